@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: help install run test check fmt contracts lock
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+install: $(INSTALLED) ## Install Edgewise and its tools into .venv
+
+run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
+	@$(BIN)/edgewise up $(ARGS)
+
+test: install ## Run the tests, on real PostgreSQL and Valkey
+	$(BIN)/pytest $(ARGS)
+
+check: install ## Verify format, lint, types, import rules and the OpenAPI contracts
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/edgewise contracts contracts/openapi --check
+
+fmt: install ## Fix format and lint findings
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+contracts: install ## Write contracts/openapi/ from the code
+	$(BIN)/edgewise contracts contracts/openapi
+
+lock: ## Write requirements.lock from pyproject.toml (needs uv)
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --generate-hashes \
+		--custom-compile-command "make lock" --output-file requirements.lock pyproject.toml
+
+$(INSTALLED): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+		"Edgewise needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --no-deps --require-hashes --requirement requirements.lock
+	$(BIN)/pip install --no-deps --quiet --editable .
+	@touch $@
