@@ -1,0 +1,1 @@
+"""The canvas and its meaning. Everything here is pure: no I/O, clock or randomness."""

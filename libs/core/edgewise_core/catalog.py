@@ -1,0 +1,119 @@
+"""What the names on a canvas refer to: node types, and the workflows that it calls."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pydantic import ValidationError
+
+from edgewise_core.canvas import ERROR, Canvas, Node
+from edgewise_core.expressions import Expression, Read
+from edgewise_core.model import faults
+from edgewise_core.nodes.activities import ACTIVITIES
+from edgewise_core.nodes.calculation import CALCULATION
+from edgewise_core.nodes.condition import CONDITION
+from edgewise_core.nodes.declaration import Config, NodeType
+from edgewise_core.nodes.end import END
+from edgewise_core.nodes.markers import COMMENT, PROCESS, START
+from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call
+from edgewise_core.paths import NotationError, Part, Path, state_target
+from edgewise_core.ports import Ports, ports_of
+
+BUILT_IN_TYPES: Mapping[str, NodeType] = {
+    node_type.name: node_type
+    for node_type in (START, PROCESS, CONDITION, CALCULATION, SUB_WORKFLOW, END, COMMENT, *ACTIVITIES)
+}
+
+
+@dataclass(frozen=True)
+class TypedNode:
+    """A node together with what its type says about it."""
+
+    node: Node
+    type: NodeType
+    ports: Ports
+    config: Config = field(default_factory=Config)
+    outcomes: tuple[str, ...] | None = None
+    """None if they are not known, as for an external node."""
+    config_faults: tuple[tuple[list[Part], str], ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.node.id
+
+    @property
+    def title(self) -> str:
+        return self.node.title
+
+    def expressions(self) -> Iterator[tuple[str, Expression]]:
+        """Every expression of the node, with the field that holds it."""
+        for port, expression in self.node.inputs.items():
+            yield f"inputs.{port}", expression
+        for comparison in self.config.comparisons():
+            for expression in comparison.expressions():
+                yield "config", expression
+        for target, expression in self.node.writes.items():
+            yield f"writes.{target}", expression
+
+    @cached_property
+    def reads(self) -> list[tuple[str, Read]]:
+        """Every path that the node reads, with the field that reads it."""
+        found: list[tuple[str, Read]] = []
+        for place, expression in self.expressions():
+            with suppress(NotationError):  # validation reports it
+                found += ((place, read) for read in expression.reads())
+        return found
+
+    @cached_property
+    def feeds(self) -> dict[str, dict[str, list[str]]]:
+        """By the node that is read, then by the field that reads it: the names of the outputs."""
+        found: dict[str, dict[str, list[str]]] = {}
+        for place, (path, _) in self.reads:
+            if path.root == "nodes":
+                output = str(path.parts[1]) if path.parts[1:] else "everything"
+                found.setdefault(path.head, {}).setdefault(place, []).append(output)
+        return found
+
+    @cached_property
+    def outcome_reasons(self) -> Mapping[str, str]:
+        return {ERROR: "if it fails", **self.config.explain_outcomes()}
+
+    @cached_property
+    def writes(self) -> list[tuple[Path, Expression]]:
+        """The well-formed writes, in the order in which they apply."""
+        found = []
+        for target, expression in self.node.writes.items():
+            with suppress(NotationError):  # validation reports it
+                found.append((state_target(target), expression))
+        return sorted(found, key=lambda write: write[0].parts)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    workflows: Mapping[str, Canvas] = field(default_factory=dict)
+    """Those that the canvas calls, all the way down."""
+    activities: Mapping[str, NodeType] = field(default_factory=dict)
+    """The tenant's own. They come first, so that a built-in type added later never captures a node."""
+
+    def resolve(self, node: Node) -> TypedNode:
+        if node.ports is not None:
+            return TypedNode(node, NodeType(node.type, node.type, "", "external"), node.ports)
+        node_type = self.activities.get(node.type) or BUILT_IN_TYPES.get(node.type)
+        if node_type is None:
+            unknown = NodeType(
+                node.type, node.type, "", "unknown", takes_any_input=True, gives_any_output=True
+            )
+            return TypedNode(node, unknown, unknown.ports)
+        try:
+            config = node_type.config.model_validate(node.config)
+        except ValidationError as error:
+            return TypedNode(node, node_type, node_type.ports, config_faults=tuple(faults(error.errors())))
+        if not isinstance(config, Call):
+            outcomes = config.outcomes() or node_type.fixed_outcomes
+            return TypedNode(node, node_type, config.ports(node_type.ports), config, outcomes)
+        if config.workflow_id not in self.workflows:
+            return TypedNode(node, node_type, node_type.ports, config)
+        contract = self.workflows[config.workflow_id].contract
+        ports = Ports(inputs=ports_of(contract.input), outputs=ports_of(contract.output))
+        return TypedNode(node, node_type, ports, config, tuple(contract.outcomes))

@@ -1,0 +1,60 @@
+"""What a person should be told about how a canvas is connected."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from edgewise_core.compatibility import incompatibilities
+from edgewise_core.flow import Flow
+
+
+class IncompatibleEdge(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    source: str
+    target: str
+    kind: str
+    """`no_outputs` or `type_mismatch`."""
+    reason: str
+    source_needs: str
+    """What the source would have to give."""
+    target_needs: str
+    suggestion: str
+
+
+class Findings(BaseModel):
+    incompatible_edges: list[IncompatibleEdge] = Field(default_factory=list)
+    disconnected_nodes: list[str] = Field(default_factory=list)
+    user_alerts: list[str] = Field(default_factory=list)
+
+
+def findings(flow: Flow) -> Findings:
+    result = Findings()
+    for found in incompatibilities(flow):
+        source, target = found.edge.source, found.edge.target
+        result.incompatible_edges.append(
+            IncompatibleEdge(
+                source=source,
+                target=target,
+                kind=found.kind,
+                reason=found.reason,
+                source_needs="any output" if found.kind == "no_outputs" else found.target_needs,
+                target_needs=found.target_needs,
+                suggestion=found.suggestion,
+            )
+        )
+        result.user_alerts.append(
+            f"\N{WARNING SIGN}\ufe0f  {source} → {target}: {found.reason}. {found.suggestion}."
+        )
+        if found.kind == "type_mismatch" and flow.nodes[source].ports.outputs:
+            result.user_alerts.append(
+                f"\N{INFORMATION SOURCE}\ufe0f  To connect {source} → {target}, "
+                f"use a transformer to map: {found.source_gives} → {found.target_needs}"
+            )
+    connected = {end for edge in flow.canvas.edges for end in (edge.source, edge.target)}
+    for step in flow.steps:
+        if step.id not in connected:
+            result.disconnected_nodes.append(step.id)
+            result.user_alerts.append(
+                f"\N{ELECTRIC PLUG} Node '{step.title}' has no connections. "
+                "Consider adding edges or removing it."
+            )
+    return result

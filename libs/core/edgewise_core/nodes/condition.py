@@ -1,0 +1,68 @@
+from collections.abc import Iterator, Mapping
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from edgewise_core.canvas import ERROR
+from edgewise_core.conditions import Comparison, Condition
+from edgewise_core.expressions import Scope
+from edgewise_core.model import Model, Name
+from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
+from edgewise_core.values import JsonObject
+
+
+class Branch(Model):
+    outcome: Name
+    when: Condition
+
+
+class Choice(PureConfig):
+    branches: list[Branch] = Field(min_length=1)
+    """Tried in order."""
+    otherwise: Name = "otherwise"
+    """The outcome when no branch holds."""
+    may_end: bool = False
+    """An outcome with no edge ends the route here, and is no mistake."""
+
+    @model_validator(mode="after")
+    def _reserve_error(self) -> Self:
+        if ERROR in self.outcomes():
+            raise ValueError(f"The outcome {ERROR!r} is reserved for failures")
+        return self
+
+    def outcomes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(branch.outcome for branch in self.branches), self.otherwise]))
+
+    def outcomes_needing_edges(self) -> tuple[str, ...]:
+        return () if self.may_end else self.outcomes()
+
+    def comparisons(self) -> Iterator[Comparison]:
+        for branch in self.branches:
+            yield from branch.when.comparisons()
+
+    def summary(self) -> str:
+        return f"Checks whether {', or '.join(str(branch.when) for branch in self.branches)}."
+
+    def explain_outcomes(self) -> Mapping[str, str]:
+        reasons: dict[str, list[str]] = {outcome: [] for outcome in self.outcomes()}
+        for branch in self.branches:
+            reasons[branch.outcome].append(f"if {branch.when}")
+        only = self.branches[0].when if len(self.branches) == 1 else None
+        reasons[self.otherwise].append(f"unless {only}" if only else "if no branch holds")
+        return {outcome: ", or ".join(cases) for outcome, cases in reasons.items()}
+
+    def run(self, _inputs: JsonObject, scope: Scope) -> Finished:
+        for branch in self.branches:
+            if branch.when.holds(scope):
+                return Finished(outcome=branch.outcome)
+        return Finished(outcome=self.otherwise)
+
+
+CONDITION = NodeType(
+    "condition",
+    "Condition",
+    "Takes the first branch whose condition holds.",
+    "step",
+    Choice,
+    fixed_outcomes=None,
+)

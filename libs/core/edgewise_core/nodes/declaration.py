@@ -1,0 +1,82 @@
+"""A node type is declared once. The catalog, validator, reasoner, index and walk all read the declaration."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from edgewise_core.canvas import OK, Node
+from edgewise_core.conditions import Comparison
+from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.expressions import Scope
+from edgewise_core.model import Model
+from edgewise_core.ports import Ports
+from edgewise_core.values import JsonObject
+
+Kind: TypeAlias = Literal["entry", "step", "end", "call", "activity", "note", "external", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    outputs: JsonObject = field(default_factory=dict)
+    outcome: str = OK
+
+
+class Config(Model):
+    """A node's settings, and what follows from them. Unless it is a PureConfig, the node is an effect."""
+
+    def outcomes(self) -> tuple[str, ...] | None:
+        """For a type whose outcomes depend on its settings."""
+        return None
+
+    def outcomes_needing_edges(self) -> tuple[str, ...]:
+        return ()
+
+    def ports(self, declared: Ports) -> Ports:
+        """The type's ports, as these settings narrow them."""
+        return declared
+
+    def comparisons(self) -> Iterator[Comparison]:
+        yield from ()
+
+    def findings(self, _node: Node) -> Iterator[Diagnostic]:
+        """Mistakes that only this type knows about."""
+        yield from ()
+
+    def summary(self) -> str:
+        """What this node does, in words."""
+        return ""
+
+    def explain_outcomes(self) -> Mapping[str, str]:
+        """When each outcome is taken, in words."""
+        return {}
+
+
+class PureConfig(Config):
+    """The settings of a node that the walk computes by itself."""
+
+    @abstractmethod
+    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
+        """Raises NodeFailure if the node fails."""
+
+
+@dataclass(frozen=True, slots=True)
+class NodeType:
+    name: str
+    title: str
+    description: str
+    kind: Kind
+    config: type[Config] = Config
+    ports: Ports = field(default_factory=Ports)
+    takes_any_input: bool = False
+    gives_any_output: bool = False
+    fixed_outcomes: tuple[str, ...] | None = (OK,)
+    """None if they depend on the settings."""
+    refusals: tuple[str, ...] = ()
+    """Outcomes that, like `error`, take only edges that name them, and fail the run if there are none."""
+    transforms: bool = False
+    """Its job is to reshape a value for the next node."""
+
+    @property
+    def is_effect(self) -> bool:
+        return not issubclass(self.config, PureConfig) and self.kind not in ("call", "note")

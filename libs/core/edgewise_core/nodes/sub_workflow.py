@@ -1,0 +1,30 @@
+from edgewise_core.canvas import Canvas, Node
+from edgewise_core.model import WorkflowId
+from edgewise_core.nodes.declaration import Config, NodeType
+
+
+class Call(Config):
+    workflow_id: WorkflowId
+    """The workflow to run: its published version, else its latest."""
+
+
+SUB_WORKFLOW = NodeType(
+    "sub_workflow",
+    "Sub-workflow",
+    "Runs another workflow. Its inputs, outputs and outcomes are those of that workflow's contract.",
+    "call",
+    Call,
+    takes_any_input=True,
+    gives_any_output=True,
+    fixed_outcomes=None,
+)
+
+
+def callee_of(node: Node) -> str | None:
+    workflow_id = node.config.get("workflow_id")
+    is_call = node.type == SUB_WORKFLOW.name and node.ports is None
+    return workflow_id if is_call and isinstance(workflow_id, str) else None
+
+
+def callees(canvas: Canvas) -> set[str]:
+    return {workflow_id for node in canvas.nodes if (workflow_id := callee_of(node))}

@@ -1,0 +1,1 @@
+"""Running a canvas: compile it into a Program, then Walk it."""

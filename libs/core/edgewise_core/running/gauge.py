@@ -1,0 +1,52 @@
+"""Keeps a run's values within the limits."""
+
+from edgewise_core.expressions import value_too_large
+from edgewise_core.limits import Limits
+from edgewise_core.values import Json, NodeFailure, TooDeep
+
+_SCALAR_BYTES = 4
+_MOST_REMEMBERED = 1024
+
+
+class Gauge:
+    """Estimates the size of a value as JSON.
+
+    Values share parts, so a few nodes can describe one that would fill the memory when written out.
+    Remembering each large part makes measuring cost what the value holds, not what it would expand to.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
+
+    def check(self, value: Json) -> None:
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        self._measure(value, 0)
+
+    def _measure(self, value: Json, depth: int) -> tuple[int, int]:
+        """The size and the height of a value that lies at this depth."""
+        if isinstance(value, str):
+            size, height = len(value) if value.isascii() else len(value.encode()), 0
+        elif not isinstance(value, list | dict):
+            return _SCALAR_BYTES, 0
+        elif id(value) in self._known:
+            size, height, _ = self._known[id(value)]
+        else:
+            size, height = self._measure_parts(value, depth)
+            self._known[id(value)] = size, height, value
+        if size > self._limits.max_value_bytes:
+            raise value_too_large(self._limits.max_value_bytes)
+        if depth + height > self._limits.max_nesting:
+            raise NodeFailure("limit_exceeded", f"The {TooDeep(self._limits.max_nesting)}.")
+        return size, height
+
+    def _measure_parts(self, value: list[Json] | dict[str, Json], depth: int) -> tuple[int, int]:
+        size, height = 2 + len(value), 1
+        if depth < self._limits.max_nesting:
+            for part in (*value, *value.values()) if isinstance(value, dict) else value:
+                part_size, part_height = self._measure(part, depth + 1)
+                size, height = size + part_size, max(height, part_height + 1)
+                if size > self._limits.max_value_bytes:
+                    break
+        return size, height

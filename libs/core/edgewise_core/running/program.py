@@ -1,0 +1,84 @@
+"""A valid canvas, prepared once for any number of runs."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from edgewise_core import schemas
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog, TypedNode
+from edgewise_core.diagnostics import Diagnostic, Place, errors_in
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.nodes.sub_workflow import callees
+from edgewise_core.schemas import Checker, Violation
+from edgewise_core.validation import validate
+from edgewise_core.values import JsonObject
+
+
+class VersionRef(NamedTuple):
+    workflow_id: str
+    version: int
+
+
+class InvalidCanvas(Exception):
+    def __init__(self, ref: VersionRef, errors: list[Diagnostic]) -> None:
+        more = f" ({len(errors) - 1} more in diagnostics.)" if len(errors) > 1 else ""
+        first = f"{errors[0].message} {errors[0].remedy}"
+        super().__init__(f"Version {ref.version} of {ref.workflow_id} is not valid: {first}{more}")
+        self.ref = ref
+        self.errors = errors
+
+
+class Program:
+    def __init__(self, ref: VersionRef, flow: Flow, callees: Mapping[str, "Program"]) -> None:
+        contract = flow.canvas.contract
+        self.ref = ref
+        self.flow = flow
+        self.callees = callees
+        self.call_depth: int = max((callee.call_depth + 1 for callee in callees.values()), default=0)
+        self.state_fields = schemas.properties(contract.state)
+        self.state_checker = Checker(schemas.all_optional(contract.state or {}))
+        self.output_checker = Checker(contract.output or {})
+        self._input_checker = Checker(contract.input or {})
+        self._input_defaults = schemas.defaults(contract.input)
+        self.edges_to_settle = {node_id: len(flow.live_incoming(node_id)) for node_id in flow.reachable}
+
+    def with_defaults(self, inputs: JsonObject) -> JsonObject:
+        return inputs | {name: value for name, value in self._input_defaults.items() if name not in inputs}
+
+    def input_violations(self, inputs: JsonObject) -> list[Violation]:
+        return self._input_checker.violations(self.with_defaults(inputs))
+
+    def reachable_nodes(self) -> Iterator[TypedNode]:
+        """Those of sub-workflows too."""
+        todo, seen = [self], {self.ref}
+        while todo:
+            program = todo.pop()
+            yield from (step for step in program.flow.steps if step.id in program.flow.reachable)
+            todo += (callee for callee in program.callees.values() if callee.ref not in seen)
+            seen.update(callee.ref for callee in program.callees.values())
+
+
+def compile_program(
+    ref: VersionRef, canvas: Canvas, catalog: Catalog, pins: Mapping[str, int], limits: Limits
+) -> Program:
+    """Raises InvalidCanvas. `pins` has the version of each workflow in the catalog."""
+    compiled: dict[str, Program] = {}
+
+    def build(ref_: VersionRef, canvas_: Canvas, depth: int) -> Program:
+        flow = Flow(canvas_, catalog)
+        if errors := errors_in(validate(flow)):
+            raise InvalidCanvas(ref_, errors)
+        called = sorted(callees(canvas_))
+        for callee in called:
+            if callee not in compiled and depth < limits.max_call_depth:
+                compiled[callee] = build(
+                    VersionRef(callee, pins[callee]), catalog.workflows[callee], depth + 1
+                )
+            if callee not in compiled or depth + compiled[callee].call_depth >= limits.max_call_depth:
+                message = f"Sub-workflows are nested more than {limits.max_call_depth} deep."
+                remedy = "Flatten some, or raise the limit max_call_depth."
+                raise InvalidCanvas(ref, [Place().error("limit_exceeded", message, remedy)])
+        return Program(ref_, flow, {callee: compiled[callee] for callee in called})
+
+    return build(ref, canvas, 0)

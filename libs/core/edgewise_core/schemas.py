@@ -1,0 +1,134 @@
+"""JSON Schema: checking a value against one, and reading what it says of a path."""
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import jsonschema_rs
+
+from edgewise_core.paths import Part
+from edgewise_core.values import Json, JsonObject
+
+_MOST_VIOLATIONS = 20
+_LONGEST_MESSAGE = 200
+# Keywords that can declare properties out of sight of `properties`.
+_OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
+
+
+class SchemaError(ValueError):
+    """A document is not a usable JSON Schema."""
+
+
+class Violation(NamedTuple):
+    location: list[Part]
+    message: str
+
+
+class Checker:
+    """A compiled schema. It fetches no reference, and its patterns run in linear time."""
+
+    def __init__(self, schema: JsonObject) -> None:
+        try:
+            self._validator = jsonschema_rs.validator_for(
+                schema, offline=True, pattern_options=jsonschema_rs.RegexOptions()
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            where = ".".join(map(str, getattr(error, "instance_path", ())))
+            cause = str(error).partition("\n")[0]
+            raise SchemaError(f"{where}: {cause}" if where else cause) from None
+
+    def violations(self, value: Json) -> list[Violation]:
+        if self._validator.is_valid(value):
+            return []
+        return [_violation(error) for error in islice(self._validator.iter_errors(value), _MOST_VIOLATIONS)]
+
+
+def _violation(error: jsonschema_rs.ValidationError) -> Violation:
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+        return Violation([*error.instance_path, error.kind.property], "is required")
+    message = error.message
+    if len(message) > _LONGEST_MESSAGE:  # it starts by quoting the value, and ends with the rule
+        message = f"{message[: _LONGEST_MESSAGE // 4]} … {message[-_LONGEST_MESSAGE // 2 :]}"
+    return Violation(list(error.instance_path), message)
+
+
+def summarise(violations: Sequence[Violation]) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, location))}: {message}" if location else message
+        for location, message in violations
+    )
+
+
+def _object(value: Json) -> JsonObject:
+    """Drafts may hold any JSON where a schema belongs, and `true` is a schema too."""
+    return value if isinstance(value, dict) else {}
+
+
+def properties(schema: Json) -> dict[str, JsonObject]:
+    return {name: _object(field) for name, field in _object(_object(schema).get("properties")).items()}
+
+
+def property_names(schema: Json) -> Collection[str]:
+    return _object(_object(schema).get("properties")).keys()
+
+
+def _required(schema: Json) -> list[Json]:
+    names = _object(schema).get("required")
+    return names if isinstance(names, list) else []
+
+
+def required(schema: Json) -> set[str]:
+    return {name for name in _required(schema) if isinstance(name, str)}
+
+
+def items(schema: JsonObject) -> JsonObject:
+    return {} if "prefixItems" in schema else _object(schema.get("items"))
+
+
+def json_types(schema: JsonObject) -> set[str]:
+    """Empty if the schema allows any."""
+    declared = schema.get("type")
+    return {
+        name for name in (declared if isinstance(declared, list) else [declared]) if isinstance(name, str)
+    }
+
+
+class Lookup(NamedTuple):
+    schema: JsonObject
+    may_be_absent: bool = False
+
+
+def look_up(schema: JsonObject, parts: Sequence[Part], *, has_defaults: bool = False) -> Lookup | None:
+    """What a schema says of the value at `parts`; None if it rules that value out.
+
+    A schema that lists properties is taken to list them all, unless it says otherwise: that catches typos.
+    """
+    may_be_absent = False
+    for depth, part in enumerate(parts):
+        types = json_types(schema)
+        if types and ("object" if isinstance(part, str) else "array") not in types:
+            return None
+        if isinstance(part, int):
+            schema = items(schema)
+        elif part in (fields := _object(schema.get("properties"))):
+            is_filled = has_defaults and depth == 0 and "default" in _object(fields[part])
+            may_be_absent |= not is_filled and part not in _required(schema)
+            schema = _object(fields[part])
+        elif "properties" in schema and not _is_open(schema) and part not in _required(schema):
+            return None
+        else:
+            schema = {}
+    return Lookup(schema, may_be_absent)
+
+
+def _is_open(schema: JsonObject) -> bool:
+    return schema.get("additionalProperties", False) is not False or any(key in schema for key in _OPAQUE)
+
+
+def defaults(schema: Json) -> JsonObject:
+    return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
+
+
+def all_optional(schema: JsonObject) -> JsonObject:
+    """For checking some of an object's properties before the others are known."""
+    return {keyword: value for keyword, value in schema.items() if keyword != "required"}

@@ -1,0 +1,78 @@
+"""Rules about each node's type, settings and ports."""
+
+from collections.abc import Iterator
+
+from edgewise_core.bindings import Binder, Tie, unbound_inputs
+from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.diagnostics import Diagnostic, Place
+from edgewise_core.flow import Flow
+from edgewise_core.sources import did_you_mean
+
+
+def types(flow: Flow) -> Iterator[Diagnostic]:
+    known = [*BUILT_IN_TYPES, *flow.catalog.activities]
+    hints: dict[str, str] = {}
+    for node in flow.nodes.values():
+        name = node.type.name
+        if node.type.kind == "external":
+            yield Place(node.id, "ports").error(
+                "external_node",
+                f"{node.title} brings its own ports, so it describes a step but cannot run it.",
+                "Give it a type from the catalog, and remove its ports.",
+            )
+        elif node.type.kind == "unknown":
+            if name not in hints:
+                hints[name] = did_you_mean(name, known)
+            yield Place(node.id, "type").error(
+                "unknown_node_type",
+                f"The catalog has no node type {name!r}.",
+                f"{hints[name]}Choose one from GET /catalog, or give the node its own ports.",
+            )
+
+
+def settings(flow: Flow) -> Iterator[Diagnostic]:
+    for node in flow.nodes.values():
+        yield from node.config.findings(node.node)
+        for location, message in node.config_faults:
+            field = ".".join(["config", *map(str, location)])
+            yield Place(node.id, field).error(
+                "invalid_config",
+                f"{field} of {node.title}: {message}.",
+                f"GET /catalog has the settings of {node.type.name}.",
+            )
+
+
+def containers(flow: Flow) -> Iterator[Diagnostic]:
+    for node in flow.canvas.nodes:
+        if node.parent is not None:
+            yield Place(node.id, "parent").error(
+                "not_a_container",
+                f"The parent of {node.title}, {node.parent!r}, is not a container.",
+                "Remove it.",
+            )
+
+
+def inputs(flow: Flow) -> Iterator[Diagnostic]:
+    binder = Binder(flow)
+    for step in flow.steps:
+        for name, port in unbound_inputs(step).items():
+            place = Place(step.id, f"inputs.{name}")
+            if isinstance(tie := binder.bind(step.id, name, port), Tie):
+                rivals = " or ".join(flow.nodes[node_id].title for node_id in tie.node_ids[:5])
+                message = f"The {name} of {step.title} could come from {rivals}."
+                yield place.error("ambiguous_input", message, "Bind it to one of them.")
+            else:
+                message = f"{step.title} needs {name} ({port.type_name})."
+                yield place.error(
+                    "unbound_input", message, "Bind it, or connect a node with an output of that name."
+                )
+        for name in step.node.inputs:
+            if name not in step.ports.inputs and not step.type.takes_any_input:
+                yield Place(step.id, f"inputs.{name}").error(
+                    "unknown_input",
+                    f"{step.title} has no input {name!r}.",
+                    f"Its inputs are: {', '.join(step.ports.inputs) or 'none'}.",
+                )
+
+
+RULES = (types, settings, containers, inputs)

@@ -1,0 +1,120 @@
+"""JSON values: naming, comparing, printing and casting them."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+from pydantic_core import from_json
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+Cast: TypeAlias = Literal["number", "boolean", "json", "string", "python_string"]
+
+_TYPE_NAMES = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    str: "string",
+    list: "array",
+    dict: "object",
+}
+JSON_TYPES = frozenset(_TYPE_NAMES.values())
+
+
+class NodeFailure(Exception):
+    """A node cannot do its work with the values that it was given."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+def type_name(value: Json) -> str:
+    return _TYPE_NAMES[type(value)]
+
+
+def is_number(value: Json) -> bool:
+    return type(value) in (int, float)
+
+
+def equal(left: Json, right: Json) -> bool:
+    """Equality as a condition sees it: 1 equals 1.0, but not true or "1"."""
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(equal, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
+
+def canonical(value: Json) -> str:
+    """Text that two values share exactly when they differ in key order at most. 1 and 1.0 differ."""
+    return _CANONICAL.encode(value)
+
+
+def as_text(value: Json) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def preview(value: Json, width: int = 60) -> str:
+    """A value as a message quotes it."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def check_shape(value: Json, max_nesting: int) -> None:
+    """Raises ValueError unless a parsed value is JSON that can be stored and given back unchanged."""
+    level, depth = [value], 0
+    while level:
+        below: list[Json] = []
+        for item in level:
+            kind = type(item)
+            if kind is dict or kind is list:
+                if depth == max_nesting:
+                    raise TooDeep(max_nesting)
+                below.extend(item.values() if kind is dict else item)
+            elif kind is float and not math.isfinite(item):
+                raise ValueError("a number is infinite or not a number, which JSON cannot hold")
+        level, depth = below, depth + 1
+
+
+class TooDeep(ValueError):
+    def __init__(self, max_nesting: int) -> None:
+        super().__init__(f"values are nested more than {max_nesting} deep (the limit max_nesting)")
+
+
+def _to_number(value: Json) -> float:
+    number = float(value)
+    if not math.isfinite(number):
+        raise ValueError
+    return number
+
+
+def _to_json(value: Json) -> Json:
+    if not isinstance(value, str):
+        return value
+    parsed = from_json(value, allow_inf_nan=False)
+    check_shape(parsed, max_nesting=len(value))
+    return parsed
+
+
+_CASTS: dict[Cast, Callable[[Json], Json]] = {
+    "number": _to_number,
+    "boolean": lambda value: as_text(value).lower() in ("true", "1", "yes", "on"),
+    "json": _to_json,
+    "string": as_text,
+    "python_string": lambda value: "" if value is None else str(value),
+}
+
+
+def cast_value(value: Json, to: Cast) -> Json:
+    try:
+        return _CASTS[to](value)
+    except (TypeError, ValueError, OverflowError):
+        raise NodeFailure("cast_failed", f"{preview(value)} cannot be cast to {to}.") from None
