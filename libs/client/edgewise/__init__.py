@@ -1,0 +1,7 @@
+"""The typed Python client for Edgewise. Reply types are in `edgewise.models`."""
+
+from edgewise.client import Client
+from edgewise.errors import EdgewiseError, Refused, Unreachable
+from edgewise_core.canvas import Canvas, Contract, Edge, Node
+
+__all__ = ["Canvas", "Client", "Contract", "Edge", "EdgewiseError", "Node", "Refused", "Unreachable"]

@@ -1,0 +1,113 @@
+"""Tenants, users and API keys."""
+
+from typing import Annotated, Literal, TypeAlias
+from uuid import UUID
+
+from pydantic import Field, Strict, StringConstraints
+
+from edgewise.models.common import Body, Label, Reply, Timestamp, example
+from edgewise.models.examples import CUSTOMER_ID
+
+Role: TypeAlias = Literal["viewer", "runner", "editor", "admin"]
+Password: TypeAlias = Annotated[str, StringConstraints(min_length=12, max_length=1000)]
+Id: TypeAlias = Annotated[UUID, Strict(strict=False)]
+
+
+class TenantRequest(Body):
+    model_config = example({"name": "Lending"})
+
+    name: Label
+
+
+class Tenant(Reply):
+    customer_id: UUID
+    name: str
+    created_at: Timestamp
+
+
+class CreatedTenant(Tenant):
+    api_key: str
+    """The tenant's first admin key. It cannot be read again."""
+
+
+class KeyRequest(Body):
+    model_config = example({"name": "billing-service", "role": "runner"})
+
+    name: Label
+    role: Role
+    user_id: Id | None = None
+    """The key then acts as this user, with no more than their role, and ends with them."""
+    installation_admin: bool = False
+    """Whether it may create tenants. Only such a key can make another."""
+
+
+class Key(Reply):
+    id: UUID
+    name: str
+    role: Role
+    user_id: UUID | None
+    installation_admin: bool
+    created_at: Timestamp
+    revoked_at: Timestamp | None
+
+
+class CreatedKey(Key):
+    api_key: str
+    """It cannot be read again."""
+
+
+class UserRequest(Body):
+    model_config = example({"name": "analyst", "password": "a long pass phrase", "role": "editor"})
+
+    name: Label
+    password: Password
+    role: Role
+
+
+class UserChange(Body):
+    model_config = example({"role": "viewer"})
+
+    password: Password | None = None
+    role: Role | None = None
+
+
+class User(Reply):
+    id: UUID
+    name: str
+    role: Role
+    created_at: Timestamp
+
+
+class LoginRequest(Body):
+    model_config = example({"name": "analyst", "password": "a long pass phrase"})
+
+    name: Label
+    password: str = Field(max_length=1000)
+    customer_id: Id | None = None
+    """Defaults to the installation's first tenant."""
+
+
+class Login(Reply):
+    user: User
+    csrf_token: str
+    """Send it as `X-CSRF-Token` with every request but a GET."""
+    expires_at: Timestamp
+
+
+class Identity(Reply):
+    model_config = example(
+        {
+            "customer_id": CUSTOMER_ID,
+            "user": "analyst",
+            "role": "editor",
+            "key_id": None,
+            "installation_admin": False,
+        }
+    )
+
+    customer_id: UUID
+    user: str
+    """The user's name, or `key:` and the name of a key that has no user."""
+    role: Role
+    key_id: UUID | None
+    installation_admin: bool

@@ -1,0 +1,24 @@
+"""Node types."""
+
+from edgewise.models.common import Reply
+from edgewise_core.ports import Port
+from edgewise_core.values import JsonObject
+
+
+class CatalogEntry(Reply):
+    type: str
+    """What a node's `type` says."""
+    name: str
+    description: str
+    kind: str
+    """`entry`, `step`, `end`, `call`, `activity` or `note`."""
+    node_class: str
+    """By its ports: `generator`, `processor`, `sink` or `bypass`."""
+    inputs: dict[str, Port]
+    outputs: dict[str, Port]
+    takes_any_input: bool
+    gives_any_output: bool
+    outcomes: list[str] | None
+    """Null where they depend on the node's config. Any node may also fail with `error`."""
+    config_schema: JsonObject
+    is_effect: bool

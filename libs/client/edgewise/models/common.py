@@ -1,0 +1,135 @@
+"""Shapes that every part of the API uses."""
+
+import re
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Generic, TypeAlias, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    WithJsonSchema,
+)
+
+from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.model import is_none
+from edgewise_core.values import Json
+
+_Item = TypeVar("_Item")
+
+
+class Body(BaseModel):
+    """A request. An unknown field is refused, as it is most likely a typo."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", use_attribute_docstrings=True)
+
+
+class Reply(BaseModel):
+    """Later releases may add fields, so unknown ones are passed over."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
+
+
+def example(value: Json) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [value]})
+
+
+def rfc3339(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def _parse_moment(value: Json) -> datetime:
+    try:
+        if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+            return datetime.combine(date.fromisoformat(value), time.max, UTC)
+        if isinstance(value, str):
+            # In a URL, an offset's + that was not escaped arrives as a space.
+            value = datetime.fromisoformat(
+                re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value.upper())
+            )
+        if isinstance(value, datetime) and value.tzinfo:
+            return value.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(
+        "Should be a date such as 2026-03-01, or a time with its offset such as 2026-03-01T09:30:00Z"
+    )
+
+
+def _refuse_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("Should not contain the NUL character")
+    return text
+
+
+Timestamp: TypeAlias = Annotated[
+    datetime,
+    PlainSerializer(rfc3339, when_used="json"),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+Moment: TypeAlias = Annotated[datetime, BeforeValidator(_parse_moment), WithJsonSchema({"type": "string"})]
+"""An RFC 3339 time, or a date, which means the end of that day in UTC."""
+VersionNumber: TypeAlias = Annotated[int, Field(ge=1, lt=2**31)]
+Label: TypeAlias = Annotated[
+    str, StringConstraints(min_length=1, max_length=255), AfterValidator(_refuse_nul)
+]
+Prose: TypeAlias = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_refuse_nul)]
+
+
+class Page(Reply, Generic[_Item]):
+    items: list[_Item]
+    next_cursor: str | None = None
+    """Pass it as `cursor` to get the next page. Null on the last."""
+
+
+class Pins(Reply):
+    """The version of each sub-workflow and of each of the tenant's activities, all the way down."""
+
+    workflows: dict[str, int] = Field(default_factory=dict)
+    activities: dict[str, int] = Field(default_factory=dict)
+
+
+class Notice(Reply):
+    code: str
+    message: str
+
+
+class FieldError(Reply):
+    pointer: str | None = Field(default=None, exclude_if=is_none)
+    """A JSON pointer into the body."""
+    parameter: str | None = Field(default=None, exclude_if=is_none)
+    """The name of a parameter or header."""
+    detail: str
+
+
+class Problem(Reply):
+    """An RFC 9457 problem document. Some codes add fields of their own, and new codes may appear."""
+
+    model_config = ConfigDict(extra="allow") | example(
+        {
+            "type": "about:blank",
+            "title": "Unprocessable Content",
+            "status": 422,
+            "code": "invalid_inputs",
+            "detail": "The inputs break the workflow's contract: debt: is required.",
+            "errors": [{"pointer": "/inputs/debt", "detail": "is required"}],
+        }
+    )
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: list[FieldError] | None = Field(default=None, exclude_if=is_none)
+    diagnostics: list[Diagnostic] | None = Field(default=None, exclude_if=is_none)
+    limit: str | None = Field(default=None, exclude_if=is_none)
+    """The name of the limit that was passed."""
+
+
+class Health(Reply):
+    status: str = "ok"

@@ -1,0 +1,105 @@
+"""Typed calls over HTTP, with foreign errors translated once."""
+
+from collections.abc import AsyncIterator, Mapping
+from datetime import date, datetime
+from types import TracebackType
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from edgewise.errors import EdgewiseError, Refused, Unreachable
+from edgewise.models.common import Page, Problem
+from edgewise_core.values import Json
+
+_Reply = TypeVar("_Reply", bound=BaseModel)
+_Item = TypeVar("_Item")
+
+
+def route(*segments: object) -> str:
+    """Whatever a segment contains, it stays one segment."""
+    return "".join(f"/{quote(str(segment), safe='').replace('.', '%2E')}" for segment in segments)
+
+
+def given(**fields: Json) -> dict[str, Json]:
+    return {
+        name: value.isoformat() if isinstance(value, date | datetime) else value
+        for name, value in fields.items()
+        if value is not None
+    }
+
+
+class Transport:
+    def __init__(self, http: httpx.AsyncClient) -> None:
+        self._http = http
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        body: Json = None,
+        *,
+        params: Mapping[str, Json] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> httpx.Response:
+        """Bytes go as a file, and anything else as JSON."""
+        is_file = isinstance(body, bytes)
+        content = body if is_file or body is None else to_json(body)
+        kind = {"Content-Type": "application/octet-stream" if is_file else "application/json"}
+        try:
+            response = await self._http.request(
+                method, path, content=content, params=params, headers=kind | dict(headers or {})
+            )
+        except httpx.TransportError as error:
+            raise Unreachable(f"No reply from {self._http.base_url}: {str(error) or repr(error)}") from error
+        if not response.is_success:
+            raise Refused(problem_in(response))
+        return response
+
+    async def call(
+        self,
+        reply: type[_Reply],
+        method: str,
+        path: str,
+        body: Json = None,
+        *,
+        params: Mapping[str, Json] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> _Reply:
+        response = await self.send(method, path, body, params=params, headers=headers)
+        try:
+            return reply.model_validate_json(response.content, extra="allow")
+        except ValidationError as error:
+            raise EdgewiseError(f"{response.url} did not reply as Edgewise does.") from error
+
+    async def pages(self, page: type[Page[_Item]], path: str, **params: Json) -> AsyncIterator[_Item]:
+        cursor = None
+        while True:
+            reply = await self.call(page, "GET", path, params=given(**params, cursor=cursor))
+            for item in reply.items:
+                yield item
+            if (cursor := reply.next_cursor) is None:
+                return
+
+
+def problem_in(response: httpx.Response) -> Problem:
+    try:
+        return Problem.model_validate_json(response.content)
+    except ValidationError:  # a proxy on the way may have answered
+        detail = f"{response.url} replied {response.status_code} {response.reason_phrase}."
+        return Problem(
+            title=response.reason_phrase, status=response.status_code, code="http_error", detail=detail
+        )
