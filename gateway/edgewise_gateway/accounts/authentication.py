@@ -1,0 +1,83 @@
+"""From a request's key or cookie to a caller."""
+
+import hmac
+
+from cachetools import TTLCache
+from sqlalchemy import func
+from sqlmodel import col, select
+from starlette.requests import Request
+
+from edgewise_gateway.accounts.credentials import csrf_token, digest
+from edgewise_gateway.tables import KeyRow, LoginRow, UserRow
+from edgewise_platform.database import Database
+from edgewise_platform.refusals import Forbidden, Unauthenticated
+from edgewise_platform.web.callers import ROLES, Caller
+
+LOGIN_COOKIE = "edgewise_login"
+
+_TRUSTED_SECONDS = 5
+"""How long another gateway process may go on accepting a key that was revoked."""
+
+
+class Authenticator:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known = self._empty_cache()
+
+    @staticmethod
+    def _empty_cache() -> TTLCache[bytes, Caller]:
+        return TTLCache(maxsize=10_000, ttl=_TRUSTED_SECONDS)
+
+    def forget(self) -> None:
+        """Call once a key, login or role has changed."""
+        # A new cache, so that a look-up which began before the change files its answer in the old one.
+        self._known = self._empty_cache()
+
+    async def authenticate(self, request: Request) -> Caller:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and (caller := await self.key_holder(key.strip())):
+            return caller
+        if scheme:
+            raise Unauthenticated(
+                "invalid_key", "The key is wrong or revoked. Send Authorization: Bearer KEY."
+            )
+        token = request.cookies.get(LOGIN_COOKIE)
+        if not (token and (caller := await self._logged_in(token))):
+            raise Unauthenticated("unauthenticated", "Send your API key as Authorization: Bearer KEY.")
+        presented = request.headers.get("x-csrf-token", "")
+        if request.method != "GET" and not hmac.compare_digest(
+            presented.encode(), csrf_token(token).encode()
+        ):
+            raise Forbidden(
+                "csrf_token_required", "With a login cookie, send its csrf_token as X-CSRF-Token."
+            )
+        return caller
+
+    async def key_holder(self, key: str) -> Caller | None:
+        known, key_digest = self._known, digest(key)
+        if caller := known.get(key_digest):
+            return caller
+        query = select(KeyRow, UserRow).outerjoin(UserRow).where(KeyRow.digest == key_digest)
+        async with self._database.session() as session:
+            found = (await session.exec(query.where(col(KeyRow.revoked_at).is_(None)))).first()
+        if found is None:
+            return None
+        row, user = found
+        known[key_digest] = caller = Caller(
+            tenant_id=row.tenant_id,
+            user=user.name if user else f"key:{row.name}",
+            role=min(row.role, user.role, key=ROLES.index) if user else row.role,
+            key_id=row.id,
+            installation_admin=row.installation_admin,
+        )
+        return caller
+
+    async def _logged_in(self, token: str) -> Caller | None:
+        query = (
+            select(UserRow)
+            .join(LoginRow)
+            .where(LoginRow.digest == digest(token), LoginRow.expires_at > func.now())
+        )
+        async with self._database.session() as session:
+            user = (await session.exec(query)).first()
+        return Caller(tenant_id=user.tenant_id, user=user.name, role=user.role) if user else None

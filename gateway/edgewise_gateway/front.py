@@ -1,0 +1,111 @@
+"""What every request passes through before a service sees it."""
+
+import asyncio
+from collections.abc import Mapping
+
+from fastapi import FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from edgewise.errors import Refused
+from edgewise_core.values import Json
+from edgewise_gateway.contract import merge_contracts
+from edgewise_gateway.parts import Parts
+from edgewise_gateway.routing import PUBLIC_PATHS, service_for, takes_upload
+from edgewise_gateway.throttle import Throttle
+from edgewise_platform.refusals import TooFast, TooLarge, Unavailable, over_limit
+from edgewise_platform.settings import Settings
+from edgewise_platform.web.callers import CALLER_HEADER, SECRET_HEADER
+from edgewise_platform.web.remote import calls_to
+
+_FORGEABLE = frozenset({CALLER_HEADER.encode(), SECRET_HEADER.encode()})
+_NOT_FOR_SERVICES = _FORGEABLE | {b"authorization", b"cookie"}
+_LOGIN_BODY_BYTES = 16_000
+_PROBE_SECONDS = 5
+
+
+class Front:
+    def __init__(self, own: FastAPI, services: Mapping[str, ASGIApp], settings: Settings) -> None:
+        self._own = own
+        self._services = services
+        self._settings = settings
+        rate = settings.max_requests_per_second
+        self._throttle = Throttle(rate, burst=rate) if rate else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._own(scope, receive, send)
+            return
+        request = Request(scope, receive)
+        service = service_for(scope["path"])
+        dropped = _NOT_FOR_SERVICES if service else _FORGEABLE
+        headers = [header for header in scope["headers"] if header[0] not in dropped]
+        if scope["path"] in PUBLIC_PATHS:
+            app = await self._public_app(request)
+        else:
+            app = self._services[service] if service else self._own
+            headers += [
+                (name.encode(), value.encode()) for name, value in (await self._admit(request)).items()
+            ]
+        try:
+            body = await self._read_body(request)
+        except ClientDisconnect:
+            return
+        await app({**scope, "headers": headers}, _replaying(body, receive), send)
+
+    async def _admit(self, request: Request) -> dict[str, str]:
+        """The headers that vouch for the caller."""
+        parts: Parts = self._own.state.parts
+        caller = await parts.authenticator.authenticate(request)
+        if self._throttle and not self._throttle.allows((caller.tenant_id, caller.key_id or caller.user)):
+            raise over_limit("max_requests_per_second", "This key sends requests too quickly", TooFast)
+        return caller.headers(self._own.state.internal_secret)
+
+    async def _read_body(self, request: Request) -> bytes:
+        path = request.scope["path"]
+        name = "max_upload_bytes" if takes_upload(path) else "max_body_bytes"
+        limit = _LOGIN_BODY_BYTES if path in PUBLIC_PATHS else getattr(self._settings, name)
+        body = bytearray()
+        if int(request.headers.get("content-length", 0)) <= limit:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limit:
+                    break
+            else:
+                return bytes(body)
+        if path in PUBLIC_PATHS:
+            raise TooLarge("limit_exceeded", f"Without a key, a body may have {limit:,} bytes at most.")
+        raise over_limit(name, f"The body is over {limit:,} bytes", TooLarge)
+
+    async def _public_app(self, request: Request) -> ASGIApp:
+        match request.method, request.scope["path"]:
+            case "GET", "/ready":
+                await self._ask_all("/ready")
+            case "GET", "/openapi.json":
+                return JSONResponse(
+                    merge_contracts(self._own.openapi(), await self._ask_all("/openapi.json"))
+                )
+            case "GET", "/docs":
+                return get_swagger_ui_html(openapi_url="openapi.json", title="Edgewise API")
+        return self._own
+
+    async def _ask_all(self, path: str) -> list[Json]:
+        async def ask(name: str) -> Json:
+            try:
+                async with asyncio.timeout(_PROBE_SECONDS), calls_to(self._services[name]) as service:
+                    return (await service.send("GET", path)).json()
+            except (Refused, TimeoutError) as error:
+                raise Unavailable("not_ready", f"The {name} service is not ready. {error}".strip()) from None
+
+        return await asyncio.gather(*map(ask, self._services))
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

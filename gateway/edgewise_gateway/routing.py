@@ -1,0 +1,32 @@
+"""Which service answers which path."""
+
+import re
+
+SERVICES = ("authoring", "reasoner", "executor", "graphrag")
+PUBLIC_PATHS = frozenset({"/health", "/ready", "/login", "/docs", "/openapi.json"})
+
+_BY_FIRST_SEGMENT = {
+    "workflows": "authoring",
+    "imports": "authoring",
+    "catalog": "authoring",
+    "reason": "reasoner",
+    "runs": "executor",
+    "query": "graphrag",
+    "index": "graphrag",
+}
+_UNDER_A_WORKFLOW = {"reason": "reasoner", "runs": "executor", "query": "graphrag"}
+_SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
+
+
+def service_for(path: str) -> str | None:
+    """None for the gateway's own routes."""
+    match = _SEGMENTS.match(path)
+    if not match:
+        return None
+    if match[1] == "workflows" and match[2] in _UNDER_A_WORKFLOW:
+        return _UNDER_A_WORKFLOW[match[2]]
+    return _BY_FIRST_SEGMENT.get(match[1])
+
+
+def takes_upload(path: str) -> bool:
+    return path.startswith("/imports")

@@ -1,0 +1,1 @@
+"""What every service needs: settings, the database, events, identity and errors."""

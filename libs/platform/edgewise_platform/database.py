@@ -1,0 +1,90 @@
+"""Connections to PostgreSQL, and the column types that every schema uses."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import asyncpg
+from pydantic_core import from_json, to_json
+from sqlalchemy import JSON, DateTime, MetaData, Text, exc
+from sqlalchemy.ext.asyncio import create_async_engine
+from sqlmodel import Field
+from sqlmodel.ext.asyncio.session import AsyncSession
+
+from edgewise_platform.settings import Settings, SetupError
+
+Session = AsyncSession
+
+_CONNECT_SECONDS = 10
+_NAMING = {
+    "pk": "%(table_name)s_pkey",
+    "fk": "%(table_name)s_%(referred_table_name)s_fkey",
+    "uq": "%(table_name)s_%(column_0_N_name)s_key",
+}
+
+text_column: Any = partial(Field, sa_type=Text)
+time_column: Any = partial(Field, sa_type=DateTime(timezone=True))
+# Not jsonb, which refuses \u0000, reorders keys and respells numbers. Values must come back as sent.
+json_column: Any = partial(Field, sa_type=JSON(none_as_null=True))
+
+
+def schema_metadata(schema: str) -> MetaData:
+    return MetaData(schema=schema, naming_convention=_NAMING)
+
+
+def searchable(text: str) -> str:
+    """For a copy that is only searched or listed: PostgreSQL's text cannot hold NUL."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database could not be reached, as opposed to having refused a statement."""
+    if isinstance(error, exc.DBAPIError):
+        cause = error.orig and error.orig.__cause__
+        return error.connection_invalidated or (cause is not None and is_outage(cause))
+    return isinstance(
+        error,
+        OSError
+        | exc.TimeoutError
+        | asyncpg.PostgresConnectionError
+        | asyncpg.OperatorInterventionError
+        | asyncpg.TooManyConnectionsError,
+    )
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.needed("database_url")
+        self.engine = create_async_engine(
+            "postgresql+asyncpg://",
+            # asyncpg reads the URL itself, so that libpq's options, such as sslmode, work.
+            async_creator=partial(
+                asyncpg.connect, url.replace("+asyncpg://", "://", 1), timeout=_CONNECT_SECONDS
+            ),
+            pool_size=settings.database_pool_size,
+            max_overflow=0,
+            json_serializer=lambda value: to_json(value).decode(),
+            json_deserializer=from_json,
+            hide_parameters=True,
+        )
+        self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    async def check_connection(self) -> None:
+        try:
+            async with self.engine.connect():
+                return
+        except (OSError, ValueError, exc.DBAPIError, asyncpg.PostgresError) as error:
+            cause = getattr(error, "orig", None) or error
+            raise SetupError(
+                f"Cannot connect to PostgreSQL ({cause}). Check EDGEWISE_DATABASE_URL."
+            ) from error
+
+    def session(self) -> Session:
+        """Each statement commits by itself, which spares a read or a single write two round trips."""
+        return Session(self._autocommit, expire_on_commit=False)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Session]:
+        async with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            yield session

@@ -1,0 +1,99 @@
+"""Events between services: an outbox in PostgreSQL, relayed to Redis streams.
+
+An event is only a wake-up. Its consumer reads the truth from the database and also sweeps periodically, so
+order, repeats and the loss of Redis do no harm.
+"""
+
+import asyncio
+import socket
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel
+from redis.asyncio import Redis
+from redis.exceptions import ResponseError
+from sqlalchemy import BigInteger, Column, Identity, MetaData, Table, Text
+
+from edgewise_platform.database import Database, Session
+from edgewise_platform.settings import Settings
+
+VERSIONS_STREAM = "edgewise:versions"
+
+_BATCH = 200
+_STREAM_LENGTH = 100_000
+_BLOCK_SECONDS = 5
+
+
+class VersionSaved(BaseModel):
+    tenant_id: UUID
+    workflow_id: str
+    version: int
+
+
+def connect_redis(settings: Settings) -> Redis:
+    redis: Redis = Redis.from_url(settings.needed("redis_url"), protocol=2, socket_timeout=2 * _BLOCK_SECONDS)
+    return redis
+
+
+def outbox_table(metadata: MetaData) -> Table:
+    return Table(
+        "outbox",
+        metadata,
+        Column("id", BigInteger, Identity(), primary_key=True),
+        Column("stream", Text, nullable=False),
+        Column("event", Text, nullable=False),
+    )
+
+
+class Outbox:
+    def __init__(self, table: Table, database: Database, redis: Redis, poll_seconds: float) -> None:
+        self._table = table
+        self._database = database
+        self._redis = redis
+        self._poll_seconds = poll_seconds
+        self._has_news = asyncio.Event()
+
+    async def add(self, transaction: Session, stream: str, event: BaseModel) -> None:
+        await transaction.exec(self._table.insert().values(stream=stream, event=event.model_dump_json()))
+
+    def wake(self) -> None:
+        """Call after the commit, so that the relay need not wait for its next poll."""
+        self._has_news.set()
+
+    async def relay(self) -> None:
+        """Sends one batch, or waits for there to be one."""
+        self._has_news.clear()
+        async with self._database.session() as session:
+            connection = await session.connection()
+            rows = (
+                await connection.execute(self._table.select().order_by(self._table.c.id).limit(_BATCH))
+            ).all()
+        if not rows:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._has_news.wait(), self._poll_seconds)
+            return
+        async with self._redis.pipeline(transaction=False) as pipeline:
+            for row in rows:
+                pipeline.xadd(row.stream, {"event": row.event}, maxlen=_STREAM_LENGTH)
+            await pipeline.execute()
+        async with self._database.session() as session:
+            await session.exec(self._table.delete().where(self._table.c.id.in_([row.id for row in rows])))
+
+
+async def next_events(redis: Redis, stream: str, group: str) -> list[bytes]:
+    """Waits a few seconds for events. Each goes to one member of the group.
+
+    Nothing is acknowledged, as the sweep covers a member that dies with an event in hand.
+    """
+    try:
+        replies: Any = await redis.xreadgroup(
+            group, socket.gethostname(), {stream: ">"}, count=_BATCH, block=_BLOCK_SECONDS * 1000, noack=True
+        )
+    except ResponseError as error:
+        if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
+            raise
+        with suppress(ResponseError):  # another member got there first
+            await redis.xgroup_create(stream, group, id="0", mkstream=True)
+        return []
+    return [fields[b"event"] for _, entries in replies for _, fields in entries]

@@ -1,0 +1,70 @@
+"""Every setting, each read from the environment as EDGEWISE_<NAME>."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from edgewise_core.limits import Limits
+
+
+class SetupError(Exception):
+    """The installation cannot start. The message is for the person starting it."""
+
+
+def is_root() -> bool:
+    return os.name == "posix" and os.geteuid() == 0
+
+
+def _default_cache() -> Path:
+    # Under root PostgreSQL runs as another user, who cannot enter root's home to find its programs.
+    return Path("/var/cache/edgewise") if is_root() else platformdirs.user_cache_path("edgewise")
+
+
+class Settings(Limits, BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="EDGEWISE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("edgewise"))
+    cache: Path = Field(default_factory=_default_cache)
+    api_key: SecretStr | None = None
+    url: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    database_url: SecretStr | None = None
+    database_pool_size: PositiveInt = 10
+    redis_url: SecretStr | None = None
+    internal_secret: Annotated[SecretStr, Field(min_length=16)] | None = None
+    authoring_url: str | None = None
+    reasoner_url: str | None = None
+    executor_url: str | None = None
+    graphrag_url: str | None = None
+
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    sweep_seconds: PositiveFloat = 10
+
+    max_body_bytes: PositiveInt = 10_000_000
+    max_upload_bytes: PositiveInt = 50_000_000
+    max_requests_per_second: PositiveFloat | None = None
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _make_absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _make_absolute_if_folder(cls, model: str) -> str:
+        folder = Path(model).expanduser()
+        return str(folder.resolve()) if folder.is_dir() else model
+
+    def needed(self, name: str) -> str:
+        """A setting that has no default, but that the caller cannot work without."""
+        value = getattr(self, name)
+        if value is None:
+            raise SetupError(f"Set EDGEWISE_{name.upper()}. `edgewise up` does this by itself.")
+        return value.get_secret_value() if isinstance(value, SecretStr) else str(value)

@@ -1,0 +1,209 @@
+"""The one way in which other services read authoring's data. Versions never change, so they are cached."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from cachetools import LRUCache
+from sqlalchemy import JSON, DateTime, Integer, Text, Uuid, bindparam, cast, column, table
+from sqlmodel import select
+
+from edgewise.models.common import Pins, rfc3339
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.limits import Limits
+from edgewise_core.model import is_workflow_id
+from edgewise_core.nodes.sub_workflow import callees
+from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
+from edgewise_platform.database import Session
+from edgewise_platform.refusals import Conflict, Invalid, NotFound
+
+WORKFLOWS = table(
+    "workflows",
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("version", Integer),
+    column("published_version", Integer),
+    column("published_pins", JSON),
+    column("archived_at", DateTime(timezone=True)),
+    schema="authoring",
+)
+VERSIONS = table(
+    "versions",
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("version", Integer),
+    column("canvas", JSON),
+    column("created_at", DateTime(timezone=True)),
+    schema="authoring",
+)
+
+_HEAD = select(
+    WORKFLOWS.c.version, WORKFLOWS.c.published_version, WORKFLOWS.c.published_pins, WORKFLOWS.c.archived_at
+).where(WORKFLOWS.c.tenant_id == bindparam("tenant_id"), WORKFLOWS.c.workflow_id == bindparam("workflow_id"))
+_CACHED_JSON_BYTES = 8_000_000
+_PARSED_INLINE_BYTES = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """Where a workflow stands now."""
+
+    workflow_id: str
+    latest: int
+    published: int | None
+    published_pins: Pins | None
+    archived_at: datetime | None
+
+    @property
+    def live(self) -> int:
+        return self.published or self.latest
+
+    def existing(self, version: int) -> int:
+        if version > self.latest:
+            raise NotFound(
+                "version_not_found", f"{self.workflow_id} has versions 1 to {self.latest}, not {version}."
+            )
+        return version
+
+    def refuse_if_archived(self) -> None:
+        if self.archived_at:
+            raise archived(self.workflow_id)
+
+
+class Stored(NamedTuple):
+    canvas: Canvas
+    created_at: datetime
+    json_bytes: int
+
+
+def archived(workflow_id: str) -> Conflict:
+    return Conflict("workflow_archived", f"{workflow_id} is archived. Bring it back first.")
+
+
+def no_such_workflow(workflow_id: str) -> NotFound:
+    return NotFound(
+        "workflow_not_found", f"There is no workflow {workflow_id[:80]!r}. GET /workflows lists them."
+    )
+
+
+class Versions:
+    """Never read a version here in the transaction that writes it: a rollback would not reach the cache."""
+
+    def __init__(self) -> None:
+        self._cache: LRUCache[tuple[UUID, str, int], Stored] = LRUCache(
+            _CACHED_JSON_BYTES, getsizeof=lambda stored: min(stored.json_bytes, _CACHED_JSON_BYTES)
+        )
+
+    async def find_head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head | None:
+        if not is_workflow_id(workflow_id):
+            return None
+        row = (await session.exec(_HEAD, params={"tenant_id": tenant_id, "workflow_id": workflow_id})).first()
+        if row is None:
+            return None
+        latest, published, pins, archived_at = row
+        return Head(workflow_id, latest, published, pins and Pins.model_validate(pins), archived_at)
+
+    async def head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head:
+        if head := await self.find_head(session, tenant_id, workflow_id):
+            return head
+        raise no_such_workflow(workflow_id)
+
+    async def read(self, session: Session, tenant_id: UUID, workflow_id: str, version: int) -> Stored:
+        """The version must exist: see `Head.existing`."""
+        key = tenant_id, workflow_id, version
+        if stored := self._cache.get(key):
+            return stored
+        query = select(cast(VERSIONS.c.canvas, Text), VERSIONS.c.created_at).where(
+            VERSIONS.c.tenant_id == tenant_id,
+            VERSIONS.c.workflow_id == workflow_id,
+            VERSIONS.c.version == version,
+        )
+        text, created_at = (await session.exec(query)).one()
+        parse = Canvas.model_validate_json
+        canvas = parse(text) if len(text) < _PARSED_INLINE_BYTES else await asyncio.to_thread(parse, text)
+        self._cache[key] = stored = Stored(canvas, created_at, len(text))
+        return stored
+
+    async def canvas(self, session: Session, tenant_id: UUID, workflow_id: str, version: int) -> Canvas:
+        return (await self.read(session, tenant_id, workflow_id, version)).canvas
+
+    async def choose(
+        self,
+        session: Session,
+        tenant_id: UUID,
+        head: Head,
+        version: int | None,
+        moment: datetime | None = None,
+    ) -> int:
+        """The version with this number, or the latest at this moment, or else the latest."""
+        if version and moment:
+            raise Invalid("invalid_request", "Ask by version or by as_of, not by both.")
+        if moment is None:
+            return head.existing(version) if version else head.latest
+        workflow_id = head.workflow_id
+        query = (
+            select(VERSIONS.c.version)
+            .where(VERSIONS.c.tenant_id == tenant_id, VERSIONS.c.workflow_id == workflow_id)
+            .where(VERSIONS.c.created_at <= moment)
+            .order_by(VERSIONS.c.created_at.desc())
+            .limit(1)
+        )
+        found: int | None = (await session.exec(query)).first()
+        if found is None:
+            raise NotFound("version_not_found", f"{workflow_id} did not exist yet at {rfc3339(moment)}.")
+        return found
+
+    async def pin(self, session: Session, tenant_id: UUID, canvas: Canvas, workflow_id: str | None) -> Pins:
+        """What a canvas's references mean now. A published sub-workflow brings its own pins along.
+
+        A run uses one version of each workflow; where callers disagree, the one nearest the top decides.
+        """
+        pins = Pins()
+        todo: deque[tuple[Canvas, Pins | None]] = deque([(canvas, None)])
+        while todo:
+            caller, settled = todo.popleft()
+            for callee in sorted(callees(caller) - pins.workflows.keys() - {workflow_id}):
+                inherited: Pins | None
+                if settled and callee in settled.workflows:
+                    version, inherited = settled.workflows[callee], settled
+                elif (head := await self.find_head(session, tenant_id, callee)) and not head.archived_at:
+                    version, inherited = head.live, head.published_pins
+                else:
+                    continue  # validation reports it
+                pins.workflows[callee] = version
+                todo.append((await self.canvas(session, tenant_id, callee, version), inherited))
+        return pins
+
+    async def catalog(
+        self,
+        session: Session,
+        tenant_id: UUID,
+        canvas: Canvas,
+        workflow_id: str | None,
+        pins: Pins | None = None,
+    ) -> Catalog:
+        """Everything that the canvas refers to: as pinned, or as it is now."""
+        pins = pins or await self.pin(session, tenant_id, canvas, workflow_id)
+        workflows = {
+            callee: await self.canvas(session, tenant_id, callee, version)
+            for callee, version in pins.workflows.items()
+        }
+        # The canvas itself is listed too, so that a call back to it shows as recursion.
+        return Catalog(workflows | {workflow_id: canvas} if workflow_id else workflows)
+
+    async def compile(
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits
+    ) -> Program:
+        """Refuses a version that is invalid, or that calls one that is."""
+        canvas = await self.canvas(session, tenant_id, *ref)
+        catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
+        try:
+            return await asyncio.to_thread(compile_program, ref, canvas, catalog, pins.workflows, limits)
+        except InvalidCanvas as invalid:
+            raise Invalid(
+                "invalid_workflow", str(invalid), diagnostics=invalid.errors, **invalid.ref._asdict()
+            ) from None

@@ -1,0 +1,60 @@
+"""Who is calling. The gateway says so, and a service believes it only with the internal secret."""
+
+import hmac
+from base64 import b64decode, b64encode
+from collections.abc import Awaitable, Callable
+from typing import Annotated, get_args
+from uuid import UUID
+
+from fastapi import Depends, Request
+from pydantic import BaseModel
+
+from edgewise.models.accounts import Role
+from edgewise_platform.refusals import Forbidden, Unauthenticated
+
+CALLER_HEADER = "x-edgewise-caller"
+SECRET_HEADER = "x-edgewise-secret"  # noqa: S105 - a header's name
+ROLES: tuple[Role, ...] = get_args(Role)
+"""Each may do all that those before it may."""
+
+
+class Caller(BaseModel, frozen=True):
+    tenant_id: UUID
+    user: str
+    role: Role
+    key_id: UUID | None = None
+    installation_admin: bool = False
+
+    def has_role(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def headers(self, internal_secret: str) -> dict[str, str]:
+        # Base64, as a user's name may hold anything.
+        return {
+            CALLER_HEADER: b64encode(self.model_dump_json().encode()).decode(),
+            SECRET_HEADER: internal_secret,
+        }
+
+
+def caller_of(request: Request) -> Caller:
+    presented = request.headers.get(SECRET_HEADER, "").encode("latin-1")
+    is_trusted = hmac.compare_digest(presented, request.app.state.internal_secret.encode())
+    if not is_trusted or CALLER_HEADER not in request.headers:
+        raise Unauthenticated("unauthenticated", "Services take requests only through the gateway.")
+    return Caller.model_validate_json(b64decode(request.headers[CALLER_HEADER]))
+
+
+def _at_least(role: Role) -> Callable[[Request], Awaitable[Caller]]:
+    async def authorised(request: Request) -> Caller:
+        caller = caller_of(request)
+        if not caller.has_role(role):
+            raise Forbidden("forbidden", f"This needs the role {role} or above, and yours is {caller.role}.")
+        return caller
+
+    return authorised
+
+
+Viewer = Annotated[Caller, Depends(_at_least("viewer"))]
+Runner = Annotated[Caller, Depends(_at_least("runner"))]
+Editor = Annotated[Caller, Depends(_at_least("editor"))]
+Admin = Annotated[Caller, Depends(_at_least("admin"))]

@@ -1,0 +1,119 @@
+"""`Idempotency-Key`: a repeated POST gets the first one's reply, and creates nothing."""
+
+import asyncio
+import hashlib
+import hmac
+from base64 import urlsafe_b64encode
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated
+
+from cryptography.fernet import Fernet
+from fastapi import Depends, Header, Request, Response
+from pydantic import BaseModel
+from sqlalchemy import Column, DateTime, Index, LargeBinary, MetaData, Table, Uuid, func
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import select
+
+from edgewise_core.values import canonical
+from edgewise_platform.database import Database, Session
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.callers import Caller, caller_of
+
+_KEPT_FOR = timedelta(hours=25)
+_CLEAN_EVERY_SECONDS = 3600
+
+
+class Replay(Exception):
+    """Ends a request, and rolls back its transaction, in favour of the reply that its twin got."""
+
+    def __init__(self, reply: bytes) -> None:
+        self.reply = reply
+
+
+async def replay(request: Request, error: Exception) -> Response:
+    assert isinstance(error, Replay)  # noqa: S101 - registered for this type alone
+    status = request.scope["route"].status_code or 200
+    return Response(error.reply, status, {"Idempotent-Replayed": "true"}, "application/json")
+
+
+def idempotency_table(metadata: MetaData) -> Table:
+    return Table(
+        "idempotency_keys",
+        metadata,
+        Column("tenant_id", Uuid, primary_key=True),
+        Column("key_digest", LargeBinary, primary_key=True),
+        Column("request_digest", LargeBinary, nullable=False),
+        Column("reply", LargeBinary, nullable=False),
+        Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+        Index("idempotency_keys_by_age", "created_at"),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class IdempotencyStore:
+    table: Table
+    database: Database
+
+    async def clean(self) -> None:
+        async with self.database.session() as session:
+            await session.exec(self.table.delete().where(self.table.c.created_at < func.now() - _KEPT_FOR))
+        await asyncio.sleep(_CLEAN_EVERY_SECONDS)
+
+
+class Attempt:
+    """A request that carries a key. A reply may hold a new API key, so it is stored encrypted."""
+
+    def __init__(self, table: Table, caller: Caller, secret: bytes, request: bytes) -> None:
+        self._table = table
+        self._row = {"tenant_id": caller.tenant_id, "key_digest": hashlib.sha256(secret).digest()}
+        self._request_digest = hmac.digest(secret, request, "sha256")
+        self._cipher = Fernet(urlsafe_b64encode(secret))
+
+    async def replay_if_answered(self, session: Session) -> None:
+        query = select(self._table.c.request_digest, self._table.c.reply).filter_by(**self._row)
+        if earlier := (await session.exec(query)).first():
+            if earlier[0] != self._request_digest:
+                detail = (
+                    "This Idempotency-Key was used with another request. Use a new key for a new request."
+                )
+                raise Invalid("idempotency_key_reused", detail)
+            raise Replay(self._cipher.decrypt(earlier[1]))
+
+    async def record(self, transaction: Session, reply: BaseModel) -> None:
+        """Call in the transaction that creates the thing. Of two racing twins, the later one rolls back."""
+        sealed = self._cipher.encrypt(reply.model_dump_json().encode())
+        row = insert(self._table).values(**self._row, request_digest=self._request_digest, reply=sealed)
+        if not (await transaction.exec(row.on_conflict_do_nothing())).rowcount:
+            await self.replay_if_answered(transaction)
+
+
+async def _attempt(
+    request: Request,
+    idempotency_key: Annotated[
+        str | None,
+        Header(min_length=1, max_length=255, description="Makes the request safe to repeat for a day"),
+    ] = None,
+) -> Attempt | None:
+    if idempotency_key is None:
+        return None
+    store: IdempotencyStore = request.app.state.idempotency
+    caller = caller_of(request)
+    # A reply that needed the installation admin's rights is never replayed to anyone less.
+    scope = canonical(
+        [str(caller.tenant_id), caller.installation_admin, request.scope["path"], idempotency_key]
+    )
+    secret = hmac.digest(request.app.state.internal_secret.encode(), scope.encode(), "sha256")
+    body = (
+        canonical(await request.json()).encode()
+        if request.scope["route"].body_field
+        else await request.body()
+    )
+    attempt = Attempt(store.table, caller, secret, request.scope["query_string"] + b"\n" + body)
+    async with store.database.session() as session:
+        await attempt.replay_if_answered(session)
+    return attempt
+
+
+Idempotent = Annotated[Attempt | None, Depends(_attempt)]
+"""List it after the caller, so that the role is checked before a reply is replayed."""

@@ -1,0 +1,67 @@
+"""Routes that read JSON strictly, so that whatever is accepted can be stored and given back."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+
+from edgewise.models.common import Problem
+from edgewise_core.limits import Limits
+from edgewise_core.values import Json, TooDeep, check_shape
+from edgewise_platform.intake import refuse_oversized
+from edgewise_platform.refusals import Refusal, Unreadable, over_limit
+
+
+def too_deep(limits: Limits) -> Refusal:
+    return over_limit("max_nesting", f"Values are nested more than {limits.max_nesting} deep")
+
+
+def parse_body(body: bytes, limits: Limits) -> Json:
+    try:
+        document = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False)
+        check_shape(document, limits.max_nesting)
+    except ValueError as error:
+        if isinstance(error, TooDeep) or "recursion limit" in str(error):
+            raise too_deep(limits) from None
+        raise Unreadable("invalid_json", f"The body is not valid JSON: {error}.") from None
+    return document
+
+
+class _ParsedRequest(Request):
+    """Is JSON whatever its Content-Type, as `curl -d` and many others send the wrong one."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+        request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+        super().__init__(request.scope, request.receive)
+        self._json = parse_body(body, request.app.state.settings)
+        self._body = body or b"{}"
+
+
+class _StrictRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def parse_then_handle(request: Request) -> Response:
+            return await handle(_ParsedRequest(request, await request.body()))
+
+        return parse_then_handle if self.body_field else handle
+
+
+def router(tag: str) -> APIRouter:
+    # Declaring 4XX also replaces FastAPI's own description of a 422.
+    problems: dict[int | str, dict[str, Any]] = {
+        "4XX": {"model": Problem, "description": "The request was refused"},
+        "5XX": {"model": Problem, "description": "The server could not answer"},
+    }
+    return APIRouter(tags=[tag], route_class=_StrictRoute, responses=problems)
+
+
+async def _within_canvas_limits(request: Request) -> None:
+    refuse_oversized(await request.json(), request.app.state.settings)
+
+
+CANVAS_LIMITS = Depends(_within_canvas_limits)
+"""For a route whose body is a canvas."""

@@ -1,0 +1,100 @@
+"""Builds a service's FastAPI app."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from sqlalchemy import Table
+from sqlmodel import literal, select
+
+from edgewise.models.common import Health
+from edgewise_core.values import JsonObject
+from edgewise_platform.background import repeating
+from edgewise_platform.database import Database
+from edgewise_platform.migrations import migrate
+from edgewise_platform.settings import Settings
+from edgewise_platform.web.idempotency import IdempotencyStore, Replay, replay
+from edgewise_platform.web.problems import PROBLEM_JSON, install_problem_handlers
+from edgewise_platform.web.routing import router
+
+
+async def _parts(request: Request) -> object:
+    return request.app.state.parts
+
+
+PARTS = Depends(_parts)
+"""Gives a route whatever its service's `start` yielded."""
+
+health = router("health")
+
+
+@health.get("/health")
+async def get_health() -> Health:
+    """The process is up."""
+    return Health()
+
+
+@health.get("/ready")
+async def get_ready(request: Request) -> Health:
+    """Requests can be served. At the gateway: by every service."""
+    async with request.app.state.database.session() as session:
+        await session.exec(select(literal(1)))
+    return Health()
+
+
+class _App(FastAPI):
+    def openapi(self) -> JsonObject:
+        document = super().openapi()
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                for status in ("4XX", "5XX"):
+                    schema = {"$ref": "#/components/schemas/Problem"}
+                    operation["responses"][status]["content"] = {PROBLEM_JSON: {"schema": schema}}
+        return document
+
+
+def build_app(
+    name: str,
+    description: str,
+    settings: Settings,
+    routers: Sequence[APIRouter],
+    start: Callable[[Database], AbstractAsyncContextManager[object]],
+    *,
+    has_schema: bool = True,
+    idempotency_keys: Table | None = None,
+) -> FastAPI:
+    """Nothing connects until the app's lifespan runs, so its contract can be read without any server."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.internal_secret = settings.needed("internal_secret")
+        app.state.database = database = Database(settings)
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(database.engine.dispose)
+            await database.check_connection()
+            if has_schema:
+                await migrate(database, name)
+            if idempotency_keys is not None:
+                app.state.idempotency = IdempotencyStore(idempotency_keys, database)
+                await stack.enter_async_context(repeating(clean_idempotency_keys=app.state.idempotency.clean))
+            app.state.parts = await stack.enter_async_context(start(database))
+            yield
+
+    app = _App(
+        title=f"Edgewise {name}",
+        description=description,
+        version=version("edgewise"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={Replay: replay},
+    )
+    app.state.settings = settings
+    install_problem_handlers(app)
+    for routes in (*routers, health):
+        app.include_router(routes)
+    return app
