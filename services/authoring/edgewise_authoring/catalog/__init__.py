@@ -1,0 +1,1 @@
+"""The node types that a tenant can use."""

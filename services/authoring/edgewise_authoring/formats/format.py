@@ -1,0 +1,25 @@
+"""What every format provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from edgewise.models.workflows import Loss
+from edgewise_core.canvas import Canvas
+from edgewise_core.limits import Limits
+from edgewise_core.values import JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    canvas: Canvas
+    """Its sub-workflow nodes name their workflows by the ids in the file."""
+    origin_id: str | None = None
+    losses: list[Loss] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str
+    recognises: Callable[[JsonObject], bool]
+    translate: Callable[[JsonObject, Limits], Translation]
+    """May raise pydantic's ValidationError, with locations in the file."""

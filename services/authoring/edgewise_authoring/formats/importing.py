@@ -1,0 +1,125 @@
+import asyncio
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from pydantic import ValidationError
+from sqlmodel import col, select
+
+from edgewise.models.common import Label
+from edgewise.models.workflows import Authorship, Imported, Inspection
+from edgewise_authoring.formats.documents import read_document, unknown_format
+from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.lemon import LEMON
+from edgewise_authoring.formats.native import NATIVE
+from edgewise_authoring.parts import Authoring
+from edgewise_authoring.tables import WorkflowRow
+from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
+from edgewise_authoring.versions.writer import Cause, Writer, writing
+from edgewise_authoring.workflows.saving import new_workflow_id
+from edgewise_core.canvas import Canvas
+from edgewise_core.limits import Limits
+from edgewise_core.model import WorkflowId, is_name, is_workflow_id
+from edgewise_core.nodes.sub_workflow import callee_of, callees
+from edgewise_core.values import TooDeep, check_shape
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.callers import Editor
+from edgewise_platform.web.idempotency import Idempotent
+from edgewise_platform.web.routing import router, too_deep
+
+routes = router("imports")
+
+FORMATS = (LEMON, NATIVE)
+"""Tried in this order."""
+
+_FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file as it was saved. Its format is found from its content.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+@routes.post("/imports", status_code=201, openapi_extra=_FILE_BODY, responses={200: {"model": Imported}})
+async def import_file(  # noqa: PLR0913
+    caller: Editor,
+    attempt: Idempotent,
+    request: Request,
+    response: Response,
+    authoring: Authoring,
+    *,
+    workflow_id: Annotated[WorkflowId | None, Query(description="Make a version of this workflow")] = None,
+    default_name: Annotated[Label | None, Query(description="The name to use if the file has none")] = None,
+    if_match: IfMatch = None,
+) -> Imported:
+    """Makes a new workflow, under the id that it has in the file if that is free."""
+    file_format, translation = await asyncio.to_thread(_translate, await request.body(), authoring.settings)
+    canvas, origin_id = translation.canvas, translation.origin_id
+    if not canvas.name and default_name:
+        canvas = canvas.model_copy(update={"name": default_name})
+    authorship = Authorship(change_reason=f"Imported from a file in the {file_format.name} format")
+
+    wanted = [origin_id] if origin_id and is_workflow_id(origin_id) else []
+    for candidate in [workflow_id] if workflow_id else [*wanted, new_workflow_id()]:
+        async with writing(authoring, caller, candidate) as writer:
+            if writer.row and not workflow_id:
+                continue
+            await writer.check_base(base_of(None, if_match))
+            response.status_code = 200 if writer.row else 201
+            saved = await writer.save(await _relinked(writer, canvas), authorship, Cause("import"))
+            if origin_id and is_name(origin_id):
+                writer.existing.origin_id, writer.existing.imported_at = origin_id, await writer.now()
+            imported = Imported(**vars(saved), format=file_format.name, losses=translation.losses)
+            if attempt:
+                await attempt.record(writer.transaction, imported)
+            break
+    set_etag(response, imported.version)
+    return imported
+
+
+@routes.post("/imports/inspect", openapi_extra=_FILE_BODY)
+async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) -> Inspection:
+    """Reads a file without storing it, so that sub-workflows can be sent before their callers."""
+    file_format, translation = await asyncio.to_thread(_translate, await request.body(), authoring.settings)
+    canvas = translation.canvas
+    return Inspection(
+        format=file_format.name,
+        name=canvas.name,
+        origin_id=translation.origin_id,
+        calls=sorted(callees(canvas)),
+    )
+
+
+def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
+    document = read_document(content)
+    file_format = next((f for f in FORMATS if isinstance(document, dict) and f.recognises(document)), None)
+    if file_format is None:
+        raise unknown_format("The file is in no format that Edgewise knows.")
+    try:
+        translation = file_format.translate(document, limits)
+        check_shape(translation.canvas.model_dump(), limits.max_nesting)
+    except ValidationError as error:
+        raise Invalid.document("invalid_file", error.errors()) from None
+    except TooDeep:
+        raise too_deep(limits) from None
+    return file_format, translation
+
+
+async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
+    """Points each call at the workflow that was last imported with the id that the file uses."""
+    if not (called := set(filter(is_name, callees(canvas)))):
+        return canvas
+    query = (
+        select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
+        .filter_by(tenant_id=writer.caller.tenant_id, archived_at=None)
+        .where(col(WorkflowRow.origin_id).in_(called))
+        .order_by(col(WorkflowRow.imported_at))
+    )
+    newest = dict((await writer.transaction.exec(query)).all())
+    nodes = [
+        node.model_copy(update={"config": node.config | {"workflow_id": newest[callee]}})
+        if (callee := callee_of(node)) in newest
+        else node
+        for node in canvas.nodes
+    ]
+    return canvas.model_copy(update={"nodes": nodes})

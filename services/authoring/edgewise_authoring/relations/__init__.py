@@ -1,0 +1,1 @@
+"""Edges and their history."""

@@ -1,0 +1,101 @@
+"""Other services read some of these columns, through `edgewise_platform.versions`."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import ForeignKeyConstraint, Index, Text
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlmodel import Field, SQLModel
+
+from edgewise_core.values import JsonObject
+from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
+from edgewise_platform.events import outbox_table
+from edgewise_platform.web.idempotency import idempotency_table
+
+METADATA = schema_metadata("authoring")
+OUTBOX = outbox_table(METADATA)
+IDEMPOTENCY_KEYS = idempotency_table(METADATA)
+
+
+class _WorkflowPart(SQLModel):
+    metadata = METADATA
+
+    tenant_id: UUID = Field(primary_key=True)
+    workflow_id: str = text_column(primary_key=True)
+
+
+def _belongs_to_workflow() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["tenant_id", "workflow_id"], ["workflows.tenant_id", "workflows.workflow_id"]
+    )
+
+
+class WorkflowRow(_WorkflowPart, table=True):
+    """Where a workflow stands. Its name, description, domain and tags are copies, for listing."""
+
+    __tablename__ = "workflows"
+    __table_args__ = (
+        Index("workflows_by_age", "tenant_id", "created_at", "workflow_id"),
+        Index("workflows_by_origin", "tenant_id", "origin_id"),
+    )
+
+    name: str = text_column(default="")
+    description: str = text_column(default="")
+    domain: str = text_column(default="")
+    tags: list[str] = Field(default_factory=list, sa_type=ARRAY(Text))
+    version: int = 0
+    published_version: int | None = None
+    published_pins: JsonObject | None = json_column(default=None)
+    require_base_version: bool = False
+    origin_id: str | None = text_column(default=None)
+    """The id that it had in the file that it was imported from."""
+    imported_at: datetime | None = time_column(default=None)
+    created_at: datetime = time_column()
+    updated_at: datetime = time_column()
+    archived_at: datetime | None = time_column(default=None)
+
+
+class VersionRow(_WorkflowPart, table=True):
+    """Never changed or deleted."""
+
+    __tablename__ = "versions"
+    __table_args__ = (
+        _belongs_to_workflow(),
+        Index("versions_by_time", "tenant_id", "workflow_id", "created_at", unique=True),
+    )
+
+    version: int = Field(primary_key=True)
+    canvas: JsonObject = json_column()
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+    written_by: str = text_column()
+    key_id: UUID | None
+    change_type: str = text_column()
+    change_reason: str | None = text_column()
+    reasoner_confidence: float | None
+    summary: str = text_column()
+    details: JsonObject = json_column()
+    """Counts of what changed, and what led to the change."""
+
+
+class RelationChangeRow(_WorkflowPart, table=True):
+    """One row each time that an edge is made, changed or removed; none while it stays as it is."""
+
+    __tablename__ = "relation_changes"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    edge_id: str = text_column(primary_key=True)
+    workflow_version: int = Field(primary_key=True)
+    operation: str = text_column()
+    snapshot: JsonObject = json_column()
+    fields_changed: list[str] = json_column()
+
+
+class RemovedLinkRow(_WorkflowPart, table=True):
+    """Two nodes that an author disconnected, and that `auto_reason` therefore leaves apart."""
+
+    __tablename__ = "removed_links"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    source: str = text_column(primary_key=True)
+    target: str = text_column(primary_key=True)

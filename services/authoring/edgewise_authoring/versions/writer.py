@@ -1,0 +1,197 @@
+"""The one way in which a version is made."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import func
+from sqlmodel import select
+
+from edgewise.models.workflows import Authorship, RelationUpdates, Saved
+from edgewise_authoring.parts import Parts
+from edgewise_authoring.relations.changes import record_changes, relation_updates
+from edgewise_authoring.tables import VersionRow, WorkflowRow
+from edgewise_authoring.versions.info import read_version_info, version_info
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.completion import complete
+from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.diff import CanvasDiff, diff
+from edgewise_core.flow import Flow
+from edgewise_core.model import is_workflow_id
+from edgewise_core.validation import validate
+from edgewise_core.values import JsonObject, canonical
+from edgewise_platform.database import Session, searchable
+from edgewise_platform.events import VERSIONS_STREAM, VersionSaved
+from edgewise_platform.intake import refuse_oversized
+from edgewise_platform.refusals import Conflict, PreconditionRequired
+from edgewise_platform.versions import archived, no_such_workflow
+from edgewise_platform.web.callers import Caller
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """What led to a version."""
+
+    change_type: str | None = None
+    """By default `created` or `manual`."""
+    reasoner_confidence: float | None = None
+    details: JsonObject = field(default_factory=dict)
+
+
+class _Prepared(NamedTuple):
+    canvas: Canvas
+    document: JsonObject
+    diagnostics: list[Diagnostic]
+    changes: CanvasDiff | None
+    """None if the canvas is as it was."""
+
+
+def _prepare(sent: Canvas, catalog: Catalog, previous: Canvas | None) -> _Prepared:
+    canvas = complete(sent, catalog, previous)
+    document = canvas.model_dump()
+    if previous and canonical(document) == canonical(previous.model_dump()):
+        return _Prepared(previous, document, validate(Flow(previous, catalog)), None)
+    return _Prepared(canvas, document, validate(Flow(canvas, catalog)), diff(previous or Canvas(), canvas))
+
+
+@dataclass
+class Writer:
+    """Holds one workflow's lock, inside a transaction."""
+
+    parts: Parts
+    transaction: Session
+    caller: Caller
+    workflow_id: str
+    row: WorkflowRow | None
+    """None for a workflow that does not exist yet."""
+
+    @property
+    def existing(self) -> WorkflowRow:
+        if self.row is None:
+            raise no_such_workflow(self.workflow_id)
+        return self.row
+
+    async def canvas(self, version: int) -> Canvas:
+        return await self.parts.versions.canvas(
+            self.transaction, self.caller.tenant_id, self.workflow_id, version
+        )
+
+    async def previous(self) -> Canvas | None:
+        return await self.canvas(self.row.version) if self.row else None
+
+    async def catalog(self, canvas: Canvas) -> Catalog:
+        return await self.parts.versions.catalog(
+            self.transaction, self.caller.tenant_id, canvas, self.workflow_id
+        )
+
+    async def now(self, after: datetime | None = None) -> datetime:
+        """The database's time, made to rise strictly even if its clock is set back."""
+        now: datetime = (await self.transaction.exec(select(func.clock_timestamp()))).one()
+        return max(now, after + timedelta(microseconds=1)) if after else now
+
+    async def check_base(self, base_version: int | None) -> None:
+        if self.row is None and base_version is None:
+            return
+        row = self.existing
+        if row.archived_at:
+            raise archived(self.workflow_id)
+        if base_version is None and row.require_base_version:
+            detail = f"{self.workflow_id} takes a change only with base_version or If-Match."
+            raise PreconditionRequired("base_version_required", detail, current_version=row.version)
+        if base_version is not None and base_version != row.version:
+            raise await self._conflict(base_version, row.version)
+
+    async def save(self, sent: Canvas, authorship: Authorship, cause: Cause) -> Saved:
+        refuse_oversized(vars(sent), self.parts.settings)
+        previous = await self.previous()
+        prepared = await asyncio.to_thread(_prepare, sent, await self.catalog(sent), previous)
+        if prepared.changes is None:
+            version, updates = self.existing.version, RelationUpdates()
+            info = await read_version_info(self.transaction, self.caller.tenant_id, self.workflow_id, version)
+        else:
+            row = await self._add_version(prepared, prepared.changes, authorship, cause)
+            key = (row.tenant_id, row.workflow_id, row.version)
+            await record_changes(
+                self.transaction, key, prepared.changes.edges, previous or Canvas(), prepared.canvas
+            )
+            await self.announce()
+            info, updates = (
+                version_info(row),
+                relation_updates(prepared.changes.edges, prepared.canvas, row.version),
+            )
+        return Saved(
+            id=self.workflow_id,
+            workflow_id=self.workflow_id,
+            version=info.version_number,
+            canvas=prepared.canvas,
+            version_info=info,
+            diagnostics=prepared.diagnostics,
+            changed=prepared.changes is not None,
+            relation_updates=updates,
+        )
+
+    async def announce(self) -> None:
+        row = self.existing
+        event = VersionSaved(tenant_id=row.tenant_id, workflow_id=row.workflow_id, version=row.version)
+        await self.parts.outbox.add(self.transaction, VERSIONS_STREAM, event)
+
+    async def _add_version(
+        self, prepared: _Prepared, changes: CanvasDiff, authorship: Authorship, cause: Cause
+    ) -> VersionRow:
+        canvas, now = prepared.canvas, await self.now(after=self.row.updated_at if self.row else None)
+        owner: JsonObject = {"tenant_id": self.caller.tenant_id, "workflow_id": self.workflow_id}
+        self.row = row = self.row or WorkflowRow(**owner, created_at=now, updated_at=now)
+        row.version += 1
+        row.updated_at = now
+        row.name, row.description, row.domain = map(
+            searchable, (canvas.name, canvas.description, canvas.domain)
+        )
+        row.tags = [searchable(tag) for tag in canvas.tags]
+        self.transaction.add(row)
+        await self.transaction.flush()
+
+        version = VersionRow(
+            **owner,
+            version=row.version,
+            canvas=prepared.document,
+            created_at=now,
+            created_by=authorship.user_id or self.caller.user,
+            written_by=self.caller.user,
+            key_id=self.caller.key_id,
+            change_type=cause.change_type or ("created" if row.version == 1 else "manual"),
+            change_reason=authorship.change_reason,
+            reasoner_confidence=cause.reasoner_confidence,
+            summary=searchable(changes.summary),
+            details={"changes": changes.counts(), **cause.details},
+        )
+        self.transaction.add(version)
+        return version
+
+    async def _conflict(self, base: int, current: int) -> Conflict:
+        detail = f"This change was made from version {base}, but {self.workflow_id} is at version {current}."
+        members: JsonObject = {"current_version": current}
+        if base < current:
+            since = await asyncio.to_thread(diff, await self.canvas(base), await self.canvas(current))
+            latest = await read_version_info(
+                self.transaction, self.caller.tenant_id, self.workflow_id, current
+            )
+            detail += f" Since then, last by {latest.created_by}: {since.summary}"
+            members["changes_since"] = since.model_dump()
+        return Conflict("version_conflict", f"{detail} Read it again and reapply your change.", **members)
+
+
+@asynccontextmanager
+async def writing(parts: Parts, caller: Caller, workflow_id: str) -> AsyncIterator[Writer]:
+    """Writers to one workflow take turns. The lock is by name, so it covers one that is being created."""
+    if not is_workflow_id(workflow_id):
+        raise no_such_workflow(workflow_id)
+    lock = func.pg_advisory_xact_lock(func.hashtextextended(f"{caller.tenant_id}/{workflow_id}", 0))
+    async with parts.database.transaction() as transaction:
+        await transaction.exec(select(lock))
+        row = await transaction.get(WorkflowRow, (caller.tenant_id, workflow_id))
+        yield Writer(parts, transaction, caller, workflow_id, row)
+    parts.outbox.wake()

@@ -1,0 +1,102 @@
+"""`auto_reason`: asks the reasoner before the save, and adds the edges that it is sure enough of."""
+
+import asyncio
+from dataclasses import dataclass
+from statistics import fmean
+
+import structlog
+
+from edgewise.errors import EdgewiseError
+from edgewise.models.reasoning import Reasoning, Suggestion
+from edgewise.models.workflows import Authorship, RelationWording, Saved
+from edgewise_authoring.parts import Parts
+from edgewise_authoring.relations.changes import links_ever_removed, links_removed
+from edgewise_authoring.versions.writer import Cause, Writer
+from edgewise_core.canvas import Canvas, Edge
+from edgewise_core.catalog import Catalog
+from edgewise_core.compatibility import incompatibilities
+from edgewise_core.completion import complete, complete_with
+from edgewise_core.diagnostics import Place
+from edgewise_core.findings import findings
+from edgewise_core.flow import Flow
+from edgewise_platform.web.callers import Caller
+
+log = structlog.get_logger()
+
+_REASONER_SECONDS = 30
+
+REASONER_DOWN = Place().warning(
+    "reasoner_unavailable",
+    "The canvas was saved, but the reasoner did not answer, so no edge was added.",
+    "Save with auto_reason again later.",
+)
+
+
+async def ask_reasoner(parts: Parts, caller: Caller, canvas: Canvas) -> Reasoning | None:
+    headers = caller.headers(parts.settings.needed("internal_secret"))
+    try:
+        async with asyncio.timeout(_REASONER_SECONDS):
+            return await parts.reasoner.call(Reasoning, "POST", "/reason", canvas, headers=headers)
+    except (EdgewiseError, TimeoutError) as error:
+        log.warning("reasoner_unavailable", error=repr(error))
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class AutoReason:
+    reasoning: Reasoning
+    min_confidence: float
+
+    async def save(self, writer: Writer, sent: Canvas, authorship: Authorship) -> Saved:
+        previous, catalog = await writer.previous(), await writer.catalog(sent)
+        removed = await links_ever_removed(writer.transaction, writer.caller.tenant_id, writer.workflow_id)
+        removed |= links_removed(previous or Canvas(), sent)
+        suggestions = self.reasoning.suggested_edges
+        wanted = [
+            suggestion
+            for suggestion in suggestions
+            if suggestion.confidence >= self.min_confidence
+            and (suggestion.source, suggestion.target) not in removed
+        ]
+        canvas, added = await asyncio.to_thread(_add_what_fits, sent, catalog, previous, wanted)
+        cause = Cause()
+        if added:
+            confidence = round(fmean(suggestion.confidence for suggestion in added), 3)
+            cause = Cause("auto_reasoned", confidence, {"reasoning": self.reasoning.reasoning})
+        saved = await writer.save(canvas, authorship, cause)
+        taken = set(map(id, added))
+        return saved.model_copy(
+            update={
+                **vars(await asyncio.to_thread(lambda: findings(Flow(saved.canvas, catalog)))),
+                "suggested_edges": [suggestion for suggestion in suggestions if id(suggestion) not in taken],
+                "relation_wordings": [
+                    RelationWording.model_validate(suggestion) for suggestion in suggestions
+                ],
+                "reasoning": self.reasoning.reasoning,
+                "confidence": self.reasoning.confidence,
+            }
+        )
+
+
+def _add_what_fits(
+    sent: Canvas, catalog: Catalog, previous: Canvas | None, wanted: list[Suggestion]
+) -> tuple[Canvas, list[Suggestion]]:
+    """Another writer may have come between, so each suggestion is checked against the canvas as it is."""
+    authored = complete(sent, catalog, previous)
+    node_ids, routes = {node.id for node in authored.nodes}, {edge.route for edge in authored.edges}
+    wanted = [
+        s
+        for s in wanted
+        if node_ids >= {s.source, s.target} and (s.source, s.outcome, s.target) not in routes
+    ]
+    while wanted:
+        additions = [(Edge(source=s.source, outcome=s.outcome, target=s.target), s.bindings) for s in wanted]
+        flow = Flow(complete_with(authored, catalog, additions, previous), catalog)
+        unfit = flow.graph.back_links | {
+            (found.edge.source, found.edge.target) for found in incompatibilities(flow)
+        }
+        fitting = [suggestion for suggestion in wanted if (suggestion.source, suggestion.target) not in unfit]
+        if len(fitting) == len(wanted):
+            return flow.canvas, wanted
+        wanted = fitting
+    return authored, []

@@ -1,0 +1,53 @@
+"""Finds the program that a run will walk, compiling each version once."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from cachetools import LRUCache
+
+from edgewise.models.common import Pins
+from edgewise_core.limits import Limits
+from edgewise_core.running.program import Program, VersionRef
+from edgewise_platform.database import Session
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.versions import Head, Versions
+
+_CACHED_NODES = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Pinned:
+    program: Program
+    pins: Pins
+    size: int
+    """In nodes, those of sub-workflows included."""
+
+
+class Programs:
+    def __init__(self, versions: Versions, limits: Limits) -> None:
+        self._versions = versions
+        self._limits = limits
+        self._cache: LRUCache[tuple[UUID, VersionRef, str], Pinned] = LRUCache(
+            _CACHED_NODES, getsizeof=lambda pinned: min(pinned.size, _CACHED_NODES)
+        )
+
+    async def pinned(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
+        """A published version keeps the pins that it was published with; any other is pinned now."""
+        ref = VersionRef(head.workflow_id, version)
+        pins = head.published_pins if version == head.published else None
+        if pins is None:
+            canvas = await self._versions.canvas(session, tenant_id, *ref)
+            pins = await self._versions.pin(session, tenant_id, canvas, head.workflow_id)
+        key = tenant_id, ref, pins.model_dump_json()
+        if pinned := self._cache.get(key):
+            return pinned
+        program = await self._versions.compile(session, tenant_id, ref, pins, self._limits)
+        nodes = list(program.reachable_nodes())
+        if effects := [node for node in nodes if node.type.is_effect]:
+            names = ", ".join(f"{node.title} ({node.type.name})" for node in effects[:5])
+            detail = (
+                f"This release describes, suggests and searches activities, but does not run them: {names}."
+            )
+            raise Invalid("effect_not_runnable", detail)
+        self._cache[key] = pinned = Pinned(program, pins, len(nodes))
+        return pinned

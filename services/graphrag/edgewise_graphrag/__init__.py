@@ -1,0 +1,1 @@
+"""Indexes every version of every workflow, and answers questions about them."""

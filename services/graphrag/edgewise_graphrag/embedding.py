@@ -1,0 +1,127 @@
+"""The local embedding model. It loads in the background, and search does without it until it has."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import structlog
+
+from edgewise.models.queries import ModelStatus
+from edgewise_platform.settings import Settings
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+_Result = TypeVar("_Result")
+
+log = structlog.get_logger()
+
+_MODEL_FILE = "onnx/model_quantized.onnx"
+_FILES = [_MODEL_FILE, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+_RETRY_SECONDS = 300
+
+
+def local_copy(settings: Settings) -> Path | None:
+    """The model's folder, if it needs no download."""
+    from huggingface_hub import try_to_load_from_cache  # noqa: PLC0415 - slow to import
+
+    if (folder := Path(settings.embedding_model)).is_dir():
+        return folder
+    with suppress(ValueError):  # not a repository's name
+        found = [
+            try_to_load_from_cache(settings.embedding_model, name, settings.cache / "models")
+            for name in _FILES
+        ]
+        if all(isinstance(path, str) for path in found):
+            return Path(str(found[-1])).parent
+    return None
+
+
+def download(settings: Settings) -> Path:
+    from huggingface_hub import snapshot_download  # noqa: PLC0415 - slow to import
+
+    return Path(
+        snapshot_download(
+            settings.embedding_model, allow_patterns=_FILES, cache_dir=settings.cache / "models"
+        )
+    )
+
+
+def _load(settings: Settings) -> "TextEmbedding":
+    from fastembed import TextEmbedding  # noqa: PLC0415 - slow to import
+    from fastembed.common.model_description import ModelSource, PoolingType  # noqa: PLC0415
+
+    folder = local_copy(settings) or download(settings)
+    name = f"edgewise/{settings.embedding_model}"
+    with suppress(ValueError):  # registered by an earlier try
+        # `dim` is only descriptive: the vectors have whatever size the model gives them.
+        TextEmbedding.add_custom_model(
+            name,
+            PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=name),
+            dim=384,
+            model_file=_MODEL_FILE,
+        )
+    return TextEmbedding(name, str(settings.cache / "models"), threads=1, specific_model_path=str(folder))
+
+
+def in_daemon_thread(work: Callable[[], _Result]) -> "asyncio.Future[_Result]":
+    """Unlike `asyncio.to_thread`, a download that hangs does not keep the process from exiting."""
+    outcome: Future[_Result] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:  # noqa: BLE001 - handed to whoever awaits it
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(outcome)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+
+
+class Embedder:
+    def __init__(self, settings: Settings) -> None:
+        self.name = settings.embedding_model
+        self.has_tried = asyncio.Event()
+        self._settings = settings
+        self._model: TextEmbedding | None = None
+        self._error: str | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._model is not None
+
+    @property
+    def status(self) -> ModelStatus:
+        state = "ready" if self._model else "unavailable" if self._error else "loading"
+        return ModelStatus(name=self.name, state=state, error=self._error)
+
+    async def load(self) -> None:
+        """Returns once the model is loaded, trying again every few minutes."""
+        while not self._model:
+            try:
+                self._model, self._error = await in_daemon_thread(lambda: _load(self._settings)), None
+            except Exception as error:  # noqa: BLE001 - whatever the cause, search goes on by words
+                self._error = first_line(error)
+                log.warning("embedding_model_unavailable", model=self.name, error=self._error)
+            self.has_tried.set()
+            await asyncio.sleep(0 if self._model else _RETRY_SECONDS)
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        model = self._model
+        if model is None:
+            raise RuntimeError("The embedding model is not loaded.")
+        # One at a time: a quantised model's output depends slightly on the rest of its batch.
+        return await asyncio.to_thread(
+            lambda: [vector.tolist() for vector in model.embed(texts, batch_size=1)]
+        )

@@ -1,0 +1,69 @@
+"""Which workflows the index is behind on."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Join, and_, case, func, or_
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, select
+
+from edgewise.models.queries import IndexFailure, IndexStatus
+from edgewise_graphrag.embedding import Embedder, first_line
+from edgewise_graphrag.tables import CursorRow
+from edgewise_platform.database import Session, searchable
+from edgewise_platform.versions import WORKFLOWS
+
+_FIRST_RETRY = timedelta(seconds=2)
+_MOST_DOUBLINGS = 10
+_REPORTED_AFTER_FAILURES = 3
+
+
+def _with_cursors() -> Join:
+    is_its_cursor = and_(
+        col(CursorRow.tenant_id) == WORKFLOWS.c.tenant_id,
+        col(CursorRow.workflow_id) == WORKFLOWS.c.workflow_id,
+    )
+    return WORKFLOWS.outerjoin(CursorRow, is_its_cursor)
+
+
+def _versions_behind(embedder: Embedder) -> ColumnElement[int]:
+    """Without a model, a version is as searchable as it can be once its facts are stored."""
+    embedded = case((col(CursorRow.embedded_by) == embedder.name, CursorRow.embedded_version), else_=0)
+    reached = col(CursorRow.version) if embedder.status.state == "unavailable" else embedded
+    return WORKFLOWS.c.version - func.coalesce(reached, 0)
+
+
+async def due(session: Session, embedder: Embedder) -> list[tuple[UUID, str]]:
+    query = (
+        select(WORKFLOWS.c.tenant_id, WORKFLOWS.c.workflow_id)
+        .select_from(_with_cursors())
+        .where(_versions_behind(embedder) > 0)
+        .where(or_(col(CursorRow.retry_at).is_(None), col(CursorRow.retry_at) <= func.now()))
+    )
+    return list(await session.exec(query))
+
+
+async def record_failure(session: Session, tenant_id: UUID, workflow_id: str, error: Exception) -> None:
+    """Sets the workflow aside for longer each time, so that it cannot hold up the others."""
+    message = searchable(first_line(error))
+    first = CursorRow(tenant_id=tenant_id, workflow_id=workflow_id, failures=1, error=message).model_dump()
+    delay = _FIRST_RETRY * func.power(2, func.least(CursorRow.failures, _MOST_DOUBLINGS))
+    again = {"failures": col(CursorRow.failures) + 1, "error": message, "retry_at": func.now() + delay}
+    await session.exec(
+        insert(CursorRow).values(first).on_conflict_do_update(constraint="cursors_pkey", set_=again)
+    )
+
+
+async def status(session: Session, tenant_id: UUID, embedder: Embedder) -> IndexStatus:
+    pending = select(func.coalesce(func.sum(_versions_behind(embedder)), 0)).select_from(_with_cursors())
+    failing = (
+        select(CursorRow).filter_by(tenant_id=tenant_id).where(CursorRow.failures >= _REPORTED_AFTER_FAILURES)
+    )
+    return IndexStatus(
+        pending=(await session.exec(pending.where(WORKFLOWS.c.tenant_id == tenant_id))).one(),
+        failing=[
+            IndexFailure(workflow_id=row.workflow_id, attempts=row.failures, error=row.error or "")
+            for row in await session.exec(failing)
+        ],
+        embedding_model=embedder.status,
+    )

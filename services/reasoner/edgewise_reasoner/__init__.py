@@ -1,0 +1,1 @@
+"""Suggests and explains edges."""

@@ -1,0 +1,15 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+from edgewise_platform.database import Database
+from edgewise_platform.versions import Versions
+from edgewise_platform.web.service import PARTS
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    database: Database
+    versions: Versions
+
+
+Reasoner = Annotated[Parts, PARTS]
