@@ -1,0 +1,1 @@
+"""The `edgewise` command: the only place that wires the parts together."""

@@ -1,0 +1,3 @@
+from edgewise_cli.main import app
+
+app(prog_name="edgewise")

@@ -1,0 +1,1 @@
+"""The commands. Each module has those on one topic."""

@@ -1,0 +1,73 @@
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgewise.client import DEFAULT_PORT
+from edgewise_cli.commands.support import load_settings, reporting_errors
+from edgewise_cli.terminal import err, say
+from edgewise_gateway.routing import SERVICES
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes any free one.")]
+Part = StrEnum("Part", ("gateway", *SERVICES))  # type: ignore[misc]
+
+
+def up(
+    host: Host = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    split: Annotated[bool, typer.Option("--split", help="Run each service in a process of its own.")] = False,
+) -> None:
+    """Start everything: PostgreSQL, Valkey, the services and the gateway."""
+    from edgewise_cli.hosting import up as everything
+    from edgewise_cli.hosting.serving import run_until_stopped
+
+    with reporting_errors():
+        run_until_stopped(lambda: everything.up(load_settings(), host, port, split=split))
+
+
+def serve(
+    name: Part,
+    host: Host = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    stop_with_parent: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
+    """Run one service, or the gateway, against the servers that the settings name."""
+    from edgewise_cli.hosting import serving, wiring
+    from edgewise_platform.logs import configure_logging
+
+    async def main() -> None:
+        settings = load_settings()
+        configure_logging(settings.log_level)
+        if stop_with_parent:
+            serving.stop_with_parent()
+        with serving.listen(host, port) as listener:
+            async with wiring.on_its_own(name.value, settings) as (served, _):
+                say(f"Serving {name} at {serving.url_of(listener)}")
+                await serving.serve(served, listener)
+
+    with reporting_errors():
+        serving.run_until_stopped(main)
+
+
+def contracts(
+    folder: Path,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if the files differ.")] = False,
+) -> None:
+    """Write the OpenAPI documents: one for each service, and the gateway's for the whole API."""
+    from edgewise_cli.hosting.wiring import GATEWAY, all_apps
+    from edgewise_gateway.contract import merge_contracts
+
+    with reporting_errors():
+        documents = {name: app.openapi() for name, app in all_apps(load_settings()).items()}
+    documents[GATEWAY] = merge_contracts(documents[GATEWAY], (documents[name] for name in SERVICES))
+    for name, document in documents.items():
+        file, text = folder / f"{name}.json", json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        if not check:
+            folder.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+        elif not file.exists() or file.read_text(encoding="utf-8") != text:
+            say(f"{file} differs from the code. Run this again without --check.", console=err)
+            raise typer.Exit(1)

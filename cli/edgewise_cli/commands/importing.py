@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import track
+
+from edgewise import Client, Refused
+from edgewise.models.workflows import Imported, Inspection
+from edgewise_cli.commands.support import AsJson, with_client
+from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
+from edgewise_core.diagnostics import errors_in
+from edgewise_core.graph import Graph
+
+_SUFFIXES = (".json", ".yaml", ".yml")
+_ABOUT_THE_FILE = (400, 409, 413, 422)
+
+
+@dataclass
+class Upload:
+    file: Path
+    inspection: Inspection | None = None
+    imported: Imported | None = None
+    refusal: str | None = None
+
+
+def import_files(
+    paths: Annotated[
+        list[Path], typer.Argument(exists=True, help="Files, or folders of JSON and YAML files.")
+    ],
+    into: Annotated[str | None, typer.Option(help="Make a version of this workflow from one file.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import workflows. Goes on past a bad file, and then exits with 1."""
+    uploads = [Upload(file) for file in dict.fromkeys(files_in(paths))]
+    if not uploads:
+        raise typer.BadParameter("There is no JSON or YAML file there.")
+    if into and len(uploads) > 1:
+        raise typer.BadParameter("--into takes one file.")
+    with_client(lambda client: _send(client, uploads, into), as_json=as_json)
+    if as_json:
+        print_json(
+            [
+                {"file": upload.file, "imported": upload.imported, "refusal": upload.refusal}
+                for upload in uploads
+            ]
+        )
+    else:
+        _report(uploads)
+    if any(upload.refusal for upload in uploads):
+        raise typer.Exit(1)
+
+
+def files_in(paths: list[Path]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        for file in sorted(path.rglob("*")):
+            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if file.suffix.lower() in _SUFFIXES and file.is_file() and not is_hidden:
+                yield file
+
+
+async def _send(client: Client, uploads: list[Upload], into: str | None) -> None:
+    def progress(items: list[Upload], doing: str) -> Iterator[Upload]:
+        yield from track(items, doing, console=err, transient=True, disable=not err.is_terminal)
+
+    for upload in progress(uploads if len(uploads) > 1 else [], "Reading"):
+        with _noting_refusal(upload):
+            upload.inspection = await client.inspect_file(upload.file.read_bytes())
+    for upload in progress(_callees_first([upload for upload in uploads if not upload.refusal]), "Importing"):
+        with _noting_refusal(upload):
+            name = upload.file.stem.encode(errors="replace").decode()
+            upload.imported = await client.import_file(
+                upload.file.read_bytes(), default_name=name, workflow_id=into
+            )
+
+
+@contextmanager
+def _noting_refusal(upload: Upload) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        upload.refusal = f"The file cannot be read: {error.strerror}."
+    except Refused as error:
+        if error.status not in _ABOUT_THE_FILE:
+            raise
+        upload.refusal = str(error)
+
+
+def _callees_first(uploads: list[Upload]) -> list[Upload]:
+    by_name = {str(upload.file): upload for upload in uploads}
+    inspected = {name: upload.inspection for name, upload in by_name.items() if upload.inspection}
+    holders = {inspection.origin_id: name for name, inspection in inspected.items()}
+    links = [
+        (holders[callee], name)
+        for name, found in inspected.items()
+        for callee in found.calls
+        if callee in holders
+    ]
+    return [by_name[name] for name in Graph(by_name, links).order]
+
+
+def _report(uploads: list[Upload]) -> None:
+    rows = []
+    for upload in uploads:
+        if (imported := upload.imported) is None:
+            say(plain(upload.file, "bold"), plain(" was refused: ", "red"), upload.refusal)
+            rows.append((upload.file.name, "", "", plain("refused", "red")))
+            continue
+        if imported.losses or not imported.is_valid:
+            say(upload.file, style="bold")
+            print_diagnostics(errors_in(imported.diagnostics))
+            for loss in imported.losses:
+                say(
+                    plain("loss", "yellow"),
+                    plain(f" {loss.code}{f' at {loss.node_id}' if loss.node_id else ''}: ", "dim"),
+                    loss.message,
+                )
+        state = plain("valid", "green") if imported.is_valid else plain("draft", "yellow")
+        rows.append((upload.file.name, imported.workflow_id, imported.format, state))
+    print_table(["File", "Workflow", "Format", "State"], rows, whole=["Workflow"])

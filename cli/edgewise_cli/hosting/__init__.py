@@ -1,0 +1,1 @@
+"""Starting the services, and the servers that they need."""

@@ -1,0 +1,121 @@
+"""The processes that `edgewise up` starts, keeps running and stops."""
+
+import asyncio
+import signal
+import socket
+import subprocess
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+import structlog
+
+from edgewise_platform.background import repeating
+from edgewise_platform.settings import SetupError
+
+log = structlog.get_logger()
+
+LOOPBACK = "127.0.0.1"
+_START_SECONDS = 300
+_STOP_SECONDS = 20
+_POLL_SECONDS = 0.03
+
+
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port: int = probe.getsockname()[1]
+        return port
+
+
+@dataclass
+class Child:
+    name: str
+    command: Sequence[str | Path]
+    folder: Path
+    log_file: Path
+    is_ready: Callable[[], Awaitable[bool]]
+    stop_signal: signal.Signals = signal.SIGTERM
+    before_start: Callable[[], None] = lambda: None
+    popen_options: Mapping[str, Any] = field(default_factory=dict)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Ready inside the block, started again if it dies, and gone after it."""
+        process = await self._spawn()
+
+        async def revive() -> None:
+            nonlocal process
+            await asyncio.sleep(1)
+            if process.poll() is not None:
+                log.error("child_died", child=self.name, exit_code=process.returncode)
+                await self._stop(process)
+                process = await self._spawn()
+
+        try:
+            await self._until_ready(process)
+            async with repeating(revive=revive):
+                yield
+        finally:
+            await self._stop(process)
+
+    async def _spawn(self) -> subprocess.Popen[bytes]:
+        await asyncio.to_thread(self.before_start)
+        with self.log_file.open("ab") as output:
+            # Standard input is a pipe that closes when this process ends, which a child may watch for.
+            return subprocess.Popen(  # noqa: ASYNC220, S603 - returns at once; our own programs
+                self.command,
+                cwd=self.folder,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                **self.popen_options,
+            )
+
+    async def _until_ready(self, process: subprocess.Popen[bytes]) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_START_SECONDS):
+                while process.poll() is None:
+                    if await self.is_ready():
+                        return
+                    await asyncio.sleep(_POLL_SECONDS)
+        last_lines = "\n".join(self.log_file.read_text(errors="replace").splitlines()[-8:])
+        raise SetupError(f"{self.name} did not start. Its log, {self.log_file}, ends:\n{last_lines}")
+
+    async def _stop(self, process: subprocess.Popen[bytes]) -> None:
+        process.send_signal(self.stop_signal)
+        try:
+            await asyncio.to_thread(process.wait, _STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            await asyncio.to_thread(process.wait)
+        if process.stdin:
+            process.stdin.close()
+
+
+def stop_survivors(program: str, folder: Path, stop_signal: signal.Signals) -> None:
+    """Ends the servers that an earlier `up` left in this home when it was killed.
+
+    They are found by what they are and where they work. A recorded process id may by now be someone else's.
+    """
+    survivors = [
+        process
+        for process in psutil.process_iter(["name", "cwd"])
+        if process.info["name"] == program and process.info["cwd"] == str(folder)
+    ]
+    for next_signal in (stop_signal, signal.SIGKILL):
+        for process in survivors:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(next_signal)
+        for _ in range(int(_STOP_SECONDS / _POLL_SECONDS)):
+            if not (survivors := list(filter(_is_alive, survivors))):
+                return
+            psutil.wait_procs(survivors, timeout=_POLL_SECONDS)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

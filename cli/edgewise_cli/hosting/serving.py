@@ -1,0 +1,99 @@
+"""Serving an app until the process is told to stop."""
+
+import asyncio
+import errno
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from edgewise_platform.settings import SetupError
+from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
+
+_DRAIN_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SetupError(
+                f"Port {port} is already in use. Stop what is using it, or choose another with --port."
+            ) from None
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # noqa: S104 - only naming it
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # `run_until_stopped` has them, as there is more to stop than this server
+
+
+async def serve(app: ASGIApp, listener: socket.socket) -> None:
+    """When cancelled, lets the requests in flight finish first."""
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        await asyncio.shield(serving)
+    finally:
+        server.should_exit = True
+        await serving
+
+
+def run_until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """A stop signal cancels `main` once; further ones must not cut its clean-up short."""
+
+    async def supervised() -> None:
+        task, loop = asyncio.create_task(main()), asyncio.get_running_loop()
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            # Under nohup, a hang-up is to be ignored.
+            if hasattr(signal, name) and (
+                name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+            ):
+                with suppress(NotImplementedError):  # Windows
+                    loop.add_signal_handler(getattr(signal, name), lambda: task.cancelling() or task.cancel())
+        with suppress(asyncio.CancelledError):
+            await task
+
+    if sys.platform == "win32":
+        asyncio.run(supervised())
+    else:
+        import uvloop
+
+        uvloop.run(supervised())
+
+
+def stop_with_parent() -> None:
+    """Standard input is a pipe from the parent, which closes however the parent ends."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,157 @@
+"""`edgewise up`: everything, from an empty folder."""
+
+import asyncio
+import os
+import shlex
+import sys
+from contextlib import AsyncExitStack
+
+import httpx
+from fastapi import FastAPI
+from pydantic import SecretStr
+
+from edgewise_cli.home import ADMIN_KEY, URL, Home
+from edgewise_cli.hosting.children import LOOPBACK, Child, free_port
+from edgewise_cli.hosting.postgres import embedded_postgres
+from edgewise_cli.hosting.programs import installed_programs
+from edgewise_cli.hosting.serving import listen, serve, url_of
+from edgewise_cli.hosting.valkey import embedded_valkey
+from edgewise_cli.hosting.wiring import GATEWAY, in_one_process, on_its_own
+from edgewise_cli.terminal import command_name, err, plain, say
+from edgewise_gateway.accounts.credentials import new_token
+from edgewise_gateway.routing import SERVICES
+from edgewise_graphrag import embedding
+from edgewise_platform.logs import configure_logging
+from edgewise_platform.settings import Settings
+
+_MODEL_WAIT_SECONDS = 60
+_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret")
+
+
+async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
+    home = Home(settings.home)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(home.claimed())
+        listener = stack.enter_context(listen(host, port))
+        home.write(URL, url := url_of(listener))
+        configure_logging(settings.log_level, home.log("edgewise"))
+
+        settings = await _with_servers(settings, home, stack)
+        await _fetch_model(settings)
+        # A new key is kept before it is installed, so that no crash can leave an installation without one.
+        is_key_new = settings.api_key is None and home.read(ADMIN_KEY) is None
+        if is_key_new:
+            home.write(ADMIN_KEY, new_token())
+        key = settings.api_key or SecretStr(home.read(ADMIN_KEY) or "")
+
+        if split:
+            settings = await _with_service_processes(settings, home, stack)
+        home.write(
+            "services.env",
+            "\n".join(f"{name}={shlex.quote(v)}" for name, v in _environment(settings).items()),
+        )
+        with_key = settings.model_copy(update={"api_key": key})
+        served, gateway = await stack.enter_async_context(
+            on_its_own(GATEWAY, with_key) if split else in_one_process(with_key)
+        )
+        _greet(url, await _key_notice(settings, home, gateway, is_key_new=is_key_new), home)
+        await serve(served, listener)
+
+
+async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
+    """Starts whichever of the two servers the settings do not name."""
+    found = {"internal_secret": settings.internal_secret or SecretStr(home.password("internal-secret"))}
+    for name, embedded in (("database_url", embedded_postgres), ("redis_url", embedded_valkey)):
+        if getattr(settings, name) is None:
+            programs = await installed_programs(settings.cache)
+            found[name] = SecretStr(await stack.enter_async_context(embedded(home, programs)))
+    return settings.model_copy(update=found)
+
+
+async def _fetch_model(settings: Settings) -> None:
+    """Done here only to show progress: graphrag would fetch it too, and tries again if this fails."""
+    if embedding.local_copy(settings):
+        return
+    say(f"Downloading the embedding model {settings.embedding_model} (first start only)…", console=err)
+    try:
+        await asyncio.wait_for(
+            embedding.in_daemon_thread(lambda: embedding.download(settings)), _MODEL_WAIT_SECONDS
+        )
+    except Exception as error:  # noqa: BLE001 - whatever the cause, the rest works
+        cause = embedding.first_line(error)
+        say(
+            f"The model is not here ({cause}). Until it is, search matches by words.",
+            style="yellow",
+            console=err,
+        )
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """What `edgewise serve` needs in order to join this installation."""
+    names = [*_SHARED_SETTINGS, *(f"{name}_url" for name in SERVICES)]
+    return {f"EDGEWISE_{name.upper()}": settings.needed(name) for name in names if getattr(settings, name)}
+
+
+async def _with_service_processes(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
+    ports: dict[str, int] = {}
+    while len(set(ports.values())) < len(SERVICES):
+        ports = {name: free_port() for name in SERVICES}
+    settings = settings.model_copy(
+        update={f"{name}_url": f"http://{LOOPBACK}:{port}" for name, port in ports.items()}
+    )
+    # The children work in the home, so a relative folder would mean another to them.
+    environment = os.environ | _environment(settings) | {"EDGEWISE_CACHE": str(settings.cache)}
+    environment["EDGEWISE_EMBEDDING_MODEL"] = settings.embedding_model
+    http = await stack.enter_async_context(httpx.AsyncClient(trust_env=False))
+
+    async def start(name: str) -> None:
+        async def is_ready() -> bool:
+            try:
+                return (await http.get(f"http://{LOOPBACK}:{ports[name]}/ready")).is_success
+            except httpx.TransportError:
+                return False
+
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "edgewise_cli",
+            "serve",
+            name,
+            f"--port={ports[name]}",
+            "--stop-with-parent",
+        ]
+        child = Child(
+            name, command, home.folder, home.log(name), is_ready, popen_options={"env": environment}
+        )
+        await stack.enter_async_context(child.running())
+
+    # Every start is seen through before a failure is raised, so that all that did start is stopped.
+    for outcome in await asyncio.gather(*map(start, SERVICES), return_exceptions=True):
+        if outcome:
+            raise outcome
+    return settings
+
+
+async def _key_notice(settings: Settings, home: Home, gateway: FastAPI, *, is_key_new: bool) -> str:
+    holder = gateway.state.parts.authenticator.key_holder
+    file, kept = home.folder / ADMIN_KEY, home.read(ADMIN_KEY)
+    if settings.api_key:
+        is_known = await holder(settings.needed("api_key"))
+        return (
+            "the one in EDGEWISE_API_KEY"
+            if is_known
+            else "EDGEWISE_API_KEY is NOT a key of this installation"
+        )
+    if kept and await holder(kept):
+        return f"{kept}\n        (shown only now; kept in {file})" if is_key_new else f"in {file}"
+    if is_key_new:
+        file.unlink()  # the installation already had its key
+    return "none is kept here; set EDGEWISE_API_KEY to one of this installation's keys"
+
+
+def _greet(url: str, key_notice: str, home: Home) -> None:
+    command = command_name()
+    say("\nEdgewise is ready at ", plain(url, "bold cyan"), style="bold")
+    say(f"  Key   {key_notice}\n  API   {url}/docs\n  Logs  {home.folder / 'logs'}")
+    say(f"\nIn another terminal, try:\n  {command} demo\n  {command} --help\n\nCtrl-C stops everything.")

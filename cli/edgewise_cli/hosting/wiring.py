@@ -1,0 +1,78 @@
+"""Builds each app, handing it the services that it calls: in this process, or by their URLs."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from edgewise_gateway.routing import SERVICES
+from edgewise_platform.settings import Settings
+from edgewise_platform.web.remote import RemoteService, proxy_session
+
+GATEWAY = "gateway"
+
+
+def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) -> FastAPI:
+    """Imports only what this app needs, so that a process per service stays small."""
+    match name:
+        case "authoring":
+            from edgewise_authoring import app as authoring
+
+            return authoring.create_app(settings, reasoner=peer("reasoner"))
+        case "reasoner":
+            from edgewise_reasoner import app as reasoner
+
+            return reasoner.create_app(settings)
+        case "executor":
+            from edgewise_executor import app as executor
+
+            return executor.create_app(settings)
+        case "graphrag":
+            from edgewise_graphrag import app as graphrag
+
+            return graphrag.create_app(settings)
+    from edgewise_gateway import app as gateway
+
+    return gateway.create_app(settings)
+
+
+def all_apps(settings: Settings) -> dict[str, FastAPI]:
+    apps: dict[str, FastAPI] = {}
+
+    def local(name: str) -> FastAPI:
+        if name not in apps:
+            apps[name] = create_app(name, settings, local)
+        return apps[name]
+
+    return {name: local(name) for name in (*SERVICES, GATEWAY)}
+
+
+@asynccontextmanager
+async def in_one_process(settings: Settings) -> AsyncIterator[tuple[ASGIApp, FastAPI]]:
+    """Yields what to serve, and the gateway's own app."""
+    from edgewise_gateway.app import in_front_of
+
+    apps = all_apps(settings)
+    async with AsyncExitStack() as stack:
+        for app in apps.values():
+            await stack.enter_async_context(app.router.lifespan_context(app))
+        yield in_front_of({name: apps[name] for name in SERVICES}, apps[GATEWAY]), apps[GATEWAY]
+
+
+@asynccontextmanager
+async def on_its_own(name: str, settings: Settings) -> AsyncIterator[tuple[ASGIApp, FastAPI]]:
+    """Yields what to serve, and the app itself."""
+    async with proxy_session() as http:
+
+        def remote(peer: str) -> ASGIApp:
+            return RemoteService(peer, settings.needed(f"{peer}_url"), http)
+
+        app = create_app(name, settings, remote)
+        served: ASGIApp = app
+        if name == GATEWAY:
+            from edgewise_gateway.app import in_front_of
+
+            served = in_front_of({peer: remote(peer) for peer in SERVICES}, app)
+        async with app.router.lifespan_context(app):
+            yield served, app

@@ -1,0 +1,38 @@
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from edgewise_cli.commands import demo, hosting, importing, runs, search, workflows
+from edgewise_cli.terminal import say
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:  # noqa: FBT001
+    if asked:
+        say(f"edgewise {version('edgewise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Workflows as typed graphs: versioned, explained, run and searched.
+
+    Commands use the local `edgewise up`, or the server in EDGEWISE_URL with the key in EDGEWISE_API_KEY.
+    """
+
+
+app.command()(hosting.up)
+app.command()(demo.demo)
+app.command("import")(importing.import_files)
+app.command("list")(workflows.list_workflows)
+app.command()(workflows.show)
+app.command()(runs.run)
+app.command()(search.query)
+app.command()(hosting.serve)
+app.command()(hosting.contracts)
