@@ -1,0 +1,66 @@
+import json
+import socket
+
+import pytest
+
+from edgewise import Canvas, Client, Refused, Unreachable
+from tests.canvases import ANALYZE, clone, loan
+
+
+@pytest.fixture
+async def client(api):
+    async with Client(api.url, api.key) as connected:
+        yield connected
+
+
+async def test_save_read_run_and_search(client):
+    first = await client.create_workflow(Canvas.model_validate(loan()))
+    edited = first.canvas.model_copy(update={"description": "Checks debt against income"})
+    second = await client.save_workflow(first.id, edited, base_version=1)
+    assert (second.version, second.is_valid) == (2, True)
+    assert (await client.get_workflow(first.id, as_of=first.version_info.created_at)).canvas == first.canvas
+
+    run = await client.run(first.id, {"income": 100, "debt": 10.0}, reference="a")
+    assert (run.output, repr(run.inputs["debt"])) == ({"result": "approve"}, "10.0")
+    assert (
+        [await client.get_run(run.id)]
+        == [each async for each in client.list_runs(first.id, reference="a")]
+        == [run]
+    )
+    answer = await client.query("debt ratio", workflow_id=first.id, search_type="entities")
+    assert answer.results[0].id == "ratio"
+    assert (await client.index_status()).embedding_model.state == "ready"
+
+
+async def test_reason_import_and_accounts(client):
+    [suggestion] = (await client.reason({"nodes": [clone(), ANALYZE]})).suggested_edges
+    assert suggestion.bindings["path"].path == "nodes.clone.path"
+    content = json.dumps(loan()).encode()
+    assert (
+        (await client.inspect_file(content)).name == (await client.import_file(content)).canvas.name == "Loan"
+    )
+    assert "calculation" in [entry.type async for entry in client.catalog()]
+
+    user = await client.create_user("analyst", "a long pass phrase", "editor")
+    key = await client.create_key("laptop", "editor", user_id=user.id)
+    await client.revoke_key(key.id)
+    assert [each async for each in client.list_users()] == [user]
+    assert [each.name async for each in client.list_keys() if each.revoked_at] == ["laptop"]
+    assert (await client.whoami()).role == "admin"
+
+
+async def test_lists_follow_their_pages(client):
+    for number in range(101):
+        await client.save_workflow(f"w{number}", {})
+    assert len({each.workflow_id async for each in client.list_workflows()}) == 101
+
+
+async def test_errors_are_typed_and_an_id_stays_one_segment(client):
+    with pytest.raises(Refused) as refusal:
+        await client.get_workflow("..")
+    assert (refusal.value.status, refusal.value.code) == (404, "workflow_not_found")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        async with Client(f"http://127.0.0.1:{closed.getsockname()[1]}", "key") as lost:
+            with pytest.raises(Unreachable):
+                await lost.whoami()

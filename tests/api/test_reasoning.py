@@ -1,0 +1,122 @@
+import pytest
+
+from tests.canvases import ANALYZE, REPORT, SCAN, START, canvas, chain, clone, effect, links, loan, node, path
+
+
+def reason(api, nodes, edges=(), **options):
+    return api.ok("POST", "/reason", {"nodes": nodes, "edges": list(edges), **options})
+
+
+def external(node_id, needs=None, gives=None):
+    inputs = {name: {"type": kind, "required": True} for name, kind in (needs or {}).items()}
+    return node(
+        node_id, "x", ports={"inputs": inputs, "outputs": {n: {"type": t} for n, t in (gives or {}).items()}}
+    )
+
+
+def test_the_review_is_completed_with_bindings_and_wording(api):
+    reply = reason(api, [REPORT, SCAN, ANALYZE, clone()])
+    by_link = {(edge["source"], edge["target"]): edge for edge in reply["suggested_edges"]}
+    assert {link: edge["confidence"] for link, edge in by_link.items()} == {
+        ("clone", "analyze"): 0.98,
+        ("clone", "scan"): 0.98,
+        ("analyze", "report"): 0.7,
+        ("scan", "report"): 0.7,
+    }
+    assert by_link["clone", "scan"]["bindings"] == {"path": path("nodes.clone.path")}
+    assert by_link["clone", "scan"]["relation_wording"]["source_output"].startswith("path (string)")
+    assert (reply["engine"], reply["confidence"], reply["user_alerts"]) == ("ranker", 0.84, [])
+
+
+def test_an_input_that_a_new_ancestor_will_feed_needs_no_edge_of_its_own(api):
+    reply = reason(api, [clone(), ANALYZE, SCAN], chain("analyze", "scan"))
+    assert links(reply["suggested_edges"]) == [("clone", "analyze")]
+
+
+def test_a_flowchart_is_completed_from_the_paths_that_it_reads(api):
+    suggested = api.ok("POST", "/reason", loan() | {"edges": []})["suggested_edges"]
+    assert links(suggested)[:2] == [("ratio", "low"), ("start", "ratio")]
+    assert {(edge["source"], edge["outcome"]) for edge in suggested[2:]} == {("low", "yes"), ("low", "no")}
+
+
+def test_suggestions_never_close_a_cycle(api):
+    nodes = [external("a", {"x": "text"}, {"y": "text"}), external("b", {"y": "text"}, {"x": "text"})]
+    assert len(reason(api, nodes)["suggested_edges"]) == 1
+
+
+def test_alternatives_for_one_node_are_ranked(api):
+    nodes = [
+        external("exact", gives={"clip": "video"}),
+        external("same type", gives={"film": "video"}),
+        external("other type", gives={"clip": "audio"}),
+        external("dropped", needs={"clip": "video"}),
+    ]
+    ranked = reason(api, nodes, node_id="dropped")["suggested_edges"]
+    assert [(edge["source"], edge["confidence"]) for edge in ranked] == [("exact", 0.98), ("same type", 0.55)]
+    api.refused(422, "invalid_request", "POST", "/reason", {"nodes": nodes, "node_id": "ghost"})
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "kind", "marks"),
+    [
+        ("notify-status", "clone-repo", "no_outputs", "⚠"),
+        ("llm-inference", "deployment-check", "type_mismatch", "⚠\u2139"),
+    ],
+)
+def test_incompatible_edges_are_found_and_explained(api, source, target, kind, marks):
+    reply = reason(api, [node("a", source), node("b", target)], chain("a", "b"), suggest=False)
+    [found] = reply["incompatible_edges"]
+    assert (found["source"], found["target"], found["kind"], reply["suggested_edges"]) == ("a", "b", kind, [])
+    assert "".join(alert[0] for alert in reply["user_alerts"]) == marks
+
+
+def test_a_disconnected_node_is_found_in_a_stored_version_too(api):
+    workflow = api.create(canvas([clone(), ANALYZE, SCAN], chain("clone", "analyze")))
+    reply = api.ok("POST", f"{workflow}/reason", {"suggest": False})
+    assert (reply["disconnected_nodes"], reply["incompatible_edges"]) == (["scan"], [])
+    assert reply["user_alerts"] == [
+        "🔌 Node 'Scan' has no connections. Consider adding edges or removing it."
+    ]
+
+
+def test_auto_reason_adds_the_sure_edges_in_the_same_version_and_returns_the_rest(api):
+    workflow = api.create(canvas([clone()]))
+    saved = api.ok(
+        "PUT", workflow, {"nodes": [clone(), SCAN, REPORT], "auto_reason": True, "min_confidence": 0.9}
+    )
+    info = saved["version_info"]
+    assert (saved["version"], info["change_type"], info["reasoner_confidence"]) == (2, "auto_reasoned", 0.98)
+    assert links(saved["relation_updates"]["added"]) == [("clone", "scan")]
+    assert (links(saved["suggested_edges"]), saved["disconnected_nodes"]) == (
+        [("scan", "report")],
+        ["report"],
+    )
+    assert saved["canvas"]["nodes"][1]["inputs"] == {"path": path("nodes.clone.path")}
+
+
+def test_auto_reason_does_not_guess_between_equals(api):
+    saved = api.ok("POST", "/workflows", {"nodes": [clone("a"), clone("b"), SCAN], "auto_reason": True})
+    assert (saved["canvas"]["edges"], saved["version_info"]["change_type"]) == ([], "created")
+
+
+def test_auto_reason_binds_a_match_by_type_alone_if_asked_to(api):
+    body = {"nodes": [START, effect("ask"), SCAN], "auto_reason": True, "min_confidence": 0.5}
+    saved = api.ok("POST", "/workflows", body)
+    assert (saved["canvas"]["nodes"][2]["inputs"], saved["diagnostics"]) == (
+        {"path": path("nodes.ask.output")},
+        [],
+    )
+
+
+def test_auto_reason_never_puts_back_an_edge_that_the_author_removed(api):
+    workflow = api.create({"nodes": [clone(), SCAN], "auto_reason": True})
+    for body in ({"edges": []}, {"name": "Later"}):
+        saved = api.ok("PUT", workflow, body | {"auto_reason": True})
+        assert (saved["canvas"]["edges"], links(saved["suggested_edges"])) == ([], [("clone", "scan")])
+
+
+def test_auto_reason_does_reconnect_a_node_that_was_removed_and_added_again(api):
+    workflow = api.create({"nodes": [clone(), SCAN], "auto_reason": True})
+    api.ok("PUT", workflow, canvas([clone()]))
+    saved = api.ok("PUT", workflow, {"nodes": [clone(), SCAN], "auto_reason": True})
+    assert links(saved["canvas"]["edges"]) == [("clone", "scan")]

@@ -1,0 +1,147 @@
+import pytest
+
+from tests.canvases import ANALYZE, REPORT, SCAN, canvas, chain, clone, loan, node
+from tests.installation import eventually
+
+
+@pytest.fixture
+def review(api):
+    workflow = api.create(canvas([clone(), ANALYZE]) | {"name": "Code review", "tags": ["security"]})
+    api.ok("PUT", workflow, canvas([clone(), ANALYZE, SCAN, REPORT]))
+    return workflow
+
+
+def ask(api, workflow, query, **options):
+    return api.ok("POST", f"{workflow}/query", {"query": query, "search_type": "edges", **options})
+
+
+def pairs(answer):
+    return [(result["source_node_id"], result["target_node_id"]) for result in answer["results"]]
+
+
+def texts(installation, api):
+    tenant = api.ok("GET", "/me")["customer_id"]
+    return dict(installation.sql("SELECT text, xmin::text FROM graphrag.texts WHERE tenant_id = $1", tenant))
+
+
+def test_a_save_is_found_at_once_and_by_meaning(api, review):
+    answer = ask(
+        api, review, "hunting for exploitable weaknesses", search_type="entities", include_reasoning=True
+    )
+    best = answer["results"][0]
+    assert (best["id"], best["kind"], answer["plan"]["matched_by"], answer["warnings"]) == (
+        "scan",
+        "node",
+        "meaning",
+        [],
+    )
+    assert best["metadata"] == {"source": f"canvas://{answer['workflow_id']}:v2", "tags": ["security"]}
+    assert (answer["version"], answer["indexed_version"], "meaning" in best["reasoning"]) == (2, 2, True)
+    assert pairs(ask(api, review, "which step measures the fetched repository"))[0] == ("clone", "analyze")
+
+
+@pytest.mark.usefixtures("review")
+def test_the_stream_alone_brings_a_version_to_the_index(installation, api):
+    api.await_index()
+    rows = installation.sql(
+        "SELECT DISTINCT model, vector_dims(embedding) FROM graphrag.texts WHERE model IS NOT NULL"
+    )
+    assert rows == [("Xenova/all-MiniLM-L6-v2", 384)]
+    assert len(api.ok("POST", "/query", {"query": "security scan"})["results"]) > 1
+    eventually(lambda: installation.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])
+
+
+def test_each_version_is_searched_as_it_was(api, review):
+    api.ok("PUT", review, canvas([clone(), SCAN]))
+    then = api.ok("GET", f"{review}?at_version=1")["version_info"]["created_at"]
+    assert pairs(ask(api, review, "source code")) == [("clone", "scan")]
+    assert pairs(ask(api, review, "source code", version=1)) == [("clone", "analyze")]
+    assert pairs(ask(api, review, "source code", as_of=then)) == [("clone", "analyze")]
+    past = ask(api, "", "source code", as_of=then)
+    assert (pairs(past), past["results"][0]["version"]) == ([("clone", "analyze")], 1)
+
+
+def test_filters_apply_before_the_cut(api, review):
+    question = "clone the repository and analyze the source code"
+    assert pairs(ask(api, review, question, top_k=1, relation_type="dependency")) == [("analyze", "scan")]
+    assert pairs(ask(api, review, question, confidence_floor=0.9)) == [("clone", "analyze")]
+    cut = api.ok(
+        "POST", f"{review}/query/semantic/edges", {"query": "scan code for vulnerabilities", "top_k": 1}
+    )
+    assert (len(cut["results"]), cut["total_count"], cut["has_more"], cut["search_type"]) == (
+        1,
+        3,
+        True,
+        "edges",
+    )
+
+
+def test_an_unrelated_question_finds_nothing(api, review):
+    assert ask(api, review, "recipe for banana pancakes")["results"] == []
+
+
+def test_paths_lead_from_the_results_to_a_target(api, review):
+    answer = ask(
+        api, review, "security scan of the code", find_paths=True, target_node_id="scan", max_path_depth=1
+    )
+    [routes] = answer["paths"]
+    assert routes["paths_found"] == [
+        {
+            "node_ids": ["analyze", "scan"],
+            "relation_types": ["dependency"],
+            "distance": 1,
+            "total_confidence": 0.85,
+        }
+    ]
+
+
+def test_path_search_ends_on_a_dense_graph(api):
+    ids = [f"step {n:02}" for n in range(30)]
+    edges = [
+        edge for n, source in enumerate(ids) for target in ids[n + 1 :] for edge in chain(source, target)
+    ]
+    workflow = api.create(canvas([node(node_id) for node_id in ids], edges))
+    api.await_index()
+    found = ask(api, workflow, "step", find_paths=True, target_node_id=ids[-1], max_path_depth=20)["paths"]
+    assert {routes["shortest_distance"] for routes in found} == {1}
+
+
+def test_the_library_is_searched_for_whole_workflows(api, review):
+    lending = api.create(loan())
+    api.await_index()
+    for question, expected in (("can this person afford to borrow", lending), ("audit a codebase", review)):
+        best = ask(api, "", question, search_type="workflows")["results"][0]
+        assert f"/workflows/{best['workflow_id']}" == expected
+
+
+def test_an_edit_embeds_only_what_it_changed_and_no_literal_input(installation, api, review):
+    api.await_index()
+    before = texts(installation, api)
+    api.ok("PUT", review, canvas([clone(), ANALYZE, SCAN, REPORT | {"label": "Summary"}]))
+    api.await_index()
+    after = texts(installation, api)
+    assert before.items() <= after.items()
+    assert ["Summary" in text for text in after.keys() - before.keys()] == [
+        True
+    ] * 3  # node, edge and workflow
+    assert "example.com" not in str(after)
+
+
+def test_a_workflow_that_cannot_be_indexed_is_reported_and_holds_up_no_other(installation, api):
+    installation.sql(
+        "ALTER TABLE graphrag.facts ADD CONSTRAINT poisoned CHECK (workflow_id <> 'poison') NOT VALID"
+    )
+    try:
+        api.ok("PUT", "/workflows/poison", loan())
+        for _ in range(3):
+            assert ask(api, "/workflows/poison", "debt")["warnings"][0]["code"] == "index_behind"
+        assert pairs(ask(api, api.create(loan()), "debt ratio"))
+        status = api.ok("GET", "/index/status")
+        assert (status["pending"], [failure["workflow_id"] for failure in status["failing"]]) == (
+            1,
+            ["poison"],
+        )
+    finally:
+        installation.sql("ALTER TABLE graphrag.facts DROP CONSTRAINT poisoned")
+    assert pairs(ask(api, "/workflows/poison", "debt ratio"))
+    assert api.ok("GET", "/index/status")["failing"] == []

@@ -1,0 +1,50 @@
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.completion import complete
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.paths import follow
+from edgewise_core.running.program import VersionRef, compile_program
+from edgewise_core.running.walk import Walk
+from edgewise_core.validation import validate
+
+CONTEXT = {"run_id": "run-1", "user": "tester", "started_at": "2026-03-01T00:00:00.000000Z"}
+
+
+class Inputs:
+    """A scope in which only `input.` has values."""
+
+    max_value_bytes = 1000
+
+    def __init__(self, **values):
+        self.values = values
+
+    def read(self, path):
+        return follow(self.values, path.parts)
+
+
+def flow(document, previous=None, **workflows):
+    catalog = Catalog({name: Canvas.model_validate(child) for name, child in workflows.items()})
+    return Flow(complete(Canvas.model_validate(document), catalog, previous), catalog)
+
+
+def completed(document, previous=None):
+    return flow(document, previous and Canvas.model_validate(previous)).canvas.model_dump()
+
+
+def diagnostics(document, **workflows):
+    return validate(flow(document, **workflows))
+
+
+def walk(document, inputs=None, limits=None, **workflows):
+    limits, ready = limits or Limits(), flow(document, **workflows)
+    program = compile_program(
+        VersionRef("top", 1), ready.canvas, ready.catalog, dict.fromkeys(workflows, 1), limits
+    )
+    return Walk(program, inputs or {}, CONTEXT, limits)
+
+
+def run(document, inputs=None, limits=None, **workflows):
+    started = walk(document, inputs, limits, **workflows)
+    assert started.advance() == []
+    return started.ending

@@ -1,0 +1,160 @@
+import pytest
+
+from tests.canvases import (
+    ANALYZE,
+    START,
+    below,
+    calculation,
+    call,
+    canvas,
+    chain,
+    clone,
+    effect,
+    end,
+    fields,
+    loan,
+    node,
+    on,
+    path,
+    state,
+    value,
+)
+from tests.core.support import diagnostics
+
+N = fields(n="number")
+TEST = below("test", "input.n", 1)
+DIAMOND = on("test", yes="a", no="b") + chain("a", "done") + chain("b", "done")
+FORK = chain("start", "a", "done") + chain("start", "b", "done")
+NOTIFY = node("notify", "notify-status", inputs={"url": value("https://example.com")})
+
+
+def writer(node_id, literal=1):
+    return node(node_id, writes={"state.x": value(literal)})
+
+
+def twice(node_id, operand):
+    return calculation(node_id, "add", operand, operand)
+
+
+ERRORS = [
+    ("no_steps", canvas([])),
+    ("unknown_entry", canvas([node("a")], entry="b")),
+    ("multiple_starts", canvas([START, node("again", "start")], [])),
+    ("cycle", canvas([node("a")], chain("a", "a"))),
+    ("cycle", canvas([START, node("a"), node("b")], chain("start", "a", "b", "a"))),
+    ("edge_after_end", canvas([end(), end("again")])),
+    ("edge_into_start", canvas([node("a"), START], entry="a")),
+    ("edge_at_comment", canvas([START, node("note", "comment")])),
+    ("unknown_outcome", canvas([node("a"), node("b")], on("a", maybe="b"))),
+    ("missing_branch", canvas([TEST, end()], on("test", yes="done"))),
+    ("incompatible_edge", canvas([NOTIFY, clone()])),
+    ("join_not_stated", canvas([START, node("a", "approve-workflow"), node("b", "approve-workflow"), end()], [*FORK[::2], *on("a", approved="done"), *on("b", approved="done")])),
+    ("external_node", canvas([node("a", "process", ports={})])),
+    ("unknown_node_type", canvas([node("a", "proces")])),
+    ("invalid_config", canvas([calculation("a", "plus", value(1), value(2))])),
+    ("invalid_config", canvas([node("a", "condition", config={"branches": []})])),
+    ("invalid_config", canvas([TEST | {"config": TEST["config"] | {"otherwise": "error"}}])),
+    ("wrong_operand_count", canvas([calculation("a", "divide", value(1))])),
+    ("not_a_container", canvas([node("a"), node("b", parent="a")], [])),
+    ("unbound_input", canvas([ANALYZE])),
+    ("unknown_input", canvas([node("a", inputs={"x": value(1)})])),
+    ("unknown_workflow", canvas([call("a", "gone")])),
+    ("invalid_schema", canvas([START], input={"type": "thing"})),
+    ("invalid_schema", canvas([START], input={"type": "string"})),
+    ("invalid_schema", canvas([START], input={"$ref": "https://example.invalid/schema"})),
+    ("invalid_schema", canvas([START], input=fields(a={"pattern": r"(a)\1"}))),
+    ("invalid_default", canvas([START], state=state(x={"type": "number", "default": "1"}))),
+    ("unknown_reducer", canvas([START], state=state(x={"reducer": "sum"}))),
+    ("type_mismatch", canvas([START], state=state(x={"type": "string", "reducer": "append"}))),
+    ("reserved_outcome", canvas([START], outcomes=["ok", "error"])),
+    ("undeclared_outcome", canvas([node("a", "end", config={"outcome": "late"})])),
+    ("missing_output", canvas([end()], output=fields(total="number"))),
+    ("invalid_expression", canvas([end(x=path("n"))])),
+    ("invalid_expression", canvas([end(x={"template": "{{ n }}"})])),
+    ("invalid_expression", canvas([node("a", writes={"input.n": value(1)})])),
+    ("misplaced_secret", canvas([end(x={"array": [{"secret": "KEY"}]})])),
+    ("unknown_path", canvas([end(x=path("input.m"))], input=N)),
+    ("unknown_path", canvas([end(x=path("input.n.digits"))], input=N)),
+    ("unknown_path", canvas([end(x=path("nodes.ghost.result"))])),
+    ("unknown_path", canvas([twice("a", value(1)), end(x=path("nodes.a.total"))])),
+    ("unknown_path", canvas([end(x=path("context.item"))])),
+    ("unknown_path", canvas([START], output_bindings={"x": path("context.user")})),
+    ("unknown_path", canvas([writer("a")])),
+    ("never_set", canvas([end(x=path("state.x"))], state=state(x={}))),
+    ("not_an_ancestor", canvas([START, twice("a", value(1)), twice("b", path("nodes.a.result")), end()], FORK)),
+    ("type_mismatch", canvas([twice("a", value("1"))])),
+    ("type_mismatch", canvas([twice("a", path("input.s"))], input=fields(s="string"))),
+    ("type_mismatch", canvas([writer("a", "one")], state=state(x={"type": "number"}))),
+    ("type_mismatch", canvas([end(n=value("one"))], output=N)),
+]  # fmt: skip
+WARNINGS = [
+    ("unreachable_node", canvas([START, node("lost")], [])),
+    ("dead_end", canvas([START, node("a"), end()], chain("start", "a") + chain("start", "done"))),
+    ("duplicate_edge", canvas([START, end()], chain("start", "done") * 2)),
+    (
+        "may_be_missing",
+        canvas([TEST, twice("a", value(1)), node("b"), end(x=path("nodes.a.result"))], DIAMOND),
+    ),
+    (
+        "may_be_missing",
+        canvas([TEST, writer("a"), node("b"), end(x=path("state.x"))], DIAMOND, state=state(x={})),
+    ),
+    ("may_be_missing", canvas([end(x=path("input.n"))], input=N | {"required": []})),
+    ("racing_writes", canvas([START, writer("a"), writer("b"), end()], FORK, state=state(x={}))),
+    ("type_mismatch", canvas([below("test", "input.n", "1"), node("a"), node("b"), end()], DIAMOND, input=N)),
+]
+SOUND = [
+    loan(),
+    canvas([START, node("note", "comment", config={"text": "why"})], []),
+    canvas([TEST | {"config": TEST["config"] | {"may_end": True}}, end()], on("test", yes="done")),
+    canvas([NOTIFY, clone()], [{"source": "notify", "target": "clone", "relation_type": "dependency"}]),
+    canvas([NOTIFY, clone()], on("notify", error="clone")),
+    canvas(
+        [node("a"), node("b")],
+        [*chain("a", "b"), {"source": "b", "target": "a", "relation_type": "parallel"}],
+    ),
+    canvas([effect("a", {"secret": "KEY"})]),
+    canvas([TEST, writer("a"), writer("b"), end(x=path("state.x"))], DIAMOND, state=state(x={})),
+    canvas([START, writer("a"), writer("b"), end()], FORK, state=state(x={"reducer": "add"})),
+    canvas([START, twice("a", value(1)), node("b"), end(x=path("nodes.a.result"))], FORK),
+    canvas([twice("a", value(1)), end(x=path("nodes.a.error.code"))], on("a", error="done")),
+    canvas(
+        [TEST, twice("a", value(1)), node("b"), end(x={"first": [path("nodes.a.result"), value(0)]})], DIAMOND
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "document"), ERRORS, ids=[code for code, _ in ERRORS])
+def test_errors(code, document):
+    assert {(found.code, found.severity) for found in diagnostics(document)} == {(code, "error")}
+
+
+@pytest.mark.parametrize(("code", "document"), WARNINGS, ids=[code for code, _ in WARNINGS])
+def test_warnings(code, document):
+    assert {(found.code, found.severity) for found in diagnostics(document)} == {(code, "warning")}
+
+
+@pytest.mark.parametrize("document", SOUND)
+def test_sound_canvases_have_no_findings(document):
+    assert diagnostics(document) == []
+
+
+def test_all_findings_come_at_once_each_with_a_place_and_a_remedy():
+    document = loan()
+    document["nodes"][1]["inputs"]["operands"]["array"][0] = path("input.det")
+    document["edges"] = [
+        *document["edges"][:3],
+        {"id": "back", "source": "low", "outcome": "yes", "target": "ratio"},
+    ]
+    found = {each.code: each for each in diagnostics(document)}
+    assert found.keys() == {"cycle", "missing_branch", "unknown_path", "unreachable_node"}
+    assert found["cycle"].edge_id == "back"
+    assert (found["unknown_path"].node_id, found["unknown_path"].field) == ("ratio", "inputs.operands")
+    assert found["unknown_path"].remedy.startswith("Did you mean 'debt'?")
+
+
+def test_recursion_is_found_through_other_workflows():
+    ping, pong = canvas([call("next", "pong")]), canvas([call("next", "ping")])
+    assert [found.code for found in diagnostics(canvas([call("a", "ping")]), ping=ping, pong=pong)] == [
+        "recursive_sub_workflow"
+    ]

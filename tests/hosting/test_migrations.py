@@ -1,0 +1,37 @@
+from importlib import import_module
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from edgewise_platform.database import Database
+from edgewise_platform.settings import Settings
+
+
+@pytest.mark.parametrize("schema", ["gateway", "authoring", "executor", "graphrag"])
+async def test_the_migrations_build_what_the_tables_declare(installation, schema):
+    def differences(connection):
+        options = {
+            "include_schemas": True,
+            "version_table_schema": schema,
+            "include_name": lambda name, kind, _: kind != "schema" or name == schema,
+        }
+        declared = import_module(f"edgewise_{schema}.tables").METADATA
+        return compare_metadata(MigrationContext.configure(connection, opts=options), declared)
+
+    database = Database(Settings(database_url=installation.service_settings["EDGEWISE_DATABASE_URL"]))
+    try:
+        async with database.engine.connect() as connection:
+            assert await connection.run_sync(differences) == []
+    finally:
+        await database.engine.dispose()
+
+
+def test_data_from_a_newer_release_is_refused(installation):
+    [(current,)] = installation.sql("SELECT version_num FROM executor.alembic_version")
+    installation.sql("UPDATE executor.alembic_version SET version_num = 'future'")
+    try:
+        done = installation.command("serve", "executor", "--port=0", **installation.service_settings)
+    finally:
+        installation.sql("UPDATE executor.alembic_version SET version_num = $1", current)
+    assert (done.returncode, "written by a newer Edgewise" in done.stderr) == (1, True)
