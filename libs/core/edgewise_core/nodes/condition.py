@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from edgewise_core.canvas import ERROR
 from edgewise_core.conditions import Comparison, Condition
@@ -17,7 +17,7 @@ class Branch(Model):
 
 
 class Choice(PureConfig):
-    branches: list[Branch] = Field(min_length=1)
+    branches: list[Branch]
     """Tried in order."""
     otherwise: Name = "otherwise"
     """The outcome when no branch holds."""
@@ -25,7 +25,9 @@ class Choice(PureConfig):
     """An outcome with no edge ends the route here, and is no mistake."""
 
     @model_validator(mode="after")
-    def _reserve_error(self) -> Self:
+    def _check_branches(self) -> Self:
+        if not self.branches:
+            raise ValueError("There is no branch yet; add one with an outcome and a condition")
         if ERROR in self.outcomes():
             raise ValueError(f"The outcome {ERROR!r} is reserved for failures")
         return self

@@ -37,7 +37,7 @@ def settings(flow: Flow) -> Iterator[Diagnostic]:
             field = ".".join(["config", *map(str, location)])
             yield Place(node.id, field).error(
                 "invalid_config",
-                f"{field} of {node.title}: {message}.",
+                f"The {field} of {node.title!r} is not valid: {message}.",
                 f"GET /catalog has the settings of {node.type.name}.",
             )
 

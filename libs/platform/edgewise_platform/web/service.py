@@ -49,8 +49,11 @@ class _App(FastAPI):
         for operations in document["paths"].values():
             for operation in operations.values():
                 for status in ("4XX", "5XX"):
-                    schema = {"$ref": "#/components/schemas/Problem"}
-                    operation["responses"][status]["content"] = {PROBLEM_JSON: {"schema": schema}}
+                    problem = {"$ref": "#/components/schemas/Problem"}
+                    operation["responses"][status]["content"] = {PROBLEM_JSON: {"schema": problem}}
+        for schema in document["components"]["schemas"].values():
+            for example in schema.get("examples", ()):  # FastAPI drops every null from the document
+                example |= {name: None for name in schema.get("required", ()) if name not in example}
         return document
 
 
