@@ -48,7 +48,13 @@ ERRORS = [
     ("unknown_outcome", canvas([node("a"), node("b")], on("a", maybe="b"))),
     ("missing_branch", canvas([TEST, end()], on("test", yes="done"))),
     ("incompatible_edge", canvas([NOTIFY, clone()])),
-    ("join_not_stated", canvas([START, node("a", "approve-workflow"), node("b", "approve-workflow"), end()], [*FORK[::2], *on("a", approved="done"), *on("b", approved="done")])),
+    (
+        "join_not_stated",
+        canvas(
+            [START, node("a", "approve-workflow"), node("b", "approve-workflow"), end()],
+            [*FORK[::2], *on("a", approved="done"), *on("b", approved="done")],
+        ),
+    ),
     ("external_node", canvas([node("a", "process", ports={})])),
     ("unknown_node_type", canvas([node("a", "proces")])),
     ("invalid_config", canvas([calculation("a", "plus", value(1), value(2))])),
@@ -81,12 +87,15 @@ ERRORS = [
     ("unknown_path", canvas([START], output_bindings={"x": path("context.user")})),
     ("unknown_path", canvas([writer("a")])),
     ("never_set", canvas([end(x=path("state.x"))], state=state(x={}))),
-    ("not_an_ancestor", canvas([START, twice("a", value(1)), twice("b", path("nodes.a.result")), end()], FORK)),
+    (
+        "not_an_ancestor",
+        canvas([START, twice("a", value(1)), twice("b", path("nodes.a.result")), end()], FORK),
+    ),
     ("type_mismatch", canvas([twice("a", value("1"))])),
     ("type_mismatch", canvas([twice("a", path("input.s"))], input=fields(s="string"))),
     ("type_mismatch", canvas([writer("a", "one")], state=state(x={"type": "number"}))),
     ("type_mismatch", canvas([end(n=value("one"))], output=N)),
-]  # fmt: skip
+]
 WARNINGS = [
     ("unreachable_node", canvas([START, node("lost")], [])),
     ("dead_end", canvas([START, node("a"), end()], chain("start", "a") + chain("start", "done"))),
