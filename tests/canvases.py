@@ -91,3 +91,11 @@ REPORT = node("report", "report", label="Report")
 
 def links(edges):
     return [(edge["source"], edge["target"]) for edge in edges]
+
+
+def inside(container, *nodes):
+    return [each | {"parent": container} for each in nodes]
+
+
+def each_of(node_id, items, **config):
+    return node(node_id, "iteration", config=config, inputs={"items": items})

@@ -86,9 +86,9 @@ def test_whatever_is_called_certain_has_happened(scenario):
     document, outcomes = scenario
     ready, ran = flow(document), nodes_that_run(document, outcomes)
     certainty, succeeded = Certainty(ready), {node_id for node_id in ran if outcomes[node_id] != "error"}
-    assert set(ready.graph.members(certainty.in_every_run)) <= succeeded
-    assert succeeded or not certainty.is_written("log", None)
+    assert set(ready.graph.members(certainty.in_every[None])) <= succeeded
+    assert succeeded or not certainty.is_written_in("log", None)
     for node_id in ran:
         assert set(ready.graph.members(certainty.ancestors(node_id))) <= succeeded
-        if certainty.is_written("log", node_id):
+        if certainty.is_written_before("log", node_id):
             assert succeeded & set(ready.graph.members(ready.graph.ancestors[node_id]))

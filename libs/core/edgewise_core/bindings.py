@@ -46,7 +46,7 @@ class Binder:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self._certainty = Certainty(flow)
-        self._workflow_inputs = schemas.properties(flow.canvas.contract.input)
+        self._workflow_inputs = schemas.properties(schemas.inline_refs(flow.canvas.contract.input or {}))
         self._schemas: dict[str, JsonObject] = {}
         # Nodes by the name of an output (None: any name), then by its type.
         self._outputs: dict[str | None, dict[str, NodeSet]] = defaultdict(lambda: defaultdict(int))
@@ -97,7 +97,10 @@ class Binder:
             # Reusing an earlier answer keeps a long chain of readers linear.
             if len(level) == 1 and (found := self._nearest.get((min(level), candidates), [])):
                 break
-            level = {parent for child in level for parent in graph.parents[child]} - seen
+            level = {parent for child in level for parent in self._one_step_back(child)} - seen
             seen |= level
         self._nearest[node_id, candidates] = found
         return found
+
+    def _one_step_back(self, node_id: str) -> list[str]:
+        return self._flow.graph.parents[node_id] or list(self._flow.containers_around(node_id))[:1]

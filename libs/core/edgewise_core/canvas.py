@@ -65,6 +65,8 @@ class Node(Extensible):
     timeout_seconds: float | None = Field(default=None, gt=0, exclude_if=is_none)
     ports: Ports | None = Field(default=None, exclude_if=is_none)
     """Makes the node external: it is versioned, reasoned about and searched, but cannot run."""
+    sorts_as: Name | None = Field(default=None, exclude_if=is_none)
+    """Stands in for the id in the fixed order. A rename sets it, where the new id would change that order."""
     derived: dict[str, str] | None = Field(default=None, exclude_if=is_none)
     """Fingerprints of the fields that the server filled in. Send it back as it came."""
 

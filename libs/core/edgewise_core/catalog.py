@@ -13,7 +13,8 @@ from edgewise_core.model import faults
 from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.calculation import CALCULATION
 from edgewise_core.nodes.condition import CONDITION
-from edgewise_core.nodes.declaration import Config, NodeType
+from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
+from edgewise_core.nodes.declaration import Config, Moment, NodeType
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
 from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call
@@ -22,7 +23,19 @@ from edgewise_core.ports import Ports, ports_of
 
 BUILT_IN_TYPES: Mapping[str, NodeType] = {
     node_type.name: node_type
-    for node_type in (START, PROCESS, CONDITION, CALCULATION, SUB_WORKFLOW, END, COMMENT, *ACTIVITIES)
+    for node_type in (
+        START,
+        PROCESS,
+        CONDITION,
+        CALCULATION,
+        SUB_WORKFLOW,
+        ITERATION,
+        LOOP,
+        EXIT,
+        END,
+        COMMENT,
+        *ACTIVITIES,
+    )
 }
 
 
@@ -46,21 +59,20 @@ class TypedNode:
     def title(self) -> str:
         return self.node.title
 
-    def expressions(self) -> Iterator[tuple[str, Expression]]:
-        """Every expression of the node, with the field that holds it."""
+    def expressions(self) -> Iterator[tuple[str, Moment, Expression]]:
+        """Every expression of the node, with the field that holds it and when it is read."""
         for port, expression in self.node.inputs.items():
-            yield f"inputs.{port}", expression
-        for comparison in self.config.comparisons():
-            for expression in comparison.expressions():
-                yield "config", expression
+            yield f"inputs.{port}", "start", expression
+        for moment, expression in self.config.expressions():
+            yield "config", moment, expression
         for target, expression in self.node.writes.items():
-            yield f"writes.{target}", expression
+            yield f"writes.{target}", "finished", expression
 
     @cached_property
     def reads(self) -> list[tuple[str, Read]]:
         """Every path that the node reads, with the field that reads it."""
         found: list[tuple[str, Read]] = []
-        for place, expression in self.expressions():
+        for place, _, expression in self.expressions():
             with suppress(NotationError):  # validation reports it
                 found += ((place, read) for read in expression.reads())
         return found
@@ -80,13 +92,13 @@ class TypedNode:
         return {ERROR: "if it fails", **self.config.explain_outcomes()}
 
     @cached_property
-    def writes(self) -> list[tuple[Path, Expression]]:
-        """The well-formed writes, in the order in which they apply."""
+    def writes(self) -> list[tuple[str, Path, Expression]]:
+        """The well-formed writes, each with its target as written. They apply in this order."""
         found = []
         for target, expression in self.node.writes.items():
             with suppress(NotationError):  # validation reports it
-                found.append((state_target(target), expression))
-        return sorted(found, key=lambda write: write[0].parts)
+                found.append((target, state_target(target), expression))
+        return sorted(found, key=lambda write: write[1].parts)
 
 
 @dataclass(frozen=True)

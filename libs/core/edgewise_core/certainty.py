@@ -5,10 +5,11 @@ The answers err on the safe side: whatever is called certain is, though a little
 
 from collections import defaultdict
 from functools import cached_property, reduce
+from itertools import chain
 from operator import and_, or_
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.flow import Flow
+from edgewise_core.flow import Flow, Level
 from edgewise_core.graph import NodeSet
 
 
@@ -19,38 +20,67 @@ class Certainty:
 
     def ancestors(self, node_id: str) -> NodeSet:
         """The ancestors that have succeeded whenever this node runs."""
-        return self._given_start[node_id] & self._graph.ancestors[node_id]
+        around = (node_id, *self._flow.containers_around(node_id))
+        return reduce(or_, (self._given_start[each] & self._graph.ancestors[each] for each in around))
 
     @cached_property
-    def in_every_run(self) -> NodeSet:
-        """The nodes that succeed in every run that succeeds."""
-        return reduce(or_, (self._consequences[entry][0] for entry in self._flow.entries), 0)
+    def in_every(self) -> dict[Level, NodeSet]:
+        """The nodes that succeed in every run, or every round of a container, that succeeds."""
+        return {
+            level: reduce(or_, (self._consequences[entry][0] for entry in entries), 0)
+            for level, entries in self._flow.entries.items()
+        }
 
     @cached_property
     def state_writers(self) -> dict[str, NodeSet]:
-        """By state field."""
+        """By state field: the nodes that write it, and the containers around them."""
+        writers: dict[str, NodeSet] = defaultdict(int)
+        for field, nodes in self._sure_writers.items():
+            around = (self._flow.containers_around(node_id) for node_id in self._graph.members(nodes))
+            writers[field] = nodes | self._graph.set_of(chain.from_iterable(around))
+        return dict(writers)
+
+    def is_written_before(self, field: str, node_id: str) -> bool:
+        around = (node_id, *self._flow.containers_around(node_id))
+        return bool(self._sure_writers.get(field, 0) & self.ancestors(node_id)) or any(
+            self._field_flags.get(field, 0) & self._written_before[each] for each in around
+        )
+
+    def is_written_in(self, field: str, level: Level) -> bool:
+        """Whether every run, or every round of a container, writes a state field."""
+        writers = self._sure_writers.get(field, 0)
+        if not writers or level not in self.in_every:
+            return False
+        return bool(writers & self.in_every[level]) or all(
+            writers & self._graph.bit(last) or self.is_written_before(field, last)
+            for last in self._last_steps[level]
+        )
+
+    @cached_property
+    def _sure_writers(self) -> dict[str, NodeSet]:
+        """By state field: the nodes that write it whenever they succeed. A container may have no round."""
         writers: dict[str, NodeSet] = defaultdict(int)
         for node in self._flow.steps:
-            for target, _ in node.writes:
+            for _, target, _ in node.writes:
                 writers[target.head] |= self._graph.bit(node.id)
         return dict(writers)
 
-    def is_written(self, field: str, before: str | None) -> bool:
-        """Whether a state field has been written by the time a node runs, or (None) the run ends."""
-        writers, flag = self.state_writers.get(field, 0), self._field_flags.get(field, 0)
-        if before is not None:
-            return bool(writers & self.ancestors(before) or flag & self._written_before[before])
-        last_steps = [node_id for node_id in self._flow.reachable if self._may_stop_at(node_id)]
-        return bool(writers & self.in_every_run) or all(
-            writers & self._graph.bit(last) or self.is_written(field, last) for last in last_steps
-        )
+    @cached_property
+    def _last_steps(self) -> dict[Level, list[str]]:
+        return {
+            level: [
+                step.id for step in steps if step.id in self._flow.reachable and self._may_stop_at(step.id)
+            ]
+            for level, steps in self._flow.steps_in.items()
+        }
 
     @cached_property
     def beside(self) -> dict[str, NodeSet]:
         """By node: those that can be in the same run with neither waiting for the other."""
         flow, onward = self._flow, self._graph.onward
         forked: dict[str, NodeSet] = defaultdict(int)
-        forked |= dict.fromkeys(flow.entries, reduce(or_, (onward[entry] for entry in flow.entries), 0))
+        for entries in flow.entries.values():
+            forked |= dict.fromkeys(entries, reduce(or_, (onward[entry] for entry in entries), 0))
         for node_id in self._graph.order:
             forked[node_id] &= ~(onward[node_id] | self._graph.ancestors[node_id])
             leads_to: dict[str | None, NodeSet] = defaultdict(int)
@@ -102,12 +132,13 @@ class Certainty:
                 certain[edge.source] | self._consequences[edge.source][1][edge.outcome]
                 for edge in self._flow.live_incoming(node_id)
             ]
-            certain[node_id] = self._joined(node_id, routes) if routes else self.in_every_run
+            from_the_start = self.in_every.get(self._flow.level_of[node_id], 0)
+            certain[node_id] = self._joined(node_id, routes) if routes else from_the_start
         return certain
 
     @cached_property
     def _field_flags(self) -> dict[str, int]:
-        return {field: 1 << index for index, field in enumerate(self.state_writers)}
+        return {field: 1 << index for index, field in enumerate(self._sure_writers)}
 
     @cached_property
     def _written_before(self) -> dict[str, int]:
@@ -121,7 +152,7 @@ class Certainty:
             ]
             before[node_id] = self._joined(node_id, routes) if routes else 0
             writes = self._flow.nodes[node_id].writes
-            own[node_id] = reduce(or_, (self._field_flags.get(target.head, 0) for target, _ in writes), 0)
+            own[node_id] = reduce(or_, (self._field_flags.get(target.head, 0) for _, target, _ in writes), 0)
         return before
 
     def _joined(self, node_id: str, routes: list[int]) -> int:

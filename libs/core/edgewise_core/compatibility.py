@@ -27,7 +27,7 @@ def incompatibilities(flow: Flow) -> Iterator[Incompatibility]:
         unfed = {
             name: port
             for name, port in unbound_inputs(target).items()
-            if not flow.graph.ancestors[target.id] & binder.providers(port)
+            if not flow.ancestors(target.id) & binder.providers(port)
             and not binder.bind(target.id, name, port)
         }
         for edge in flow.incoming[target.id]:

@@ -50,7 +50,7 @@ def findings(flow: Flow) -> Findings:
                 f"use a transformer to map: {found.source_gives} → {found.target_needs}"
             )
     connected = {end for edge in flow.canvas.edges for end in (edge.source, edge.target)}
-    for step in flow.steps:
+    for step in flow.steps_in[None]:  # inside a container, a step with no edges runs in every round
         if step.id not in connected:
             result.disconnected_nodes.append(step.id)
             result.user_alerts.append(

@@ -14,7 +14,9 @@ Link: TypeAlias = tuple[str, str]
 
 
 class Graph:
-    def __init__(self, node_ids: Iterable[str], links: Iterable[Link]) -> None:
+    def __init__(
+        self, node_ids: Iterable[str], links: Iterable[Link], sort_keys: Mapping[str, str] | None = None
+    ) -> None:
         self.children: dict[str, list[str]] = {node_id: [] for node_id in sorted(node_ids)}
         for source, target in sorted(set(links)):
             self.children[source].append(target)
@@ -24,7 +26,7 @@ class Graph:
         for source, target in self.back_links:
             self.children[source].remove(target)
 
-        self.order = _topological_order(self.children)
+        self.order = _topological_order(self.children, sort_keys or {})
         """Topological, with ties by id: the one fixed order of writes and of a run's path."""
         self.rank = {node_id: rank for rank, node_id in enumerate(self.order)}
         self.parents: dict[str, list[str]] = {node_id: [] for node_id in self.order}
@@ -61,9 +63,6 @@ class Graph:
             yield self.order[lowest.bit_length() - 1]
             nodes ^= lowest
 
-    def precedes(self, ancestor: str, node_id: str) -> bool:
-        return bool(self.ancestors[node_id] & self.bit(ancestor))
-
 
 def _in_degrees(children: Mapping[str, list[str]]) -> Counter[str]:
     return Counter(child for targets in children.values() for child in targets)
@@ -93,14 +92,16 @@ def _back_links(children: Mapping[str, list[str]]) -> set[Link]:
     return found
 
 
-def _topological_order(children: Mapping[str, list[str]]) -> list[str]:
+def _topological_order(children: Mapping[str, list[str]], sort_keys: Mapping[str, str]) -> list[str]:
     waiting_for = _in_degrees(children)
-    ready = sorted(node_id for node_id in children if not waiting_for[node_id])
+    ready = sorted(
+        (sort_keys.get(node_id, node_id), node_id) for node_id in children if not waiting_for[node_id]
+    )
     order = []
     while ready:
-        order.append(heapq.heappop(ready))
+        order.append(heapq.heappop(ready)[1])
         for child in children[order[-1]]:
             waiting_for[child] -= 1
             if not waiting_for[child]:
-                heapq.heappush(ready, child)
+                heapq.heappush(ready, (sort_keys.get(child, child), child))
     return order

@@ -7,6 +7,7 @@ class Limits(BaseModel):
     max_nodes: PositiveInt = 5_000
     max_edges: PositiveInt = 20_000
     max_nesting: PositiveInt = 64
+    max_rounds: PositiveInt = 10_000
     max_steps: PositiveInt = 100_000
     max_value_bytes: PositiveInt = 4_000_000
     max_call_depth: PositiveInt = 16

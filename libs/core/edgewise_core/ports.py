@@ -56,6 +56,7 @@ class Ports(Model):
 
 def ports_of(schema: Json) -> dict[str, Port]:
     """A port for each property of an object's schema."""
+    schema = schemas.inline_refs(schema or {})
     required = schemas.required(schema)
     return {
         name: Port(

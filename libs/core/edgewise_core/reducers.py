@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from edgewise_core.paths import MISSING, Part, follow
-from edgewise_core.values import Json, JsonObject, NodeFailure, canonical, is_number, preview
+from edgewise_core.values import Json, JsonObject, NodeFailure, equal, is_number, preview
 
 
 def _as_list(value: Json) -> list[Json]:
@@ -31,12 +31,14 @@ def _add(held: Json, new: Json) -> Json:
 
 
 def _set_union(held: Json, new: Json) -> Json:
-    unique: JsonObject = {}
-    for item in ([] if held is MISSING else held) + new:
-        unique.setdefault(
-            canonical(int(item) if isinstance(item, float) and item.is_integer() else item), item
-        )
-    return list(unique.values())
+    if not isinstance(new, list) or not (held is MISSING or isinstance(held, list)):
+        raise TypeError
+    united = [] if held is MISSING else list(held)
+    for item in new:
+        # `in` is quick, but takes true for 1.
+        if item not in united or not any(equal(item, other) for other in united):
+            united.append(item)
+    return united
 
 
 def _max(held: Json, new: Json) -> Json:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import jsonschema_rs
 
-from edgewise_core.paths import Part
+from edgewise_core.paths import Part, follow
 from edgewise_core.values import Json, JsonObject
 
 _MOST_VIOLATIONS = 20
 _LONGEST_MESSAGE = 200
+_MOST_INLINED_SCHEMAS = 2000
+_LONGEST_REF_CHAIN = 4
 # Keywords that can declare properties out of sight of `properties`.
 _OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
 
@@ -132,3 +134,38 @@ def defaults(schema: Json) -> JsonObject:
 def all_optional(schema: JsonObject) -> JsonObject:
     """For checking some of an object's properties before the others are known."""
     return {keyword: value for keyword, value in schema.items() if keyword != "required"}
+
+
+def inline_refs(root: JsonObject) -> JsonObject:
+    """For reading a schema: references within it are replaced by their targets, up to a bound."""
+    budget = _MOST_INLINED_SCHEMAS
+
+    def inline(schema: Json, trail: tuple[str, ...]) -> Json:
+        nonlocal budget
+        budget -= bool(trail)
+        if not isinstance(schema, dict):
+            return schema
+        if trail and budget < 0:
+            return {}
+        ref = schema.get("$ref")
+        if (
+            isinstance(ref, str)
+            and ref.startswith("#/")
+            and ref not in trail
+            and len(trail) < _LONGEST_REF_CHAIN
+        ):
+            target = follow(root, (part.replace("~1", "/").replace("~0", "~") for part in ref[2:].split("/")))
+            if isinstance(target, dict):
+                return inline(
+                    target | {key: value for key, value in schema.items() if key != "$ref"}, (*trail, ref)
+                )
+        inlined = dict(schema)
+        if isinstance(schema.get("properties"), dict):
+            inlined["properties"] = {
+                name: inline(field, trail) for name, field in schema["properties"].items()
+            }
+        if "items" in schema:
+            inlined["items"] = inline(schema["items"], trail)
+        return inlined
+
+    return _object(inline(root, ()))

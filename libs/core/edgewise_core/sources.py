@@ -1,14 +1,16 @@
 """Whether a path will have a value where it is read, and of what type."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
+from typing import NamedTuple
 
 from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
 from edgewise_core.certainty import Certainty
-from edgewise_core.context import CONTEXT_SCHEMA, FAILURE_SCHEMA
+from edgewise_core.context import FAILURE_SCHEMA, context_schema, round_fields
 from edgewise_core.expressions import (
     ArrayExpression,
     DefaultedPathExpression,
@@ -19,8 +21,17 @@ from edgewise_core.expressions import (
     ValueExpression,
 )
 from edgewise_core.flow import Flow
-from edgewise_core.paths import Path
+from edgewise_core.graph import NodeSet
+from edgewise_core.nodes.containers import Container, Loop
+from edgewise_core.nodes.declaration import Moment
+from edgewise_core.paths import NotationError, Path
 from edgewise_core.values import JsonObject, type_name
+
+
+class Reader(NamedTuple):
+    node_id: str | None
+    """None for the output bindings, which are read when the run ends."""
+    moment: Moment = "start"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,24 +57,27 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 class Sources:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._contract = flow.canvas.contract
-        self.certainty = Certainty(flow)
+        self._certainty = Certainty(flow)
+        self._rounds: dict[str, JsonObject] = {}
+        self.input_schema = schemas.inline_refs(flow.canvas.contract.input or {})
+        self.state_schema = schemas.inline_refs({"properties": {}} | (flow.canvas.contract.state or {}))
 
-    def find(self, path: Path, reader: str | None, *, has_finished: bool = False) -> Source | Unreadable:
-        """`reader` is a node, or None for the output bindings. Its writes are read once it has finished."""
+    def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
-            return _within(self._contract.input or {}, path, "Declare it in the contract's input.")
+            return _within(self.input_schema, path, "Declare it in the contract's input.")
         if path.root == "state":
             return self._state(path, reader)
         if path.root == "nodes":
-            return self._output(path, reader, is_own=has_finished and path.head == reader)
-        if reader is None:
+            return self._output(path, reader)
+        if reader.node_id is None:
             return Unreadable(
                 "unknown_path", f"{path} exists only inside a node.", "Pass it through an end node."
             )
-        return _within(CONTEXT_SCHEMA, path, "Use one of the context's keys.")
+        return _within(
+            self.context(reader), path, "The item and index of a round exist only inside a container."
+        )
 
-    def type_of(self, expression: Expression, reader: str | None) -> JsonObject:
+    def type_of(self, expression: Expression, reader: Reader) -> JsonObject:
         """As much of an expression's type as is sure. A mixed list's items are left open."""
         match expression:
             case ValueExpression(value=value):
@@ -71,8 +85,9 @@ class Sources:
                     "type": "integer" if isinstance(value, float) and value.is_integer() else type_name(value)
                 }
             case PathExpression() if not isinstance(expression, DefaultedPathExpression):
-                found = self.find(expression.parsed, reader, has_finished=True)
-                return found.schema if isinstance(found, Source) else {}
+                with suppress(NotationError):
+                    found = self.find(expression.parsed, reader)
+                    return found.schema if isinstance(found, Source) else {}
             case TemplateExpression():
                 return {"type": "string"}
             case ArrayExpression():
@@ -81,57 +96,103 @@ class Sources:
                 return {"type": "object"}
         return {}
 
-    def _state(self, path: Path, reader: str | None) -> Source | Unreadable:
-        found = _within(
-            self._contract.state or {"properties": {}}, path, "Declare it in the contract's state."
-        )
-        if isinstance(found, Unreadable):
-            return found
-        field = schemas.look_up(self._contract.state or {}, path.parts[:1])
-        if (field and "default" in field.schema) or self.certainty.is_written(path.head, reader):
-            return Source(found.schema)
-        writers = self.certainty.state_writers.get(path.head, 0)
-        if writers if reader is None else writers & self._flow.graph.ancestors[reader]:
-            return Source(found.schema, "it is written on some routes only")
-        return Unreadable(
-            "never_set",
-            f"Nothing writes {path} before it is read.",
-            "Write it earlier, or give it a default.",
+    def readable_nodes(self, reader: Reader) -> NodeSet:
+        flow, (node_id, moment) = self._flow, reader
+        if node_id is None:
+            return flow.members[None]
+        if moment == "round_end":
+            return flow.ancestors(node_id) | flow.members.get(node_id, 0)
+        return flow.ancestors(node_id) | (flow.graph.bit(node_id) if moment == "finished" else 0)
+
+    def context(self, reader: Reader) -> JsonObject:
+        return context_schema(
+            {container: self._round(container) for container in self._rounds_around(reader)}
         )
 
-    def _output(self, path: Path, reader: str | None, *, is_own: bool) -> Source | Unreadable:
+    def _rounds_around(self, reader: Reader) -> list[str]:
+        """The containers in whose rounds the reader is, innermost first."""
+        if reader.node_id is None:
+            return []
+        own = [reader.node_id] if reader.moment in ("round_start", "round_end") else []
+        return [*own, *self._flow.containers_around(reader.node_id)]
+
+    def _round(self, container: str) -> JsonObject:
+        if container not in self._rounds:
+            node = self._flow.nodes[container]
+            items = node.node.inputs.get("items")
+            over = self.type_of(items, Reader(container)) if items else {}
+            self._rounds[container] = round_fields(None if issubclass(node.type.config, Loop) else over)
+        return self._rounds[container]
+
+    def _state(self, path: Path, reader: Reader) -> Source | Unreadable:
+        found = _within(self.state_schema, path, "Declare it in the contract's state.")
+        if isinstance(found, Unreadable):
+            return found
+        flow, certainty, name, (node_id, moment) = self._flow, self._certainty, path.head, reader
+        field = schemas.look_up(self.state_schema, [name])
+        if (
+            (field and "default" in field.schema)
+            or (node_id is not None and certainty.is_written_before(name, node_id))
+            or ((node_id is None or moment == "round_end") and certainty.is_written_in(name, node_id))
+        ):
+            return Source(found.schema)
+        earlier = self.readable_nodes(Reader(node_id) if moment == "finished" else reader)
+        for container in self._rounds_around(reader):
+            config = flow.nodes[container].config
+            if not isinstance(config, Container) or config.is_sequential:
+                earlier |= flow.members.get(container, 0)
+        if certainty.state_writers.get(name, 0) & earlier:
+            return Source(found.schema, "it is written on some routes only")
+        remedy = "Write it earlier, or give it a default."
+        return Unreadable("never_set", f"Nothing writes {path} before it is read.", remedy)
+
+    def _output(self, path: Path, reader: Reader) -> Source | Unreadable:
         flow, node_id = self._flow, path.head
         if node_id not in flow.nodes:
             remedy = f"{did_you_mean(node_id, flow.nodes)}Read from a node of this canvas."
             return Unreadable("unknown_path", f"{path} names no node.", remedy)
         node = flow.nodes[node_id]
-        if reader is not None and not is_own and not flow.graph.precedes(node_id, reader):
-            message = f"{path} is read, but {node.title} does not run before this node."
-            return Unreadable(
-                "not_an_ancestor", message, f"Add an edge from {node.title}, or read something else."
-            )
+        if not self.readable_nodes(reader) & flow.graph.bit(node_id):
+            if (level := flow.level_of[node_id]) and level not in self._rounds_around(reader):
+                why, remedy = (
+                    f"is inside {flow.nodes[level].title}",
+                    "Collect it into that container's results.",
+                )
+            else:
+                why, remedy = "does not run before this node", f"Add an edge from {node.title}."
+            return Unreadable("not_an_ancestor", f"{path} is read, but {node.title} {why}.", remedy)
 
         name = path.parts[1] if len(path.parts) > 1 else None
         if name == ERROR and flow.handles(node_id, ERROR):
-            edges = flow.incoming[reader] if reader else []
+            edges = flow.incoming[reader.node_id] if reader.node_id else []
             is_sure = bool(edges) and all(edge.route[:2] == (node_id, ERROR) for edge in edges)
             schema, doubt = FAILURE_SCHEMA, None if is_sure else f"{node.title} may succeed"
-        else:
-            sure = self.certainty.in_every_run if reader is None else self.certainty.ancestors(reader)
-            is_sure = is_own or bool(sure & flow.graph.bit(node_id))
+        elif (
+            name in node.ports.outputs
+            or name is None
+            or node.type.gives_any_output
+            or node.type.kind == "end"
+        ):
+            schema = node.ports.outputs[str(name)].json_schema if name in node.ports.outputs else {}
+            is_sure = bool(self._succeeded(reader) & flow.graph.bit(node_id))
             doubt = None if is_sure else f"{node.title} succeeds on some routes only"
-            if name in node.ports.outputs:
-                schema = node.ports.outputs[str(name)].json_schema
-            elif name is None or node.type.gives_any_output or node.type.kind == "end":
-                schema = {}
-            else:
-                remedy = f"Its outputs are: {', '.join(node.ports.outputs) or 'none'}."
-                return Unreadable("unknown_path", f"{node.title} has no output {name!r}.", remedy)
+        else:
+            remedy = f"Its outputs are: {', '.join(node.ports.outputs) or 'none'}."
+            return Unreadable("unknown_path", f"{node.title} has no output {name!r}.", remedy)
         if (inner := schemas.look_up(schema, path.parts[2:])) is None:
             return Unreadable(
                 "unknown_path", f"The {name} of {node.title} has nothing at {path}.", "Correct the path."
             )
         return Source(inner.schema, doubt or ("it is optional" if inner.may_be_absent else None))
+
+    def _succeeded(self, reader: Reader) -> NodeSet:
+        node_id, moment = reader
+        if node_id is None:
+            return self._certainty.in_every[None]
+        sure = self._certainty.ancestors(node_id)
+        if moment == "round_end":
+            return sure | self._certainty.in_every.get(node_id, 0)
+        return sure | (self._flow.graph.bit(node_id) if moment == "finished" else 0)
 
 
 def _within(schema: JsonObject, path: Path, remedy: str) -> Source | Unreadable:

@@ -7,8 +7,10 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.conditions import Comparison, Condition
 from edgewise_core.expressions import Scope
 from edgewise_core.model import Model, Name
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
+from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
 from edgewise_core.values import JsonObject
+
+_OTHERWISE = "otherwise"
 
 
 class Branch(Model):
@@ -19,7 +21,7 @@ class Branch(Model):
 class Choice(PureConfig):
     branches: list[Branch]
     """Tried in order."""
-    otherwise: Name = "otherwise"
+    otherwise: Name = _OTHERWISE
     """The outcome when no branch holds."""
     may_end: bool = False
     """An outcome with no edge ends the route here, and is no mistake."""
@@ -38,9 +40,23 @@ class Choice(PureConfig):
     def outcomes_needing_edges(self) -> tuple[str, ...]:
         return () if self.may_end else self.outcomes()
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
         for branch in self.branches:
-            yield from branch.when.comparisons()
+            yield from (("start", comparison) for comparison in branch.when.comparisons())
+
+    @classmethod
+    def with_outcome_renamed(cls, config: JsonObject, old: str, new: str) -> JsonObject | None:
+        renamed = dict(config)
+        if config.get("otherwise", _OTHERWISE) == old:
+            renamed["otherwise"] = new
+        if isinstance(branches := config.get("branches"), list):
+            renamed["branches"] = [
+                branch | {"outcome": new}
+                if isinstance(branch, dict) and branch.get("outcome") == old
+                else branch
+                for branch in branches
+            ]
+        return None if renamed == config else renamed
 
     def summary(self) -> str:
         return f"Checks whether {', or '.join(str(branch.when) for branch in self.branches)}."

@@ -8,12 +8,16 @@ from typing import Literal, TypeAlias
 from edgewise_core.canvas import OK, Node
 from edgewise_core.conditions import Comparison
 from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.expressions import Scope
+from edgewise_core.expressions import Expression, Scope
 from edgewise_core.model import Model
 from edgewise_core.ports import Ports
 from edgewise_core.values import JsonObject
 
-Kind: TypeAlias = Literal["entry", "step", "end", "call", "activity", "note", "external", "unknown"]
+Kind: TypeAlias = Literal[
+    "entry", "step", "end", "call", "container", "exit", "activity", "note", "external", "unknown"
+]
+Moment: TypeAlias = Literal["start", "finished", "round_start", "round_end"]
+"""When one of a node's expressions is read. A container reads some around each of its rounds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +27,7 @@ class Finished:
 
 
 class Config(Model):
-    """A node's settings, and what follows from them. Unless it is a PureConfig, the node is an effect."""
+    """A node's settings, and what follows from them. Pure nodes also say what they do."""
 
     def outcomes(self) -> tuple[str, ...] | None:
         """For a type whose outcomes depend on its settings."""
@@ -36,8 +40,17 @@ class Config(Model):
         """The type's ports, as these settings narrow them."""
         return declared
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
         yield from ()
+
+    def expressions(self) -> Iterator[tuple[Moment, Expression]]:
+        for moment, comparison in self.comparisons():
+            yield from ((moment, expression) for expression in comparison.expressions())
+
+    @classmethod
+    def with_outcome_renamed(cls, _config: JsonObject, _old: str, _new: str) -> JsonObject | None:
+        """None unless the settings name that outcome. They are as stored, and may be incomplete."""
+        return None
 
     def findings(self, _node: Node) -> Iterator[Diagnostic]:
         """Mistakes that only this type knows about."""
@@ -79,4 +92,4 @@ class NodeType:
 
     @property
     def is_effect(self) -> bool:
-        return not issubclass(self.config, PureConfig) and self.kind not in ("call", "note")
+        return not issubclass(self.config, PureConfig) and self.kind not in ("call", "container", "note")

@@ -25,6 +25,10 @@ class End(PureConfig):
                 "invalid_config", f"There is no input {name!r} to cast.", "Bind it, or remove the cast."
             )
 
+    @classmethod
+    def with_outcome_renamed(cls, config: JsonObject, old: str, new: str) -> JsonObject | None:
+        return config | {"outcome": new} if config.get("outcome", OK) == old else None
+
     def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
         converted = {name: cast_value(inputs[name], to) for name, to in self.cast.items()}
         return Finished(inputs | converted, self.outcome)

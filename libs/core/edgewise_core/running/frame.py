@@ -1,7 +1,8 @@
-"""One workflow's part of a run: the top one's, or that of one call of a sub-workflow."""
+"""One pass over one level of a canvas: a whole workflow, or one round of a container."""
 
 import heapq
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgewise_core.canvas import ERROR, OK, Edge
@@ -12,12 +13,10 @@ from edgewise_core.nodes.declaration import Finished
 from edgewise_core.paths import MISSING, Path, follow
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Failed, Succeeded
-from edgewise_core.running.state import State
+from edgewise_core.running.results import Failed, StepKey, Succeeded
+from edgewise_core.running.state import State, Write
 from edgewise_core.schemas import summarise
 from edgewise_core.values import Json, JsonObject, NodeFailure
-
-_EVERY_NODE = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,17 +28,36 @@ class Run:
     gauge: Gauge
 
 
+@dataclass(frozen=True, slots=True)
+class Round:
+    outer: "Frame"
+    container: str
+    context: JsonObject
+    """Its index, and in an iteration its item and key."""
+
+
 class Frame:
-    def __init__(self, run: Run, program: Program, inputs: JsonObject, calls: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        run: Run,
+        program: Program,
+        inputs: JsonObject,
+        state: State,
+        at: StepKey,
+        round_: Round | None = None,
+    ) -> None:
+        """`at` gives the calls and rounds that lead here."""
         self.run = run
         self.program = program
-        self.calls = calls
+        self.inputs = inputs
+        self.state = state
+        self.at = at
+        self.round = round_
         self.failure: Failed | None = None
         self._flow = program.flow
         self._graph = program.flow.graph
-        self._inputs = program.with_defaults(inputs)
-        self._state = State(program, run.gauge)
-        self._ready = sorted(self._graph.rank[entry] for entry in self._flow.entries)
+        entries = self._flow.entries[round_.container if round_ else None]
+        self._ready = sorted(self._graph.rank[entry] for entry in entries)
         self._started: list[str] = []
         self._results: dict[str, Finished] = {}
         self._settled_edges: dict[str, int] = defaultdict(int)
@@ -66,9 +84,12 @@ class Frame:
             self.run.gauge.check(value)
         return inputs
 
-    def finish(self, node: TypedNode, result: Finished | Failed) -> None:
+    def finish(self, node: TypedNode, result: Finished | Failed, inner_writes: Sequence[Write] = ()) -> None:
+        """`inner_writes` are those of a container's rounds."""
+        if self.failure:
+            return
         if isinstance(result, Finished):
-            result = self._commit(node, result)
+            result = self._commit(node, result, inner_writes)
         if isinstance(result, Failed):
             if not self._flow.handles(node.id, ERROR):
                 self.failure = Failed(result.code, result.message, node.id)
@@ -77,15 +98,19 @@ class Frame:
         self._results[node.id] = result
         self._settle_edges(node.id, result.outcome)
 
+    def succeeded(self, kind: str) -> list[Finished]:
+        """The results of the nodes of one kind, in the fixed order."""
+        results = (
+            self._results[node_id] for node_id in self.path if self._flow.nodes[node_id].type.kind == kind
+        )
+        return [result for result in results if result.outcome != ERROR]
+
     def conclude(self) -> Succeeded | Failed:
+        """How a workflow ended."""
         if self.failure:
             return self.failure
-        outcome = OK
-        output: JsonObject = {}
-        for node_id in self.path:
-            if self._flow.nodes[node_id].type.kind == "end" and self._results[node_id].outcome != ERROR:
-                outcome = self._results[node_id].outcome
-                output |= self._results[node_id].outputs
+        ends = self.succeeded("end")
+        output = {name: value for end in ends for name, value in end.outputs.items()}
         try:
             for name, expression in self._flow.canvas.contract.output_bindings.items():
                 output[name] = expression.evaluate(View(self, None))
@@ -94,31 +119,30 @@ class Frame:
             return Failed(failure.code, failure.message)
         if violations := self.program.output_checker.violations(output):
             return Failed("invalid_output", f"The output breaks the contract: {summarise(violations)}.")
-        return Succeeded(outcome, output)
+        return Succeeded(ends[-1].outcome if ends else OK, output)
 
     def read(self, path: Path, reader: str | None) -> Json:
         """Validation has made sure that a node reads only itself and its ancestors."""
         if path.root == "input":
-            return follow(self._inputs, path.parts)
-        if path.root == "nodes":
-            result = self._results.get(path.head)
-            return follow(result.outputs, path.parts[1:]) if result else MISSING
+            return follow(self.inputs, path.parts)
         if path.root == "state":
-            seen = _EVERY_NODE if reader is None else self._graph.ancestors[reader]
-            return follow(self._state.read(path.head, seen), path.parts[1:])
-        return follow(self._context(reader or ""), path.parts)
+            return follow(self.state.read(path.head, before=reader), path.parts[1:])
+        if path.root == "context":
+            return follow(self._context(reader or ""), path.parts)
+        if result := self._results.get(path.head):
+            return follow(result.outputs, path.parts[1:])
+        return self.round.outer.read(path, None) if self.round else MISSING
 
-    def _commit(self, node: TypedNode, result: Finished) -> Finished | Failed:
+    def _commit(self, node: TypedNode, result: Finished, inner_writes: Sequence[Write]) -> Finished | Failed:
         if result.outcome in node.type.refusals and not self._flow.handles(node.id, result.outcome):
             return Failed(result.outcome, f"{node.title} ended {result.outcome}, and no edge handles that.")
-        if not node.writes:
+        if not node.writes and not inner_writes:
             return result
         self._results[node.id] = result  # its writes may read its outputs
         try:
             view = View(self, node.id)
-            self._state.write(
-                node.id, [(target, expression.evaluate(view)) for target, expression in node.writes]
-            )
+            own = [(target, expression.evaluate(view)) for _, target, expression in node.writes]
+            self.state.write(node.id, [*inner_writes, *own])
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
         return result
@@ -143,20 +167,22 @@ class Frame:
 
     def _context(self, reader: str) -> JsonObject:
         # At a join, the last edge in the fixed order counts, whichever was taken last.
-        edge = max(
-            self._taken_edges[reader], key=lambda e: (self._graph.rank[e.source], e.id or ""), default=None
-        )
+        edge = max(self._taken_edges[reader], key=lambda taken: self._graph.rank[taken.source], default=None)
+        rounds, round_ = {}, self.round
+        while round_:
+            rounds[round_.container], round_ = round_.context, round_.outer.round
         return {
             **self.run.context,
             **self.program.ref._asdict(),
             "prior_outcome": edge and self._results[edge.source].outcome,
             "incoming_edge": edge and edge.id,
+            **(self.round.context | {"rounds": rounds} if self.round else {}),
         }
 
 
 @dataclass(slots=True)
 class View:
-    """A frame as one node sees it, or (None) as the output bindings do."""
+    """A frame as one node sees it, or (None) with all that has happened in it."""
 
     frame: Frame
     reader: str | None

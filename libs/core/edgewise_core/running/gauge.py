@@ -5,7 +5,7 @@ from edgewise_core.limits import Limits
 from edgewise_core.values import Json, NodeFailure, TooDeep
 
 _SCALAR_BYTES = 4
-_MOST_REMEMBERED = 1024
+_MOST_REMEMBERED = 256
 
 
 class Gauge:
@@ -23,6 +23,16 @@ class Gauge:
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
         self._measure(value, 0)
+
+    def check_extended(self, longer: list[Json], shorter: list[Json]) -> None:
+        """Measures only what was added to a list, so that building one up item by item stays linear."""
+        self.check(shorter)
+        (size, height), (more, other_height) = (
+            self._measure(shorter, 0),
+            self._measure_parts(longer[len(shorter) :], 0),
+        )
+        self._known[id(longer)] = size + more - 2, max(height, other_height), longer
+        self._measure(longer, 0)
 
     def _measure(self, value: Json, depth: int) -> tuple[int, int]:
         """The size and the height of a value that lies at this depth."""

@@ -10,9 +10,10 @@ from edgewise_core.diagnostics import Diagnostic, Place, errors_in
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.sub_workflow import callees
+from edgewise_core.paths import MISSING
 from edgewise_core.schemas import Checker, Violation
 from edgewise_core.validation import validate
-from edgewise_core.values import JsonObject
+from edgewise_core.values import Json, JsonObject
 
 
 class VersionRef(NamedTuple):
@@ -42,6 +43,9 @@ class Program:
         self._input_checker = Checker(contract.input or {})
         self._input_defaults = schemas.defaults(contract.input)
         self.edges_to_settle = {node_id: len(flow.live_incoming(node_id)) for node_id in flow.reachable}
+
+    def state_default(self, name: str) -> Json:
+        return self.state_fields.get(name, {}).get("default", MISSING)
 
     def with_defaults(self, inputs: JsonObject) -> JsonObject:
         return inputs | {name: value for name, value in self._input_defaults.items() if name not in inputs}

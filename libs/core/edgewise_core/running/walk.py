@@ -8,17 +8,30 @@
 Each call does only the work that has become possible, so a run or a replay of n steps costs O(n).
 """
 
+from dataclasses import dataclass, field
+
 from edgewise_core.catalog import TypedNode
 from edgewise_core.context import RunContext
 from edgewise_core.limits import Limits
+from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished, PureConfig
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.gauge import Gauge
+from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Effect, Ending, Failed, StepKey
-from edgewise_core.schemas import summarise
+from edgewise_core.running.state import State
 from edgewise_core.values import JsonObject, NodeFailure
+
+
+@dataclass(slots=True)
+class _Open:
+    """Who waits for an open frame, and what it waits for."""
+
+    opener: Nested | None
+    effects: set[StepKey] = field(default_factory=set)
+    inner: set[Frame] = field(default_factory=set)
 
 
 class Walk:
@@ -26,9 +39,11 @@ class Walk:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = Run(context, limits, Gauge(limits))
-        self._top = Frame(self._run, program, inputs)
-        self._frames = {self._top.calls: self._top}
+        self._run = run = Run(context, limits, Gauge(limits))
+        state = State(program, run.gauge, program.state_default)
+        self._top = Frame(run, program, program.with_defaults(inputs), state, StepKey((), ""))
+        self._open = {self._top: _Open(None)}
+        self._waiting: dict[StepKey, Frame] = {}
         self._awake = [self._top]
         self._steps = 0
 
@@ -37,74 +52,80 @@ class Walk:
         newly_due = []
         while self._awake:
             frame = self._awake[-1]
-            if frame.calls not in self._frames:
-                self._awake.pop()
-            elif node := frame.start_next():
+            if frame in self._open and (node := frame.start_next()):
                 if effect := self._start(frame, node):
-                    self.pending[effect.key] = effect
                     newly_due.append(effect)
-            else:
-                self._awake.pop()
-                if frame.is_over:
-                    self._close(frame)
+            elif self._awake.pop() in self._open and frame.is_over:
+                self._close(frame)
         return [effect for effect in newly_due if effect.key in self.pending]
 
     def settle(self, key: StepKey, result: Finished | Failed) -> None:
         """Takes an effect's result. A repeated or unwanted one changes nothing."""
         if effect := self.pending.pop(key, None):
-            frame = self._frames[key.calls]
-            if not frame.failure:
-                frame.finish(effect.node, result)
+            frame = self._waiting.pop(key)
+            self._open[frame].effects.remove(key)
+            frame.finish(effect.node, result)
             self._awake.append(frame)
 
     def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
         self._steps += 1
-        if self._steps > (limit := self._run.limits.max_steps):
-            # No error edge may catch this, as that would be one more step.
-            message = f"The run took more than {limit:,} steps (the limit max_steps)."
-            self._top.failure = Failed("limit_exceeded", message, (*frame.calls, node.id)[0])
-            self._close(self._top)
+        if self._steps > self._run.limits.max_steps:
+            self._stop_at_step_limit(frame, node)
             return None
         try:
-            inputs = frame.inputs_of(node)
-            if isinstance(node.config, PureConfig):
-                frame.finish(node, node.config.run(inputs, View(frame, node.id)))
-            elif isinstance(node.config, Call):
-                self._call(frame, node, frame.program.callees[node.config.workflow_id], inputs)
+            inputs, config = frame.inputs_of(node), node.config
+            if isinstance(config, PureConfig):
+                frame.finish(node, config.run(inputs, View(frame, node.id)))
+            elif isinstance(config, Call):
+                self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
+            elif isinstance(config, Container):
+                self._go_on(Rounds(frame, node, config, inputs))
             else:
-                return Effect(StepKey(frame.calls, node.id), node, inputs)
+                key = frame.at._replace(node_id=node.id)
+                self._open[frame].effects.add(key)
+                self._waiting[key], self.pending[key] = frame, Effect(key, node, inputs)
+                return self.pending[key]
         except NodeFailure as failure:
             frame.finish(node, Failed(failure.code, failure.message))
         return None
 
-    def _call(self, caller: Frame, node: TypedNode, callee: Program, inputs: JsonObject) -> None:
-        if violations := callee.input_violations(inputs):
-            message = f"The inputs break the contract of {callee.ref.workflow_id}: {summarise(violations)}."
-            raise NodeFailure("invalid_inputs", message)
-        frame = Frame(self._run, callee, inputs, (*caller.calls, node.id))
-        self._frames[frame.calls] = frame
-        self._awake.append(frame)
+    def _go_on(self, nested: Nested) -> None:
+        for frame in reversed(nested.frames_to_open()):  # the last to be awake goes first
+            self._open[frame] = _Open(nested)
+            self._open[nested.outer].inner.add(frame)
+            self._awake.append(frame)
 
     def _close(self, frame: Frame) -> None:
-        result = frame.conclude()
-        del self._frames[frame.calls]
-        if frame.failure:
-            self._abandon(frame.calls)
-        if frame is self._top:
-            self.ending = Ending(result, frame.path)
+        opener = self._open[frame].opener
+        self._drop(frame)
+        if opener is None:
+            self.ending = Ending(frame.conclude(), frame.path)
             return
-        caller = self._frames[frame.calls[:-1]]
-        node = caller.program.flow.nodes[frame.calls[-1]]
-        if not caller.failure:
-            if isinstance(result, Failed):
-                where = frame.program.ref.workflow_id + (f" at {result.node_id}" if result.node_id else "")
-                caller.finish(node, Failed(result.code, f"In {where}: {result.message}"))
-            else:
-                caller.finish(node, Finished(result.output, result.outcome))
-        self._awake.append(caller)
+        self._awake.append(opener.outer)
+        try:
+            opener.take(frame)
+            self._go_on(opener)
+        except NodeFailure as failure:
+            for sibling in [
+                inner for inner in self._open[opener.outer].inner if self._open[inner].opener is opener
+            ]:
+                self._drop(sibling)
+            opener.outer.finish(opener.node, Failed(failure.code, failure.message))
 
-    def _abandon(self, calls: tuple[str, ...]) -> None:
-        """Drops the effects and sub-workflows that a failed frame was still waiting for."""
-        depth = len(calls)
-        self.pending = {key: effect for key, effect in self.pending.items() if key.calls[:depth] != calls}
-        self._frames = {inner: frame for inner, frame in self._frames.items() if inner[:depth] != calls}
+    def _drop(self, frame: Frame) -> None:
+        """With the effects and frames that it still waits for, as one that failed may."""
+        for inner in list(self._open[frame].inner):
+            self._drop(inner)
+        dropped = self._open.pop(frame)
+        for key in dropped.effects:
+            del self.pending[key], self._waiting[key]
+        if dropped.opener:
+            self._open[dropped.opener.outer].inner.remove(frame)
+
+    def _stop_at_step_limit(self, frame: Frame, node: TypedNode) -> None:
+        """No error edge may catch this, as that would be one more step."""
+        while opener := self._open[frame].opener:
+            frame, node = opener.outer, opener.node
+        message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."
+        self._top.failure = Failed("limit_exceeded", message, node.id)
+        self._close(self._top)

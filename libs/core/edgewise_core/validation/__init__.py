@@ -2,9 +2,9 @@
 
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.flow import Flow
-from edgewise_core.validation import calls, contract, data, nodes, structure
+from edgewise_core.validation import calls, containers, contract, data, nodes, structure
 
-RULES = (*structure.RULES, *nodes.RULES, *calls.RULES, *contract.RULES, *data.RULES)
+RULES = (*structure.RULES, *containers.RULES, *nodes.RULES, *calls.RULES, *contract.RULES, *data.RULES)
 
 
 def validate(flow: Flow) -> list[Diagnostic]:

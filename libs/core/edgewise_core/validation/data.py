@@ -17,52 +17,50 @@ from edgewise_core.expressions import (
     parts_of,
 )
 from edgewise_core.flow import Flow
+from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.end import End
 from edgewise_core.paths import NotationError, state_target
 from edgewise_core.ports import may_fit, name_type
 from edgewise_core.reducers import REPLACE, reducer_of
-from edgewise_core.sources import Sources, Unreadable, did_you_mean
+from edgewise_core.sources import Reader, Sources, Unreadable, did_you_mean
 from edgewise_core.values import JsonObject
 
 
 def expressions(flow: Flow) -> Iterator[Diagnostic]:
-    """Types are compared only where the notation is sound, as they follow from the paths."""
-    sources = Sources(flow)
-    state = schemas.properties(flow.canvas.contract.state)
-    output = schemas.properties(flow.canvas.contract.output)
+    sources, contract = Sources(flow), flow.canvas.contract
+    state = schemas.properties(sources.state_schema)
+    output = schemas.properties(schemas.inline_refs(contract.output or {}))
     for step in flow.steps:
-        try:
-            for field, expression in step.expressions():
-                is_effect_input = step.type.is_effect and field.startswith("inputs.")
-                yield from _reads(expression, Place(step.id, field), sources, allows_secrets=is_effect_input)
-            for field, expression, wanted in _typed_slots(step, state, output):
-                yield from _mismatches(expression, wanted, Place(step.id, field), sources)
-            yield from _comparisons(step, sources)
-        except NotationError:
-            continue
-    for name, expression in flow.canvas.contract.output_bindings.items():
+        wanted = dict(_wanted_types(step, state, output))
+        for field, moment, expression in step.expressions():
+            place, reader = Place(step.id, field), Reader(step.id, moment)
+            if not (step.type.is_effect and field.startswith("inputs.")):
+                yield from _secrets(expression, place)
+            yield from _reads(expression, place, reader, sources)
+            yield from _mismatches(expression, wanted.get(field, {}), place, reader, sources)
+        yield from _comparisons(step, sources)
+    for name, expression in contract.output_bindings.items():
         place = Place(field=f"contract.output_bindings.{name}")
-        yield from _reads(expression, place, sources, allows_secrets=False)
-        try:
-            yield from _mismatches(expression, output.get(name, {}), place, sources)
-        except NotationError:
-            continue
+        yield from _secrets(expression, place)
+        yield from _reads(expression, place, Reader(None), sources)
+        yield from _mismatches(expression, output.get(name, {}), place, Reader(None), sources)
 
 
-def _reads(
-    expression: Expression, place: Place, sources: Sources, *, allows_secrets: bool
-) -> Iterator[Diagnostic]:
-    if not allows_secrets and any(isinstance(part, SecretExpression) for part in parts_of(expression)):
+def _secrets(expression: Expression, place: Place) -> Iterator[Diagnostic]:
+    if any(isinstance(part, SecretExpression) for part in parts_of(expression)):
         yield place.error(
             "misplaced_secret", "A secret may be used only in an effect's inputs.", "Move it there."
         )
+
+
+def _reads(expression: Expression, place: Place, reader: Reader, sources: Sources) -> Iterator[Diagnostic]:
     try:
         reads = list(expression.reads())
     except NotationError as error:
         yield place.error("invalid_expression", str(error), "Correct the path or template.")
         return
     for path, has_fallback in reads:
-        found = sources.find(path, place.node_id, has_finished=str(place.field).startswith("writes."))
+        found = sources.find(path, reader)
         if isinstance(found, Unreadable):
             if not (has_fallback and found.code == "never_set"):
                 yield place.error(found.code, found.message, found.remedy)
@@ -71,25 +69,25 @@ def _reads(
             yield place.warning("may_be_missing", message, "Give the path a default, or use first.")
 
 
-def _typed_slots(
+def _wanted_types(
     step: TypedNode, state: dict[str, JsonObject], output: dict[str, JsonObject]
-) -> Iterator[tuple[str, Expression, JsonObject]]:
-    for name, expression in step.node.inputs.items():
+) -> Iterator[tuple[str, JsonObject]]:
+    for name in step.node.inputs:
         if name in step.ports.inputs:
-            yield f"inputs.{name}", expression, step.ports.inputs[name].json_schema
+            yield f"inputs.{name}", step.ports.inputs[name].json_schema
         elif isinstance(step.config, End) and name not in step.config.cast:
-            yield f"inputs.{name}", expression, output.get(name, {})
-    for target, expression in step.writes:
+            yield f"inputs.{name}", output.get(name, {})
+    for written_as, target, _ in step.writes:
         field = state.get(target.head, {})
         # `append` takes an item as well as a list.
         if reducer_of(field) != "append" and (found := schemas.look_up(field, target.parts[1:])):
-            yield f"writes.{target}", expression, found.schema
+            yield f"writes.{written_as}", found.schema
 
 
 def _mismatches(
-    expression: Expression, wanted: JsonObject, place: Place, sources: Sources
+    expression: Expression, wanted: JsonObject, place: Place, reader: Reader, sources: Sources
 ) -> Iterator[Diagnostic]:
-    given = sources.type_of(expression, place.node_id)
+    given = sources.type_of(expression, reader) if wanted else {}
     if not may_fit(given, wanted):
         message = f"{describe(expression)[:200]} is {name_type(given)}, where {name_type(wanted)} is needed."
         yield place.error("type_mismatch", message, "Bind a value of that type.")
@@ -105,15 +103,15 @@ def _mismatches(
                 (fields[name], field) for name, field in schemas.properties(wanted).items() if name in fields
             ]
     for item, item_type in inner:
-        yield from _mismatches(item, item_type, place, sources)
+        yield from _mismatches(item, item_type, place, reader, sources)
 
 
 def _comparisons(step: TypedNode, sources: Sources) -> Iterator[Diagnostic]:
     """Only warnings: such a comparison has a defined result, though hardly the one that was meant."""
-    for comparison in step.config.comparisons():
-        comparator = COMPARATORS[comparison.op]
-        left = sources.type_of(comparison.left, step.id)
-        right = sources.type_of(comparison.right, step.id) if comparison.right else {}
+    for moment, comparison in step.config.comparisons():
+        comparator, reader = COMPARATORS[comparison.op], Reader(step.id, moment)
+        left = sources.type_of(comparison.left, reader)
+        right = sources.type_of(comparison.right, reader) if comparison.right else {}
         if not may_fit(left, {"type": comparator.left_types}):
             problem = f"applies {comparison.op} to {name_type(left)}"
         elif comparator.compares_alike and not may_fit(left, right):
@@ -140,19 +138,29 @@ def write_targets(flow: Flow) -> Iterator[Diagnostic]:
 
 
 def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
-    """The fixed order settles who wins, but by node id, which is rarely what an author means."""
+    """The fixed order settles who wins, but that is rarely what an author means."""
     certainty, fields = Certainty(flow), schemas.properties(flow.canvas.contract.state)
     for step in flow.steps:
-        for target, _ in step.writes:
+        for written_as, target, _ in step.writes:
             if target.parts[1:] or reducer_of(fields.get(target.head, {})) != REPLACE:
                 continue
-            if rivals := certainty.state_writers[target.head] & certainty.beside[step.id]:
-                rival = flow.nodes[next(flow.graph.members(rivals))]
-                yield Place(step.id, f"writes.{target}").warning(
+            if race := _race(flow, certainty, step, target.head):
+                yield Place(step.id, f"writes.{written_as}").warning(
                     "racing_writes",
-                    f"{step.title} and {rival.title} both write {target}, and neither waits for the other.",
-                    "Order them with an edge, or give the field a reducer.",
+                    f"{race} write {target}, and none waits for another.",
+                    "Make them run in turn, or give the field a reducer.",
                 )
+
+
+def _race(flow: Flow, certainty: Certainty, step: TypedNode, field: str) -> str | None:
+    """Who races, if any."""
+    for node_id in (step.id, *flow.containers_around(step.id)):
+        config = flow.nodes[node_id].config
+        if node_id != step.id and isinstance(config, Container) and not config.is_sequential:
+            return f"The rounds of {flow.nodes[node_id].title}"
+        if rivals := certainty.state_writers[field] & certainty.beside[node_id]:
+            return f"{step.title} and {flow.nodes[next(flow.graph.members(rivals))].title}"
+    return None
 
 
 RULES = (expressions, write_targets, racing_writes)

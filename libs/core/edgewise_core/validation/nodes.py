@@ -42,16 +42,6 @@ def settings(flow: Flow) -> Iterator[Diagnostic]:
             )
 
 
-def containers(flow: Flow) -> Iterator[Diagnostic]:
-    for node in flow.canvas.nodes:
-        if node.parent is not None:
-            yield Place(node.id, "parent").error(
-                "not_a_container",
-                f"The parent of {node.title}, {node.parent!r}, is not a container.",
-                "Remove it.",
-            )
-
-
 def inputs(flow: Flow) -> Iterator[Diagnostic]:
     binder = Binder(flow)
     for step in flow.steps:
@@ -75,4 +65,4 @@ def inputs(flow: Flow) -> Iterator[Diagnostic]:
                 )
 
 
-RULES = (types, settings, containers, inputs)
+RULES = (types, settings, inputs)

@@ -10,16 +10,21 @@ from edgewise_core.compatibility import incompatibilities
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.flow import Flow
 
+_LEAD_ON = ("entry", "step", "call", "container")
+"""The kinds of node that are of no use as the last of a route."""
+
 
 def entry(flow: Flow) -> Iterator[Diagnostic]:
     chosen = flow.canvas.contract.entry
     if not flow.steps:
         yield Place().error("no_steps", "The canvas has nothing to run.", "Add a node.")
-    if chosen is not None and chosen not in {step.id for step in flow.steps}:
+    if chosen is not None and chosen not in flow.entries[None]:
         yield Place(field="contract.entry").error(
-            "unknown_entry", f"The entry {chosen!r} is not a step of this canvas.", "Name another, or none."
+            "unknown_entry",
+            f"The entry {chosen!r} is not a top-level step of this canvas.",
+            "Name another, or none.",
         )
-    starts = [step for step in flow.steps if step.type.kind == "entry"]
+    starts = [step for step in flow.steps_in[None] if step.type.kind == "entry"]
     for extra in starts[1:] if chosen is None else ():
         yield Place(extra.id).error(
             "multiple_starts",
@@ -48,7 +53,9 @@ def reach(flow: Flow) -> Iterator[Diagnostic]:
                 f"No route leads to {step.title}, so it never runs.",
                 "Connect it or remove it.",
             )
-        elif has_end and not flow.outgoing[step.id] and step.type.kind in ("entry", "step", "call"):
+        elif (
+            has_end and step.type.kind in _LEAD_ON and not (flow.outgoing[step.id] or flow.level_of[step.id])
+        ):
             yield Place(step.id).warning(
                 "dead_end",
                 f"The route stops at {step.title} and reaches no end node.",
@@ -65,9 +72,11 @@ def edges(flow: Flow) -> Iterator[Diagnostic]:
             yield place.error(
                 "edge_at_comment", "A comment never runs, so it has no edges.", "Remove the edge."
             )
-        elif source.type.kind == "end" and edge.outcome != ERROR:
+        elif source.type.kind in ("end", "exit") and edge.outcome != ERROR:
             yield place.error(
-                "edge_after_end", f"Nothing can follow the end {source.title}.", "Remove the edge."
+                "edge_after_end",
+                f"Nothing can follow the {source.type.kind} {source.title}.",
+                "Remove the edge.",
             )
         elif target.type.kind == "entry":
             yield place.error(

@@ -13,6 +13,7 @@ from edgewise_platform.refusals import Invalid
 from edgewise_platform.versions import Head, Versions
 
 _CACHED_NODES = 50_000
+_FEW_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,8 @@ class Pinned:
     pins: Pins
     size: int
     """In nodes, those of sub-workflows included."""
+    is_quick: bool
+    """A run has few steps, whatever its inputs."""
 
 
 class Programs:
@@ -49,5 +52,8 @@ class Programs:
                 f"This release describes, suggests and searches activities, but does not run them: {names}."
             )
             raise Invalid("effect_not_runnable", detail)
-        self._cache[key] = pinned = Pinned(program, pins, len(nodes))
+        is_quick = len(nodes) <= _FEW_STEPS and all(
+            node.type.kind not in ("call", "container") for node in nodes
+        )
+        self._cache[key] = pinned = Pinned(program, pins, len(nodes), is_quick)
         return pinned

@@ -27,8 +27,6 @@ from edgewise_platform.web.routing import router
 routes = router("runs")
 
 _INSERT = insert(RunRow)
-_WALKED_INLINE_NODES = 200
-"""A larger program, or one that calls others, is walked in a thread so that it holds up no other request."""
 
 
 @routes.post("/workflows/{workflow_id}/runs", status_code=201)
@@ -45,9 +43,9 @@ async def start_run(
     run_id, started_at = new_id(), datetime.now(UTC)
     context = RunContext(run_id=str(run_id), user=caller.user, started_at=rfc3339(started_at))
     walk = Walk(pinned.program, body.inputs, context, executor.settings)
-    if pinned.size <= _WALKED_INLINE_NODES and not pinned.program.callees:
+    if pinned.is_quick:
         walk.advance()
-    else:
+    else:  # so that it holds up no other request
         await asyncio.to_thread(walk.advance)
     assert walk.ending  # noqa: S101 - a program without effects has nothing to wait for
 

@@ -74,7 +74,8 @@ class Candidates:
     def _open_to(self, target: TypedNode, nodes: NodeSet) -> NodeSet:
         """Those that could become a new ancestor of the target."""
         graph = self._flow.graph
-        return nodes & self._may_lead & ~(graph.onward[target.id] | graph.ancestors[target.id])
+        neighbours = self._flow.members[self._flow.level_of[target.id]]
+        return nodes & neighbours & self._may_lead & ~(graph.onward[target.id] | graph.ancestors[target.id])
 
     def _sources(self, target: TypedNode, nodes: NodeSet) -> Iterator[TypedNode]:
         graph = self._flow.graph
@@ -158,7 +159,9 @@ class Candidates:
 
 
 def _may_lead(step: TypedNode) -> bool:
-    return step.type.kind != "end" and not (step.type.kind == "activity" and not step.ports.outputs)
+    return step.type.kind not in ("end", "exit") and not (
+        step.type.kind == "activity" and not step.ports.outputs
+    )
 
 
 def _free_outcomes(flow: Flow, step: TypedNode) -> list[str]:
