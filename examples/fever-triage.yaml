@@ -48,6 +48,7 @@ nodes:
   - id: assess
     type: condition
     label: Enough warning signs?
+    join: any
     config:
       branches:
         - outcome: yes

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from edgewise_cli.commands import demo, hosting, importing, runs, search, workflows
+from edgewise_cli.commands import demo, history, hosting, importing, runs, search, workflows
 from edgewise_cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -34,5 +34,12 @@ app.command("list")(workflows.list_workflows)
 app.command()(workflows.show)
 app.command()(runs.run)
 app.command()(search.query)
+app.command()(workflows.validate)
+app.command()(history.log)
+app.command()(history.diff)
+app.command()(history.restore)
+app.command()(history.publish)
+app.command()(workflows.export)
+app.command()(workflows.archive)
 app.command()(hosting.serve)
 app.command()(hosting.contracts)

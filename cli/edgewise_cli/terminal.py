@@ -5,9 +5,10 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic_core import to_jsonable_python
 from rich import box
@@ -17,6 +18,8 @@ from rich.text import Text
 
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.values import Json
+
+_Reply = TypeVar("_Reply")
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -34,8 +37,17 @@ def say(*parts: object, style: str = "", console: Console = out) -> None:
     console.print(line, soft_wrap=True)
 
 
+def write(document: str) -> None:
+    """A file's content, as UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(document.encode())
+
+
 def print_json(value: Json) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2))  # noqa: T201
+
+
+def present(reply: _Reply, printer: Callable[[_Reply], None], *, as_json: bool) -> None:
+    (print_json if as_json else printer)(reply)
 
 
 def print_table(
@@ -50,7 +62,7 @@ def print_table(
             *(cell if isinstance(cell, Text) else plain("" if cell is None else cell) for cell in row)
         )
     # In a pipe, one row is one line.
-    out.print(table) if out.is_terminal else Console(width=10_000, file=out.file).print(table)
+    (out if out.is_terminal else Console(width=10_000, file=out.file)).print(table)
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console = out) -> None:

@@ -13,9 +13,9 @@ from edgewise.errors import Refused
 from edgewise_core.values import Json
 from edgewise_gateway.contract import merge_contracts
 from edgewise_gateway.parts import Parts
-from edgewise_gateway.routing import PUBLIC_PATHS, service_for, takes_upload
+from edgewise_gateway.routing import PUBLIC_PATHS, has_slash_in_id, service_for, takes_upload
 from edgewise_gateway.throttle import Throttle
-from edgewise_platform.refusals import TooFast, TooLarge, Unavailable, over_limit
+from edgewise_platform.refusals import NotFound, TooFast, TooLarge, Unavailable, over_limit
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.callers import CALLER_HEADER, SECRET_HEADER
 from edgewise_platform.web.remote import calls_to
@@ -49,6 +49,8 @@ class Front:
             headers += [
                 (name.encode(), value.encode()) for name, value in (await self._admit(request)).items()
             ]
+        if has_slash_in_id(scope["raw_path"]):
+            raise NotFound("route_not_found", "An id cannot contain a slash.")
         try:
             body = await self._read_body(request)
         except ClientDisconnect:

@@ -30,3 +30,8 @@ def service_for(path: str) -> str | None:
 
 def takes_upload(path: str) -> bool:
     return path.startswith("/imports")
+
+
+def has_slash_in_id(raw_path: bytes) -> bool:
+    """Routes are matched after decoding, so an escaped slash in an id would lead to another route."""
+    return b"%2f" in b"".join(raw_path.lower().split(b"/")[:3])

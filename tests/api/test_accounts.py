@@ -1,13 +1,14 @@
 import re
+from uuid import uuid4
 
 import pytest
 
+from tests.api.contract import example_body
 from tests.canvases import loan
 
 PASSWORD = "correct horse battery"
 ROLES = ["viewer", "runner", "editor", "admin"]
 PUBLIC = {"/health", "/ready", "/login"}
-SOME_ID = "019ca8a1-5c40-7a31-9d52-0b6f3c1e7a44"
 # Every other route needs a viewer if it is a GET, and an editor if not.
 LEAST_ROLE = {
     r"\w+ /(tenants|keys|users).*": "admin",
@@ -36,7 +37,7 @@ def log_in(installation, api, role="editor"):
 def test_every_route_needs_a_key(installation, key, code):
     stranger = installation.client(key)
     for method, path in operations(installation):
-        stranger.refused(401, code, method, re.sub(r"\{\w+\}", SOME_ID, path))
+        stranger.refused(401, code, method, re.sub(r"\{\w+\}", str(uuid4()), path))
     assert [stranger.get(path).status_code for path in ("/health", "/ready", "/docs", "/openapi.json")] == [
         200
     ] * 4
@@ -50,7 +51,7 @@ def test_every_route_checks_the_role(installation, api, role):
         least = next(
             (r for pattern, r in LEAST_ROLE.items() if re.fullmatch(pattern, f"{method} {path}")), usual
         )
-        status = holder.request(method, re.sub(r"\{\w+\}", SOME_ID, path), json={}).status_code
+        status = holder.request(method, re.sub(r"\{\w+\}", str(uuid4()), path), json={}).status_code
         assert (status == 403, status < 500) == (ROLES.index(role) < ROLES.index(least), True), (method, path)
 
 
@@ -59,10 +60,12 @@ def test_another_tenant_finds_nothing(installation, api):
     run = api.run(workflow, {"income": 1, "debt": 1})
     api.await_index()
     stranger = installation.new_tenant()
-    for path in (workflow, f"{workflow}/runs"):
-        stranger.refused(404, "workflow_not_found", "GET", path)
-    for route, body in (("runs", {}), ("reason", {}), ("query", {"query": "loan"})):
-        stranger.refused(404, "workflow_not_found", "POST", f"{workflow}/{route}", body)
+    for method, path in operations(installation):
+        if (
+            "{workflow_id}" in path and method != "PUT" and not path.endswith("/import")
+        ):  # those make their own
+            there = path.format(workflow_id=workflow.split("/")[2], edge_id="edge")
+            stranger.refused(404, "workflow_not_found", method, there, example_body(method.lower(), path))
     stranger.refused(404, "run_not_found", "GET", f"/runs/{run['id']}")
     stranger.refused(404, "key_not_found", "DELETE", f"/keys/{key_for(api, 'viewer')['id']}")
     assert (

@@ -72,11 +72,15 @@ REFUSALS = {
         "invalid_request",
         "offset",
     ),
+    "a typo in a parameter": ("GET", f"{WORKFLOW}?asof=2026-03-01", None, 422, "invalid_request", "'as_of'"),
+    "a typo in an option": ("PUT", WORKFLOW, {"base_verison": 1}, 422, "invalid_request", "base_version"),
+    "a wrapped canvas": ("PUT", WORKFLOW, {"canvas": loan(1)}, 422, "invalid_request", "top of the body"),
+    "a slash in an id": ("GET", f"{WORKFLOW}%2Fruns", None, 404, "route_not_found", "slash"),
     "a huge version": ("GET", f"{WORKFLOW}?at_version={10**30}", None, 422, "invalid_request", "at_version"),
     "a made-up cursor": ("GET", "/workflows?cursor=é", None, 422, "invalid_request", "next_cursor"),
     "a run that is none": ("GET", "/runs/latest", None, 404, "run_not_found", "latest"),
     "an unknown route": ("GET", "/nowhere", None, 404, "route_not_found", "/docs"),
-    "a wrong method": ("PATCH", WORKFLOW, {}, 405, "method_not_allowed", "PATCH"),
+    "a wrong method": ("POST", WORKFLOW, {}, 405, "method_not_allowed", "POST"),
 }
 
 

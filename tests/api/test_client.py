@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from edgewise import Canvas, Client, Refused, Unreachable
+from edgewise_core.editing.operations import RenameVariable
 from tests.canvases import ANALYZE, clone, loan
 
 
@@ -64,3 +65,23 @@ async def test_errors_are_typed_and_an_id_stays_one_segment(client):
         async with Client(f"http://127.0.0.1:{closed.getsockname()[1]}", "key") as lost:
             with pytest.raises(Unreachable):
                 await lost.whoami()
+
+
+async def test_edit_and_history(client):
+    workflow = (await client.create_workflow(loan())).id
+    rename = RenameVariable(op="rename_variable", name="debt", new_name="owed")
+    edited = await client.edit_workflow(
+        workflow, [rename, {"op": "set_details", "name": "Renamed"}], base_version=1
+    )
+    assert (await client.diff(workflow)).details[0].new == "Renamed"
+    assert "input.owed" in [
+        source.path for source in (await client.inventory(workflow, node_id="low")).readable_sources
+    ]
+    assert (await client.validate(workflow)).valid
+    assert [await client.publish(workflow, 2)] == [each async for each in client.publications(workflow)]
+    await client.restore(workflow, 1)
+    assert [change.type async for change in client.changelog(workflow)] == ["created", "manual", "restore"]
+    assert [
+        each.operation async for each in client.relation_history(workflow, edited.canvas.edges[0].id)
+    ] == ["CREATE"]
+    assert (await client.register_activity("count", {"outputs": {"n": {"type": "integer"}}})).version == 1

@@ -1,32 +1,16 @@
-import json
-
-import jsonschema_rs
 import pytest
 
 from edgewise_gateway.routing import SERVICES, service_for
-from tests.conftest import ROOT
-
-
-def document(name):
-    return json.loads((ROOT / f"contracts/openapi/{name}.json").read_text(encoding="utf-8"))
-
-
-GATEWAY = document("gateway")
-SCHEMAS = GATEWAY["components"]["schemas"]
-OPERATIONS = {
-    (method, path): operation
-    for path, methods in GATEWAY["paths"].items()
-    for method, operation in methods.items()
-}
-
-
-def violations(schema, value):
-    validator = jsonschema_rs.validator_for(schema | {"components": GATEWAY["components"]}, offline=True)
-    return [error.message for error in validator.iter_errors(value)]
-
-
-def json_schema(part):
-    return part.get("content", {}).get("application/json", {}).get("schema")
+from tests.api.contract import (
+    GATEWAY,
+    OPERATIONS,
+    SCHEMAS,
+    call_within_contract,
+    document,
+    example_body,
+    json_schema,
+    violations,
+)
 
 
 def test_the_served_contract_is_the_committed_one(api):
@@ -43,7 +27,9 @@ def test_the_gateway_routes_each_path_to_its_service(service):
 def test_every_reply_is_typed_and_every_body_has_an_example():
     for name, operation in OPERATIONS.items():
         for status, response in operation["responses"].items():
-            assert status == "204" or all(kind["schema"] for kind in response["content"].values()), name
+            assert status == "204" or all(
+                kind.get("schema") or kind["itemSchema"] for kind in response["content"].values()
+            ), name
         if body := json_schema(operation.get("requestBody", {})):
             assert SCHEMAS[body["$ref"].rpartition("/")[2]].get("examples"), name
 
@@ -69,15 +55,23 @@ def test_every_example_fits_its_schema():
         ("post", "/workflows/{workflow_id}/query"),
         ("post", "/query"),
         ("get", "/index/status"),
+        ("patch", "/workflows/{workflow_id}"),
+        ("delete", "/workflows/{workflow_id}"),
+        *(
+            ("post", f"/workflows/{{workflow_id}}/{route}")
+            for route in ("edits", "validate", "restore", "publish", "import")
+        ),
+        *(
+            ("get", f"/workflows/{{workflow_id}}/{route}")
+            for route in ("changelog", "diff", "contract", "export", "publications")
+        ),
+        ("put", "/catalog/activities/{name}"),
         ("post", "/keys"),
         ("post", "/users"),
     ],
 )
 def test_example_requests_work_and_their_replies_fit_the_contract(api, method, path):
     api.ok("PUT", "/workflows/example", SCHEMAS["CreateRequest"]["examples"][0])
-    operation = OPERATIONS[method, path]
-    body = json_schema(operation.get("requestBody", {}))
-    example = body and SCHEMAS[body["$ref"].rpartition("/")[2]]["examples"][0]
-    response = api.request(method, path.format(workflow_id="example"), json=example)
-    assert response.is_success, response.text
-    assert violations(json_schema(operation["responses"][str(response.status_code)]), response.json()) == []
+    assert call_within_contract(
+        api, method, path, example_body(method, path), workflow_id="example", name="count"
+    )

@@ -70,3 +70,8 @@ def test_a_file_can_become_a_version_of_a_workflow(api):
     workflow = api.create(loan())
     response = api.post("/imports", params={"workflow_id": workflow.split("/")[2]}, json=loan(0.3))
     assert (response.status_code, response.json()["version"]) == (200, 2)
+
+
+def test_a_canvas_with_stray_coordinates_is_still_ours(api):
+    nodes = [each | {"x": 0, "y": 0} for each in loan()["nodes"]]
+    assert api.ok("POST", "/imports", json.dumps({"nodes": nodes}).encode())["format"] == "edgewise"

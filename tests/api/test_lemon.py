@@ -161,17 +161,37 @@ def test_what_cannot_run_becomes_a_draft_that_says_why(api):
     assert imported["canvas"]["nodes"][2]["config"]["spell"] == 1
 
 
-def test_a_tree_may_repeat_a_step_where_routes_merge(api):
-    shared = {"id": "p", "type": "action", "children": [finish(type="output")]}
-    tree = {
-        "inputs": [AGE],
-        "tree": {"start": START | {"children": [ADULT | {"children": [shared, shared]}]}},
-    }
-    imported = load(api, tree)
-    assert ([each["id"] for each in imported["canvas"]["nodes"]], result(api, imported, 5)) == (
-        ["s", "d", "p", "e"],
-        "e",
+SHARED = {"id": "p", "type": "action", "children": [finish(type="output")]}
+
+
+@pytest.mark.parametrize(
+    ("children", "ids"),
+    [
+        ([SHARED, SHARED], ["p", "e"]),
+        ([{"id": "p", "type": "action"}, SHARED], ["p", "e"]),
+        ([finish(output_value="e"), finish()], ["e", "e~2"]),
+    ],
+)
+def test_a_tree_may_repeat_a_step_where_routes_merge(api, children, ids):
+    imported = load(
+        api, {"inputs": [AGE], "tree": {"start": START | {"children": [ADULT | {"children": children}]}}}
     )
+    assert [each["id"] for each in imported["canvas"]["nodes"]] == ["s", "d", *ids]
+    assert result(api, imported, 5) == result(api, imported, 50) == "e"
+
+
+def test_an_input_that_one_route_overwrites_is_still_there_on_the_other(api):
+    last = finish(output_variable=AGE["name"])
+    root = ADULT | {"children": [calculate("c", AGE["name"], "add", 1, 2) | {"children": [last]}, last]}
+    imported = load(api, {"inputs": [AGE], "tree": {"start": root}})
+    assert (result(api, imported, 50), result(api, imported, 5)) == ("3.0", "5")
+
+
+def test_a_childs_boolean_counts_in_a_score(api):
+    load(api, record([finish(output_value=True)], "s e", variables=[], id="wf_yes", output_type="bool"))
+    call = {"id": "p", "type": "subprocess", "subworkflow_id": "wf_yes", "output_variable": "Yes"}
+    nodes = [call, calculate("c", "Score", "add", "Yes", 1), finish(output_variable="Score")]
+    assert result(api, load(api, record(nodes, "s p", "p c", "c e"))) == "2.0"
 
 
 def test_a_call_finds_the_child_that_was_last_imported_with_its_id(api):

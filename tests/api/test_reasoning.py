@@ -1,6 +1,20 @@
 import pytest
 
-from tests.canvases import ANALYZE, REPORT, SCAN, START, canvas, chain, clone, effect, links, loan, node, path
+from tests.canvases import (
+    ANALYZE,
+    REPORT,
+    SCAN,
+    START,
+    calculation,
+    canvas,
+    chain,
+    clone,
+    effect,
+    links,
+    loan,
+    node,
+    path,
+)
 
 
 def reason(api, nodes, edges=(), **options):
@@ -120,3 +134,42 @@ def test_auto_reason_does_reconnect_a_node_that_was_removed_and_added_again(api)
     api.ok("PUT", workflow, canvas([clone()]))
     saved = api.ok("PUT", workflow, {"nodes": [clone(), SCAN], "auto_reason": True})
     assert links(saved["canvas"]["edges"]) == [("clone", "scan")]
+
+
+def test_auto_reason_can_be_repeated(api):
+    body = {"nodes": [clone(), SCAN], "edges": [], "auto_reason": True}
+    first, second = (api.ok("PUT", "/workflows/review", body) for _ in range(2))
+    assert (second["version"], second["canvas"], second["suggested_edges"]) == (1, first["canvas"], [])
+
+
+@pytest.mark.parametrize("min_confidence", [0.7, 0])
+def test_auto_reason_never_leads_around_a_branch(api, min_confidence):
+    document = loan()
+    document["nodes"][3]["inputs"]["fee"] = path("nodes.fee.result")
+    document["nodes"].append(calculation("fee", "abs", path("input.debt")))
+    document["edges"] += chain("start", "fee")
+    saved = api.ok("POST", "/workflows", document | {"auto_reason": True, "min_confidence": min_confidence})
+    [left] = saved["suggested_edges"]
+    assert (left["source"], left["target"], left["confidence"], len(saved["canvas"]["edges"])) == (
+        "fee",
+        "approve",
+        0.6,
+        5,
+    )
+
+
+def test_a_node_dropped_later_is_connected_to_the_report_too(api):
+    workflow = api.create({"nodes": [clone(), ANALYZE, REPORT], "auto_reason": True})
+    saved = api.ok("PUT", workflow, {"nodes": [clone(), ANALYZE, REPORT, SCAN], "auto_reason": True})
+    assert links(saved["relation_updates"]["added"]) == [("clone", "scan"), ("scan", "report")]
+    assert saved["canvas"]["nodes"][2]["inputs"]["report_data"]["object"].keys() == {"analyze", "scan"}
+
+
+def test_a_transformer_is_put_between_what_does_not_fit(api):
+    nodes = [node("check", "deployment-check"), node("shape", "llm-transformer"), effect("ask")]
+    saved = api.ok("POST", "/workflows", {"nodes": nodes, "auto_reason": True})
+    kinds = {(edge["source"], edge["target"]): edge["relation_type"] for edge in saved["canvas"]["edges"]}
+    assert (kinds, saved["diagnostics"]) == (
+        {("ask", "shape"): "data-flow", ("shape", "check"): "transformation"},
+        [],
+    )

@@ -56,7 +56,9 @@ def test_a_sub_workflow_is_pinned_when_the_run_starts(api):
         == "unknown_workflow"
     )
     api.ok("PUT", "/workflows/middle", canvas([call("inner", "leaf"), end(n=path("nodes.inner.n"))]))
-    assert api.refused(422, "invalid_workflow", "POST", f"{parent}/runs", {})["workflow_id"] == "middle"
+    assert api.refused(422, "invalid_workflow", "POST", f"{parent}/runs", {})["detail"].count(
+        "middle is not valid"
+    )
     for version in (1, 2):
         api.ok("PUT", "/workflows/leaf", canvas([end(n=value(version))]))
         run = api.run(parent)

@@ -73,3 +73,37 @@ def test_a_users_text_is_printed_as_text(edgewise, api):
 def test_a_bad_setting_is_named(installation):
     done = installation.command("list", EDGEWISE_MAX_NODES="many")
     assert (done.returncode, done.stderr.startswith("Error: EDGEWISE_MAX_NODES: ")) == (1, True)
+
+
+def test_history_from_the_command_line(edgewise, api, installation):
+    api.ok("PUT", "/workflows/loan", loan())
+    api.ok("PUT", "/workflows/loan", loan(0.3) | {"change_reason": "Stricter", "user_id": "risk"})
+    assert "Version 2 of loan is live" in edgewise("publish", "loan", 2, "-m", "Signed off").stdout
+    assert "Version 3 of loan is now a copy of version 1" in edgewise("restore", "loan", 1).stdout
+    log = edgewise("log", "loan", "-n", 2).stdout
+    assert [line.split("  ")[0] for line in log.splitlines() if line[0] == "v"] == ["v3", "v2 live"]
+    for expected in (
+        "restore of v1",
+        "risk (through key:admin)",
+        "Stricter",
+        "Changed node low (config)",
+        "Signed off",
+    ):
+        assert expected in log
+
+    coloured = installation.command(
+        "diff", "loan", 1, 2, EDGEWISE_API_KEY=api.key, FORCE_COLOR=1, TERM="xterm", NO_COLOR=None
+    )
+    assert "\x1b[31m    - /config/branches/0/when/right/value: 0.4" in coloured.stdout
+    assert "\x1b[32m    + /config/branches/0/when/right/value: 0.3" in coloured.stdout
+    assert "class n2 modified" in edgewise("diff", "loan", "--mermaid").stdout
+    assert edgewise("export", "loan", "-f", "mermaid").stdout.startswith("flowchart TD")
+    assert json.loads(edgewise("show", "loan", "--published", "--json").stdout)["version"] == 2
+
+
+def test_validate_and_publish_list_the_errors(edgewise, api):
+    api.ok("PUT", "/workflows/loan", loan() | {"edges": loan()["edges"][:2]})
+    assert edgewise("validate", "loan", code=1).stdout.count("error missing_branch at low") == 2
+    assert edgewise("publish", "loan", 1, code=1).stderr.count("error missing_branch at low") == 2
+    edgewise("archive", "loan")
+    assert "loan" in edgewise("list", "--archived").stdout

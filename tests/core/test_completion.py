@@ -171,3 +171,15 @@ def test_react_flow_fields_fill_ours_and_keep_leading_them():
 )
 def test_which_types_fit(source, target, expected):
     assert fits(Port(type=source).json_schema, Port(type=target).json_schema) is expected
+
+
+def test_what_is_written_by_hand_is_the_authors_even_if_it_was_once_derived():
+    first = completed(canvas([clone(), node("gap"), ANALYZE]))
+    edges = [
+        {"source": "gap", "target": "analyze", "relation_type": "dependency"},
+        *chain("clone", "near", "gap"),
+    ]
+    nodes = [clone(), clone("near"), node("gap"), ANALYZE | {"inputs": {"path": path("nodes.clone.path")}}]
+    second = completed(canvas(nodes, edges), first)
+    assert second["nodes"][3] == nodes[3]
+    assert "relation_type" not in second["edges"][0]["derived"]

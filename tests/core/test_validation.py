@@ -23,6 +23,8 @@ from tests.core.support import diagnostics
 
 N = fields(n="number")
 TEST = below("test", "input.n", 1)
+MAY_END = TEST | {"config": TEST["config"] | {"may_end": True}}
+LATE = node("late", "end", config={"outcome": "late"})
 DIAMOND = on("test", yes="a", no="b") + chain("a", "done") + chain("b", "done")
 FORK = chain("start", "a", "done") + chain("start", "b", "done")
 NOTIFY = node("notify", "notify-status", inputs={"url": value("https://example.com")})
@@ -42,6 +44,7 @@ ERRORS = [
     ("multiple_starts", canvas([START, node("again", "start")], [])),
     ("cycle", canvas([node("a")], chain("a", "a"))),
     ("cycle", canvas([START, node("a"), node("b")], chain("start", "a", "b", "a"))),
+    ("cycle", canvas([START, TEST, end()], [*chain("start", "test"), *on("test", yes="done", no="test")])),
     ("edge_after_end", canvas([end(), end("again")])),
     ("edge_into_start", canvas([node("a"), START], entry="a")),
     ("edge_at_comment", canvas([START, node("note", "comment")])),
@@ -99,6 +102,15 @@ ERRORS = [
 WARNINGS = [
     ("unreachable_node", canvas([START, node("lost")], [])),
     ("dead_end", canvas([START, node("a"), end()], chain("start", "a") + chain("start", "done"))),
+    ("dead_end", canvas([MAY_END, LATE], on("test", yes="late"), outcomes=["late"])),
+    (
+        "branch_bypassed",
+        canvas(
+            [START, MAY_END, node("a"), end()], [*chain("start", "test"), *FORK[:2], *on("test", yes="done")]
+        ),
+    ),
+    ("join_never_met", canvas([TEST, node("a"), node("b"), end() | {"join": "all"}], DIAMOND)),
+    ("join_never_met", canvas([TEST, end() | {"join": "all"}], on("test", yes="done", no="done"))),
     ("duplicate_edge", canvas([START, end()], chain("start", "done") * 2)),
     (
         "may_be_missing",
@@ -115,7 +127,9 @@ WARNINGS = [
 SOUND = [
     loan(),
     canvas([START, node("note", "comment", config={"text": "why"})], []),
-    canvas([TEST | {"config": TEST["config"] | {"may_end": True}}, end()], on("test", yes="done")),
+    canvas([MAY_END, end()], on("test", yes="done")),
+    canvas([START, node("a"), node("b"), end() | {"join": "all"}], FORK),
+    canvas([effect("ask"), node("shape", "llm-transformer"), node("check", "deployment-check")]),
     canvas([NOTIFY, clone()], [{"source": "notify", "target": "clone", "relation_type": "dependency"}]),
     canvas([NOTIFY, clone()], on("notify", error="clone")),
     canvas(
@@ -126,7 +140,10 @@ SOUND = [
     canvas([TEST, writer("a"), writer("b"), end(x=path("state.x"))], DIAMOND, state=state(x={})),
     canvas([START, writer("a"), writer("b"), end()], FORK, state=state(x={"reducer": "add"})),
     canvas([START, twice("a", value(1)), node("b"), end(x=path("nodes.a.result"))], FORK),
-    canvas([twice("a", value(1)), end(x=path("nodes.a.error.code"))], on("a", error="done")),
+    canvas(
+        [twice("a", value(1)), end("fine"), end(x=path("nodes.a.error.code"))],
+        on("a", ok="fine", error="done"),
+    ),
     canvas(
         [TEST, twice("a", value(1)), node("b"), end(x={"first": [path("nodes.a.result"), value(0)]})], DIAMOND
     ),
@@ -167,3 +184,9 @@ def test_recursion_is_found_through_other_workflows():
     assert [found.code for found in diagnostics(canvas([call("a", "ping")]), ping=ping, pong=pong)] == [
         "recursive_sub_workflow"
     ]
+
+
+def test_an_outcome_of_a_sub_workflow_that_leads_nowhere_is_pointed_out():
+    child = canvas([end()], outcomes=["ok", "late"])
+    [found] = diagnostics(canvas([call("a", "child"), end()], on("a", ok="done")), child=child)
+    assert (found.code, "'late'" in found.message) == ("dead_end", True)

@@ -202,3 +202,11 @@ def test_sub_workflows_nest_as_deep_as_the_limit_and_no_deeper():
     assert run(canvas([call("a", "w1")]), limits=Limits(max_call_depth=2), **workflows).result.outcome == "ok"
     with pytest.raises(InvalidCanvas, match="max_call_depth"):
         run(canvas([call("a", "w1")]), limits=Limits(max_call_depth=1), **workflows)
+
+
+def test_concurrent_writes_must_fit_the_schema_together():
+    nodes = [START, *(node(name, writes={"state.x": value(8)}) for name in "ab"), end(x=path("state.x"))]
+    assert (
+        run(canvas(nodes, FORK, state=state(x={"maximum": 10, "reducer": "add"}))).result.code
+        == "invalid_state"
+    )

@@ -13,6 +13,7 @@ from edgewise_cli.commands.support import AsJson, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
 from edgewise_core.diagnostics import errors_in
 from edgewise_core.graph import Graph
+from edgewise_core.model import is_workflow_id
 
 _SUFFIXES = (".json", ".yaml", ".yml")
 _ABOUT_THE_FILE = (400, 409, 413, 422)
@@ -49,8 +50,17 @@ def import_files(
         )
     else:
         _report(uploads)
+        if not into and any(map(_is_second_copy, uploads)):
+            say("A file whose id was taken became a new workflow. To make a version instead, use --into.")
     if any(upload.refusal for upload in uploads):
         raise typer.Exit(1)
+
+
+def _is_second_copy(upload: Upload) -> bool:
+    origin_id = upload.inspection.origin_id if upload.inspection else None
+    return bool(
+        origin_id and is_workflow_id(origin_id) and upload.imported and upload.imported.id != origin_id
+    )
 
 
 def files_in(paths: list[Path]) -> Iterator[Path]:
@@ -68,7 +78,7 @@ async def _send(client: Client, uploads: list[Upload], into: str | None) -> None
     def progress(items: list[Upload], doing: str) -> Iterator[Upload]:
         yield from track(items, doing, console=err, transient=True, disable=not err.is_terminal)
 
-    for upload in progress(uploads if len(uploads) > 1 else [], "Reading"):
+    for upload in progress(uploads, "Reading"):
         with _noting_refusal(upload):
             upload.inspection = await client.inspect_file(upload.file.read_bytes())
     for upload in progress(_callees_first([upload for upload in uploads if not upload.refusal]), "Importing"):

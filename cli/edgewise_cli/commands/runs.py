@@ -8,7 +8,7 @@ from pydantic_core import from_json
 from edgewise import Client
 from edgewise.models.runs import Run
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
-from edgewise_cli.terminal import plain, print_json, say
+from edgewise_cli.terminal import plain, present, say
 from edgewise_core import schemas
 from edgewise_core.values import Json, JsonObject
 
@@ -41,7 +41,7 @@ def run(
         return await client.run(workflow_id, inputs, version=version, reference=reference)
 
     finished = with_client(start, as_json=as_json)
-    print_json(finished) if as_json else print_run(finished)
+    present(finished, print_run, as_json=as_json)
     if finished.error:
         raise typer.Exit(1)
 

@@ -5,7 +5,7 @@ import typer
 from edgewise.client import SearchType
 from edgewise.models.queries import Answer, EdgeResult, Result
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, with_client
-from edgewise_cli.terminal import err, print_json, print_table, say
+from edgewise_cli.terminal import err, present, print_table, say
 
 
 def query(
@@ -33,7 +33,7 @@ def query(
         ),
         as_json=as_json,
     )
-    print_json(answer) if as_json else print_answer(answer)
+    present(answer, print_answer, as_json=as_json)
 
 
 def print_answer(answer: Answer) -> None:

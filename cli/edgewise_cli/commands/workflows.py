@@ -3,9 +3,20 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
+from edgewise.client import ExportFormat
 from edgewise.models.workflows import Workflow, WorkflowSummary
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, WorkflowArgument, with_client
-from edgewise_cli.terminal import command_name, plain, print_diagnostics, print_json, print_table, say, when
+from edgewise_cli.terminal import (
+    command_name,
+    plain,
+    present,
+    print_diagnostics,
+    print_json,
+    print_table,
+    say,
+    when,
+    write,
+)
 from edgewise_core import schemas
 from edgewise_core.catalog import Catalog, TypedNode
 from edgewise_core.expressions import describe
@@ -18,12 +29,13 @@ def list_workflows(
         str | None, typer.Argument(help="Only those with this in their name or description.")
     ] = None,
     tag: Annotated[str | None, typer.Option(help="Only those with this tag.")] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="List the archived ones instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the workflows, newest first."""
 
     async def fetch(client: Client) -> list[WorkflowSummary]:
-        return [workflow async for workflow in client.list_workflows(text=text, tag=tag)]
+        return [workflow async for workflow in client.list_workflows(text=text, tag=tag, archived=archived)]
 
     workflows = with_client(fetch, as_json=as_json)
     if as_json:
@@ -34,17 +46,28 @@ def list_workflows(
         )
         print_table(["Id", "Name", "Latest", "Published", "Changed"], rows, whole=["Id"])
     else:
-        say("Nothing matches." if text or tag else f"No workflows yet. Try `{command_name()} demo`.")
+        say(
+            "Nothing matches."
+            if text or tag or archived
+            else f"No workflows yet. Try `{command_name()} demo`."
+        )
 
 
 def show(
-    workflow_id: WorkflowArgument, version: VersionOption = None, as_of: AsOf = None, as_json: AsJson = False
+    workflow_id: WorkflowArgument,
+    version: VersionOption = None,
+    as_of: AsOf = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="The version that is live, or was then.")
+    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show a workflow: its inputs, nodes, edges and diagnostics."""
     workflow = with_client(
-        lambda client: client.get_workflow(workflow_id, version=version, as_of=as_of), as_json=as_json
+        lambda client: client.get_workflow(workflow_id, version=version, as_of=as_of, published=published),
+        as_json=as_json,
     )
-    print_json(workflow) if as_json else _print_workflow(workflow)
+    present(workflow, _print_workflow, as_json=as_json)
 
 
 def _print_workflow(workflow: Workflow) -> None:
@@ -53,6 +76,8 @@ def _print_workflow(workflow: Workflow) -> None:
         plain(canvas.name or workflow.id, "bold"),
         f"  ({workflow.id}, version {workflow.version} of {workflow.latest_version})",
     )
+    if workflow.archived_at:
+        say(f"Archived {when(workflow.archived_at)}", style="yellow")
     reason = f": {info.change_reason}" if info.change_reason else ""
     say(f"Saved {when(info.created_at)} by {info.created_by}{reason}", style="dim")
     if canvas.description:
@@ -88,3 +113,38 @@ def _print_workflow(workflow: Workflow) -> None:
 def _does(node: TypedNode) -> str:
     inputs = ", ".join(f"{name} = {describe(source)}" for name, source in node.node.inputs.items())
     return "  ".join(filter(None, (node.node.label, node.config.summary(), inputs)))
+
+
+def validate(workflow_id: WorkflowArgument, version: VersionOption = None, as_json: AsJson = False) -> None:
+    """List all that is wrong with a version. Exits with 1 if it cannot be published."""
+    result = with_client(lambda client: client.validate(workflow_id, version=version), as_json=as_json)
+    if as_json:
+        print_json(result)
+    else:
+        print_diagnostics(result.diagnostics)
+        say(f"Version {result.version} of {workflow_id} is {'valid' if result.valid else 'not valid'}.")
+    if not result.valid:
+        raise typer.Exit(1)
+
+
+def export(
+    workflow_id: WorkflowArgument,
+    file_format: Annotated[ExportFormat, typer.Option("--format", "-f")] = "json",
+    version: VersionOption = None,
+) -> None:
+    """Print a version as a file that imports again, or as a Mermaid flowchart."""
+    write(with_client(lambda client: client.export(workflow_id, file_format, version=version)))
+
+
+def archive(
+    workflow_id: WorkflowArgument,
+    undo: Annotated[bool, typer.Option("--undo", help="Bring it back instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take a workflow out of use. Its history and runs are kept."""
+    done = with_client(
+        lambda client: (client.unarchive if undo else client.archive)(workflow_id), as_json=as_json
+    )
+    present(
+        done, lambda _: say(f"{workflow_id} is {'back in use' if undo else 'archived'}."), as_json=as_json
+    )

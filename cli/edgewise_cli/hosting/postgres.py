@@ -123,7 +123,7 @@ def _process_options() -> dict[str, Any]:
 
 
 def _as_seen_by_server(folder: Path) -> str:
-    """The server starts in its folder. By this name it can stay there, below parents that it may not enter."""
+    """The server starts in its folder. By this name it can stay there, below parents closed to it."""
     return "/proc/self/cwd" if is_root() and sys.platform == "linux" else str(folder)
 
 

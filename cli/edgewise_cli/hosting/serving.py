@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import os
 import signal
 import socket
@@ -18,6 +19,7 @@ from edgewise_platform.settings import SetupError
 from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
 
 _DRAIN_SECONDS = 5
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -57,6 +59,10 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
+    # A large canvas is a great many small objects, and by default each few hundred start a collection
+    # that, ever more often, walks all of them and every module. That would make a save more than linear.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:

@@ -1,7 +1,6 @@
 from datetime import UTC, datetime
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlmodel import col, select
 
 from edgewise.models.accounts import CreatedKey, Key, KeyRequest
@@ -14,12 +13,10 @@ from edgewise_gateway.tables import KeyRow
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 from edgewise_platform.web.callers import Admin
 from edgewise_platform.web.idempotency import Idempotent
-from edgewise_platform.web.paging import Paging
+from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
 
 routes = router("accounts")
-
-_BY_ID = TypeAdapter(UUID)
 
 
 @routes.post("/keys", status_code=201)
@@ -44,7 +41,7 @@ async def create_key(caller: Admin, attempt: Idempotent, body: KeyRequest, gatew
 async def list_keys(caller: Admin, paging: Paging, gateway: Gateway) -> Page[Key]:
     """Revoked keys too, oldest first."""
     query = select(KeyRow).where(KeyRow.tenant_id == caller.tenant_id).order_by(col(KeyRow.id))
-    if after := paging.after(_BY_ID):
+    if after := paging.after(BY_ID):
         query = query.where(KeyRow.id > after)
     async with gateway.database.session() as session:
         rows = await session.exec(query.limit(paging.rows_to_fetch))

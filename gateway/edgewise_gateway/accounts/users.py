@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from pydantic import TypeAdapter
 from sqlalchemy import func
 from sqlalchemy.exc import IntegrityError
 from sqlmodel import col, delete, select, update
@@ -14,12 +13,10 @@ from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 from edgewise_platform.web.callers import Admin, Caller
 from edgewise_platform.web.idempotency import Idempotent
-from edgewise_platform.web.paging import Paging
+from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
 
 routes = router("accounts")
-
-_BY_ID = TypeAdapter(UUID)
 
 
 async def find_user(transaction: Session, caller: Caller, user_id: UUID) -> UserRow:
@@ -52,7 +49,7 @@ async def create_user(caller: Admin, attempt: Idempotent, body: UserRequest, gat
 @routes.get("/users")
 async def list_users(caller: Admin, paging: Paging, gateway: Gateway) -> Page[User]:
     query = select(UserRow).where(UserRow.tenant_id == caller.tenant_id).order_by(col(UserRow.id))
-    if after := paging.after(_BY_ID):
+    if after := paging.after(BY_ID):
         query = query.where(UserRow.id > after)
     async with gateway.database.session() as session:
         rows = await session.exec(query.limit(paging.rows_to_fetch))

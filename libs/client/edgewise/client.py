@@ -1,21 +1,25 @@
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Literal, TypeAlias
 from uuid import UUID
 
 import httpx
+from pydantic import BaseModel
 
 from edgewise.errors import EdgewiseError
 from edgewise.models.accounts import CreatedKey, CreatedTenant, Identity, Key, Role, User
-from edgewise.models.catalog import CatalogEntry
+from edgewise.models.catalog import CatalogEntry, Registered
 from edgewise.models.common import Page
+from edgewise.models.editing import AuthoringInventory, Edited, Validation
+from edgewise.models.history import Change, Changelog, Diff, Publication, RelationHistory, RelationVersion
 from edgewise.models.queries import Answer, IndexStatus
 from edgewise.models.reasoning import Reasoning
 from edgewise.models.runs import Run
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import Transport, given, route
 from edgewise_core.canvas import Canvas, RelationType
+from edgewise_core.editing.operations import Operation
 from edgewise_core.values import Json, JsonObject
 
 DEFAULT_PORT = 8470
@@ -23,6 +27,7 @@ DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 
 CanvasLike: TypeAlias = Canvas | Mapping[str, Json]
 When: TypeAlias = datetime | date | str
+ExportFormat: TypeAlias = Literal["json", "mermaid"]
 SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]
 
 
@@ -47,7 +52,7 @@ class Client(Transport):
     ) -> None:
         api_key = (api_key or os.environ.get("EDGEWISE_API_KEY", "")).strip()
         if not (api_key and api_key.isascii() and api_key.isprintable()):
-            raise EdgewiseError("No usable API key was given. Pass api_key, or set EDGEWISE_API_KEY.")
+            raise EdgewiseError("The API key is missing, or is not plain ASCII. Check EDGEWISE_API_KEY.")
         url = url or os.environ.get("EDGEWISE_URL") or DEFAULT_URL
         headers = {"Authorization": f"Bearer {api_key}"}
         try:
@@ -89,16 +94,67 @@ class Client(Transport):
         )
         return await self.call(Saved, "PUT", route("workflows", workflow_id), _fields(canvas) | options)
 
+    async def edit_workflow(
+        self,
+        workflow_id: str,
+        operations: Sequence[Operation | Mapping[str, Json]],
+        *,
+        base_version: int | None = None,
+        force: bool = False,
+        change_reason: str | None = None,
+        query: str | None = None,
+    ) -> Edited:
+        """Makes one version or none."""
+        listed = [
+            each.model_dump(exclude_unset=True) if isinstance(each, BaseModel) else each
+            for each in operations
+        ]
+        options = given(base_version=base_version, force=force, change_reason=change_reason, query=query)
+        return await self.call(
+            Edited, "POST", route("workflows", workflow_id, "edits"), {"operations": listed, **options}
+        )
+
     async def get_workflow(
-        self, workflow_id: str, *, version: int | None = None, as_of: When | None = None
+        self,
+        workflow_id: str,
+        *,
+        version: int | None = None,
+        as_of: When | None = None,
+        published: bool = False,
     ) -> Workflow:
-        params = given(at_version=version, as_of=as_of)
+        """With `published`, the version that is live, or was at `as_of`."""
+        params = given(at_version=version, as_of=as_of, published=published)
         return await self.call(Workflow, "GET", route("workflows", workflow_id), params=params)
 
     def list_workflows(
-        self, *, text: str | None = None, tag: str | None = None
+        self, *, text: str | None = None, tag: str | None = None, archived: bool = False
     ) -> AsyncIterator[WorkflowSummary]:
-        return self.pages(Page[WorkflowSummary], "/workflows", q=text, tag=tag)
+        return self.items(Page[WorkflowSummary], "/workflows", q=text, tag=tag, archived=archived)
+
+    async def validate(self, workflow_id: str, *, version: int | None = None) -> Validation:
+        return await self.call(
+            Validation, "POST", route("workflows", workflow_id, "validate"), given(version=version)
+        )
+
+    async def inventory(
+        self, workflow_id: str, *, node_id: str | None = None, version: int | None = None
+    ) -> AuthoringInventory:
+        params = given(node_id=node_id, version=version)
+        return await self.call(
+            AuthoringInventory, "GET", route("workflows", workflow_id, "contract"), params=params
+        )
+
+    async def export(
+        self, workflow_id: str, file_format: ExportFormat = "json", *, version: int | None = None
+    ) -> str:
+        params = given(format=file_format, version=version)
+        return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
+
+    async def archive(self, workflow_id: str) -> WorkflowSummary:
+        return await self.call(WorkflowSummary, "DELETE", route("workflows", workflow_id))
+
+    async def unarchive(self, workflow_id: str) -> WorkflowSummary:
+        return await self.call(WorkflowSummary, "POST", route("workflows", workflow_id, "unarchive"))
 
     async def import_file(
         self,
@@ -117,7 +173,63 @@ class Client(Transport):
         return await self.call(Inspection, "POST", "/imports/inspect", content)
 
     def catalog(self) -> AsyncIterator[CatalogEntry]:
-        return self.pages(Page[CatalogEntry], "/catalog")
+        return self.items(Page[CatalogEntry], "/catalog")
+
+    async def register_activity(self, activity_type: str, declaration: Mapping[str, Json]) -> CatalogEntry:
+        return await self.call(
+            CatalogEntry, "PUT", route("catalog", "activities", activity_type), declaration
+        )
+
+    async def register_activities(self, knowledge_base: bytes) -> Registered:
+        return await self.call(Registered, "POST", "/catalog/activities", knowledge_base)
+
+    # History
+
+    async def changelog(self, workflow_id: str, *, after_version: int | None = None) -> AsyncIterator[Change]:
+        """Oldest first."""
+        path = route("workflows", workflow_id, "changelog")
+        async for page in self.replies(Changelog, path, after_version=after_version):
+            for change in page.changes:
+                yield change
+
+    async def diff(
+        self, workflow_id: str, from_version: int | None = None, to_version: int | None = None
+    ) -> Diff:
+        """By default, what the latest version changed."""
+        params = given(from_version=from_version, to_version=to_version)
+        return await self.call(Diff, "GET", route("workflows", workflow_id, "diff"), params=params)
+
+    async def draw_diff(
+        self, workflow_id: str, from_version: int | None = None, to_version: int | None = None
+    ) -> str:
+        """The same as a Mermaid flowchart."""
+        params = given(from_version=from_version, to_version=to_version, format="mermaid")
+        return (await self.send("GET", route("workflows", workflow_id, "diff"), params=params)).text
+
+    async def relation_history(self, workflow_id: str, edge_id: str) -> AsyncIterator[RelationVersion]:
+        async for page in self.replies(
+            RelationHistory, route("workflows", workflow_id, "relations", edge_id, "versions")
+        ):
+            for version in page.versions:
+                yield version
+
+    async def restore(
+        self,
+        workflow_id: str,
+        version: int,
+        *,
+        base_version: int | None = None,
+        change_reason: str | None = None,
+    ) -> Saved:
+        body = given(version=version, base_version=base_version, change_reason=change_reason)
+        return await self.call(Saved, "POST", route("workflows", workflow_id, "restore"), body)
+
+    async def publish(self, workflow_id: str, version: int, *, reason: str | None = None) -> Publication:
+        body = given(version=version, reason=reason)
+        return await self.call(Publication, "POST", route("workflows", workflow_id, "publish"), body)
+
+    def publications(self, workflow_id: str) -> AsyncIterator[Publication]:
+        return self.items(Page[Publication], route("workflows", workflow_id, "publications"))
 
     # Suggestions
 
@@ -156,7 +268,7 @@ class Client(Transport):
     ) -> AsyncIterator[Run]:
         """Newest first."""
         path = route("workflows", workflow_id, "runs")
-        return self.pages(Page[Run], path, status=status, version=version, reference=reference)
+        return self.items(Page[Run], path, status=status, version=version, reference=reference)
 
     # Search
 
@@ -198,13 +310,13 @@ class Client(Transport):
         return await self.call(User, "POST", "/users", {"name": name, "password": password, "role": role})
 
     def list_users(self) -> AsyncIterator[User]:
-        return self.pages(Page[User], "/users")
+        return self.items(Page[User], "/users")
 
     async def create_key(self, name: str, role: Role, *, user_id: UUID | None = None) -> CreatedKey:
         return await self.call(CreatedKey, "POST", "/keys", given(name=name, role=role, user_id=user_id))
 
     def list_keys(self) -> AsyncIterator[Key]:
-        return self.pages(Page[Key], "/keys")
+        return self.items(Page[Key], "/keys")
 
     async def revoke_key(self, key_id: UUID | str) -> None:
         await self.send("DELETE", route("keys", key_id))

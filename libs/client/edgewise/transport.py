@@ -11,10 +11,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from edgewise.errors import EdgewiseError, Refused, Unreachable
-from edgewise.models.common import Page, Problem
+from edgewise.models.common import Page, Paged, Problem
 from edgewise_core.values import Json
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
+_Paged = TypeVar("_Paged", bound=Paged)
 _Item = TypeVar("_Item")
 
 
@@ -85,14 +86,20 @@ class Transport:
         except ValidationError as error:
             raise EdgewiseError(f"{response.url} did not reply as Edgewise does.") from error
 
-    async def pages(self, page: type[Page[_Item]], path: str, **params: Json) -> AsyncIterator[_Item]:
+    async def replies(self, reply: type[_Paged], path: str, **params: Json) -> AsyncIterator[_Paged]:
+        """Each page of a list."""
         cursor = None
         while True:
-            reply = await self.call(page, "GET", path, params=given(**params, cursor=cursor))
-            for item in reply.items:
-                yield item
-            if (cursor := reply.next_cursor) is None:
+            page = await self.call(reply, "GET", path, params=given(**params, cursor=cursor))
+            yield page
+            if (cursor := page.next_cursor) is None:
                 return
+
+    async def items(self, reply: type[Page[_Item]], path: str, **params: Json) -> AsyncIterator[_Item]:
+        """Each item on each page."""
+        async for page in self.replies(reply, path, **params):
+            for item in page.items:
+                yield item
 
 
 def problem_in(response: httpx.Response) -> Problem:

@@ -75,16 +75,16 @@ class Binder:
         if candidates := certain & self.providers(port, name):
             nearest = self._find_nearest(node_id, candidates)
             return path_to("nodes", nearest[0], name) if len(nearest) == 1 else Tie(nearest)
-        if port.bundle:
-            parents = [
-                flow.nodes[parent]
-                for parent in flow.graph.parents[node_id]
-                if certain & flow.graph.bit(parent)
-            ]
-            if parents := [parent for parent in parents if parent.ports.outputs]:
-                return bundle_of(parents)
+        parents = [
+            flow.nodes[parent] for parent in flow.graph.parents[node_id] if certain & flow.graph.bit(parent)
+        ]
+        if port.bundle and (givers := [parent for parent in parents if parent.ports.outputs]):
+            return bundle_of(givers)
         if name in self._workflow_inputs and fits(self._workflow_inputs[name], port.json_schema):
             return path_to("input", name)
+        match [parent for parent in parents if parent.type.transforms]:
+            case [transformer] if len(unbound_inputs(flow.nodes[node_id])) == 1:
+                return path_to("nodes", transformer.id, next(iter(transformer.ports.outputs)))
         return None
 
     def _find_nearest(self, node_id: str, candidates: NodeSet) -> list[str]:

@@ -23,6 +23,10 @@ class Certainty:
         around = (node_id, *self._flow.containers_around(node_id))
         return reduce(or_, (self._given_start[each] & self._graph.ancestors[each] for each in around))
 
+    def follows_from(self, node_id: str) -> NodeSet:
+        """The nodes of its level that run whenever this one succeeds."""
+        return self._given_start[node_id] | self._consequences[node_id][1][None]
+
     @cached_property
     def in_every(self) -> dict[Level, NodeSet]:
         """The nodes that succeed in every run, or every round of a container, that succeeds."""

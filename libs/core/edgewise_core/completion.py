@@ -1,17 +1,9 @@
-"""Fills in what an author left out: edge ids, bindings and wording.
+"""Fills in what an author left out: edge ids, bindings and wording. `marks` keeps track of which is which."""
 
-Each field that is filled in gets a fingerprint in its node's or edge's `derived`. A field that comes back
-with that fingerprint is worked out afresh, so it follows later edits; one that comes back changed is the
-author's. The fingerprints travel with the canvas, so this also holds for a stale copy or an exported one.
-"""
-
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import TypeVar
-
-from pydantic import BaseModel
 
 from edgewise_core.bindings import Binder, Tie, unbound_inputs
 from edgewise_core.canvas import ERROR, OK, Canvas, Edge, Node
@@ -19,13 +11,14 @@ from edgewise_core.catalog import Catalog
 from edgewise_core.compatibility import incompatibilities
 from edgewise_core.expressions import Expression
 from edgewise_core.flow import Flow
+from edgewise_core.marks import INPUTS, fingerprint
 from edgewise_core.model import is_name
 from edgewise_core.relations import describe_edge
-from edgewise_core.values import Json, JsonObject, canonical
+from edgewise_core.values import JsonObject
 
 _Part = TypeVar("_Part", Node, Edge)
-_INPUTS = "inputs."
-_RELATION_FIELDS = ("relation_type", "relation_label", "relation_wording", "metadata")
+_PROSE_FIELDS = ("relation_label", "relation_wording", "metadata")
+_RELATION_FIELDS = ("relation_type", *_PROSE_FIELDS)
 _DERIVABLE = {Node: ("label", "parent"), Edge: ("outcome", *_RELATION_FIELDS)}
 
 
@@ -34,13 +27,19 @@ def complete(canvas: Canvas, catalog: Catalog, previous: Canvas | None = None) -
     previous = previous or Canvas()
     earlier_nodes = {node.id: node for node in previous.nodes}
     earlier_edges = {edge.id: edge for edge in previous.edges}
+    # A client that hands our wording back without its marks has dropped those of the nodes too.
+    # Otherwise a node without marks was written by hand, and all that it says is the author's.
+    drops_marks = any(_marks_dropped(edge, earlier_edges.get(edge.id)) for edge in canvas.edges)
 
-    nodes = {
-        node.id: _fill_from_drawing(_authored(node, earlier_nodes.get(node.id))) for node in canvas.nodes
-    }
+    def authored(node: Node) -> Node:
+        lost = earlier_nodes[node.id].derived if drops_marks and node.id in earlier_nodes else None
+        return _fill_from_drawing(_without_derived(node, lost if node.derived is None else node.derived))
+
+    nodes = {node.id: authored(node) for node in canvas.nodes}
 
     def routed(edge: Edge) -> Edge:
-        return _fill_outcome(_authored(edge, earlier_edges.get(edge.id)), nodes[edge.source], catalog)
+        marks = _marks_dropped(edge, earlier_edges.get(edge.id)) or edge.derived
+        return _fill_outcome(_without_derived(edge, marks), nodes[edge.source], catalog)
 
     # An edge without an id is matched by its route, and only then can be compared with its earlier self.
     routes = [edge if edge.id else routed(edge) for edge in canvas.edges]
@@ -76,27 +75,27 @@ def complete_with(
     )
 
 
-def _fingerprint(value: Json) -> str:
-    plain = value.model_dump() if isinstance(value, BaseModel) else value
-    return hashlib.blake2b(canonical(plain).encode(), digest_size=4).hexdigest()
+def _marks_dropped(edge: Edge, earlier: Edge | None) -> dict[str, str] | None:
+    """The earlier edge's marks, if this is a copy of it that lacks them."""
+    marks = earlier.derived if earlier and edge.derived is None else None
+    is_copy = marks and any(marks.get(name) == fingerprint(getattr(edge, name)) for name in _PROSE_FIELDS)
+    return marks if is_copy else None
 
 
-def _authored(part: _Part, earlier: _Part | None) -> _Part:
+def _without_derived(part: _Part, marks: dict[str, str] | None) -> _Part:
     """Without the fields that came back as they were derived."""
-    marks = part.derived if part.derived is not None else earlier and earlier.derived
-    if not marks and part.derived is None:
+    if marks is None:
         return part
-    marks = marks or {}
     cleared: JsonObject = {
         name: None
         for name in _DERIVABLE[type(part)]
-        if name in marks and marks[name] == _fingerprint(getattr(part, name))
+        if name in marks and marks[name] == fingerprint(getattr(part, name))
     }
     if isinstance(part, Node):
         cleared["inputs"] = {
             port: expression
             for port, expression in part.inputs.items()
-            if marks.get(_INPUTS + port) != _fingerprint(expression)
+            if marks.get(INPUTS + port) != fingerprint(expression)
         }
     return part.model_copy(update=cleared | {"derived": None})
 
@@ -108,7 +107,7 @@ def _filled(part: _Part, offered: JsonObject) -> _Part:
     }
     if not fields:
         return part
-    marks = {name: _fingerprint(value) for name, value in fields.items()}
+    marks = {name: fingerprint(value) for name, value in fields.items()}
     return part.model_copy(update=fields | {"derived": (part.derived or {}) | marks})
 
 
@@ -141,7 +140,7 @@ def _edge_ids(edges: list[Edge], earlier: list[Edge]) -> Iterator[str | None]:
         elif unclaimed[edge.route]:
             yield unclaimed[edge.route].pop()
         else:
-            new_ids = (f"e_{_fingerprint([*edge.route, attempt])}" for attempt in attempts[edge.route])
+            new_ids = (f"e_{fingerprint([*edge.route, attempt])}" for attempt in attempts[edge.route])
             edge_id = next(new_id for new_id in new_ids if new_id not in taken)
             taken.add(edge_id)
             yield edge_id
@@ -153,7 +152,7 @@ def _bound_nodes(flow: Flow) -> Iterator[tuple[str, Node]]:
         found = {name: binder.bind(step.id, name, port) for name, port in unbound_inputs(step).items()}
         bindings = {name: source for name, source in found.items() if source and not isinstance(source, Tie)}
         if bindings:
-            marks = {_INPUTS + name: _fingerprint(source) for name, source in bindings.items()}
+            marks = {INPUTS + name: fingerprint(source) for name, source in bindings.items()}
             update = {"inputs": step.node.inputs | bindings, "derived": (step.node.derived or {}) | marks}
             yield step.id, step.node.model_copy(update=update)
 

@@ -50,6 +50,12 @@ def one_of(names: Collection[str]) -> GetPydanticSchema:
 def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]:
     """Pydantic's errors as (location in the document, message)."""
     for error in errors:
-        # A part such as <path> is the tag of a union's member, and no key of the document.
-        location = [part for part in error["loc"] if not (isinstance(part, str) and part.startswith("<"))]
+        # Pydantic also lists the tag of each union's member, which is no key of the document:
+        # one such as <path>, or an edit's `op` just after its index.
+        loc = error["loc"]
+        location = [
+            part
+            for depth, part in enumerate(loc)
+            if not (str(part).startswith("<") or loc[max(depth - 2, 0) : depth][:-1] == ("operations",))
+        ]
         yield location, error["msg"].removeprefix("Value error, ")

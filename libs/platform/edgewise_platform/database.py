@@ -7,7 +7,8 @@ from typing import Any
 
 import asyncpg
 from pydantic_core import from_json, to_json
-from sqlalchemy import JSON, DateTime, MetaData, Text, exc
+from sqlalchemy import JSON, DateTime, MetaData, Text, event, exc
+from sqlalchemy.engine import AdaptedConnection
 from sqlalchemy.ext.asyncio import create_async_engine
 from sqlmodel import Field
 from sqlmodel.ext.asyncio.session import AsyncSession
@@ -53,6 +54,12 @@ def is_outage(error: BaseException) -> bool:
     )
 
 
+def _refuse_if_closed(connection: AdaptedConnection, *_: object) -> None:
+    """Has the pool replace a connection that a restart of the server closed. Unlike a ping, this is free."""
+    if connection.driver_connection.is_closed():
+        raise exc.DisconnectionError
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         url = settings.needed("database_url")
@@ -68,6 +75,7 @@ class Database:
             json_deserializer=from_json,
             hide_parameters=True,
         )
+        event.listen(self.engine.sync_engine, "checkout", _refuse_if_closed)
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     async def check_connection(self) -> None:

@@ -6,7 +6,9 @@ order, repeats and the loss of Redis do no harm.
 
 import asyncio
 import socket
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
@@ -18,17 +20,16 @@ from sqlalchemy import BigInteger, Column, Identity, MetaData, Table, Text
 from edgewise_platform.database import Database, Session
 from edgewise_platform.settings import Settings
 
-VERSIONS_STREAM = "edgewise:versions"
+WORKFLOWS_STREAM = "edgewise:workflows"
 
 _BATCH = 200
 _STREAM_LENGTH = 100_000
 _BLOCK_SECONDS = 5
 
 
-class VersionSaved(BaseModel):
+class WorkflowChanged(BaseModel):
     tenant_id: UUID
     workflow_id: str
-    version: int
 
 
 def connect_redis(settings: Settings) -> Redis:
@@ -97,3 +98,33 @@ async def next_events(redis: Redis, stream: str, group: str) -> list[bytes]:
             await redis.xgroup_create(stream, group, id="0", mkstream=True)
         return []
     return [fields[b"event"] for _, entries in replies for _, fields in entries]
+
+
+class Watchers:
+    """Wakes whoever in this process is waiting for a workflow to change. Every process sees every event."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._last_seen: str | bytes = "$"
+        self._waiting: dict[tuple[UUID, str], set[asyncio.Event]] = defaultdict(set)
+
+    @contextmanager
+    def watching(self, tenant_id: UUID, workflow_id: str) -> Iterator[asyncio.Event]:
+        key, changed = (tenant_id, workflow_id), asyncio.Event()
+        self._waiting[key].add(changed)
+        try:
+            yield changed
+        finally:
+            self._waiting[key].remove(changed)
+            if not self._waiting[key]:
+                del self._waiting[key]
+
+    async def follow(self) -> None:
+        replies: Any = await self._redis.xread(
+            {WORKFLOWS_STREAM: self._last_seen}, _BATCH, _BLOCK_SECONDS * 1000
+        )
+        for entry_id, fields in (entry for _, entries in replies for entry in entries):
+            self._last_seen = entry_id
+            event = WorkflowChanged.model_validate_json(fields[b"event"])
+            for changed in self._waiting.get((event.tenant_id, event.workflow_id), ()):
+                changed.set()

@@ -72,7 +72,7 @@ def _unknown_keys(sent: CanvasFields) -> Iterator[Diagnostic]:
                 place, owner = Place(field=key, edge_id=part.id), f"The edge {part.source} → {part.target}"
             else:
                 place, owner = Place(field=key), "The canvas"
-            remedy = f"{did_you_mean(key, type(part).model_fields)}Keep your own keys under data."
+            remedy = f"{did_you_mean(key, type(part).model_fields)}Your own keys can go in a node's data."
             yield place.warning(
                 "unknown_key", f"{owner} has an unknown key {key!r}, which was not saved.", remedy
             )

@@ -1,4 +1,4 @@
-"""The one way in which other services read authoring's data. Versions never change, so they are cached."""
+"""The one way in which services read authoring's workflows. Versions never change, so they are cached."""
 
 import asyncio
 from collections import deque
@@ -18,6 +18,7 @@ from edgewise_core.limits import Limits
 from edgewise_core.model import is_workflow_id
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
+from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 
@@ -81,7 +82,10 @@ class Stored(NamedTuple):
 
 
 def archived(workflow_id: str) -> Conflict:
-    return Conflict("workflow_archived", f"{workflow_id} is archived. Bring it back first.")
+    return Conflict(
+        "workflow_archived",
+        f"{workflow_id} is archived. To use it again, POST /workflows/{workflow_id}/unarchive.",
+    )
 
 
 def no_such_workflow(workflow_id: str) -> NotFound:
@@ -157,15 +161,25 @@ class Versions:
             raise NotFound("version_not_found", f"{workflow_id} did not exist yet at {rfc3339(moment)}.")
         return found
 
+    async def pins_for(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pins:
+        """The published version keeps the pins that it was published with. Any other is pinned now."""
+        if version == head.published and head.published_pins:
+            return head.published_pins
+        canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
+        return await self.pin(session, tenant_id, canvas, head.workflow_id)
+
     async def pin(self, session: Session, tenant_id: UUID, canvas: Canvas, workflow_id: str | None) -> Pins:
         """What a canvas's references mean now. A published sub-workflow brings its own pins along.
 
-        A run uses one version of each workflow; where callers disagree, the one nearest the top decides.
+        A run uses one version of each; where callers disagree, the one nearest the top decides.
         """
         pins = Pins()
         todo: deque[tuple[Canvas, Pins | None]] = deque([(canvas, None)])
         while todo:
             caller, settled = todo.popleft()
+            types = {node.type for node in caller.nodes if node.ports is None} - pins.activities.keys()
+            current = settled.activities if settled else await current_activities(session, tenant_id, types)
+            pins.activities |= {name: current[name] for name in sorted(types & current.keys())}
             for callee in sorted(callees(caller) - pins.workflows.keys() - {workflow_id}):
                 inherited: Pins | None
                 if settled and callee in settled.workflows:
@@ -193,7 +207,8 @@ class Versions:
             for callee, version in pins.workflows.items()
         }
         # The canvas itself is listed too, so that a call back to it shows as recursion.
-        return Catalog(workflows | {workflow_id: canvas} if workflow_id else workflows)
+        workflows |= {workflow_id: canvas} if workflow_id else {}
+        return Catalog(workflows, await activity_types(session, tenant_id, pins.activities))
 
     async def compile(
         self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits
@@ -205,5 +220,5 @@ class Versions:
             return await asyncio.to_thread(compile_program, ref, canvas, catalog, pins.workflows, limits)
         except InvalidCanvas as invalid:
             raise Invalid(
-                "invalid_workflow", str(invalid), diagnostics=invalid.errors, **invalid.ref._asdict()
+                "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()
             ) from None

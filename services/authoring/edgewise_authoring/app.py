@@ -5,13 +5,15 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from edgewise_authoring.catalog import routes as catalog
-from edgewise_authoring.formats import importing
+from edgewise_authoring.formats import exporting, importing
+from edgewise_authoring.history import changelog, events, publishing
 from edgewise_authoring.parts import Parts
+from edgewise_authoring.relations import bulk, history
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
-from edgewise_authoring.workflows import reading, saving
+from edgewise_authoring.workflows import checking, editing, lifecycle, reading, saving
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
-from edgewise_platform.events import Outbox, connect_redis
+from edgewise_platform.events import Outbox, Watchers, connect_redis
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.remote import calls_to
@@ -23,9 +25,11 @@ def create_app(settings: Settings, reasoner: ASGIApp) -> FastAPI:
     async def start(database: Database) -> AsyncIterator[Parts]:
         async with connect_redis(settings) as redis, calls_to(reasoner) as reasoner_calls:
             outbox = Outbox(OUTBOX, database, redis, settings.sweep_seconds)
-            async with repeating(relay_outbox=outbox.relay):
-                yield Parts(settings, database, Versions(), outbox, reasoner_calls)
+            watchers = Watchers(redis)
+            async with repeating(relay_outbox=outbox.relay, wake_watchers=watchers.follow):
+                yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls)
 
-    routers = [saving.routes, reading.routes, importing.routes, catalog.routes]
+    features = (saving, reading, editing, checking, lifecycle, changelog, publishing, events, history)
+    routers = [feature.routes for feature in (*features, importing, bulk, exporting, catalog)]
     description = "Workflows, their versions and relations, the catalog, and import."
     return build_app("authoring", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)

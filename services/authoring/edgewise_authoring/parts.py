@@ -3,7 +3,7 @@ from typing import Annotated
 
 from edgewise.transport import Transport
 from edgewise_platform.database import Database
-from edgewise_platform.events import Outbox
+from edgewise_platform.events import Outbox, Watchers
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import PARTS
@@ -15,6 +15,7 @@ class Parts:
     database: Database
     versions: Versions
     outbox: Outbox
+    watchers: Watchers
     reasoner: Transport
 
 

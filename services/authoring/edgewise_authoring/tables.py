@@ -53,6 +53,7 @@ class WorkflowRow(_WorkflowPart, table=True):
     created_at: datetime = time_column()
     updated_at: datetime = time_column()
     archived_at: datetime | None = time_column(default=None)
+    archived_by: str | None = text_column(default=None)
 
 
 class VersionRow(_WorkflowPart, table=True):
@@ -99,3 +100,36 @@ class RemovedLinkRow(_WorkflowPart, table=True):
 
     source: str = text_column(primary_key=True)
     target: str = text_column(primary_key=True)
+
+
+class PublicationRow(_WorkflowPart, table=True):
+    """Never changed or deleted."""
+
+    __tablename__ = "publications"
+    __table_args__ = (
+        _belongs_to_workflow(),
+        Index("publications_by_time", "tenant_id", "workflow_id", "published_at", unique=True),
+    )
+
+    number: int = Field(primary_key=True)
+    version: int
+    pins: JsonObject = json_column()
+    published_at: datetime = time_column()
+    published_by: str = text_column()
+    key_id: UUID | None
+    reason: str | None = text_column()
+
+
+class ActivityRow(SQLModel, table=True):
+    """One version of a tenant's activity. Never changed or deleted."""
+
+    __tablename__ = "activities"
+    metadata = METADATA
+
+    tenant_id: UUID = Field(primary_key=True)
+    type: str = text_column(primary_key=True)
+    version: int = Field(primary_key=True)
+    declaration: JsonObject | None = json_column()
+    """None if this version retires it."""
+    created_at: datetime = time_column()
+    created_by: str = text_column()

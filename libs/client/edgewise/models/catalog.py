@@ -1,6 +1,8 @@
 """Node types."""
 
-from edgewise.models.common import Reply
+from edgewise.models.common import Reply, example
+from edgewise.models.workflows import Loss
+from edgewise_core.nodes.tenant_activity import ActivityDeclaration
 from edgewise_core.ports import Port
 from edgewise_core.values import JsonObject
 
@@ -11,7 +13,7 @@ class CatalogEntry(Reply):
     name: str
     description: str
     kind: str
-    """`entry`, `step`, `end`, `call`, `activity` or `note`."""
+    """`entry`, `step`, `end`, `call`, `container`, `exit`, `activity` or `note`."""
     node_class: str
     """By its ports: `generator`, `processor`, `sink` or `bypass`."""
     inputs: dict[str, Port]
@@ -22,3 +24,21 @@ class CatalogEntry(Reply):
     """Null where they depend on the node's config. Any node may also fail with `error`."""
     config_schema: JsonObject
     is_effect: bool
+    version: int | None = None
+    """For one of the tenant's own activities."""
+
+
+class ActivityRequest(ActivityDeclaration):
+    model_config = example(
+        {
+            "name": "CountLinesActivity",
+            "description": "Counts the lines of each source file.",
+            "inputs": {"path": {"type": "string", "required": True}},
+            "outputs": {"lines": {"type": "object"}},
+        }
+    )
+
+
+class Registered(Reply):
+    items: list[CatalogEntry]
+    losses: list[Loss]

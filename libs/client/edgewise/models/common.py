@@ -80,10 +80,13 @@ Label: TypeAlias = Annotated[
 Prose: TypeAlias = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_refuse_nul)]
 
 
-class Page(Reply, Generic[_Item]):
-    items: list[_Item]
+class Paged(Reply):
     next_cursor: str | None = None
     """Pass it as `cursor` to get the next page. Null on the last."""
+
+
+class Page(Paged, Generic[_Item]):
+    items: list[_Item]
 
 
 class Pins(Reply):

@@ -49,3 +49,14 @@ REVIEW_RELATION: JsonObject = {
         "confidence": 0.98,
     },
 }
+
+VERSION_INFO: JsonObject = {
+    "version_number": 2,
+    "created_at": TIME,
+    "created_by": "analyst",
+    "written_by": "analyst",
+    "key_id": None,
+    "change_reason": "Analyze every clone",
+    "change_type": "auto_reasoned",
+    "reasoner_confidence": 0.98,
+}

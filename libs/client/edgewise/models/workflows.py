@@ -4,8 +4,8 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field
 
-from edgewise.models.common import Body, Label, Prose, Reply, Timestamp, VersionNumber, example
-from edgewise.models.examples import AGE_CHECK, REVIEW_NODES, REVIEW_RELATION, TIME
+from edgewise.models.common import Body, Label, Pins, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.examples import AGE_CHECK, REVIEW_NODES, REVIEW_RELATION, VERSION_INFO
 from edgewise.models.reasoning import Suggestion
 from edgewise_core.canvas import Canvas, CanvasFields, Wording
 from edgewise_core.diagnostics import Diagnostic
@@ -19,6 +19,8 @@ class Authorship(Body):
     """Becomes `created_by`. The key that really wrote is recorded beside it."""
     base_version: VersionNumber | None = None
     """The version that this change was made from. If it is no longer the latest, the reply is 409."""
+    query: Prose | None = None
+    """The question that led to this change. It makes the version `rag_query_applied`."""
 
 
 class CreateRequest(CanvasFields, Authorship):
@@ -38,18 +40,7 @@ class SaveRequest(CreateRequest):
 
 
 class VersionInfo(Reply):
-    model_config = example(
-        {
-            "version_number": 2,
-            "created_at": TIME,
-            "created_by": "analyst",
-            "written_by": "analyst",
-            "key_id": None,
-            "change_reason": "Analyze every clone",
-            "change_type": "auto_reasoned",
-            "reasoner_confidence": 0.98,
-        }
-    )
+    model_config = example(VERSION_INFO)
 
     version_number: int
     created_at: Timestamp
@@ -65,6 +56,8 @@ class VersionInfo(Reply):
 
 
 class VersionMetadata(VersionInfo):
+    model_config = example(VERSION_INFO | {"changed_by": "analyst"})
+
     changed_by: str
     """The same as `created_by`."""
 
@@ -133,6 +126,8 @@ class Saved(Findings, WorkflowVersion):
 class Workflow(WorkflowVersion):
     latest_version: int
     published_version: int | None
+    pins: Pins
+    """Those that a run of it gets. With `published`, those that it was published with."""
     archived_at: Timestamp | None
     as_of_timestamp: Timestamp
     """The time that was asked for, else when this version was made."""
@@ -152,6 +147,7 @@ class WorkflowSummary(Reply):
     created_at: Timestamp
     updated_at: Timestamp
     archived_at: Timestamp | None
+    archived_by: str | None
 
 
 class Loss(Reply):

@@ -97,7 +97,7 @@ ACTIVITIES = (
         "activity",
         ports=Ports(
             inputs={
-                "input": _needs("any", "Value to convert"),
+                "input": Port(required=True, bundle=True, description="Value to convert"),
                 "schema": _port("object", "JSON Schema that the result must satisfy"),
                 "instructions": _port("string", "How to convert it"),
             },

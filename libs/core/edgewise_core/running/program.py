@@ -1,18 +1,19 @@
 """A valid canvas, prepared once for any number of runs."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from edgewise_core import schemas
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.diagnostics import Diagnostic, Place, errors_in
+from edgewise_core.diagnostics import Diagnostic, errors_in
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.paths import MISSING
 from edgewise_core.schemas import Checker, Violation
-from edgewise_core.validation import validate
+from edgewise_core.validation.callees import validate_with_callees
 from edgewise_core.values import Json, JsonObject
 
 
@@ -26,7 +27,6 @@ class InvalidCanvas(Exception):
         more = f" ({len(errors) - 1} more in diagnostics.)" if len(errors) > 1 else ""
         first = f"{errors[0].message} {errors[0].remedy}"
         super().__init__(f"Version {ref.version} of {ref.workflow_id} is not valid: {first}{more}")
-        self.ref = ref
         self.errors = errors
 
 
@@ -36,7 +36,6 @@ class Program:
         self.ref = ref
         self.flow = flow
         self.callees = callees
-        self.call_depth: int = max((callee.call_depth + 1 for callee in callees.values()), default=0)
         self.state_fields = schemas.properties(contract.state)
         self.state_checker = Checker(schemas.all_optional(contract.state or {}))
         self.output_checker = Checker(contract.output or {})
@@ -67,22 +66,16 @@ def compile_program(
     ref: VersionRef, canvas: Canvas, catalog: Catalog, pins: Mapping[str, int], limits: Limits
 ) -> Program:
     """Raises InvalidCanvas. `pins` has the version of each workflow in the catalog."""
-    compiled: dict[str, Program] = {}
+    flow = Flow(canvas, catalog)
+    if errors := errors_in(validate_with_callees(flow, limits)):
+        raise InvalidCanvas(ref, errors)
 
-    def build(ref_: VersionRef, canvas_: Canvas, depth: int) -> Program:
-        flow = Flow(canvas_, catalog)
-        if errors := errors_in(validate(flow)):
-            raise InvalidCanvas(ref_, errors)
-        called = sorted(callees(canvas_))
-        for callee in called:
-            if callee not in compiled and depth < limits.max_call_depth:
-                compiled[callee] = build(
-                    VersionRef(callee, pins[callee]), catalog.workflows[callee], depth + 1
-                )
-            if callee not in compiled or depth + compiled[callee].call_depth >= limits.max_call_depth:
-                message = f"Sub-workflows are nested more than {limits.max_call_depth} deep."
-                remedy = "Flatten some, or raise the limit max_call_depth."
-                raise InvalidCanvas(ref, [Place().error("limit_exceeded", message, remedy)])
-        return Program(ref_, flow, {callee: compiled[callee] for callee in called})
+    @cache
+    def compiled(workflow_id: str) -> Program:
+        callee = Flow(catalog.workflows[workflow_id], catalog)
+        return Program(VersionRef(workflow_id, pins[workflow_id]), callee, programs_called_by(callee))
 
-    return build(ref, canvas, 0)
+    def programs_called_by(caller: Flow) -> dict[str, Program]:
+        return {workflow_id: compiled(workflow_id) for workflow_id in sorted(callees(caller.canvas))}
+
+    return Program(ref, flow, programs_called_by(flow))

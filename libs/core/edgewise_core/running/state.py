@@ -39,6 +39,8 @@ class State:
             for target, new in self._writes[writer]:
                 if target.head == name:
                     value = self._apply(value, target, new)
+        if writers != applied:  # concurrent writes that are each allowed may not be so together
+            self._check({name: value})
         self._latest[name] = writers, value
         return value
 
@@ -48,8 +50,7 @@ class State:
         for target, new in writes:
             held = fields[target.head] if target.head in fields else self.read(target.head, before=node_id)
             fields[target.head] = self._apply(held, target, new)
-        if violations := self._program.state_checker.violations(fields):
-            raise NodeFailure("invalid_state", f"A write breaks the state's schema: {summarise(violations)}.")
+        self._check(fields)
         self._writes[node_id] = writes
         for name, value in fields.items():
             self._latest[name] = (
@@ -64,6 +65,10 @@ class State:
             for writer in sorted(self._writes, key=self._graph.rank.__getitem__)
             for write in self._writes[writer]
         ]
+
+    def _check(self, fields: JsonObject) -> None:
+        if violations := self._program.state_checker.violations(fields):
+            raise NodeFailure("invalid_state", f"The state breaks its schema: {summarise(violations)}.")
 
     def _apply(self, held: Json, target: Path, new: Json) -> Json:
         reducer = reducer_of(self._program.state_fields[target.head])

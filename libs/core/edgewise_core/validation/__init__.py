@@ -2,9 +2,11 @@
 
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.flow import Flow
-from edgewise_core.validation import calls, containers, contract, data, nodes, structure
+from edgewise_core.validation import calls, containers, contract, data, joins, nodes, structure
 
-RULES = (*structure.RULES, *containers.RULES, *nodes.RULES, *calls.RULES, *contract.RULES, *data.RULES)
+RULES = tuple(
+    rule for topic in (nodes, calls, containers, structure, joins, contract, data) for rule in topic.RULES
+)
 
 
 def validate(flow: Flow) -> list[Diagnostic]:

@@ -1,17 +1,14 @@
 """Rules about the shape of the graph."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
-from operator import and_, or_
 
-from edgewise_core.canvas import ERROR
+from edgewise_core.canvas import ERROR, OK
+from edgewise_core.catalog import TypedNode
 from edgewise_core.certainty import Certainty
 from edgewise_core.compatibility import incompatibilities
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.flow import Flow
-
-_LEAD_ON = ("entry", "step", "call", "container")
-"""The kinds of node that are of no use as the last of a route."""
 
 
 def entry(flow: Flow) -> Iterator[Diagnostic]:
@@ -45,22 +42,10 @@ def cycles(flow: Flow) -> Iterator[Diagnostic]:
 
 
 def reach(flow: Flow) -> Iterator[Diagnostic]:
-    has_end = any(step.type.kind == "end" for step in flow.steps)
     for step in flow.steps:
         if step.id not in flow.reachable:
-            yield Place(step.id).warning(
-                "unreachable_node",
-                f"No route leads to {step.title}, so it never runs.",
-                "Connect it or remove it.",
-            )
-        elif (
-            has_end and step.type.kind in _LEAD_ON and not (flow.outgoing[step.id] or flow.level_of[step.id])
-        ):
-            yield Place(step.id).warning(
-                "dead_end",
-                f"The route stops at {step.title} and reaches no end node.",
-                "Add an edge from it.",
-            )
+            message = f"No route leads to {step.title}, so it never runs."
+            yield Place(step.id).warning("unreachable_node", message, "Connect it or remove it.")
 
 
 def edges(flow: Flow) -> Iterator[Diagnostic]:
@@ -95,33 +80,39 @@ def edges(flow: Flow) -> Iterator[Diagnostic]:
         seen.add(edge.route)
 
 
-def branches(flow: Flow) -> Iterator[Diagnostic]:
-    for step in flow.steps:
-        named = {edge.outcome for edge in flow.outgoing[step.id]}
+def ways_out(flow: Flow) -> Iterator[Diagnostic]:
+    # Edges that are themselves at fault count here, so that one mistake is reported once.
+    named: dict[str, set[str | None]] = defaultdict(set)
+    for edge in flow.canvas.edges:
+        named[edge.source] |= {edge.outcome} if edge.orders else set()
+    certainty = Certainty(flow)
+    has_end = any(step.type.kind == "end" for step in flow.steps)
+    for step in (step for step in flow.steps if None not in named[step.id]):
         for outcome in step.config.outcomes_needing_edges():
-            if not named & {outcome, None}:
+            if outcome not in named[step.id]:
                 yield Place(step.id).error(
                     "missing_branch",
                     f"{step.title} has no edge for its outcome {outcome!r}.",
                     "Add one, or set may_end if the route may stop here.",
                 )
+        if has_end and (loose := _unplanned_stop(flow, certainty, step, named[step.id])):
+            message = f"After {loose!r} the route stops at {step.title}, and reaches no end node."
+            yield Place(step.id).warning("dead_end", message, "Add an edge from it.")
 
 
-def approvals_that_meet(flow: Flow) -> Iterator[Diagnostic]:
-    """By default a join runs if any edge was taken, so one approval would outvote another's rejection."""
-    graph, certainty = flow.graph, Certainty(flow)
-    approvals = graph.set_of(step.id for step in flow.steps if step.type.refusals)
-    for step in flow.steps if approvals.bit_count() > 1 else ():
-        behind = [
-            (graph.ancestors[parent] | graph.bit(parent)) & approvals for parent in graph.parents[step.id]
-        ]
-        apart = reduce(or_, behind) & ~reduce(and_, behind) if behind and step.node.join is None else 0
-        if any(certainty.beside[approval] & apart for approval in graph.members(apart)):
-            yield Place(step.id, "join").error(
-                "join_not_stated",
-                f"Concurrent approvals meet at {step.title}.",
-                'Set its join to "all" to need every one, or "any" to need one.',
-            )
+def _unplanned_stop(flow: Flow, certainty: Certainty, step: TypedNode, named: set[str | None]) -> str | None:
+    """An outcome that leads nowhere, unless the author evidently means the route to stop."""
+    if step.id not in flow.reachable or flow.level_of[step.id] or step.type.kind == "end":
+        return None
+    if step.config.outcomes_needing_edges():
+        return None
+    is_sink = step.type.kind == "activity" and not named
+    may_end = step.type.kind == "step" and step.type.fixed_outcomes is None
+    # A run that reaches no end has the outcome ok.
+    if (is_sink or may_end) and (OK in flow.canvas.contract.outcomes or certainty.beside[step.id]):
+        return None
+    loose = (o for o in step.outcomes or () if o not in named and not flow.is_refusal(step.id, o))
+    return next(loose, None)
 
 
 def compatibility(flow: Flow) -> Iterator[Diagnostic]:
@@ -129,4 +120,4 @@ def compatibility(flow: Flow) -> Iterator[Diagnostic]:
         yield Place.of_edge(found.edge).error("incompatible_edge", f"{found.reason}.", f"{found.suggestion}.")
 
 
-RULES = (entry, cycles, reach, edges, branches, approvals_that_meet, compatibility)
+RULES = (entry, cycles, reach, edges, ways_out, compatibility)

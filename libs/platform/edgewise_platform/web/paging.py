@@ -1,19 +1,23 @@
 """Lists are paged by the sort key of the last item, so a page costs the same however far in it is."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
+from uuid import UUID
 
 from fastapi import Depends, Query
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from edgewise.models.common import FieldError, Page
+from edgewise.models.common import FieldError, Page, VersionNumber
 from edgewise_platform.refusals import Invalid
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
+
+BY_ID = TypeAdapter(UUID)
+BY_NUMBER: TypeAdapter[int] = TypeAdapter(VersionNumber)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +47,16 @@ class PageRequest:
         return Page(items=shown, next_cursor=cursor)
 
 
-async def _page_request(
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    cursor: Annotated[str | None, Query(max_length=2000)] = None,
-) -> PageRequest:
-    return PageRequest(limit, cursor)
+def _page_request(default_limit: int) -> Callable[..., Awaitable[PageRequest]]:
+    async def page_request(
+        limit: Annotated[int, Query(ge=1, le=1000)] = default_limit,
+        cursor: Annotated[str | None, Query(max_length=2000)] = None,
+    ) -> PageRequest:
+        return PageRequest(limit, cursor)
+
+    return page_request
 
 
-Paging = Annotated[PageRequest, Depends(_page_request)]
+Paging = Annotated[PageRequest, Depends(_page_request(100))]
+HistoryPaging = Annotated[PageRequest, Depends(_page_request(1000))]
+"""A history is read oldest first, so a short page would hide just what a reader wants most."""

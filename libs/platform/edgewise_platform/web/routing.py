@@ -1,17 +1,19 @@
-"""Routes that read JSON strictly, so that whatever is accepted can be stored and given back."""
+"""Strict routes: whatever is accepted can be stored and given back, and no parameter is ignored."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
-from edgewise.models.common import Problem
+from edgewise.models.common import FieldError, Problem
 from edgewise_core.limits import Limits
+from edgewise_core.sources import did_you_mean
 from edgewise_core.values import Json, TooDeep, check_shape
 from edgewise_platform.intake import refuse_oversized
-from edgewise_platform.refusals import Refusal, Unreadable, over_limit
+from edgewise_platform.refusals import Invalid, Refusal, Unreadable, over_limit
 
 
 def too_deep(limits: Limits) -> Refusal:
@@ -43,11 +45,15 @@ class _ParsedRequest(Request):
 class _StrictRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        known = {field.alias for field in get_flat_params(self.dependant)}
 
-        async def parse_then_handle(request: Request) -> Response:
-            return await handle(_ParsedRequest(request, await request.body()))
+        async def handle_strictly(request: Request) -> Response:
+            if request.scope["query_string"] and (unknown := sorted(request.query_params.keys() - known)):
+                detail = f"{did_you_mean(unknown[0], known)}This route has no such parameter"
+                raise Invalid.fields("invalid_request", [FieldError(parameter=unknown[0], detail=detail)])
+            return await handle(_ParsedRequest(request, await request.body()) if self.body_field else request)
 
-        return parse_then_handle if self.body_field else handle
+        return handle_strictly
 
 
 def router(tag: str) -> APIRouter:

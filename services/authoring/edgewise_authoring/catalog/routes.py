@@ -1,20 +1,85 @@
-from edgewise.models.catalog import CatalogEntry
-from edgewise.models.common import Page
+import asyncio
+
+from fastapi import Request
+
+from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered
+from edgewise.models.common import Page, VersionNumber
+from edgewise_authoring.catalog.activities import declare
+from edgewise_authoring.catalog.knowledge_base import read_knowledge_base
+from edgewise_authoring.formats.documents import FILE_BODY, read_document
+from edgewise_authoring.parts import Authoring
 from edgewise_core.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
-from edgewise_platform.web.callers import Viewer
+from edgewise_core.nodes.tenant_activity import ActivityType
+from edgewise_platform.activities import activity_types, current_activities
+from edgewise_platform.refusals import NotFound
+from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.routing import router
 
 routes = router("catalog")
 
 
 @routes.get("/catalog")
-async def list_node_types(_caller: Viewer) -> Page[CatalogEntry]:
-    """Every node type, on one page."""
-    return Page(items=[_entry(node_type) for node_type in BUILT_IN_TYPES.values()])
+async def list_node_types(caller: Viewer, authoring: Authoring) -> Page[CatalogEntry]:
+    """Every node type, on one page: the built-in ones, then the tenant's activities."""
+    async with authoring.database.session() as session:
+        versions = await current_activities(session, caller.tenant_id)
+        own = await activity_types(session, caller.tenant_id, versions)
+    types = {**BUILT_IN_TYPES, **dict(sorted(own.items()))}
+    return Page(items=[_entry(node_type, versions.get(name)) for name, node_type in types.items()])
 
 
-def _entry(node_type: NodeType) -> CatalogEntry:
+@routes.put("/catalog/activities/{name}")
+async def register_activity(
+    caller: Editor, name: ActivityType, body: ActivityRequest, authoring: Authoring
+) -> CatalogEntry:
+    """Makes a version of the activity, unless it is unchanged. Nodes use `name` as their type."""
+    async with authoring.database.transaction() as transaction:
+        versions = await declare(transaction, caller, {name: body})
+    return _entry(body.as_type(name), versions[name])
+
+
+@routes.post("/catalog/activities", openapi_extra=FILE_BODY)
+async def register_activities(caller: Editor, request: Request, authoring: Authoring) -> Registered:
+    """The same for every entry of a knowledge-base file: all of them, or none."""
+    content = await request.body()
+    declarations, losses = await asyncio.to_thread(lambda: read_knowledge_base(read_document(content)))
+    async with authoring.database.transaction() as transaction:
+        versions = await declare(transaction, caller, declarations)
+    entries = [
+        _entry(declaration.as_type(name), versions[name]) for name, declaration in declarations.items()
+    ]
+    return Registered(items=entries, losses=losses)
+
+
+@routes.get("/catalog/activities/{name}")
+async def get_activity(
+    caller: Viewer, name: ActivityType, authoring: Authoring, version: VersionNumber | None = None
+) -> CatalogEntry:
+    async with authoring.database.session() as session:
+        versions = {name: version} if version else await current_activities(session, caller.tenant_id, [name])
+        found = await activity_types(session, caller.tenant_id, versions)
+    if name not in found:
+        raise _no_such_activity(name)
+    return _entry(found[name], versions[name])
+
+
+@routes.delete("/catalog/activities/{name}", status_code=204)
+async def retire_activity(caller: Editor, name: ActivityType, authoring: Authoring) -> None:
+    """Drafts that use it become invalid. What is published keeps the version that it pinned."""
+    async with authoring.database.transaction() as transaction:
+        if not await current_activities(transaction, caller.tenant_id, [name]):
+            raise _no_such_activity(name)
+        await declare(transaction, caller, {name: None})
+
+
+def _no_such_activity(name: str) -> NotFound:
+    return NotFound(
+        "activity_not_found", f"The tenant has no such activity or version of {name}. See GET /catalog."
+    )
+
+
+def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
     outcomes = node_type.fixed_outcomes
     return CatalogEntry(
         type=node_type.name,
@@ -29,4 +94,5 @@ def _entry(node_type: NodeType) -> CatalogEntry:
         outcomes=None if outcomes is None else list(outcomes),
         config_schema=node_type.config.model_json_schema(),
         is_effect=node_type.is_effect,
+        version=version,
     )

@@ -15,9 +15,18 @@ _DEEPEST = 200
 _ALIAS_GROWTH = 1_000_000
 """How many characters a YAML file's aliases may add to it."""
 
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file as it was saved. Its format is found from its content.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+"""How the OpenAPI document describes a route that takes a file."""
 
-def unknown_format(why: str) -> Refusal:
-    return Invalid("unknown_format", f"{why} Send an Edgewise canvas or a LEMON flowchart, as JSON or YAML.")
+
+def _not_a_document(why: str) -> Refusal:
+    return Invalid("unknown_format", f"{why} Send a JSON or YAML file.")
 
 
 def _broken(why: str, line: int | None = None, column: int | None = None) -> Refusal:
@@ -31,7 +40,7 @@ def _broken(why: str, line: int | None = None, column: int | None = None) -> Ref
 def read_document(content: bytes) -> Json:
     text = _decode(content)
     if not text.strip():
-        raise unknown_format("The file is empty.")
+        raise _not_a_document("The file is empty.")
     try:
         document = _read_json(text) if text.lstrip().startswith(("{", "[")) else _read_yaml(text)
         check_shape(document, _DEEPEST)
@@ -45,13 +54,13 @@ def read_document(content: bytes) -> Json:
 
 def _decode(content: bytes) -> str:
     if content.startswith(b"PK\x03\x04"):
-        raise unknown_format("The file is a ZIP archive.")
+        raise _not_a_document("The file is a ZIP archive.")
     encoding = json.detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         if b"\0" in content and encoding.startswith("utf-8"):
-            raise unknown_format("The file is not text.") from None
+            raise _not_a_document("The file is not text.") from None
         before = content[: error.start].decode(encoding, errors="replace")
         why = "it is not UTF-8 or UTF-16; save it as one of those"
         raise _broken(why, before.count("\n") + 1, len(before) - before.rfind("\n")) from None
@@ -105,7 +114,7 @@ def _read_yaml(text: str) -> Json:
         mark = error.problem_mark
         raise _broken(str(error.problem), *((mark.line + 1, mark.column + 1) if mark else ())) from None
     except yaml.YAMLError:
-        raise unknown_format("The file is not text.") from None
+        raise _not_a_document("The file is not text.") from None
     try:
         return json.loads(json.dumps(loaded))  # turns keys into text
     except TypeError as error:

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 from sqlmodel import col, select
 
 from edgewise.models.common import Label
-from edgewise.models.workflows import Authorship, Imported, Inspection
-from edgewise_authoring.formats.documents import read_document, unknown_format
+from edgewise.models.workflows import Authorship, Imported, Inspection, Loss
+from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.lemon import LEMON
 from edgewise_authoring.formats.native import NATIVE
@@ -31,16 +31,8 @@ routes = router("imports")
 FORMATS = (LEMON, NATIVE)
 """Tried in this order."""
 
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "description": "The file as it was saved. Its format is found from its content.",
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 
-
-@routes.post("/imports", status_code=201, openapi_extra=_FILE_BODY, responses={200: {"model": Imported}})
+@routes.post("/imports", status_code=201, openapi_extra=FILE_BODY, responses={200: {"model": Imported}})
 async def import_file(  # noqa: PLR0913
     caller: Editor,
     attempt: Idempotent,
@@ -66,10 +58,13 @@ async def import_file(  # noqa: PLR0913
                 continue
             await writer.check_base(base_of(None, if_match))
             response.status_code = 200 if writer.row else 201
-            saved = await writer.save(await _relinked(writer, canvas), authorship, Cause("import"))
+            relinked = await _relinked(writer, canvas)
+            saved = await writer.save(relinked, authorship, Cause("import"))
             if origin_id and is_name(origin_id):
                 writer.existing.origin_id, writer.existing.imported_at = origin_id, await writer.now()
-            imported = Imported(**vars(saved), format=file_format.name, losses=translation.losses)
+            imported = Imported(
+                **vars(saved), format=file_format.name, losses=translation.losses + _lost_calls(relinked)
+            )
             if attempt:
                 await attempt.record(writer.transaction, imported)
             break
@@ -77,7 +72,7 @@ async def import_file(  # noqa: PLR0913
     return imported
 
 
-@routes.post("/imports/inspect", openapi_extra=_FILE_BODY)
+@routes.post("/imports/inspect", openapi_extra=FILE_BODY)
 async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) -> Inspection:
     """Reads a file without storing it, so that sub-workflows can be sent before their callers."""
     file_format, translation = await asyncio.to_thread(_translate, await request.body(), authoring.settings)
@@ -94,7 +89,8 @@ def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
     document = read_document(content)
     file_format = next((f for f in FORMATS if isinstance(document, dict) and f.recognises(document)), None)
     if file_format is None:
-        raise unknown_format("The file is in no format that Edgewise knows.")
+        known = ", ".join(each.name for each in FORMATS)
+        raise Invalid("unknown_format", f"The file is in no format that Edgewise knows: {known}.")
     try:
         translation = file_format.translate(document, limits)
         check_shape(translation.canvas.model_dump(), limits.max_nesting)
@@ -123,3 +119,13 @@ async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
         for node in canvas.nodes
     ]
     return canvas.model_copy(update={"nodes": nodes})
+
+
+def _lost_calls(canvas: Canvas) -> list[Loss]:
+    """A callee that arrives later is found only if it can keep its id."""
+    message = "The sub-workflow {!r} is not here. Import it, and then this file again."
+    return [
+        Loss(node_id=node.id, code="unknown_sub_workflow", message=message.format(callee))
+        for node in canvas.nodes
+        if (callee := callee_of(node)) and not is_workflow_id(callee)
+    ]

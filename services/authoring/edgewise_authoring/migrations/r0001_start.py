@@ -10,6 +10,17 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "activities",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("declaration", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "type", "version", name=op.f("activities_pkey")),
+        schema="authoring",
+    )
+    op.create_table(
         "idempotency_keys",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("key_digest", sa.LargeBinary(), nullable=False),
@@ -47,6 +58,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("archived_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("archived_by", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("tenant_id", "workflow_id", name=op.f("workflows_pkey")),
         schema="authoring",
     )
@@ -59,6 +71,32 @@ def upgrade() -> None:
     )
     op.create_index(
         "workflows_by_origin", "workflows", ["tenant_id", "origin_id"], unique=False, schema="authoring"
+    )
+    op.create_table(
+        "publications",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("workflow_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("pins", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("published_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("published_by", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Uuid(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["tenant_id", "workflow_id"],
+            ["authoring.workflows.tenant_id", "authoring.workflows.workflow_id"],
+            name=op.f("publications_workflows_fkey"),
+        ),
+        sa.PrimaryKeyConstraint("tenant_id", "workflow_id", "number", name=op.f("publications_pkey")),
+        schema="authoring",
+    )
+    op.create_index(
+        "publications_by_time",
+        "publications",
+        ["tenant_id", "workflow_id", "published_at"],
+        unique=True,
+        schema="authoring",
     )
     op.create_table(
         "relation_changes",

@@ -10,11 +10,11 @@ from edgewise.models.workflows import VersionInfo
 from edgewise_authoring.tables import VersionRow
 from edgewise_platform.database import Session
 
+WITHOUT_CANVAS = defer(VersionRow.canvas, raiseload=True)  # type: ignore[arg-type]
+
 
 def version_rows(tenant_id: UUID, workflow_id: str) -> SelectOfScalar[VersionRow]:
-    """Without their canvases."""
-    query = select(VersionRow).filter_by(tenant_id=tenant_id, workflow_id=workflow_id)
-    return query.options(defer(VersionRow.canvas, raiseload=True))  # type: ignore[arg-type]
+    return select(VersionRow).filter_by(tenant_id=tenant_id, workflow_id=workflow_id).options(WITHOUT_CANVAS)
 
 
 def version_info(row: VersionRow) -> VersionInfo:

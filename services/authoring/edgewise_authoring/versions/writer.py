@@ -14,7 +14,7 @@ from edgewise.models.workflows import Authorship, RelationUpdates, Saved
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations.changes import record_changes, relation_updates
 from edgewise_authoring.tables import VersionRow, WorkflowRow
-from edgewise_authoring.versions.info import read_version_info, version_info
+from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
 from edgewise_core.completion import complete
@@ -25,10 +25,10 @@ from edgewise_core.model import is_workflow_id
 from edgewise_core.validation import validate
 from edgewise_core.values import JsonObject, canonical
 from edgewise_platform.database import Session, searchable
-from edgewise_platform.events import VERSIONS_STREAM, VersionSaved
+from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, PreconditionRequired
-from edgewise_platform.versions import archived, no_such_workflow
+from edgewise_platform.versions import Head, archived, no_such_workflow
 from edgewise_platform.web.callers import Caller
 
 
@@ -37,7 +37,7 @@ class Cause:
     """What led to a version."""
 
     change_type: str | None = None
-    """By default `created` or `manual`."""
+    """By default `created`, `rag_query_applied` or `manual`."""
     reasoner_confidence: float | None = None
     details: JsonObject = field(default_factory=dict)
 
@@ -50,8 +50,7 @@ class _Prepared(NamedTuple):
     """None if the canvas is as it was."""
 
 
-def _prepare(sent: Canvas, catalog: Catalog, previous: Canvas | None) -> _Prepared:
-    canvas = complete(sent, catalog, previous)
+def _prepare(canvas: Canvas, catalog: Catalog, previous: Canvas | None) -> _Prepared:
     document = canvas.model_dump()
     if previous and canonical(document) == canonical(previous.model_dump()):
         return _Prepared(previous, document, validate(Flow(previous, catalog)), None)
@@ -75,6 +74,9 @@ class Writer:
             raise no_such_workflow(self.workflow_id)
         return self.row
 
+    async def head(self) -> Head:
+        return await self.parts.versions.head(self.transaction, self.caller.tenant_id, self.workflow_id)
+
     async def canvas(self, version: int) -> Canvas:
         return await self.parts.versions.canvas(
             self.transaction, self.caller.tenant_id, self.workflow_id, version
@@ -82,6 +84,10 @@ class Writer:
 
     async def previous(self) -> Canvas | None:
         return await self.canvas(self.row.version) if self.row else None
+
+    async def latest_details(self) -> JsonObject:
+        query = version_rows(self.caller.tenant_id, self.workflow_id).filter_by(version=self.existing.version)
+        return (await self.transaction.exec(query)).one().details
 
     async def catalog(self, canvas: Canvas) -> Catalog:
         return await self.parts.versions.catalog(
@@ -107,8 +113,16 @@ class Writer:
 
     async def save(self, sent: Canvas, authorship: Authorship, cause: Cause) -> Saved:
         refuse_oversized(vars(sent), self.parts.settings)
+        catalog = await self.catalog(sent)
+        canvas = await asyncio.to_thread(complete, sent, catalog, await self.previous())
+        return await self.save_completed(canvas, authorship, cause, catalog)
+
+    async def save_completed(
+        self, canvas: Canvas, authorship: Authorship, cause: Cause, catalog: Catalog | None = None
+    ) -> Saved:
+        """Stores the canvas exactly as it is."""
         previous = await self.previous()
-        prepared = await asyncio.to_thread(_prepare, sent, await self.catalog(sent), previous)
+        prepared = await asyncio.to_thread(_prepare, canvas, catalog or await self.catalog(canvas), previous)
         if prepared.changes is None:
             version, updates = self.existing.version, RelationUpdates()
             info = await read_version_info(self.transaction, self.caller.tenant_id, self.workflow_id, version)
@@ -136,8 +150,8 @@ class Writer:
 
     async def announce(self) -> None:
         row = self.existing
-        event = VersionSaved(tenant_id=row.tenant_id, workflow_id=row.workflow_id, version=row.version)
-        await self.parts.outbox.add(self.transaction, VERSIONS_STREAM, event)
+        event = WorkflowChanged(tenant_id=row.tenant_id, workflow_id=row.workflow_id)
+        await self.parts.outbox.add(self.transaction, WORKFLOWS_STREAM, event)
 
     async def _add_version(
         self, prepared: _Prepared, changes: CanvasDiff, authorship: Authorship, cause: Cause
@@ -154,6 +168,7 @@ class Writer:
         self.transaction.add(row)
         await self.transaction.flush()
 
+        usual_type = "created" if row.version == 1 else "rag_query_applied" if authorship.query else "manual"
         version = VersionRow(
             **owner,
             version=row.version,
@@ -162,11 +177,11 @@ class Writer:
             created_by=authorship.user_id or self.caller.user,
             written_by=self.caller.user,
             key_id=self.caller.key_id,
-            change_type=cause.change_type or ("created" if row.version == 1 else "manual"),
+            change_type=cause.change_type or usual_type,
             change_reason=authorship.change_reason,
             reasoner_confidence=cause.reasoner_confidence,
             summary=searchable(changes.summary),
-            details={"changes": changes.counts(), **cause.details},
+            details={"changes": changes.counts(), "query": authorship.query, **cause.details},
         )
         self.transaction.add(version)
         return version

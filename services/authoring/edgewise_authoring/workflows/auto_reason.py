@@ -1,6 +1,7 @@
 """`auto_reason`: asks the reasoner before the save, and adds the edges that it is sure enough of."""
 
 import asyncio
+import hashlib
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -8,7 +9,7 @@ import structlog
 
 from edgewise.errors import EdgewiseError
 from edgewise.models.reasoning import Reasoning, Suggestion
-from edgewise.models.workflows import Authorship, RelationWording, Saved
+from edgewise.models.workflows import CreateRequest, RelationWording, Saved
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations.changes import links_ever_removed, links_removed
 from edgewise_authoring.versions.writer import Cause, Writer
@@ -19,6 +20,9 @@ from edgewise_core.completion import complete, complete_with
 from edgewise_core.diagnostics import Place
 from edgewise_core.findings import findings
 from edgewise_core.flow import Flow
+from edgewise_core.validation.joins import unstated_joins
+from edgewise_core.values import canonical
+from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.web.callers import Caller
 
 log = structlog.get_logger()
@@ -45,30 +49,37 @@ async def ask_reasoner(parts: Parts, caller: Caller, canvas: Canvas) -> Reasonin
 @dataclass(frozen=True, slots=True)
 class AutoReason:
     reasoning: Reasoning
-    min_confidence: float
+    request: CreateRequest
 
-    async def save(self, writer: Writer, sent: Canvas, authorship: Authorship) -> Saved:
-        previous, catalog = await writer.previous(), await writer.catalog(sent)
+    async def save(self, writer: Writer, sent: Canvas) -> Saved:
+        previous = await writer.previous()
+        digest = hashlib.sha256(canonical(self.request.model_dump(exclude_unset=True)).encode()).hexdigest()
+        if previous and (await writer.latest_details()).get("request") == digest:
+            sent = previous  # a repeat lacks the edges that were added for it, but does not remove them
+        catalog = await writer.catalog(sent)
         removed = await links_ever_removed(writer.transaction, writer.caller.tenant_id, writer.workflow_id)
         removed |= links_removed(previous or Canvas(), sent)
         suggestions = self.reasoning.suggested_edges
         wanted = [
             suggestion
             for suggestion in suggestions
-            if suggestion.confidence >= self.min_confidence
+            if suggestion.confidence >= self.request.min_confidence
             and (suggestion.source, suggestion.target) not in removed
         ]
         canvas, added = await asyncio.to_thread(_add_what_fits, sent, catalog, previous, wanted)
         cause = Cause()
         if added:
             confidence = round(fmean(suggestion.confidence for suggestion in added), 3)
-            cause = Cause("auto_reasoned", confidence, {"reasoning": self.reasoning.reasoning})
-        saved = await writer.save(canvas, authorship, cause)
-        taken = set(map(id, added))
+            cause = Cause(
+                "auto_reasoned", confidence, {"reasoning": self.reasoning.reasoning, "request": digest}
+            )
+        refuse_oversized(vars(canvas), writer.parts.settings)
+        saved = await writer.save_completed(canvas, self.request, cause, catalog)
+        present = {edge.route for edge in saved.canvas.edges}
         return saved.model_copy(
             update={
                 **vars(await asyncio.to_thread(lambda: findings(Flow(saved.canvas, catalog)))),
-                "suggested_edges": [suggestion for suggestion in suggestions if id(suggestion) not in taken],
+                "suggested_edges": [s for s in suggestions if (s.source, s.outcome, s.target) not in present],
                 "relation_wordings": [
                     RelationWording.model_validate(suggestion) for suggestion in suggestions
                 ],
@@ -89,12 +100,15 @@ def _add_what_fits(
         for s in wanted
         if node_ids >= {s.source, s.target} and (s.source, s.outcome, s.target) not in routes
     ]
+    already_bypassed = {found.node_id for found in unstated_joins(Flow(authored, catalog))}
     while wanted:
         additions = [(Edge(source=s.source, outcome=s.outcome, target=s.target), s.bindings) for s in wanted]
         flow = Flow(complete_with(authored, catalog, additions, previous), catalog)
         unfit = flow.graph.back_links | {
             (found.edge.source, found.edge.target) for found in incompatibilities(flow)
         }
+        bypassed = {found.node_id for found in unstated_joins(flow)} - already_bypassed
+        unfit |= {(s.source, s.target) for s in wanted if s.target in bypassed}
         fitting = [suggestion for suggestion in wanted if (suggestion.source, suggestion.target) not in unfit]
         if len(fitting) == len(wanted):
             return flow.canvas, wanted

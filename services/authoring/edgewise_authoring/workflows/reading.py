@@ -1,13 +1,17 @@
 import asyncio
+from datetime import datetime
 from typing import Annotated
+from uuid import UUID
 
 from fastapi import Query, Response
 from pydantic import TypeAdapter
 from sqlalchemy import func, tuple_
 from sqlmodel import col, select
 
-from edgewise.models.common import Label, Moment, Page, VersionNumber
+from edgewise.models.common import Label, Moment, Page, VersionNumber, rfc3339
+from edgewise.models.history import Publication
 from edgewise.models.workflows import VersionMetadata, Workflow, WorkflowSummary
+from edgewise_authoring.history.publishing import live_at
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.relations.changes import relation
 from edgewise_authoring.tables import WorkflowRow
@@ -16,6 +20,8 @@ from edgewise_authoring.versions.preconditions import set_etag
 from edgewise_core.flow import Flow
 from edgewise_core.model import WorkflowId
 from edgewise_core.validation import validate
+from edgewise_platform.database import Session
+from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import Paging
 from edgewise_platform.web.routing import router
@@ -32,10 +38,14 @@ async def list_workflows(
     authoring: Authoring,
     q: Annotated[Label | None, Query(description="Text in the id, name, description, domain or tags")] = None,
     tag: Label | None = None,
+    *,
+    archived: Annotated[bool, Query(description="List the archived ones instead")] = False,
 ) -> Page[WorkflowSummary]:
     """Newest first."""
     row, age = WorkflowRow, (col(WorkflowRow.created_at), col(WorkflowRow.workflow_id))
-    query = select(row).filter_by(tenant_id=caller.tenant_id, archived_at=None)
+    query = (
+        select(row).filter_by(tenant_id=caller.tenant_id).where(col(row.archived_at).is_not(None) == archived)
+    )
     if q:
         tags = func.array_to_string(row.tags, "\n")
         text = func.concat_ws("\n", row.workflow_id, row.name, row.description, row.domain, tags)
@@ -64,14 +74,21 @@ async def get_workflow(
     as_of: Annotated[
         Moment | None, Query(description="An RFC 3339 time, or a date for its end in UTC")
     ] = None,
+    *,
+    published: Annotated[bool, Query(description="The version that is live, or was at as_of")] = False,
 ) -> Workflow:
-    """The latest version, or an earlier one. Diagnostics take sub-workflows as they are today."""
+    """The latest version, or an earlier one."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
         head = await versions.head(session, tenant_id, workflow_id)
-        version = await versions.choose(session, tenant_id, head, at_version, as_of)
+        if published:
+            live = await _publication(session, tenant_id, workflow_id, at_version, as_of)
+            version, pins = live.version, live.pins
+        else:
+            version = await versions.choose(session, tenant_id, head, at_version, as_of)
+            pins = await versions.pins_for(session, tenant_id, head, version)
         canvas = await versions.canvas(session, tenant_id, workflow_id, version)
-        catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)
+        catalog = await versions.catalog(session, tenant_id, canvas, workflow_id, pins)
         info = await read_version_info(session, tenant_id, workflow_id, version)
     set_etag(response, version)
     return Workflow(
@@ -83,8 +100,20 @@ async def get_workflow(
         diagnostics=await asyncio.to_thread(lambda: validate(Flow(canvas, catalog))),
         latest_version=max(head.latest, version),
         published_version=head.published,
+        pins=pins,
         archived_at=head.archived_at,
         as_of_timestamp=as_of or info.created_at,
         relations=[relation(edge, version) for edge in canvas.edges],
         metadata=VersionMetadata(**vars(info), changed_by=info.created_by),
     )
+
+
+async def _publication(
+    session: Session, tenant_id: UUID, workflow_id: str, at_version: int | None, as_of: datetime | None
+) -> Publication:
+    if at_version:
+        raise Invalid("invalid_request", "Ask for the published version or for at_version, not for both.")
+    if live := await live_at(session, tenant_id, workflow_id, as_of):
+        return live
+    when = f"by {rfc3339(as_of)}" if as_of else "yet"
+    raise NotFound("version_not_found", f"No version of {workflow_id} had been published {when}.")

@@ -1,13 +1,18 @@
 import secrets
+from difflib import get_close_matches
+from itertools import islice
 
 from fastapi import Response
 
+from edgewise.models.common import FieldError
 from edgewise.models.workflows import CreateRequest, Saved, SaveRequest
 from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, ask_reasoner
+from edgewise_core.canvas import CanvasFields
 from edgewise_core.model import WorkflowId
+from edgewise_core.paths import pointer
 from edgewise_platform.intake import assemble, unknown_keys
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller, Editor
@@ -15,6 +20,8 @@ from edgewise_platform.web.idempotency import Attempt, Idempotent
 from edgewise_platform.web.routing import CANVAS_LIMITS, router
 
 routes = router("workflows")
+
+_OPTIONS = CreateRequest.model_fields.keys() - CanvasFields.model_fields.keys()
 
 
 def new_workflow_id() -> str:
@@ -58,6 +65,7 @@ async def _save(
     base: int | None,
     attempt: Attempt | None,
 ) -> Saved:
+    _refuse_misplaced_keys(body)
     reasoning = None
     if body.auto_reason:  # before the transaction, which must not wait on another service
         async with parts.database.session() as session:
@@ -71,7 +79,7 @@ async def _save(
         await writer.check_base(base)
         canvas = assemble(body, await writer.previous())
         if reasoning:
-            saved = await AutoReason(reasoning, body.min_confidence).save(writer, canvas, body)
+            saved = await AutoReason(reasoning, body).save(writer, canvas)
         else:
             saved = await writer.save(canvas, body, Cause())
             saved.diagnostics += [REASONER_DOWN] if body.auto_reason else []
@@ -79,3 +87,15 @@ async def _save(
         if attempt:
             await attempt.record(writer.transaction, saved)
     return saved
+
+
+def _refuse_misplaced_keys(body: CreateRequest) -> None:
+    """Other unknown keys only get a warning. Going on without one of these would do the wrong thing."""
+    for key in islice(body.model_extra or (), 100):
+        if key == "canvas":
+            detail = "The canvas's fields go at the top of the body"
+        elif close := get_close_matches(key[:64], _OPTIONS, n=1, cutoff=0.8):
+            detail = f"There is no such option; it should probably be {close[0]}"
+        else:
+            continue
+        raise Invalid.fields("invalid_request", [FieldError(pointer=pointer([key]), detail=detail)])

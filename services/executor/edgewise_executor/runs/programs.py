@@ -35,12 +35,8 @@ class Programs:
         )
 
     async def pinned(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
-        """A published version keeps the pins that it was published with; any other is pinned now."""
         ref = VersionRef(head.workflow_id, version)
-        pins = head.published_pins if version == head.published else None
-        if pins is None:
-            canvas = await self._versions.canvas(session, tenant_id, *ref)
-            pins = await self._versions.pin(session, tenant_id, canvas, head.workflow_id)
+        pins = await self._versions.pins_for(session, tenant_id, head, version)
         key = tenant_id, ref, pins.model_dump_json()
         if pinned := self._cache.get(key):
             return pinned

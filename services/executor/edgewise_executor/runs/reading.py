@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import Query
-from pydantic import TypeAdapter
 from sqlmodel import col, select
 
 from edgewise.models.common import Label, Moment, Page, VersionNumber
@@ -12,12 +11,10 @@ from edgewise_executor.parts import Executor
 from edgewise_executor.tables import RunRow
 from edgewise_platform.refusals import NotFound
 from edgewise_platform.web.callers import Viewer
-from edgewise_platform.web.paging import Paging
+from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
 
 routes = router("runs")
-
-_BY_ID = TypeAdapter(UUID)
 
 
 @routes.get("/runs/{run_id}")
@@ -57,7 +54,7 @@ async def list_runs(  # noqa: PLR0913
         query = query.where(RunRow.started_at > started_after)
     if started_until:
         query = query.where(RunRow.started_at <= started_until)
-    if after := paging.after(_BY_ID):
+    if after := paging.after(BY_ID):
         query = query.where(RunRow.id < after)
     async with executor.database.session() as session:
         await executor.versions.head(session, caller.tenant_id, workflow_id)

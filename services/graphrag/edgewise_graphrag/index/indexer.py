@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 from edgewise_graphrag.index import backlog
 from edgewise_graphrag.index.writing import IndexWriter
 from edgewise_platform.database import is_outage
-from edgewise_platform.events import VERSIONS_STREAM, VersionSaved, next_events
+from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged, next_events
 
 log = structlog.get_logger()
 
@@ -38,9 +38,9 @@ class Indexer:
 
     async def follow_stream(self) -> None:
         woken = []
-        for event in await next_events(self._redis, VERSIONS_STREAM, _GROUP):
+        for event in await next_events(self._redis, WORKFLOWS_STREAM, _GROUP):
             with suppress(ValidationError):
-                saved = VersionSaved.model_validate_json(event)
+                saved = WorkflowChanged.model_validate_json(event)
                 woken.append((saved.tenant_id, saved.workflow_id))
         for tenant_id, workflow_id in dict.fromkeys(woken):
             await self.catch_up(tenant_id, workflow_id, _HEAD_START_SECONDS)

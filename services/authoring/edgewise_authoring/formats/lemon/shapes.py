@@ -7,6 +7,8 @@ from edgewise_authoring.formats.lemon.records import Branch, Drawing, File, Link
 from edgewise_core.values import Json, JsonObject, preview
 
 _TREE_TYPES = {"output": "end", "action": "process"}
+_OWN_TYPES = ("start", "process", "decision", "calculation", "subprocess", "end", *_TREE_TYPES)
+_NATIVE_KEYS = frozenset({"inputs", "config", "writes", "ports"})
 _OWN_KEYS = frozenset({"x", "calculation", "output_value", "output_variable", "output_template"})
 
 
@@ -24,13 +26,19 @@ def recognises(document: JsonObject) -> bool:
                     isinstance(edges, list)
                     and any(isinstance(edge, dict) and "from" in edge for edge in edges)
                 )
-                or any(map(_is_own_node, nodes))
+                or (any(map(_is_own_node, nodes)) and not any(map(_is_native_node, nodes)))
             )
     return False
 
 
 def _is_own_node(node: Json) -> bool:
     return isinstance(node, dict) and not _OWN_KEYS.isdisjoint(node)
+
+
+def _is_native_node(node: Json) -> bool:
+    return isinstance(node, dict) and (
+        not _NATIVE_KEYS.isdisjoint(node) or node.get("type") not in _OWN_TYPES
+    )
 
 
 def drawing_of(file: File, losses: list[Loss]) -> Drawing:
@@ -53,11 +61,19 @@ def _flatten(start: Branch, losses: list[Loss]) -> Drawing:
     written_as: dict[str, list[tuple[Json, str]]] = {}
     links: list[Link] = []
 
-    def place(branch: Branch) -> str:
-        content = branch.model_dump(exclude={"edge_label", "x", "y"}, exclude_unset=True)
+    in_full: dict[str, Branch] = {}
+    todo = [start]
+    while todo:
+        if (branch := todo.pop()).children:
+            in_full.setdefault(branch.id, branch)
+            todo += reversed(branch.children)
+
+    def place(mention: Branch) -> str:
+        branch = mention if mention.children else in_full.get(mention.id, mention)
+        content = {key: getattr(branch, key) for key in branch.model_fields_set - {"edge_label", "x", "y"}}
         variants = written_as.setdefault(branch.id, [])
         for earlier, step_id in variants:
-            if all(earlier.get(key) == value for key, value in content.items() if value != []):
+            if earlier == content:
                 return step_id
         step_id = f"{branch.id}~{len(variants) + 1}" if variants else branch.id
         if variants:

@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.lemon.links import FALSE, TRUE
 from edgewise_authoring.formats.lemon.records import Condition, Operand, Step
-from edgewise_authoring.formats.lemon.routes import FALSE, TRUE
-from edgewise_authoring.formats.lemon.variables import RESULT, Variables
+from edgewise_authoring.formats.lemon.variables import NUMBER_TYPES, RESULT, Variables
 from edgewise_core.templates import FORMAT_SPEC, Piece, Placeholder, write_template
 from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value
 
-CASTS = {"number": "number", "int": "number", "float": "number", "bool": "boolean", "json": "json"}
+_CASTS = {"number": "number", "int": "number", "float": "number", "bool": "boolean", "json": "json"}
 
 _TEXT_OPERATORS = {
     "str_eq": "eq",
@@ -106,7 +106,8 @@ class StepTranslator:
             else:
                 variable = self.variables.resolve(operand.ref, step.id, "number")
                 operands.append({"path": str(variable.path)})
-                config |= {"count_booleans": True} if variable.type == "bool" else {}
+                if variable.type not in NUMBER_TYPES:
+                    config["count_booleans"] = True
         return {"type": "calculation", "config": config, "inputs": {"operands": {"array": operands}}}
 
     def _end(self, step: Step) -> JsonObject:
@@ -124,7 +125,7 @@ class StepTranslator:
             is_template = "{" in step.label and "}" in step.label
             result = _text(list(self._pieces(step.label, step)) if is_template else [step.label])
             return {"type": "end", "inputs": {RESULT: result}}
-        cast = CASTS.get(self.output_type, "python_string")
+        cast = _CASTS.get(self.output_type, "python_string")
         is_text = "template" in result or isinstance(result.get("value"), str)
         config = {} if is_text and cast == "python_string" else {"cast": {RESULT: cast}}
         return {"type": "end", "config": config, "inputs": {RESULT: result}}
@@ -139,14 +140,16 @@ class StepTranslator:
             if match[1] is None:
                 yield match[0][0]
                 continue
-            name, _, spec = (
-                (match[1], "", "") if self.variables.is_known(match[1]) else match[1].rpartition(":")
-            )
+            name, spec = match[1], ""
+            if not self.variables.is_known(name):
+                name, spec = name.rsplit(":", 1) if ":" in name else (name.removesuffix("!s"), "")
             if self.variables.is_known(name) and FORMAT_SPEC.fullmatch(spec):
                 yield Placeholder(self.variables.resolve(name, step.id).path, spec)
             else:
                 self._lose(
-                    step, "unknown_placeholder", f"{match[0]} names no variable, so it is printed as it is."
+                    step,
+                    "unknown_placeholder",
+                    f"{match[0]} is no variable with a known format, so it stays as it is.",
                 )
                 yield match[0]
         if rest := template[position:]:

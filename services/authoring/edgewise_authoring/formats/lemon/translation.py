@@ -4,8 +4,8 @@ from collections import Counter
 
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.format import Translation
+from edgewise_authoring.formats.lemon.links import edges_of
 from edgewise_authoring.formats.lemon.records import File, Step
-from edgewise_authoring.formats.lemon.routes import edges_of
 from edgewise_authoring.formats.lemon.shapes import drawing_of
 from edgewise_authoring.formats.lemon.steps import StepTranslator
 from edgewise_authoring.formats.lemon.variables import RESULT, Variables

@@ -14,7 +14,7 @@ from edgewise_core.values import JsonObject
 
 RESULT = "result"
 
-_NUMBERS = ("number", "int", "float")
+NUMBER_TYPES = ("number", "int", "float")
 _SUBFLOW_TYPES = ("bool", "number", "string", "json")
 _DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T.+)?$"
 
@@ -43,8 +43,9 @@ class Variables:
     def __init__(self, declared: list[Variable], steps: list[Step], graph: Graph, losses: list[Loss]) -> None:
         self._graph = graph
         self._losses = losses
-        self._start = next((step.id for step in steps if step.type == "start"), None)
+        self._start = next((step.id for step in steps if step.type == "start"), next(iter(graph.order), None))
         self._types = {variable.name: variable.type for variable in declared}
+        self._names_by_id = {variable.id: variable.name for variable in declared}
         self._setters: dict[str, _Setters] = {}
         self._required: JsonObject = {}
         self._undeclared: JsonObject = {}
@@ -57,9 +58,12 @@ class Variables:
                 self._add_input(variable)
         for step in steps:
             if step.type == "calculation" and (name := step.calculation.output.name):
+                self._types.setdefault(name, "number")
                 self._add_step(step, name, [f"var_calc_{_slug(name)}_number"])
             elif step.type == "subprocess" and (name := step.output_variable):
-                self._add_step(step, name, [f"var_sub_{_slug(name)}_{kind}" for kind in _SUBFLOW_TYPES])
+                # The id ends in the type of the value at run time, so any may be meant that is not another's.
+                ids = (f"var_sub_{_slug(name)}_{kind}" for kind in _SUBFLOW_TYPES)
+                self._add_step(step, name, [key for key in ids if self._names_by_id.get(key, name) == name])
 
     @property
     def input_schema(self) -> JsonObject:
@@ -126,7 +130,7 @@ class Variables:
 
 def _schema(variable: Variable) -> JsonObject:
     schema: JsonObject = {}
-    if variable.type in _NUMBERS:
+    if variable.type in NUMBER_TYPES:
         bounds = {"minimum": variable.range.min, "maximum": variable.range.max}
         schema = {"type": "number"} | {
             keyword: bound for keyword, bound in bounds.items() if bound is not None

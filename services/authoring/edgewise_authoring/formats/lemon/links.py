@@ -47,11 +47,12 @@ def _outcomes(step: Step, links: list[Link]) -> Iterator[tuple[int, str | None]]
     if step.type != "decision" or len(links) == 1:
         yield 0, None
         return
-    if_true, if_false = (
-        next(
-            (index for index, link in enumerate(links) if link.label.strip().lower() in _SPELLINGS[outcome]),
-            usual,
-        )
-        for usual, outcome in enumerate((TRUE, FALSE))
-    )
+    if_true, if_false = _position(links, TRUE, unlabelled=0), _position(links, FALSE, unlabelled=1)
     yield from [(if_true, None)] if if_true == if_false else [(if_true, TRUE), (if_false, FALSE)]
+
+
+def _position(links: list[Link], outcome: str, *, unlabelled: int) -> int:
+    labelled = (
+        index for index, link in enumerate(links) if link.label.strip().lower() in _SPELLINGS[outcome]
+    )
+    return next(labelled, unlabelled)

@@ -1,0 +1,145 @@
+from collections import deque
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from edgewise import Client
+from edgewise.models.history import Change, Diff, Publication
+from edgewise_cli.commands.support import AsJson, WorkflowArgument, with_client
+from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
+from edgewise_core.canvas import Edge
+from edgewise_core.diff import FieldChange
+from edgewise_core.values import preview
+
+Reason = Annotated[str | None, typer.Option("--reason", "-m", help="Why.")]
+_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+_VALUE_WIDTH = 200
+
+
+def log(
+    workflow_id: WorkflowArgument,
+    last: Annotated[int | None, typer.Option("--last", "-n", min=1, help="Only this many versions.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who changed what and why, and what was published. Newest first."""
+
+    async def fetch(client: Client) -> tuple[list[Change], list[Publication]]:
+        changes = deque([change async for change in client.changelog(workflow_id)], last)
+        return list(reversed(changes)), [
+            publication async for publication in client.publications(workflow_id)
+        ]
+
+    changes, publications = with_client(fetch, as_json=as_json)
+    if as_json:
+        print_json({"changes": changes, "publications": publications[::-1]})
+        return
+    for change in changes:
+        is_live = bool(publications) and publications[-1].version == change.version
+        through = f" (through {change.written_by})" if change.written_by != change.user else ""
+        kind = f"restore of v{change.restored_from}" if change.restored_from else change.type
+        say(
+            plain(f"v{change.version}", "bold yellow"),
+            plain(" live" if is_live else "", "bold green"),
+            plain(f"  {when(change.timestamp)}  {change.user}{through}  {kind}", "dim"),
+        )
+        for line in filter(None, (change.reason, change.summary)):
+            say(f"    {line}")
+        for done in (each for each in publications if each.version == change.version):
+            why = f": {done.reason}" if done.reason else ""
+            say(f"    Published {when(done.published_at)} by {done.published_by}{why}", style="green")
+
+
+def diff(
+    workflow_id: WorkflowArgument,
+    from_version: Annotated[
+        int | None, typer.Argument(metavar="[FROM]", min=0, help="By default, the one before TO.")
+    ] = None,
+    to_version: Annotated[
+        int | None, typer.Argument(metavar="[TO]", min=1, help="By default, the latest.")
+    ] = None,
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print it as a Mermaid flowchart.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two versions."""
+    if mermaid:
+        write(with_client(lambda client: client.draw_diff(workflow_id, from_version, to_version)))
+        return
+    changes = with_client(lambda client: client.diff(workflow_id, from_version, to_version), as_json=as_json)
+    present(changes, _print_diff, as_json=as_json)
+
+
+def _print_diff(changes: Diff) -> None:
+    say(plain(f"v{changes.from_version} → v{changes.to_version}  ", "bold"), changes.summary)
+    for sign, nodes, edges in (
+        ("+", changes.nodes.added, changes.edges.added),
+        ("-", changes.nodes.removed, changes.edges.removed),
+    ):
+        for node in nodes:
+            _line(sign, f"node {node.id} ({node.type}){f' {node.label}' if node.label else ''}")
+        for edge in edges:
+            _line(sign, f"edge {_arrow(edge)}")
+    for kind, parts in (("node", changes.nodes.modified), ("edge", changes.edges.modified)):
+        for part in parts:
+            _print_fields(f"{kind} {part.id}", part.changes)
+    _print_fields("contract", changes.contract)
+    _print_fields("workflow", changes.details)
+    if changes.moved:
+        say(f"  moved: {', '.join(node.id for node in changes.moved)}", style="dim")
+
+
+def _arrow(edge: Edge) -> str:
+    return f"{edge.source}{f' ({edge.outcome})' if edge.outcome else ''} → {edge.target}"
+
+
+def _print_fields(owner: str, changes: Iterable[FieldChange]) -> None:
+    for number, change in enumerate(changes):
+        if number == 0:
+            _line("~", owner)
+        if change.change != "added":
+            _line("-", f"{change.pointer}: {preview(change.old, _VALUE_WIDTH)}", indent=4)
+        if change.change != "removed":
+            _line("+", f"{change.pointer}: {preview(change.new, _VALUE_WIDTH)}", indent=4)
+
+
+def _line(sign: str, text: str, indent: int = 0) -> None:
+    say(f"{' ' * indent}{sign} {text}", style=_COLOURS[sign])
+
+
+def restore(
+    workflow_id: WorkflowArgument,
+    version: Annotated[int, typer.Argument(min=1)],
+    reason: Reason = None,
+    base: Annotated[
+        int | None, typer.Option(min=1, help="Refuse if this is no longer the latest version.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a version that is a copy of an earlier one."""
+    saved = with_client(
+        lambda client: client.restore(workflow_id, version, base_version=base, change_reason=reason),
+        as_json=as_json,
+    )
+    if as_json:
+        print_json(saved)
+    elif saved.changed:
+        say(f"Version {saved.version} of {workflow_id} is now a copy of version {version}.")
+        print_diagnostics(saved.diagnostics)
+    else:
+        say(f"The latest version, {saved.version}, is already the same as version {version}.")
+
+
+def publish(
+    workflow_id: WorkflowArgument,
+    version: Annotated[int, typer.Argument(min=1)],
+    reason: Reason = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a version the one that runs."""
+    done = with_client(lambda client: client.publish(workflow_id, version, reason=reason), as_json=as_json)
+    if as_json:
+        print_json(done)
+        return
+    say(f"Version {done.version} of {workflow_id} is live, since {when(done.published_at)}.")
+    for name, pinned in (*done.pins.workflows.items(), *done.pins.activities.items()):
+        say(f"  {name} is pinned at version {pinned}", style="dim")

@@ -1,0 +1,99 @@
+"""Edits, bulk imports, validation and the authoring inventory."""
+
+from pydantic import ConfigDict, Field
+
+from edgewise.models.common import Body, Reply, VersionNumber, example
+from edgewise.models.examples import REVIEW_NODES
+from edgewise.models.workflows import Authorship, Relation, Saved
+from edgewise_core.canvas import CanvasFields, Contract, Edge
+from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.editing.operations import Operation
+from edgewise_core.inventory import Inventory
+
+
+class EditRequest(Authorship):
+    model_config = example(
+        {
+            "operations": [
+                {"op": "rename_variable", "name": "age", "new_name": "Age in years"},
+                {"op": "add_node", "temp_id": "new", "node": {"type": "process", "label": "Log the visit"}},
+                {"op": "add_edge", "edge": {"source": "start", "target": "new"}},
+            ],
+            "base_version": 1,
+        }
+    )
+
+    operations: list[Operation] = Field(min_length=1, max_length=1000)
+    force: bool = False
+    """Remove things even if bindings then break. The result is a draft whose diagnostics list them."""
+
+
+class AssignedIds(Reply):
+    """By temporary id."""
+
+    nodes: dict[str, str]
+    edges: dict[str, str]
+
+
+class Edited(Saved):
+    ids: AssignedIds
+
+
+class BulkImportRequest(Authorship):
+    model_config = example(
+        {
+            "canvas": {"nodes": REVIEW_NODES, "edges": [{"source": "clone", "target": "analyze"}]},
+            "relations": [
+                {"source": "clone", "target": "analyze", "relation_label": "Each clone is analyzed"}
+            ],
+        }
+    )
+
+    canvas: CanvasFields
+    relations: list[Edge] = Field(default_factory=list)
+    """Each is laid over the canvas's edge with its id, or else its ends. One that matches none is added."""
+
+
+class ImportMetadata(Reply):
+    imported_nodes: int
+    imported_edges: int
+    validation_status: str
+    """`success`, or `invalid` if a diagnostic is an error."""
+    indexing_status: str
+    """`queued_for_graph_rag`, or `unchanged` if no version was made."""
+
+
+class BulkImported(Saved):
+    relations: dict[str, Relation]
+    """By edge id."""
+    import_metadata: ImportMetadata
+
+
+class ValidateRequest(CanvasFields):
+    """Canvas fields, if any, are laid over the version as a PUT would lay them. Nothing is saved."""
+
+    model_config = ConfigDict(extra="forbid") | example({"version": 1})
+
+    version: VersionNumber | None = None
+
+
+class Validation(Reply):
+    workflow_id: str
+    version: int
+    valid: bool
+    diagnostics: list[Diagnostic]
+
+
+class WorkflowOptions(Body):
+    model_config = example({"require_base_version": True})
+
+    require_base_version: bool
+    """Refuse any change that does not say which version it was made from."""
+
+
+class AuthoringInventory(Inventory):
+    workflow_id: str
+    version: int
+    node_id: str | None
+    contract: Contract
+    """Input, state, output and outcomes. These belong to the workflow, and are never nodes."""

@@ -1,0 +1,156 @@
+"""A workflow's past: its changes, its edges' own histories, and what was published."""
+
+from uuid import UUID
+
+from pydantic import Field
+
+from edgewise.models.common import Body, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.examples import TIME
+from edgewise.models.workflows import Authorship
+from edgewise_core.diff import CanvasDiff
+from edgewise_core.model import Name
+from edgewise_core.values import Json, JsonObject
+
+
+class ChangeCounts(Reply):
+    nodes_added: int
+    nodes_removed: int
+    nodes_modified: int
+    edges_added: int
+    edges_removed: int
+    edges_modified: int
+
+
+class Change(Reply):
+    version: int
+    type: str
+    """The version's `change_type`."""
+    timestamp: Timestamp
+    user: str
+    written_by: str
+    key_id: UUID | None
+    reason: str | None
+    summary: str
+    changes: ChangeCounts
+    reasoner_confidence: float | None
+    reasoning: str | None = None
+    query: str | None = None
+    """The question that led to this change."""
+    restored_from: int | None = None
+
+
+class Changelog(Paged):
+    workflow_id: str
+    total_versions: int
+    changes: list[Change]
+
+
+class Diff(CanvasDiff):
+    workflow_id: str
+    from_version: int
+    to_version: int
+
+
+class RestoreRequest(Authorship):
+    model_config = example({"version": 1, "change_reason": "The new limit was too strict"})
+
+    version: VersionNumber
+
+
+class PublishRequest(Body):
+    model_config = example({"version": 1, "reason": "Approved by the credit committee"})
+
+    version: VersionNumber
+    reason: Prose | None = None
+
+
+class Publication(Reply):
+    model_config = example(
+        {
+            "workflow_id": "loan",
+            "number": 1,
+            "version": 3,
+            "pins": {"workflows": {"affordability": 2}, "activities": {}},
+            "published_at": TIME,
+            "published_by": "analyst",
+            "reason": "Approved by the credit committee",
+        }
+    )
+
+    workflow_id: str
+    number: int
+    version: int
+    pins: Pins
+    published_at: Timestamp
+    published_by: str
+    key_id: UUID | None
+    reason: str | None
+
+
+class Publications(Paged):
+    workflow_id: str
+    items: list[Publication]
+
+
+class RelationVersion(Reply):
+    version_num: int
+    """Counted for this edge alone."""
+    workflow_version: int
+    operation: str
+    """`CREATE`, `UPDATE` or `DELETE`."""
+    snapshot: JsonObject
+    """The edge after this change; for a removal, as it last was."""
+    fields_changed: list[str]
+    changed_at: Timestamp
+    changed_by: str
+    change_type: str
+    change_reason: str | None
+
+
+class RelationHistory(Paged):
+    edge_id: str
+    workflow_id: str
+    source: str
+    target: str
+    versions: list[RelationVersion]
+    total_versions: int
+    current_version: int
+
+
+class RelationDiffRequest(Body):
+    model_config = example({"edge_id": "edge_1", "from_version": 1, "to_version": 2})
+
+    edge_id: Name
+    from_version: VersionNumber
+    """A `version_num` of the edge, not a version of the workflow."""
+    to_version: VersionNumber
+
+
+class OldAndNew(Reply):
+    old: Json
+    new: Json
+
+
+class FieldDifferences(Reply):
+    added_fields: JsonObject = Field(default_factory=dict)
+    removed_fields: JsonObject = Field(default_factory=dict)
+    modified_fields: dict[str, OldAndNew] = Field(default_factory=dict)
+
+
+class TimelineEntry(Reply):
+    version: int
+    workflow_version: int
+    confidence: float | None
+    changed_at: Timestamp
+
+
+class RelationDiff(Reply):
+    edge_id: str
+    workflow_id: str
+    from_version: int
+    to_version: int
+    source: str
+    target: str
+    diff: FieldDifferences
+    change_timeline: list[TimelineEntry]
+    editors_involved: list[str]

@@ -1,0 +1,1 @@
+"""Changing a canvas by a batch of typed operations."""

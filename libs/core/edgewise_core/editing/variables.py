@@ -1,0 +1,93 @@
+"""The operations on the fields of the contract's input, state and output."""
+
+from edgewise_core import schemas
+from edgewise_core.editing.draft import Draft, EditError
+from edgewise_core.editing.nodes import is_end
+from edgewise_core.editing.operations import VariableScope
+from edgewise_core.editing.rewriting import with_key_renamed
+from edgewise_core.paths import Path
+from edgewise_core.sources import did_you_mean
+from edgewise_core.values import Json, JsonObject
+
+# Keywords whose schemas describe the same object as the schema that holds them.
+_SAME_OBJECT = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+
+
+def add(draft: Draft, scope: VariableScope, name: str, field: JsonObject, *, required: bool | None) -> None:
+    schema = draft.contract.setdefault(scope, {"type": "object"})
+    _refuse_taken(schema, scope, name)
+    schema["properties"] = (schema["properties"] if schemas.property_names(schema) else {}) | {name: field}
+    _set_required(
+        schema, name, required=scope != "state" and "default" not in field if required is None else required
+    )
+
+
+def update(
+    draft: Draft, scope: VariableScope, name: str, field: JsonObject | None, *, required: bool | None
+) -> None:
+    schema = _schema_with(draft, scope, name)
+    if field is not None:
+        schema["properties"][name] = field
+    if required is not None:
+        _set_required(schema, name, required=required)
+
+
+def remove(draft: Draft, scope: VariableScope, name: str) -> None:
+    schema = _schema_with(draft, scope, name)
+    del schema["properties"][name]
+    _set_required(schema, name, required=False)
+    if scope == "output":
+        draft.contract.get("output_bindings", {}).pop(name, None)
+
+
+def rename(draft: Draft, scope: VariableScope, old: str, new: str) -> None:
+    schema = _schema_with(draft, scope, old)
+    _refuse_taken(schema, scope, new)
+    draft.contract[scope] = _with_property_renamed(schema, old, new)
+    if scope != "output":
+        draft.rename_in_paths(Path.of(scope, old), new)
+        return
+    ends = [node for node in draft.nodes.values() if is_end(node)]
+    holders = [(draft.contract, "output_bindings"), *((end, "inputs") for end in ends)]
+    if any(new in holder.get(key, {}) for holder, key in holders):
+        raise EditError(f"The workflow already gives an output {new!r}.")
+    for holder, key in (*holders, *((end.get("config", {}), "cast") for end in ends)):
+        if isinstance(holder.get(key), dict):
+            holder[key] = with_key_renamed(holder[key], old, new)
+    for end in ends if "output_bindings" in draft.contract else ():  # nothing else can come after an end
+        draft.rename_in_paths(Path.of("nodes", end["id"], old), new)
+
+
+def _schema_with(draft: Draft, scope: VariableScope, name: str) -> JsonObject:
+    schema: JsonObject = draft.contract.get(scope, {})
+    if name not in (names := schemas.property_names(schema)):
+        raise EditError(f"The {scope} has no field {name!r}. {did_you_mean(name, names)}")
+    return schema
+
+
+def _refuse_taken(schema: JsonObject, scope: VariableScope, name: str) -> None:
+    if name in schemas.property_names(schema):
+        raise EditError(f"The {scope} already has a field {name!r}.")
+
+
+def _set_required(schema: JsonObject, name: str, *, required: bool) -> None:
+    names = schema["required"] if schemas.required(schema) else []
+    if required != (name in names):
+        schema["required"] = [*names, name] if required else [other for other in names if other != name]
+
+
+def _with_property_renamed(schema: Json, old: str, new: str) -> Json:
+    if isinstance(schema, list):
+        return [new if item == old else _with_property_renamed(item, old, new) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    renamed = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in ("required", *_SAME_OBJECT):
+            renamed[keyword] = _with_property_renamed(value, old, new)
+        elif keyword == "properties" and isinstance(value, dict):
+            renamed[keyword] = with_key_renamed(value, old, new)
+        elif keyword in ("dependentRequired", "dependentSchemas") and isinstance(value, dict):
+            dependants = with_key_renamed(value, old, new).items()
+            renamed[keyword] = {name: _with_property_renamed(needs, old, new) for name, needs in dependants}
+    return renamed

@@ -1,0 +1,53 @@
+"""Reads a tenant's own activities from authoring's schema. Each version of one never changes."""
+
+from collections.abc import Collection, Mapping
+from uuid import UUID
+
+from sqlalchemy import JSON, Integer, Text, Uuid, any_, bindparam, column, table, tuple_
+from sqlalchemy.dialects.postgresql import ARRAY, distinct_on
+from sqlmodel import select
+
+from edgewise_core.nodes.declaration import NodeType
+from edgewise_core.nodes.tenant_activity import ActivityDeclaration
+from edgewise_platform.database import Session
+
+_ACTIVITIES = table(
+    "activities",
+    column("tenant_id", Uuid),
+    column("type", Text),
+    column("version", Integer),
+    column("declaration", JSON),
+    schema="authoring",
+)
+_NEWEST = (
+    select(_ACTIVITIES.c.type, _ACTIVITIES.c.version, _ACTIVITIES.c.declaration.is_(None))
+    .ext(distinct_on(_ACTIVITIES.c.type))
+    .where(_ACTIVITIES.c.tenant_id == bindparam("tenant_id"))
+    .order_by(_ACTIVITIES.c.type, _ACTIVITIES.c.version.desc())
+)
+_NEWEST_OF_TYPES = _NEWEST.where(_ACTIVITIES.c.type == any_(bindparam("types", type_=ARRAY(Text))))
+
+
+async def current_activities(
+    session: Session, tenant_id: UUID, types: Collection[str] | None = None
+) -> dict[str, int]:
+    """The newest version of each that has not been retired: of these types, or of all."""
+    query = _NEWEST if types is None else _NEWEST_OF_TYPES
+    rows = await session.exec(query, params={"tenant_id": tenant_id, "types": list(types or ())})
+    return {name: version for name, version, is_retired in rows if not is_retired}
+
+
+async def activity_types(
+    session: Session, tenant_id: UUID, versions: Mapping[str, int]
+) -> dict[str, NodeType]:
+    if not versions:
+        return {}
+    query = select(_ACTIVITIES.c.type, _ACTIVITIES.c.declaration).where(
+        _ACTIVITIES.c.tenant_id == tenant_id,
+        tuple_(_ACTIVITIES.c.type, _ACTIVITIES.c.version).in_(list(versions.items())),
+        _ACTIVITIES.c.declaration.is_not(None),
+    )
+    return {
+        name: ActivityDeclaration.model_validate(fields).as_type(name)
+        for name, fields in await session.exec(query)
+    }

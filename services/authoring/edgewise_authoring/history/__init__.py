@@ -1,0 +1,1 @@
+"""A workflow's past, and what is live."""

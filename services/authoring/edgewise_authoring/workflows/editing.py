@@ -1,0 +1,73 @@
+import asyncio
+
+from fastapi import Response
+
+from edgewise.models.common import FieldError
+from edgewise.models.editing import AssignedIds, Edited, EditRequest
+from edgewise_authoring.parts import Authoring
+from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
+from edgewise_authoring.versions.writer import Cause, writing
+from edgewise_core.canvas import Canvas
+from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.editing.batch import Batch, BatchError, apply_batch
+from edgewise_core.editing.consequences import broken_bindings, keeping_order
+from edgewise_core.flow import Flow
+from edgewise_platform.refusals import Conflict, Invalid
+from edgewise_platform.web.callers import Editor
+from edgewise_platform.web.idempotency import Idempotent
+from edgewise_platform.web.routing import router
+
+routes = router("workflows")
+
+_MOST_NAMED = 5
+
+
+@routes.post("/workflows/{workflow_id}/edits")
+async def edit_workflow(
+    caller: Editor,
+    attempt: Idempotent,
+    workflow_id: str,
+    body: EditRequest,
+    response: Response,
+    authoring: Authoring,
+    if_match: IfMatch = None,
+) -> Edited:
+    """Applies the operations in order to the latest version, and makes one version or none."""
+    async with writing(authoring, caller, workflow_id) as writer:
+        latest = writer.existing.version
+        await writer.check_base(base_of(body.base_version, if_match))
+        previous = await writer.canvas(latest)
+        batch, canvas = await asyncio.to_thread(_apply, previous, body, latest + 1)
+        canvas = await asyncio.to_thread(
+            keeping_order, canvas, batch.draft.former_ids, await writer.catalog(canvas)
+        )
+        catalog_before = await writer.catalog(previous)
+        saved = await writer.save(canvas, body, Cause())
+        if batch.has_removals and not body.force:
+            before = await asyncio.to_thread(Flow, previous, catalog_before)
+            if broken := await asyncio.to_thread(broken_bindings, before, batch.draft, saved.diagnostics):
+                raise _in_use(broken)  # which rolls the version back
+        edited = Edited(
+            **vars(saved), ids=AssignedIds(nodes=batch.node_ids, edges=batch.edge_ids(saved.canvas))
+        )
+        if attempt:
+            await attempt.record(writer.transaction, edited)
+    set_etag(response, edited.version)
+    return edited
+
+
+def _apply(previous: Canvas, body: EditRequest, version: int) -> tuple[Batch, Canvas]:
+    try:
+        batch = apply_batch(previous, body.operations, version)
+    except BatchError as error:
+        at = FieldError(pointer=f"/operations/{error.index}", detail=str(error))
+        detail = f"Operation {error.index} ({body.operations[error.index].op}) failed: {error}"
+        raise Invalid("invalid_edit", detail, errors=[at]) from None
+    return batch, batch.draft.canvas()
+
+
+def _in_use(broken: list[Diagnostic]) -> Conflict:
+    places = list(dict.fromkeys(" ".join(filter(None, (found.node_id, found.field))) for found in broken))
+    listed = ", ".join(places[:_MOST_NAMED]) + (" and more" if places[_MOST_NAMED:] else "")
+    detail = f"This would break the bindings at {listed}. Change them in the same batch, or pass force."
+    return Conflict("in_use", detail, diagnostics=broken)

@@ -1,0 +1,263 @@
+import pytest
+
+from tests.canvases import (
+    ANALYZE,
+    START,
+    below,
+    calculation,
+    canvas,
+    chain,
+    clone,
+    each_of,
+    end,
+    fields,
+    inside,
+    links,
+    loan,
+    node,
+    on,
+    path,
+    state,
+    value,
+)
+
+
+def op(name, /, **arguments):
+    return {"op": name, **arguments}
+
+
+def edit(api, workflow, *operations, **options):
+    return api.ok("POST", f"{workflow}/edits", {"operations": operations, **options})
+
+
+def test_a_workflow_is_built_in_one_batch_with_temporary_ids(api):
+    workflow = api.create({})
+    double = calculation("", "multiply", path("input.n"), value(2))
+    edited = edit(
+        api,
+        workflow,
+        op("set_details", name="Double"),
+        op("add_variable", name="n", schema={"type": "number"}),
+        op("add_variable", scope="state", name="total", schema={"default": 1, "reducer": "add"}),
+        op("add_variable", scope="output", name="total"),
+        op("add_node", temp_id="a", node={key: double[key] for key in double.keys() - {"id"}}),
+        op("add_node", temp_id="b", node={"type": "end", "config": {"outcome": "done"}}),
+        op("add_edge", temp_id="e", edge={"source": "a", "target": "b"}),
+        op("update_edge", id="e", set={"relation_label": "Finish"}),
+        op("set_write", node_id="a", target="state.total", expression=path("nodes.a.result")),
+        op("set_input", node_id="b", name="text", expression={"template": "is {{ nodes.a.result }}"}),
+        op("update_node", id="b", set={"label": "Done"}),
+        op("set_entry", entry="a"),
+        op("set_outcomes", outcomes=["done"]),
+        op("set_output_bindings", output_bindings={"total": path("state.total")}),
+    )
+    [edge] = edited["canvas"]["edges"]
+    assert edited["ids"] == {"nodes": {"a": edge["source"], "b": edge["target"]}, "edges": {"e": edge["id"]}}
+    assert (edited["version"], edited["diagnostics"], edge["source"]) == (2, [], "calculation_v2")
+    run = api.run(workflow, {"n": 2})
+    assert (run["outcome"], run["output"]) == ("done", {"text": "is 4.0", "total": 5.0})
+
+
+@pytest.mark.parametrize(
+    ("operation", "complaint"),
+    [
+        (
+            op("add_edge", edge={"source": "start", "target": "raito"}),
+            "no node 'raito'. Did you mean 'ratio'?",
+        ),
+        (op("add_node", node=node("low")), "already a node 'low'"),
+        (op("add_node", node=node("new", lable="x")), "lable"),
+        (op("update_node", id="low", set={"join": "some"}), "join"),
+        (op("update_node", id="low", set={"derived": 5}), "derived"),
+        (op("update_node", id="low", set={"id": "other"}), "rename_node"),
+        (op("rename_node", id="low", new_id="ratio"), "already a node 'ratio'"),
+        (op("remove_edge", id="none"), "no edge 'none'"),
+        (op("set_input", node_id="low", name="x", expression=None), "no 'x'"),
+        (op("add_variable", name="debt"), "already has a field"),
+        (op("rename_variable", name="debt", new_name="income"), "already has a field"),
+        (op("remove_variable", scope="state", name="debt"), "no field 'debt'"),
+        (op("rename_outcome", node_id="low", outcome="yes", new_outcome="no"), "already has an outcome"),
+        (op("rename_outcome", node_id="low", outcome="yes", new_outcome="error"), "reserved"),
+        (op("rename_outcome", node_id="ratio", outcome="ok", new_outcome="fine"), "no branch"),
+    ],
+)
+def test_a_batch_with_a_mistake_changes_nothing(api, operation, complaint):
+    workflow = api.create(loan())
+    body = {"operations": [op("set_details", name="New"), operation]}
+    problem = api.refused(422, "invalid_edit", "POST", f"{workflow}/edits", body)
+    assert (problem["errors"][0]["pointer"], complaint in problem["detail"]) == ("/operations/1", True), (
+        problem
+    )
+    assert api.ok("GET", workflow)["version"] == 1
+
+
+def test_a_malformed_operation_is_pointed_at(api):
+    problem = api.refused(
+        422, "invalid_request", "POST", f"{api.create({})}/edits", {"operations": [op("remove_node")]}
+    )
+    assert problem["errors"][0]["pointer"] == "/operations/0/id"
+
+
+@pytest.mark.parametrize(
+    ("removal", "broken"),
+    [
+        (op("remove_variable", name="debt"), [("ratio", "inputs.operands")]),
+        (op("set_contract", input=fields(debt="number")), [("ratio", "inputs.operands")]),
+        (op("remove_node", id="ratio"), [("low", "config"), (None, "contract.output_bindings.ratio")]),
+        (op("remove_edge", id="middle"), [("low", "config")]),
+    ],
+)
+def test_removing_what_is_in_use_lists_what_would_break_unless_forced(api, removal, broken):
+    document = loan()
+    document["contract"]["output_bindings"] = {"ratio": path("nodes.ratio.result")}
+    document["edges"][1]["id"] = "middle"
+    workflow = api.create(document)
+    problem = api.refused(409, "in_use", "POST", f"{workflow}/edits", {"operations": [removal]})
+    assert [(found["node_id"], found["field"]) for found in problem["diagnostics"]] == broken
+    forced = edit(api, workflow, removal, force=True)
+    assert (forced["version"], forced["diagnostics"][: len(broken)]) == (2, problem["diagnostics"])
+
+
+def test_a_removal_passes_if_the_batch_or_the_server_mends_what_used_it(api):
+    workflow = api.create(canvas([clone("far"), clone("near"), ANALYZE]))
+    edited = edit(
+        api, workflow, op("remove_node", id="near"), op("add_edge", edge=chain("far", "analyze")[0])
+    )
+    assert edited["canvas"]["nodes"][1]["inputs"] == {"path": path("nodes.far.path")}
+    api.refused(409, "in_use", "POST", f"{workflow}/edits", {"operations": [op("remove_node", id="far")]})
+    rebound = op("set_input", node_id="analyze", name="path", expression=value("/code"))
+    assert edit(api, workflow, op("remove_node", id="far"), rebound)["diagnostics"] == []
+
+
+def test_an_unrelated_fault_does_not_hold_up_a_removal(api):
+    workflow = api.create(
+        canvas([each_of("each", path("nodes.gone.x")), *inside("each", node("a")), ANALYZE, node("b")], [])
+    )
+    assert len(edit(api, workflow, op("remove_node", id="b"))["canvas"]["nodes"]) == 3
+    assert len(edit(api, workflow, op("remove_node", id="each"))["canvas"]["nodes"]) == 1
+
+
+def test_a_renamed_node_keeps_its_edges_and_its_derived_bindings_stay_derived(api):
+    workflow = api.create(canvas([clone(), ANALYZE]))
+    renamed = edit(api, workflow, op("rename_node", id="clone", new_id="fetch"))
+    assert (renamed["relation_updates"]["added"], links(renamed["relation_updates"]["modified"])) == (
+        [],
+        [("fetch", "analyze")],
+    )
+    assert renamed["canvas"]["nodes"][1]["inputs"] == {"path": path("nodes.fetch.path")}
+    assert list(renamed["canvas"]["nodes"][1]["derived"]) == ["inputs.path"]
+    assert "sorts_as" not in renamed["canvas"]["nodes"][0]
+
+
+def test_a_renamed_branch_reaches_its_edges_handles_and_tests(api):
+    came = below("came", "input.n", 0)
+    came["config"]["branches"][0]["when"] = {
+        "left": path("context.prior_outcome"),
+        "op": "eq",
+        "right": value("yes"),
+    }
+    nodes = [below("test", "input.n", 1), came, end("a", r=value("a")), end("b", r=value("b"))]
+    edges = [
+        {"source": "test", "sourceHandle": "yes", "target": "came"},
+        *on("test", no="came"),
+        *on("came", yes="a", no="b"),
+    ]
+    workflow = api.create(canvas(nodes, edges))
+    renamed = edit(api, workflow, op("rename_outcome", node_id="test", outcome="yes", new_outcome="small"))
+    assert {key: renamed["canvas"]["edges"][0][key] for key in ("outcome", "sourceHandle")} == {
+        "outcome": "small",
+        "sourceHandle": "small",
+    }
+    assert [api.run(workflow, {"n": n})["output"]["r"] for n in (0, 5)] == ["a", "b"]
+
+
+def test_outputs_and_outcomes_of_the_workflow_are_renamed_too(api):
+    done = end(total=value("2")) | {"config": {"cast": {"total": "number"}}}
+    contract = {"output": fields(total="number"), "output_bindings": {"again": path("nodes.done.total")}}
+    workflow = api.create(canvas([done], **contract))
+    edit(
+        api,
+        workflow,
+        op("rename_variable", scope="output", name="total", new_name="sum"),
+        op("rename_outcome", outcome="ok", new_outcome="fine"),
+    )
+    run = api.run(workflow)
+    assert (run["outcome"], run["output"]) == ("fine", {"sum": 2.0, "again": 2.0})
+
+
+def test_unsaved_changes_can_be_validated(api):
+    workflow = api.create(loan())
+    assert api.ok("POST", f"{workflow}/validate")["valid"] is True
+    tried = api.ok("POST", f"{workflow}/validate", {"edges": loan()["edges"][:3]})
+    assert (tried["valid"], tried["diagnostics"][0]["code"], api.ok("GET", workflow)["version"]) == (
+        False,
+        "missing_branch",
+        1,
+    )
+
+
+def test_the_inventory_has_nested_fields_and_says_why_one_may_be_missing(api):
+    person = {
+        "type": "object",
+        "properties": {"age": {"type": "number"}, "nick name": {"type": "string"}},
+        "required": ["age"],
+    }
+    schema = fields(people={"type": "array", "items": {"$ref": "#/$defs/person"}}, n="number") | {
+        "$defs": {"person": person}
+    }
+    nodes = [
+        below("test", "input.n", 1),
+        calculation("maybe", "abs", path("input.n")) | {"writes": {"state.seen": value(1)}},
+        each_of("each", path("input.people")),
+        *inside("each", calculation("child", "abs", path("context.item.age"))),
+        end(),
+    ]
+    edges = on("test", yes="maybe", no="each") + chain("maybe", "each", "done")
+    workflow = api.create(canvas(nodes, edges, input=schema, state=state(seen={}, never={})))
+
+    def inventory(**params):
+        return api.ok("GET", f"{workflow}/contract", params=params)
+
+    def sources(key="readable_sources", **params):
+        return {entry["path"]: entry for entry in inventory(**params)[key]}
+
+    child = sources(node_id="child")
+    assert (child["context.item.age"]["availability"], child["context.item.age"]["schema"]) == (
+        "available",
+        {"type": "number"},
+    )
+    assert child["context.rounds.each.index"]["origin"] == "runtime_context"
+    assert {
+        text: child[text]["reason"]
+        for text in ('context.item["nick name"]', "input.people[0].age", "state.seen", "nodes.maybe.result")
+    } == {
+        'context.item["nick name"]': "It may have no value: it is optional.",
+        "input.people[0].age": "It may have no value: the list may be empty.",
+        "state.seen": "It may have no value: it is written on some routes only.",
+        "nodes.maybe.result": "It may have no value: maybe succeeds on some routes only.",
+    }
+    assert not {"context.item", "nodes.child.result", "state.never"} & sources(node_id="done").keys()
+    assert "nodes.child.result" in sources("round_sources", node_id="each")
+    assert {entry["origin"] for entry in sources().values()} == {
+        "workflow_input",
+        "workflow_state",
+        "step_output",
+    }
+
+    at_maybe = inventory(node_id="maybe")
+    listed = [
+        [entry["path"] for entry in at_maybe[key]]
+        for key in ("step_input_targets", "step_output_sources", "state_targets")
+    ]
+    assert listed == [["operands"], ["nodes.maybe.result"], ["state.seen", "state.never"]]
+    assert [step["step_id"] for step in at_maybe["entry_steps"]] == ["test", "maybe", "each", "done"]
+    assert (at_maybe["contract"]["input"], at_maybe["workflow_outcomes"]) == (schema, ["ok"])
+
+
+def test_the_inventory_of_a_stale_version_is_a_conflict(api):
+    workflow = api.create(canvas([START]))
+    api.ok("PUT", workflow, {"name": "Newer"})
+    assert (
+        api.refused(409, "version_conflict", "GET", f"{workflow}/contract?version=1")["current_version"] == 2
+    )
+    api.refused(404, "node_not_found", "GET", f"{workflow}/contract?node_id=ghost")
