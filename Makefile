@@ -1,8 +1,12 @@
+SHELL := bash
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Turns pip's hundreds of lines into one that counts up.
+PROGRESS := awk '/^Collecting/ {printf "\rDownloading Python packages: %d", ++count; fflush()} \
+	/^Installing/ {print "\nInstalling them"; fflush()}'
 
-.PHONY: help install run test check fmt contracts lock
+.PHONY: help install run test check bench fmt contracts lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
@@ -22,6 +26,9 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 	$(BIN)/lint-imports
 	$(BIN)/edgewise contracts contracts/openapi --check
 
+bench: install ## Measure how requests scale with canvas size and history (several minutes)
+	$(BIN)/python benchmarks/scaling.py
+
 fmt: install ## Fix format and lint findings
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
@@ -37,6 +44,6 @@ $(INSTALLED): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
 		"Edgewise needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-deps --require-hashes --requirement requirements.lock
-	$(BIN)/pip install --no-deps --quiet --editable .
+	@set -o pipefail; $(BIN)/pip install --no-deps --require-hashes --requirement requirements.lock | $(PROGRESS)
+	@$(BIN)/pip install --no-deps --quiet --editable .
 	@touch $@
