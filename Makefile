@@ -3,8 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 # Turns pip's hundreds of lines into one that counts up.
-PROGRESS := awk '/^Collecting/ {printf "\rDownloading Python packages: %d", ++count; fflush()} \
-	/^Installing/ {print "\nInstalling them"; fflush()}'
+PROGRESS := while read -r word _; do case $$word in \
+	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
+	Installing) printf '\nInstalling them\n';; esac; done
 
 .PHONY: help install run test check bench fmt contracts lock
 

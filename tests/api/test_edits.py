@@ -105,6 +105,8 @@ def test_a_malformed_operation_is_pointed_at(api):
         (op("set_contract", input=fields(debt="number")), [("ratio", "inputs.operands")]),
         (op("remove_node", id="ratio"), [("low", "config"), (None, "contract.output_bindings.ratio")]),
         (op("remove_edge", id="middle"), [("low", "config")]),
+        (op("update_edge", id="middle", set={"source": "start"}), [("low", "config")]),
+        (op("update_variable", name="debt", schema={"type": "string"}), [("ratio", "inputs.operands")]),
     ],
 )
 def test_removing_what_is_in_use_lists_what_would_break_unless_forced(api, removal, broken):
@@ -124,9 +126,51 @@ def test_a_removal_passes_if_the_batch_or_the_server_mends_what_used_it(api):
         api, workflow, op("remove_node", id="near"), op("add_edge", edge=chain("far", "analyze")[0])
     )
     assert edited["canvas"]["nodes"][1]["inputs"] == {"path": path("nodes.far.path")}
+    assert [(found["code"], found["node_id"]) for found in edited["diagnostics"]] == [("rebound", "analyze")]
     api.refused(409, "in_use", "POST", f"{workflow}/edits", {"operations": [op("remove_node", id="far")]})
     rebound = op("set_input", node_id="analyze", name="path", expression=value("/code"))
     assert edit(api, workflow, op("remove_node", id="far"), rebound)["diagnostics"] == []
+
+
+@pytest.mark.parametrize(
+    "operations",
+    [
+        [op("set_contract", input=None)],
+        [op("remove_variable", name="a"), op("rename_variable", name="b", new_name="a")],
+        [op("remove_variable", scope="output", name="x")],
+        [op("remove_edge", id="first"), op("add_edge", edge=chain("start", "done")[0])],
+    ],
+)
+def test_a_removal_is_caught_where_it_leaves_no_undeclared_name_behind(api, operations):
+    nodes = [
+        START,
+        calculation("c", "abs", value(1)),
+        end(x={"array": [path("input.a"), path("nodes.c.result")]}),
+    ]
+    edges = [{"id": "first", "source": "start", "target": "c"}, *chain("c", "done")]
+    workflow = api.create(
+        canvas(nodes, edges, input=fields(a="number", b="number"), output=fields(x="array"))
+    )
+    problem = api.refused(409, "in_use", "POST", f"{workflow}/edits", {"operations": operations})
+    assert [(found["node_id"], found["field"]) for found in problem["diagnostics"]] == [("done", "inputs.x")]
+
+
+def test_a_temporary_id_never_captures_another_node(api):
+    new = op("add_node", temp_id="t", node={"type": "process"})
+    renames = [op("rename_node", id="t", new_id="x"), op("rename_node", id="old", new_id="t")]
+    edited = edit(api, api.create(canvas([node("old")])), new, *renames)
+    assert ([each["id"] for each in edited["canvas"]["nodes"]], edited["ids"]["nodes"]) == (
+        ["t", "x"],
+        {"t": "x"},
+    )
+    edited = edit(api, api.create({}), new, op("remove_node", id="t"), op("add_node", node=node("t")))
+    assert [each["id"] for each in edited["canvas"]["nodes"]] == ["t"]
+
+
+def test_a_renamed_variable_is_followed_by_references_in_its_schema(api):
+    workflow = api.create(canvas([START], input=fields(a="number", b={"$ref": "#/properties/a"})))
+    renamed = edit(api, workflow, op("rename_variable", name="a", new_name="c"))
+    assert renamed["canvas"]["contract"]["input"] == fields(c="number", b={"$ref": "#/properties/c"})
 
 
 def test_an_unrelated_fault_does_not_hold_up_a_removal(api):
@@ -152,9 +196,9 @@ def test_a_renamed_node_keeps_its_edges_and_its_derived_bindings_stay_derived(ap
 def test_a_renamed_branch_reaches_its_edges_handles_and_tests(api):
     came = below("came", "input.n", 0)
     came["config"]["branches"][0]["when"] = {
-        "left": path("context.prior_outcome"),
+        "left": value("yes"),
         "op": "eq",
-        "right": value("yes"),
+        "right": path('context["prior_outcome"]'),
     }
     nodes = [below("test", "input.n", 1), came, end("a", r=value("a")), end("b", r=value("b"))]
     edges = [

@@ -66,6 +66,7 @@ def test_every_way_to_write_honours_the_base(api, method, route, body):
     api.ok("PATCH", workflow, {"require_base_version": True})
     api.refused(428, "base_version_required", method, workflow + route, body)
     api.refused(409, "version_conflict", method, workflow + route, body | {"base_version": 1})
+    api.refused(422, "invalid_request", method, workflow + route, body, headers={"If-Match": '"0"'})
     api.refused(409, "version_conflict", method, workflow + route, body, headers={"If-Match": stale})
     api.refused(
         422,
@@ -198,6 +199,25 @@ def test_published_behaviour_changes_only_by_publishing(api):
     publish("top")
     api.ok("DELETE", "/workflows/leaf")
     assert api.run("/workflows/top")["output"] == {"n": 2}
+
+
+def test_sub_workflows_that_were_published_with_different_pins_each_keep_their_own(api):
+    def release(name, document):
+        version = api.ok("PUT", f"/workflows/{name}", document)["version"]
+        return api.ok("POST", f"/workflows/{name}/publish", {"version": version})["pins"]
+
+    for number, name in enumerate("ab", 1):
+        release("rate", canvas([end(**{name: value(number)})]))
+        release(name, canvas([call("inner", "rate"), end(n=path(f"nodes.inner.{name}"))]))
+    release("rate", canvas([end(n=value(3))]))
+    names = ("a", "b", "rate")
+    pins = release(
+        "top",
+        canvas([*(call(name, name) for name in names), end(**{n: path(f"nodes.{n}.n") for n in names})]),
+    )
+    assert (pins["workflows"]["rate"], pins["within"]["a"]["workflows"]) == (3, {"rate": 1})
+    release("outer", canvas([call("inner", "top"), end(all=path("nodes.inner"))]))
+    assert api.run("/workflows/outer")["output"] == {"all": {"a": 1, "b": 2, "rate": 3}}
 
 
 def test_nothing_invalid_is_published_however_far_down_it_is(api):

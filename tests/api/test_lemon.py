@@ -135,6 +135,12 @@ def test_one_token_follows_one_edge_and_the_rest_are_listed(api):
     assert losses(imported) == [(None, "dangling_edge"), ("s", "edge_never_taken"), ("a", "edge_never_taken")]
 
 
+def test_a_step_that_the_token_never_reaches_sets_nothing(api):
+    nodes = [ADULT, calculate("c", "Dose", "add", 1, 2), finish(), finish("dose", output_variable="Dose")]
+    imported = load(api, record(nodes, "s d", "s c", "c dose", "d e true", "d dose false"))
+    assert (result(api, imported, 20), result(api, imported, 5)) == ("e", "missing_value")
+
+
 def test_a_route_that_reaches_no_end_fails(api):
     imported = load(
         api, record([ADULT, {"id": "p", "type": "process"}, finish()], "s d", "d e true", "d p false")

@@ -24,7 +24,10 @@ class Inputs:
 
 
 def flow(document, previous=None, **workflows):
-    catalog = Catalog({name: Canvas.model_validate(child) for name, child in workflows.items()})
+    catalog = Catalog(
+        {name: Canvas.model_validate(child) for name, child in workflows.items()},
+        versions=dict.fromkeys(workflows, 1),
+    )
     return Flow(complete(Canvas.model_validate(document), catalog, previous), catalog)
 
 
@@ -38,9 +41,7 @@ def diagnostics(document, **workflows):
 
 def walk(document, inputs=None, limits=None, **workflows):
     limits, ready = limits or Limits(), flow(document, **workflows)
-    program = compile_program(
-        VersionRef("top", 1), ready.canvas, ready.catalog, dict.fromkeys(workflows, 1), limits
-    )
+    program = compile_program(VersionRef("top", 1), ready.canvas, ready.catalog, limits)
     return Walk(program, inputs or {}, CONTEXT, limits)
 
 

@@ -200,3 +200,8 @@ FINDINGS = [
 @pytest.mark.parametrize(("code", "document"), FINDINGS, ids=[code for code, _ in FINDINGS])
 def test_findings(code, document):
     assert code in {found.code for found in diagnostics(document)}
+
+
+def test_a_containers_own_writes_see_those_of_its_rounds():
+    container = over_items() | {"writes": {"state.log": {"array": [path("state.log")]}}}
+    assert output(container, INVERT, items=[1, 2])["log"] == [1, 2, [1, 2]]

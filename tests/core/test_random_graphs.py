@@ -3,7 +3,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_core.certainty import Certainty
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed
 from tests.canvases import below, canvas, effect, node, path, state, value
@@ -85,7 +84,7 @@ def test_no_result_depends_on_finishing_order_or_list_order(scenario, random):
 def test_whatever_is_called_certain_has_happened(scenario):
     document, outcomes = scenario
     ready, ran = flow(document), nodes_that_run(document, outcomes)
-    certainty, succeeded = Certainty(ready), {node_id for node_id in ran if outcomes[node_id] != "error"}
+    certainty, succeeded = ready.certainty, {node_id for node_id in ran if outcomes[node_id] != "error"}
     assert set(ready.graph.members(certainty.in_every[None])) <= succeeded
     assert succeeded or not certainty.is_written_in("log", None)
     for node_id in ran:

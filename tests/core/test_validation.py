@@ -89,6 +89,27 @@ ERRORS = [
     ("unknown_path", canvas([end(x=path("context.item"))])),
     ("unknown_path", canvas([START], output_bindings={"x": path("context.user")})),
     ("unknown_path", canvas([writer("a")])),
+    (
+        "never_set",
+        canvas(
+            [twice("a", value(1)), end("fine"), end(x=path("nodes.a.result"))],
+            on("a", ok="fine", error="done"),
+        ),
+    ),
+    (
+        "never_set",
+        canvas(
+            [twice("a", value(1)), end("sad"), end(x=path("nodes.a.error"))], on("a", ok="done", error="sad")
+        ),
+    ),
+    ("unknown_path", canvas([node("a", writes={"state.x.b": value(1)})], state=state(x=fields(a="number")))),
+    (
+        "type_mismatch",
+        canvas([writer("a", "one")], state=state(x={"items": {"type": "number"}, "reducer": "append"})),
+    ),
+    ("type_mismatch", canvas([twice("a", value(1)) | {"inputs": {"operands": value(["a", "b"])}}])),
+    ("type_mismatch", canvas([end(n=value("c"))], output=fields(n={"enum": ["a", "b"]}))),
+    ("type_mismatch", canvas([end(n=value(1)) | {"config": {"cast": {"n": "string"}}}], output=N)),
     ("never_set", canvas([end(x=path("state.x"))], state=state(x={}))),
     (
         "not_an_ancestor",
@@ -111,6 +132,16 @@ WARNINGS = [
     ),
     ("join_never_met", canvas([TEST, node("a"), node("b"), end() | {"join": "all"}], DIAMOND)),
     ("join_never_met", canvas([TEST, end() | {"join": "all"}], on("test", yes="done", no="done"))),
+    ("missing_output", canvas([TEST, end("a", n=value(1)), end("b")], DIAMOND[:2], output=N)),
+    ("racing_writes", canvas([START, end("a", n=value(1)), end("b", n=value(2))], FORK[::2])),
+    (
+        "racing_writes",
+        canvas(
+            [START, *(node(n, writes={"state.x.k": value(1)}) for n in "ab"), end()], FORK, state=state(x={})
+        ),
+    ),
+    ("may_be_missing", canvas([end(x=path("state.x.y"))], state=state(x=state(y={}) | {"default": {}}))),
+    ("may_be_missing", canvas([end(x=path("input.o.n"))], input=fields(o=N | {"type": ["object", "null"]}))),
     ("duplicate_edge", canvas([START, end()], chain("start", "done") * 2)),
     (
         "may_be_missing",
@@ -125,6 +156,11 @@ WARNINGS = [
     ("type_mismatch", canvas([below("test", "input.n", "1"), node("a"), node("b"), end()], DIAMOND, input=N)),
 ]
 SOUND = [
+    canvas([START], input=state(a={}, b={"default": 1}) | {"allOf": [{"required": ["a"]}]}),
+    canvas([writer("a", 1)], state=state(x={"type": "number", "minimum": 5, "default": 5, "reducer": "add"})),
+    canvas(
+        [START, *(node(n, writes={f"state.x.{n}": value(1)}) for n in "ab"), end()], FORK, state=state(x={})
+    ),
     loan(),
     canvas([START, node("note", "comment", config={"text": "why"})], []),
     canvas([MAY_END, end()], on("test", yes="done")),
@@ -190,3 +226,14 @@ def test_an_outcome_of_a_sub_workflow_that_leads_nowhere_is_pointed_out():
     child = canvas([end()], outcomes=["ok", "late"])
     [found] = diagnostics(canvas([call("a", "child"), end()], on("a", ok="done")), child=child)
     assert (found.code, "'late'" in found.message) == ("dead_end", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("always", []), ("sometimes", ["may_be_missing"]), ("typo", ["unknown_path"])]
+)
+def test_reads_of_a_sub_workflow_are_checked_against_what_it_gives(name, codes):
+    child = canvas(
+        [TEST, end("a", always=value(1), sometimes=value(1)), end("b", always=value(2))], DIAMOND[:2]
+    )
+    found = diagnostics(canvas([call("inner", "child"), end(x=path(f"nodes.inner.{name}"))]), child=child)
+    assert [each.code for each in found] == codes

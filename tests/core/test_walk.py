@@ -210,3 +210,9 @@ def test_concurrent_writes_must_fit_the_schema_together():
         run(canvas(nodes, FORK, state=state(x={"maximum": 10, "reducer": "add"}))).result.code
         == "invalid_state"
     )
+
+
+def test_defaults_and_reducers_are_found_through_references():
+    schema = state(x={"$ref": "#/$defs/count"}) | {"$defs": {"count": {"default": 10, "reducer": "add"}}}
+    nodes = [node("a", writes={"state.x": path("input.x")}), end(x=path("state.x"))]
+    assert run(canvas(nodes, state=schema, input=schema)).result.output == {"x": 20}

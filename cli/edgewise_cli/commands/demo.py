@@ -77,7 +77,7 @@ async def _tour(client: Client) -> None:
 
     question = "where do we look for vulnerabilities"
     _heading(f'5. Ask "{question}"', "POST /workflows/{id}/query")
-    print_answer(await client.query(question, workflow_id=first.id, search_type="edges", top_k=2))
+    print_answer(await client.query(question, workflow_id=first.id, top_k=3))
 
     command = command_name()
     inputs = " ".join(f"{name}={value}" for name, value in (_APPLICANT | {"credit_score": 600}).items())

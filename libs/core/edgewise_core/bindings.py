@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from edgewise_core import schemas
 from edgewise_core.catalog import TypedNode
-from edgewise_core.certainty import Certainty
 from edgewise_core.expressions import Expression, ObjectExpression, path_to
 from edgewise_core.flow import Flow
 from edgewise_core.graph import NodeSet
@@ -45,8 +44,8 @@ def bundle_of(parents: list[TypedNode]) -> ObjectExpression:
 class Binder:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._certainty = Certainty(flow)
-        self._workflow_inputs = schemas.properties(schemas.inline_refs(flow.canvas.contract.input or {}))
+        self._certainty = flow.certainty
+        self._workflow_inputs = schemas.properties(flow.input_schema)
         self._schemas: dict[str, JsonObject] = {}
         # Nodes by the name of an output (None: any name), then by its type.
         self._outputs: dict[str | None, dict[str, NodeSet]] = defaultdict(lambda: defaultdict(int))

@@ -17,9 +17,10 @@ from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
 from edgewise_core.nodes.declaration import Config, Moment, NodeType
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
-from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call
+from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call, output_of
 from edgewise_core.paths import NotationError, Part, Path, state_target
 from edgewise_core.ports import Ports, ports_of
+from edgewise_core.values import JsonObject
 
 BUILT_IN_TYPES: Mapping[str, NodeType] = {
     node_type.name: node_type
@@ -50,6 +51,7 @@ class TypedNode:
     outcomes: tuple[str, ...] | None = None
     """None if they are not known, as for an external node."""
     config_faults: tuple[tuple[list[Part], str], ...] = ()
+    callee_output: JsonObject | None = None
 
     @property
     def id(self) -> str:
@@ -88,6 +90,17 @@ class TypedNode:
         return found
 
     @cached_property
+    def output_schema(self) -> JsonObject:
+        """Of all its outputs as one object."""
+        if self.callee_output is not None:
+            return self.callee_output
+        if self.type.gives_any_output:
+            return {}
+        ends: JsonObject | None = {name: {} for name in self.node.inputs} if self.type.kind == "end" else None
+        outputs = ends or {name: port.json_schema for name, port in self.ports.outputs.items()}
+        return {"properties": outputs, "required": list(outputs)}
+
+    @cached_property
     def outcome_reasons(self) -> Mapping[str, str]:
         return {ERROR: "if it fails", **self.config.explain_outcomes()}
 
@@ -108,6 +121,15 @@ class Catalog:
     activities: Mapping[str, NodeType] = field(default_factory=dict)
     """The tenant's own. They come first, so that a built-in type added later never captures a node."""
 
+    versions: Mapping[str, int] = field(default_factory=dict)
+    """Of the workflows."""
+    scopes: Mapping[str, "Catalog"] = field(default_factory=dict)
+    """By sub-workflow, for those whose names were published to mean something else."""
+    _outputs: dict[str, JsonObject] = field(default_factory=dict, init=False, repr=False)
+
+    def within(self, workflow_id: str) -> "Catalog":
+        return self.scopes.get(workflow_id, self)
+
     def resolve(self, node: Node) -> TypedNode:
         if node.ports is not None:
             return TypedNode(node, NodeType(node.type, node.type, "", "external"), node.ports)
@@ -126,6 +148,11 @@ class Catalog:
             return TypedNode(node, node_type, config.ports(node_type.ports), config, outcomes)
         if config.workflow_id not in self.workflows:
             return TypedNode(node, node_type, node_type.ports, config)
-        contract = self.workflows[config.workflow_id].contract
-        ports = Ports(inputs=ports_of(contract.input), outputs=ports_of(contract.output))
-        return TypedNode(node, node_type, ports, config, tuple(contract.outcomes))
+        callee = self.workflows[config.workflow_id]
+        if config.workflow_id not in self._outputs:
+            self._outputs[config.workflow_id] = output_of(callee)
+        output = self._outputs[config.workflow_id]
+        ports = Ports(inputs=ports_of(callee.contract.input), outputs=ports_of(output))
+        return TypedNode(
+            node, node_type, ports, config, tuple(callee.contract.outcomes), callee_output=output
+        )

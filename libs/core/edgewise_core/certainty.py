@@ -7,14 +7,17 @@ from collections import defaultdict
 from functools import cached_property, reduce
 from itertools import chain
 from operator import and_, or_
+from typing import TYPE_CHECKING
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.flow import Flow, Level
-from edgewise_core.graph import NodeSet
+from edgewise_core.graph import Level, NodeSet
+
+if TYPE_CHECKING:
+    from edgewise_core.flow import Flow
 
 
 class Certainty:
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: "Flow") -> None:
         self._flow = flow
         self._graph = flow.graph
 

@@ -7,13 +7,14 @@ No edge joins two levels, so one graph holds them all as separate parts.
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeAlias
 
 from edgewise_core.canvas import ERROR, Canvas, Edge
 from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.graph import Graph, NodeSet
-
-Level: TypeAlias = str | None
+from edgewise_core.certainty import Certainty
+from edgewise_core.graph import Graph, Level, NodeSet
+from edgewise_core.nodes.containers import Container
+from edgewise_core.schemas import inline_refs
+from edgewise_core.values import JsonObject
 
 DEEPEST_LEVEL = 16
 
@@ -23,6 +24,9 @@ class Flow:
         self.canvas = canvas
         self.catalog = catalog
         self.nodes = {node.id: catalog.resolve(node) for node in canvas.nodes}
+        self.input_schema = inline_refs(canvas.contract.input or {})
+        self.state_schema: JsonObject = {"properties": {}} | inline_refs(canvas.contract.state or {})
+        self.output_schema = inline_refs(canvas.contract.output or {})
         self.level_of = {node_id: self._container_of(node_id) for node_id in self.nodes}
         """A node whose `parent` is not usable counts as being at the top."""
         ordering = [
@@ -48,6 +52,10 @@ class Flow:
         for _ in range(DEEPEST_LEVEL):
             outer = self.nodes[outer].node.parent if outer in self.nodes else None
         return parent if outer is None else None
+
+    @cached_property
+    def certainty(self) -> Certainty:
+        return Certainty(self)
 
     @cached_property
     def steps(self) -> list[TypedNode]:
@@ -92,6 +100,10 @@ class Flow:
         while level is not None:
             yield level
             level = self.level_of[level]
+
+    def has_isolated_rounds(self, node_id: str) -> bool:
+        config = self.nodes[node_id].config
+        return isinstance(config, Container) and not config.is_sequential
 
     def ancestors(self, node_id: str) -> NodeSet:
         """Those of the containers around it too: all the nodes that it may read."""

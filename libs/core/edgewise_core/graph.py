@@ -10,6 +10,8 @@ from functools import cached_property
 from typing import TypeAlias
 
 NodeSet: TypeAlias = int
+Level: TypeAlias = str | None
+"""The inside of a container, by its id; or (None) the top of a canvas."""
 Link: TypeAlias = tuple[str, str]
 
 

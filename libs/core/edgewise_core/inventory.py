@@ -93,7 +93,7 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
         step_outcomes=list(node.outcomes) if node and node.outcomes else None,
         state_targets=capped(
             _entry(str(path), label, "workflow_state", schema, "state_target", required=False)
-            for path, label, schema in _fields(Path.of("state"), "", sources.state_schema, into_lists=False)
+            for path, label, schema in _fields(Path.of("state"), "", flow.state_schema, into_lists=False)
         ),
         workflow_output_targets=_targets(ports_of(contract.output), "workflow_output"),
         entry_steps=[
@@ -120,7 +120,7 @@ _Field = tuple[Path, str, JsonObject]
 
 
 def _readable(flow: Flow, sources: Sources, reader: Reader, use: str) -> Iterator[PathEntry]:
-    roots = {"input": sources.input_schema, "state": sources.state_schema}
+    roots = {"input": flow.input_schema, "state": flow.state_schema}
     if reader.node_id:
         roots["context"] = sources.context(reader)
     for root, schema in roots.items():

@@ -39,6 +39,11 @@ class Checker:
             cause = str(error).partition("\n")[0]
             raise SchemaError(f"{where}: {cause}" if where else cause) from None
 
+    def field_violations(self, fields: JsonObject) -> list[Violation]:
+        """For checking some of an object's properties before the others are known."""
+        errors = (error for error in self._validator.iter_errors(fields) if error.instance_path)
+        return [_violation(error) for error in islice(errors, _MOST_VIOLATIONS)]
+
     def violations(self, value: Json) -> list[Violation]:
         if self._validator.is_valid(value):
             return []
@@ -110,6 +115,7 @@ def look_up(schema: JsonObject, parts: Sequence[Part], *, has_defaults: bool = F
         types = json_types(schema)
         if types and ("object" if isinstance(part, str) else "array") not in types:
             return None
+        may_be_absent |= len(types) > 1  # null, say, has nothing inside it
         if isinstance(part, int):
             schema = items(schema)
         elif part in (fields := _object(schema.get("properties"))):
@@ -129,11 +135,6 @@ def _is_open(schema: JsonObject) -> bool:
 
 def defaults(schema: Json) -> JsonObject:
     return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
-
-
-def all_optional(schema: JsonObject) -> JsonObject:
-    """For checking some of an object's properties before the others are known."""
-    return {keyword: value for keyword, value in schema.items() if keyword != "required"}
 
 
 def inline_refs(root: JsonObject) -> JsonObject:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
-from edgewise_core.certainty import Certainty
 from edgewise_core.context import FAILURE_SCHEMA, context_schema, round_fields
 from edgewise_core.expressions import (
     ArrayExpression,
@@ -22,9 +21,9 @@ from edgewise_core.expressions import (
 )
 from edgewise_core.flow import Flow
 from edgewise_core.graph import NodeSet
-from edgewise_core.nodes.containers import Container, Loop
+from edgewise_core.nodes.containers import Loop
 from edgewise_core.nodes.declaration import Moment
-from edgewise_core.paths import NotationError, Path
+from edgewise_core.paths import MISSING, NotationError, Path, follow
 from edgewise_core.values import JsonObject, type_name
 
 
@@ -57,14 +56,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 class Sources:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._certainty = Certainty(flow)
+        self._certainty = flow.certainty
         self._rounds: dict[str, JsonObject] = {}
-        self.input_schema = schemas.inline_refs(flow.canvas.contract.input or {})
-        self.state_schema = schemas.inline_refs({"properties": {}} | (flow.canvas.contract.state or {}))
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
-            return _within(self.input_schema, path, "Declare it in the contract's input.")
+            return _within(self._flow.input_schema, path, "Declare it in the contract's input.")
         if path.root == "state":
             return self._state(path, reader)
         if path.root == "nodes":
@@ -125,22 +122,27 @@ class Sources:
         return self._rounds[container]
 
     def _state(self, path: Path, reader: Reader) -> Source | Unreadable:
-        found = _within(self.state_schema, path, "Declare it in the contract's state.")
+        found = _within(self._flow.state_schema, path, "Declare it in the contract's state.")
         if isinstance(found, Unreadable):
             return found
         flow, certainty, name, (node_id, moment) = self._flow, self._certainty, path.head, reader
-        field = schemas.look_up(self.state_schema, [name])
+        field = (schemas.look_up(flow.state_schema, [name]) or schemas.Lookup({})).schema
         if (
-            (field and "default" in field.schema)
+            "default" in field
             or (node_id is not None and certainty.is_written_before(name, node_id))
             or ((node_id is None or moment == "round_end") and certainty.is_written_in(name, node_id))
         ):
-            return Source(found.schema)
+            inner = schemas.look_up(field, path.parts[1:])
+            is_optional = (
+                inner and inner.may_be_absent and follow(field.get("default"), path.parts[1:]) is MISSING
+            )
+            return Source(found.schema, "it is optional" if is_optional else None)
         earlier = self.readable_nodes(Reader(node_id) if moment == "finished" else reader)
-        for container in self._rounds_around(reader):
-            config = flow.nodes[container].config
-            if not isinstance(config, Container) or config.is_sequential:
-                earlier |= flow.members.get(container, 0)
+        own_rounds = [node_id] if node_id and moment == "finished" else []
+        for container in own_rounds + [
+            each for each in self._rounds_around(reader) if not flow.has_isolated_rounds(each)
+        ]:
+            earlier |= flow.members.get(container, 0)
         if certainty.state_writers.get(name, 0) & earlier:
             return Source(found.schema, "it is written on some routes only")
         remedy = "Write it earlier, or give it a default."
@@ -162,28 +164,35 @@ class Sources:
                 why, remedy = "does not run before this node", f"Add an edge from {node.title}."
             return Unreadable("not_an_ancestor", f"{path} is read, but {node.title} {why}.", remedy)
 
-        name = path.parts[1] if len(path.parts) > 1 else None
-        if name == ERROR and flow.handles(node_id, ERROR):
-            edges = flow.incoming[reader.node_id] if reader.node_id else []
-            is_sure = bool(edges) and all(edge.route[:2] == (node_id, ERROR) for edge in edges)
-            schema, doubt = FAILURE_SCHEMA, None if is_sure else f"{node.title} may succeed"
-        elif (
-            name in node.ports.outputs
-            or name is None
-            or node.type.gives_any_output
-            or node.type.kind == "end"
-        ):
-            schema = node.ports.outputs[str(name)].json_schema if name in node.ports.outputs else {}
-            is_sure = bool(self._succeeded(reader) & flow.graph.bit(node_id))
-            doubt = None if is_sure else f"{node.title} succeeds on some routes only"
-        else:
-            remedy = f"Its outputs are: {', '.join(node.ports.outputs) or 'none'}."
-            return Unreadable("unknown_path", f"{node.title} has no output {name!r}.", remedy)
-        if (inner := schemas.look_up(schema, path.parts[2:])) is None:
-            return Unreadable(
-                "unknown_path", f"The {name} of {node.title} has nothing at {path}.", "Correct the path."
+        is_error = path.parts[1:2] == (ERROR,) and flow.handles(node_id, ERROR)
+        inner = (
+            schemas.look_up(FAILURE_SCHEMA, path.parts[2:])
+            if is_error
+            else schemas.look_up(node.output_schema, path.parts[1:])
+        )
+        if inner is None:
+            remedy = f"Its outputs are: {', '.join(schemas.property_names(node.output_schema)) or 'none'}."
+            return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
+        edges = flow.live_incoming(reader.node_id) if reader.node_id else []
+        has_failed = bool(edges) and all(edge.route[:2] == (node_id, ERROR) for edge in edges)
+        has_succeeded = bool(self._succeeded(reader) & flow.graph.bit(node_id))
+        is_lost = node_id not in flow.reachable and (
+            reader.node_id is None or reader.node_id in flow.reachable
+        )
+        if is_lost or (has_succeeded if is_error else has_failed and len(path.parts) > 1):
+            why = (
+                "never runs"
+                if is_lost
+                else "has always succeeded by then"
+                if is_error
+                else "has always failed by then"
             )
-        return Source(inner.schema, doubt or ("it is optional" if inner.may_be_absent else None))
+            return Unreadable("never_set", f"{path} is read, but {node.title} {why}.", "Read something else.")
+        if has_failed if is_error else has_succeeded:
+            return Source(inner.schema, "it is optional" if inner.may_be_absent else None)
+        return Source(
+            inner.schema, f"{node.title} {'may succeed' if is_error else 'succeeds on some routes only'}"
+        )
 
     def _succeeded(self, reader: Reader) -> NodeSet:
         node_id, moment = reader

@@ -113,6 +113,15 @@ _CASTS: dict[Cast, Callable[[Json], Json]] = {
 }
 
 
+CAST_TYPES: dict[Cast, str | None] = {
+    "number": "number",
+    "boolean": "boolean",
+    "json": None,
+    "string": "string",
+    "python_string": "string",
+}
+
+
 def cast_value(value: Json, to: Cast) -> Json:
     try:
         return _CASTS[to](value)

@@ -1,8 +1,7 @@
 """The one way in which services read authoring's workflows. Versions never change, so they are cached."""
 
 import asyncio
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -20,6 +19,7 @@ from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
+from edgewise_platform.pins import combine
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 
 WORKFLOWS = table(
@@ -169,28 +169,26 @@ class Versions:
         return await self.pin(session, tenant_id, canvas, head.workflow_id)
 
     async def pin(self, session: Session, tenant_id: UUID, canvas: Canvas, workflow_id: str | None) -> Pins:
-        """What a canvas's references mean now. A published sub-workflow brings its own pins along.
-
-        A run uses one version of each; where callers disagree, the one nearest the top decides.
-        """
-        pins = Pins()
-        todo: deque[tuple[Canvas, Pins | None]] = deque([(canvas, None)])
+        """What a canvas's references mean now. A published sub-workflow brings its own pins along."""
+        # The workflow's own id means this canvas, and no stored version.
+        workflows: dict[str, int | None] = {workflow_id: None} if workflow_id else {}
+        published: dict[str, Pins] = {}
+        types: set[str] = set()
+        todo = [canvas]
         while todo:
-            caller, settled = todo.popleft()
-            types = {node.type for node in caller.nodes if node.ports is None} - pins.activities.keys()
-            current = settled.activities if settled else await current_activities(session, tenant_id, types)
-            pins.activities |= {name: current[name] for name in sorted(types & current.keys())}
-            for callee in sorted(callees(caller) - pins.workflows.keys() - {workflow_id}):
-                inherited: Pins | None
-                if settled and callee in settled.workflows:
-                    version, inherited = settled.workflows[callee], settled
-                elif (head := await self.find_head(session, tenant_id, callee)) and not head.archived_at:
-                    version, inherited = head.live, head.published_pins
+            caller = todo.pop()
+            types |= {node.type for node in caller.nodes if node.ports is None}
+            for callee in sorted(callees(caller) - workflows.keys()):
+                head = await self.find_head(session, tenant_id, callee)
+                if head is None or head.archived_at:
+                    workflows[callee] = None  # validation reports it
+                elif head.published_pins:
+                    workflows[callee], published[callee] = head.live, head.published_pins
                 else:
-                    continue  # validation reports it
-                pins.workflows[callee] = version
-                todo.append((await self.canvas(session, tenant_id, callee, version), inherited))
-        return pins
+                    workflows[callee] = head.live
+                    todo.append(await self.canvas(session, tenant_id, callee, head.live))
+        activities = await current_activities(session, tenant_id, types)
+        return combine(workflows, {name: activities.get(name) for name in sorted(types)}, published)
 
     async def catalog(
         self,
@@ -201,14 +199,24 @@ class Versions:
         pins: Pins | None = None,
     ) -> Catalog:
         """Everything that the canvas refers to: as pinned, or as it is now."""
-        pins = pins or await self.pin(session, tenant_id, canvas, workflow_id)
-        workflows = {
-            callee: await self.canvas(session, tenant_id, callee, version)
-            for callee, version in pins.workflows.items()
-        }
+        catalog = await self._pinned_catalog(
+            session, tenant_id, pins or await self.pin(session, tenant_id, canvas, workflow_id)
+        )
         # The canvas itself is listed too, so that a call back to it shows as recursion.
-        workflows |= {workflow_id: canvas} if workflow_id else {}
-        return Catalog(workflows, await activity_types(session, tenant_id, pins.activities))
+        return (
+            replace(catalog, workflows={**catalog.workflows, workflow_id: canvas}) if workflow_id else catalog
+        )
+
+    async def _pinned_catalog(self, session: Session, tenant_id: UUID, pins: Pins) -> Catalog:
+        return Catalog(
+            {
+                name: await self.canvas(session, tenant_id, name, version)
+                for name, version in pins.workflows.items()
+            },
+            await activity_types(session, tenant_id, pins.activities),
+            pins.workflows,
+            {name: await self._pinned_catalog(session, tenant_id, own) for name, own in pins.within.items()},
+        )
 
     async def compile(
         self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits
@@ -217,7 +225,7 @@ class Versions:
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
         try:
-            return await asyncio.to_thread(compile_program, ref, canvas, catalog, pins.workflows, limits)
+            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits)
         except InvalidCanvas as invalid:
             raise Invalid(
                 "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.model import is_none
+from edgewise_core.model import is_empty, is_none
 from edgewise_core.values import Json
 
 _Item = TypeVar("_Item")
@@ -94,6 +94,8 @@ class Pins(Reply):
 
     workflows: dict[str, int] = Field(default_factory=dict)
     activities: dict[str, int] = Field(default_factory=dict)
+    within: dict[str, "Pins"] = Field(default_factory=dict, exclude_if=is_empty)
+    """By sub-workflow, its own pins: only where some were published with versions that differ."""
 
 
 class Notice(Reply):

@@ -1,15 +1,24 @@
 """Applies a batch: all of it, or none."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import assert_never, get_args
 
 from edgewise_core.canvas import Canvas, Edge, Node
 from edgewise_core.editing import nodes, variables
 from edgewise_core.editing import operations as op
 from edgewise_core.editing.draft import Draft, EditError
 
-_REMOVALS = (op.RemoveNode, op.RemoveEdge, op.RemoveVariable, op.SetContract)
+_REMOVALS = (
+    op.RemoveNode,
+    op.RemoveEdge,
+    op.RemoveVariable,
+    op.SetContract,
+    op.UpdateEdge,
+    op.UpdateVariable,
+)
+"""Those that can take away what a binding reads."""
 _LONGEST_STEM = 200
 
 
@@ -29,7 +38,7 @@ class Batch:
     """The nodes that still go by a temporary id."""
 
     def edge_ids(self, saved: Canvas) -> dict[str, str]:
-        """By temporary id. An edge gets its id only when the canvas is completed."""
+        """By temporary id. An edge gets its id when the canvas is completed, which keeps their order."""
         pairs = zip(self.draft.edges.items(), saved.edges, strict=True)
         return {key: str(edge.id) for (key, sent), edge in pairs if isinstance(key, str) and "id" not in sent}
 
@@ -45,9 +54,8 @@ def apply_batch(canvas: Canvas, operations: Sequence[op.Operation], version: int
         except EditError as error:
             raise BatchError(index, str(error)) from None
     for temp_id in batch.unnamed:
-        if temp_id in batch.draft.nodes:
-            batch.node_ids[temp_id] = _new_id(batch.draft, batch.draft.nodes[temp_id]["type"], version)
-            nodes.rename_node(batch.draft, temp_id, batch.node_ids[temp_id])
+        batch.node_ids[temp_id] = _new_id(batch.draft, batch.draft.nodes[temp_id]["type"], version)
+        nodes.rename_node(batch.draft, temp_id, batch.node_ids[temp_id])
     return batch
 
 
@@ -66,8 +74,11 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> N
                 draft.note_set(node_id, name)
         case op.RenameNode(id=node_id, new_id=new_id):
             nodes.rename_node(draft, node_id, new_id)
+            batch.node_ids |= {node_id: new_id} if node_id in batch.unnamed else {}
+            batch.unnamed = [temp_id for temp_id in batch.unnamed if temp_id != node_id]
         case op.RemoveNode(id=node_id):
             nodes.remove_node(draft, node_id)
+            batch.unnamed = [temp_id for temp_id in batch.unnamed if temp_id in draft.nodes]
         case op.SetInput():
             nodes.set_expression(draft, operation.node_id, "inputs", operation.name, operation.expression)
         case op.SetWrite():
@@ -92,7 +103,10 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> N
             variables.rename(draft, scope, name, operation.new_name)
         case op.RemoveVariable(scope=scope, name=name):
             variables.remove(draft, scope, name)
-        case op.SetContract() | op.SetEntry() | op.SetOutcomes() | op.SetOutputBindings():
+        case op.SetContract():
+            for scope in (each for each in get_args(op.VariableScope) if each in operation.model_fields_set):
+                variables.replace_schema(draft, scope, deepcopy(getattr(operation, scope)))
+        case op.SetEntry() | op.SetOutcomes() | op.SetOutputBindings():
             for name, value in operation.model_dump(
                 exclude={"op"}, include=operation.model_fields_set
             ).items():

@@ -1,36 +1,71 @@
 """What a batch does beyond what it says."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
-from edgewise_core.certainty import Certainty
-from edgewise_core.diagnostics import Diagnostic, errors_in
+from edgewise_core.diagnostics import Diagnostic, Place, errors_in
 from edgewise_core.editing.draft import Draft
+from edgewise_core.expressions import describe
 from edgewise_core.flow import Flow
 from edgewise_core.validation import validate
 
-_BROKEN = ("unknown_path", "not_an_ancestor", "never_set", "unbound_input", "unknown_entry")
+_BROKEN = ("unknown_path", "not_an_ancestor", "never_set", "unbound_input", "unknown_entry", "type_mismatch")
 
 
 def broken_bindings(before: Flow, draft: Draft, after: list[Diagnostic]) -> list[Diagnostic]:
-    """Of the diagnostics after a batch, those on bindings that worked before it and that it did not set."""
-    faulty = {(found.node_id, found.field) for found in errors_in(validate(before)) if found.code in _BROKEN}
+    """The bindings that worked before a batch and no longer do, though it did not set them itself."""
+    current_ids: dict[str | None, str | None] = {None: None} | {
+        old: new for new, old in draft.former_ids.items()
+    }
+    earlier = [
+        found.model_copy(update={"node_id": current_ids[found.node_id]})
+        for found in validate(before)
+        if found.node_id in current_ids
+    ]
+    was, now = (
+        [
+            found
+            for found in errors_in(listed)
+            if found.code in _BROKEN and draft.was_left_alone(found.node_id, found.field)
+        ]
+        for listed in (earlier, after)
+    )
+    # Counted by node, as a rename in the same batch changes the wording of a fault that was already there.
+    more = Counter(found.node_id for found in now) - Counter(found.node_id for found in was)
+    old_faults = {(found.node_id, found.message) for found in was}
+    broken = [
+        found for found in now if found.node_id in more and (found.node_id, found.message) not in old_faults
+    ]
 
-    def worked(found: Diagnostic) -> bool:
-        if found.node_id is not None and found.node_id not in draft.former_ids:
-            return False
-        node_id, field = found.node_id and draft.former_ids[found.node_id], found.field or ""
-        was_set = any((node_id, part) in draft.set_fields for part in (field, *_prefixes(field)))
-        is_new_need = found.code == "unbound_input" and (node_id, "type") in draft.set_fields
-        return (node_id, field) not in faulty and not was_set and not is_new_need
+    # A removed variable leaves no error behind if the schema is open, or another has taken its name.
+    listed = {(found.node_id, found.field) for found in broken}
+    return broken + [
+        Place(current_ids[user.former_id], user.field).error(
+            "unknown_path", f"{variable} is removed.", "Bind another."
+        )
+        for variable, users in draft.orphans.items()
+        for user in users
+        if user.former_id in current_ids
+        and draft.was_left_alone(current_ids[user.former_id], user.field)
+        and (current_ids[user.former_id], user.field) not in listed
+    ]
 
-    return [found for found in errors_in(after) if found.code in _BROKEN and worked(found)]
 
-
-def _prefixes(field: str) -> list[str]:
-    parts = field.split(".")
-    return [parts[0], ".".join(parts[:2])]
+def rebindings(edited: Canvas, completed: Canvas) -> Iterator[Diagnostic]:
+    """Derived bindings that now have another source."""
+    for sent, node in zip(edited.nodes, completed.nodes, strict=True):
+        for name in sent.inputs.keys() & node.inputs.keys():
+            if (
+                sent.inputs[name] is not node.inputs[name]
+                and sent.inputs[name].model_dump() != node.inputs[name].model_dump()
+            ):
+                old, new = (describe(each.inputs[name])[:200] for each in (sent, node))
+                message = f"The {name} of {node.title} now comes from {new}, no longer from {old}."
+                yield Place(node.id, f"inputs.{name}").warning(
+                    "rebound", message, "Bind it if you want another."
+                )
 
 
 def keeping_order(canvas: Canvas, former_ids: Mapping[str, str], catalog: Catalog) -> Canvas:
@@ -46,5 +81,5 @@ def keeping_order(canvas: Canvas, former_ids: Mapping[str, str], catalog: Catalo
     ]
     as_before = canvas.model_copy(update={"nodes": nodes})
     flow = Flow(canvas, catalog)
-    is_concurrent = any(Certainty(flow).beside.values())
+    is_concurrent = any(flow.certainty.beside.values())
     return as_before if is_concurrent and flow.graph.order != Flow(as_before, catalog).graph.order else canvas

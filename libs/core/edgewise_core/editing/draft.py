@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 from edgewise_core.canvas import Canvas
 from edgewise_core.editing.rewriting import replacing, rewrite_each, rewrite_node
@@ -15,6 +16,12 @@ class EditError(Exception):
     """An operation cannot be applied."""
 
 
+class User(NamedTuple):
+    former_id: str | None
+    """None for the contract."""
+    field: str
+
+
 class Draft:
     def __init__(self, canvas: Canvas) -> None:
         self.document = canvas.model_dump(exclude={"nodes", "edges"})
@@ -26,10 +33,12 @@ class Draft:
         """For each node that was there before the batch, its id then."""
         self.set_fields: set[tuple[str | None, str]] = set()
         """What the batch set itself, by former id: it cannot be said to have broken those."""
+        self.orphans: dict[Path, list[User]] = {}
+        """By variable that the batch removed: what was using it."""
         self._heads: dict[str, set[tuple[str, str]]] = {}
 
     def node(self, node_id: str) -> JsonObject:
-        """For changing."""
+        """The caller may change it, so what was remembered of it is dropped."""
         if node_id not in self.nodes:
             raise EditError(f"There is no node {node_id!r}. {did_you_mean(node_id, self.nodes)}")
         self._heads.pop(node_id, None)
@@ -56,6 +65,34 @@ class Draft:
     def note_set(self, node_id: str, field: str) -> None:
         if node_id in self.former_ids:
             self.set_fields.add((self.former_ids[node_id], field))
+
+    def was_left_alone(self, node_id: str | None, field: str | None) -> bool:
+        """Whether a field is of a node that was there before the batch, and the batch did not set it."""
+        if node_id is not None and node_id not in self.former_ids:
+            return False
+        owner, parts = node_id and self.former_ids[node_id], (field or "").split(".")
+        holders = {field or "", parts[0], ".".join(parts[:2]), "type"}  # a new type has new needs
+        return not any((owner, holder) in self.set_fields for holder in holders)
+
+    def users_of(self, variable: Path) -> Iterator[User]:
+        head = variable.root, variable.head
+        for node_id in self.former_ids.keys() & self._nodes_naming(variable):
+            node = self.nodes[node_id]
+            places: dict[str, JsonObject] = {
+                "config": {key: node[key] for key in ("config", "ports") if key in node}
+            }
+            for group in ("inputs", "writes"):
+                places |= {
+                    f"{group}.{key}": {group: {key: source}} for key, source in node.get(group, {}).items()
+                }
+            yield from (
+                User(self.former_ids[node_id], field)
+                for field, part in places.items()
+                if head in _heads_in(part)
+            )
+        for name, source in self.contract.get("output_bindings", {}).items():
+            if head in _heads_in({"inputs": {name: source}}):
+                yield User(None, f"contract.output_bindings.{name}")
 
     def rename_in_paths(self, prefix: Path, new_last: str, *, keeps_derived: bool = False) -> None:
         """A derived binding that is rewritten becomes the author's, unless it would be derived just so."""

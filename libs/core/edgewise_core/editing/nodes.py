@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from edgewise_core.canvas import ERROR, Edge, Node
+from edgewise_core.canvas import ERROR, OK, Edge, Node
 from edgewise_core.catalog import BUILT_IN_TYPES
 from edgewise_core.editing.draft import Draft, EditError
 from edgewise_core.editing.rewriting import rewrite_prior_outcome, with_key_renamed
@@ -105,6 +105,8 @@ def rename_workflow_outcome(draft: Draft, old: str, new: str) -> None:
         raise EditError(
             f"The workflow's outcomes are {', '.join(outcomes)}. Rename one of them to a new name."
         )
+    if old == OK and not any(map(is_end, draft.nodes.values())):
+        raise EditError(f"With no end node every run ends {OK!r}. Add an end first.")
     draft.contract["outcomes"] = [new if outcome == old else outcome for outcome in outcomes]
     for node in draft.nodes.values():
         if is_end(node) and (config := _config_with_outcome_renamed(node, old, new)):

@@ -80,16 +80,27 @@ def _template(source: str, rewrite: Rewrite) -> str:
 def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
     """In each comparison of `context.prior_outcome` with a literal."""
     match value:
-        case {"left": {"path": "context.prior_outcome"}, "right": {"value": literal}}:
-            renamed = (
-                [new if item == old else item for item in literal] if isinstance(literal, list) else literal
-            )
-            return value | {"right": {"value": new if literal == old else renamed}}
+        case {"left": {"path": str(text)}, "right": {"value": literal}} if _is_prior_outcome(text):
+            return value | {"right": {"value": _renamed(literal, old, new)}}
+        case {"left": {"value": literal}, "right": {"path": str(text)}} if _is_prior_outcome(text):
+            return value | {"left": {"value": _renamed(literal, old, new)}}
         case {"value": _}:
             return value
         case dict():
             return {key: rewrite_prior_outcome(item, old, new) for key, item in value.items()}
     return [rewrite_prior_outcome(item, old, new) for item in value] if isinstance(value, list) else value
+
+
+def _is_prior_outcome(text: str) -> bool:
+    with suppress(NotationError):
+        return Path.parse(text) == Path.of("context", "prior_outcome")
+    return False
+
+
+def _renamed(literal: Json, old: str, new: str) -> Json:
+    if isinstance(literal, list):
+        return [_renamed(item, old, new) for item in literal]
+    return new if literal == old else literal
 
 
 def with_key_renamed(fields: JsonObject, old: str, new: str) -> JsonObject:

@@ -1,21 +1,23 @@
 """The operations on the fields of the contract's input, state and output."""
 
 from edgewise_core import schemas
-from edgewise_core.editing.draft import Draft, EditError
+from edgewise_core.editing.draft import Draft, EditError, User
 from edgewise_core.editing.nodes import is_end
 from edgewise_core.editing.operations import VariableScope
 from edgewise_core.editing.rewriting import with_key_renamed
-from edgewise_core.paths import Path
+from edgewise_core.paths import Path, pointer
 from edgewise_core.sources import did_you_mean
 from edgewise_core.values import Json, JsonObject
 
 # Keywords whose schemas describe the same object as the schema that holds them.
 _SAME_OBJECT = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+_DATA = ("default", "const", "enum", "examples")
 
 
 def add(draft: Draft, scope: VariableScope, name: str, field: JsonObject, *, required: bool | None) -> None:
     schema = draft.contract.setdefault(scope, {"type": "object"})
     _refuse_taken(schema, scope, name)
+    draft.orphans.pop(Path.of(scope, name), None)  # it is only being declared afresh
     schema["properties"] = (schema["properties"] if schemas.property_names(schema) else {}) | {name: field}
     _set_required(
         schema, name, required=scope != "state" and "default" not in field if required is None else required
@@ -36,14 +38,36 @@ def remove(draft: Draft, scope: VariableScope, name: str) -> None:
     schema = _schema_with(draft, scope, name)
     del schema["properties"][name]
     _set_required(schema, name, required=False)
+    _note_users(draft, scope, name)
     if scope == "output":
         draft.contract.get("output_bindings", {}).pop(name, None)
+
+
+def replace_schema(draft: Draft, scope: VariableScope, schema: JsonObject | None) -> None:
+    before, after = (
+        set(schemas.property_names(schemas.inline_refs(s or {})))
+        for s in (draft.contract.pop(scope, None), schema)
+    )
+    draft.contract |= {} if schema is None else {scope: schema}
+    for name in sorted(before - after) if scope != "output" else ():  # an output may well go undeclared
+        _note_users(draft, scope, name)
+
+
+def _note_users(draft: Draft, scope: VariableScope, name: str) -> None:
+    variable = Path.of(scope, name)
+    ends = (
+        old
+        for new, old in draft.former_ids.items()
+        if is_end(draft.nodes[new]) and name in draft.nodes[new].get("inputs", {})
+    )
+    users = (User(end, f"inputs.{name}") for end in ends) if scope == "output" else draft.users_of(variable)
+    draft.orphans[variable] = sorted(users, key=str)
 
 
 def rename(draft: Draft, scope: VariableScope, old: str, new: str) -> None:
     schema = _schema_with(draft, scope, old)
     _refuse_taken(schema, scope, new)
-    draft.contract[scope] = _with_property_renamed(schema, old, new)
+    draft.contract[scope] = _with_refs_renamed(_with_property_renamed(schema, old, new), old, new)
     if scope != "output":
         draft.rename_in_paths(Path.of(scope, old), new)
         return
@@ -54,7 +78,8 @@ def rename(draft: Draft, scope: VariableScope, old: str, new: str) -> None:
     for holder, key in (*holders, *((end.get("config", {}), "cast") for end in ends)):
         if isinstance(holder.get(key), dict):
             holder[key] = with_key_renamed(holder[key], old, new)
-    for end in ends if "output_bindings" in draft.contract else ():  # nothing else can come after an end
+    # Only an end's own writes and the output bindings can read what it gives.
+    for end in (end for end in ends if "writes" in end or "output_bindings" in draft.contract):
         draft.rename_in_paths(Path.of("nodes", end["id"], old), new)
 
 
@@ -90,4 +115,18 @@ def _with_property_renamed(schema: Json, old: str, new: str) -> Json:
         elif keyword in ("dependentRequired", "dependentSchemas") and isinstance(value, dict):
             dependants = with_key_renamed(value, old, new).items()
             renamed[keyword] = {name: _with_property_renamed(needs, old, new) for name, needs in dependants}
+    return renamed
+
+
+def _with_refs_renamed(schema: Json, old: str, new: str) -> Json:
+    if isinstance(schema, list):
+        return [_with_refs_renamed(item, old, new) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    renamed = {
+        key: value if key in _DATA else _with_refs_renamed(value, old, new) for key, value in schema.items()
+    }
+    target, ref = f"#{pointer(['properties', old])}", schema.get("$ref")
+    if isinstance(ref, str) and f"{ref}/".startswith(f"{target}/"):
+        renamed["$ref"] = f"#{pointer(['properties', new])}{ref.removeprefix(target)}"
     return renamed

@@ -1,6 +1,9 @@
+from edgewise_core import schemas
 from edgewise_core.canvas import Canvas, Node
 from edgewise_core.model import WorkflowId
 from edgewise_core.nodes.declaration import Config, NodeType
+from edgewise_core.nodes.end import END
+from edgewise_core.values import JsonObject
 
 
 class Call(Config):
@@ -28,3 +31,15 @@ def callee_of(node: Node) -> str | None:
 
 def callees(canvas: Canvas) -> set[str]:
     return {workflow_id for node in canvas.nodes if (workflow_id := callee_of(node))}
+
+
+def output_of(canvas: Canvas) -> JsonObject:
+    """The schema of what a workflow gives: what its contract declares, and whatever else it binds."""
+    declared, bound = schemas.inline_refs(canvas.contract.output or {}), canvas.contract.output_bindings
+    ends = [node.inputs for node in canvas.nodes if node.type == END.name]
+    given: JsonObject = {name: {} for fields in (*ends, bound) for name in fields}
+    always = {name for name in given if name in bound or all(name in fields for fields in ends)}
+    return {
+        "properties": given | schemas.properties(declared),
+        "required": sorted(always | schemas.required(declared)),
+    }

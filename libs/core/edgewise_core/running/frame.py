@@ -140,7 +140,9 @@ class Frame:
             return result
         self._results[node.id] = result  # its writes may read its outputs
         try:
-            view = View(self, node.id)
+            # A container's own writes see those of its rounds.
+            seen = self.state.after(node.id, list(inner_writes)) if inner_writes and node.writes else None
+            view = View(self, node.id, seen)
             own = [(target, expression.evaluate(view)) for _, target, expression in node.writes]
             self.state.write(node.id, [*inner_writes, *own])
         except NodeFailure as failure:
@@ -186,10 +188,14 @@ class View:
 
     frame: Frame
     reader: str | None
+    state: State | None = None
+    """To be read, whole, instead of the frame's."""
 
     @property
     def max_value_bytes(self) -> int:
         return self.frame.run.limits.max_value_bytes
 
     def read(self, path: Path) -> Json:
+        if self.state and path.root == "state":
+            return follow(self.state.read(path.head, before=None), path.parts[1:])
         return self.frame.read(path, self.reader)

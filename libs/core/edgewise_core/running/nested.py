@@ -67,6 +67,7 @@ class Rounds:
             config.concurrency if isinstance(config, Iteration) and is_concurrent else 1
         )
         self._stopped_by: str | None = None
+        """Only a loop reports it. An iteration whose items are used up has had its `max_rounds` too."""
         self._fields: JsonObject = {}
         """The state as the next round finds it."""
         self._done: dict[int, tuple[list[Json], list[Write]]] = {}

@@ -1,7 +1,6 @@
 """A valid canvas, prepared once for any number of runs."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import NamedTuple
 
 from edgewise_core import schemas
@@ -36,11 +35,11 @@ class Program:
         self.ref = ref
         self.flow = flow
         self.callees = callees
-        self.state_fields = schemas.properties(contract.state)
-        self.state_checker = Checker(schemas.all_optional(contract.state or {}))
+        self.state_fields = schemas.properties(flow.state_schema)
+        self.state_checker = Checker(contract.state or {})
         self.output_checker = Checker(contract.output or {})
         self._input_checker = Checker(contract.input or {})
-        self._input_defaults = schemas.defaults(contract.input)
+        self._input_defaults = schemas.defaults(flow.input_schema)
         self.edges_to_settle = {node_id: len(flow.live_incoming(node_id)) for node_id in flow.reachable}
 
     def state_default(self, name: str) -> Json:
@@ -54,28 +53,26 @@ class Program:
 
     def reachable_nodes(self) -> Iterator[TypedNode]:
         """Those of sub-workflows too."""
-        todo, seen = [self], {self.ref}
+        todo, seen = [self], {self}
         while todo:
             program = todo.pop()
             yield from (step for step in program.flow.steps if step.id in program.flow.reachable)
-            todo += (callee for callee in program.callees.values() if callee.ref not in seen)
-            seen.update(callee.ref for callee in program.callees.values())
+            todo += (callee for callee in program.callees.values() if callee not in seen)
+            seen.update(program.callees.values())
 
 
-def compile_program(
-    ref: VersionRef, canvas: Canvas, catalog: Catalog, pins: Mapping[str, int], limits: Limits
-) -> Program:
-    """Raises InvalidCanvas. `pins` has the version of each workflow in the catalog."""
+def compile_program(ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
+    """Raises InvalidCanvas."""
     flow = Flow(canvas, catalog)
     if errors := errors_in(validate_with_callees(flow, limits)):
         raise InvalidCanvas(ref, errors)
+    compiled: dict[tuple[int, str], Program] = {}
 
-    @cache
-    def compiled(workflow_id: str) -> Program:
-        callee = Flow(catalog.workflows[workflow_id], catalog)
-        return Program(VersionRef(workflow_id, pins[workflow_id]), callee, programs_called_by(callee))
+    def build(own: VersionRef, caller: Flow) -> Program:
+        known, called = caller.catalog, sorted(callees(caller.canvas))
+        for name in (name for name in called if (id(known), name) not in compiled):
+            callee = Flow(known.workflows[name], known.within(name))
+            compiled[id(known), name] = build(VersionRef(name, known.versions[name]), callee)
+        return Program(own, caller, {name: compiled[id(known), name] for name in called})
 
-    def programs_called_by(caller: Flow) -> dict[str, Program]:
-        return {workflow_id: compiled(workflow_id) for workflow_id in sorted(callees(caller.canvas))}
-
-    return Program(ref, flow, programs_called_by(flow))
+    return build(ref, flow)

@@ -59,6 +59,12 @@ class State:
             )
             self._writers[name] |= self._graph.bit(node_id)
 
+    def after(self, node_id: str, writes: list[Write]) -> "State":
+        """The state that a node sees, with these writes made, and without recording them here."""
+        tried = State(self._program, self._gauge, lambda name: self.read(name, before=node_id))
+        tried.write(node_id, writes)
+        return tried
+
     def all_writes(self) -> list[Write]:
         return [
             write
@@ -67,7 +73,7 @@ class State:
         ]
 
     def _check(self, fields: JsonObject) -> None:
-        if violations := self._program.state_checker.violations(fields):
+        if violations := self._program.state_checker.field_violations(fields):
             raise NodeFailure("invalid_state", f"The state breaks its schema: {summarise(violations)}.")
 
     def _apply(self, held: Json, target: Path, new: Json) -> Json:

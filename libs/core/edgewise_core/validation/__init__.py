@@ -2,10 +2,12 @@
 
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.flow import Flow
-from edgewise_core.validation import calls, containers, contract, data, joins, nodes, structure
+from edgewise_core.validation import calls, containers, contract, data, joins, nodes, structure, writes
 
 RULES = tuple(
-    rule for topic in (nodes, calls, containers, structure, joins, contract, data) for rule in topic.RULES
+    rule
+    for topic in (nodes, calls, containers, structure, joins, contract, data, writes)
+    for rule in topic.RULES
 )
 
 

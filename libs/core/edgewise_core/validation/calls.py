@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 
-from edgewise_core.catalog import Catalog
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.flow import Flow
 from edgewise_core.graph import Graph
 from edgewise_core.nodes.sub_workflow import Call, callees
 
 
-def call_graph(catalog: Catalog) -> Graph:
-    workflows = catalog.workflows
-    return Graph(
-        workflows,
-        ((name, callee) for name in workflows for callee in callees(workflows[name]) & workflows.keys()),
-    )
-
-
 def sub_workflows(flow: Flow) -> Iterator[Diagnostic]:
-    workflows, calls = flow.catalog.workflows, call_graph(flow.catalog)
+    workflows = flow.catalog.workflows
+    # One with a scope of its own was checked within that scope when it was published.
+    callers = workflows.keys() - flow.catalog.scopes.keys()
+    calls = Graph(
+        workflows, ((name, to) for name in callers for to in callees(workflows[name]) & workflows.keys())
+    )
     recursive = calls.set_of(end for link in calls.back_links for end in link)
     for step in flow.steps:
         if not isinstance(step.config, Call):

@@ -18,22 +18,20 @@ def valid_schemas(flow: Flow) -> Iterator[Diagnostic]:
             continue
         place = Place(field=f"contract.{part}")
         try:
-            checker = Checker(schemas.all_optional(schema))
-            Checker(schema)
+            checker = Checker(schema)
         except SchemaError as error:
             yield place.error("invalid_schema", f"The {part} schema is not valid: {error}.", "Correct it.")
             continue
         if not may_fit({"type": "object"}, schema):
             yield place.error("invalid_schema", f"The {part} must be an object.", 'Set its type to "object".')
             continue
-        for location, message in checker.violations(schemas.defaults(schema)):
-            if location:
-                text = f"The default of {part}.{location[0]} breaks its own schema: {message}."
-                yield place.error("invalid_default", text, "Change the default or the schema.")
+        for location, message in checker.field_violations(schemas.defaults(schemas.inline_refs(schema))):
+            text = f"The default of {part}.{location[0]} breaks its own schema: {message}."
+            yield place.error("invalid_default", text, "Change the default or the schema.")
 
 
 def reducers(flow: Flow) -> Iterator[Diagnostic]:
-    for name, field in schemas.properties(flow.canvas.contract.state).items():
+    for name, field in schemas.properties(flow.state_schema).items():
         place, reducer = Place(field=f"contract.state.properties.{name}.reducer"), reducer_of(field)
         if reducer not in REDUCERS:
             yield place.error(
@@ -64,15 +62,4 @@ def outcomes(flow: Flow) -> Iterator[Diagnostic]:
         )
 
 
-def complete_output(flow: Flow) -> Iterator[Diagnostic]:
-    contract = flow.canvas.contract
-    given = {name for step in flow.steps if step.type.kind == "end" for name in step.node.inputs}
-    for name in sorted(schemas.required(contract.output) - given - contract.output_bindings.keys()):
-        yield Place(field="contract.output").error(
-            "missing_output",
-            f"Nothing gives the output {name!r}.",
-            "Bind it in an end node or in output_bindings.",
-        )
-
-
-RULES = (valid_schemas, reducers, outcomes, complete_output)
+RULES = (valid_schemas, reducers, outcomes)

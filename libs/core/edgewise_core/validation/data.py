@@ -1,10 +1,10 @@
-"""Rules about what is read and written."""
+"""Rules about what is read, and about its type."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from edgewise_core import schemas
 from edgewise_core.catalog import TypedNode
-from edgewise_core.certainty import Certainty
 from edgewise_core.comparisons import COMPARATORS
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.expressions import (
@@ -13,23 +13,23 @@ from edgewise_core.expressions import (
     FirstExpression,
     ObjectExpression,
     SecretExpression,
+    ValueExpression,
     describe,
     parts_of,
 )
 from edgewise_core.flow import Flow
-from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.end import End
-from edgewise_core.paths import NotationError, state_target
+from edgewise_core.paths import NotationError
 from edgewise_core.ports import may_fit, name_type
 from edgewise_core.reducers import REPLACE, reducer_of
-from edgewise_core.sources import Reader, Sources, Unreadable, did_you_mean
-from edgewise_core.values import JsonObject
+from edgewise_core.schemas import Checker, SchemaError, summarise
+from edgewise_core.sources import Reader, Sources, Unreadable
+from edgewise_core.values import CAST_TYPES, Json, JsonObject
 
 
 def expressions(flow: Flow) -> Iterator[Diagnostic]:
     sources, contract = Sources(flow), flow.canvas.contract
-    state = schemas.properties(sources.state_schema)
-    output = schemas.properties(schemas.inline_refs(contract.output or {}))
+    state, output = schemas.properties(flow.state_schema), schemas.properties(flow.output_schema)
     for step in flow.steps:
         wanted = dict(_wanted_types(step, state, output))
         for field, moment, expression in step.expressions():
@@ -39,6 +39,7 @@ def expressions(flow: Flow) -> Iterator[Diagnostic]:
             yield from _reads(expression, place, reader, sources)
             yield from _mismatches(expression, wanted.get(field, {}), place, reader, sources)
         yield from _comparisons(step, sources)
+        yield from _casts(step, output)
     for name, expression in contract.output_bindings.items():
         place = Place(field=f"contract.output_bindings.{name}")
         yield from _secrets(expression, place)
@@ -79,9 +80,37 @@ def _wanted_types(
             yield f"inputs.{name}", output.get(name, {})
     for written_as, target, _ in step.writes:
         field = state.get(target.head, {})
-        # `append` takes an item as well as a list.
-        if reducer_of(field) != "append" and (found := schemas.look_up(field, target.parts[1:])):
-            yield f"writes.{written_as}", found.schema
+        found = schemas.look_up(field, target.parts[1:])
+        if found and (target.parts[1:] or reducer_of(field) != "append"):
+            # Other reducers give the field more than was written, so only the type can be compared.
+            is_whole = target.parts[1:] or reducer_of(field) == REPLACE
+            yield (
+                f"writes.{written_as}",
+                found.schema if is_whole else {"type": list(schemas.json_types(field))},
+            )
+        elif item_types := schemas.json_types(
+            schemas.items(field)
+        ):  # `append` takes an item, or a list of them
+            yield (
+                f"writes.{written_as}",
+                {"type": sorted({*item_types, "array"}), "items": {"type": sorted(item_types)}},
+            )
+
+
+def _casts(step: TypedNode, output: dict[str, JsonObject]) -> Iterator[Diagnostic]:
+    for name, cast in step.config.cast.items() if isinstance(step.config, End) else ():
+        if not may_fit({"type": CAST_TYPES[cast]}, wanted := output.get(name, {})):
+            message = f"{name} is cast to {cast}, where {name_type(wanted)} is needed."
+            yield Place(step.id, "config.cast").error(
+                "type_mismatch", message, "Change the cast or the contract."
+            )
+
+
+def _literal_fault(literal: Json, wanted: JsonObject) -> str | None:
+    if wanted.keys() - {"type", "description"}:
+        with suppress(SchemaError):  # another rule reports it, or it refers to a part outside itself
+            return summarise(Checker(wanted).violations(literal)[:1])
+    return None
 
 
 def _mismatches(
@@ -94,6 +123,8 @@ def _mismatches(
         return
     inner: list[tuple[Expression, JsonObject]] = []
     match expression:
+        case ValueExpression(value=literal) if fault := _literal_fault(literal, wanted):
+            yield place.error("type_mismatch", f"The literal does not suit its place: {fault}.", "Change it.")
         case ArrayExpression(array=items):
             inner = [(item, schemas.items(wanted)) for item in items]
         case FirstExpression(first=items):
@@ -122,45 +153,4 @@ def _comparisons(step: TypedNode, sources: Sources) -> Iterator[Diagnostic]:
         yield Place(step.id, "config").warning("type_mismatch", message, "Change the value or the operator.")
 
 
-def write_targets(flow: Flow) -> Iterator[Diagnostic]:
-    fields = schemas.property_names(flow.canvas.contract.state)
-    for node in flow.canvas.nodes:
-        for target in node.writes:
-            place = Place(node.id, f"writes.{target}")
-            try:
-                name = state_target(target).head
-            except NotationError as error:
-                yield place.error("invalid_expression", str(error), "Correct the path.")
-                continue
-            if name not in fields:
-                remedy = f"{did_you_mean(name, fields)}Declare it in the contract's state."
-                yield place.error("unknown_path", f"{target} is not declared.", remedy)
-
-
-def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
-    """The fixed order settles who wins, but that is rarely what an author means."""
-    certainty, fields = Certainty(flow), schemas.properties(flow.canvas.contract.state)
-    for step in flow.steps:
-        for written_as, target, _ in step.writes:
-            if target.parts[1:] or reducer_of(fields.get(target.head, {})) != REPLACE:
-                continue
-            if race := _race(flow, certainty, step, target.head):
-                yield Place(step.id, f"writes.{written_as}").warning(
-                    "racing_writes",
-                    f"{race} write {target}, and none waits for another.",
-                    "Make them run in turn, or give the field a reducer.",
-                )
-
-
-def _race(flow: Flow, certainty: Certainty, step: TypedNode, field: str) -> str | None:
-    """Who races, if any."""
-    for node_id in (step.id, *flow.containers_around(step.id)):
-        config = flow.nodes[node_id].config
-        if node_id != step.id and isinstance(config, Container) and not config.is_sequential:
-            return f"The rounds of {flow.nodes[node_id].title}"
-        if rivals := certainty.state_writers[field] & certainty.beside[node_id]:
-            return f"{step.title} and {flow.nodes[next(flow.graph.members(rivals))].title}"
-    return None
-
-
-RULES = (expressions, write_targets, racing_writes)
+RULES = (expressions,)

@@ -19,7 +19,7 @@ def _joins(flow: Flow, join: str | None) -> list[TypedNode]:
 
 def unstated_joins(flow: Flow) -> Iterator[Diagnostic]:
     """By default a join runs if any edge was taken, so one route can outvote another's condition."""
-    certainty = Certainty(flow)
+    certainty = flow.certainty
     approvals = flow.graph.set_of(step.id for step in flow.steps if step.type.refusals)
     for step in _joins(flow, None):
         graph, place = flow.graph, Place(step.id, "join")
@@ -51,7 +51,7 @@ def _bypassed(flow: Flow, certainty: Certainty, step: TypedNode) -> Edge | None:
 
 
 def impossible_joins(flow: Flow) -> Iterator[Diagnostic]:
-    graph, certainty = flow.graph, Certainty(flow)
+    graph, certainty = flow.graph, flow.certainty
     for step in _joins(flow, "all"):
         edges = flow.incoming[step.id]
         named = {(edge.source, edge.outcome) for edge in edges if edge.outcome}

@@ -85,7 +85,7 @@ def ways_out(flow: Flow) -> Iterator[Diagnostic]:
     named: dict[str, set[str | None]] = defaultdict(set)
     for edge in flow.canvas.edges:
         named[edge.source] |= {edge.outcome} if edge.orders else set()
-    certainty = Certainty(flow)
+    certainty = flow.certainty
     has_end = any(step.type.kind == "end" for step in flow.steps)
     for step in (step for step in flow.steps if None not in named[step.id]):
         for outcome in step.config.outcomes_needing_edges():

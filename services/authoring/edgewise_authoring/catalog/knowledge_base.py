@@ -13,6 +13,7 @@ from edgewise_platform.refusals import Invalid
 
 _TYPE: TypeAdapter[str] = TypeAdapter(ActivityType)
 _MOST_ENTRIES = 5000
+_TELLTALE = {"name", "inputs", "outputs"}
 
 
 def read_knowledge_base(document: Json) -> tuple[dict[str, ActivityDeclaration], list[Loss]]:
@@ -63,7 +64,9 @@ def _entries(document: Json) -> list[tuple[list[Part], JsonObject]]:
     elif isinstance(document, dict | list):
         keyed = document.items() if isinstance(document, dict) else enumerate(document)
         found = [([*at, key], entry) for key, entry in keyed]
-    if not 0 < len(found) <= _MOST_ENTRIES or not all(isinstance(entry, dict) for _, entry in found):
+    if not 0 < len(found) <= _MOST_ENTRIES or not all(
+        isinstance(entry, dict) and entry.keys() & _TELLTALE for _, entry in found
+    ):
         detail = (
             f"The file should list 1 to {_MOST_ENTRIES:,} activities, each with a name, inputs and outputs."
         )

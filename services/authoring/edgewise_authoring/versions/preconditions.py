@@ -18,7 +18,7 @@ def set_etag(response: Response, version: int) -> None:
 def base_of(base_version: int | None, if_match: str | None) -> int | None:
     if if_match is None or if_match == "*":
         return base_version
-    match = re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', if_match)
+    match = re.fullmatch(r'(?:W/)?"?([1-9][0-9]{0,8})"?', if_match)
     if match and base_version in (None, int(match[1])):
         return int(match[1])
     detail = "Should name the same version as base_version" if match else 'Should be one ETag, such as "3"'

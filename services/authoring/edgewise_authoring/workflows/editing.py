@@ -8,10 +8,13 @@ from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.canvas import Canvas
-from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.catalog import Catalog
+from edgewise_core.completion import complete
 from edgewise_core.editing.batch import Batch, BatchError, apply_batch
-from edgewise_core.editing.consequences import broken_bindings, keeping_order
+from edgewise_core.editing.consequences import broken_bindings, keeping_order, rebindings
 from edgewise_core.flow import Flow
+from edgewise_core.validation import validate
+from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
@@ -38,15 +41,15 @@ async def edit_workflow(
         await writer.check_base(base_of(body.base_version, if_match))
         previous = await writer.canvas(latest)
         batch, canvas = await asyncio.to_thread(_apply, previous, body, latest + 1)
-        canvas = await asyncio.to_thread(
-            keeping_order, canvas, batch.draft.former_ids, await writer.catalog(canvas)
-        )
-        catalog_before = await writer.catalog(previous)
-        saved = await writer.save(canvas, body, Cause())
+        refuse_oversized(vars(canvas), authoring.settings)
+        catalog = await writer.catalog(canvas)
+        completed = await asyncio.to_thread(_complete, canvas, batch, catalog, previous)
         if batch.has_removals and not body.force:
-            before = await asyncio.to_thread(Flow, previous, catalog_before)
-            if broken := await asyncio.to_thread(broken_bindings, before, batch.draft, saved.diagnostics):
-                raise _in_use(broken)  # which rolls the version back
+            await asyncio.to_thread(
+                _refuse_breakage, batch, (previous, await writer.catalog(previous)), (completed, catalog)
+            )
+        saved = await writer.save_completed(completed, body, Cause(), catalog)
+        saved.diagnostics += await asyncio.to_thread(list, rebindings(canvas, completed))
         edited = Edited(
             **vars(saved), ids=AssignedIds(nodes=batch.node_ids, edges=batch.edge_ids(saved.canvas))
         )
@@ -66,8 +69,13 @@ def _apply(previous: Canvas, body: EditRequest, version: int) -> tuple[Batch, Ca
     return batch, batch.draft.canvas()
 
 
-def _in_use(broken: list[Diagnostic]) -> Conflict:
-    places = list(dict.fromkeys(" ".join(filter(None, (found.node_id, found.field))) for found in broken))
-    listed = ", ".join(places[:_MOST_NAMED]) + (" and more" if places[_MOST_NAMED:] else "")
-    detail = f"This would break the bindings at {listed}. Change them in the same batch, or pass force."
-    return Conflict("in_use", detail, diagnostics=broken)
+def _complete(canvas: Canvas, batch: Batch, catalog: Catalog, previous: Canvas) -> Canvas:
+    return complete(keeping_order(canvas, batch.draft.former_ids, catalog), catalog, previous)
+
+
+def _refuse_breakage(batch: Batch, before: tuple[Canvas, Catalog], after: tuple[Canvas, Catalog]) -> None:
+    if broken := broken_bindings(Flow(*before), batch.draft, validate(Flow(*after))):
+        places = list(dict.fromkeys(" ".join(filter(None, (found.node_id, found.field))) for found in broken))
+        listed = ", ".join(places[:_MOST_NAMED]) + (" and more" if places[_MOST_NAMED:] else "")
+        detail = f"This would break the bindings at {listed}. Change them in the same batch, or pass force."
+        raise Conflict("in_use", detail, diagnostics=broken)

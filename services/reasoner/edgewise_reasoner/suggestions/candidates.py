@@ -8,7 +8,6 @@ from typing import TypeAlias
 from edgewise_core.bindings import Binder, Tie, bundle_of, unbound_inputs
 from edgewise_core.canvas import Edge
 from edgewise_core.catalog import TypedNode
-from edgewise_core.certainty import Certainty
 from edgewise_core.expressions import Expression, path_to
 from edgewise_core.flow import Flow
 from edgewise_core.graph import NodeSet
@@ -55,7 +54,7 @@ class Candidates:
         self._flow = flow
         self._about = about
         self._binder = Binder(flow)
-        self._certainty = Certainty(flow)
+        self._certainty = flow.certainty
         steps, set_of = flow.steps, flow.graph.set_of
         self._may_lead = set_of(step.id for step in steps if _may_lead(step))
         self._with_outputs = set_of(step.id for step in steps if step.ports.outputs)

@@ -79,6 +79,8 @@ class Variables:
     def resolve(self, name_or_id: str, reader: str, likely_type: str = "") -> Reference:
         setters = self._setters.get(name_or_id) or _Setters(name_or_id)
         earlier = setters.steps & self._graph.ancestors[reader]
+        if self._start and (reached := self._graph.onward[self._start]) & self._graph.bit(reader):
+            earlier &= reached
         kind = self._types.get(setters.name, "")
         if not earlier and setters.input:
             return Reference(Path.of("input", setters.name), setters.input.type)
