@@ -72,6 +72,10 @@ ERRORS = [
     ("invalid_schema", canvas([START], input={"type": "string"})),
     ("invalid_schema", canvas([START], input={"$ref": "https://example.invalid/schema"})),
     ("invalid_schema", canvas([START], input=fields(a={"pattern": r"(a)\1"}))),
+    (
+        "overlapping_writes",
+        canvas([node("a", writes={"state.x": value({}), "state.x.k": value(1)})], state=state(x={})),
+    ),
     ("invalid_default", canvas([START], state=state(x={"type": "number", "default": "1"}))),
     ("unknown_reducer", canvas([START], state=state(x={"reducer": "sum"}))),
     ("type_mismatch", canvas([START], state=state(x={"type": "string", "reducer": "append"}))),
@@ -142,6 +146,7 @@ WARNINGS = [
     ),
     ("may_be_missing", canvas([end(x=path("state.x.y"))], state=state(x=state(y={}) | {"default": {}}))),
     ("may_be_missing", canvas([end(x=path("input.o.n"))], input=fields(o=N | {"type": ["object", "null"]}))),
+    ("overlapping_writes", canvas([end(x=value(1))], output_bindings={"x": value(2)})),
     ("duplicate_edge", canvas([START, end()], chain("start", "done") * 2)),
     (
         "may_be_missing",

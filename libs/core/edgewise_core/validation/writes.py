@@ -1,7 +1,7 @@
 """Rules about what is written: to the state, and to the output."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from edgewise_core import schemas
 from edgewise_core.catalog import TypedNode
@@ -29,6 +29,22 @@ def write_targets(flow: Flow) -> Iterator[Diagnostic]:
                 yield place.error(
                     "unknown_path", f"{target} is not declared.", f"{hint}Declare it in the state."
                 )
+
+
+def overlapping_writes(flow: Flow) -> Iterator[Diagnostic]:
+    for step in flow.steps:
+        for (first, one, _), (second, other, _) in pairwise(
+            step.writes
+        ):  # sorted, so overlaps are neighbours
+            if _overlap(one, other):
+                message = f"{step.title} writes both {first} and {second}, which overlap."
+                yield Place(step.id, f"writes.{second}").error(
+                    "overlapping_writes", message, "Keep one of them."
+                )
+        bound = flow.canvas.contract.output_bindings
+        for name in sorted(step.node.inputs.keys() & bound.keys()) if step.type.kind == "end" else ():
+            message = f"The output binding {name!r} overrides what {step.title} gives."
+            yield Place(step.id, f"inputs.{name}").warning("overlapping_writes", message, "Keep one of them.")
 
 
 def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
@@ -87,4 +103,4 @@ def outputs(flow: Flow) -> Iterator[Diagnostic]:
             yield Place(end.id, f"inputs.{name}").warning("racing_writes", message, "Give each its own name.")
 
 
-RULES = (write_targets, racing_writes, outputs)
+RULES = (write_targets, overlapping_writes, racing_writes, outputs)
