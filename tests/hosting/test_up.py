@@ -57,6 +57,13 @@ def test_up_recovers_from_kill_9(tmp_path, servers_die_too):
         assert (own.stop(), own.processes()) == (0, [])
 
 
+@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGINT])
+def test_a_stop_is_clean_while_the_model_is_still_loading(tmp_path, signal_number):
+    with Installation(tmp_path) as own:
+        own.process.send_signal(signal_number)
+        assert (own.process.wait(120), own.processes()) == (0, [])
+
+
 def test_nothing_is_lost_while_valkey_or_postgresql_is_away(tmp_path):
     with Installation(tmp_path, sweep_seconds=0.2) as own:
         api, valkey = own.admin, own.child("valkey-server")

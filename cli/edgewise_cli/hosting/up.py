@@ -74,9 +74,7 @@ async def _fetch_model(settings: Settings) -> None:
         return
     say(f"Downloading the embedding model {settings.embedding_model} (first start only)…", console=err)
     try:
-        await asyncio.wait_for(
-            embedding.in_daemon_thread(lambda: embedding.download(settings)), _MODEL_WAIT_SECONDS
-        )
+        await asyncio.wait_for(embedding.download(settings), _MODEL_WAIT_SECONDS)
     except Exception as error:  # noqa: BLE001 - whatever the cause, the rest works
         cause = embedding.first_line(error)
         say(

@@ -2,11 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -15,8 +15,6 @@ from edgewise_platform.settings import Settings
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
-
-_Result = TypeVar("_Result")
 
 log = structlog.get_logger()
 
@@ -41,7 +39,7 @@ def local_copy(settings: Settings) -> Path | None:
     return None
 
 
-def download(settings: Settings) -> Path:
+def _fetch(settings: Settings) -> Path:
     from huggingface_hub import snapshot_download  # noqa: PLC0415 - slow to import
 
     return Path(
@@ -51,11 +49,10 @@ def download(settings: Settings) -> Path:
     )
 
 
-def _load(settings: Settings) -> "TextEmbedding":
+def _load(settings: Settings, folder: Path) -> "TextEmbedding":
     from fastembed import TextEmbedding  # noqa: PLC0415 - slow to import
     from fastembed.common.model_description import ModelSource, PoolingType  # noqa: PLC0415
 
-    folder = local_copy(settings) or download(settings)
     name = f"edgewise/{settings.embedding_model}"
     with suppress(ValueError):  # registered by an earlier try
         # `dim` is only descriptive: the vectors have whatever size the model gives them.
@@ -70,19 +67,22 @@ def _load(settings: Settings) -> "TextEmbedding":
     return TextEmbedding(name, str(settings.cache / "models"), threads=1, specific_model_path=str(folder))
 
 
-def in_daemon_thread(work: Callable[[], _Result]) -> "asyncio.Future[_Result]":
-    """Unlike `asyncio.to_thread`, a download that hangs does not keep the process from exiting."""
-    outcome: Future[_Result] = Future()
+async def download(settings: Settings) -> Path:
+    """In a daemon thread, so that a download that hangs does not keep the process from exiting.
+
+    Loading the model must not be in one: exiting while a thread is inside the ONNX runtime aborts.
+    """
+    outcome: Future[Path] = Future()
     outcome.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            outcome.set_result(_fetch(settings))
         except Exception as error:  # noqa: BLE001 - handed to whoever awaits it
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(outcome)
+    return await asyncio.wrap_future(outcome)
 
 
 def first_line(error: Exception) -> str:
@@ -110,7 +110,9 @@ class Embedder:
         """Returns once the model is loaded, trying again every few minutes."""
         while not self._model:
             try:
-                self._model, self._error = await in_daemon_thread(lambda: _load(self._settings)), None
+                settings = self._settings
+                folder = await asyncio.to_thread(local_copy, settings) or await download(settings)
+                self._model, self._error = await asyncio.to_thread(_load, settings, folder), None
             except Exception as error:  # noqa: BLE001 - whatever the cause, search goes on by words
                 self._error = first_line(error)
                 log.warning("embedding_model_unavailable", model=self.name, error=self._error)
