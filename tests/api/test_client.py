@@ -50,6 +50,17 @@ async def test_reason_import_and_accounts(client):
     assert (await client.whoami()).role == "admin"
 
 
+async def test_a_new_tenant_with_its_own_activities(installation):
+    async with Client(installation.url, installation.key) as admin:
+        tenant = await admin.create_tenant("Lending")
+    async with Client(installation.url, tenant.api_key) as client:
+        registered = await client.register_activities(b"- {name: Count, outputs: {n: {type: integer}}}")
+        assert ((await client.whoami()).customer_id, registered.items[0].type) == (
+            tenant.customer_id,
+            "Count",
+        )
+
+
 async def test_lists_follow_their_pages(client):
     for number in range(101):
         await client.save_workflow(f"w{number}", {})

@@ -47,7 +47,8 @@ def test_as_of_takes_any_offset_and_a_bare_date(api):
     east, west = (first.astimezone(timezone(timedelta(hours=hours))).isoformat() for hours in (5.5, -8))
     for spelling in (east, east.replace("+", "%2B"), east.replace("T", "%20"), west.lower()):
         assert api.ok("GET", f"{workflow}?as_of={spelling}")["version"] == 1
-    assert api.ok("GET", f"{workflow}?as_of={second.date()}")["version"] == 2
+    for spelling in (second.date(), "2999-06-30T23:59:60Z"):
+        assert api.ok("GET", f"{workflow}?as_of={spelling}")["version"] == 2
     api.refused(404, "version_not_found", "GET", f"{workflow}?as_of={first.date() - timedelta(days=1)}")
 
 

@@ -137,7 +137,7 @@ class Certainty:
         for node_id in self._graph.order:
             routes = [
                 certain[edge.source] | self._consequences[edge.source][1][edge.outcome]
-                for edge in self._flow.live_incoming(node_id)
+                for edge in self._flow.live_incoming[node_id]
             ]
             from_the_start = self.in_every.get(self._flow.level_of[node_id], 0)
             certain[node_id] = self._joined(node_id, routes) if routes else from_the_start
@@ -155,7 +155,7 @@ class Certainty:
         for node_id in self._graph.order:
             routes = [
                 before[edge.source] | (0 if edge.outcome == ERROR else own[edge.source])
-                for edge in self._flow.live_incoming(node_id)
+                for edge in self._flow.live_incoming[node_id]
             ]
             before[node_id] = self._joined(node_id, routes) if routes else 0
             writes = self._flow.nodes[node_id].writes

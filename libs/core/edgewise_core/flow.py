@@ -124,8 +124,11 @@ class Flow:
         """Whether an edge of the node names this outcome."""
         return any(edge.outcome == outcome for edge in self.outgoing[node_id])
 
-    def live_incoming(self, node_id: str) -> list[Edge]:
-        """Leaves out edges that can never be taken, unless the node itself is never reached."""
-        if node_id not in self.reachable:
-            return self.incoming[node_id]
-        return [edge for edge in self.incoming[node_id] if edge.source in self.reachable]
+    @cached_property
+    def live_incoming(self) -> dict[str, list[Edge]]:
+        """Without the edges that can never be taken, unless the node itself is never reached."""
+        reachable = self.reachable
+        return {
+            node_id: [edge for edge in edges if edge.source in reachable or node_id not in reachable]
+            for node_id, edges in self.incoming.items()
+        }

@@ -75,6 +75,10 @@ def properties(schema: Json) -> dict[str, JsonObject]:
     return {name: _object(field) for name, field in _object(_object(schema).get("properties")).items()}
 
 
+def property_schema(schema: JsonObject, name: str) -> JsonObject:
+    return _object(_object(schema.get("properties")).get(name))
+
+
 def property_names(schema: Json) -> Collection[str]:
     return _object(_object(schema).get("properties")).keys()
 

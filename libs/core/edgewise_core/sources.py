@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
@@ -25,6 +25,8 @@ from edgewise_core.nodes.containers import Loop
 from edgewise_core.nodes.declaration import Moment
 from edgewise_core.paths import MISSING, NotationError, Path, follow
 from edgewise_core.values import JsonObject, type_name
+
+_OPTIONAL = "it is optional"
 
 
 class Reader(NamedTuple):
@@ -125,74 +127,81 @@ class Sources:
         found = _within(self._flow.state_schema, path, "Declare it in the contract's state.")
         if isinstance(found, Unreadable):
             return found
-        flow, certainty, name, (node_id, moment) = self._flow, self._certainty, path.head, reader
-        field = (schemas.look_up(flow.state_schema, [name]) or schemas.Lookup({})).schema
-        if (
-            "default" in field
-            or (node_id is not None and certainty.is_written_before(name, node_id))
-            or ((node_id is None or moment == "round_end") and certainty.is_written_in(name, node_id))
-        ):
-            inner = schemas.look_up(field, path.parts[1:])
-            is_optional = (
-                inner and inner.may_be_absent and follow(field.get("default"), path.parts[1:]) is MISSING
-            )
-            return Source(found.schema, "it is optional" if is_optional else None)
-        earlier = self.readable_nodes(Reader(node_id) if moment == "finished" else reader)
-        own_rounds = [node_id] if node_id and moment == "finished" else []
-        for container in own_rounds + [
-            each for each in self._rounds_around(reader) if not flow.has_isolated_rounds(each)
-        ]:
-            earlier |= flow.members.get(container, 0)
-        if certainty.state_writers.get(name, 0) & earlier:
+        name, inside = path.head, path.parts[1:]
+        field = schemas.property_schema(self._flow.state_schema, name)
+        if "default" in field or self._is_written(name, reader):
+            inner = schemas.look_up(field, inside)
+            is_optional = inner and inner.may_be_absent and follow(field.get("default"), inside) is MISSING
+            return Source(found.schema, _OPTIONAL if is_optional else None)
+        if self._certainty.state_writers.get(name, 0) & self._possible_writers(reader):
             return Source(found.schema, "it is written on some routes only")
         remedy = "Write it earlier, or give it a default."
         return Unreadable("never_set", f"Nothing writes {path} before it is read.", remedy)
 
+    def _is_written(self, field: str, reader: Reader) -> bool:
+        node_id, moment = reader
+        if node_id is None:
+            return self._certainty.is_written_in(field, None)
+        in_the_round = moment == "round_end" and self._certainty.is_written_in(field, node_id)
+        return in_the_round or self._certainty.is_written_before(field, node_id)
+
+    def _possible_writers(self, reader: Reader) -> NodeSet:
+        """The nodes whose writes the reader may see: those before it, in earlier rounds too."""
+        flow, (node_id, moment) = self._flow, reader
+        if moment == "finished":  # it sees the writes of its own rounds, but not yet its own
+            return self._possible_writers(Reader(node_id)) | flow.members.get(node_id, 0)
+        nodes = self.readable_nodes(reader)
+        for container in self._rounds_around(reader):
+            if not flow.has_isolated_rounds(container):
+                nodes |= flow.members.get(container, 0)
+        return nodes
+
     def _output(self, path: Path, reader: Reader) -> Source | Unreadable:
+        if out_of_sight := self._out_of_sight(path, reader):
+            return out_of_sight
+        node = self._flow.nodes[path.head]
+        wants_error = path.parts[1:2] == (ERROR,) and self._flow.handles(node.id, ERROR)
+        schema = (
+            {"properties": {ERROR: FAILURE_SCHEMA}, "required": [ERROR]}
+            if wants_error
+            else node.output_schema
+        )
+        found = schemas.look_up(schema, path.parts[1:])
+        if found is None:
+            remedy = f"Its outputs are: {', '.join(schemas.property_names(node.output_schema)) or 'none'}."
+            return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
+
+        fate, needed = self._fate(node.id, reader), "failed" if wants_error else "succeeded"
+        if fate == needed or (fate and not path.parts[1:]):
+            return Source(found.schema, _OPTIONAL if found.may_be_absent else None)
+        if fate:
+            message = f"{path} is read, but by then {node.title} has always {fate}."
+            return Unreadable("never_set", message, "Read something else.")
+        doubt = "may succeed" if wants_error else "succeeds on some routes only"
+        return Source(found.schema, f"{node.title} {doubt}")
+
+    def _out_of_sight(self, path: Path, reader: Reader) -> Unreadable | None:
         flow, node_id = self._flow, path.head
         if node_id not in flow.nodes:
             remedy = f"{did_you_mean(node_id, flow.nodes)}Read from a node of this canvas."
             return Unreadable("unknown_path", f"{path} names no node.", remedy)
-        node = flow.nodes[node_id]
+        title, level = flow.nodes[node_id].title, flow.level_of[node_id]
+        if level and level not in self._rounds_around(reader):
+            message = f"{path} is read, but {title} is inside {flow.nodes[level].title}."
+            return Unreadable("not_an_ancestor", message, "Collect it into that container's results.")
         if not self.readable_nodes(reader) & flow.graph.bit(node_id):
-            if (level := flow.level_of[node_id]) and level not in self._rounds_around(reader):
-                why, remedy = (
-                    f"is inside {flow.nodes[level].title}",
-                    "Collect it into that container's results.",
-                )
-            else:
-                why, remedy = "does not run before this node", f"Add an edge from {node.title}."
-            return Unreadable("not_an_ancestor", f"{path} is read, but {node.title} {why}.", remedy)
+            message = f"{path} is read, but {title} does not run before this node."
+            return Unreadable("not_an_ancestor", message, f"Add an edge from {title}.")
+        if node_id not in flow.reachable and (reader.node_id is None or reader.node_id in flow.reachable):
+            return Unreadable("never_set", f"{path} is read, but {title} never runs.", f"Connect {title}.")
+        return None
 
-        is_error = path.parts[1:2] == (ERROR,) and flow.handles(node_id, ERROR)
-        inner = (
-            schemas.look_up(FAILURE_SCHEMA, path.parts[2:])
-            if is_error
-            else schemas.look_up(node.output_schema, path.parts[1:])
-        )
-        if inner is None:
-            remedy = f"Its outputs are: {', '.join(schemas.property_names(node.output_schema)) or 'none'}."
-            return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
-        edges = flow.live_incoming(reader.node_id) if reader.node_id else []
-        has_failed = bool(edges) and all(edge.route[:2] == (node_id, ERROR) for edge in edges)
-        has_succeeded = bool(self._succeeded(reader) & flow.graph.bit(node_id))
-        is_lost = node_id not in flow.reachable and (
-            reader.node_id is None or reader.node_id in flow.reachable
-        )
-        if is_lost or (has_succeeded if is_error else has_failed and len(path.parts) > 1):
-            why = (
-                "never runs"
-                if is_lost
-                else "has always succeeded by then"
-                if is_error
-                else "has always failed by then"
-            )
-            return Unreadable("never_set", f"{path} is read, but {node.title} {why}.", "Read something else.")
-        if has_failed if is_error else has_succeeded:
-            return Source(inner.schema, "it is optional" if inner.may_be_absent else None)
-        return Source(
-            inner.schema, f"{node.title} {'may succeed' if is_error else 'succeeds on some routes only'}"
-        )
+    def _fate(self, node_id: str, reader: Reader) -> Literal["succeeded", "failed"] | None:
+        """What is sure to have become of a node by the time of the read, if anything is."""
+        if self._succeeded(reader) & self._flow.graph.bit(node_id):
+            return "succeeded"
+        ways_in = self._flow.live_incoming[reader.node_id] if reader.node_id else []
+        return "failed" if ways_in and all(edge.route[:2] == (node_id, ERROR) for edge in ways_in) else None
 
     def _succeeded(self, reader: Reader) -> NodeSet:
         node_id, moment = reader
@@ -210,4 +219,4 @@ def _within(schema: JsonObject, path: Path, remedy: str) -> Source | Unreadable:
         fields = schemas.property_names(schema)
         hint = "" if path.head in fields else did_you_mean(path.head, fields)
         return Unreadable("unknown_path", f"{path} is not declared.", hint + remedy)
-    return Source(found.schema, "it is optional" if found.may_be_absent else None)
+    return Source(found.schema, _OPTIONAL if found.may_be_absent else None)

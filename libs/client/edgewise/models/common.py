@@ -48,9 +48,10 @@ def _parse_moment(value: Json) -> datetime:
             return datetime.combine(date.fromisoformat(value), time.max, UTC)
         if isinstance(value, str):
             # In a URL, an offset's + that was not escaped arrives as a space.
+            text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value.upper())
             value = datetime.fromisoformat(
-                re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value.upper())
-            )
+                re.sub(r"(?<=:\d\d):60(\.\d+)?", ":59.999999", text)
+            )  # a leap second
         if isinstance(value, datetime) and value.tzinfo:
             return value.astimezone(UTC)
     except (ValueError, OverflowError):

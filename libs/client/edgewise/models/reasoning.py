@@ -53,6 +53,10 @@ class Suggestion(Reply):
     relation_label: str
     relation_wording: Wording
 
+    @property
+    def route(self) -> tuple[str, str | None, str]:
+        return self.source, self.outcome, self.target
+
 
 class Reasoning(Findings, Reply):
     workflow_id: str | None = None

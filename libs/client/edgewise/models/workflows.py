@@ -124,10 +124,11 @@ class Saved(Findings, WorkflowVersion):
 
 
 class Workflow(WorkflowVersion):
+    """Its `pins` are those that a run of it gets; with `published`, those that it was published with."""
+
     latest_version: int
     published_version: int | None
     pins: Pins
-    """Those that a run of it gets. With `published`, those that it was published with."""
     archived_at: Timestamp | None
     as_of_timestamp: Timestamp
     """The time that was asked for, else when this version was made."""

@@ -19,9 +19,9 @@ def add(draft: Draft, scope: VariableScope, name: str, field: JsonObject, *, req
     _refuse_taken(schema, scope, name)
     draft.orphans.pop(Path.of(scope, name), None)  # it is only being declared afresh
     schema["properties"] = (schema["properties"] if schemas.property_names(schema) else {}) | {name: field}
-    _set_required(
-        schema, name, required=scope != "state" and "default" not in field if required is None else required
-    )
+    if required is None:
+        required = scope != "state" and "default" not in field
+    _set_required(schema, name, required=required)
 
 
 def update(
@@ -44,23 +44,25 @@ def remove(draft: Draft, scope: VariableScope, name: str) -> None:
 
 
 def replace_schema(draft: Draft, scope: VariableScope, schema: JsonObject | None) -> None:
-    before, after = (
-        set(schemas.property_names(schemas.inline_refs(s or {})))
-        for s in (draft.contract.pop(scope, None), schema)
-    )
-    draft.contract |= {} if schema is None else {scope: schema}
-    for name in sorted(before - after) if scope != "output" else ():  # an output may well go undeclared
-        _note_users(draft, scope, name)
+    removed = _declared(draft.contract.pop(scope, None)) - _declared(schema)
+    if schema is not None:
+        draft.contract[scope] = schema
+    if scope != "output":  # an output may well go undeclared
+        for name in sorted(removed):
+            _note_users(draft, scope, name)
+
+
+def _declared(schema: JsonObject | None) -> set[str]:
+    return set(schemas.property_names(schemas.inline_refs(schema or {})))
 
 
 def _note_users(draft: Draft, scope: VariableScope, name: str) -> None:
     variable = Path.of(scope, name)
-    ends = (
-        old
-        for new, old in draft.former_ids.items()
-        if is_end(draft.nodes[new]) and name in draft.nodes[new].get("inputs", {})
-    )
-    users = (User(end, f"inputs.{name}") for end in ends) if scope == "output" else draft.users_of(variable)
+    if scope == "output":
+        ends = {old: draft.nodes[new] for new, old in draft.former_ids.items() if is_end(draft.nodes[new])}
+        users = [User(old, f"inputs.{name}") for old, end in ends.items() if name in end.get("inputs", {})]
+    else:
+        users = list(draft.users_of(variable))
     draft.orphans[variable] = sorted(users, key=str)
 
 

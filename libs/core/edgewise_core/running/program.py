@@ -40,7 +40,7 @@ class Program:
         self.output_checker = Checker(contract.output or {})
         self._input_checker = Checker(contract.input or {})
         self._input_defaults = schemas.defaults(flow.input_schema)
-        self.edges_to_settle = {node_id: len(flow.live_incoming(node_id)) for node_id in flow.reachable}
+        self.edges_to_settle = {node_id: len(flow.live_incoming[node_id]) for node_id in flow.reachable}
 
     def state_default(self, name: str) -> Json:
         return self.state_fields.get(name, {}).get("default", MISSING)

@@ -14,7 +14,7 @@ _STATE_THE_JOIN = 'Set its join to "all" to need every edge, or to "any" if one 
 
 
 def _joins(flow: Flow, join: str | None) -> list[TypedNode]:
-    return [step for step in flow.steps if step.node.join == join and flow.live_incoming(step.id)[1:]]
+    return [step for step in flow.steps if step.node.join == join and flow.live_incoming[step.id][1:]]
 
 
 def unstated_joins(flow: Flow) -> Iterator[Diagnostic]:
@@ -40,7 +40,7 @@ def unstated_joins(flow: Flow) -> Iterator[Diagnostic]:
 
 def _bypassed(flow: Flow, certainty: Certainty, step: TypedNode) -> Edge | None:
     """An edge that is not always taken, beside a concurrent one that lets the node run all the same."""
-    edges = flow.live_incoming(step.id)
+    edges = flow.live_incoming[step.id]
     sources, sure = flow.graph.set_of(edge.source for edge in edges), certainty.ancestors(step.id)
     for edge in edges:
         is_branch = edge.outcome is not None and flow.nodes[edge.source].outcomes != (edge.outcome,)

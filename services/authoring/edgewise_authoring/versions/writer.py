@@ -112,7 +112,6 @@ class Writer:
             raise await self._conflict(base_version, row.version)
 
     async def save(self, sent: Canvas, authorship: Authorship, cause: Cause) -> Saved:
-        refuse_oversized(vars(sent), self.parts.settings)
         catalog = await self.catalog(sent)
         canvas = await asyncio.to_thread(complete, sent, catalog, await self.previous())
         return await self.save_completed(canvas, authorship, cause, catalog)
@@ -121,6 +120,7 @@ class Writer:
         self, canvas: Canvas, authorship: Authorship, cause: Cause, catalog: Catalog | None = None
     ) -> Saved:
         """Stores the canvas exactly as it is."""
+        refuse_oversized(vars(canvas), self.parts.settings)
         previous = await self.previous()
         prepared = await asyncio.to_thread(_prepare, canvas, catalog or await self.catalog(canvas), previous)
         if prepared.changes is None:

@@ -22,7 +22,6 @@ from edgewise_core.findings import findings
 from edgewise_core.flow import Flow
 from edgewise_core.validation.joins import unstated_joins
 from edgewise_core.values import canonical
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.web.callers import Caller
 
 log = structlog.get_logger()
@@ -73,13 +72,12 @@ class AutoReason:
             cause = Cause(
                 "auto_reasoned", confidence, {"reasoning": self.reasoning.reasoning, "request": digest}
             )
-        refuse_oversized(vars(canvas), writer.parts.settings)
         saved = await writer.save_completed(canvas, self.request, cause, catalog)
         present = {edge.route for edge in saved.canvas.edges}
         return saved.model_copy(
             update={
                 **vars(await asyncio.to_thread(lambda: findings(Flow(saved.canvas, catalog)))),
-                "suggested_edges": [s for s in suggestions if (s.source, s.outcome, s.target) not in present],
+                "suggested_edges": [s for s in suggestions if s.route not in present],
                 "relation_wordings": [
                     RelationWording.model_validate(suggestion) for suggestion in suggestions
                 ],
@@ -95,11 +93,7 @@ def _add_what_fits(
     """Another writer may have come between, so each suggestion is checked against the canvas as it is."""
     authored = complete(sent, catalog, previous)
     node_ids, routes = {node.id for node in authored.nodes}, {edge.route for edge in authored.edges}
-    wanted = [
-        s
-        for s in wanted
-        if node_ids >= {s.source, s.target} and (s.source, s.outcome, s.target) not in routes
-    ]
+    wanted = [s for s in wanted if node_ids >= {s.source, s.target} and s.route not in routes]
     already_bypassed = {found.node_id for found in unstated_joins(Flow(authored, catalog))}
     while wanted:
         additions = [(Edge(source=s.source, outcome=s.outcome, target=s.target), s.bindings) for s in wanted]
