@@ -56,13 +56,11 @@ def broken_bindings(before: Flow, draft: Draft, after: list[Diagnostic]) -> list
 def rebindings(edited: Canvas, completed: Canvas) -> Iterator[Diagnostic]:
     """Derived bindings that now have another source."""
     for sent, node in zip(edited.nodes, completed.nodes, strict=True):
-        for name in sent.inputs.keys() & node.inputs.keys():
-            if (
-                sent.inputs[name] is not node.inputs[name]
-                and sent.inputs[name].model_dump() != node.inputs[name].model_dump()
-            ):
-                old, new = (describe(each.inputs[name])[:200] for each in (sent, node))
-                message = f"The {name} of {node.title} now comes from {new}, no longer from {old}."
+        for name, old in sent.inputs.items():
+            new = node.inputs.get(name, old)
+            if new is not old and new.model_dump() != old.model_dump():
+                now, then = describe(new)[:200], describe(old)[:200]
+                message = f"The {name} of {node.title} now comes from {now}, no longer from {then}."
                 yield Place(node.id, f"inputs.{name}").warning(
                     "rebound", message, "Bind it if you want another."
                 )
