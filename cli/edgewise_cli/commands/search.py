@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from edgewise.client import SearchType
+from edgewise.calls.search import SearchType
 from edgewise.models.queries import Answer, EdgeResult, Result
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, with_client
 from edgewise_cli.terminal import err, present, print_table, say

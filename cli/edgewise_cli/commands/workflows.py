@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
-from edgewise.client import ExportFormat
+from edgewise.calls.workflows import ExportFormat
 from edgewise.models.workflows import Workflow, WorkflowSummary
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import (

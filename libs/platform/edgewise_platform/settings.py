@@ -44,6 +44,9 @@ class Settings(Limits, BaseSettings):
     executor_url: str | None = None
     graphrag_url: str | None = None
 
+    llm_base_url: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_model: str | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     sweep_seconds: PositiveFloat = 10
 

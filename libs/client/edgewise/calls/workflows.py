@@ -1,0 +1,124 @@
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel
+
+from edgewise.calls.arguments import CanvasLike, When, fields_of, once
+from edgewise.models.common import Page
+from edgewise.models.editing import AuthoringInventory, Edited, Validation
+from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
+from edgewise.transport import Transport, given, route
+from edgewise_core.editing.operations import Operation
+from edgewise_core.values import Json
+
+ExportFormat: TypeAlias = Literal["json", "mermaid"]
+
+
+class WorkflowCalls(Transport):
+    async def create_workflow(
+        self,
+        canvas: CanvasLike,
+        *,
+        auto_reason: bool = False,
+        change_reason: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Saved:
+        body = fields_of(canvas) | given(auto_reason=auto_reason, change_reason=change_reason)
+        return await self.call(Saved, "POST", "/workflows", body, headers=once(idempotency_key))
+
+    async def save_workflow(
+        self,
+        workflow_id: str,
+        canvas: CanvasLike,
+        *,
+        base_version: int | None = None,
+        auto_reason: bool = False,
+        min_confidence: float | None = None,
+        change_reason: str | None = None,
+    ) -> Saved:
+        """Creates the workflow if the id is new. Canvas fields that are left out are kept."""
+        options = given(
+            base_version=base_version,
+            auto_reason=auto_reason,
+            min_confidence=min_confidence,
+            change_reason=change_reason,
+        )
+        return await self.call(Saved, "PUT", route("workflows", workflow_id), fields_of(canvas) | options)
+
+    async def edit_workflow(
+        self,
+        workflow_id: str,
+        operations: Sequence[Operation | Mapping[str, Json]],
+        *,
+        base_version: int | None = None,
+        force: bool = False,
+        change_reason: str | None = None,
+        query: str | None = None,
+    ) -> Edited:
+        """Makes one version or none."""
+        listed = [
+            each.model_dump(exclude_unset=True) if isinstance(each, BaseModel) else each
+            for each in operations
+        ]
+        options = given(base_version=base_version, force=force, change_reason=change_reason, query=query)
+        return await self.call(
+            Edited, "POST", route("workflows", workflow_id, "edits"), {"operations": listed, **options}
+        )
+
+    async def get_workflow(
+        self,
+        workflow_id: str,
+        *,
+        version: int | None = None,
+        as_of: When | None = None,
+        published: bool = False,
+    ) -> Workflow:
+        """With `published`, the version that is live, or was at `as_of`."""
+        params = given(at_version=version, as_of=as_of, published=published)
+        return await self.call(Workflow, "GET", route("workflows", workflow_id), params=params)
+
+    def list_workflows(
+        self, *, text: str | None = None, tag: str | None = None, archived: bool = False
+    ) -> AsyncIterator[WorkflowSummary]:
+        return self.items(Page[WorkflowSummary], "/workflows", q=text, tag=tag, archived=archived)
+
+    async def validate(self, workflow_id: str, *, version: int | None = None) -> Validation:
+        return await self.call(
+            Validation, "POST", route("workflows", workflow_id, "validate"), given(version=version)
+        )
+
+    async def inventory(
+        self, workflow_id: str, *, node_id: str | None = None, version: int | None = None
+    ) -> AuthoringInventory:
+        params = given(node_id=node_id, version=version)
+        return await self.call(
+            AuthoringInventory, "GET", route("workflows", workflow_id, "contract"), params=params
+        )
+
+    async def export(
+        self, workflow_id: str, file_format: ExportFormat = "json", *, version: int | None = None
+    ) -> str:
+        params = given(format=file_format, version=version)
+        return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
+
+    async def archive(self, workflow_id: str) -> WorkflowSummary:
+        return await self.call(WorkflowSummary, "DELETE", route("workflows", workflow_id))
+
+    async def unarchive(self, workflow_id: str) -> WorkflowSummary:
+        return await self.call(WorkflowSummary, "POST", route("workflows", workflow_id, "unarchive"))
+
+    async def import_file(
+        self,
+        content: bytes,
+        *,
+        default_name: str | None = None,
+        workflow_id: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Imported:
+        params = given(default_name=default_name, workflow_id=workflow_id)
+        return await self.call(
+            Imported, "POST", "/imports", content, params=params, headers=once(idempotency_key)
+        )
+
+    async def inspect_file(self, content: bytes) -> Inspection:
+        return await self.call(Inspection, "POST", "/imports/inspect", content)
