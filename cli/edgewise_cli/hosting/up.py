@@ -20,7 +20,7 @@ from edgewise_cli.hosting.wiring import GATEWAY, in_one_process, on_its_own
 from edgewise_cli.terminal import command_name, err, plain, say
 from edgewise_gateway.accounts.credentials import new_token
 from edgewise_gateway.routing import SERVICES
-from edgewise_graphrag import embedding
+from edgewise_platform import embedding
 from edgewise_platform.logs import configure_logging
 from edgewise_platform.settings import Settings
 

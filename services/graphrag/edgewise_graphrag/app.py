@@ -3,13 +3,13 @@ from contextlib import aclosing, asynccontextmanager
 
 from fastapi import FastAPI
 
-from edgewise_graphrag.embedding import Embedder
 from edgewise_graphrag.index.indexer import Indexer
 from edgewise_graphrag.index.writing import IndexWriter
 from edgewise_graphrag.parts import Parts
 from edgewise_graphrag.search.routes import routes
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
+from edgewise_platform.embedding import Embedder
 from edgewise_platform.events import connect_redis
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions

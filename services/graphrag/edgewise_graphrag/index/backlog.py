@@ -8,9 +8,9 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
 from edgewise.models.queries import IndexFailure, IndexStatus
-from edgewise_graphrag.embedding import Embedder, first_line
 from edgewise_graphrag.tables import CursorRow
 from edgewise_platform.database import Session, searchable
+from edgewise_platform.embedding import Embedder, first_line
 from edgewise_platform.versions import WORKFLOWS
 
 _FIRST_RETRY = timedelta(seconds=2)

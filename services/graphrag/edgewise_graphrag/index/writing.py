@@ -8,10 +8,10 @@ from sqlalchemy import Text, any_, bindparam, func
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlmodel import col, select, update
 
-from edgewise_graphrag.embedding import Embedder
 from edgewise_graphrag.index.facts import Fact, facts_of
 from edgewise_graphrag.tables import CursorRow, FactRow, TextRow
 from edgewise_platform.database import Database, Session
+from edgewise_platform.embedding import Embedder
 from edgewise_platform.versions import Stored, Versions
 
 _TEXTS_AT_ONCE = 32

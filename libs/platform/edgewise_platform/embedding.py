@@ -1,4 +1,4 @@
-"""The local embedding model. It loads in the background, and search does without it until it has."""
+"""The local embedding model. It loads in the background, and services do without it until it has."""
 
 import asyncio
 import threading
@@ -21,6 +21,9 @@ log = structlog.get_logger()
 _MODEL_FILE = "onnx/model_quantized.onnx"
 _FILES = [_MODEL_FILE, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 _RETRY_SECONDS = 300
+
+_loading = threading.Lock()
+_loaded: dict[Path, "TextEmbedding"] = {}
 
 
 def local_copy(settings: Settings) -> Path | None:
@@ -65,6 +68,14 @@ def _load(settings: Settings, folder: Path) -> "TextEmbedding":
             model_file=_MODEL_FILE,
         )
     return TextEmbedding(name, str(settings.cache / "models"), threads=1, specific_model_path=str(folder))
+
+
+def _load_once(settings: Settings, folder: Path) -> "TextEmbedding":
+    """Services that run in one process share one copy."""
+    with _loading:
+        if folder not in _loaded:
+            _loaded[folder] = _load(settings, folder)
+        return _loaded[folder]
 
 
 async def download(settings: Settings) -> Path:
@@ -112,18 +123,19 @@ class Embedder:
             try:
                 settings = self._settings
                 folder = await asyncio.to_thread(local_copy, settings) or await download(settings)
-                self._model, self._error = await asyncio.to_thread(_load, settings, folder), None
-            except Exception as error:  # noqa: BLE001 - whatever the cause, search goes on by words
+                self._model, self._error = await asyncio.to_thread(_load_once, settings, folder), None
+            except Exception as error:  # noqa: BLE001 - whatever the cause, the service goes on without
                 self._error = first_line(error)
                 log.warning("embedding_model_unavailable", model=self.name, error=self._error)
             self.has_tried.set()
             await asyncio.sleep(0 if self._model else _RETRY_SECONDS)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        model = self._model
-        if model is None:
+        return await asyncio.to_thread(self.embed_blocking, texts)
+
+    def embed_blocking(self, texts: Sequence[str]) -> list[list[float]]:
+        """Vectors of length 1. For a worker thread, which must not be a daemon."""
+        if self._model is None:
             raise RuntimeError("The embedding model is not loaded.")
         # One at a time: a quantised model's output depends slightly on the rest of its batch.
-        return await asyncio.to_thread(
-            lambda: [vector.tolist() for vector in model.embed(texts, batch_size=1)]
-        )
+        return [vector.tolist() for vector in self._model.embed(texts, batch_size=1)]
