@@ -1,0 +1,78 @@
+"""Builds a reply from the chunks of a stream. A reply that is not streamed is one chunk."""
+
+from edgewise.models.usage import Usage
+from edgewise_core.values import preview
+from edgewise_platform.llm.errors import ModelError
+from edgewise_platform.llm.replies import ChatReply, Token, ToolCall
+from edgewise_platform.llm.thinking import ThinkingFilter
+from edgewise_platform.llm.wire import CallPart, Choice, Chunk
+
+
+class Assembly:
+    def __init__(self) -> None:
+        self.usage = Usage()
+        self.finish_reason = ""
+        self._filter = ThinkingFilter()
+        self._choices: list[Choice] = []
+        self._answer: list[str] = []
+
+    @property
+    def raw(self) -> str:
+        return "".join(choice.delta.content for choice in self._choices)
+
+    def add(self, chunk: Chunk) -> str:
+        """Returns the new text of the answer."""
+        if chunk.usage:
+            self.usage = chunk.usage.as_usage()
+        if not chunk.choices:
+            return ""
+        choice = chunk.choices[0]
+        self._choices.append(choice)
+        self.finish_reason = choice.finish_reason or self.finish_reason
+        self._answer.append(self._filter.feed(choice.delta.content))
+        return self._answer[-1]
+
+    def finish(self) -> str:
+        """Returns the last text of the answer."""
+        self._answer.append(self._filter.finish())
+        return self._answer[-1]
+
+    def reply(self) -> ChatReply:
+        deltas = [choice.delta for choice in self._choices]
+        if refusal := "".join(delta.refusal for delta in deltas):
+            raise ModelError("model_refused", f"The model refused: {preview(refusal, 300)}", raw=refusal)
+        if self.finish_reason == "content_filter":
+            raise ModelError("model_refused", "The server's content filter stopped the reply.", raw=self.raw)
+        tokens = [
+            Token(token.token, [(each.token, each.logprob) for each in token.top_logprobs])
+            for choice in self._choices
+            for token in choice.logprobs.content
+        ]
+        return ChatReply(
+            text="".join(self._answer),
+            reasoning="".join(delta.reasoning for delta in deltas).strip() or self._filter.reasoning,
+            raw=self.raw,
+            finish_reason=self.finish_reason or "stop",
+            usage=self.usage,
+            tool_calls=_calls([part for delta in deltas for part in delta.tool_calls]),
+            tokens=tokens,
+        )
+
+
+def _calls(parts: list[CallPart]) -> list[ToolCall]:
+    """A part with no index starts a call if it has a name, and otherwise goes on with the last."""
+    calls: list[list[CallPart]] = []
+    by_index: dict[int | None, list[CallPart]] = {}
+    for part in parts:
+        if part.index not in by_index or (part.index is None and part.function.name):
+            calls.append([])
+            by_index[part.index] = calls[-1]
+        by_index[part.index].append(part)
+    return [
+        ToolCall(
+            id=call[0].id or f"call_{number}",
+            name=next((part.function.name for part in call if part.function.name), ""),
+            arguments="".join(part.function.arguments for part in call) or "{}",
+        )
+        for number, call in enumerate(calls)
+    ]

@@ -1,0 +1,16 @@
+from edgewise_core.values import NodeFailure
+
+_TRANSIENT = frozenset({"model_unavailable", "model_timeout", "model_rate_limited", "model_interrupted"})
+
+
+class ModelError(NodeFailure):
+    """A model gave no usable answer. The message never holds its key or its address."""
+
+    def __init__(self, code: str, message: str, *, raw: str | None = None) -> None:
+        super().__init__(code, message)
+        self.raw = raw
+        """What the model wrote, if it wrote anything."""
+
+    @property
+    def is_transient(self) -> bool:
+        return self.code in _TRANSIENT

@@ -1,0 +1,45 @@
+"""Keeps a leading <think> block apart from the answer, however a stream cuts it up."""
+
+from typing import Literal
+
+_OPEN, _CLOSE = "<think>", "</think>"
+
+
+class ThinkingFilter:
+    def __init__(self) -> None:
+        self._at: Literal["start", "thought", "gap", "answer"] = "start"
+        self._held = ""
+        self._thought: list[str] = []
+
+    @property
+    def reasoning(self) -> str:
+        return "".join(self._thought).strip()
+
+    def feed(self, piece: str) -> str:
+        """Returns the text that is now known to be part of the answer."""
+        text, self._held = self._held + piece, ""
+        if self._at == "start":
+            if text.lstrip().startswith(_OPEN):
+                self._at, text = "thought", text.lstrip().removeprefix(_OPEN)
+            elif _OPEN.startswith(text.lstrip()):
+                self._held = text
+                return ""
+            else:
+                self._at = "answer"
+        if self._at == "thought":
+            thought, closed, text = text.partition(_CLOSE)
+            if not closed:  # its end may be the first part of the closing tag
+                thought, self._held = thought[: -len(_CLOSE)], thought[-len(_CLOSE) :]
+            self._thought.append(thought)
+            self._at = "gap" if closed else "thought"
+        if self._at == "gap" and (text := text.lstrip()):
+            self._at = "answer"
+        return text
+
+    def finish(self) -> str:
+        """Returns the rest of the answer. A block that never closed is all reasoning."""
+        held, self._held = self._held, ""
+        if self._at != "thought":
+            return held
+        self._thought.append(held)
+        return ""
