@@ -1,0 +1,1 @@
+"""The text of a document: plain text, Markdown, HTML, CSV, PDF or DOCX."""
