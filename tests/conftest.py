@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.installation import Installation
+from tests.outside import Outside
 
 settings.register_profile(
     "seeded",
@@ -29,6 +30,12 @@ def installation(request, tmp_path_factory):
     options = ["--split"] if request.config.getoption("--split") else []
     with Installation(tmp_path_factory.mktemp("shared"), *options, sweep_seconds=3600) as running:
         yield running
+
+
+@pytest.fixture
+def outside():
+    with Outside() as server:
+        yield server
 
 
 @pytest.fixture

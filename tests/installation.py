@@ -13,6 +13,9 @@ from pathlib import Path
 import asyncpg
 import httpx
 import psutil
+from httpx_sse import connect_sse
+
+from tests.outside import ALLOWED_HOST
 
 EDGEWISE = str(Path(sys.executable).with_name("edgewise"))
 
@@ -51,6 +54,28 @@ class Api(httpx.Client):
     def run(self, workflow, inputs=None, **options):
         return self.ok("POST", f"{workflow}/runs", {"inputs": inputs or {}, **options})
 
+    def await_run(self, run, *statuses):
+        """Returns the run once it has one of these statuses, or by default has ended."""
+
+        def probe():
+            now = self.ok("GET", f"/runs/{run['id']}")
+            assert now["status"] in statuses or not (statuses and now["finished_at"]), now
+            return now if now["status"] in statuses or now["finished_at"] else None
+
+        return eventually(probe)
+
+    def steps(self, run, **params):
+        return self.ok("GET", f"/runs/{run['id']}/steps", params=params)["items"]
+
+    def events(self, run, after=None):
+        """Yields each event of a run as it comes, with its id if it has one."""
+        headers = {"Last-Event-ID": after} if after else {}
+        with connect_sse(self, "GET", f"/runs/{run['id']}/events", headers=headers) as source:
+            previous = ""
+            for event in (event for event in source.iter_sse() if event.data):
+                yield event.json() | ({"id": event.id} if event.id != previous else {})
+                previous = event.id
+
     def await_index(self):
         eventually(lambda: self.ok("GET", "/index/status")["pending"] == 0)
 
@@ -64,7 +89,7 @@ class Installation:
     def __init__(self, folder, *options, **settings):
         self.folder, self.home, self.options = folder, folder / "home", options
         self.key = f"ew_{secrets.token_hex(16)}"
-        settings = {"home": self.home, "api_key": self.key, **settings}
+        settings = {"home": self.home, "api_key": self.key, "egress_allow": ALLOWED_HOST, **settings}
         inherited = {
             k: v for k, v in os.environ.items() if not k.startswith("EDGEWISE_") or k == "EDGEWISE_CACHE"
         }

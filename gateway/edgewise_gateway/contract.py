@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from edgewise_core.values import JsonObject
-from edgewise_gateway.routing import PUBLIC_PATHS
+from edgewise_gateway.routing import PUBLIC_PATHS, is_own_credential
 
 _DESCRIPTION = """\
 Stores workflows as typed graphs, keeps every version, suggests their edges, runs them and searches them.
@@ -18,7 +18,7 @@ def merge_contracts(own: JsonObject, services: Iterable[JsonObject]) -> JsonObje
     schemas: JsonObject = {}
     for document in (*services, own):
         for path, operations in document["paths"].items():
-            security: JsonObject = {"security": []} if path in PUBLIC_PATHS else {}
+            security: JsonObject = {"security": []} if path in PUBLIC_PATHS or is_own_credential(path) else {}
             paths.setdefault(path, {}).update(
                 {method: entry | security for method, entry in operations.items()}
             )

@@ -1,7 +1,7 @@
 """What every request passes through before a service sees it."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
@@ -13,7 +13,13 @@ from edgewise.errors import Refused
 from edgewise_core.values import Json
 from edgewise_gateway.contract import merge_contracts
 from edgewise_gateway.parts import Parts
-from edgewise_gateway.routing import PUBLIC_PATHS, has_slash_in_id, service_for, takes_upload
+from edgewise_gateway.routing import (
+    PUBLIC_PATHS,
+    has_slash_in_id,
+    is_own_credential,
+    service_for,
+    takes_upload,
+)
 from edgewise_gateway.throttle import Throttle
 from edgewise_platform.refusals import NotFound, TooFast, TooLarge, Unavailable, over_limit
 from edgewise_platform.settings import Settings
@@ -44,6 +50,9 @@ class Front:
         headers = [header for header in scope["headers"] if header[0] not in dropped]
         if scope["path"] in PUBLIC_PATHS:
             app = await self._public_app(request)
+        elif service and is_own_credential(scope["path"]):
+            app = self._services[service]
+            self._pace(scope["path"])
         else:
             app = self._services[service] if service else self._own
             headers += [
@@ -61,9 +70,12 @@ class Front:
         """The headers that vouch for the caller."""
         parts: Parts = self._own.state.parts
         caller = await parts.authenticator.authenticate(request)
-        if self._throttle and not self._throttle.allows((caller.tenant_id, caller.key_id or caller.user)):
-            raise over_limit("max_requests_per_second", "This key sends requests too quickly", TooFast)
+        self._pace((caller.tenant_id, caller.key_id or caller.user))
         return caller.headers(self._own.state.internal_secret)
+
+    def _pace(self, credential: Hashable) -> None:
+        if self._throttle and not self._throttle.allows(credential):
+            raise over_limit("max_requests_per_second", "This key sends requests too quickly", TooFast)
 
     async def _read_body(self, request: Request) -> bytes:
         path = request.scope["path"]

@@ -5,16 +5,21 @@ import re
 SERVICES = ("authoring", "reasoner", "executor", "graphrag")
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/login", "/docs", "/openapi.json"})
 
+_TOKEN_PREFIXES = ("/hooks/",)
 _BY_FIRST_SEGMENT = {
     "workflows": "authoring",
     "imports": "authoring",
     "catalog": "authoring",
     "reason": "reasoner",
     "runs": "executor",
+    "waits": "executor",
+    "hooks": "executor",
+    "callbacks": "executor",
+    "secrets": "executor",
     "query": "graphrag",
     "index": "graphrag",
 }
-_UNDER_A_WORKFLOW = {"reason": "reasoner", "runs": "executor", "query": "graphrag"}
+_UNDER_A_WORKFLOW = {"reason": "reasoner", "runs": "executor", "triggers": "executor", "query": "graphrag"}
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
 
 
@@ -26,6 +31,11 @@ def service_for(path: str) -> str | None:
     if match[1] == "workflows" and match[2] in _UNDER_A_WORKFLOW:
         return _UNDER_A_WORKFLOW[match[2]]
     return _BY_FIRST_SEGMENT.get(match[1])
+
+
+def is_own_credential(path: str) -> bool:
+    """Whether the path holds a token that its service checks, so that no key is needed."""
+    return path.startswith(_TOKEN_PREFIXES)
 
 
 def takes_upload(path: str) -> bool:

@@ -8,7 +8,14 @@ from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.walk import Walk
 from edgewise_core.validation import validate
 
-CONTEXT = {"run_id": "run-1", "user": "tester", "started_at": "2026-03-01T00:00:00.000000Z"}
+CONTEXT = {
+    "run_id": "run-1",
+    "user": "tester",
+    "started_at": "2026-03-01T00:00:00.000000Z",
+    "trigger": "manual",
+    "triggered_at": "2026-03-01T00:00:00.000000Z",
+    "conversation_id": None,
+}
 
 
 class Inputs:

@@ -25,7 +25,7 @@ from edgewise_platform.logs import configure_logging
 from edgewise_platform.settings import Settings
 
 _MODEL_WAIT_SECONDS = 60
-_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret")
+_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret", "encryption_key")
 
 
 async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
@@ -60,7 +60,10 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
 
 async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
     """Starts whichever of the two servers the settings do not name."""
-    found = {"internal_secret": settings.internal_secret or SecretStr(home.password("internal-secret"))}
+    found = {
+        name: getattr(settings, name) or SecretStr(home.password(name.replace("_", "-")))
+        for name in ("internal_secret", "encryption_key")
+    }
     for name, embedded in (("database_url", embedded_postgres), ("redis_url", embedded_valkey)):
         if getattr(settings, name) is None:
             programs = await installed_programs(settings.cache)

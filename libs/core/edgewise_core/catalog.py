@@ -11,13 +11,17 @@ from edgewise_core.canvas import ERROR, Canvas, Node
 from edgewise_core.expressions import Expression, Read
 from edgewise_core.model import faults
 from edgewise_core.nodes.activities import ACTIVITIES
+from edgewise_core.nodes.answer import ANSWER
 from edgewise_core.nodes.calculation import CALCULATION
 from edgewise_core.nodes.condition import CONDITION
 from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
-from edgewise_core.nodes.declaration import Config, Moment, NodeType
+from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
 from edgewise_core.nodes.end import END
+from edgewise_core.nodes.http_request import HTTP_REQUEST
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
+from edgewise_core.nodes.pause import PAUSE
 from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call, output_of
+from edgewise_core.nodes.trigger import TRIGGER
 from edgewise_core.paths import NotationError, Part, Path, state_target
 from edgewise_core.ports import Ports, ports_of
 from edgewise_core.values import JsonObject
@@ -26,6 +30,7 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
     node_type.name: node_type
     for node_type in (
         START,
+        TRIGGER,
         PROCESS,
         CONDITION,
         CALCULATION,
@@ -33,6 +38,9 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         ITERATION,
         LOOP,
         EXIT,
+        PAUSE,
+        HTTP_REQUEST,
+        ANSWER,
         END,
         COMMENT,
         *ACTIVITIES,
@@ -60,6 +68,12 @@ class TypedNode:
     @property
     def title(self) -> str:
         return self.node.title
+
+    @property
+    def is_effect(self) -> bool:
+        if isinstance(self.config, PureConfig):
+            return not self.config.is_pure
+        return self.type.is_effect
 
     def expressions(self) -> Iterator[tuple[str, Moment, Expression]]:
         """Every expression of the node, with the field that holds it and when it is read."""
@@ -98,7 +112,8 @@ class TypedNode:
             return {}
         ends: JsonObject | None = {name: {} for name in self.node.inputs} if self.type.kind == "end" else None
         outputs = ends or {name: port.json_schema for name, port in self.ports.outputs.items()}
-        return {"properties": outputs, "required": list(outputs)}
+        optional = self.config.optional_outputs()
+        return {"properties": outputs, "required": [name for name in outputs if name not in optional]}
 
     @cached_property
     def outcome_reasons(self) -> Mapping[str, str]:

@@ -1,7 +1,8 @@
 """What a node can read under `context.`."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+
+from typing_extensions import TypedDict
 
 from edgewise_core import schemas
 from edgewise_core.values import JsonObject
@@ -13,6 +14,9 @@ class RunContext(TypedDict):
     run_id: str
     user: str
     started_at: str
+    trigger: str
+    triggered_at: str
+    conversation_id: str | None
 
 
 def _described(kind: str | list[str], description: str) -> JsonObject:
@@ -24,9 +28,17 @@ def _record(fields: JsonObject) -> JsonObject:
 
 
 _EVERYWHERE = {
-    "run_id": _described("string", "The id of this run"),
+    "run_id": _described("string", "The id of this run; in a retry, that of the first run"),
     "user": _described("string", "Who started the run"),
     "started_at": _described("string", "When the run started, in RFC 3339"),
+    "trigger": _described("string", "What started the run: manual, webhook or schedule"),
+    "triggered_at": _described(
+        "string", "When the run was due, which for a schedule may be before it started"
+    ),
+    "conversation_id": _described(["string", "null"], "The conversation that the caller named"),
+    "scope_id": _described("string", "Names this call of this workflow, within the run"),
+    "lineage_id": _described("string", "Names this round, or outside a container this scope"),
+    "parent_lineage_id": _described(["string", "null"], "The lineage that opened this one; null at the top"),
     "workflow_id": _described("string", "The workflow that this node is in"),
     "version": _described("integer", "The version of that workflow"),
     "prior_outcome": _described(["string", "null"], "The outcome that led here; null at an entry"),

@@ -32,6 +32,15 @@ class NodeFailure(Exception):
         self.message = message
 
 
+class TransientFailure(NodeFailure):
+    """Another attempt may succeed."""
+
+    def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(code, message)
+        self.retry_after = retry_after
+        """The seconds that the other side asked to be left alone."""
+
+
 def type_name(value: Json) -> str:
     return _TYPE_NAMES[type(value)]
 

@@ -1,9 +1,10 @@
 """Connections to PostgreSQL, and the column types that every schema uses."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import asyncpg
 from pydantic_core import from_json, to_json
@@ -17,7 +18,10 @@ from edgewise_platform.settings import Settings, SetupError
 
 Session = AsyncSession
 
+_Result = TypeVar("_Result")
+
 _CONNECT_SECONDS = 10
+_OUTAGE_RETRY_SECONDS = 0.5
 _NAMING = {
     "pk": "%(table_name)s_pkey",
     "fk": "%(table_name)s_%(referred_table_name)s_fkey",
@@ -52,6 +56,18 @@ def is_outage(error: BaseException) -> bool:
         | asyncpg.OperatorInterventionError
         | asyncpg.TooManyConnectionsError,
     )
+
+
+async def outlasting_outages(work: Callable[[], Awaitable[_Result]]) -> _Result:
+    """Repeats the work for as long as the database is away. It may have been committed all the same."""
+    while True:
+        try:
+            return await work()
+        except Exception as error:
+            # A missing file, say, is an OSError too.
+            if not is_outage(error) or getattr(error, "filename", None):
+                raise
+        await asyncio.sleep(_OUTAGE_RETRY_SECONDS)
 
 
 def _refuse_if_closed(connection: AdaptedConnection, *_: object) -> None:

@@ -7,7 +7,7 @@ order, repeats and the loss of Redis do no harm.
 import asyncio
 import socket
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
@@ -27,7 +27,7 @@ _STREAM_LENGTH = 100_000
 _BLOCK_SECONDS = 5
 
 
-class WorkflowChanged(BaseModel):
+class WorkflowChanged(BaseModel, frozen=True):
     tenant_id: UUID
     workflow_id: str
 
@@ -101,30 +101,32 @@ async def next_events(redis: Redis, stream: str, group: str) -> list[bytes]:
 
 
 class Watchers:
-    """Wakes whoever in this process is waiting for a workflow to change. Every process sees every event."""
+    """Wakes whoever in this process is waiting for news of a topic. Every process sees every event."""
 
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, stream: str, topics_of: Callable[[bytes], Iterable[Hashable]]) -> None:
         self._redis = redis
+        self._stream = stream
+        self._topics_of = topics_of
         self._last_seen: str | bytes = "$"
-        self._waiting: dict[tuple[UUID, str], set[asyncio.Event]] = defaultdict(set)
+        self._waiting: dict[Hashable, set[asyncio.Event]] = defaultdict(set)
 
     @contextmanager
-    def watching(self, tenant_id: UUID, workflow_id: str) -> Iterator[asyncio.Event]:
-        key, changed = (tenant_id, workflow_id), asyncio.Event()
-        self._waiting[key].add(changed)
+    def watching(self, topic: Hashable) -> Iterator[asyncio.Event]:
+        self._waiting[topic].add(changed := asyncio.Event())
         try:
             yield changed
         finally:
-            self._waiting[key].remove(changed)
-            if not self._waiting[key]:
-                del self._waiting[key]
+            self._waiting[topic].remove(changed)
+            if not self._waiting[topic]:
+                del self._waiting[topic]
+
+    def wake(self, topic: Hashable) -> None:
+        for changed in self._waiting.get(topic, ()):
+            changed.set()
 
     async def follow(self) -> None:
-        replies: Any = await self._redis.xread(
-            {WORKFLOWS_STREAM: self._last_seen}, _BATCH, _BLOCK_SECONDS * 1000
-        )
+        replies: Any = await self._redis.xread({self._stream: self._last_seen}, _BATCH, _BLOCK_SECONDS * 1000)
         for entry_id, fields in (entry for _, entries in replies for entry in entries):
             self._last_seen = entry_id
-            event = WorkflowChanged.model_validate_json(fields[b"event"])
-            for changed in self._waiting.get((event.tenant_id, event.workflow_id), ()):
-                changed.set()
+            for topic in self._topics_of(fields[b"event"]):
+                self.wake(topic)

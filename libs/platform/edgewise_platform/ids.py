@@ -1,5 +1,6 @@
 import secrets
 import time
+from datetime import datetime
 from uuid import UUID
 
 
@@ -9,3 +10,8 @@ def new_id() -> UUID:
     return UUID(
         int=milliseconds << 80 | 7 << 76 | fraction * 4096 // 1_000_000 << 64 | 2 << 62 | secrets.randbits(62)
     )
+
+
+def first_id_at(moment: datetime) -> UUID:
+    """Above every id that was made before that millisecond."""
+    return UUID(int=int(moment.timestamp() * 1000) << 80)

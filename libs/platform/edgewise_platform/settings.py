@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validat
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from edgewise_core.limits import Limits
+from edgewise_platform.egress.rule import EgressRule
 
 
 class SetupError(Exception):
@@ -39,6 +40,7 @@ class Settings(Limits, BaseSettings):
     database_pool_size: PositiveInt = 10
     redis_url: SecretStr | None = None
     internal_secret: Annotated[SecretStr, Field(min_length=16)] | None = None
+    encryption_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     authoring_url: str | None = None
     reasoner_url: str | None = None
     executor_url: str | None = None
@@ -49,6 +51,12 @@ class Settings(Limits, BaseSettings):
     llm_model: str | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     sweep_seconds: PositiveFloat = 10
+
+    egress_allow: str = ""
+    effect_timeout_seconds: PositiveFloat = 300
+    max_runs_per_tenant: PositiveInt = 100
+    max_runs_per_executor: PositiveInt = 200
+    run_retention_days: Annotated[float, Field(gt=0, le=10_000)] | None = None
 
     max_body_bytes: PositiveInt = 10_000_000
     max_upload_bytes: PositiveInt = 50_000_000
@@ -64,6 +72,12 @@ class Settings(Limits, BaseSettings):
     def _make_absolute_if_folder(cls, model: str) -> str:
         folder = Path(model).expanduser()
         return str(folder.resolve()) if folder.is_dir() else model
+
+    @field_validator("egress_allow")
+    @classmethod
+    def _check_entries(cls, allowed: str) -> str:
+        EgressRule(allowed)
+        return allowed
 
     def needed(self, name: str) -> str:
         """A setting that has no default, but that the caller cannot work without."""

@@ -219,9 +219,9 @@ class Versions:
         )
 
     async def compile(
-        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
     ) -> Program:
-        """Refuses a version that is invalid, or that calls one that is."""
+        """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
         try:

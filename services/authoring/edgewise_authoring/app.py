@@ -13,7 +13,7 @@ from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
 from edgewise_authoring.workflows import checking, editing, lifecycle, reading, saving
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
-from edgewise_platform.events import Outbox, Watchers, connect_redis
+from edgewise_platform.events import WORKFLOWS_STREAM, Outbox, Watchers, WorkflowChanged, connect_redis
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.remote import calls_to
@@ -25,7 +25,9 @@ def create_app(settings: Settings, reasoner: ASGIApp) -> FastAPI:
     async def start(database: Database) -> AsyncIterator[Parts]:
         async with connect_redis(settings) as redis, calls_to(reasoner) as reasoner_calls:
             outbox = Outbox(OUTBOX, database, redis, settings.sweep_seconds)
-            watchers = Watchers(redis)
+            watchers = Watchers(
+                redis, WORKFLOWS_STREAM, lambda event: [WorkflowChanged.model_validate_json(event)]
+            )
             async with repeating(relay_outbox=outbox.relay, wake_watchers=watchers.follow):
                 yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls)
 

@@ -1,23 +1,59 @@
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI
 
+from edgewise_executor.callbacks import routes as callbacks
+from edgewise_executor.effects.call import Handler
+from edgewise_executor.effects.http_request import http_request
 from edgewise_executor.parts import Parts
-from edgewise_executor.runs import reading, starting
+from edgewise_executor.runs import control, reading, retrying, starting
+from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
+from edgewise_executor.secrets import routes as secrets
+from edgewise_executor.signals import Signals
 from edgewise_executor.tables import IDEMPOTENCY_KEYS
+from edgewise_executor.triggers import hooks
+from edgewise_executor.triggers import routes as triggers
+from edgewise_executor.waits import routes as waits
+from edgewise_executor.watching import events, steps
+from edgewise_executor.watching.tokens import Tokens
+from edgewise_executor.workers import working
+from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
+from edgewise_platform.egress.http import connect_egress
+from edgewise_platform.events import connect_redis
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import build_app
+
+_FEATURES = (starting, reading, steps, events, control, retrying, waits, callbacks, triggers, hooks, secrets)
 
 
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        versions = Versions()
-        yield Parts(settings, database, versions, Programs(versions, settings))
+        async with AsyncExitStack() as stack:
+            redis = await stack.enter_async_context(connect_redis(settings))
+            egress = await stack.enter_async_context(connect_egress(settings))
+            versions, signals = Versions(), Signals(redis)
+            programs = Programs(versions, settings)
+            parts = Parts(
+                settings=settings,
+                database=database,
+                versions=versions,
+                programs=programs,
+                launcher=Launcher(database, versions, programs, settings),
+                signals=signals,
+                tokens=Tokens(redis, signals),
+                cipher=Cipher(settings),
+                egress=egress,
+            )
+            handlers: dict[str, Handler] = {"http_request": partial(http_request, egress)}
+            await stack.enter_async_context(working(parts, handlers))
+            yield parts
 
-    routers = [starting.routes, reading.routes]
-    return build_app("executor", "Runs.", settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)
+    routers = [feature.routes for feature in _FEATURES]
+    description = "Runs, their waits and callbacks, triggers and secrets."
+    return build_app("executor", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)

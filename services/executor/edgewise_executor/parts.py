@@ -1,8 +1,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
+from edgewise_executor.signals import Signals
+from edgewise_executor.watching.tokens import Tokens
+from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
+from edgewise_platform.egress.http import Egress
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import PARTS
@@ -14,6 +19,11 @@ class Parts:
     database: Database
     versions: Versions
     programs: Programs
+    launcher: Launcher
+    signals: Signals
+    tokens: Tokens
+    cipher: Cipher
+    egress: Egress
 
 
 Executor = Annotated[Parts, PARTS]

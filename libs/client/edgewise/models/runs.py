@@ -1,12 +1,18 @@
-"""Runs."""
+"""Runs, and what they ask of people."""
 
+from typing import Literal, Self, TypeAlias
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, Label, Pins, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
-from edgewise_core.values import JsonObject
+from edgewise_core.running.stand_ins import StandIn
+from edgewise_core.urls import WebUrl
+from edgewise_core.values import Json, JsonObject
+
+RunStatus: TypeAlias = Literal["queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"]
+FINAL_STATUSES = ("succeeded", "failed", "cancelled")
 
 
 class RunRequest(Body):
@@ -16,24 +22,80 @@ class RunRequest(Body):
     version: VersionNumber | None = None
     """Defaults to the published version, else the latest."""
     wait: bool = True
-    """Whether to wait for effects. A run without any has ended by the time of the reply either way."""
+    """Whether to reply only once the run ends or waits for a person, or after 30 seconds."""
     reference: Label | None = None
     """Your own name for this run, to find it by."""
+    conversation_id: Label | None = None
+    """Nodes can read it as `context.conversation_id`."""
+    callback_url: WebUrl | None = None
+    """Gets a signed POST at each wait, and at the end."""
+    dry_run: bool = False
+    """Calls nothing and asks nobody: each effect gives a stand-in."""
+    stand_ins: dict[str, StandIn] = Field(default_factory=dict)
+    """For a dry run: by node id, what to give instead of a made-up result."""
+    step: bool = False
+    """Starts the run paused, to be taken through one node at a time."""
+
+    @model_validator(mode="after")
+    def _check_stand_ins(self) -> Self:
+        if self.stand_ins and not self.dry_run:
+            raise ValueError("stand_ins need dry_run")
+        return self
+
+
+class Proceed(Body):
+    model_config = example({"wait": True})
+
+    wait: bool = True
+    """Whether to reply only once the run ends or comes to rest, or after 30 seconds."""
+
+
+class WaitAnswer(Body):
+    model_config = example(
+        {
+            "waiting_id": "019ca8a1-5c52-7a10-9c3e-0b6f1d2e4a77",
+            "outcome": "approved",
+            "values": {"comment": "Income verified."},
+        }
+    )
+
+    waiting_id: UUID = Field(strict=False)
+    outcome: Label | None = None
+    """One of the wait's `outcomes`. It may be left out if there is only one."""
+    values: JsonObject = Field(default_factory=dict)
+    """They must fit the wait's `form`."""
+    wait: bool = False
+    """Whether to reply only once the run ends or waits again, or after 30 seconds."""
 
 
 class RunError(Reply):
     code: str
     message: str
     node_id: str | None
-    """The top-level node that failed; null if the output was at fault."""
+    """The top-level node that failed; null if no node was at fault."""
 
 
-class Wait(Reply):
-    id: str
+class Place(Reply):
     node_id: str
+    calls: list[str]
+    """The sub-workflow nodes that lead to the node, outermost first."""
+    rounds: list[int]
+    """Its round in each container around it, outermost first."""
+
+
+class Wait(Place):
+    id: UUID
+    run_id: UUID
+    workflow_id: str
+    reference: str | None
     prompt: str
-    form: JsonObject | None
+    details: Json
+    form: JsonObject
+    """JSON Schema of the `values` of an answer."""
     outcomes: list[str]
+    approvers: list[str]
+    """Empty if any runner may answer."""
+    since: Timestamp
     deadline: Timestamp | None
 
 
@@ -45,6 +107,8 @@ class Run(Reply):
             "version": 1,
             "pins": {"workflows": {}, "activities": {}},
             "reference": "application-1042",
+            "trigger": "manual",
+            "dry_run": False,
             "started_by": "key:billing-service",
             "started_at": TIME,
             "finished_at": TIME,
@@ -54,6 +118,7 @@ class Run(Reply):
             "output": {"result": "admit"},
             "error": None,
             "path": ["start", "adult", "admit"],
+            "usage": {},
             "waiting": [],
         }
     )
@@ -63,6 +128,11 @@ class Run(Reply):
     version: int
     pins: Pins
     reference: str | None
+    conversation_id: str | None
+    trigger: str
+    """`manual`, `webhook` or `schedule`."""
+    dry_run: bool
+    retry_of: UUID | None
     started_by: str
     started_at: Timestamp
     finished_at: Timestamp | None
@@ -73,5 +143,11 @@ class Run(Reply):
     output: JsonObject | None
     error: RunError | None
     path: list[str]
-    """The top-level nodes that ran, in order."""
-    waiting: list[Wait] = Field(default_factory=list)
+    """The top-level nodes that ran, in order. Like `usage`, it is as of the last time that the run rested."""
+    usage: dict[str, int]
+    """What its steps consumed, such as `total_tokens`."""
+    waiting: list[Wait]
+
+    @property
+    def is_final(self) -> bool:
+        return self.status in FINAL_STATUSES

@@ -1,7 +1,7 @@
 """A node type is declared once. The catalog, validator, reasoner, index and walk all read the declaration."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -14,7 +14,7 @@ from edgewise_core.ports import Ports
 from edgewise_core.values import JsonObject
 
 Kind: TypeAlias = Literal[
-    "entry", "step", "end", "call", "container", "exit", "activity", "note", "external", "unknown"
+    "entry", "step", "end", "answer", "call", "container", "exit", "activity", "note", "external", "unknown"
 ]
 Moment: TypeAlias = Literal["start", "finished", "round_start", "round_end"]
 """When one of a node's expressions is read. A container reads some around each of its rounds."""
@@ -39,6 +39,10 @@ class Config(Model):
     def ports(self, declared: Ports) -> Ports:
         """The type's ports, as these settings narrow them."""
         return declared
+
+    def optional_outputs(self) -> Collection[str]:
+        """Those that a successful node may lack."""
+        return ()
 
     def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
         yield from ()
@@ -68,6 +72,11 @@ class Config(Model):
 class PureConfig(Config):
     """The settings of a node that the walk computes by itself."""
 
+    @property
+    def is_pure(self) -> bool:
+        """A type may override this, if some of its settings make it an effect."""
+        return True
+
     @abstractmethod
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         """Raises NodeFailure if the node fails."""
@@ -89,6 +98,10 @@ class NodeType:
     """Outcomes that, like `error`, take only edges that name them, and fail the run if there are none."""
     transforms: bool = False
     """Its job is to reshape a value for the next node."""
+    reveals_inputs: bool = False
+    """Its inputs are shown to a person or a model, so they may hold no secret."""
+    streams: str | None = None
+    """The output whose text arrives piece by piece."""
 
     @property
     def is_effect(self) -> bool:

@@ -1,6 +1,7 @@
 from edgewise_core import schemas
 from edgewise_core.canvas import Canvas, Node
 from edgewise_core.model import WorkflowId
+from edgewise_core.nodes.answer import ANSWER, ANSWER_FIELD
 from edgewise_core.nodes.declaration import Config, NodeType
 from edgewise_core.nodes.end import END
 from edgewise_core.values import JsonObject
@@ -39,6 +40,8 @@ def output_of(canvas: Canvas) -> JsonObject:
     ends = [node.inputs for node in canvas.nodes if node.type == END.name]
     given: JsonObject = {name: {} for fields in (*ends, bound) for name in fields}
     always = {name for name in given if name in bound or all(name in fields for fields in ends)}
+    if any(node.type == ANSWER.name for node in canvas.nodes):
+        given.setdefault(ANSWER_FIELD, {"type": "string"})
     return {
         "properties": given | schemas.properties(declared),
         "required": sorted(always | schemas.required(declared)),

@@ -9,11 +9,13 @@ from edgewise_core.canvas import ERROR, OK, Edge
 from edgewise_core.catalog import TypedNode
 from edgewise_core.context import RunContext
 from edgewise_core.limits import Limits
+from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.paths import MISSING, Path, follow
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Failed, StepKey, Succeeded
+from edgewise_core.running.results import Failed, Observer, Succeeded
+from edgewise_core.running.site import Site
 from edgewise_core.running.state import State, Write
 from edgewise_core.schemas import summarise
 from edgewise_core.values import Json, JsonObject, NodeFailure
@@ -26,6 +28,7 @@ class Run:
     context: RunContext
     limits: Limits
     gauge: Gauge
+    observer: Observer | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +46,14 @@ class Frame:
         program: Program,
         inputs: JsonObject,
         state: State,
-        at: StepKey,
+        site: Site,
         round_: Round | None = None,
     ) -> None:
-        """`at` gives the calls and rounds that lead here."""
         self.run = run
         self.program = program
         self.inputs = inputs
         self.state = state
-        self.at = at
+        self.site = site
         self.round = round_
         self.failure: Failed | None = None
         self._flow = program.flow
@@ -60,6 +62,7 @@ class Frame:
         self._ready = sorted(self._graph.rank[entry] for entry in entries)
         self._started: list[str] = []
         self._results: dict[str, Finished] = {}
+        self._inner_answers: dict[str, str] = {}
         self._settled_edges: dict[str, int] = defaultdict(int)
         self._taken_edges: dict[str, list[Edge]] = defaultdict(list)
 
@@ -71,32 +74,70 @@ class Frame:
     def path(self) -> list[str]:
         return sorted(self._started, key=self._graph.rank.__getitem__)
 
-    def start_next(self) -> TypedNode | None:
-        if self.failure or not self._ready:
+    @property
+    def has_next(self) -> bool:
+        return bool(self._ready) and not self.failure
+
+    @property
+    def answer(self) -> str | None:
+        """The text of the answer nodes that ran, in the fixed order."""
+        if not self.program.has_answers:
             return None
+        said = self._inner_answers | {
+            node_id: result.outputs[ANSWER_FIELD]
+            for node_id, result in self._results.items()
+            if self._flow.nodes[node_id].type.kind == "answer" and result.outcome != ERROR
+        }
+        return "".join(said[node_id] for node_id in self.path if node_id in said) if said else None
+
+    def start_next(self) -> TypedNode:
         self._started.append(self._graph.order[heapq.heappop(self._ready)])
         return self._flow.nodes[self._started[-1]]
 
     def inputs_of(self, node: TypedNode) -> JsonObject:
-        view = View(self, node.id)
-        inputs = {name: expression.evaluate(view) for name, expression in node.node.inputs.items()}
-        for value in inputs.values():
-            self.run.gauge.check(value)
+        view, inputs = View(self, node.id), None
+        try:
+            inputs = {name: expression.evaluate(view) for name, expression in node.node.inputs.items()}
+            for value in inputs.values():
+                self.run.gauge.check(value)
+        except NodeFailure:
+            inputs = None
+            raise
+        finally:
+            if self.run.observer:
+                self.run.observer.began(self.site.key(node.id), node, inputs)
         return inputs
 
-    def finish(self, node: TypedNode, result: Finished | Failed, inner_writes: Sequence[Write] = ()) -> None:
-        """`inner_writes` are those of a container's rounds."""
+    def finish(
+        self,
+        node: TypedNode,
+        result: Finished | Failed,
+        inner_writes: Sequence[Write] = (),
+        inner_answer: str | None = None,
+    ) -> None:
+        """The inner writes and answer are those of a container's rounds."""
         if self.failure:
             return
         if isinstance(result, Finished):
             result = self._commit(node, result, inner_writes)
+        if self.run.observer:
+            self.run.observer.ended(self.site.key(node.id), result)
         if isinstance(result, Failed):
             if not self._flow.handles(node.id, ERROR):
                 self.failure = Failed(result.code, result.message, node.id)
                 return
             result = Finished({ERROR: {"code": result.code, "message": result.message}}, ERROR)
+        elif inner_answer is not None:
+            self._inner_answers[node.id] = inner_answer
         self._results[node.id] = result
         self._settle_edges(node.id, result.outcome)
+
+    def abandon(self) -> None:
+        """Tells the observer of the nodes that will never finish."""
+        if self.run.observer:
+            for node_id in self._started:
+                if node_id not in self._results and node_id != (self.failure and self.failure.node_id):
+                    self.run.observer.ended(self.site.key(node_id), None)
 
     def succeeded(self, kind: str) -> list[Finished]:
         """The results of the nodes of one kind, in the fixed order."""
@@ -111,6 +152,8 @@ class Frame:
             return self.failure
         ends = self.succeeded("end")
         output = {name: value for end in ends for name, value in end.outputs.items()}
+        if (answer := self.answer) is not None:
+            output[ANSWER_FIELD] = answer
         try:
             for name, expression in self._flow.canvas.contract.output_bindings.items():
                 output[name] = expression.evaluate(View(self, None))
@@ -165,6 +208,8 @@ class Frame:
                 if len(self._taken_edges[target]) >= needed:
                     heapq.heappush(self._ready, self._graph.rank[target])
                 else:
+                    if self.run.observer:
+                        self.run.observer.skipped(self.site.key(target), self._flow.nodes[target])
                     todo += ((onward, False) for onward in self._flow.outgoing[target])
 
     def _context(self, reader: str) -> JsonObject:
@@ -176,6 +221,9 @@ class Frame:
         return {
             **self.run.context,
             **self.program.ref._asdict(),
+            "scope_id": self.site.scope_id,
+            "lineage_id": self.site.lineage_id,
+            "parent_lineage_id": self.site.parent_lineage_id,
             "prior_outcome": edge and self._results[edge.source].outcome,
             "incoming_edge": edge and edge.id,
             **(self.round.context | {"rounds": rounds} if self.round else {}),

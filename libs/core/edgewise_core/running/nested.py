@@ -34,8 +34,8 @@ class SubWorkflow:
         self.outer = outer
         self.node = node
         state = State(callee, outer.run.gauge, callee.state_default)
-        at = outer.at._replace(calls=(*outer.at.calls, node.id))
-        self._unopened = [Frame(outer.run, callee, callee.with_defaults(inputs), state, at)]
+        site = outer.site.in_call(node.id, outer.program.flow.graph.rank[node.id])
+        self._unopened = [Frame(outer.run, callee, callee.with_defaults(inputs), state, site)]
 
     def frames_to_open(self) -> list[Frame]:
         frames, self._unopened = self._unopened, []
@@ -71,6 +71,7 @@ class Rounds:
         self._fields: JsonObject = {}
         """The state as the next round finds it."""
         self._done: dict[int, tuple[list[Json], list[Write]]] = {}
+        self._answers: dict[int, str] = {}
         self._errors: list[JsonObject] = []
 
     def frames_to_open(self) -> list[Frame]:
@@ -105,8 +106,10 @@ class Rounds:
             self._stopped_by = "max_rounds"
             return None
         state = State(outer.program, outer.run.gauge, self._field)
-        at = outer.at._replace(rounds=(*outer.at.rounds, context["index"]))
-        frame = Frame(outer.run, outer.program, outer.inputs, state, at, Round(outer, self.node.id, context))
+        site = outer.site.in_round(outer.program.flow.graph.rank[self.node.id], context["index"])
+        frame = Frame(
+            outer.run, outer.program, outer.inputs, state, site, Round(outer, self.node.id, context)
+        )
         if (
             isinstance(self._config, Loop)
             and self._config.while_
@@ -132,6 +135,8 @@ class Rounds:
         if config.is_sequential:
             self._fields |= {target.head: ended.state.read(target.head, before=None) for target, _ in writes}
         self._done[index] = collected, writes
+        if (answer := ended.answer) is not None:
+            self._answers[index] = answer
         if ended.succeeded("exit"):
             self._stopped_by = "exit"
         elif isinstance(config, Loop) and config.until and config.until.holds(view):
@@ -145,7 +150,9 @@ class Rounds:
         else:
             outputs["errors"] = sorted(self._errors, key=lambda error: error["index"])
         self.outer.run.gauge.check(outputs["results"])
-        self.outer.finish(self.node, Finished(outputs), [write for _, writes in in_order for write in writes])
+        all_writes = [write for _, writes in in_order for write in writes]
+        answer = "".join(self._answers[index] for index in sorted(self._answers)) if self._answers else None
+        self.outer.finish(self.node, Finished(outputs), all_writes, answer)
 
 
 def _contexts(config: Container, inputs: JsonObject, limit: int) -> Iterator[JsonObject]:

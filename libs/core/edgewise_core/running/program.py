@@ -40,6 +40,7 @@ class Program:
         self.output_checker = Checker(contract.output or {})
         self._input_checker = Checker(contract.input or {})
         self._input_defaults = schemas.defaults(flow.input_schema)
+        self.has_answers = any(step.type.kind == "answer" for step in flow.steps)
         self.edges_to_settle = {node_id: len(flow.live_incoming[node_id]) for node_id in flow.reachable}
 
     def state_default(self, name: str) -> Json:
@@ -61,10 +62,10 @@ class Program:
             seen.update(program.callees.values())
 
 
-def compile_program(ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
-    """Raises InvalidCanvas."""
+def compile_program(ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits | None) -> Program:
+    """Raises InvalidCanvas. Without limits it checks nothing: no later rule may stop an accepted run."""
     flow = Flow(canvas, catalog)
-    if errors := errors_in(validate_with_callees(flow, limits)):
+    if limits and (errors := errors_in(validate_with_callees(flow, limits))):
         raise InvalidCanvas(ref, errors)
     compiled: dict[tuple[int, str], Program] = {}
 

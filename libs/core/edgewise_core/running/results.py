@@ -1,9 +1,11 @@
 """What passes between the walk and whatever drives it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from edgewise_core.catalog import TypedNode
+from edgewise_core.flow import Flow
+from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import JsonObject
 
 
@@ -23,6 +25,8 @@ class Effect:
 
     key: StepKey
     node: TypedNode
+    flow: Flow
+    """The workflow that the node is in."""
     inputs: JsonObject
 
 
@@ -41,6 +45,19 @@ class Succeeded:
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    result: Succeeded | Failed
+    result: Succeeded | Failed | None
+    """None if the run was cancelled."""
     path: list[str]
     """The top-level nodes that ran, in the fixed order."""
+
+
+class Observer(Protocol):
+    """Is told of each step as the walk comes to it."""
+
+    def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
+        """`inputs` is None if they could not be read."""
+
+    def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
+        """`result` is None if it is no longer wanted."""
+
+    def skipped(self, key: StepKey, node: TypedNode) -> None: ...

@@ -20,7 +20,8 @@ from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Effect, Ending, Failed, StepKey
+from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
+from edgewise_core.running.site import Site
 from edgewise_core.running.state import State
 from edgewise_core.values import JsonObject, NodeFailure
 
@@ -35,25 +36,38 @@ class _Open:
 
 
 class Walk:
-    def __init__(self, program: Program, inputs: JsonObject, context: RunContext, limits: Limits) -> None:
+    def __init__(
+        self,
+        program: Program,
+        inputs: JsonObject,
+        context: RunContext,
+        limits: Limits,
+        observer: Observer | None = None,
+    ) -> None:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = run = Run(context, limits, Gauge(limits))
+        self._run = run = Run(context, limits, Gauge(limits), observer)
         state = State(program, run.gauge, program.state_default)
-        self._top = Frame(run, program, program.with_defaults(inputs), state, StepKey((), ""))
+        self._top = Frame(run, program, program.with_defaults(inputs), state, Site())
         self._open = {self._top: _Open(None)}
         self._waiting: dict[StepKey, Frame] = {}
         self._awake = [self._top]
         self._steps = 0
 
-    def advance(self) -> list[Effect]:
-        """Goes as far as it can, and returns the effects that have newly become due."""
-        newly_due = []
+    @property
+    def path(self) -> list[str]:
+        return self._top.path
+
+    def advance(self, most_steps: int | None = None) -> list[Effect]:
+        """Goes as far as it can or may, and returns the effects that have newly become due."""
+        newly_due, last_step = [], None if most_steps is None else self._steps + most_steps
         while self._awake:
             frame = self._awake[-1]
-            if frame in self._open and (node := frame.start_next()):
-                if effect := self._start(frame, node):
+            if frame in self._open and frame.has_next:
+                if self._steps == last_step:
+                    break
+                if effect := self._start(frame, frame.start_next()):
                     newly_due.append(effect)
             elif self._awake.pop() in self._open and frame.is_over:
                 self._close(frame)
@@ -67,6 +81,10 @@ class Walk:
             frame.finish(effect.node, result)
             self._awake.append(frame)
 
+    def cancel(self) -> None:
+        self._drop(self._top)
+        self.ending = Ending(None, self.path)
+
     def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
         self._steps += 1
         if self._steps > self._run.limits.max_steps:
@@ -74,16 +92,16 @@ class Walk:
             return None
         try:
             inputs, config = frame.inputs_of(node), node.config
-            if isinstance(config, PureConfig):
+            if isinstance(config, PureConfig) and config.is_pure:
                 frame.finish(node, config.run(inputs, View(frame, node.id)))
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):
                 self._go_on(Rounds(frame, node, config, inputs))
             else:
-                key = frame.at._replace(node_id=node.id)
+                key = frame.site.key(node.id)
                 self._open[frame].effects.add(key)
-                self._waiting[key], self.pending[key] = frame, Effect(key, node, inputs)
+                self._waiting[key], self.pending[key] = frame, Effect(key, node, frame.program.flow, inputs)
                 return self.pending[key]
         except NodeFailure as failure:
             frame.finish(node, Failed(failure.code, failure.message))
@@ -117,6 +135,7 @@ class Walk:
         for inner in list(self._open[frame].inner):
             self._drop(inner)
         dropped = self._open.pop(frame)
+        frame.abandon()
         for key in dropped.effects:
             del self.pending[key], self._waiting[key]
         if dropped.opener:
@@ -127,5 +146,5 @@ class Walk:
         while opener := self._open[frame].opener:
             frame, node = opener.outer, opener.node
         message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."
-        self._top.failure = Failed("limit_exceeded", message, node.id)
-        self._close(self._top)
+        self._drop(self._top)
+        self.ending = Ending(Failed("limit_exceeded", message, node.id), self.path)

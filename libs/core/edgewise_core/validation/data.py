@@ -34,7 +34,7 @@ def expressions(flow: Flow) -> Iterator[Diagnostic]:
         wanted = dict(_wanted_types(step, state, output))
         for field, moment, expression in step.expressions():
             place, reader = Place(step.id, field), Reader(step.id, moment)
-            if not (step.type.is_effect and field.startswith("inputs.")):
+            if not step.is_effect or step.type.reveals_inputs or not field.startswith("inputs."):
                 yield from _secrets(expression, place)
             yield from _reads(expression, place, reader, sources)
             yield from _mismatches(expression, wanted.get(field, {}), place, reader, sources)
@@ -50,7 +50,9 @@ def expressions(flow: Flow) -> Iterator[Diagnostic]:
 def _secrets(expression: Expression, place: Place) -> Iterator[Diagnostic]:
     if any(isinstance(part, SecretExpression) for part in parts_of(expression)):
         yield place.error(
-            "misplaced_secret", "A secret may be used only in an effect's inputs.", "Move it there."
+            "misplaced_secret",
+            "A secret may be used only in the inputs of an effect that shows them to no person or model.",
+            "Move it there.",
         )
 
 

@@ -42,6 +42,17 @@ def settings(flow: Flow) -> Iterator[Diagnostic]:
             )
 
 
+def attempts(flow: Flow) -> Iterator[Diagnostic]:
+    for step in (step for step in flow.steps if not step.is_effect):
+        for field in ("retry", "timeout_seconds"):
+            if getattr(step.node, field):
+                yield Place(step.id, field).warning(
+                    "setting_ignored",
+                    f"{step.title} makes no call of its own, so its {field} does nothing.",
+                    "Set it on the nodes that make the calls.",
+                )
+
+
 def inputs(flow: Flow) -> Iterator[Diagnostic]:
     binder = Binder(flow)
     for step in flow.steps:
@@ -65,4 +76,4 @@ def inputs(flow: Flow) -> Iterator[Diagnostic]:
                 )
 
 
-RULES = (types, settings, inputs)
+RULES = (types, settings, attempts, inputs)

@@ -106,8 +106,8 @@ def _unplanned_stop(flow: Flow, certainty: Certainty, step: TypedNode, named: se
         return None
     if step.config.outcomes_needing_edges():
         return None
-    is_sink = step.type.kind == "activity" and not named
-    may_end = step.type.kind == "step" and step.type.fixed_outcomes is None
+    is_sink = step.type.kind in ("activity", "answer") and not named
+    may_end = step.type.kind == "step" and step.type.fixed_outcomes is None and not step.is_effect
     # A run that reaches no end has the outcome ok.
     if (is_sink or may_end) and (OK in flow.canvas.contract.outcomes or certainty.beside[step.id]):
         return None

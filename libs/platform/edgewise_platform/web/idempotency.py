@@ -88,17 +88,14 @@ class Attempt:
             await self.replay_if_answered(transaction)
 
 
-async def _attempt(
-    request: Request,
-    idempotency_key: Annotated[
-        str | None,
-        Header(min_length=1, max_length=255, description="Makes the request safe to repeat for a day"),
-    ] = None,
-) -> Attempt | None:
+IdempotencyKey = Annotated[
+    str | None, Header(min_length=1, max_length=255, description="Makes the request safe to repeat for a day")
+]
+
+
+async def attempt_by(caller: Caller, request: Request, idempotency_key: str | None) -> Attempt | None:
     if idempotency_key is None:
         return None
-    store: IdempotencyStore = request.app.state.idempotency
-    caller = caller_of(request)
     # A reply that needed the installation admin's rights is never replayed to anyone less.
     scope = canonical(
         [str(caller.tenant_id), caller.installation_admin, request.scope["path"], idempotency_key]
@@ -109,11 +106,24 @@ async def _attempt(
         if request.scope["route"].body_field
         else await request.body()
     )
-    attempt = Attempt(store.table, caller, secret, request.scope["query_string"] + b"\n" + body)
-    async with store.database.session() as session:
-        await attempt.replay_if_answered(session)
+    table = request.app.state.idempotency.table
+    return Attempt(table, caller, secret, request.scope["query_string"] + b"\n" + body)
+
+
+async def _attempt(request: Request, idempotency_key: IdempotencyKey = None) -> Attempt | None:
+    return await attempt_by(caller_of(request), request, idempotency_key) if idempotency_key else None
+
+
+Repeatable = Annotated[Attempt | None, Depends(_attempt)]
+"""For a route that looks for its twin, and catches `Replay`, by itself."""
+
+
+async def _first_attempt(request: Request, attempt: Repeatable) -> Attempt | None:
+    if attempt:
+        async with request.app.state.database.session() as session:
+            await attempt.replay_if_answered(session)
     return attempt
 
 
-Idempotent = Annotated[Attempt | None, Depends(_attempt)]
+Idempotent = Annotated[Attempt | None, Depends(_first_attempt)]
 """List it after the caller, so that the role is checked before a reply is replayed."""

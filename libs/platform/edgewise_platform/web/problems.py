@@ -1,5 +1,7 @@
 """The one place where errors become RFC 9457 problem documents."""
 
+from http import HTTPStatus
+
 import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -98,6 +100,8 @@ def install_problem_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
+        if error.status_code == HTTPStatus.NO_CONTENT:
+            return Response(status_code=error.status_code)
         code = {404: "route_not_found", 405: "method_not_allowed"}.get(error.status_code, "bad_request")
         detail = f"{request.method} {request.scope['path'][:200]!r}: {error.detail}. /docs lists the routes."
         response = _problem(error.status_code, code, detail)

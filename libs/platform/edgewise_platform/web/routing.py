@@ -43,12 +43,19 @@ class _ParsedRequest(Request):
 
 
 class _StrictRoute(APIRoute):
+    takes_any_query = False
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        is_query_checked = not self.takes_any_query
         known = {field.alias for field in get_flat_params(self.dependant)}
 
         async def handle_strictly(request: Request) -> Response:
-            if request.scope["query_string"] and (unknown := sorted(request.query_params.keys() - known)):
+            if (
+                is_query_checked
+                and request.scope["query_string"]
+                and (unknown := sorted(request.query_params.keys() - known))
+            ):
                 detail = f"{did_you_mean(unknown[0], known)}This route has no such parameter"
                 raise Invalid.fields("invalid_request", [FieldError(parameter=unknown[0], detail=detail)])
             return await handle(_ParsedRequest(request, await request.body()) if self.body_field else request)
@@ -56,13 +63,21 @@ class _StrictRoute(APIRoute):
         return handle_strictly
 
 
-def router(tag: str) -> APIRouter:
+class _RouteForStrangers(_StrictRoute):
+    """Other products add parameters of their own to the addresses that they call."""
+
+    takes_any_query = True
+
+
+def router(tag: str, *, takes_any_query: bool = False) -> APIRouter:
     # Declaring 4XX also replaces FastAPI's own description of a 422.
     problems: dict[int | str, dict[str, Any]] = {
         "4XX": {"model": Problem, "description": "The request was refused"},
         "5XX": {"model": Problem, "description": "The server could not answer"},
     }
-    return APIRouter(tags=[tag], route_class=_StrictRoute, responses=problems)
+    return APIRouter(
+        tags=[tag], route_class=_RouteForStrangers if takes_any_query else _StrictRoute, responses=problems
+    )
 
 
 async def _within_canvas_limits(request: Request) -> None:

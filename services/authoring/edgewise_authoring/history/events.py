@@ -12,6 +12,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from edgewise_authoring.history.changelog import changes_after
 from edgewise_authoring.history.publishing import live_at, publications_after
 from edgewise_authoring.parts import Authoring
+from edgewise_platform.events import WorkflowChanged
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -51,7 +52,9 @@ async def follow_changes(
     """A `version` event has a changelog entry, and its number as id. A `published` one has a publication."""
     tenant_id, (version, publication) = caller.tenant_id, start
     deadline = time.monotonic() + _STREAM_SECONDS
-    with authoring.watchers.watching(tenant_id, workflow_id) as changed:
+    with authoring.watchers.watching(
+        WorkflowChanged(tenant_id=tenant_id, workflow_id=workflow_id)
+    ) as changed:
         yield ServerSentEvent(id=str(version), retry=1000, comment="following")
         while time.monotonic() < deadline:
             changed.clear()

@@ -9,6 +9,23 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "effect_costs",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("node_type", sa.Text(), nullable=False),
+        sa.Column("samples", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("tokens", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "node_type", name=op.f("effect_costs_pkey")),
+        schema="executor",
+    )
+    op.create_table(
+        "heartbeats",
+        sa.Column("executor_id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("executor_id", name=op.f("heartbeats_pkey")),
+        schema="executor",
+    )
+    op.create_table(
         "idempotency_keys",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("key_digest", sa.LargeBinary(), nullable=False),
@@ -34,13 +51,27 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("inputs", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("setup", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("callback_url", sa.Text(), nullable=True),
+        sa.Column("retry_of", sa.Uuid(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("output", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("path", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("usage", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("legs", sa.Integer(), nullable=False),
+        sa.Column("has_leg", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pkey")),
         schema="executor",
+    )
+    op.create_index(
+        "runs_by_origin",
+        "runs",
+        ["retry_of"],
+        unique=True,
+        schema="executor",
+        postgresql_where=sa.text("retry_of IS NOT NULL"),
     )
     op.create_index(
         "runs_by_reference",
@@ -53,3 +84,129 @@ def upgrade() -> None:
     op.create_index(
         "runs_by_workflow", "runs", ["tenant_id", "workflow_id", "id"], unique=False, schema="executor"
     )
+    op.create_index(
+        "runs_under_way", "runs", ["id"], unique=False, schema="executor", postgresql_where=sa.text("has_leg")
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("updated_by", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "name", name=op.f("secrets_pkey")),
+        schema="executor",
+    )
+    op.create_table(
+        "signing_keys",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", name=op.f("signing_keys_pkey")),
+        schema="executor",
+    )
+    op.create_table(
+        "triggers",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("workflow_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=True),
+        sa.Column("time_zone", sa.Text(), nullable=True),
+        sa.Column("token_digest", sa.LargeBinary(), nullable=True),
+        sa.Column("inputs", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("wait", sa.Boolean(), nullable=False),
+        sa.Column("callback_url", sa.Text(), nullable=True),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("next_run_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("triggers_pkey")),
+        sa.UniqueConstraint("token_digest", name=op.f("triggers_token_digest_key")),
+        schema="executor",
+    )
+    op.create_index(
+        "triggers_by_workflow",
+        "triggers",
+        ["tenant_id", "workflow_id", "id"],
+        unique=False,
+        schema="executor",
+    )
+    op.create_index(
+        "triggers_due",
+        "triggers",
+        ["next_run_at"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("next_run_at IS NOT NULL"),
+    )
+    op.create_table(
+        "callbacks",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["executor.runs.id"], name=op.f("callbacks_runs_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("callbacks_pkey")),
+        schema="executor",
+    )
+    op.create_index("callbacks_by_run", "callbacks", ["run_id", "id"], unique=False, schema="executor")
+    op.create_index(
+        "callbacks_due",
+        "callbacks",
+        ["next_attempt_at"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("next_attempt_at IS NOT NULL"),
+    )
+    op.create_table(
+        "journal",
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("entry", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["executor.runs.id"], name=op.f("journal_runs_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "number", name=op.f("journal_pkey")),
+        schema="executor",
+    )
+    op.create_table(
+        "waits",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("workflow_id", sa.Text(), nullable=False),
+        sa.Column("approvers", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("deadline", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("closed_as", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["executor.runs.id"], name=op.f("waits_runs_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("waits_pkey")),
+        schema="executor",
+    )
+    op.create_index(
+        "open_waits",
+        "waits",
+        ["tenant_id", "id"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("closed_as IS NULL"),
+    )
+    op.create_index(
+        "waits_by_deadline",
+        "waits",
+        ["deadline"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("closed_as IS NULL AND deadline IS NOT NULL"),
+    )
+    op.create_index("waits_by_run", "waits", ["run_id", "id"], unique=False, schema="executor")

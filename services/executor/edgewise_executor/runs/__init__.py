@@ -1,1 +1,1 @@
-"""Starting and reading runs."""
+"""Starting, reading and controlling runs."""

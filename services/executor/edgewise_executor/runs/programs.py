@@ -1,6 +1,9 @@
 """Finds the program that a run will walk, compiling each version once."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 from uuid import UUID
 
 from cachetools import LRUCache
@@ -8,9 +11,11 @@ from cachetools import LRUCache
 from edgewise.models.common import Pins
 from edgewise_core.limits import Limits
 from edgewise_core.running.program import Program, VersionRef
+from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
-from edgewise_platform.refusals import Invalid
 from edgewise_platform.versions import Head, Versions
+
+_Result = TypeVar("_Result")
 
 _CACHED_NODES = 50_000
 _FEW_STEPS = 200
@@ -24,6 +29,11 @@ class Pinned:
     """In nodes, those of sub-workflows included."""
     is_quick: bool
     """A run has few steps, whatever its inputs."""
+    is_checked: bool
+
+    async def compute(self, walking: Callable[[], _Result]) -> _Result:
+        """In a thread if it may take long, so that it holds up no other request."""
+        return walking() if self.is_quick else await asyncio.to_thread(walking)
 
 
 class Programs:
@@ -34,22 +44,27 @@ class Programs:
             _CACHED_NODES, getsizeof=lambda pinned: min(pinned.size, _CACHED_NODES)
         )
 
-    async def pinned(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
-        ref = VersionRef(head.workflow_id, version)
+    async def for_new_run(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
+        """Refuses a version that is invalid."""
         pins = await self._versions.pins_for(session, tenant_id, head, version)
+        return await self._pinned(
+            session, tenant_id, VersionRef(head.workflow_id, version), pins, self._limits
+        )
+
+    async def of_run(self, session: Session, run: RunRow) -> Pinned:
+        ref = VersionRef(run.workflow_id, run.version)
+        return await self._pinned(session, run.tenant_id, ref, Pins.model_validate(run.pins), None)
+
+    async def _pinned(
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
+    ) -> Pinned:
         key = tenant_id, ref, pins.model_dump_json()
-        if pinned := self._cache.get(key):
+        if (pinned := self._cache.get(key)) and (pinned.is_checked or not limits):
             return pinned
-        program = await self._versions.compile(session, tenant_id, ref, pins, self._limits)
+        program = await self._versions.compile(session, tenant_id, ref, pins, limits)
         nodes = list(program.reachable_nodes())
-        if effects := [node for node in nodes if node.type.is_effect]:
-            names = ", ".join(f"{node.title} ({node.type.name})" for node in effects[:5])
-            detail = (
-                f"This release describes, suggests and searches activities, but does not run them: {names}."
-            )
-            raise Invalid("effect_not_runnable", detail)
         is_quick = len(nodes) <= _FEW_STEPS and all(
             node.type.kind not in ("call", "container") for node in nodes
         )
-        self._cache[key] = pinned = Pinned(program, pins, len(nodes), is_quick)
+        self._cache[key] = pinned = Pinned(program, pins, len(nodes), is_quick, is_checked=bool(limits))
         return pinned

@@ -1,15 +1,13 @@
-from contextlib import suppress
-from typing import Annotated, Literal
-from uuid import UUID
+from typing import Annotated
 
 from fastapi import Query
 from sqlmodel import col, select
 
 from edgewise.models.common import Label, Moment, Page, VersionNumber
-from edgewise.models.runs import Run
+from edgewise.models.runs import Run, RunStatus
 from edgewise_executor.parts import Executor
-from edgewise_executor.tables import RunRow
-from edgewise_platform.refusals import NotFound
+from edgewise_executor.runs.records import find_run, with_waits
+from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
@@ -19,14 +17,8 @@ routes = router("runs")
 
 @routes.get("/runs/{run_id}")
 async def get_run(caller: Viewer, run_id: str, executor: Executor) -> Run:
-    row = None
-    with suppress(ValueError):
-        query = select(RunRow).filter_by(tenant_id=caller.tenant_id, id=UUID(run_id))
-        async with executor.database.session() as session:
-            row = (await session.exec(query)).first()
-    if row is None:
-        raise NotFound("run_not_found", f"There is no run {run_id[:80]!r}.")
-    return Run.model_validate(row)
+    async with executor.database.session() as session:
+        return (await with_waits(session, [await find_run(session, caller.tenant_id, run_id)]))[0]
 
 
 @routes.get("/workflows/{workflow_id}/runs")
@@ -36,8 +28,7 @@ async def list_runs(  # noqa: PLR0913
     paging: Paging,
     executor: Executor,
     *,
-    status: Literal["queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"]
-    | None = None,
+    status: RunStatus | None = None,
     version: VersionNumber | None = None,
     reference: Label | None = None,
     started_after: Annotated[Moment | None, Query()] = None,
@@ -59,4 +50,4 @@ async def list_runs(  # noqa: PLR0913
     async with executor.database.session() as session:
         await executor.versions.head(session, caller.tenant_id, workflow_id)
         rows = await session.exec(query.order_by(col(RunRow.id).desc()).limit(paging.rows_to_fetch))
-    return paging.page([Run.model_validate(row) for row in rows], lambda run: run.id)
+        return paging.page(await with_waits(session, rows.all()), lambda run: run.id)

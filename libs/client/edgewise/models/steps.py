@@ -1,0 +1,75 @@
+"""The steps and the events of a run."""
+
+from uuid import UUID
+
+from pydantic import Field
+
+from edgewise.models.common import Notice, Reply, Timestamp
+from edgewise.models.runs import Place, Run, Wait
+from edgewise_core.model import is_none
+from edgewise_core.values import JsonObject
+
+
+class Step(Place):
+    type: str
+    status: str
+    """`running`, `waiting`, `succeeded`, `failed`, `skipped` or `cancelled`."""
+    inputs: JsonObject | None = None
+    """A secret shows as its name. Null if they were not or could not be read."""
+    outputs: JsonObject | None = None
+    outcome: str | None = None
+    error: Notice | None = None
+    """While the step is running, that of its last attempt."""
+    attempts: int = 1
+    started_at: Timestamp
+    """When it became due."""
+    finished_at: Timestamp | None = None
+    seconds: float | None = None
+    """For a call, how long its last attempt took. A computed node shows 0."""
+    stand_in: bool = False
+    """Its result was made up for a dry run."""
+    reused: bool = False
+    """Its result is from the run that this one retries."""
+    answered_by: str | None = None
+    usage: dict[str, int] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+
+
+class RunEvent(Reply):
+    """An event has only the fields of its type."""
+
+    type: str
+    run_id: UUID
+    at: Timestamp | None = Field(default=None, exclude_if=is_none)
+    step: Step | None = Field(default=None, exclude_if=is_none)
+    """For `step_started`, `attempt_failed` and `step_finished`."""
+    wait: Wait | None = Field(default=None, exclude_if=is_none)
+    """For `waiting`."""
+    by: str | None = Field(default=None, exclude_if=is_none)
+    """For `paused`, `resumed`, `stepped` and `cancelled`."""
+    run: Run | None = Field(default=None, exclude_if=is_none)
+    """For `run_finished`."""
+
+    # For `token` and `answer`.
+    node_id: str | None = Field(default=None, exclude_if=is_none)
+    calls: list[str] | None = Field(default=None, exclude_if=is_none)
+    rounds: list[int] | None = Field(default=None, exclude_if=is_none)
+    attempt: int | None = Field(default=None, exclude_if=is_none)
+    offset: int | None = Field(default=None, exclude_if=is_none)
+    """How many characters of the node's text come before this one. It replaces whatever followed them."""
+    text: str | None = Field(default=None, exclude_if=is_none)
+
+
+class Callback(Reply):
+    id: UUID
+    """Sent as `webhook-id`."""
+    type: str
+    attempts: int
+    next_attempt_at: Timestamp | None
+    delivered_at: Timestamp | None
+    last_error: str | None
+
+
+class SigningSecret(Reply):
+    secret: str
+    """For any Standard Webhooks library."""

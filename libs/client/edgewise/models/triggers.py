@@ -1,0 +1,67 @@
+"""Webhooks and schedules."""
+
+from typing import Literal, Self
+from uuid import UUID
+
+from pydantic import Field, model_validator
+
+from edgewise.models.common import Body, Label, Reply, Timestamp, example
+from edgewise.models.runs import RunError
+from edgewise_core.urls import WebUrl
+from edgewise_core.values import JsonObject
+
+
+class TriggerRequest(Body):
+    model_config = example(
+        {"kind": "schedule", "cron": "30 6 * * mon-fri", "time_zone": "Europe/Berlin", "inputs": {"age": 30}}
+    )
+
+    kind: Literal["webhook", "schedule"]
+    cron: Label | None = None
+    """For a schedule: five fields, or six with the seconds first."""
+    time_zone: Label | None = None
+    """For a schedule: an IANA name. By default, UTC."""
+    inputs: JsonObject = Field(default_factory=dict)
+    """For a webhook, these override what its caller sends."""
+    wait: bool = False
+    """For a webhook: whether its caller gets the run's result."""
+    callback_url: WebUrl | None = None
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if self.kind == "schedule" and (self.cron is None or self.wait):
+            raise ValueError("A schedule needs cron, and cannot wait")
+        if self.kind == "webhook" and (self.cron or self.time_zone):
+            raise ValueError("A webhook has no cron or time_zone")
+        return self
+
+
+class Trigger(Reply):
+    id: UUID
+    workflow_id: str
+    kind: str
+    cron: str | None
+    time_zone: str | None
+    inputs: JsonObject
+    wait: bool
+    callback_url: str | None
+    created_by: str
+    created_at: Timestamp
+    next_run_at: Timestamp | None
+    last_error: str | None
+    """Why the schedule could not start a run the last time that it was due."""
+
+
+class CreatedTrigger(Trigger):
+    path: str | None = None
+    """Where to POST to a webhook. It is its own credential, and is shown only now."""
+
+
+class HookReply(Reply):
+    """All that the caller of a webhook may know of its run."""
+
+    id: UUID
+    status: str
+    outcome: str | None = None
+    output: JsonObject | None = None
+    error: RunError | None = None

@@ -1,0 +1,48 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from edgewise_core.nodes.declaration import Config, NodeType
+from edgewise_core.ports import Port, Ports
+
+
+class HttpRequest(Config):
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"] = "GET"
+    accept_status: list[Annotated[int, Field(ge=200, le=599)] | Literal["2xx", "3xx", "4xx", "5xx"]] = Field(
+        default=["2xx"], min_length=1
+    )
+    """Statuses such as 404, or classes such as "2xx". Any other fails the node."""
+    body_format: Literal["json", "form", "text"] = "json"
+    """How the body is sent: as JSON, as a URL-encoded form, or as the text that it is."""
+    follow_redirects: bool = True
+    """Your headers are not passed on to another origin."""
+
+    def accepts(self, status: int) -> bool:
+        return status in self.accept_status or f"{status // 100}xx" in self.accept_status
+
+    def summary(self) -> str:
+        return f"Sends a {self.method} request."
+
+
+HTTP_REQUEST = NodeType(
+    "http_request",
+    "HTTP request",
+    "Calls a web address.",
+    "step",
+    HttpRequest,
+    Ports(
+        inputs={
+            "url": Port(type="string", required=True, description="Address to call"),
+            "query": Port(type="object", description="Parameters to add to it; a list repeats one"),
+            "headers": Port(type="object", description="Headers to send"),
+            "body": Port(description="What to send"),
+            "bearer_token": Port(type="string", description="Sent as Authorization: Bearer"),
+            "basic_auth": Port(type="object", description="A username and a password"),
+        },
+        outputs={
+            "status_code": Port(type="integer", description="Status of the reply"),
+            "body": Port(description="The reply: parsed if it is JSON, otherwise text"),
+            "headers": Port(type="object", description="Headers of the reply, by their lower-case names"),
+        },
+    ),
+)

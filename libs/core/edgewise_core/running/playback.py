@@ -1,0 +1,162 @@
+"""A walk, driven by a journal. Running, recovering and looking at a run all apply the same entries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import assert_never
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from edgewise_core.context import RunContext
+from edgewise_core.limits import Limits
+from edgewise_core.model import is_empty
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.pause import Pause
+from edgewise_core.running.journal import (
+    AttemptFailed,
+    Claimed,
+    Command,
+    Entry,
+    PartDone,
+    Settled,
+    Usage,
+    Waiting,
+    Work,
+    add_usage,
+)
+from edgewise_core.running.program import Program
+from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
+from edgewise_core.running.stand_ins import StandIn, StandIns
+from edgewise_core.running.walk import Walk
+from edgewise_core.values import Json, JsonObject
+
+
+class Setup(BaseModel, frozen=True):
+    """What a run begins with, besides its program and its inputs."""
+
+    context: RunContext
+    limits: Limits
+    starts_paused: bool = Field(default=False, exclude_if=is_empty)
+    is_dry: bool = Field(default=False, exclude_if=is_empty)
+    stand_ins: dict[str, StandIn] = Field(default_factory=dict, exclude_if=is_empty)
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far an effect has got that has no result yet."""
+
+    attempt: int = 1
+    not_before: datetime | None = None
+    parts: dict[str, Json] = field(default_factory=dict)
+    wait_id: UUID | None = None
+
+
+class Playback:
+    def __init__(
+        self, program: Program, inputs: JsonObject, setup: Setup, observer: Observer | None = None
+    ) -> None:
+        self.length = 0
+        """How many entries have been applied."""
+        self.driver: UUID | None = None
+        self.is_paused = setup.starts_paused
+        self.usage: Usage = {}
+        self.progress: dict[StepKey, Progress] = {}
+        self._walk = Walk(program, inputs, setup.context, setup.limits, observer)
+        self._stand_ins = StandIns(setup.stand_ins) if setup.is_dry else None
+        self._held: dict[StepKey, None] = {}
+        """Effects that were due when the run was paused, in order."""
+        self._early: dict[StepKey, Finished | Failed] = {}
+        """Results that are not due yet, as when a later release orders the steps differently."""
+        self._advance(0 if self.is_paused else None)
+
+    @property
+    def ending(self) -> Ending | None:
+        return self._walk.ending
+
+    @property
+    def pending(self) -> dict[StepKey, Effect]:
+        return self._walk.pending
+
+    @property
+    def path(self) -> list[str]:
+        return self._walk.path
+
+    def due(self) -> Iterator[tuple[Effect, Progress]]:
+        """The effects that are to be done, or asked of a person, unless that is already under way."""
+        for key, effect in self.pending.items():
+            if key not in self._held and (progress := self._progress_of(key)).wait_id is None:
+                yield effect, progress
+
+    def is_news(self, work: Work) -> bool:
+        """Whether an entry still bears on the run, and is not in the journal already."""
+        if work.key not in self.pending:
+            return False
+        if isinstance(work, PartDone):
+            return work.name not in self._progress_of(work.key).parts
+        return not isinstance(work, AttemptFailed) or work.attempt >= self._progress_of(work.key).attempt
+
+    def apply(self, entry: Entry) -> None:
+        self.length += 1
+        if isinstance(entry, Work):
+            add_usage(self.usage, entry.usage)
+        if self.ending:
+            return
+        match entry:
+            case Claimed():
+                self.driver = entry.driver
+            case Command():
+                self._obey(entry)
+            case Waiting():
+                self._progress_of(entry.key).wait_id = entry.wait_id
+            case PartDone():
+                self._progress_of(entry.key).parts[entry.name] = entry.value
+            case AttemptFailed():
+                progress = self._progress_of(entry.key)
+                progress.attempt, progress.not_before = entry.attempt + 1, entry.retry_at
+            case Settled():
+                self._settle(entry.key, entry.result)
+            case _:
+                assert_never(entry)
+
+    def _progress_of(self, key: StepKey) -> Progress:
+        if key not in self.progress:
+            self.progress[key] = Progress()
+        return self.progress[key]
+
+    def _settle(self, key: StepKey, result: Finished | Failed) -> None:
+        self.progress.pop(key, None)
+        if key in self.pending:
+            self._walk.settle(key, result)
+            self._advance(0 if self.is_paused else None)
+        else:
+            self._early[key] = result
+
+    def _obey(self, command: Command) -> None:
+        match command.kind:
+            case "paused":
+                self.is_paused = True
+                self._held = {
+                    key: None
+                    for key, effect in self.pending.items()
+                    if not isinstance(effect.node.config, Pause)
+                }
+            case "resumed":
+                self.is_paused, self._held = False, {}
+                self._advance(None)
+            case "stepped":
+                if held := next((key for key in self._held if key in self.pending), None):
+                    del self._held[held]
+                else:
+                    self._advance(1)
+            case "cancelled":
+                self._walk.cancel()
+
+    def _advance(self, most_steps: int | None) -> None:
+        while newly_due := self._walk.advance(most_steps):
+            for effect in newly_due:
+                if self._stand_ins:
+                    self._walk.settle(effect.key, self._stand_ins.result_for(effect))
+                elif effect.key in self._early:
+                    self._walk.settle(effect.key, self._early.pop(effect.key))
+            most_steps = most_steps and 0

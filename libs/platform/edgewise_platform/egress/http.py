@@ -1,0 +1,189 @@
+"""HTTP under the egress rule, which holds for every redirect and every resolved address."""
+
+import socket
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from importlib.metadata import version
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from edgewise_core.values import NodeFailure, TransientFailure, preview
+from edgewise_platform.egress.rule import EgressRefused, EgressRule, is_address
+from edgewise_platform.settings import Settings
+
+_MOST_CONNECTIONS = 512
+_MOST_REDIRECTS = 10
+_LONGEST_HEADER_BYTES = 64_000
+_KEEP_ALIVE_SECONDS = 1.5
+"""Shorter than servers keep theirs, so that a POST is not sent on a connection that is closing."""
+_SAFE_ELSEWHERE = frozenset({"accept", "content-type", "content-length", "idempotency-key", "user-agent"})
+
+
+@dataclass(frozen=True, slots=True)
+class HttpReply:
+    status: int
+    headers: dict[str, str]
+    """By lower-case name."""
+    content: bytes
+    media_type: str
+    charset: str | None
+
+    @property
+    def is_success(self) -> bool:
+        return HTTPStatus.OK <= self.status < HTTPStatus.MULTIPLE_CHOICES
+
+    @property
+    def text(self) -> str:
+        try:
+            return self.content.decode(self.charset or "utf-8", "replace").encode(errors="replace").decode()
+        except (LookupError, ValueError):
+            return self.content.decode(errors="replace")
+
+    @property
+    def retry_after(self) -> float | None:
+        """In seconds from now."""
+        text = self.headers.get("retry-after", "").strip()
+        try:
+            if text.isdecimal():
+                return float(text)
+            return max((parsedate_to_datetime(text) - datetime.now(UTC)).total_seconds(), 0)
+        except (TypeError, ValueError, OverflowError):
+            return None
+
+    def failure(self, who: str = "The server") -> NodeFailure:
+        """For a status that the caller does not accept."""
+        message = f"{who} replied {self.status}{f': {preview(self.text, 300)}' if self.content else '.'}"
+        if self.status in (408, 425, 429) or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            return TransientFailure("http_status", message, self.retry_after)
+        return NodeFailure("http_status", message)
+
+
+class _Resolver(AbstractResolver):
+    def __init__(self, rule: EgressRule) -> None:
+        self._rule = rule
+
+    async def resolve(
+        self,
+        host: str,
+        port: int = 0,
+        family: socket.AddressFamily = socket.AF_INET,  # noqa: ARG002
+    ) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=str(address),
+                port=port,
+                family=socket.AF_INET6 if ":" in str(address) else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in await self._rule.resolve(host, port)
+        ]
+
+    async def close(self) -> None:
+        pass
+
+
+def web_url(text: object) -> URL:
+    try:
+        url = URL(text) if isinstance(text, str) else None
+        if url and url.scheme in ("http", "https") and url.host and url.port:
+            return url
+    except ValueError:
+        pass
+    raise NodeFailure("invalid_url", f"{preview(text)} is not a URL that starts with http:// or https://.")
+
+
+class Egress:
+    def __init__(self, rule: EgressRule, session: aiohttp.ClientSession, max_reply_bytes: int) -> None:
+        self.rule = rule
+        self._session = session
+        self._max_reply_bytes = max_reply_bytes
+
+    async def request(
+        self,
+        method: str,
+        url: URL,
+        *,
+        headers: Mapping[str, str] | None = None,
+        content: bytes | None = None,
+        follow_redirects: bool = True,
+        max_bytes: int | None = None,
+    ) -> HttpReply:
+        """Returns a reply of any status, or raises NodeFailure. The caller sets the time limit."""
+        private = [name for name in headers or () if name.lower() not in _SAFE_ELSEWHERE]
+
+        async def each_hop(
+            request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+        ) -> aiohttp.ClientResponse:
+            if is_address(host := request.url.raw_host or ""):  # these never reach the resolver
+                self.rule.check_address(host, request.url.port or 0)
+            if request.url.origin() != url.origin():
+                for name in private:
+                    request.headers.popall(name, None)
+            return await send(request)
+
+        try:
+            async with self._session.request(
+                method,
+                url,
+                headers=headers,
+                data=content,
+                allow_redirects=follow_redirects,
+                max_redirects=_MOST_REDIRECTS,
+                middlewares=(each_hop,),
+            ) as response:
+                return await _read(response, max_bytes or self._max_reply_bytes)
+        except (EgressRefused, aiohttp.ClientError, OSError, ValueError) as error:
+            raise _failure(error, url) from None
+
+
+def _failure(error: Exception, url: URL) -> NodeFailure:
+    match error:
+        case EgressRefused():
+            return NodeFailure("egress_refused", str(error))
+        case aiohttp.TooManyRedirects():
+            return NodeFailure("bad_redirect", f"{url.host} redirected over {_MOST_REDIRECTS} times.")
+        case aiohttp.RedirectClientError():
+            return NodeFailure("bad_redirect", f"{url.host} redirected to no web address.")
+        case aiohttp.ClientSSLError():
+            return NodeFailure("tls_failed", f"TLS with {url.host} failed: {error.__cause__}.")
+        case ValueError():
+            return NodeFailure("invalid_request", f"The request cannot be sent: {error}")
+    cause = getattr(error, "strerror", None) or type(error).__name__
+    return TransientFailure("connection_failed", f"No reply from {url.host}: {cause}.")
+
+
+async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> HttpReply:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > max_bytes:
+            raise NodeFailure("reply_too_large", f"The reply is over {max_bytes:,} bytes.")
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in response.raw_headers:
+        name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return HttpReply(response.status, headers, bytes(content), response.content_type, response.charset)
+
+
+@asynccontextmanager
+async def connect_egress(settings: Settings) -> AsyncIterator[Egress]:
+    rule = EgressRule(settings.egress_allow)
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(
+            resolver=_Resolver(rule), limit=_MOST_CONNECTIONS, keepalive_timeout=_KEEP_ALIVE_SECONDS
+        ),
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"User-Agent": f"Edgewise/{version('edgewise')}"},
+        skip_auto_headers=("Content-Type",),
+        max_field_size=_LONGEST_HEADER_BYTES,
+    ) as session:
+        yield Egress(rule, session, settings.max_value_bytes)

@@ -1,0 +1,1 @@
+"""Tells other systems when a run waits or ends."""

@@ -1,0 +1,1 @@
+"""Does what the walk cannot compute by itself."""

@@ -1,0 +1,56 @@
+"""What the handler of a node type is given, and what it must return."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias, TypeVar
+from uuid import UUID
+
+from edgewise_core.catalog import TypedNode
+from edgewise_core.flow import Flow
+from edgewise_core.nodes.declaration import Config, Finished
+from edgewise_core.running.journal import Usage
+from edgewise_core.running.results import StepKey
+from edgewise_core.values import Json, JsonObject
+
+_Config = TypeVar("_Config", bound=Config)
+
+
+class Once(Protocol):
+    async def __call__(self, name: str, work: Callable[[], Awaitable[Json]]) -> Json:
+        """Does one part of an effect and stores its value. After a crash or a retry it returns that value."""
+
+
+@dataclass(frozen=True, slots=True)
+class EffectCall:
+    tenant_id: UUID
+    run_id: UUID
+    key: StepKey
+    node: TypedNode
+    flow: Flow
+    """The workflow that the node is in, with its pinned catalog."""
+    inputs: JsonObject
+    """With their secrets opened. Whatever the handler returns, stores or raises has them redacted."""
+    attempt: int
+    idempotency_key: str
+    """The same in every attempt, after a crash, and in a retry of the run."""
+    once: Once
+    stream: Callable[[str], None]
+    """Sends a piece of provisional text to whoever follows the run."""
+    usage: Usage = field(default_factory=dict)
+    """Add to it what is consumed. It is recorded even if the attempt fails."""
+    notes: list[str] = field(default_factory=list)
+    """Shown with the step."""
+
+    def config(self, kind: type[_Config]) -> _Config:
+        assert isinstance(self.node.config, kind)  # noqa: S101 - a handler serves the type that declares it
+        return self.node.config
+
+
+Handler: TypeAlias = Callable[[EffectCall], Awaitable[Finished]]
+"""Raises NodeFailure, or TransientFailure if another attempt may succeed. It may be cancelled."""
+
+Handlers: TypeAlias = Mapping[str, Handler]
+"""By node type."""
+
+TENANT_ACTIVITY = "*"
+"""The key of the handler for all the activities that tenants declare."""

@@ -1,0 +1,195 @@
+"""One attempt at an effect: its secrets, its time limit, and what is to be recorded of it."""
+
+import asyncio
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from uuid import UUID, uuid5
+
+import structlog
+
+from edgewise_core import schemas
+from edgewise_core.catalog import BUILT_IN_TYPES, TypedNode
+from edgewise_core.limits import Limits
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.gauge import Gauge
+from edgewise_core.running.journal import AttemptFailed, PartDone, Settled, Usage, add_usage
+from edgewise_core.running.playback import Progress
+from edgewise_core.running.results import Effect, Failed
+from edgewise_core.values import (
+    Json,
+    JsonObject,
+    NodeFailure,
+    TransientFailure,
+    canonical,
+    check_shape,
+    preview,
+    type_name,
+)
+from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
+from edgewise_executor.engine.costs import Costs
+from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.redaction import Redactor
+from edgewise_executor.secrets.store import SecretStore, replacing_handles
+from edgewise_executor.watching.tokens import Tokens
+from edgewise_platform.database import outlasting_outages
+from edgewise_platform.settings import Settings
+
+log = structlog.get_logger()
+
+_LONGEST_BACKOFF_SECONDS = 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    run: RunRow
+    effect: Effect
+    progress: Progress
+    record: Callable[[PartDone], Awaitable[None]]
+
+
+def handler_for(handlers: Handlers, node: TypedNode) -> Handler:
+    name = node.type.name if node.type is BUILT_IN_TYPES.get(node.type.name) else TENANT_ACTIVITY
+    if name not in handlers:
+        raise NodeFailure("effect_not_runnable", f"This release cannot run {node.type.name}.")
+    return handlers[name]
+
+
+class Performer:
+    def __init__(
+        self, handlers: Handlers, secrets: SecretStore, tokens: Tokens, costs: Costs, settings: Settings
+    ) -> None:
+        self._handlers = handlers
+        self._secrets = secrets
+        self._tokens = tokens
+        self._costs = costs
+        self._settings = settings
+
+    async def perform(self, attempt: Attempt) -> Settled | AttemptFailed:
+        run, effect, number = attempt.run, attempt.effect, attempt.progress.attempt
+        ledger, began = _Ledger(attempt), time.monotonic()
+        async with self._tokens.streaming(run.id, effect.key, number) as stream:
+            call = EffectCall(
+                run.tenant_id,
+                run.id,
+                effect.key,
+                effect.node,
+                effect.flow,
+                effect.inputs,
+                number,
+                idempotency_key=str(uuid5(UUID(run.setup["context"]["run_id"]), canonical(effect.key))),
+                once=ledger.once,
+                stream=stream,
+                usage=ledger.usage,
+            )
+            try:
+                result: Finished | Failed = await self._call(call, ledger)
+            except NodeFailure as failure:
+                result = Failed(failure.code, ledger.redactor.message(failure.message))
+                if (delay := _delay_before_retry(effect.node, number, failure)) is not None:
+                    now = datetime.now(UTC)
+                    return AttemptFailed(
+                        at=now,
+                        key=effect.key,
+                        usage=ledger.unrecorded_usage(),
+                        attempt=number,
+                        error=result,
+                        retry_at=now + timedelta(seconds=delay),
+                    )
+        seconds = time.monotonic() - began
+        if isinstance(result, Finished):
+            self._costs.note(run.tenant_id, effect.node.type.name, seconds, call.usage.get("total_tokens", 0))
+        return Settled(
+            at=datetime.now(UTC),
+            key=effect.key,
+            usage=ledger.unrecorded_usage(),
+            result=result,
+            attempt=number,
+            seconds=round(seconds, 6),
+            notes=ledger.redactor.value(call.notes),
+        )
+
+    async def _call(self, call: EffectCall, ledger: "_Ledger") -> Finished:
+        """Raises NodeFailure, whatever goes wrong."""
+        handler = handler_for(self._handlers, call.node)
+        _check_types(call.node, call.inputs)
+        inputs, ledger.redactor = await outlasting_outages(
+            lambda: self._secrets.open(call.tenant_id, call.inputs)
+        )
+        limit = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
+        try:
+            async with asyncio.timeout(limit):
+                finished = await outlasting_outages(lambda: handler(replace(call, inputs=inputs)))
+            _check_storable(finished.outputs, self._settings)
+        except TimeoutError:
+            raise TransientFailure(
+                "timeout", f"{call.node.title} took more than {limit:g} seconds."
+            ) from None
+        except NodeFailure:
+            raise
+        except Exception as error:  # noqa: BLE001 - a fault of ours fails one node, and no more
+            trace = ledger.redactor.value("".join(traceback.format_exception(error)))
+            log.error("effect_failed", run_id=str(call.run_id), node_id=call.node.id, exception=trace)  # noqa: TRY400
+            raise NodeFailure(
+                "internal_error", "Edgewise failed at this node. The server's log has the cause."
+            ) from None
+        return Finished(ledger.redactor.value(finished.outputs), finished.outcome)
+
+
+class _Ledger:
+    """Records the parts of one attempt, each with what was consumed since the last."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self.redactor = Redactor(())
+        self.usage: Usage = {}
+        self._attempt = attempt
+        self._recorded: Usage = {}
+
+    def unrecorded_usage(self) -> Usage:
+        more = {name: count - self._recorded.get(name, 0) for name, count in self.usage.items()}
+        add_usage(self._recorded, more)
+        return more
+
+    async def once(self, name: str, work: Callable[[], Awaitable[Json]]) -> Json:
+        parts, key = self._attempt.progress.parts, self._attempt.effect.key
+        if name in parts:
+            return parts[name]
+        value = self.redactor.value(await work())
+        await self._attempt.record(
+            PartDone(at=datetime.now(UTC), key=key, usage=self.unrecorded_usage(), name=name, value=value)
+        )
+        return value
+
+
+def _delay_before_retry(node: TypedNode, attempt: int, failure: NodeFailure) -> float | None:
+    retry = node.node.retry
+    if not retry or attempt >= retry.max_attempts or not isinstance(failure, TransientFailure):
+        return None
+    if (asked := failure.retry_after or 0) > _LONGEST_BACKOFF_SECONDS:
+        return None
+    return max(asked, min(retry.backoff_seconds * 2.0 ** (attempt - 1), _LONGEST_BACKOFF_SECONDS))
+
+
+def _check_types(node: TypedNode, inputs: JsonObject) -> None:
+    """Validation lets a value through if it may fit. An optional input may be null."""
+    for name in inputs.keys() & node.ports.inputs.keys():
+        port, value = node.ports.inputs[name], replacing_handles(inputs[name], defaultdict(str))
+        wanted, kind = schemas.json_types(port.json_schema), type_name(value)
+        is_excused = (kind == "integer" and "number" in wanted) or (value is None and not port.required)
+        if wanted and kind not in wanted and not is_excused:
+            raise NodeFailure(
+                "wrong_type", f"The input {name} should be {port.type_name}, but is {preview(value)}."
+            )
+
+
+def _check_storable(outputs: JsonObject, limits: Limits) -> None:
+    gauge = Gauge(limits)
+    for value in outputs.values():
+        gauge.check(value)
+        try:
+            check_shape(value, limits.max_nesting)
+        except ValueError as error:
+            raise NodeFailure("invalid_result", f"The result cannot be kept: {error}.") from None

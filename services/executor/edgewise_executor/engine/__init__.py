@@ -1,0 +1,1 @@
+"""Drives runs durably, on any number of executors."""

@@ -1,0 +1,43 @@
+"""Queues legs with DBOS, in the transaction that makes them necessary, so that none is ever stranded.
+
+A leg is one stretch of a run: it ends when the run does, or when nothing is left but to wait for people.
+"""
+
+from uuid import UUID
+
+from sqlalchemy import text
+
+from edgewise_executor.runs.tables import RunRow
+from edgewise_platform.database import Session
+
+QUEUE = "legs"
+WORKFLOW = "leg"
+APPLICATION = "edgewise"
+APPLICATION_VERSION = "1"
+"""Fixed, as DBOS otherwise leaves the legs of an earlier release lying. A leg needs only the journal."""
+
+_ENQUEUE = text(f"""
+    SELECT dbos.enqueue_workflow(
+        workflow_name => '{WORKFLOW}', queue_name => '{QUEUE}',
+        application_name => '{APPLICATION}', app_version => '{APPLICATION_VERSION}',
+        workflow_id => CAST(:leg AS text), positional_args => ARRAY[to_json(CAST(:leg AS text))],
+        queue_partition_key => :tenant
+    )
+""")
+
+
+def read_leg_id(leg_id: str) -> tuple[UUID, int]:
+    run_id, _, number = leg_id.partition(":")
+    return UUID(run_id), int(number)
+
+
+async def enqueue_leg(transaction: Session, tenant_id: UUID, run_id: UUID, number: int) -> None:
+    values = {"leg": f"{run_id}:{number}", "tenant": str(tenant_id)}
+    await (await transaction.connection()).execute(_ENQUEUE, values)
+
+
+async def ensure_leg(transaction: Session, locked: RunRow) -> None:
+    if not locked.has_leg:
+        locked.legs, locked.has_leg = locked.legs + 1, True
+        locked.status = "paused" if locked.status == "paused" else "queued"
+        await enqueue_leg(transaction, locked.tenant_id, locked.id, locked.legs)

@@ -1,0 +1,55 @@
+"""Reads and writes the journals of runs."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy import Text, bindparam, cast, func, text
+from sqlmodel import col, select
+
+from edgewise_core.running.journal import ENTRY, Entry
+from edgewise_executor.runs.tables import JournalRow
+from edgewise_platform.database import Session
+
+_READ = (
+    select(cast(JournalRow.entry, Text))
+    .where(JournalRow.run_id == bindparam("run_id"), JournalRow.number > bindparam("after"))
+    .order_by(col(JournalRow.number))
+    .limit(bindparam("limit"))
+)
+_WRITE = """
+    INSERT INTO executor.journal (run_id, number, entry)
+    SELECT :run_id, :after + place, entry::json
+    FROM unnest(CAST(:entries AS text[])) WITH ORDINALITY AS new (entry, place)
+"""
+_WRITE_ALL, _WRITE_IF_FREE = text(_WRITE), text(f"{_WRITE} ON CONFLICT DO NOTHING")
+
+BATCH = 500
+
+
+async def read(session: Session, run_id: UUID, after: int) -> list[Entry]:
+    """The next batch."""
+    stored = await session.exec(_READ, params={"run_id": run_id, "after": after, "limit": BATCH})
+    return list(map(ENTRY.validate_json, stored))
+
+
+async def length(session: Session, run_id: UUID) -> int:
+    query = select(func.max(JournalRow.number)).where(JournalRow.run_id == run_id)
+    return (await session.exec(query)).one() or 0
+
+
+async def write(session: Session, run_id: UUID, after: int, entries: Sequence[Entry]) -> None:
+    """Writes all, or raises IntegrityError if the journal has grown past `after`."""
+    values = {"run_id": run_id, "after": after, "entries": [entry.model_dump_json() for entry in entries]}
+    await (await session.connection()).execute(_WRITE_ALL, values)
+
+
+async def append(transaction: Session, run_id: UUID, entry: Entry) -> None:
+    """Writes after whatever is there. The run's row must be locked, so that its leg cannot end meanwhile."""
+    connection, values = (
+        await transaction.connection(),
+        {"run_id": run_id, "entries": [entry.model_dump_json()]},
+    )
+    while True:
+        after = await length(transaction, run_id)
+        if (await connection.execute(_WRITE_IF_FREE, values | {"after": after})).rowcount:
+            return

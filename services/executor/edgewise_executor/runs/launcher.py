@@ -1,0 +1,159 @@
+"""Makes new runs, whoever asks for them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from sqlalchemy import insert
+
+from edgewise.models.common import FieldError, rfc3339
+from edgewise.models.runs import RunRequest
+from edgewise_core.canvas import ERROR
+from edgewise_core.context import RunContext
+from edgewise_core.limits import Limits
+from edgewise_core.paths import pointer
+from edgewise_core.running.gauge import Gauge
+from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.program import Program
+from edgewise_core.schemas import summarise
+from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_executor.engine.queue import enqueue_leg
+from edgewise_executor.runs.programs import Programs
+from edgewise_executor.runs.resting import report_end, resting_columns
+from edgewise_executor.runs.tables import RunRow
+from edgewise_platform.database import Database, Session
+from edgewise_platform.ids import new_id
+from edgewise_platform.refusals import Forbidden, Invalid, over_limit
+from edgewise_platform.versions import Head, Versions
+from edgewise_platform.web.callers import Caller
+
+_INSERT = insert(RunRow)
+UNFINISHED: JsonObject = {"finished_at": None, "outcome": None, "output": None, "error": None, "usage": {}}
+QUEUED: JsonObject = {"status": "queued", "legs": 1, "has_leg": True}
+
+
+class Cause(NamedTuple):
+    trigger: str = "manual"
+    due_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NewRun:
+    columns: JsonObject
+
+    @property
+    def is_one_insert(self) -> bool:
+        return not self.columns["has_leg"] and not self.columns["callback_url"]
+
+    async def store(self, session: Session) -> None:
+        """In a transaction, unless it `is_one_insert`."""
+        await (await session.connection()).execute(_INSERT, self.columns)
+        if self.columns["has_leg"]:
+            await enqueue_leg(session, self.columns["tenant_id"], self.columns["id"], self.columns["legs"])
+        elif self.columns["finished_at"]:
+            report_end(session, self.columns)
+
+
+class Launcher:
+    def __init__(self, database: Database, versions: Versions, programs: Programs, limits: Limits) -> None:
+        self._database = database
+        self._versions = versions
+        self._programs = programs
+        self._limits = Limits(**{name: getattr(limits, name) for name in Limits.model_fields})
+
+    async def prepare(self, caller: Caller, workflow_id: str, request: RunRequest, cause: Cause) -> NewRun:
+        """Walks as far as it can without an effect, which may be to the end."""
+        async with self._database.session() as session:
+            head = await self._versions.head(session, caller.tenant_id, workflow_id)
+            version = version_to_run(head, request.version, caller)
+            pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
+        check_inputs(pinned.program, request.inputs, self._limits)
+        _check_stand_ins(pinned.program, request)
+
+        run_id, started_at = new_id(), datetime.now(UTC)
+        context = RunContext(
+            run_id=str(run_id),
+            user=caller.user,
+            started_at=rfc3339(started_at),
+            trigger=cause.trigger,
+            triggered_at=rfc3339(cause.due_at or started_at),
+            conversation_id=request.conversation_id,
+        )
+        setup = Setup(
+            context=context,
+            limits=self._limits,
+            starts_paused=request.step,
+            is_dry=request.dry_run,
+            stand_ins=request.stand_ins,
+        )
+        playback = await pinned.compute(lambda: Playback(pinned.program, request.inputs, setup))
+        return NewRun(
+            {
+                **identity(run_id, caller, started_at),
+                "workflow_id": workflow_id,
+                "version": version,
+                "pins": pinned.pins.model_dump(),
+                "reference": request.reference,
+                "inputs": request.inputs,
+                "setup": setup.model_dump(),
+                "callback_url": request.callback_url,
+                "retry_of": None,
+                "legs": 0,
+                **UNFINISHED,
+                **resting_columns(playback),
+                **(QUEUED if playback.pending else {}),
+            }
+        )
+
+
+def identity(run_id: UUID, caller: Caller, started_at: datetime) -> JsonObject:
+    return {
+        "id": run_id,
+        "tenant_id": caller.tenant_id,
+        "started_by": caller.user,
+        "key_id": caller.key_id,
+        "started_at": started_at,
+    }
+
+
+def version_to_run(head: Head, asked: int | None, caller: Caller) -> int:
+    head.refuse_if_archived()
+    version = head.existing(asked or head.live)
+    if version != head.published and not caller.has_role("editor"):
+        detail = f"A runner may run only the published version, and version {version} is not that."
+        raise Forbidden("not_published", detail)
+    return version
+
+
+def check_sizes(values: JsonObject, limits: Limits) -> None:
+    gauge = Gauge(limits)
+    for name, value in values.items():
+        try:
+            gauge.check(value)
+        except NodeFailure:
+            raise over_limit(
+                "max_value_bytes", f"The value of {name[:80]!r} is over {limits.max_value_bytes:,} bytes"
+            ) from None
+
+
+def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:
+    check_sizes(inputs, limits)
+    if violations := program.input_violations(inputs):
+        errors = [FieldError(pointer=pointer(["inputs", *at]), detail=why) for at, why in violations]
+        detail = f"The inputs break the workflow's contract: {summarise(violations)}."
+        raise Invalid("invalid_inputs", detail, errors=errors)
+
+
+def _check_stand_ins(program: Program, request: RunRequest) -> None:
+    for node_id, stand_in in request.stand_ins.items():
+        nodes = [node for node in program.reachable_nodes() if node.id == node_id and node.is_effect]
+        if not nodes:
+            fault = "No effect that can run has this id"
+        elif any(stand_in.outcome not in (None, ERROR, *(node.outcomes or ())) for node in nodes):
+            fault = f"The node has no outcome {stand_in.outcome!r}"
+        else:
+            continue
+        raise Invalid.fields(
+            "invalid_request", [FieldError(pointer=pointer(["stand_ins", node_id]), detail=fault)]
+        )

@@ -1,0 +1,52 @@
+"""Finding a run's row, and showing it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from uuid import UUID
+
+from sqlmodel import col, select
+
+from edgewise.models.runs import Run, Wait
+from edgewise_core.values import Json
+from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.waits.tables import WaitRow
+from edgewise_platform.database import Session
+from edgewise_platform.refusals import Conflict, NotFound
+
+
+async def find_run(session: Session, tenant_id: UUID, run_id: UUID | str, *, lock: bool = False) -> RunRow:
+    """Whoever changes a run, or adds to its journal from outside its leg, holds the lock."""
+    with suppress(ValueError):
+        query = select(RunRow).filter_by(tenant_id=tenant_id, id=UUID(str(run_id)))
+        # This kind of lock lets a leg go on adding the rows that refer to the run.
+        if row := (await session.exec(query.with_for_update(key_share=True) if lock else query)).first():
+            return row
+    raise NotFound("run_not_found", f"There is no run {str(run_id)[:80]!r}.")
+
+
+def refuse_if_finished(run: RunRow) -> None:
+    if run.finished_at:
+        raise Conflict("run_finished", f"The run has ended: its status is {run.status}.")
+
+
+def as_run(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> Run:
+    setup = columns["setup"]
+    return Run.model_validate(
+        {
+            **columns,
+            "conversation_id": setup["context"]["conversation_id"],
+            "trigger": setup["context"]["trigger"],
+            "dry_run": setup.get("is_dry", False),
+            "waiting": waiting,
+        }
+    )
+
+
+async def with_waits(session: Session, rows: Sequence[RunRow]) -> list[Run]:
+    waiting: dict[UUID, list[Wait]] = defaultdict(list)
+    if unfinished := [row.id for row in rows if not row.finished_at]:
+        query = select(WaitRow).where(col(WaitRow.run_id).in_(unfinished), col(WaitRow.closed_as).is_(None))
+        for wait in await session.exec(query.order_by(col(WaitRow.id))):
+            waiting[wait.run_id].append(Wait.model_validate(wait.shown))
+    return [as_run(vars(row), waiting[row.id]) for row in rows]

@@ -1,0 +1,91 @@
+"""How a request that sets a run going is answered."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from fastapi import Response, status
+from pydantic import BaseModel
+
+from edgewise.models.runs import Run
+from edgewise_executor.parts import Parts
+from edgewise_executor.runs.launcher import NewRun
+from edgewise_executor.runs.records import as_run, find_run, with_waits
+from edgewise_executor.signals import POLL_SECONDS, Topic
+from edgewise_platform.database import is_outage
+from edgewise_platform.web.idempotency import Attempt, Replay
+
+_LONGEST_WAIT_SECONDS = 30
+
+UNFINISHED_REPLY: dict[int | str, dict[str, Any]] = {
+    202: {"model": Run, "description": "The run has not ended"}
+}
+
+
+class _Receipt(BaseModel):
+    """Kept under an idempotency key, so that a repeat gets the run as it is by then."""
+
+    run_id: UUID
+
+
+async def current(executor: Parts, tenant_id: UUID, run_id: UUID, *, wait: bool) -> Run:
+    """With `wait`, once it has come to rest."""
+    deadline = time.monotonic() + (_LONGEST_WAIT_SECONDS if wait else 0)
+    with executor.signals.watching(Topic.RESTED, run_id) as rested:
+        while True:
+            rested.clear()
+            async with executor.database.session() as session:
+                row = await find_run(session, tenant_id, run_id)
+                if not row.has_leg or (left := deadline - time.monotonic()) <= 0:
+                    return (await with_waits(session, [row]))[0]
+            with suppress(TimeoutError):
+                await asyncio.wait_for(rested.wait(), min(left, POLL_SECONDS))
+
+
+async def start_once(
+    executor: Parts,
+    tenant_id: UUID,
+    attempt: Attempt | None,
+    prepare: Callable[[], Awaitable[NewRun]],
+    response: Response,
+    *,
+    wait: bool,
+) -> Run:
+    """Stores a new run, unless this is the repeat of a request that did."""
+    database = executor.database
+    try:
+        if attempt:
+            async with database.session() as session:
+                await attempt.replay_if_answered(session)
+        new = await prepare()
+        async with (
+            database.session() if new.is_one_insert and not attempt else database.transaction() as session
+        ):
+            if attempt:
+                await attempt.record(session, _Receipt(run_id=new.columns["id"]))
+            await new.store(session)
+    except Replay as twin:
+        response.headers["Idempotent-Replayed"] = "true"
+        run = await current(executor, tenant_id, _Receipt.model_validate_json(twin.reply).run_id, wait=wait)
+    else:
+        run = as_run(new.columns)
+        if not new.is_one_insert:
+            executor.signals.work_added()
+        if wait and new.columns["has_leg"]:
+            run = await _rested_or_as_it_was(executor, tenant_id, run)
+    if not run.is_final:
+        response.status_code = status.HTTP_202_ACCEPTED
+    return run
+
+
+async def _rested_or_as_it_was(executor: Parts, tenant_id: UUID, accepted: Run) -> Run:
+    """The run is safe, so an outage must not look like a refusal: the caller would start it again."""
+    try:
+        return await current(executor, tenant_id, accepted.id, wait=True)
+    except Exception as error:
+        if is_outage(error):
+            return accepted
+        raise

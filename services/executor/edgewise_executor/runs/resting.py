@@ -1,0 +1,49 @@
+"""What is stored when a run ends, or has nothing to do until a person acts."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from sqlalchemy import update
+
+from edgewise.models.steps import RunEvent
+from edgewise_core.running.playback import Playback
+from edgewise_core.running.results import Ending, Failed, Succeeded
+from edgewise_core.values import JsonObject
+from edgewise_executor.callbacks.outbox import add_callback
+from edgewise_executor.runs.records import as_run
+from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
+from edgewise_platform.database import Session
+
+
+def final_columns(ending: Ending) -> JsonObject:
+    columns: JsonObject = {"finished_at": datetime.now(UTC), "path": ending.path, "has_leg": False}
+    match ending.result:
+        case Succeeded(outcome, output):
+            return columns | {"status": "succeeded", "outcome": outcome, "output": output}
+        case Failed() as failed:
+            return columns | {"status": "failed", "error": asdict(failed)}
+    return columns | {"status": "cancelled"}
+
+
+def resting_columns(playback: Playback) -> JsonObject:
+    if playback.ending:
+        return final_columns(playback.ending) | {"usage": playback.usage}
+    status = "paused" if playback.is_paused else "waiting"
+    return {"status": status, "path": playback.path, "usage": playback.usage, "has_leg": False}
+
+
+async def rest(transaction: Session, locked: RunRow, columns: JsonObject) -> None:
+    locked.sqlmodel_update(columns)
+    if locked.finished_at:
+        await transaction.exec(
+            update(WaitRow).filter_by(run_id=locked.id, closed_as=None).values(closed_as=WITHDRAWN)
+        )
+        report_end(transaction, vars(locked))
+
+
+def report_end(transaction: Session, columns: JsonObject) -> None:
+    if url := columns["callback_url"]:
+        run = as_run(columns)
+        event = RunEvent(type="run_finished", run_id=run.id, at=run.finished_at, run=run)
+        add_callback(transaction, columns["tenant_id"], url, event)

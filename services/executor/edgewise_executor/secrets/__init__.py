@@ -1,0 +1,1 @@
+"""Write-only values that effects may use."""

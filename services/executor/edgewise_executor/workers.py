@@ -1,0 +1,45 @@
+"""All that an executor does unasked."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from edgewise_executor.callbacks.courier import Courier
+from edgewise_executor.effects.call import Handlers
+from edgewise_executor.effects.performing import Performer
+from edgewise_executor.engine.costs import Costs
+from edgewise_executor.engine.host import driving_legs
+from edgewise_executor.engine.leg import LegParts
+from edgewise_executor.engine.takeover import tidy_legs
+from edgewise_executor.parts import Parts
+from edgewise_executor.runs.retention import delete_old_runs
+from edgewise_executor.secrets.store import SecretStore
+from edgewise_executor.triggers.schedules import fire_due_schedules
+from edgewise_executor.waits.closing import pass_deadlines
+from edgewise_platform.background import repeating
+
+
+@asynccontextmanager
+async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
+    settings, database, signals = parts.settings, parts.database, parts.signals
+    costs = Costs(database)
+    performer = Performer(handlers, SecretStore(database, parts.cipher), parts.tokens, costs, settings)
+
+    async def sweep() -> None:
+        await tidy_legs(database)
+        if settings.run_retention_days:
+            await delete_old_runs(database, settings.run_retention_days)
+        await asyncio.sleep(settings.sweep_seconds)
+
+    async with (
+        repeating(publish_signals=signals.publish, follow_signals=signals.follow, store_costs=costs.store),
+        Courier(database, parts.egress, parts.cipher, signals).delivering(),
+        driving_legs(LegParts(database, parts.programs, performer, signals, asyncio.Event()), settings),
+        repeating(
+            pass_deadlines=partial(pass_deadlines, database, signals),
+            fire_schedules=partial(fire_due_schedules, parts),
+            sweep=sweep,
+        ),
+    ):
+        yield
