@@ -1,0 +1,182 @@
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+from typing import Literal, Self
+
+import re2
+from pydantic import Field, model_validator
+
+from edgewise_core import schemas
+from edgewise_core.canvas import ERROR
+from edgewise_core.expressions import Scope
+from edgewise_core.model import Model, Name
+from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
+from edgewise_core.nodes.models.common import IMAGES, Checked, Schema, refuse_repeats
+from edgewise_core.ports import Port, Ports
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview
+
+_MOST_MATCHES = 10_000
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Parameter(Model):
+    name: Name
+    """The name of its output."""
+    type: Literal["string", "number", "integer", "boolean", "array", "object", "any"] = "string"
+    json_schema: Schema = Field(default_factory=dict)
+    """What else the value must satisfy, such as an `enum` or the type of its `items`."""
+    description: str = ""
+    """Tells the model what to look for."""
+    required: bool = False
+    """If it is not found and has no default, the node fails. Otherwise it is null."""
+    default: Json = None
+    pattern: str | None = None
+    """For `regex`: an RE2 pattern. Its first group is taken, if it has one. An array takes every match."""
+    json_path: str | None = Field(default=None, max_length=1000)
+    """For `json_path`: an RFC 9535 query. An array takes every match."""
+
+    @cached_property
+    def value_schema(self) -> JsonObject:
+        return schemas.inline_refs(self.json_schema) | ({} if self.type == "any" else {"type": self.type})
+
+    @cached_property
+    def checker(self) -> schemas.Checker:
+        return schemas.Checker(self.value_schema)
+
+    @property
+    def port(self) -> Port:
+        is_certain = self.required or self.default is not None or self.type == "any"
+        nullable = {} if is_certain else {"type": [self.type, "null"]}
+        return Port(type=self.value_schema | nullable, description=self.description)
+
+    def settled(self, found: Json) -> Json:
+        """The output, given what was found: None if nothing."""
+        if found is None:
+            if self.required and self.default is None:
+                raise NodeFailure("parameter_missing", f"The source has no {self.name}, which is required.")
+            return self.default
+        value = _converted(found, self.value_schema)
+        if violations := self.checker.violations(value):
+            why = schemas.summarise(violations)
+            raise NodeFailure("wrong_type", f"The {self.name} that was found does not fit: {why}.")
+        return value
+
+
+class Extraction(Checked, PureConfig):
+    method: Literal["model", "regex", "json_path"] = "model"
+    """Only the first needs a model."""
+    parameters: list[Parameter] = Field(min_length=1)
+    """Each becomes an output."""
+
+    @model_validator(mode="after")
+    def _check_parameters(self) -> Self:
+        refuse_repeats("parameters", (parameter.name for parameter in self.parameters))
+        for parameter in self.parameters:
+            if parameter.name == ERROR:
+                raise ValueError(f"The name {ERROR!r} is reserved for failures")
+            if parameter.default is not None and (faults := parameter.checker.violations(parameter.default)):
+                raise ValueError(f"The default of {parameter.name} does not fit: {schemas.summarise(faults)}")
+        self.finders  # noqa: B018 - compiling them finds their mistakes
+        return self
+
+    @cached_property
+    def finders(self) -> list[Callable[[Json], Json]]:
+        make = _by_pattern if self.method == "regex" else _by_path
+        return [make(parameter) for parameter in self.parameters] if self.is_pure else []
+
+    @property
+    def is_pure(self) -> bool:
+        return self.method != "model"
+
+    def ports(self, declared: Ports) -> Ports:
+        inputs = {"source": declared.inputs["source"]} if self.is_pure else declared.inputs
+        return Ports(inputs=inputs, outputs={parameter.name: parameter.port for parameter in self.parameters})
+
+    def summary(self) -> str:
+        return f"Extracts {', '.join(parameter.name for parameter in self.parameters)}."
+
+    def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
+        source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
+        found = zip(self.parameters, self.finders, strict=True)
+        return Finished({parameter.name: parameter.settled(find(source)) for parameter, find in found})
+
+
+def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
+    if not parameter.pattern:
+        raise ValueError(f"The parameter {parameter.name} needs a pattern")
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        pattern = re2.compile(parameter.pattern, options)
+    except re2.error as error:
+        why = error.args[0].decode(errors="replace")
+        raise ValueError(f"{preview(parameter.pattern)} is not an RE2 pattern: {why}") from None
+
+    def find(text: str) -> Json:
+        matches = (match[min(pattern.groups, 1)] for match in pattern.finditer(text))
+        if parameter.type != "array":
+            return next(matches, None)
+        found = list(islice(matches, _MOST_MATCHES + 1))
+        if len(found) > _MOST_MATCHES:
+            raise NodeFailure("limit_exceeded", f"The {parameter.name} has over {_MOST_MATCHES:,} matches.")
+        return [each for each in found if each is not None] or None
+
+    return find
+
+
+def _by_path(parameter: Parameter) -> Callable[[Json], Json]:
+    from edgewise_core.nodes.models.json_path import JsonPath  # noqa: PLC0415 - few canvases need its library
+
+    if not parameter.json_path:
+        raise ValueError(f"The parameter {parameter.name} needs a json_path")
+    query = JsonPath(parameter.json_path)
+
+    def find(document: Json) -> Json:
+        found = query.find(document)
+        if not found:
+            return None
+        return found if parameter.type == "array" and not query.is_singular else found[0]
+
+    return find
+
+
+def _converted(value: Json, schema: JsonObject) -> Json:
+    """As the type that is wanted, if it spells one. Anything else stays as it is, for the check to find."""
+    wanted = schemas.json_types(schema)
+    if isinstance(value, list) and wanted == {"array"}:
+        return [_converted(item, schemas.items(schema)) for item in value]
+    if not isinstance(value, str):
+        return as_text(value) if wanted == {"string"} and not isinstance(value, dict | list) else value
+    if not wanted or "string" in wanted:
+        return value
+    if wanted == {"boolean"}:
+        return _TRUTHS.get(value.strip().lower(), value)
+    try:
+        return _number(value) if wanted <= {"number", "integer"} else cast_value(value, "json")
+    except NodeFailure:
+        return value
+
+
+def _number(text: str) -> Json:
+    try:
+        return int(text)
+    except ValueError:
+        return cast_value(text, "number")
+
+
+PARAMETER_EXTRACTOR = NodeType(
+    "parameter_extractor",
+    "Parameter extractor",
+    "Takes typed values out of a text or a document, by a language model, regular expressions or JSONPath. "
+    "Each parameter is an output.",
+    "step",
+    Extraction,
+    Ports(
+        inputs={
+            "source": Port(required=True, description="The text or the value to extract from"),
+            "instructions": Port(type="string", description="Guidance for the model"),
+            "images": IMAGES,
+        }
+    ),
+    reveals_inputs=True,
+)
