@@ -4,6 +4,7 @@ import pytest
 
 from tests.installation import Installation
 from tests.model_server import ModelServer
+from tests.outside import ALLOWED_HOST
 
 
 @pytest.fixture(scope="session")
@@ -21,13 +22,13 @@ def model(model_server):
 
 @pytest.fixture(scope="session")
 def model_installation(request, model_server, tmp_path_factory):
-    """Its workflows may reach 127.0.0.1, and no other private address."""
+    """Its workflows may reach that server's address and `outside`'s, and no other private one."""
     options = ["--split"] if request.config.getoption("--split") else []
     settings = {
         "llm_base_url": model_server.url,
         "llm_api_key": "installation-key",
         "llm_model": "scripted",
-        "egress_allow": "127.0.0.1",
+        "egress_allow": f"127.0.0.1,{ALLOWED_HOST}",
     }
     with Installation(tmp_path_factory.mktemp("with-model"), *options, **settings) as running:
         yield running

@@ -194,8 +194,12 @@ async def test_an_unusable_answer_is_sent_back_with_the_reason(model, client, ba
 
 async def test_the_last_unusable_answer_is_kept_and_all_are_counted(model):
     counted = []
+
+    async def count(usage):
+        counted.append(usage)
+
     model.default = "<think>Hm.</think>No."
-    async with ModelClient(Endpoint(model.url, "m"), on_usage=counted.append) as client:
+    async with ModelClient(Endpoint(model.url, "m"), on_usage=count) as client:
         error = await failure(client.structured(HELLO, PERSON, attempts=2))
     assert (error.code, error.raw, counted) == ("model_invalid_answer", model.default, [ONE_CALL, ONE_CALL])
 

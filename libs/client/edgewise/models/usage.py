@@ -1,5 +1,7 @@
 """What language models were asked to read and write."""
 
+from datetime import date
+
 from edgewise.models.common import Reply
 
 
@@ -16,3 +18,28 @@ class Usage(Reply):
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields})
+
+
+class Spending(Usage):
+    calls: int = 0
+    """Those that the server answered."""
+
+
+class ModelSpending(Spending):
+    model: str
+    is_shared: bool
+    """It is the installation's model, and not one of the tenant's."""
+
+
+class DaySpending(Spending):
+    day: date
+
+
+class UsageReport(Reply):
+    """What a tenant's runs used. Days are in UTC, and both ends count."""
+
+    since: date
+    until: date
+    total: Spending
+    by_model: list[ModelSpending]
+    by_day: list[DaySpending]

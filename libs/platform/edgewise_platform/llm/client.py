@@ -1,5 +1,3 @@
-import asyncio
-import importlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -11,6 +9,7 @@ from edgewise_platform.llm.answers import Shape
 from edgewise_platform.llm.assembly import Assembly
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
+from edgewise_platform.llm.loading import load
 from edgewise_platform.llm.replies import ChatReply, Embeddings, Structured
 from edgewise_platform.llm.requests import ChatOptions, Message, adapted, assistant, user
 
@@ -34,13 +33,15 @@ class ModelClient:
         endpoint: Endpoint,
         *,
         http: "httpx2.AsyncClient | None" = None,
-        on_usage: Callable[[Usage], None] | None = None,
+        on_usage: Callable[[Usage], Awaitable[None]] | None = None,
+        idempotency_key: str | None = None,
     ) -> None:
         """`http` stays the caller's to close. `on_usage` hears of every reply, rejected ones too."""
         self.endpoint = endpoint
         self._http = http
         self._owns_http = http is None
         self._on_usage = on_usage
+        self._idempotency_key = idempotency_key
         self._connection: Connection | None = None
 
     async def __aenter__(self) -> Self:
@@ -55,19 +56,18 @@ class ModelClient:
 
     async def connection(self) -> "Connection":
         """For the routes that have no method here."""
+        await load("edgewise_platform.llm.connection")
         if self._connection is None:
-            # Loading the SDK takes about a second, for which the event loop must not stand still.
-            await asyncio.to_thread(importlib.import_module, "edgewise_platform.llm.connection")
-        if self._connection is None:
-            from edgewise_platform.llm.connection import Connection, http_client  # noqa: PLC0415
+            from edgewise_platform.llm.connection import Connection  # noqa: PLC0415
+            from edgewise_platform.llm.http import http_client  # noqa: PLC0415
 
             self._http = self._http or http_client()
-            self._connection = Connection(self.endpoint, self._http)
+            self._connection = Connection(self.endpoint, self._http, self._idempotency_key)
         return self._connection
 
-    def count(self, usage: Usage) -> None:
+    async def count(self, usage: Usage) -> None:
         if self._on_usage:
-            self._on_usage(usage)
+            await self._on_usage(usage)
 
     async def chat(
         self, messages: Sequence[Message], options: ChatOptions = _DEFAULTS, *, on_text: OnText | None = None
@@ -98,23 +98,33 @@ class ModelClient:
 
         `check` may reject a value further, by raising ValueError with the reason.
         """
-        shape, usage = Shape(schema), Usage()
-        correction: list[Message] = []
+        shape = Shape(schema)
+
+        def read(text: str) -> Json:
+            value = shape.read(text)
+            if check:
+                check(value)
+            return value
+
         options = replace(options, response_format=shape.response_format)
+        return await self.until_readable(shape.announced_in(messages), read, options, attempts=attempts)
+
+    async def until_readable(
+        self, messages: Sequence[Message], read: Callable[[str], Json], options: ChatOptions, *, attempts: int
+    ) -> Structured:
+        """`read` is given each answer, without its reasoning. It raises ValueError with what is wrong."""
+        usage = Usage()
+        correction: list[Message] = []
         while True:
-            reply = await self.chat([*shape.announced_in(messages), *correction], options)
+            reply = await self.chat([*messages, *correction], options)
             usage, attempts = usage + reply.usage, attempts - 1
             try:
-                value = shape.read(reply.text)
-                if check:
-                    check(value)
+                return Structured(read(reply.text), reply, usage)
             except ValueError as error:
                 if attempts <= 0:
                     raise _unusable(reply, str(error)) from None
                 again = f"That reply cannot be used: {error}. Reply again, with the JSON only."
                 correction = [assistant(reply.text or "(nothing)"), user(again)]
-            else:
-                return Structured(value, reply, usage)
 
     async def embed(self, texts: Sequence[str]) -> Embeddings:
         """A vector for each text, in order."""
@@ -123,7 +133,7 @@ class ModelClient:
             batch = list(texts[start : start + _EMBEDDING_BATCH])
             body = {"model": self.endpoint.model, "input": batch, "encoding_format": "float"}
             reply = wire.read(wire.Vectors, await connection.post("/embeddings", body))
-            self.count(reply.usage.as_usage())
+            await self.count(reply.usage.as_usage())
             usage += reply.usage.as_usage()
             if len(reply.data) != len(batch):
                 message = f"The model gave {len(reply.data)} vectors for {len(batch)} texts."
@@ -135,7 +145,7 @@ class ModelClient:
         connection, assembly = await self.connection(), Assembly()
         assembly.add(wire.read(wire.Completion, await connection.post(_CHAT, body)))
         assembly.finish()
-        self.count(assembly.usage)
+        await self.count(assembly.usage)
         return assembly.reply()
 
     async def _streamed(self, body: JsonObject, on_text: OnText) -> ChatReply:
@@ -146,7 +156,7 @@ class ModelClient:
                 await on_text(text)
 
         await connection.stream(_CHAT, body, take)
-        self.count(assembly.usage)
+        await self.count(assembly.usage)
         if not assembly.finish_reason:
             raise ModelError("model_interrupted", "The model's reply broke off.", raw=assembly.raw)
         if rest := assembly.finish():

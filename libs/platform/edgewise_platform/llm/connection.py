@@ -1,20 +1,19 @@
 """The only module that knows the SDK. Its errors become ModelErrors here."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from http.cookiejar import DefaultCookiePolicy
 from json import JSONDecodeError
 
 import httpx2
 import openai
 
-from edgewise_core.values import Json, JsonObject, preview
+from edgewise_core.values import Json, JsonObject, canonical, preview
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
+from edgewise_platform.llm.http import UnboundedReply
 
-_CONNECT_SECONDS = 10
-_MAX_REPLY_BYTES = 100_000_000
 _BY_STATUS = {
     401: ("model_unauthorized", "did not accept the key"),
     402: ("model_quota_exceeded", "says that the quota is used up"),
@@ -31,68 +30,35 @@ class _Sdk(openai.AsyncOpenAI):
         """Without those from OPENAI_ variables, which are the host's and must not reach a tenant's server."""
         return {
             "Accept": "application/json",
-            "Accept-Encoding": "identity",
             "Content-Type": "application/json",
             "User-Agent": "edgewise",
         }
 
 
-class _Bounded(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for piece in self._stream:
-            size += len(piece)
-            if size > _MAX_REPLY_BYTES:
-                raise ModelError("model_bad_response", f"The reply is over {_MAX_REPLY_BYTES:,} bytes.")
-            yield piece
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
-async def _bound(response: httpx2.Response) -> None:
-    if response.headers.get("Content-Encoding", "identity") != "identity":
-        raise ModelError("model_bad_response", "The reply is compressed, although it was asked not to be.")
-    if isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _Bounded(response.stream)
-
-
-def http_client(transport: httpx2.AsyncBaseTransport | None = None) -> httpx2.AsyncClient:
-    """Follows no redirect and keeps no cookie, so that many models and tenants can share it."""
-    client = httpx2.AsyncClient(
-        transport=transport,
-        trust_env=transport is None,
-        limits=httpx2.Limits(max_connections=None),
-        event_hooks={"response": [_bound]},
-    )
-    client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
-    return client
-
-
 class Connection:
-    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
+    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient, idempotency_key: str | None) -> None:
         self._endpoint = endpoint
+        self._idempotency_key = idempotency_key
         self._sdk = _Sdk(
             base_url=endpoint.base_url,
             api_key=endpoint.api_key or "none",  # the SDK would otherwise send the host's OPENAI_API_KEY
             max_retries=endpoint.max_retries,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            timeout=http.timeout,
             http_client=http,
         )
 
     async def post(self, path: str, body: JsonObject) -> Json:
         async with self._translated():
-            return await self._sdk.post(path, cast_to=object, body=body)
+            return await self._sdk.post(
+                path, cast_to=object, body=body, options={"headers": self._headers(body)}
+            )
 
     async def post_form(
         self, path: str, fields: JsonObject, files: Mapping[str, tuple[str, bytes, str]]
     ) -> Json:
         """Each file is its name, content and media type."""
         async with self._translated():
-            headers = {"Content-Type": "multipart/form-data"}
+            headers = self._headers(fields) | {"Content-Type": "multipart/form-data"}
             return await self._sdk.post(
                 path, cast_to=object, body=fields, files=list(files.items()), options={"headers": headers}
             )
@@ -110,7 +76,12 @@ class Connection:
         """Once a stream has begun it is not retried, as its text may have been passed on."""
         async with self._translated():
             events = await self._sdk.post(
-                path, cast_to=object, body=body, stream=True, stream_cls=openai.AsyncStream[object]
+                path,
+                cast_to=object,
+                body=body,
+                options={"headers": self._headers(body)},
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
             )
             async with events:
                 try:
@@ -119,6 +90,13 @@ class Connection:
                 except openai.APIError as error:
                     message = f"The model's reply broke off{self._quote(error.body)}."
                     raise ModelError("model_interrupted", message) from None
+
+    def _headers(self, body: JsonObject) -> dict[str, str]:
+        """One step may send several requests, and each needs a key of its own."""
+        if not self._idempotency_key:
+            return {}
+        digest = hashlib.sha256(canonical(body).encode()).hexdigest()[:16]
+        return {"Idempotency-Key": f"{self._idempotency_key}-{digest}"}
 
     @asynccontextmanager
     async def _translated(self) -> AsyncIterator[None]:
@@ -135,7 +113,10 @@ class Connection:
         except openai.APIStatusError as error:
             code, what = _meaning(error)
             message = f"{server} {what} (HTTP {error.status_code}){self._quote(error.body)}."
-            raise ModelError(code, message) from None
+            wait = error.response.headers.get("Retry-After", "")[:9]
+            raise ModelError(code, message, retry_after=float(wait) if wait.isdecimal() else None) from None
+        except UnboundedReply as error:
+            raise ModelError("model_bad_response", f"The model's reply {error}.") from None
         except (JSONDecodeError, UnicodeDecodeError, RecursionError):
             raise ModelError("model_bad_response", f"{server} sent something that is not JSON.") from None
 

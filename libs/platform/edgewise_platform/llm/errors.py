@@ -6,10 +6,13 @@ _TRANSIENT = frozenset({"model_unavailable", "model_timeout", "model_rate_limite
 class ModelError(NodeFailure):
     """A model gave no usable answer. The message never holds its key or its address."""
 
-    def __init__(self, code: str, message: str, *, raw: str | None = None) -> None:
+    def __init__(
+        self, code: str, message: str, *, raw: str | None = None, retry_after: float | None = None
+    ) -> None:
         super().__init__(code, message)
         self.raw = raw
         """What the model wrote, if it wrote anything."""
+        self.retry_after = retry_after
 
     @property
     def is_transient(self) -> bool:

@@ -1,0 +1,58 @@
+"""A tenant's own language and media models."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field, StringConstraints
+from pydantic_core import Url
+
+from edgewise.models.common import Body, Label, Reply, Timestamp, example
+from edgewise.models.examples import TIME
+from edgewise_core.urls import WebUrl
+
+ModelName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:@/-]{0,199}$")]
+Protocol: TypeAlias = Literal["openai", "systemone"]
+
+
+def _check_plain(text: str) -> str:
+    url = Url(text)
+    if url.username or url.password or url.query or url.fragment:
+        raise ValueError("Should have no user, password, query or fragment. A key belongs in api_key")
+    return text
+
+
+_EXAMPLE = {"base_url": "https://models.example.com/v1", "model": "large-2"}
+
+
+class ModelSettings(Body):
+    model_config = example(_EXAMPLE | {"api_key": "the key that the provider issued"})
+
+    base_url: Annotated[WebUrl, AfterValidator(_check_plain)]
+    """The part before `/chat/completions`."""
+    model: Label | None = None
+    """What the server calls it. By default, its name here."""
+    api_key: str | None = Field(default=None, pattern=r"^[!-~]+$", max_length=8000, repr=False)
+    """Stored encrypted, and never given back."""
+    protocol: Protocol = "openai"
+    """`systemone` is the decision API, which only `decision` nodes can use."""
+    timeout_seconds: float = Field(default=300, gt=0, le=3600)
+    """For one call, with its retries."""
+    max_retries: int = Field(default=2, ge=0, le=10)
+    """After a 429, a 5xx or a failed connection."""
+
+
+class NamedModel(Reply):
+    model_config = example(
+        _EXAMPLE
+        | {"name": "writer", "has_key": True, "protocol": "openai", "timeout_seconds": 300, "max_retries": 2}
+        | {"updated_by": "key:admin", "updated_at": TIME}
+    )
+
+    name: str
+    base_url: str
+    model: str
+    has_key: bool
+    protocol: str
+    timeout_seconds: float
+    max_retries: int
+    updated_by: str
+    updated_at: Timestamp
