@@ -1,0 +1,1 @@
+"""Nodes that reshape values, run code, or read files and knowledge."""

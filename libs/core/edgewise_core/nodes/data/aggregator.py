@@ -1,0 +1,87 @@
+from typing import Literal
+
+from edgewise_core.expressions import Scope, value_too_large
+from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
+from edgewise_core.ports import Port, Ports
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
+
+_RESULT_TYPES = {"first": "any", "array": "array", "object": "object", "concat": "string", "merge": "object"}
+
+
+class Aggregation(PureConfig):
+    mode: Literal["first", "array", "object", "concat", "merge"] = "first"
+    """`first` gives the first value that is not null. `array` and `object` give the values as they are.
+    `concat` joins them as text, and `merge` joins objects, of which the later wins; both pass over nulls."""
+    separator: str = ""
+    """For `concat`: what goes between the values."""
+    deep: bool = True
+    """For `merge`: objects under the same key are merged too."""
+    flatten: bool = False
+    """For `array`: a value that is a list gives its items."""
+
+    def ports(self, declared: Ports) -> Ports:
+        values, result = declared.inputs["values"], declared.outputs["result"]
+        return Ports(
+            inputs={
+                "values": values.model_copy(update={"type": "object" if self.mode == "object" else "array"})
+            },
+            outputs={"result": result.model_copy(update={"type": _RESULT_TYPES[self.mode]})},
+        )
+
+    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
+        values = inputs["values"]
+        if not isinstance(values, dict if self.mode == "object" else list):
+            wanted = "an object" if self.mode == "object" else "a list"
+            raise NodeFailure(
+                "wrong_type", f"The mode {self.mode} takes {wanted}, but got {preview(values)}."
+            )
+        return Finished({"result": self._combined(values, scope.max_value_bytes)})
+
+    def _combined(self, values: Json, max_bytes: int) -> Json:
+        present = [value for value in values if value is not None]
+        match self.mode:
+            case "first":
+                return present[0] if present else None
+            case "concat":
+                if len(self.separator) * (len(present) - 1) > max_bytes:
+                    raise value_too_large(max_bytes)
+                return self.separator.join(map(as_text, present))
+            case "merge":
+                merged: JsonObject = {}
+                for value in present:
+                    self._merge_into(merged, value)
+                return merged
+            case "array" if self.flatten:
+                return [item for value in values for item in (value if isinstance(value, list) else [value])]
+        return values
+
+    def _merge_into(self, merged: JsonObject, later: Json) -> JsonObject:
+        """Every object inside `merged` that is merged into is its own copy, so no input changes."""
+        if not isinstance(later, dict):
+            raise NodeFailure("wrong_type", f"The mode merge takes objects, but got {preview(later)}.")
+        for key, value in later.items():
+            if self.deep and isinstance(value, dict):
+                held = merged.get(key)
+                merged[key] = self._merge_into(held if isinstance(held, dict) else {}, value)
+            else:
+                merged[key] = value
+        return merged
+
+
+VARIABLE_AGGREGATOR = NodeType(
+    "variable_aggregator",
+    "Variable aggregator",
+    "Combines several values into one, as where branches meet.",
+    "step",
+    Aggregation,
+    Ports(
+        inputs={
+            "values": Port(
+                type={"type": ["array", "object"]},
+                required=True,
+                description="What to combine: an object in the mode object, and otherwise a list",
+            )
+        },
+        outputs={"result": Port(description="The combined value")},
+    ),
+)

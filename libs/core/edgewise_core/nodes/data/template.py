@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from edgewise_core.canvas import Node
+from edgewise_core.diagnostics import Diagnostic, Place
+from edgewise_core.expressions import Scope
+from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
+from edgewise_core.ports import Port, Ports
+from edgewise_core.values import JsonObject
+
+if TYPE_CHECKING:
+    from edgewise_core.jinja.rendering import Compiled
+
+
+class Template(PureConfig):
+    source: str = Field(max_length=200_000)
+    """Jinja2. It reads the node's inputs by their names."""
+    trim_blocks: bool = False
+    """A line that holds only a tag such as `{% for %}` leaves no white space behind."""
+
+    @model_validator(mode="after")
+    def _check_syntax(self) -> Self:
+        self._compile()
+        return self
+
+    def _compile(self) -> "Compiled":
+        from edgewise_core.jinja.rendering import compile_template  # noqa: PLC0415 - Jinja is slow to load
+
+        return compile_template(self.source, trim_blocks=self.trim_blocks)
+
+    def findings(self, node: Node) -> Iterator[Diagnostic]:
+        if unbound := sorted(self._compile().variables - node.inputs.keys()):
+            yield Place(node.id, "config.source").warning(
+                "unbound_variable",
+                f"The template of {node.title} reads {', '.join(unbound[:10])}, which no input gives.",
+                "Add an input of that name. Without one it prints as nothing.",
+            )
+
+    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
+        return Finished({"output": self._compile().render(inputs, scope.max_value_bytes)})
+
+
+TEMPLATE = NodeType(
+    "template",
+    "Template",
+    "Renders a Jinja2 template with its inputs.",
+    "step",
+    Template,
+    Ports(outputs={"output": Port(type="string", description="The rendered text")}),
+    takes_any_input=True,
+)
