@@ -7,7 +7,6 @@ import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from subprocess import PIPE
 
 _CHUNK_BYTES = 1 << 16
@@ -26,6 +25,18 @@ class Exited:
     """The end of what it wrote to standard error."""
 
 
+@dataclass(frozen=True, slots=True)
+class Child:
+    process: asyncio.subprocess.Process
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    stderr: asyncio.StreamReader
+
+    def send(self, content: bytes) -> None:
+        if not self.stdin.is_closing():  # it may have ended already, and then uvloop would raise
+            self.stdin.write(content)
+
+
 def python_module(name: str, *arguments: object) -> list[str]:
     """A command that runs one of our modules, and never imports from the folder that it works in."""
     return [sys.executable, "-P", "-m", name, *map(str, arguments)]
@@ -33,8 +44,8 @@ def python_module(name: str, *arguments: object) -> list[str]:
 
 @asynccontextmanager
 async def started(
-    command: Sequence[str], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
-) -> AsyncIterator[asyncio.subprocess.Process]:
+    command: Sequence[str], *, env: Mapping[str, str] | None = None, pass_fds: Sequence[int] = ()
+) -> AsyncIterator[Child]:
     """On leaving, ends it with all that it started. It inherits no setting, as some are secret."""
     needed = {
         name: os.environ[name] for name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH") if name in os.environ
@@ -45,18 +56,19 @@ async def started(
         stdout=PIPE,
         stderr=PIPE,
         env=needed | dict(env or {}),
-        cwd=cwd,
+        pass_fds=pass_fds,
         start_new_session=True,
     )
+    assert process.stdin and process.stdout and process.stderr  # noqa: S101, PT018 - all are pipes
     try:
-        yield process
+        yield Child(process, process.stdin, process.stdout, process.stderr)
     finally:
-        if process.returncode is None:
+        # A pipe that is still open after its end is held by something that it started.
+        if process.returncode is None or not (process.stdout.at_eof() and process.stderr.at_eof()):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-        if process.stdin:
-            process.stdin.close()
-        await process.communicate()  # it counts as ended only once its pipes are drained
+        process.stdin.close()
+        await asyncio.gather(process.stdout.read(), process.stderr.read(), process.wait())
 
 
 async def run_bounded(
@@ -66,21 +78,20 @@ async def run_bounded(
     seconds: float | None,
     max_output_bytes: int,
     env: Mapping[str, str] | None = None,
-    cwd: Path | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> Exited:
     """Raises TimeoutError or TooMuchOutput, and OSError if the program cannot be started."""
-    async with started(command, env=env, cwd=cwd) as process, asyncio.timeout(seconds):
-        assert process.stdin and process.stdout and process.stderr  # noqa: S101, PT018 - all are pipes
-        process.stdin.write(given)
-        process.stdin.close()  # once the rest has been sent
-        errors = asyncio.create_task(_tail(process.stderr))
+    async with started(command, env=env, pass_fds=pass_fds) as child, asyncio.timeout(seconds):
+        child.send(given)
+        child.stdin.close()  # once the rest has been sent
+        errors = asyncio.create_task(_tail(child.stderr))
         try:
             output = bytearray()
-            while chunk := await process.stdout.read(_CHUNK_BYTES):
+            while chunk := await child.stdout.read(_CHUNK_BYTES):
                 output += chunk
                 if len(output) > max_output_bytes:
                     raise TooMuchOutput
-            return Exited(await process.wait(), bytes(output), await errors)
+            return Exited(await child.process.wait(), bytes(output), await errors)
         finally:
             errors.cancel()
             await asyncio.wait([errors])

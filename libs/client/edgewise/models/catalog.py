@@ -2,7 +2,7 @@
 
 from edgewise.models.common import Reply, example
 from edgewise.models.workflows import Loss
-from edgewise_core.nodes.tenant_activity import ActivityDeclaration
+from edgewise_core.nodes.tenant_activity import ActivityDeclaration, ActivityEndpoint
 from edgewise_core.ports import Port
 from edgewise_core.values import JsonObject
 
@@ -26,6 +26,8 @@ class CatalogEntry(Reply):
     is_effect: bool
     version: int | None = None
     """For one of the tenant's own activities."""
+    endpoint: ActivityEndpoint | None = None
+    """Where such an activity is called."""
 
 
 class ActivityRequest(ActivityDeclaration):
@@ -35,6 +37,7 @@ class ActivityRequest(ActivityDeclaration):
             "description": "Counts the lines of each source file.",
             "inputs": {"path": {"type": "string", "required": True}},
             "outputs": {"lines": {"type": "object"}},
+            "endpoint": {"url": "https://tools.example.com/count-lines", "secret": "TOOLS_KEY"},
         }
     )
 

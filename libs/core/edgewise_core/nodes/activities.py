@@ -1,6 +1,8 @@
 """The built-in activities: effects that are described by their ports."""
 
 from edgewise_core.nodes.declaration import NodeType
+from edgewise_core.nodes.models.common import Checked, Sampling
+from edgewise_core.nodes.pause import PAUSE, Approval
 from edgewise_core.ports import Port, Ports, PortType
 
 
@@ -27,7 +29,8 @@ ACTIVITIES = (
         ports=Ports(
             inputs={
                 "repo": _needs("string", "URL of the git repository"),
-                "branch": _port("string", "Branch to check out"),
+                "branch": _port("string", "Branch, tag or commit to check out"),
+                "token": _port("string", "Access token of a private repository"),
             },
             outputs={
                 "path": _port("string", "Folder that the repository was cloned into"),
@@ -76,6 +79,7 @@ ACTIVITIES = (
                 "title": _port("string", "Title of the report"),
             }
         ),
+        reveals_inputs=True,
     ),
     NodeType(
         "llm-inference",
@@ -89,6 +93,9 @@ ACTIVITIES = (
             },
             outputs={"output": _port("string", "The model's reply")},
         ),
+        config=Sampling,
+        reveals_inputs=True,
+        streams="output",
     ),
     NodeType(
         "llm-transformer",
@@ -103,7 +110,9 @@ ACTIVITIES = (
             },
             outputs={"output": _port("any", "The converted value")},
         ),
+        config=Checked,
         transforms=True,
+        reveals_inputs=True,
     ),
     NodeType(
         "deployment-check",
@@ -136,14 +145,11 @@ ACTIVITIES = (
         "ApproveWorkflowActivity",
         "Waits for a person's approval.",
         "activity",
-        ports=Ports(
-            inputs={
-                "prompt": _port("string", "What the approver is asked"),
-                "details": _port("any", "Data to show the approver"),
-            }
-        ),
+        config=Approval,
+        ports=PAUSE.ports,
         fixed_outcomes=("approved", "rejected", "timed_out"),
-        refusals=("rejected", "timed_out"),
+        refusals=PAUSE.refusals,
+        reveals_inputs=True,
     ),
     NodeType(
         "archive-results",
@@ -153,5 +159,6 @@ ACTIVITIES = (
         ports=Ports(
             inputs={"results": _bundle("Results to archive"), "name": _port("string", "Name of the file")}
         ),
+        reveals_inputs=True,
     ),
 )

@@ -1,16 +1,37 @@
 """An activity that a tenant declares for itself."""
 
+from dataclasses import dataclass
 from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, StringConstraints, model_validator
 
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.model import Model, Name
+from edgewise_core.model import Model, Name, is_none
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.ports import Port, Ports
 from edgewise_core.schemas import Checker, SchemaError
+from edgewise_core.urls import WebUrl
 
 ActivityType: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,99}$")]
+
+OUTCOME_FIELD = "outcome"
+"""Where the reply of an activity with several outcomes names one."""
+
+
+class ActivityEndpoint(Model):
+    url: WebUrl
+    """Gets the inputs as a JSON object in a POST, and replies with an object of the outputs."""
+    secret: Name | None = Field(default=None, exclude_if=is_none)
+    """The name of a stored secret, which is sent as a bearer token."""
+    secret_header: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9-]{1,100}$")] | None = Field(
+        default=None, exclude_if=is_none
+    )
+    """A header to send the secret in instead, as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class TenantActivity(NodeType):
+    endpoint: ActivityEndpoint | None = None
 
 
 class ActivityDeclaration(Model):
@@ -20,6 +41,8 @@ class ActivityDeclaration(Model):
     inputs: dict[str, Port] = Field(default_factory=dict)
     outputs: dict[str, Port] = Field(default_factory=dict)
     outcomes: list[Name] = Field(default_factory=lambda: [OK], min_length=1)
+    endpoint: ActivityEndpoint | None = Field(default=None, exclude_if=is_none)
+    """Without one, the activity can be drawn, suggested and searched, but fails if a run reaches it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -33,11 +56,12 @@ class ActivityDeclaration(Model):
         return self
 
     def as_type(self, type_name: str) -> NodeType:
-        return NodeType(
+        return TenantActivity(
             type_name,
             self.name or type_name,
             self.description,
             "activity",
             ports=Ports(inputs=self.inputs, outputs=self.outputs),
             fixed_outcomes=tuple(self.outcomes),
+            endpoint=self.endpoint,
         )

@@ -10,7 +10,7 @@ from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
 from edgewise_core.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
-from edgewise_core.nodes.tenant_activity import ActivityType
+from edgewise_core.nodes.tenant_activity import ActivityType, TenantActivity
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.refusals import NotFound
 from edgewise_platform.web.callers import Editor, Viewer
@@ -95,4 +95,5 @@ def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
         config_schema=node_type.config.model_json_schema(),
         is_effect=node_type.is_effect,
         version=version,
+        endpoint=node_type.endpoint if isinstance(node_type, TenantActivity) else None,
     )

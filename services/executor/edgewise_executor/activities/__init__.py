@@ -1,0 +1,1 @@
+"""The activities that report, check and notify, and those of a tenant."""

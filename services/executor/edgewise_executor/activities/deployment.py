@@ -1,0 +1,49 @@
+"""`deployment-check`. A requirement that cannot be checked is not met."""
+
+import asyncio
+
+from edgewise_core.comparisons import COMPARATORS, compare
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.values import Json, NodeFailure, preview
+from edgewise_executor.effects.call import EffectCall
+from edgewise_platform.egress.http import Egress, web_url
+
+_PROBE_SECONDS = 10
+_MOST_REQUIREMENTS = 200
+
+
+async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
+    requirements = call.inputs["requirements"]
+    if not 0 < len(requirements) <= _MOST_REQUIREMENTS:
+        message = (
+            f"There should be 1 to {_MOST_REQUIREMENTS} requirements, but there are {len(requirements)}."
+        )
+        raise NodeFailure("invalid_requirements", message)
+    reasons = await asyncio.gather(*(_why_unmet(egress, each) for each in requirements.values()))
+    failures = [
+        {"requirement": name, "reason": reason}
+        for name, reason in zip(requirements, reasons, strict=True)
+        if reason
+    ]
+    return Finished({"passed": not failures, "failures": failures})
+
+
+async def _why_unmet(egress: Egress, requirement: Json) -> str | None:
+    try:
+        match requirement:
+            case bool():
+                return None if requirement else "It is false."
+            case {"url": url, **others} if not others:
+                async with asyncio.timeout(_PROBE_SECONDS):
+                    reply = await egress.request("GET", web_url(url))
+                return None if reply.status // 100 == 2 else f"It replied {reply.status}."  # noqa: PLR2004
+            case {"actual": actual, "op": str(op), **others} if op in COMPARATORS:
+                if others.keys() == ({"expected"} if COMPARATORS[op].takes_right else set()):
+                    wanted = " ".join([COMPARATORS[op].wording, *map(preview, others.values())])
+                    holds = compare(op, actual, others.get("expected"))
+                    return None if holds else f"It needs a value that {wanted}, but has {preview(actual)}."
+    except NodeFailure as failure:
+        return failure.message
+    except TimeoutError:
+        return f"It did not reply within {_PROBE_SECONDS} seconds."
+    return f"{preview(requirement)} cannot be checked. Give true or false, a url, or actual, op and expected."

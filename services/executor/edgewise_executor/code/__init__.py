@@ -1,0 +1,1 @@
+"""Runs the code of `code` nodes, always in another process."""

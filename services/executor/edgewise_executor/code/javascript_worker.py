@@ -1,0 +1,82 @@
+"""Reads a job from each line of standard input, and runs it in an engine of its own."""
+
+import json
+import re
+import sys
+from typing import Any
+
+import _quickjs  # the package around it starts a thread, which a worker has no use for
+
+from edgewise_platform.confinement import confine
+
+_OWN_BYTES = 300_000_000
+_PRELUDE = """
+((mostPrinted, mostReturned) => {
+  const { parse, stringify } = JSON;
+  const show = (value) => {
+    try {
+      return typeof value === "object" && !(value instanceof Error) ? stringify(value) : String(value);
+    } catch {
+      return "[object]";
+    }
+  };
+  const report = { printed: "", problem: "exception", detail: "main waits for a promise that never settles" };
+  const log = (...values) => {
+    if (report.printed.length < mostPrinted) {
+      report.printed = (report.printed + values.map(show).join(" ") + "\\n").slice(0, mostPrinted);
+    }
+  };
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+  const finite = (_key, value) => {
+    if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`it holds ${value}`);
+    if (value instanceof Map || value instanceof Set) throw new TypeError("it holds a Map or a Set");
+    return value;
+  };
+  const run = async (source, inputs) => {
+    let problem = "exception";
+    try {
+      const main = (0, eval)(`${source}\\n;main`);
+      const returned = await main(parse(inputs));
+      problem = "not_json";
+      report.returned = (stringify(returned, finite) ?? "null").slice(0, mostReturned + 1);
+      report.problem = null;
+    } catch (error) {
+      // With no memory left for an error, the engine throws null.
+      const isMemory = error === null || /^InternalError: out of memory/.test(show(error));
+      report.problem = isMemory ? "memory" : problem;
+      report.detail = show(error).slice(0, 1000);
+      report.stack = problem === "exception" ? String(error?.stack).slice(0, 1000) : "";
+    }
+  };
+  return (source, inputs) => (source === undefined ? stringify(report) : void run(source, inputs));
+})
+"""
+
+
+def _run(job: dict[str, Any]) -> dict[str, Any]:
+    context = _quickjs.Context()
+    context.set_time_limit(job["seconds"] + 1)  # in case the executor, which keeps the time, is killed
+    step = context.eval(_PRELUDE)(job["kept_printed"], job["output_bytes"])
+    context.set_memory_limit(job["memory_bytes"])
+    try:
+        step(job["source"], json.dumps(job["inputs"]))
+        while context.execute_pending_job():
+            pass
+        report: dict[str, Any] = json.loads(step())
+    except (_quickjs.JSException, MemoryError) as error:
+        return {"problem": "timeout" if "interrupted" in str(error) else "memory"}
+    if line := re.search(r"<input>:(\d+)", report.pop("stack", "")):
+        report["detail"] += f" (line {line[1]})"
+    return report
+
+
+def _send(message: bytes) -> None:
+    sys.stdout.buffer.write(b"%d\n%b" % (len(message), message))
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    confine(memory_bytes=int(sys.argv[1]) + _OWN_BYTES)
+    _send(b"")
+    for request in sys.stdin.buffer:
+        _send(json.dumps(_run(json.loads(request)), ensure_ascii=False).encode(errors="replace"))

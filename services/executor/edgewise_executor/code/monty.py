@@ -1,0 +1,78 @@
+"""Python in Monty, an interpreter that has no way to reach the host. Its pool keeps the workers warm."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from edgewise_executor.code.jobs import Job, Problem, Report
+
+if TYPE_CHECKING:
+    from pydantic_monty import AsyncMonty, AsyncMontySession, PrintCallback
+
+_SCRIPT = "main.py"
+_CALL = """
+__returned = main(**__inputs) if __by_keyword else main(__inputs)
+if type(__returned).__name__ == "coroutine":
+    __returned = await __returned
+"""
+_WRITE = """
+import json as __json
+__json.dumps(__returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"))[:__most + 1]
+"""
+_LIMITS: dict[type, Problem] = {TimeoutError: "timeout", MemoryError: "memory"}
+
+
+class MontySandbox:
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._slots = asyncio.Semaphore(workers)
+        self._opening = asyncio.Lock()
+        self._stack = AsyncExitStack()
+        self._pool: AsyncMonty | None = None
+
+    async def aclose(self) -> None:
+        await self._stack.aclose()
+
+    async def run(self, job: Job) -> Report:
+        import pydantic_monty as monty  # noqa: PLC0415 - most installations run no code
+
+        async with self._opening:
+            pool = self._pool = self._pool or await self._stack.enter_async_context(
+                monty.AsyncMonty(max_processes=self._workers)
+            )
+        printed = ""
+
+        def keep(_stream: str, text: str) -> None:
+            nonlocal printed
+            printed += text[: job.kept_printed - len(printed)]
+
+        limits = monty.ResourceLimits(
+            max_feed_duration_secs=job.seconds, max_total_sleep_secs=job.seconds, max_memory=job.memory_bytes
+        )
+        checkout = pool.checkout(
+            script_name=_SCRIPT, limits=limits, os_policy={"sleep_system_max": job.seconds * 2}
+        )
+        try:
+            async with self._slots, checkout as session, asyncio.timeout(job.seconds):
+                report = await _run_in(session, job, keep)
+        except TimeoutError:
+            report = Report(problem="timeout")
+        except monty.MontyCrashedError as error:
+            report = Report(problem="timeout" if error.timed_out else "crash", detail=str(error))
+        return report.model_copy(update={"printed": printed})
+
+
+async def _run_in(session: "AsyncMontySession", job: Job, keep: "PrintCallback") -> Report:
+    from pydantic_monty import MontyRuntimeError, MontySyntaxError  # noqa: PLC0415
+
+    otherwise: Problem = "exception"
+    given = {"__inputs": job.inputs, "__by_keyword": job.by_keyword, "__most": job.output_bytes}
+    try:
+        await session.feed_run(f"{job.source}\nNone", print_callback=keep)
+        await session.feed_run(_CALL, inputs=given, print_callback=keep)
+        otherwise = "not_json"
+        return Report(returned=str(await session.feed_run(_WRITE, print_callback=keep)))
+    except (MontyRuntimeError, MontySyntaxError) as error:
+        lines = [frame.line for frame in error.traceback() if frame.filename == "<python-input-0>"]
+        detail = error.display("type-msg")[:1000] + (f" (line {lines[-1]})" if lines else "")
+        return Report(problem=_LIMITS.get(type(error.exception()), otherwise), detail=detail)

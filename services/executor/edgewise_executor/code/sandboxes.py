@@ -1,0 +1,80 @@
+from pydantic_core import from_json
+
+from edgewise_core.nodes.data.code import Code
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_executor.code.cpython import CPythonSandbox
+from edgewise_executor.code.javascript import JavaScriptSandbox
+from edgewise_executor.code.jobs import KEPT_PRINTED, Job, Problem, Report
+from edgewise_executor.code.monty import MontySandbox
+from edgewise_executor.data.outputs import declared_outputs
+from edgewise_executor.effects.call import EffectCall
+from edgewise_platform.settings import Settings
+
+_FAILURES: dict[Problem, tuple[str, str]] = {
+    "exception": ("code_failed", "The code raised {detail}."),
+    "timeout": (
+        "code_timeout",
+        "The code ran for over {job.seconds:g} seconds (the limit max_code_seconds).",
+    ),
+    "memory": (
+        "code_out_of_memory",
+        "The code needed over {job.memory_bytes:,} bytes of memory (the limit max_code_memory_bytes).",
+    ),
+    "output_size": (
+        "code_output_too_large",
+        "The code returned over {job.output_bytes:,} bytes (the limit max_value_bytes).",
+    ),
+    "not_json": ("invalid_output", "The code returned what JSON cannot hold: {detail}."),
+    "crash": ("code_crashed", "The code's process ended without a result ({detail})."),
+}
+
+
+class Sandboxes:
+    """No worker starts before it is needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._monty = MontySandbox(settings.code_workers)
+        self._javascript = JavaScriptSandbox(settings.code_workers)
+        self._cpython = CPythonSandbox(settings.code_workers, settings.bubblewrap)
+
+    async def aclose(self) -> None:
+        await self._monty.aclose()
+        await self._javascript.aclose()
+
+    async def handle(self, call: EffectCall) -> Finished:
+        return Finished(await self.run(call.config(Code), call.inputs, call.notes))
+
+    async def run(self, code: Code, inputs: JsonObject, notes: list[str]) -> JsonObject:
+        """Raises NodeFailure. What the code prints is added to the notes."""
+        limits = self._settings
+        job = Job(
+            code.source,
+            inputs,
+            by_keyword=code.arguments == "keywords",
+            seconds=limits.max_code_seconds,
+            memory_bytes=limits.max_code_memory_bytes,
+            output_bytes=limits.max_value_bytes,
+        )
+        python = self._cpython if code.runtime == "cpython" else self._monty
+        report = await (python if code.language == "python" else self._javascript).run(job)
+        if report.printed:
+            notes.append(report.printed[:KEPT_PRINTED] + ("…" if len(report.printed) >= KEPT_PRINTED else ""))
+        outputs = _outputs(job, report)
+        return declared_outputs(code.output_ports, outputs, "The code") if code.outputs else outputs
+
+
+def _outputs(job: Job, report: Report) -> JsonObject:
+    problem, detail = report.problem, report.detail[:1100]
+    if not problem and len(report.returned.encode()) > job.output_bytes:
+        problem = "output_size"
+    if not problem:
+        try:
+            returned = from_json(report.returned, allow_inf_nan=False)
+        except ValueError as error:
+            problem, detail = "not_json", str(error)
+        else:
+            return returned if isinstance(returned, dict) else {"result": returned}
+    code, message = _FAILURES[problem]
+    raise NodeFailure(code, message.format(job=job, detail=detail.rstrip(".")))

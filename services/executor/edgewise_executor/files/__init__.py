@@ -1,0 +1,1 @@
+"""Files: those that callers upload, and those that runs make."""

@@ -1,0 +1,1 @@
+"""The activities that clone, measure and scan source code."""
