@@ -99,3 +99,13 @@ def inside(container, *nodes):
 
 def each_of(node_id, items, **config):
     return node(node_id, "iteration", config=config, inputs={"items": items})
+
+
+def post(node_id, url, body=None, **fields):
+    inputs = {"url": value(url)} | ({"body": body} if body else {}) | fields.pop("inputs", {})
+    config = {"method": "POST"} | fields.pop("config", {})
+    return node(node_id, "http_request", config=config, inputs=inputs, **fields)
+
+
+def pause(node_id, **config):
+    return node(node_id, "pause", config=config)

@@ -16,6 +16,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.model_fixtures"]
+
 ROOT = Path(__file__).parents[1]
 
 

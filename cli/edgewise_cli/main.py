@@ -3,7 +3,17 @@ from typing import Annotated
 
 import typer
 
-from edgewise_cli.commands import demo, history, hosting, importing, runs, search, workflows
+from edgewise_cli.commands import (
+    demo,
+    history,
+    hosting,
+    importing,
+    runs,
+    search,
+    secrets,
+    triggers,
+    workflows,
+)
 from edgewise_cli.terminal import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -43,3 +53,6 @@ app.command()(workflows.export)
 app.command()(workflows.archive)
 app.command()(hosting.serve)
 app.command()(hosting.contracts)
+app.add_typer(runs.app, name="runs")
+app.add_typer(triggers.app, name="triggers")
+app.add_typer(secrets.app, name="secrets")

@@ -8,10 +8,12 @@ from tests.canvases import loan
 
 PASSWORD = "correct horse battery"
 ROLES = ["viewer", "runner", "editor", "admin"]
-PUBLIC = {"/health", "/ready", "/login"}
+PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}"}
 # Every other route needs a viewer if it is a GET, and an editor if not.
 LEAST_ROLE = {
-    r"\w+ /(tenants|keys|users).*": "admin",
+    r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
+    r"GET (/secrets|.*/triggers)": "editor",
+    r"POST /runs/.*": "runner",
     r"POST /workflows/\{workflow_id\}/runs": "runner",
     r"POST .*/(logout|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
 }
@@ -64,9 +66,11 @@ def test_another_tenant_finds_nothing(installation, api):
         if (
             "{workflow_id}" in path and method != "PUT" and not path.endswith("/import")
         ):  # those make their own
-            there = path.format(workflow_id=workflow.split("/")[2], edge_id="edge")
+            there = path.format(workflow_id=workflow.split("/")[2], edge_id="edge", trigger_id=uuid4())
             stranger.refused(404, "workflow_not_found", method, there, example_body(method.lower(), path))
-    stranger.refused(404, "run_not_found", "GET", f"/runs/{run['id']}")
+        elif "{run_id}" in path:
+            there = path.format(run_id=run["id"])
+            stranger.refused(404, "run_not_found", method, there, example_body(method.lower(), path))
     stranger.refused(404, "key_not_found", "DELETE", f"/keys/{key_for(api, 'viewer')['id']}")
     assert (
         stranger.ok("GET", "/workflows")["items"]

@@ -1,4 +1,4 @@
-from tests.canvases import call, canvas, clone, end, loan, path, value
+from tests.canvases import call, canvas, end, loan, path, value
 
 GOOD = {"income": 100, "debt": 10}
 
@@ -86,8 +86,3 @@ def test_a_repeated_request_runs_once(api):
     assert api.ok("GET", f"{workflow}/runs")["items"] == [first] == [second]
     other = api.ok("POST", f"{api.create(loan())}/runs", {"inputs": GOOD}, headers=once)
     assert other["id"] != first["id"]
-
-
-def test_a_workflow_with_an_activity_is_refused_by_name(api):
-    problem = api.refused(422, "effect_not_runnable", "POST", f"{api.create(canvas([clone()]))}/runs", {})
-    assert "Clone (clone-repo)" in problem["detail"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from edgewise import Client
 from edgewise_cli.commands.importing import files_in
-from edgewise_cli.commands.runs import print_run
+from edgewise_cli.commands.run_reports import print_run
 from edgewise_cli.commands.search import print_answer
 from edgewise_cli.commands.support import with_client
 from edgewise_cli.terminal import command_name, plain, print_table, say

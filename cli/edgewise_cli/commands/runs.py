@@ -1,86 +1,179 @@
-import json
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from typing import Annotated
+from uuid import UUID
 
 import typer
-from pydantic_core import from_json
 
-from edgewise import Client
-from edgewise.models.runs import Run
+from edgewise import Client, EdgewiseError
+from edgewise.models.runs import Run, Wait
+from edgewise.models.steps import Step
+from edgewise_cli.commands import run_reports
+from edgewise_cli.commands.assignments import Assignments, read_inputs, typed_inputs, typed_values
+from edgewise_cli.commands.run_reports import name_of, print_run, print_steps, report, status_of
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
-from edgewise_cli.terminal import plain, present, say
-from edgewise_core import schemas
-from edgewise_core.values import Json, JsonObject
+from edgewise_cli.terminal import present, print_json, print_table, say, when
+
+app = typer.Typer(no_args_is_help=True, help="Look at runs, answer them and control them.")
+
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 
 
-def run(
+def run(  # noqa: PLR0913
     workflow_id: WorkflowArgument,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[NAME=VALUE]...", help="Inputs, typed by the workflow's contract."),
-    ] = None,
+    assignments: Assignments = None,
+    *,
     inputs_file: Annotated[
         typer.FileBinaryRead | None,
         typer.Option("--inputs", help="A JSON file of inputs; - for standard input."),
     ] = None,
     version: VersionOption = None,
     reference: Annotated[str | None, typer.Option(help="Your own name for this run.")] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Show each step, until the run ends.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Use stand-ins for effects.")] = False,
+    step: Annotated[bool, typer.Option("--step", help="Start paused.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a workflow. Exits with 1 if the run fails."""
-    inputs = _read_inputs(inputs_file.read()) if inputs_file else {}
-    texts = dict(map(_split, assignments or []))
+    """Run a workflow until it ends or needs a person. Exits with 1 if the run fails."""
+    from_file = read_inputs(inputs_file.read()) if inputs_file else {}
 
-    async def start(client: Client) -> Run:
-        if texts:
-            workflow = await client.get_workflow(workflow_id, version=version)
-            if not version and workflow.published_version not in (None, workflow.version):
-                workflow = await client.get_workflow(workflow_id, version=workflow.published_version)
-            fields = schemas.properties(workflow.canvas.contract.input)
-            inputs.update({name: _typed(text, fields.get(name, {})) for name, text in texts.items()})
-        return await client.run(workflow_id, inputs, version=version, reference=reference)
-
-    finished = with_client(start, as_json=as_json)
-    present(finished, print_run, as_json=as_json)
-    if finished.error:
-        raise typer.Exit(1)
-
-
-def print_run(finished: Run) -> None:
-    if error := finished.error:
-        say(
-            plain("failed", "bold red"),
-            f" at {error.node_id}" if error.node_id else "",
-            f": {error.message} ({error.code})",
+    async def start(client: Client) -> None:
+        inputs = from_file | await typed_inputs(client, workflow_id, version, assignments)
+        started = await client.run(
+            workflow_id,
+            inputs,
+            version=version,
+            reference=reference,
+            dry_run=dry_run,
+            step=step,
+            wait=not follow,
         )
+        if follow:
+            await run_reports.follow(client, started, as_json=as_json)
+            return
+        if dry_run and not as_json:
+            print_steps([each async for each in client.steps(started.id)])
+        report(started, as_json=as_json)
+
+    with_client(start, as_json=as_json)
+
+
+@app.command("list")
+def list_runs(
+    workflow_id: WorkflowArgument,
+    status: Annotated[str | None, typer.Option(help="Only those with this status.")] = None,
+    reference: Annotated[str | None, typer.Option(help="Only those with this reference.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List a workflow's runs, newest first."""
+
+    async def fetch(client: Client) -> list[Run]:
+        runs = []
+        async for each in client.list_runs(workflow_id, status=status, reference=reference):
+            runs.append(each)
+            if len(runs) == limit:
+                break
+        return runs
+
+    def print_runs(runs: list[Run]) -> None:
+        rows = ((r.id, when(r.started_at), r.version, status_of(r), r.outcome, r.reference) for r in runs)
+        print_table(["Id", "Started", "Version", "Status", "Outcome", "Reference"], rows, whole=["Id"])
+
+    present(with_client(fetch, as_json=as_json), print_runs, as_json=as_json)
+
+
+@app.command()
+def show(run_id: RunArgument, as_json: AsJson = False) -> None:
+    """Show a run and its steps."""
+
+    async def fetch(client: Client) -> tuple[Run, list[Step]]:
+        return await client.get_run(run_id), [step async for step in client.steps(run_id)]
+
+    found, steps = with_client(fetch, as_json=as_json)
+    if as_json:
+        print_json({"run": found, "steps": steps})
     else:
-        say(plain(finished.status, "bold green"), f" ({finished.outcome})")
-        for name, value in (finished.output or {}).items():
-            say(f"  {name} = ", plain(json.dumps(value, ensure_ascii=False), "bold"))
-    say(f"  path: {' → '.join(finished.path)}", style="dim")
-    say(f"  run {finished.id} of version {finished.version}", style="dim")
+        print_steps(steps)
+        print_run(found)
 
 
-def _read_inputs(content: bytes) -> JsonObject:
-    try:
-        inputs = json.loads(content)
-    except ValueError as error:
-        raise typer.BadParameter(f"The file is not JSON: {error}.", param_hint="--inputs") from None
-    if not isinstance(inputs, dict):
-        raise typer.BadParameter('The file should hold an object, as in {"age": 30}.', param_hint="--inputs")
-    return inputs
+@app.command("follow")
+def follow_run(run_id: RunArgument, as_json: AsJson = False) -> None:
+    """Show each step of a run, until it ends."""
+
+    async def watch(client: Client) -> None:
+        await run_reports.follow(client, await client.get_run(run_id), as_json=as_json)
+
+    with_client(watch, as_json=as_json)
 
 
-def _split(assignment: str) -> tuple[str, str]:
-    name, equals, text = assignment.partition("=")
-    if not equals:
-        raise typer.BadParameter(f"{assignment!r} should be NAME=VALUE.")
-    return name, text
+@app.command()
+def waiting(
+    mine: Annotated[bool, typer.Option("--mine", help="Only what you may answer.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List what is waiting for a person, oldest first."""
+
+    async def fetch(client: Client) -> list[Wait]:
+        return [wait async for wait in client.list_waits(mine=mine)]
+
+    def print_waits(waits: list[Wait]) -> None:
+        rows = (
+            (w.run_id, w.workflow_id, name_of(w), w.prompt, w.deadline and when(w.deadline)) for w in waits
+        )
+        if waits:
+            print_table(["Run", "Workflow", "Node", "Asks", "Until"], rows, whole=["Run"])
+        else:
+            say("Nothing is waiting.")
+
+    present(with_client(fetch, as_json=as_json), print_waits, as_json=as_json)
 
 
-def _typed(text: str, schema: JsonObject) -> Json:
-    """Text where the contract wants text, so that a postcode stays one; otherwise JSON, if it is that."""
-    if "string" not in schemas.json_types(schema):
-        with suppress(ValueError):
-            return from_json(text, allow_inf_nan=False)
-    return text
+@app.command()
+def answer(
+    run_id: RunArgument,
+    outcome: Annotated[str, typer.Argument(help="approved, rejected, or for a form submitted.")],
+    assignments: Assignments = None,
+    wait_id: Annotated[UUID | None, typer.Option(help="Which wait, if the run has several.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a waiting run, and show how it goes on."""
+
+    async def send(client: Client) -> Run:
+        asked = await client.get_run(run_id)
+        waits = [wait for wait in asked.waiting if wait_id in (None, wait.id)]
+        if len(waits) > 1:
+            listed = ", ".join(f"{wait.id} ({name_of(wait)})" for wait in waits[:10])
+            raise EdgewiseError(f"The run has several waits. Choose one with --wait-id: {listed}")
+        if not waits:
+            raise EdgewiseError(
+                f"The run is {asked.status}, and has no {'such ' if wait_id else ''}open wait"
+            )
+        return await client.answer(
+            run_id, waits[0].id, outcome, typed_values(assignments, waits[0].form), wait=True
+        )
+
+    report(with_client(send, as_json=as_json), as_json=as_json)
+
+
+def _add_control(name: str, summary: str, call: Callable[[Client, str], Awaitable[Run]]) -> None:
+    @app.command(name, help=summary)
+    def control(run_id: RunArgument, as_json: AsJson = False) -> None:
+        async def send(client: Client) -> Run:
+            return await call(client, run_id)
+
+        present(with_client(send, as_json=as_json), print_run, as_json=as_json)
+
+
+_add_control("pause", "Let a run start nothing new.", Client.pause_run)
+_add_control("step", "Let a paused run start one more node.", Client.step_run)
+_add_control("resume", "Let a paused run go on.", Client.resume_run)
+_add_control("cancel", "End a run, and interrupt its calls.", Client.cancel_run)
+
+
+@app.command()
+def retry(run_id: RunArgument, as_json: AsJson = False) -> None:
+    """Start a new run from where a failed or cancelled one stopped."""
+    report(with_client(lambda client: client.retry_run(run_id), as_json=as_json), as_json=as_json)

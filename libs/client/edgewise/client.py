@@ -7,7 +7,9 @@ from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.history import HistoryCalls
 from edgewise.calls.runs import RunCalls
 from edgewise.calls.search import SearchCalls
+from edgewise.calls.secrets import SecretCalls
 from edgewise.calls.suggestions import SuggestionCalls
+from edgewise.calls.triggers import TriggerCalls
 from edgewise.calls.workflows import WorkflowCalls
 from edgewise.errors import EdgewiseError
 
@@ -15,7 +17,17 @@ DEFAULT_PORT = 8470
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 
 
-class Client(WorkflowCalls, HistoryCalls, SuggestionCalls, RunCalls, SearchCalls, AccountCalls, CatalogCalls):
+class Client(
+    WorkflowCalls,
+    HistoryCalls,
+    SuggestionCalls,
+    RunCalls,
+    TriggerCalls,
+    SecretCalls,
+    SearchCalls,
+    AccountCalls,
+    CatalogCalls,
+):
     """The Edgewise API. `url` and `api_key` default to EDGEWISE_URL and EDGEWISE_API_KEY."""
 
     def __init__(

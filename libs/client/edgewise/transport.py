@@ -1,5 +1,6 @@
 """Typed calls over HTTP, with foreign errors translated once."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from datetime import date, datetime
 from types import TracebackType
@@ -7,6 +8,7 @@ from typing import Self, TypeVar
 from urllib.parse import quote
 
 import httpx
+from httpx_sse import aconnect_sse
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
@@ -17,6 +19,9 @@ from edgewise_core.values import Json
 _Reply = TypeVar("_Reply", bound=BaseModel)
 _Paged = TypeVar("_Paged", bound=Paged)
 _Item = TypeVar("_Item")
+
+_MOST_RECONNECTS = 60
+_RECONNECT_SECONDS = 1
 
 
 def route(*segments: object) -> str:
@@ -44,6 +49,10 @@ class Transport:
     ) -> None:
         await self.aclose()
 
+    @property
+    def url(self) -> str:
+        return str(self._http.base_url).rstrip("/")
+
     async def aclose(self) -> None:
         await self._http.aclose()
 
@@ -65,7 +74,7 @@ class Transport:
                 method, path, content=content, params=params, headers=kind | dict(headers or {})
             )
         except httpx.TransportError as error:
-            raise Unreachable(f"No reply from {self._http.base_url}: {str(error) or repr(error)}") from error
+            raise self._unreachable(error) from error
         if not response.is_success:
             raise Refused(problem_in(response))
         return response
@@ -100,6 +109,35 @@ class Transport:
         async for page in self.replies(reply, path, **params):
             for item in page.items:
                 yield item
+
+    async def events(self, path: str, *, last: str) -> AsyncIterator[str]:
+        """The data of each server-sent event, up to one of the type `last`. It reconnects by itself."""
+        position: dict[str, str] = {}
+        tries_left = 0
+        while True:
+            try:
+                async with aconnect_sse(self._http, "GET", path, headers=dict(position)) as source:
+                    if not source.response.is_success:
+                        await source.response.aread()
+                        raise Refused(problem_in(source.response))  # noqa: TRY301
+                    tries_left = _MOST_RECONNECTS
+                    async for event in source.aiter_sse():
+                        position |= {"Last-Event-ID": event.id} if event.id else {}
+                        if event.data:
+                            yield event.data
+                        if event.event == last:
+                            return
+            except Refused as refusal:
+                if not tries_left or not httpx.codes.is_server_error(refusal.problem.status):
+                    raise
+            except httpx.TransportError as error:
+                if not tries_left:
+                    raise self._unreachable(error) from error
+            tries_left -= 1
+            await asyncio.sleep(_RECONNECT_SECONDS)
+
+    def _unreachable(self, error: httpx.TransportError) -> Unreachable:
+        return Unreachable(f"No reply from {self._http.base_url}: {str(error) or repr(error)}")
 
 
 def problem_in(response: httpx.Response) -> Problem:

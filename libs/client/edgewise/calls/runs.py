@@ -1,27 +1,52 @@
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from uuid import UUID
 
 from edgewise.calls.arguments import once
 from edgewise.models.common import Page
-from edgewise.models.runs import Run
+from edgewise.models.runs import Run, Wait
+from edgewise.models.steps import Callback, RunEvent, Step
 from edgewise.transport import Transport, given, route
+from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json
+
+_POLL_SECONDS = 0.5
 
 
 class RunCalls(Transport):
-    async def run(
+    async def run(  # noqa: PLR0913
         self,
         workflow_id: str,
         inputs: Mapping[str, Json] | None = None,
         *,
         version: int | None = None,
         reference: str | None = None,
+        conversation_id: str | None = None,
+        callback_url: str | None = None,
+        dry_run: bool = False,
+        stand_ins: Mapping[str, StandIn | Mapping[str, Json]] | None = None,
+        step: bool = False,
+        wait: bool = True,
         idempotency_key: str | None = None,
     ) -> Run:
-        """A run that fails is returned, not raised: see its `status` and `error`."""
-        body = given(inputs=dict(inputs or {}), version=version, reference=reference)
+        """With `wait`, returns once the run has ended or needs a person, however long that takes.
+
+        A run that fails is returned, not raised: see its `status` and `error`.
+        """
+        body = given(
+            inputs=dict(inputs or {}),
+            version=version,
+            reference=reference,
+            conversation_id=conversation_id,
+            callback_url=callback_url,
+            dry_run=dry_run,
+            stand_ins=stand_ins and dict(stand_ins),
+            step=step,
+            wait=wait,
+        )
         path = route("workflows", workflow_id, "runs")
-        return await self.call(Run, "POST", path, body, headers=once(idempotency_key))
+        started = await self.call(Run, "POST", path, body, headers=once(idempotency_key))
+        return await self._at_rest(started) if wait else started
 
     async def get_run(self, run_id: UUID | str) -> Run:
         return await self.call(Run, "GET", route("runs", run_id))
@@ -37,3 +62,57 @@ class RunCalls(Transport):
         """Newest first."""
         path = route("workflows", workflow_id, "runs")
         return self.items(Page[Run], path, status=status, version=version, reference=reference)
+
+    def steps(self, run_id: UUID | str, *, node_id: str | None = None) -> AsyncIterator[Step]:
+        return self.items(Page[Step], route("runs", run_id, "steps"), node_id=node_id)
+
+    async def follow_run(self, run_id: UUID | str) -> AsyncIterator[RunEvent]:
+        """Every event from the run's start to its end. A broken connection is mended without a gap."""
+        async for data in self.events(route("runs", run_id, "events"), last="run_finished"):
+            yield RunEvent.model_validate_json(data, extra="allow")
+
+    def list_waits(self, *, workflow_id: str | None = None, mine: bool = False) -> AsyncIterator[Wait]:
+        """Oldest first."""
+        return self.items(Page[Wait], "/waits", workflow_id=workflow_id, mine=mine)
+
+    async def answer(
+        self,
+        run_id: UUID | str,
+        waiting_id: UUID | str,
+        outcome: str | None = None,
+        values: Mapping[str, Json] | None = None,
+        *,
+        wait: bool = False,
+    ) -> Run:
+        body = given(waiting_id=waiting_id, outcome=outcome, values=dict(values or {}), wait=wait)
+        run = await self.call(Run, "POST", route("runs", run_id, "answers"), body)
+        return await self._at_rest(run) if wait else run
+
+    async def pause_run(self, run_id: UUID | str) -> Run:
+        return await self.call(Run, "POST", route("runs", run_id, "pause"))
+
+    async def resume_run(self, run_id: UUID | str) -> Run:
+        return await self.call(Run, "POST", route("runs", run_id, "resume"))
+
+    async def step_run(self, run_id: UUID | str) -> Run:
+        return await self.call(Run, "POST", route("runs", run_id, "step"))
+
+    async def cancel_run(self, run_id: UUID | str) -> Run:
+        return await self.call(Run, "POST", route("runs", run_id, "cancel"))
+
+    async def retry_run(
+        self, run_id: UUID | str, *, wait: bool = True, idempotency_key: str | None = None
+    ) -> Run:
+        """Returns the new run."""
+        path = route("runs", run_id, "retry")
+        run = await self.call(Run, "POST", path, {"wait": wait}, headers=once(idempotency_key))
+        return await self._at_rest(run) if wait else run
+
+    def list_callbacks(self, run_id: UUID | str) -> AsyncIterator[Callback]:
+        return self.items(Page[Callback], route("runs", run_id, "callbacks"))
+
+    async def _at_rest(self, run: Run) -> Run:
+        while run.status in ("queued", "running"):
+            await asyncio.sleep(_POLL_SECONDS)
+            run = await self.get_run(run.id)
+        return run

@@ -7,6 +7,7 @@ from edgewise_core import schemas
 from edgewise_core.catalog import TypedNode
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.flow import Flow
+from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.paths import NotationError, Path, state_target
 from edgewise_core.reducers import REPLACE, reducer_of
 from edgewise_core.sources import did_you_mean
@@ -86,6 +87,8 @@ def outputs(flow: Flow) -> Iterator[Diagnostic]:
         for name in end.node.inputs:
             givers[name] = givers.get(name, 0) | graph.bit(end.id)
     needed = sorted(schemas.required(flow.output_schema) - flow.canvas.contract.output_bindings.keys())
+    if any(step.type.kind == "answer" for step in flow.steps):
+        needed = [name for name in needed if name != ANSWER_FIELD]
     remedy = "Bind it in an end node or in output_bindings."
     for name in (name for name in needed if name not in givers):
         yield Place(field="contract.output").error(

@@ -1,0 +1,24 @@
+from collections.abc import AsyncIterator
+
+from edgewise.models.common import Page
+from edgewise.models.secrets import Secret
+from edgewise.models.steps import SigningSecret
+from edgewise.transport import Transport, route
+
+
+class SecretCalls(Transport):
+    async def set_secret(self, name: str, value: str) -> Secret:
+        return await self.call(Secret, "PUT", route("secrets", name), {"value": value})
+
+    def list_secrets(self) -> AsyncIterator[Secret]:
+        return self.items(Page[Secret], "/secrets")
+
+    async def delete_secret(self, name: str) -> None:
+        await self.send("DELETE", route("secrets", name))
+
+    async def signing_secret(self) -> str:
+        """What callbacks are signed with."""
+        return (await self.call(SigningSecret, "GET", "/callbacks/secret")).secret
+
+    async def rotate_signing_secret(self) -> str:
+        return (await self.call(SigningSecret, "POST", "/callbacks/secret/rotate")).secret
