@@ -7,6 +7,12 @@ from tests.model_server import ModelServer
 from tests.outside import ALLOWED_HOST
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--real-model", action="store_true", help="Also try the model that EDGEWISE_LLM_* names."
+    )
+
+
 @pytest.fixture(scope="session")
 def model_server():
     with ModelServer() as server:

@@ -15,6 +15,7 @@ from edgewise_platform.llm.thinking import ThinkingFilter
 from edgewise_platform.settings import Settings
 from tests.model_server import Says, Sends, fails
 
+EVENTS = {"Content-Type": "text/event-stream"}
 HELLO = [user("Hello")]
 PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}}
 ONE_CALL = Usage(prompt_tokens=10, completion_tokens=5, total_tokens=15, cached_tokens=4, reasoning_tokens=2)
@@ -81,6 +82,11 @@ def test_where_a_stream_is_cut_changes_nothing(parts, data):
     assert split([text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]) == split([text])
 
 
+async def test_a_server_that_cannot_stream_is_understood(model, chat):
+    model.will(Sends({"choices": [{"message": {"content": "At once"}, "finish_reason": "stop"}]}))
+    assert (await chat()).text == "At once"
+
+
 async def test_tool_calls_and_probabilities_arrive_whole(model, chat):
     model.will(Says(calls=[("add", {"a": 1, "b": 2}), ("now", "")], tokens=[{"A": 1.0}]))
     reply = await chat(ChatOptions(tools=[Tool("add", "Adds", PERSON)], top_logprobs=3))
@@ -137,8 +143,8 @@ async def test_a_reply_in_another_protocol_is_reported(model, client, body):
     "reply",
     [
         Says("A long answer", cut_after=2),
-        Sends(b'data: {"choices": []}\n\n', headers={"Content-Length": "999"}),
-        Sends(b'data: {"error": {"message": "overloaded"}}\n\n'),
+        Sends(b'data: {"choices": []}\n\n', headers=EVENTS | {"Content-Length": "999"}),
+        Sends(b'data: {"error": {"message": "overloaded"}}\n\n', headers=EVENTS),
     ],
 )
 async def test_a_cut_stream_is_never_taken_for_an_answer(model, client, reply):

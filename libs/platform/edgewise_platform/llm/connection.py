@@ -2,9 +2,9 @@
 
 import asyncio
 import hashlib
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from json import JSONDecodeError
 
 import httpx2
 import openai
@@ -84,6 +84,9 @@ class Connection:
                 stream_cls=openai.AsyncStream[object],
             )
             async with events:
+                if "json" in events.response.headers.get("Content-Type", ""):  # a server that cannot stream
+                    await take(json.loads(await events.response.aread()))
+                    return
                 try:
                     async for event in events:
                         await take(event)
@@ -107,7 +110,7 @@ class Connection:
         except TimeoutError:
             message = f"{server} did not finish in {self._endpoint.timeout_seconds:g} seconds."
             raise ModelError("model_timeout", message) from None
-        except openai.APIConnectionError as error:
+        except (openai.APIConnectionError, httpx2.TransportError) as error:
             cause = type(error.__cause__ or error).__name__
             raise ModelError("model_unavailable", f"{server} cannot be reached ({cause}).") from None
         except openai.APIStatusError as error:
@@ -117,7 +120,7 @@ class Connection:
             raise ModelError(code, message, retry_after=float(wait) if wait.isdecimal() else None) from None
         except UnboundedReply as error:
             raise ModelError("model_bad_response", f"The model's reply {error}.") from None
-        except (JSONDecodeError, UnicodeDecodeError, RecursionError):
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             raise ModelError("model_bad_response", f"{server} sent something that is not JSON.") from None
 
     def _quote(self, body: Json) -> str:

@@ -1,0 +1,139 @@
+"""Finds the model that a node names, and counts what it uses."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, select
+
+from edgewise.models.usage import Usage
+from edgewise_core.nodes.models.common import UsesModel
+from edgewise_core.running.journal import add_usage
+from edgewise_core.values import NodeFailure, TransientFailure
+from edgewise_executor.effects.call import EffectCall
+from edgewise_executor.models.tables import ModelRow, UsageRow
+from edgewise_platform.cipher import Cipher
+from edgewise_platform.database import Database
+from edgewise_platform.egress.rule import EgressRule
+from edgewise_platform.llm import Endpoint, ModelClient, ModelError
+from edgewise_platform.llm.loading import load
+from edgewise_platform.settings import Settings
+
+if TYPE_CHECKING:
+    import httpx2
+
+_DEFAULT = "default"
+_LONGEST_RAW_NOTE = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    name: str
+    endpoint: Endpoint
+    is_shared: bool = False
+    """It is the installation's, whose address the egress rule does not limit."""
+    protocol: str = "openai"
+
+
+class Models:
+    def __init__(self, settings: Settings, database: Database, cipher: Cipher, rule: EgressRule) -> None:
+        self._settings = settings
+        self._database = database
+        self._cipher = cipher
+        self._rule = rule
+        self._pools: dict[bool, httpx2.AsyncClient] = {}
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    async def choose(self, call: EffectCall) -> Chosen:
+        wanted = call.config(UsesModel).model
+        query = select(ModelRow).where(
+            ModelRow.tenant_id == call.tenant_id, col(ModelRow.name).in_([wanted or _DEFAULT, _DEFAULT])
+        )
+        async with self._database.session() as session:
+            rows = {row.name: row for row in await session.exec(query)}
+        if wanted and wanted in rows:
+            return self._own(rows[wanted])
+        is_installations = wanted is not None and wanted == self._settings.llm_model
+        chosen = (
+            self._own(rows[_DEFAULT])
+            if _DEFAULT in rows and not is_installations
+            else self._shared(call, wanted)
+        )
+        if wanted not in (None, _DEFAULT, chosen.name):
+            whose = "the installation's" if chosen.is_shared else "the tenant's default"
+            call.notes.append(
+                f"There is no model {wanted!r}, so {whose}, {chosen.endpoint.model!r}, was asked."
+            )
+        return chosen
+
+    @asynccontextmanager
+    async def asking(self, call: EffectCall, chosen: Chosen | None = None) -> AsyncIterator[ModelClient]:
+        """Without `chosen`, the node's model, which must speak the OpenAI protocol."""
+        needs_openai, chosen = chosen is None, chosen or await self.choose(call)
+        if needs_openai and chosen.protocol != "openai":
+            message = (
+                f"The model {chosen.name!r} speaks {chosen.protocol}, which only a decision node can use."
+            )
+            raise NodeFailure("model_unsuitable", message)
+        try:
+            yield ModelClient(
+                chosen.endpoint,
+                http=await self._pool(is_shared=chosen.is_shared),
+                on_usage=partial(self._count, call, chosen),
+                idempotency_key=call.idempotency_key,
+            )
+        except ModelError as error:
+            if error.raw:
+                note_raw(call, error.raw)
+            if error.is_transient:
+                raise TransientFailure(error.code, error.message, error.retry_after) from None
+            raise
+
+    def _own(self, row: ModelRow) -> Chosen:
+        key = self._cipher.open(row.sealed_key) if row.sealed_key else None
+        endpoint = Endpoint(row.base_url, row.model, key, row.timeout_seconds, row.max_retries)
+        return Chosen(row.name, endpoint, protocol=row.protocol)
+
+    def _shared(self, call: EffectCall, wanted: str | None) -> Chosen:
+        try:
+            endpoint = Endpoint.configured(self._settings)
+        except ModelError as error:
+            message = f"{error.message} Or add one for this tenant, with PUT /models/{wanted or _DEFAULT}."
+            raise NodeFailure(error.code, message) from None
+        seconds = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
+        return Chosen(endpoint.model, endpoint.within(seconds), is_shared=True)
+
+    async def _pool(self, *, is_shared: bool) -> "httpx2.AsyncClient":
+        await load("edgewise_executor.models.guarded")
+        if is_shared not in self._pools:
+            from edgewise_executor.models.guarded import GuardedTransport  # noqa: PLC0415
+            from edgewise_platform.llm.http import http_client  # noqa: PLC0415
+
+            self._pools[is_shared] = http_client(None if is_shared else GuardedTransport(self._rule))
+        return self._pools[is_shared]
+
+    async def _count(self, call: EffectCall, chosen: Chosen, usage: Usage) -> None:
+        """The tenant's count is written at once, so a call that a crash makes the run repeat is in it."""
+        add_usage(call.usage, usage.model_dump())
+        counts = usage.model_dump() | {"calls": 1}
+        key = {
+            "tenant_id": call.tenant_id,
+            "day": datetime.now(UTC).date(),
+            "model": chosen.name,
+            "is_shared": chosen.is_shared,
+        }
+        row = insert(UsageRow).values(key | counts)
+        sums = {name: row.table.c[name] + row.excluded[name] for name in counts}
+        async with self._database.session() as session:
+            await session.exec(row.on_conflict_do_update(index_elements=list(key), set_=sums))
+
+
+def note_raw(call: EffectCall, raw: str) -> None:
+    call.notes.append(f"The model wrote: {raw[:_LONGEST_RAW_NOTE]}")

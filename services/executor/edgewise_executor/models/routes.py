@@ -1,0 +1,125 @@
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, select
+
+from edgewise.models.common import FieldError, Page
+from edgewise.models.named_models import ModelName, ModelSettings, NamedModel
+from edgewise.models.usage import DaySpending, ModelSpending, Spending, UsageReport
+from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_executor.models.tables import ModelRow, UsageRow
+from edgewise_executor.parts import Executor
+from edgewise_platform.egress.http import web_url
+from edgewise_platform.egress.rule import EgressRefused, EgressRule
+from edgewise_platform.refusals import Invalid, NotFound
+from edgewise_platform.web.callers import Admin, Viewer
+from edgewise_platform.web.paging import Paging
+from edgewise_platform.web.routing import router
+
+routes = router("models")
+
+_BY_NAME: TypeAdapter[str] = TypeAdapter(ModelName)
+_LOOK_UP_SECONDS = 2
+_USUAL_PERIOD = timedelta(days=29)
+
+
+@routes.put("/models/{name:path}")
+async def set_model(caller: Admin, name: ModelName, body: ModelSettings, executor: Executor) -> NamedModel:
+    """Replaces all of it, the key too, so that a stored key never goes to a new address."""
+    await _check_address(EgressRule(executor.settings.egress_allow), body.base_url)
+    row: JsonObject = body.model_dump(exclude={"api_key"}) | {
+        "tenant_id": caller.tenant_id,
+        "name": name,
+        "model": body.model or name,
+        "sealed_key": executor.cipher.seal(body.api_key) if body.api_key else None,
+        "updated_by": caller.user,
+        "updated_at": datetime.now(UTC),
+    }
+    async with executor.database.session() as session:
+        await session.exec(
+            insert(ModelRow).values(row).on_conflict_do_update(index_elements=["tenant_id", "name"], set_=row)
+        )
+    return NamedModel.model_validate(ModelRow(**row))
+
+
+@routes.get("/models")
+async def list_models(caller: Viewer, paging: Paging, executor: Executor) -> Page[NamedModel]:
+    query = select(ModelRow).filter_by(tenant_id=caller.tenant_id).order_by(ModelRow.name)
+    if after := paging.after(_BY_NAME):
+        query = query.where(ModelRow.name > after)
+    async with executor.database.session() as session:
+        rows = await session.exec(query.limit(paging.rows_to_fetch))
+    return paging.page([NamedModel.model_validate(row) for row in rows], lambda model: model.name)
+
+
+@routes.get("/models/{name:path}")
+async def get_model(caller: Viewer, name: ModelName, executor: Executor) -> NamedModel:
+    async with executor.database.session() as session:
+        if row := await session.get(ModelRow, (caller.tenant_id, name)):
+            return NamedModel.model_validate(row)
+    raise _no_such_model(name)
+
+
+@routes.delete("/models/{name:path}", status_code=204)
+async def delete_model(caller: Admin, name: ModelName, executor: Executor) -> None:
+    """Nodes that name it get the default model from now on."""
+    async with executor.database.session() as session:
+        deleted = await session.exec(delete(ModelRow).filter_by(tenant_id=caller.tenant_id, name=name))
+    if not deleted.rowcount:
+        raise _no_such_model(name)
+
+
+@routes.get("/usage")
+async def report_usage(
+    caller: Viewer, executor: Executor, since: date | None = None, until: date | None = None
+) -> UsageReport:
+    """The tokens that the tenant's runs used: by default, in the last 30 days."""
+    until = until or datetime.now(UTC).date()
+    since = since or max(until, date.min + _USUAL_PERIOD) - _USUAL_PERIOD
+    if since > until:
+        raise Invalid.fields("invalid_request", [FieldError(parameter="since", detail=f"Is after {until}")])
+    query = select(UsageRow).where(
+        UsageRow.tenant_id == caller.tenant_id, col(UsageRow.day).between(since, until)
+    )
+    async with executor.database.session() as session:
+        rows = (await session.exec(query)).all()
+    return UsageReport(
+        since=since,
+        until=until,
+        total=Spending(**_sums(rows)),
+        by_model=[ModelSpending(**group) for group in _grouped(rows, "model", "is_shared")],
+        by_day=[DaySpending(**group) for group in _grouped(rows, "day")],
+    )
+
+
+def _sums(rows: Sequence[UsageRow]) -> JsonObject:
+    return {name: sum(getattr(row, name) for row in rows) for name in Spending.model_fields}
+
+
+def _grouped(rows: Sequence[UsageRow], *fields: str) -> list[JsonObject]:
+    key = attrgetter(*fields)
+    groups = (list(group) for _, group in groupby(sorted(rows, key=key), key))
+    return [{name: getattr(group[0], name) for name in fields} | _sums(group) for group in groups]
+
+
+def _no_such_model(name: str) -> NotFound:
+    return NotFound("model_not_found", f"There is no model {name!r}. GET /models lists them.")
+
+
+async def _check_address(rule: EgressRule, base_url: str) -> None:
+    """Only to tell the admin early: each call is checked again. A name that does not resolve yet is taken."""
+    try:
+        url = web_url(base_url)
+        with suppress(OSError):
+            async with asyncio.timeout(_LOOK_UP_SECONDS):
+                await rule.resolve(url.raw_host or "", url.port or 0)
+    except (EgressRefused, NodeFailure, UnicodeError) as error:
+        code = "egress_refused" if isinstance(error, EgressRefused) else "invalid_request"
+        raise Invalid.fields(code, [FieldError(pointer="/base_url", detail=str(error).rstrip("."))]) from None

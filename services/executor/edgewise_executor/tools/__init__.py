@@ -1,0 +1,1 @@
+"""The tool and agent nodes, and what they can call."""

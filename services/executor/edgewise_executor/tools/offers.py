@@ -1,0 +1,88 @@
+"""An agent's tools as its model sees them: under names that it can call, and without the fixed arguments."""
+
+import re
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from edgewise_core import schemas
+from edgewise_core.nodes.models.agent import Agency, AgentTool
+from edgewise_core.values import Json, JsonObject, NodeFailure, preview
+from edgewise_executor.effects.call import EffectCall
+from edgewise_executor.tools.source import Source, ToolResult
+from edgewise_executor.tools.toolbox import Toolbox
+from edgewise_platform.llm import Tool
+
+_LONGEST_NAME = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    shown: Tool
+    source: Source
+    name: str
+    """In its source."""
+    fixed: JsonObject
+    allowed: list[str] | None
+    """The arguments that the model may set. None for any."""
+
+    async def use(self, call: EffectCall, arguments: JsonObject) -> ToolResult:
+        if self.allowed is not None and (others := arguments.keys() - {*self.allowed, *self.fixed}):
+            raise NodeFailure("invalid_arguments", f"The tool takes no argument {preview(min(others))}.")
+        return await self.source.use(call, self.name, arguments | self.fixed)
+
+
+async def open_offers(toolbox: Toolbox, call: EffectCall, stack: AsyncExitStack) -> dict[str, Offer]:
+    offers: dict[str, Offer] = {}
+    for entry in call.config(Agency).tools:
+        source = await toolbox.open(call, entry, (call.inputs.get("mcp_auth") or {}).get(entry.name))
+        stack.push_async_callback(source.aclose)
+        fixed = (call.inputs.get("fixed_arguments") or {}).get(entry.name) or {}
+        if not isinstance(fixed, dict):
+            raise NodeFailure("wrong_type", f"The fixed_arguments of {entry.name} should be an object.")
+        if entry.activity:
+            [tool] = await source.tools()
+            shown = Tool(
+                _free(entry.name, offers),
+                entry.description or tool.description,
+                _open_part(tool, fixed, entry.only),
+            )
+            offers[shown.name] = Offer(shown, source, entry.name, fixed, entry.only)
+            continue
+        # Stored, so that the turns before and after a restart speak of the same tools.
+        for tool in _chosen(entry, await call.once(f"tools of {entry.name}", partial(_listing, source))):
+            own = {name: fixed[name] for name in schemas.property_names(tool.parameters) if name in fixed}
+            shown = Tool(_free(tool.name, offers), tool.description, _open_part(tool, own, None))
+            offers[shown.name] = Offer(shown, source, tool.name, own, None)
+    return offers
+
+
+async def _listing(source: Source) -> Json:
+    return [asdict(tool) for tool in await source.tools()]
+
+
+def _chosen(entry: AgentTool, listing: list[JsonObject]) -> Iterator[Tool]:
+    if missing := set(entry.only or ()) - {tool["name"] for tool in listing}:
+        raise NodeFailure("unknown_tool", f"The MCP server {entry.name} has no tool {min(missing)!r}.")
+    return (Tool(**tool) for tool in listing if entry.only is None or tool["name"] in entry.only)
+
+
+def _free(name: str, taken: dict[str, Offer]) -> str:
+    """A name of the kind that model servers accept, which no other tool has."""
+    base = free = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_LONGEST_NAME] or "tool"
+    number = 1
+    while free in taken:
+        number += 1
+        free = f"{base[: _LONGEST_NAME - len(str(number)) - 1]}_{number}"
+    return free
+
+
+def _open_part(tool: Tool, fixed: JsonObject, allowed: list[str] | None) -> JsonObject:
+    """`allowed` may name an argument that the schema does not, as a code node takes any."""
+    declared = schemas.properties(tool.parameters)
+    names = [name for name in (declared if allowed is None else allowed) if name not in fixed]
+    return tool.parameters | {
+        "properties": {name: declared.get(name, {}) for name in names},
+        "required": [name for name in names if name in schemas.required(tool.parameters)],
+    }
