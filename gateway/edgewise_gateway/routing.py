@@ -5,7 +5,7 @@ import re
 SERVICES = ("authoring", "reasoner", "executor", "graphrag")
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/login", "/docs", "/openapi.json"})
 
-_TOKEN_PREFIXES = ("/hooks/",)
+_TOKEN_PREFIXES = ("/hooks/", "/downloads/")
 _BY_FIRST_SEGMENT = {
     "workflows": "authoring",
     "imports": "authoring",
@@ -16,8 +16,13 @@ _BY_FIRST_SEGMENT = {
     "hooks": "executor",
     "callbacks": "executor",
     "secrets": "executor",
+    "models": "executor",
+    "usage": "executor",
+    "files": "executor",
+    "downloads": "executor",
     "query": "graphrag",
     "index": "graphrag",
+    "knowledge-bases": "graphrag",
 }
 _UNDER_A_WORKFLOW = {"reason": "reasoner", "runs": "executor", "triggers": "executor", "query": "graphrag"}
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
@@ -39,7 +44,7 @@ def is_own_credential(path: str) -> bool:
 
 
 def takes_upload(path: str) -> bool:
-    return path.startswith("/imports")
+    return path == "/files" or path.startswith(("/imports", "/knowledge-bases/"))
 
 
 def has_slash_in_id(raw_path: bytes) -> bool:

@@ -14,6 +14,8 @@ LEAST_ROLE = {
     r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
     r"GET (/secrets|.*/triggers)": "editor",
     r"POST /runs/.*": "runner",
+    r"POST /index/rebuild": "admin",
+    r"POST /knowledge-bases/.*/search": "viewer",
     r"POST /workflows/\{workflow_id\}/runs": "runner",
     r"POST .*/(logout|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
 }

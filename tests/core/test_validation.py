@@ -177,7 +177,7 @@ SOUND = [
         [node("a"), node("b")],
         [*chain("a", "b"), {"source": "b", "target": "a", "relation_type": "parallel"}],
     ),
-    canvas([effect("a", {"secret": "KEY"})]),
+    canvas([node("a", "http_request", inputs={"url": {"secret": "URL"}})]),
     canvas([TEST, writer("a"), writer("b"), end(x=path("state.x"))], DIAMOND, state=state(x={})),
     canvas([START, writer("a"), writer("b"), end()], FORK, state=state(x={"reducer": "add"})),
     canvas([START, twice("a", value(1)), node("b"), end(x=path("nodes.a.result"))], FORK),

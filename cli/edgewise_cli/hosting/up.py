@@ -25,7 +25,7 @@ from edgewise_platform.logs import configure_logging
 from edgewise_platform.settings import Settings
 
 _MODEL_WAIT_SECONDS = 60
-_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret", "encryption_key")
+_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret", "encryption_key", "public_url")
 
 
 async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
@@ -36,6 +36,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
         home.write(URL, url := url_of(listener))
         configure_logging(settings.log_level, home.log("edgewise"))
 
+        settings = settings.model_copy(update={"public_url": settings.public_url or url})
         settings = await _with_servers(settings, home, stack)
         await _fetch_model(settings)
         # A new key is kept before it is installed, so that no crash can leave an installation without one.

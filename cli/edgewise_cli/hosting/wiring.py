@@ -27,7 +27,7 @@ def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) ->
         case "executor":
             from edgewise_executor import app as executor
 
-            return executor.create_app(settings)
+            return executor.create_app(settings, graphrag=peer("graphrag"))
         case "graphrag":
             from edgewise_graphrag import app as graphrag
 

@@ -4,7 +4,9 @@ import httpx
 
 from edgewise.calls.accounts import AccountCalls
 from edgewise.calls.catalog import CatalogCalls
+from edgewise.calls.files import FileCalls
 from edgewise.calls.history import HistoryCalls
+from edgewise.calls.named_models import ModelCalls
 from edgewise.calls.runs import RunCalls
 from edgewise.calls.search import SearchCalls
 from edgewise.calls.secrets import SecretCalls
@@ -24,6 +26,8 @@ class Client(
     RunCalls,
     TriggerCalls,
     SecretCalls,
+    FileCalls,
+    ModelCalls,
     SearchCalls,
     AccountCalls,
     CatalogCalls,

@@ -15,10 +15,12 @@ from edgewise_core.nodes.answer import ANSWER
 from edgewise_core.nodes.calculation import CALCULATION
 from edgewise_core.nodes.condition import CONDITION
 from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
+from edgewise_core.nodes.data.types import DATA_TYPES
 from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.http_request import HTTP_REQUEST
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
+from edgewise_core.nodes.models import MODEL_TYPES
 from edgewise_core.nodes.pause import PAUSE
 from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call, output_of
 from edgewise_core.nodes.trigger import TRIGGER
@@ -43,6 +45,8 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         ANSWER,
         END,
         COMMENT,
+        *DATA_TYPES,
+        *MODEL_TYPES,
         *ACTIVITIES,
     )
 }
@@ -108,7 +112,7 @@ class TypedNode:
         """Of all its outputs as one object."""
         if self.callee_output is not None:
             return self.callee_output
-        if self.type.gives_any_output:
+        if self.type.gives_any_output and not self.ports.outputs:
             return {}
         ends: JsonObject | None = {name: {} for name in self.node.inputs} if self.type.kind == "end" else None
         outputs = ends or {name: port.json_schema for name, port in self.ports.outputs.items()}
@@ -123,7 +127,7 @@ class TypedNode:
     def writes(self) -> list[tuple[str, Path, Expression]]:
         """The well-formed writes, each with its target as written. They apply in this order."""
         found = []
-        for target, expression in self.node.writes.items():
+        for target, expression in (*self.node.writes.items(), *self.config.writes(self.id).items()):
             with suppress(NotationError):  # validation reports it
                 found.append((target, state_target(target), expression))
         return sorted(found, key=lambda write: write[1].parts)

@@ -34,6 +34,7 @@ class Settings(Limits, BaseSettings):
     cache: Path = Field(default_factory=_default_cache)
     api_key: SecretStr | None = None
     url: str | None = None
+    public_url: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     database_url: SecretStr | None = None
@@ -50,6 +51,9 @@ class Settings(Limits, BaseSettings):
     llm_api_key: SecretStr | None = None
     llm_model: str | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    remote_embedding_model: str | None = None
+    remote_embedding_url: str | None = None
+    remote_embedding_api_key: SecretStr | None = None
     sweep_seconds: PositiveFloat = 10
 
     egress_allow: str = ""
@@ -57,6 +61,12 @@ class Settings(Limits, BaseSettings):
     max_runs_per_tenant: PositiveInt = 100
     max_runs_per_executor: PositiveInt = 200
     run_retention_days: Annotated[float, Field(gt=0, le=10_000)] | None = None
+
+    code_workers: PositiveInt = Field(default_factory=lambda: max(os.cpu_count() or 1, 4))
+    bubblewrap: str = "bwrap"
+    max_code_seconds: PositiveFloat = 30
+    max_code_memory_bytes: PositiveInt = 256_000_000
+    max_repository_bytes: PositiveInt = 100_000_000
 
     max_body_bytes: PositiveInt = 10_000_000
     max_upload_bytes: PositiveInt = 50_000_000

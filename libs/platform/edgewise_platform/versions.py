@@ -15,6 +15,7 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
 from edgewise_core.limits import Limits
 from edgewise_core.model import is_workflow_id
+from edgewise_core.nodes.models import tool_types
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_platform.activities import activity_types, current_activities
@@ -38,6 +39,7 @@ VERSIONS = table(
     column("workflow_id", Text),
     column("version", Integer),
     column("canvas", JSON),
+    column("created_by", Text),
     column("created_at", DateTime(timezone=True)),
     schema="authoring",
 )
@@ -178,6 +180,7 @@ class Versions:
         while todo:
             caller = todo.pop()
             types |= {node.type for node in caller.nodes if node.ports is None}
+            types |= {name for node in caller.nodes if node.ports is None for name in tool_types(node)}
             for callee in sorted(callees(caller) - workflows.keys()):
                 head = await self.find_head(session, tenant_id, callee)
                 if head is None or head.archived_at:

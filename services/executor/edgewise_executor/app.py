@@ -3,10 +3,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from edgewise_executor.callbacks import routes as callbacks
+from edgewise_executor.data.handlers import data_handlers
 from edgewise_executor.effects.call import Handler
 from edgewise_executor.effects.http_request import http_request
+from edgewise_executor.files import routes as files
+from edgewise_executor.files.store import Files
+from edgewise_executor.models import routes as models
+from edgewise_executor.models.handlers import model_handlers
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs import control, reading, retrying, starting
 from edgewise_executor.runs.launcher import Launcher
@@ -28,10 +34,24 @@ from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import build_app
 
-_FEATURES = (starting, reading, steps, events, control, retrying, waits, callbacks, triggers, hooks, secrets)
+_FEATURES = (
+    starting,
+    reading,
+    steps,
+    events,
+    control,
+    retrying,
+    waits,
+    callbacks,
+    triggers,
+    hooks,
+    secrets,
+    files,
+    models,
+)
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
         async with AsyncExitStack() as stack:
@@ -49,11 +69,14 @@ def create_app(settings: Settings) -> FastAPI:
                 tokens=Tokens(redis, signals),
                 cipher=Cipher(settings),
                 egress=egress,
+                files=Files(database, settings),
             )
             handlers: dict[str, Handler] = {"http_request": partial(http_request, egress)}
+            handlers |= await stack.enter_async_context(data_handlers(parts, graphrag))
+            handlers |= await stack.enter_async_context(model_handlers(parts, handlers))
             await stack.enter_async_context(working(parts, handlers))
             yield parts
 
     routers = [feature.routes for feature in _FEATURES]
-    description = "Runs, their waits and callbacks, triggers and secrets."
+    description = "Runs, their waits and callbacks, triggers, secrets and files."
     return build_app("executor", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)

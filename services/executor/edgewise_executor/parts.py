@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from edgewise_executor.files.store import Files
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.signals import Signals
@@ -24,6 +25,7 @@ class Parts:
     tokens: Tokens
     cipher: Cipher
     egress: Egress
+    files: Files
 
 
 Executor = Annotated[Parts, PARTS]

@@ -2,6 +2,9 @@
 
 from edgewise_executor.callbacks import tables as callbacks
 from edgewise_executor.engine import tables as engine
+from edgewise_executor.files import tables as files
+from edgewise_executor.models import tables as models
+from edgewise_executor.repositories import tables as repositories
 from edgewise_executor.runs import tables as runs
 from edgewise_executor.schema import METADATA
 from edgewise_executor.secrets import tables as secrets
@@ -9,5 +12,5 @@ from edgewise_executor.triggers import tables as triggers
 from edgewise_executor.waits import tables as waits
 from edgewise_platform.web.idempotency import idempotency_table
 
-FEATURES = (callbacks, engine, runs, secrets, triggers, waits)
+FEATURES = (callbacks, engine, files, models, repositories, runs, secrets, triggers, waits)
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)

@@ -51,6 +51,10 @@ class Config(Model):
         for moment, comparison in self.comparisons():
             yield from ((moment, expression) for expression in comparison.expressions())
 
+    def writes(self, _node_id: str) -> Mapping[str, Expression]:
+        """By state path, what these settings store besides the node's own `writes`."""
+        return {}
+
     @classmethod
     def with_outcome_renamed(cls, _config: JsonObject, _old: str, _new: str) -> JsonObject | None:
         """None unless the settings name that outcome. They are as stored, and may be incomplete."""

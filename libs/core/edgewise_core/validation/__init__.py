@@ -2,11 +2,11 @@
 
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.flow import Flow
-from edgewise_core.validation import calls, containers, contract, data, joins, nodes, structure, writes
+from edgewise_core.validation import calls, containers, contract, data, joins, nodes, structure, tools, writes
 
 RULES = tuple(
     rule
-    for topic in (nodes, calls, containers, structure, joins, contract, data, writes)
+    for topic in (nodes, calls, tools, containers, structure, joins, contract, data, writes)
     for rule in topic.RULES
 )
 

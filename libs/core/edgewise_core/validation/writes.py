@@ -8,6 +8,7 @@ from edgewise_core.catalog import TypedNode
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.flow import Flow
 from edgewise_core.nodes.answer import ANSWER_FIELD
+from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.paths import NotationError, Path, state_target
 from edgewise_core.reducers import REPLACE, reducer_of
 from edgewise_core.sources import did_you_mean
@@ -17,8 +18,8 @@ _MOST_RIVALS = 50
 
 def write_targets(flow: Flow) -> Iterator[Diagnostic]:
     fields = schemas.property_names(flow.state_schema)
-    for node in flow.canvas.nodes:
-        for target in node.writes:
+    for node in flow.nodes.values():
+        for target in (*node.node.writes, *node.config.writes(node.id)):
             place = Place(node.id, f"writes.{target}")
             try:
                 path = state_target(target)
@@ -29,6 +30,19 @@ def write_targets(flow: Flow) -> Iterator[Diagnostic]:
                 hint = "" if path.head in fields else did_you_mean(path.head, fields)
                 yield place.error(
                     "unknown_path", f"{target} is not declared.", f"{hint}Declare it in the state."
+                )
+
+
+def assignments(flow: Flow) -> Iterator[Diagnostic]:
+    """An operation gives a field's whole new value, which a reducer would add to the old one again."""
+    fields = schemas.properties(flow.state_schema)
+    for step in flow.steps:
+        for each in step.config.assignments if isinstance(step.config, Assignments) else ():
+            if (reducer := reducer_of(fields.get(each.field, {}))) != REPLACE:
+                yield Place(step.id, "config.assignments").error(
+                    "invalid_config",
+                    f"{step.title} assigns to {each.target.path}, which has the reducer {reducer}.",
+                    "Remove the reducer, or use the node's writes.",
                 )
 
 
@@ -106,4 +120,4 @@ def outputs(flow: Flow) -> Iterator[Diagnostic]:
             yield Place(end.id, f"inputs.{name}").warning("racing_writes", message, "Give each its own name.")
 
 
-RULES = (write_targets, overlapping_writes, racing_writes, outputs)
+RULES = (write_targets, assignments, overlapping_writes, racing_writes, outputs)
