@@ -19,6 +19,30 @@ def upgrade() -> None:
         schema="executor",
     )
     op.create_table(
+        "files",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("file_id", sa.Uuid(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("media_type", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "file_id", name=op.f("files_pkey")),
+        sa.UniqueConstraint("tenant_id", "key", name=op.f("files_tenant_id_key_key")),
+        schema="executor",
+    )
+    op.create_index(
+        "files_by_run",
+        "files",
+        ["tenant_id", "run_id"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_table(
         "heartbeats",
         sa.Column("executor_id", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
@@ -37,6 +61,36 @@ def upgrade() -> None:
     )
     op.create_index(
         "idempotency_keys_by_age", "idempotency_keys", ["created_at"], unique=False, schema="executor"
+    )
+    op.create_table(
+        "model_usage",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("is_shared", sa.Boolean(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("completion_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("total_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("reasoning_tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "day", "model", "is_shared", name=op.f("model_usage_pkey")),
+        schema="executor",
+    )
+    op.create_table(
+        "models",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("base_url", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("sealed_key", sa.LargeBinary(), nullable=True),
+        sa.Column("protocol", sa.Text(), nullable=False),
+        sa.Column("timeout_seconds", sa.Float(), nullable=False),
+        sa.Column("max_retries", sa.Integer(), nullable=False),
+        sa.Column("updated_by", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "name", name=op.f("models_pkey")),
+        schema="executor",
     )
     op.create_table(
         "runs",
@@ -165,6 +219,21 @@ def upgrade() -> None:
         unique=False,
         schema="executor",
         postgresql_where=sa.text("next_attempt_at IS NOT NULL"),
+    )
+    op.create_table(
+        "checkouts",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("archive", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["executor.runs.id"], name=op.f("checkouts_runs_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("tenant_id", "name", name=op.f("checkouts_pkey")),
+        schema="executor",
+    )
+    op.create_index(
+        op.f("ix_executor_checkouts_run_id"), "checkouts", ["run_id"], unique=False, schema="executor"
     )
     op.create_table(
         "journal",
