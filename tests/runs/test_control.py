@@ -48,10 +48,9 @@ def test_an_answer_to_a_paused_run_is_kept_until_it_resumes(api, outside):
 def test_each_step_runs_one_node(api, outside):
     nodes = [START, each_of("each", value([1, 2])), *inside("each", *calls(outside, "a")), end(n=value(1))]
     run = run_of(api, nodes, chain("start", "each", "done"), step=True)
-    seen = [(run["status"], len(api.steps(run)), *outside.count("/a"))]
-    for _ in range(5):
-        seen.append((command(api, run, "step")["status"], len(api.steps(run)), *outside.count("/a")))
-    assert seen == [*(("paused", n, max(n - 2, 0)) for n in range(5)), ("succeeded", 5, 2)]
+    assert (run["status"], api.steps(run)) == ("paused", [])
+    seen = [(command(api, run, "step")["status"], len(api.steps(run)), *outside.count("/a")) for _ in range(5)]
+    assert seen == [("paused", 1, 0), ("paused", 2, 0), ("paused", 3, 1), ("paused", 4, 2), ("succeeded", 5, 2)]
 
 
 def test_cancel_interrupts_a_call_and_withdraws_the_waits(installation, api, outside):

@@ -100,7 +100,7 @@ class Playback:
         self.length += 1
         if isinstance(entry, Work):
             add_usage(self.usage, entry.usage)
-        if self.ending:
+        if self.ending and not isinstance(entry, Claimed):  # someone must still store the ending
             return
         match entry:
             case Claimed():
