@@ -98,6 +98,15 @@ async def test_tool_calls_and_probabilities_arrive_whole(model, chat):
     assert model.requests[0].body["tools"][0]["function"]["parameters"] == PERSON
 
 
+async def test_calls_with_no_index_or_id_are_told_apart(model, client):
+    calls = [{"function": {"name": name, "arguments": {"é": 1}}} for name in ("a", "b")]
+    model.will(Sends({"choices": [{"message": {"content": None, "tool_calls": calls}}]}))
+    assert [(call.id, call.name, call.arguments) for call in (await client.chat(HELLO)).tool_calls] == [
+        ("call_0", "a", '{"é": 1}'),
+        ("call_1", "b", '{"é": 1}'),
+    ]
+
+
 async def test_passing_faults_are_retried_a_bounded_number_of_times(model, chat):
     model.will(fails(429), fails(503), "at last")
     assert (await chat()).text == "at last"

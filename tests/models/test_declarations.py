@@ -83,6 +83,12 @@ def test_a_mistake_is_named_on_save(kind, config, inputs, code, words):
     assert (found, words in message) == (code, True), message
 
 
+def test_what_a_type_doubts_about_its_settings_is_said_of_a_tool_too():
+    config = {"activity": "code", "settings": {"source": "import numpy\ndef main(inputs):\n    return {}"}}
+    [found] = diagnostics(canvas([START, node("n", "tool", config=config), end()]))
+    assert (found.node_id, "numpy" in found.message) == ("n", True)
+
+
 def test_a_read_of_checked_json_is_checked_against_its_schema():
     schema = {"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}
     llm = node("n", "llm", config={"json_schema": schema}, inputs=ASK)

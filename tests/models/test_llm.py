@@ -185,3 +185,16 @@ def test_without_a_model_the_setting_is_named(api):
     assert error_code(step) == "model_not_configured"
     assert "EDGEWISE_LLM_BASE_URL" in step["error"]["message"]
     assert "PUT /models/writer" in step["error"]["message"]
+
+
+def test_a_transformer_bridges_text_and_an_activity_that_needs_an_object(model, model_api):
+    nodes = [
+        START,
+        node("ask", "llm-inference", inputs=HELLO),
+        node("n", "llm-transformer"),
+        node("check", "deployment-check"),
+    ]
+    model.will("The tests pass.", '"The tests pass."', {"tests": True})
+    run = model_api.run(model_api.create(canvas(nodes)))
+    assert step_of(model_api, run, "check")["inputs"] == {"requirements": {"tests": True}}
+    assert len(model.requests) == 3

@@ -40,6 +40,8 @@ def _activity(flow: Flow, step: TypedNode, source: ToolSource, place: Place) -> 
         yield place.error("unknown_tool", f"A {name} cannot be a tool.", "Put it on the canvas as a node.")
     else:
         yield from _arguments(step, source, called, place)
+        for finding in called.config.findings(called.node):
+            yield finding.model_copy(update={"field": place.field})
 
 
 def _arguments(step: TypedNode, source: ToolSource, called: TypedNode, place: Place) -> Iterator[Diagnostic]:

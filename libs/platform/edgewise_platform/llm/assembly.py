@@ -5,7 +5,7 @@ from edgewise_core.values import preview
 from edgewise_platform.llm.errors import ModelError
 from edgewise_platform.llm.replies import ChatReply, Token, ToolCall
 from edgewise_platform.llm.thinking import ThinkingFilter
-from edgewise_platform.llm.wire import CallPart, Choice, Chunk
+from edgewise_platform.llm.wire import CallPart, Chunk
 
 
 class Assembly:
@@ -13,12 +13,16 @@ class Assembly:
         self.usage = Usage()
         self.finish_reason = ""
         self._filter = ThinkingFilter()
-        self._choices: list[Choice] = []
+        self._content: list[str] = []
         self._answer: list[str] = []
+        self._reasoning: list[str] = []
+        self._refusal: list[str] = []
+        self._call_parts: list[CallPart] = []
+        self._tokens: list[Token] = []
 
     @property
     def raw(self) -> str:
-        return "".join(choice.delta.content for choice in self._choices)
+        return "".join(self._content)
 
     def add(self, chunk: Chunk) -> str:
         """Returns the new text of the answer."""
@@ -26,10 +30,17 @@ class Assembly:
             self.usage = chunk.usage.as_usage()
         if not chunk.choices:
             return ""
-        choice = chunk.choices[0]
-        self._choices.append(choice)
+        choice, delta = chunk.choices[0], chunk.choices[0].delta
         self.finish_reason = choice.finish_reason or self.finish_reason
-        self._answer.append(self._filter.feed(choice.delta.content))
+        self._content.append(delta.content)
+        self._reasoning.append(delta.reasoning)
+        self._refusal.append(delta.refusal)
+        self._call_parts += delta.tool_calls
+        self._tokens += (
+            Token(token.token, [(each.token, each.logprob) for each in token.top_logprobs])
+            for token in choice.logprobs.content
+        )
+        self._answer.append(self._filter.feed(delta.content))
         return self._answer[-1]
 
     def finish(self) -> str:
@@ -38,24 +49,18 @@ class Assembly:
         return self._answer[-1]
 
     def reply(self) -> ChatReply:
-        deltas = [choice.delta for choice in self._choices]
-        if refusal := "".join(delta.refusal for delta in deltas):
+        if refusal := "".join(self._refusal):
             raise ModelError("model_refused", f"The model refused: {preview(refusal, 300)}", raw=refusal)
         if self.finish_reason == "content_filter":
             raise ModelError("model_refused", "The server's content filter stopped the reply.", raw=self.raw)
-        tokens = [
-            Token(token.token, [(each.token, each.logprob) for each in token.top_logprobs])
-            for choice in self._choices
-            for token in choice.logprobs.content
-        ]
         return ChatReply(
             text="".join(self._answer),
-            reasoning="".join(delta.reasoning for delta in deltas).strip() or self._filter.reasoning,
+            reasoning="".join(self._reasoning).strip() or self._filter.reasoning,
             raw=self.raw,
             finish_reason=self.finish_reason or "stop",
             usage=self.usage,
-            tool_calls=_calls([part for delta in deltas for part in delta.tool_calls]),
-            tokens=tokens,
+            tool_calls=_calls(self._call_parts),
+            tokens=self._tokens,
         )
 
 
