@@ -7,10 +7,10 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install run test check bench fmt contracts lock
+.PHONY: help install run test test-llm check bench fmt contracts lock
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
 
 install: $(INSTALLED) ## Install Edgewise and its tools into .venv
 
@@ -19,6 +19,9 @@ run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
 
 test: install ## Run the tests, on real PostgreSQL and Valkey
 	$(BIN)/pytest $(ARGS)
+
+test-llm: install ## Try the model nodes on the real server that EDGEWISE_LLM_BASE_URL and _MODEL name
+	$(BIN)/pytest tests/models/test_real_model.py --real-model -v -rs $(ARGS)
 
 check: install ## Verify format, lint, types, import rules and the OpenAPI contracts
 	$(BIN)/ruff format --check .

@@ -5,7 +5,7 @@ import pytest
 
 from edgewise import Canvas, Client, Refused, Unreachable
 from edgewise_core.editing.operations import RenameVariable
-from tests.canvases import ANALYZE, clone, loan
+from tests.canvases import ANALYZE, canvas, clone, end, loan, pause
 
 
 @pytest.fixture
@@ -96,3 +96,21 @@ async def test_edit_and_history(client):
         each.operation async for each in client.relation_history(workflow, edited.canvas.edges[0].id)
     ] == ["CREATE"]
     assert (await client.register_activity("count", {"outputs": {"n": {"type": "integer"}}})).version == 1
+
+
+async def test_control_a_run_and_follow_it(client):
+    saved = await client.create_workflow(canvas([pause("ask"), end()]))
+    paused = await client.run(saved.id, step=True)
+    [wait] = (await client.step_run(paused.id)).waiting
+    assert [each async for each in client.list_waits(workflow_id=saved.id)] == [wait]
+    await client.resume_run(paused.id)
+    await client.cancel_run(paused.id)
+    again = await client.retry_run(paused.id)
+    done = await client.answer(again.id, again.waiting[0].id, "approved", wait=True)
+    assert [event.run async for event in client.follow_run(again.id)][-1] == done
+    assert [step.answered_by async for step in client.steps(again.id)] == ["key:admin", None]
+
+    hook = await client.create_webhook(saved.id)
+    yearly = await client.create_schedule(saved.id, "0 0 29 2 *", time_zone="Asia/Tokyo")
+    await client.delete_trigger(saved.id, hook.id)
+    assert [trigger.id async for trigger in client.list_triggers(saved.id)] == [yearly.id]

@@ -49,8 +49,16 @@ def test_each_step_runs_one_node(api, outside):
     nodes = [START, each_of("each", value([1, 2])), *inside("each", *calls(outside, "a")), end(n=value(1))]
     run = run_of(api, nodes, chain("start", "each", "done"), step=True)
     assert (run["status"], api.steps(run)) == ("paused", [])
-    seen = [(command(api, run, "step")["status"], len(api.steps(run)), *outside.count("/a")) for _ in range(5)]
-    assert seen == [("paused", 1, 0), ("paused", 2, 0), ("paused", 3, 1), ("paused", 4, 2), ("succeeded", 5, 2)]
+    seen = [
+        (command(api, run, "step")["status"], len(api.steps(run)), *outside.count("/a")) for _ in range(5)
+    ]
+    assert seen == [
+        ("paused", 1, 0),
+        ("paused", 2, 0),
+        ("paused", 3, 1),
+        ("paused", 4, 2),
+        ("succeeded", 5, 2),
+    ]
 
 
 def test_cancel_interrupts_a_call_and_withdraws_the_waits(installation, api, outside):
