@@ -30,8 +30,9 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 	$(BIN)/lint-imports
 	$(BIN)/edgewise contracts contracts/openapi --check
 
-bench: install ## Measure how requests scale with canvas size and history (several minutes)
+bench: install ## Measure how requests scale, and what durable runs cost (a quarter of an hour)
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/durability.py
 
 fmt: install ## Fix format and lint findings
 	$(BIN)/ruff check --fix-only .

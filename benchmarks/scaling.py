@@ -4,17 +4,12 @@ Starts its own installation, and prints medians and their ratios. Compare only w
 """
 
 import asyncio
-import os
-import secrets
-import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from statistics import median
+
+from hosted import scratch_home
 
 from edgewise import Client
 from edgewise_core.values import JsonObject
@@ -23,20 +18,6 @@ SIZES = (400, 4000)
 ROUNDS = 7
 VERSIONS = 10_000
 READS = 100
-
-
-@contextmanager
-def installation() -> Iterator[Client]:
-    with tempfile.TemporaryDirectory() as home:
-        key = secrets.token_hex(16)
-        settings = {"EDGEWISE_HOME": home, "EDGEWISE_API_KEY": key}
-        command = [sys.executable, "-m", "edgewise_cli", "up", "--port=0"]
-        with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as up:
-            try:
-                ready = next(line for line in up.stdout or () if "is ready at" in line)
-                yield Client(ready.split()[-1], key, timeout=600)
-            finally:
-                up.terminate()
 
 
 def chain_of(size: int, addend: int) -> JsonObject:
@@ -122,5 +103,5 @@ async def main(client: Client) -> None:
 
 
 if __name__ == "__main__":
-    with installation() as connected:
-        asyncio.run(main(connected))
+    with scratch_home() as hosted, hosted.up():
+        asyncio.run(main(hosted.client()))

@@ -20,7 +20,7 @@ def test_the_examples_are_valid_and_run(edgewise):
     imported = json.loads(edgewise("import", ROOT / "examples", "--json").stdout)
     assert [(each["imported"]["diagnostics"], each["imported"]["losses"]) for each in imported] == [
         ([], [])
-    ] * 4
+    ] * len(list((ROOT / "examples").iterdir()))
     run = json.loads(
         edgewise("run", "fever-triage", "temperature=39.5", "breaths_per_minute=25", "--json").stdout
     )

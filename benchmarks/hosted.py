@@ -1,0 +1,58 @@
+"""An installation of a benchmark's own."""
+
+import os
+import secrets
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edgewise import Client
+
+
+class Hosted:
+    def __init__(self, home: Path, options: tuple[str, ...], settings: dict[str, str]) -> None:
+        self.home = home
+        self._options = options
+        self._key = secrets.token_hex(16)
+        self._environment = os.environ | {"EDGEWISE_HOME": str(home), "EDGEWISE_API_KEY": self._key}
+        self._environment |= {f"EDGEWISE_{name.upper()}": value for name, value in settings.items()}
+
+    @property
+    def service_settings(self) -> dict[str, str]:
+        return dict(line.split("=", 1) for line in shlex.split((self.home / "services.env").read_text()))
+
+    def client(self) -> Client:
+        return Client((self.home / "url").read_text().strip(), self._key, timeout=600)
+
+    @contextmanager
+    def up(self) -> Iterator[subprocess.Popen[str]]:
+        with self._running(("up", *self._options), {}, "is ready at") as process:
+            yield process
+
+    @contextmanager
+    def serve(self, name: str) -> Iterator[subprocess.Popen[str]]:
+        with self._running(("serve", name), self.service_settings, "Serving") as process:
+            yield process
+
+    @contextmanager
+    def _running(
+        self, arguments: tuple[str, ...], settings: dict[str, str], ready: str
+    ) -> Iterator[subprocess.Popen[str]]:
+        command = [sys.executable, "-m", "edgewise_cli", *arguments, "--port=0"]
+        environment = self._environment | {"EDGEWISE_LOG_LEVEL": "error"} | settings
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                next(line for line in process.stdout or () if ready in line)
+                yield process
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def scratch_home(*options: str, **settings: str) -> Iterator[Hosted]:
+    with tempfile.TemporaryDirectory() as home:
+        yield Hosted(Path(home), options, settings)
