@@ -1,16 +1,24 @@
 SHELL := bash
 PYTHON ?= python3
 BIN := .venv/bin
+GRAPHS ?= ../shared/corpus/edges
 INSTALLED := .venv/.installed
 # Turns pip's hundreds of lines into one that counts up.
 PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
+<<<<<<< ours
 .PHONY: help install run test test-llm check bench fmt contracts lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+=======
+.PHONY: help install run test check bench bench-reasoner fmt contracts lock
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
+>>>>>>> theirs
 
 install: $(INSTALLED) ## Install Edgewise and its tools into .venv
 
@@ -33,6 +41,9 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 bench: install ## Measure how requests scale, and what durable runs cost (a quarter of an hour)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/durability.py
+
+bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (several minutes)
+	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
 
 fmt: install ## Fix format and lint findings
 	$(BIN)/ruff check --fix-only .

@@ -24,7 +24,13 @@ _BY_FIRST_SEGMENT = {
     "index": "graphrag",
     "knowledge-bases": "graphrag",
 }
-_UNDER_A_WORKFLOW = {"reason": "reasoner", "runs": "executor", "triggers": "executor", "query": "graphrag"}
+_UNDER_A_WORKFLOW = {
+    "feedback": "reasoner",
+    "reason": "reasoner",
+    "runs": "executor",
+    "triggers": "executor",
+    "query": "graphrag",
+}
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
 
 

@@ -15,7 +15,7 @@ from edgewise_core.diagnostics import errors_in
 from edgewise_core.graph import Graph
 from edgewise_core.model import is_workflow_id
 
-_SUFFIXES = (".json", ".yaml", ".yml")
+_SUFFIXES = (".json", ".yaml", ".yml", ".clouisle")
 _ABOUT_THE_FILE = (400, 409, 413, 422)
 
 

@@ -19,7 +19,7 @@ def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) ->
         case "authoring":
             from edgewise_authoring import app as authoring
 
-            return authoring.create_app(settings, reasoner=peer("reasoner"))
+            return authoring.create_app(settings, reasoner=peer("reasoner"), executor=peer("executor"))
         case "reasoner":
             from edgewise_reasoner import app as reasoner
 

@@ -20,16 +20,20 @@ from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.service import build_app
 
 
-def create_app(settings: Settings, reasoner: ASGIApp) -> FastAPI:
+def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        async with connect_redis(settings) as redis, calls_to(reasoner) as reasoner_calls:
+        async with (
+            connect_redis(settings) as redis,
+            calls_to(reasoner) as reasoner_calls,
+            calls_to(executor) as executor_calls,
+        ):
             outbox = Outbox(OUTBOX, database, redis, settings.sweep_seconds)
             watchers = Watchers(
                 redis, WORKFLOWS_STREAM, lambda event: [WorkflowChanged.model_validate_json(event)]
             )
             async with repeating(relay_outbox=outbox.relay, wake_watchers=watchers.follow):
-                yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls)
+                yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls, executor_calls)
 
     features = (saving, reading, editing, checking, lifecycle, changelog, publishing, events, history)
     routers = [feature.routes for feature in (*features, importing, bulk, exporting, catalog)]

@@ -17,6 +17,7 @@ class Parts:
     outbox: Outbox
     watchers: Watchers
     reasoner: Transport
+    executor: Transport
 
 
 Authoring = Annotated[Parts, PARTS]
