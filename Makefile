@@ -8,17 +8,10 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-<<<<<<< ours
-.PHONY: help install run test test-llm check bench fmt contracts lock
-
-help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
-=======
-.PHONY: help install run test check bench bench-reasoner fmt contracts lock
+.PHONY: help install run test test-llm check bench bench-reasoner fmt contracts lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
->>>>>>> theirs
 
 install: $(INSTALLED) ## Install Edgewise and its tools into .venv
 
