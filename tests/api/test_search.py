@@ -1,6 +1,6 @@
 import pytest
 
-from tests.canvases import ANALYZE, REPORT, SCAN, canvas, chain, clone, loan, node
+from tests.canvases import ANALYZE, REPORT, SCAN, below, canvas, chain, clone, effect, loan, node, value
 from tests.installation import eventually
 
 
@@ -109,22 +109,102 @@ def test_path_search_ends_on_a_dense_graph(api):
 def test_the_library_is_searched_for_whole_workflows(api, review):
     lending = api.create(loan())
     api.await_index()
-    for question, expected in (("can this person afford to borrow", lending), ("audit a codebase", review)):
+    for question, expected in (("is this borrower's debt too high", lending), ("audit a codebase", review)):
         best = ask(api, "", question, search_type="workflows")["results"][0]
         assert f"/workflows/{best['workflow_id']}" == expected
 
 
-def test_an_edit_embeds_only_what_it_changed_and_no_literal_input(installation, api, review):
+def test_an_edit_embeds_only_what_it_changed(installation, api, review):
     api.await_index()
     before = texts(installation, api)
     api.ok("PUT", review, canvas([clone(), ANALYZE, SCAN, REPORT | {"label": "Summary"}]))
     api.await_index()
     after = texts(installation, api)
     assert before.items() <= after.items()
-    assert ["Summary" in text for text in after.keys() - before.keys()] == [
-        True
-    ] * 3  # node, edge and workflow
-    assert "example.com" not in str(after)
+    # The node's heading and description, its edge, and the workflow.
+    assert ["Summary" in text for text in after.keys() - before.keys()] == [True] * 4
+
+
+def test_what_a_node_does_is_indexed_and_no_credential(installation, api):
+    key = "sk-live-9f8A7b6C5d4E3f2G1h0J"
+    inputs = {
+        "url": value(f"https://user:hunter2@billing.example.com/hooks/opensesame?key={key}"),
+        "headers": value({"X-Subject": "swordfish"}),
+        "body": {"object": {"password": value("letmein"), "message": {"secret": "BILLING_KEY"}}},
+    }
+    prompt = value(f"Translate the complaint into Portuguese. Use {key}. The password is trustno1")
+    nodes = [
+        node("one", "http_request", inputs=inputs),
+        effect("two", prompt),
+        below("three", "input.age", 18),
+    ]
+    workflow = api.create(canvas(nodes))
+    for query, expected in (
+        ("billing.example.com", "one"),
+        ("foreign language", "two"),
+        ("age under 18", "three"),
+    ):
+        assert ask(api, workflow, query, search_type="entities")["results"][0]["id"] == expected
+    tenant = api.ok("GET", "/me")["customer_id"]
+    facts = installation.sql("SELECT facts::text FROM graphrag.facts WHERE tenant_id = $1", tenant)
+    stored = f"{texts(installation, api)} {facts}"
+    secrets = ("9f8", "hunter2", "opensesame", "swordfish", "letmein", "BILLING", "trustno1")
+    assert [secret for secret in secrets if secret in stored] == []
+
+
+def test_an_authors_wording_is_searched(api):
+    edges = chain("a", "b", "c")
+    edges[1]["relation_wording"] = {"notes": "Required by the banking regulator"}
+    workflow = api.create(canvas([node("a"), node("b"), node("c")], edges))
+    assert pairs(ask(api, workflow, "financial compliance rules"))[0] == ("b", "c")
+
+
+def test_ranking_profiles(api):
+    def notice(number, confidence):
+        edge = {
+            "source": f"order{number}",
+            "target": f"mail{number}",
+            "relation_wording": {"confidence": confidence},
+        }
+        return [node(f"order{number}", label="Order"), node(f"mail{number}", label="Email the buyer")], [edge]
+
+    (first, sure), (second, unsure) = notice(1, 0.9), notice(2, 0.4)
+    workflow = api.create(canvas(first, sure))
+    api.ok("PUT", workflow, canvas(first + second, sure + unsure))
+
+    def ranked(profile, query="write to the customer"):
+        return [source for source, _ in pairs(ask(api, workflow, query, ranking_profile=profile))]
+
+    assert (ranked("confidence"), ranked("recent")) == (["order1", "order2"], ["order2", "order1"])
+    assert (ranked("keywords"), len(ranked("keywords", "buyers")), len(ranked("semantic"))) == ([], 2, 2)
+
+
+def test_reindexing_gives_the_same_answers(installation, api, review):
+    questions = ("look for weaknesses", "what was added in version 2", "what follows Analyze")
+    before = [ask(api, review, question)["results"] for question in questions]
+    stored = texts(installation, api)
+    done = installation.command("reindex", EDGEWISE_API_KEY=api.key)
+    assert (done.returncode, done.stdout) == (0, "The index is rebuilt, with Xenova/all-MiniLM-L6-v2.\n")
+    rebuilt = texts(installation, api)
+    assert (rebuilt.keys(), rebuilt.items() & stored.items()) == (stored.keys(), set())
+    assert [ask(api, review, question)["results"] for question in questions] == before
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "'; -- \\ & | !(a:*",
+        "?",
+        "%_",
+        "日本語の質問",
+        "x" * 4000,
+        "what follows " * 300,
+        "changes since 9999-12-31",
+    ],
+)
+def test_any_text_can_be_asked(api, review, query):
+    for path in (review, ""):
+        assert ask(api, path, query, search_type="all", answer=True)["query"] == query
 
 
 def test_a_workflow_that_cannot_be_indexed_is_reported_and_holds_up_no_other(installation, api):

@@ -1,16 +1,24 @@
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from fastapi import FastAPI
 
+from edgewise_graphrag.index import routes as index
 from edgewise_graphrag.index.indexer import Indexer
 from edgewise_graphrag.index.writing import IndexWriter
+from edgewise_graphrag.knowledge import bases, documents, passages
+from edgewise_graphrag.knowledge.embedding import ChunkEmbedder
+from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.parts import Parts
-from edgewise_graphrag.search.routes import routes
+from edgewise_graphrag.planning.planner import Planner
+from edgewise_graphrag.search import routes as search
+from edgewise_graphrag.tables import IDEMPOTENCY_KEYS
+from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
-from edgewise_platform.embedding import Embedder
 from edgewise_platform.events import connect_redis
+from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import build_app
@@ -19,16 +27,38 @@ from edgewise_platform.web.service import build_app
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        versions, embedder = Versions(), Embedder(settings)
+        versions, encoder = Versions(), Encoder(settings)
+        writer = IndexWriter(database, versions, encoder)
+        chunk_embedder = ChunkEmbedder(database, encoder, settings.sweep_seconds)
+
+        async def load_model() -> None:
+            await encoder.load()
+            indexer.wake()  # for what was stored without vectors
+            chunk_embedder.wake()
+            await asyncio.Event().wait()
+
         async with (
             connect_redis(settings) as redis,
-            aclosing(
-                Indexer(IndexWriter(database, versions, embedder), redis, settings.sweep_seconds)
-            ) as indexer,
+            aclosing(encoder),
+            aclosing(LanguageModel(settings)) as language_model,
+            aclosing(Indexer(writer, redis, settings.sweep_seconds)) as indexer,
             repeating(
-                load_model=indexer.load_model, follow_stream=indexer.follow_stream, sweep=indexer.sweep
+                load_model=load_model,
+                follow_stream=indexer.follow_stream,
+                sweep=indexer.sweep,
+                embed_chunks=chunk_embedder.sweep,
             ),
         ):
-            yield Parts(database, versions, embedder, indexer)
+            planner = Planner(database, encoder, language_model)
+            yield Parts(
+                database, versions, encoder, indexer, chunk_embedder, Extractor(), language_model, planner
+            )
 
-    return build_app("graphrag", "Search over workflows and their history.", settings, [routes], start)
+    return build_app(
+        "graphrag",
+        "Search over workflows, their history and knowledge bases.",
+        settings,
+        [search.routes, index.routes, bases.routes, documents.routes, passages.routes],
+        start,
+        idempotency_keys=IDEMPOTENCY_KEYS,
+    )

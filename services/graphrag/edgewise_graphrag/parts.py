@@ -2,8 +2,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from edgewise_graphrag.index.indexer import Indexer
+from edgewise_graphrag.knowledge.embedding import ChunkEmbedder
+from edgewise_graphrag.language_model import LanguageModel
+from edgewise_graphrag.planning.planner import Planner
+from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Database
-from edgewise_platform.embedding import Embedder
+from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import PARTS
 
@@ -12,8 +16,12 @@ from edgewise_platform.web.service import PARTS
 class Parts:
     database: Database
     versions: Versions
-    embedder: Embedder
+    encoder: Encoder
     indexer: Indexer
+    chunk_embedder: ChunkEmbedder
+    extractor: Extractor
+    language_model: LanguageModel
+    planner: Planner
 
 
 Graphrag = Annotated[Parts, PARTS]

@@ -2,21 +2,54 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from pgvector.sqlalchemy import VECTOR
-from sqlalchemy import Column, Computed
+from pgvector.sqlalchemy import HALFVEC
+from sqlalchemy import Computed, ForeignKeyConstraint, Index, Label, literal_column
 from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlmodel import Field, SQLModel
 
 from edgewise_core.values import JsonObject
 from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
+from edgewise_platform.web.idempotency import idempotency_table
 
 METADATA = schema_metadata("graphrag")
+IDEMPOTENCY_KEYS = idempotency_table(METADATA)
+
+INDEXED_DIMENSIONS = 384
+"""One vector index serves every model: a longer vector is indexed by its start, and a shorter is padded."""
 
 
 class _Row(SQLModel):
     metadata = METADATA
 
     tenant_id: UUID = Field(primary_key=True)
+
+
+class Searchable(_Row):
+    """A text that can be found by its words and, once `model` has embedded it, by its meaning."""
+
+    text: str = text_column()
+    words: Any = Field(
+        default=None,
+        sa_type=TSVECTOR,
+        sa_column_args=[Computed("to_tsvector('english', text)", persisted=True)],
+        nullable=False,
+    )
+    model: str | None = text_column(default=None)
+    embedding: Any = Field(default=None, sa_type=HALFVEC, nullable=True)
+
+
+def _search_indexes(table: str) -> tuple[Index, Index]:
+    size = INDEXED_DIMENSIONS
+    start: Label[Any] = literal_column(f"(subvector(embedding, 1, {size})::halfvec({size}))").label("start")
+    return (
+        Index(
+            f"{table}_by_meaning",
+            start,
+            postgresql_using="hnsw",
+            postgresql_ops={"start": "halfvec_cosine_ops"},
+        ),
+        Index(f"{table}_by_words", "words", postgresql_using="gin"),
+    )
 
 
 class CursorRow(_Row, table=True):
@@ -39,6 +72,13 @@ class FactRow(_Row, table=True):
     """A node, an edge or a whole workflow, for as many versions as it stayed the same."""
 
     __tablename__ = "facts"
+    __table_args__ = (
+        Index("facts_by_text", "text_digest"),
+        Index("facts_by_time", "tenant_id", "kind", "valid_from"),
+        Index("facts_by_relation", "tenant_id", "kind", "relation_type", "confidence"),
+        Index("facts_by_name", "name_key", "tenant_id"),
+        Index("facts_by_type", "type_key", "tenant_id"),
+    )
 
     workflow_id: str = text_column(primary_key=True)
     kind: str = text_column(primary_key=True)
@@ -48,22 +88,87 @@ class FactRow(_Row, table=True):
     """The first version in which it no longer holds."""
     valid_from: datetime = time_column()
     valid_until: datetime | None = time_column(default=None)
+    was_added: bool
+    """Otherwise it took the place of a fact with its key."""
+    was_removed: bool = False
+    """No fact took its place."""
     fingerprint: bytes
     text_digest: bytes
+    detail: JsonObject = json_column()
+    """The fields of a search result."""
+
+    # Of a node.
+    heading_digest: bytes | None
+    name_key: str | None = text_column()
+    type_key: str | None = text_column()
+    role: str | None = text_column()
+
+    # Of an edge.
+    source: str | None = text_column()
+    target: str | None = text_column()
     relation_type: str | None = text_column()
     confidence: float | None
-    detail: JsonObject = json_column()
+    is_mismatch: bool | None
 
 
-class TextRow(_Row, table=True):
+class TextRow(Searchable, table=True):
     """Each distinct text is embedded once, however many facts share it."""
 
     __tablename__ = "texts"
+    __table_args__ = _search_indexes("texts")
 
     digest: bytes = Field(primary_key=True)
-    text: str = text_column()
-    words: Any = Field(
-        default=None, sa_column=Column(TSVECTOR, Computed("to_tsvector('english', text)"), nullable=False)
+
+
+class KnowledgeBaseRow(_Row, table=True):
+    __tablename__ = "knowledge_bases"
+
+    id: str = text_column(primary_key=True)
+    name: str = text_column()
+    description: str = text_column()
+    chunk_size: int
+    chunk_overlap: int
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+
+
+class DocumentRow(_Row, table=True):
+    __tablename__ = "documents"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["tenant_id", "knowledge_base_id"],
+            ["knowledge_bases.tenant_id", "knowledge_bases.id"],
+            ondelete="CASCADE",
+        ),
+        Index("documents_by_base", "tenant_id", "knowledge_base_id", "id"),
     )
-    model: str | None = text_column(default=None)
-    embedding: Any = Field(default=None, sa_column=Column(VECTOR))
+
+    id: UUID = Field(primary_key=True)
+    knowledge_base_id: str = text_column()
+    name: str = text_column()
+    format: str = text_column()
+    characters: int
+    chunk_count: int
+    embedded_by: str | None = text_column(default=None)
+    """The model that has embedded all of its chunks."""
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+
+
+class ChunkRow(Searchable, table=True):
+    """Its `text` is its content under the headings that it comes below."""
+
+    __tablename__ = "chunks"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["tenant_id", "document_id"], ["documents.tenant_id", "documents.id"], ondelete="CASCADE"
+        ),
+        Index("chunks_by_base", "tenant_id", "knowledge_base_id"),
+        *_search_indexes("chunks"),
+    )
+
+    document_id: UUID = Field(primary_key=True)
+    number: int = Field(primary_key=True)
+    knowledge_base_id: str = text_column()
+    content_start: int
+    """Where in `text` the headings end."""

@@ -1,32 +1,114 @@
 """Questions about workflows."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, model_validator
 
-from edgewise.models.common import Body, Moment, Notice, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import (
+    Body,
+    Label,
+    Moment,
+    Notice,
+    Paged,
+    Prose,
+    Reply,
+    Timestamp,
+    VersionNumber,
+    example,
+    rfc3339,
+)
 from edgewise.models.examples import REVIEW_RELATION, TIME
 from edgewise_core.canvas import RelationType, Wording
 from edgewise_core.model import Name
 
+SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]
+RankingProfile: TypeAlias = Literal["default", "semantic", "keywords", "confidence", "recent"]
+Intent: TypeAlias = Literal["search", "neighbours", "path", "changes", "mismatches", "containing", "list"]
+Direction: TypeAlias = Literal["downstream", "upstream", "both"]
+Action: TypeAlias = Literal["added", "removed", "modified"]
+
+
+class Mention(Body):
+    """A node, or a kind of node, that a question speaks of."""
+
+    text: Prose = ""
+    """A name as someone would type it, or a few words that describe the node."""
+    node_ids: list[Name] = Field(default_factory=list, max_length=5000)
+    """What the text was linked to, in a query on one workflow. If given, they are used as they are."""
+    absent: bool = False
+    """For `containing`: the workflow must not have it."""
+
+
+class Plan(Body):
+    """How a question is answered. A reply's plan can be changed and sent back."""
+
+    intent: Intent = "search"
+    mentions: list[Mention] = Field(default_factory=list, max_length=10)
+    """One or more for `neighbours` and `containing`; the start and the end for `path`."""
+    direction: Direction = "downstream"
+    """For `neighbours` and `path`."""
+    depth: int | None = Field(default=1, ge=1)
+    """For `neighbours`: how many edges away to look. Null sets no limit."""
+    relation_type: RelationType | None = None
+    version: VersionNumber | None = None
+    """The version to look at. For `changes`, the last version whose changes count."""
+    since_version: int | None = Field(default=None, ge=0, lt=2**31)
+    """For `changes`: only those of later versions count."""
+    since: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    """For `changes`: only later ones count."""
+    until: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    """The time to look at. For `changes`, later ones do not count."""
+    author: Label | None = None
+    """For `changes`."""
+    action: Action | None = None
+    """For `changes`."""
+    read_by: Literal["builtin", "model", "caller"] = "caller"
+    matched_by: Literal["meaning", "words", "graph"] | None = None
+    """Set in a reply."""
+
+    @model_validator(mode="after")
+    def _check_mentions(self) -> Self:
+        if self.intent == "path" and len(self.mentions) != 2:  # noqa: PLR2004
+            raise ValueError("A path needs two mentions: its start and its end")
+        if self.intent in ("neighbours", "containing") and not self.mentions:
+            raise ValueError(f"The intent {self.intent} needs at least one mention")
+        return self
+
 
 class Question(Body):
-    query: Prose = Field(min_length=1)
+    query: Prose = ""
+    """Needed, unless `plan` has another intent than `search`."""
+    plan: Plan | None = None
+    """Skips the reading of `query`."""
+    planner: Literal["builtin", "model"] = "builtin"
+    """Who reads the question. If the language model fails, the built-in reader does."""
     as_of: Moment | None = None
     relation_type: RelationType | None = None
     """Leaves out edges of other types."""
     confidence_floor: float = Field(default=0, ge=0, le=1)
     """Leaves out edges whose wording has a lower confidence."""
     top_k: int = Field(default=10, ge=1, le=200)
-    ranking_profile: Literal["default"] = "default"
+    cursor: str | None = Field(default=None, max_length=4000)
+    """The `next_cursor` of the page before, with the same question."""
+    ranking_profile: RankingProfile = "default"
+    exact: bool = False
+    """Compare the question with every fact, even where the vector index would be used."""
     include_reasoning: bool = False
     """Say with each result why it matched."""
+    answer: bool = False
+    """Also answer in a few sentences that cite the results."""
+
+    @model_validator(mode="after")
+    def _check_query(self) -> Self:
+        if not self.query.strip() and (self.plan is None or self.plan.intent == "search"):
+            raise ValueError("Give a query to search for, or a plan with another intent than search")
+        return self
 
 
 class LibraryQuery(Question):
     model_config = example({"query": "which workflow checks code quality", "search_type": "workflows"})
 
-    search_type: Literal["edges", "entities", "workflows", "all"] = "all"
+    search_type: SearchType = "all"
 
 
 class WorkflowQuery(Question):
@@ -47,15 +129,26 @@ class ResultMetadata(Reply):
     tags: list[str]
 
 
+class FactChange(Reply):
+    action: Action
+    version: int
+    changed_at: Timestamp
+    changed_by: str
+
+
 class _Result(Reply):
     id: str
     workflow_id: str
     version: int
+    """A version in which it can be seen."""
     similarity_score: float
+    """From 0 to 1. What a structural question asks for has 1."""
     created_at: Timestamp
     """Since when this has been as it is."""
     metadata: ResultMetadata
     reasoning: str | None = None
+    change: FactChange | None = None
+    """Set if the question was about changes."""
 
 
 class EdgeResult(_Result):
@@ -122,15 +215,23 @@ class Routes(Reply):
     paths_found: list[Route]
 
 
-class Plan(Reply):
-    """How the question was read."""
+class Citation(Reply):
+    number: int
+    """As it stands in the text, in square brackets."""
+    workflow_id: str
+    version: int
+    kind: str
+    id: str
 
-    intent: str = "search"
-    matched_by: str
-    """`meaning`, or `words` if the embedding model is not available."""
+
+class WrittenAnswer(Reply):
+    text: str
+    citations: list[Citation]
+    written_by: str
+    """`model`, or `wording` if it was composed from the results' own words."""
 
 
-class Answer(Reply):
+class Answer(Paged):
     workflow_id: str | None = None
     query: str
     search_type: str
@@ -140,6 +241,7 @@ class Answer(Reply):
     plan: Plan
     results: list[Result]
     paths: list[Routes] = Field(default_factory=list)
+    answer: WrittenAnswer | None = None
     total_count: int
     has_more: bool
     ranking_profile: str

@@ -9,8 +9,9 @@ from sqlmodel import col, select
 
 from edgewise.models.queries import IndexFailure, IndexStatus
 from edgewise_graphrag.tables import CursorRow
+from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Session, searchable
-from edgewise_platform.embedding import Embedder, first_line
+from edgewise_platform.embedding import first_line
 from edgewise_platform.versions import WORKFLOWS
 
 _FIRST_RETRY = timedelta(seconds=2)
@@ -26,18 +27,18 @@ def _with_cursors() -> Join:
     return WORKFLOWS.outerjoin(CursorRow, is_its_cursor)
 
 
-def _versions_behind(embedder: Embedder) -> ColumnElement[int]:
+def _versions_behind(encoder: Encoder) -> ColumnElement[int]:
     """Without a model, a version is as searchable as it can be once its facts are stored."""
-    embedded = case((col(CursorRow.embedded_by) == embedder.name, CursorRow.embedded_version), else_=0)
-    reached = col(CursorRow.version) if embedder.status.state == "unavailable" else embedded
+    embedded = case((col(CursorRow.embedded_by) == encoder.name, CursorRow.embedded_version), else_=0)
+    reached = col(CursorRow.version) if encoder.status.state == "unavailable" else embedded
     return WORKFLOWS.c.version - func.coalesce(reached, 0)
 
 
-async def due(session: Session, embedder: Embedder) -> list[tuple[UUID, str]]:
+async def due(session: Session, encoder: Encoder) -> list[tuple[UUID, str]]:
     query = (
         select(WORKFLOWS.c.tenant_id, WORKFLOWS.c.workflow_id)
         .select_from(_with_cursors())
-        .where(_versions_behind(embedder) > 0)
+        .where(_versions_behind(encoder) > 0)
         .where(or_(col(CursorRow.retry_at).is_(None), col(CursorRow.retry_at) <= func.now()))
     )
     return list(await session.exec(query))
@@ -54,16 +55,20 @@ async def record_failure(session: Session, tenant_id: UUID, workflow_id: str, er
     )
 
 
-async def status(session: Session, tenant_id: UUID, embedder: Embedder) -> IndexStatus:
-    pending = select(func.coalesce(func.sum(_versions_behind(embedder)), 0)).select_from(_with_cursors())
+async def pending(session: Session, tenant_id: UUID, encoder: Encoder) -> int:
+    behind = select(func.coalesce(func.sum(_versions_behind(encoder)), 0)).select_from(_with_cursors())
+    return (await session.exec(behind.where(WORKFLOWS.c.tenant_id == tenant_id))).one()
+
+
+async def status(session: Session, tenant_id: UUID, encoder: Encoder) -> IndexStatus:
     failing = (
         select(CursorRow).filter_by(tenant_id=tenant_id).where(CursorRow.failures >= _REPORTED_AFTER_FAILURES)
     )
     return IndexStatus(
-        pending=(await session.exec(pending.where(WORKFLOWS.c.tenant_id == tenant_id))).one(),
+        pending=await pending(session, tenant_id, encoder),
         failing=[
             IndexFailure(workflow_id=row.workflow_id, attempts=row.failures, error=row.error or "")
             for row in await session.exec(failing)
         ],
-        embedding_model=embedder.status,
+        embedding_model=encoder.status,
     )

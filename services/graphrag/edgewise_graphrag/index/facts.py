@@ -1,27 +1,25 @@
 """What the index says about one version. It follows from the canvas alone, never from a model."""
 
 import hashlib
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from edgewise_core.canvas import Canvas, Edge, Wording
 from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.values import JsonObject, canonical
-from edgewise_platform.database import searchable
+from edgewise_core.compatibility import incompatibilities
+from edgewise_core.flow import Flow
+from edgewise_core.values import Json, JsonObject, canonical
+from edgewise_graphrag.index.describing import Description, describe, sentences, type_in_words
+from edgewise_graphrag.index.glossary import WORK
+from edgewise_graphrag.words import in_words, name_key
+from edgewise_platform.redaction import redacted
 
-_LONGEST_PART = 400
 _LONGEST_TEXT = 1500
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
+_DRAWING = {"position", "style", "width", "height", "measured", "derived", "sorts_as"}
 
 
-def in_words(text: str) -> str:
-    """Spells names out, for facts and questions alike: SecurityScan and security_scan are two words."""
-    return _WORD_BREAK.sub(" ", searchable(text))
-
-
-def _digest(text: str) -> bytes:
+def digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
@@ -31,63 +29,78 @@ class Fact:
     key: str
     text: str
     detail: JsonObject
-    """The fields of a search result."""
-
-    @cached_property
-    def text_digest(self) -> bytes:
-        return _digest(self.text)
+    columns: JsonObject = field(default_factory=dict)
+    """What it is filtered and walked by."""
+    heading: str | None = None
+    definition: Json = None
+    """Whatever else makes it a new fact by changing. Only a digest of it is stored."""
 
     @cached_property
     def fingerprint(self) -> bytes:
-        return _digest(canonical([self.text, self.detail]))
+        return digest(canonical([self.text, self.detail, self.columns, self.definition]))
 
 
 def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
-    """Literal inputs are left out, as an author may have pasted a credential into one."""
-    nodes = {node.id: catalog.resolve(node) for node in canvas.nodes}
-    about = {node_id: _about(node) for node_id, node in nodes.items()}
-    for node in nodes.values():
-        detail = {"name": node.title, "type": node.type.name, "description": node.node.description}
-        yield Fact("node", node.id, _text(about[node.id]), detail)
+    flow = Flow(canvas, catalog)
+    about = {node_id: describe(node) for node_id, node in flow.nodes.items()}
+    mismatched = {found.edge.id for found in incompatibilities(flow)}
+    for node in flow.nodes.values():
+        yield _node_fact(node, about[node.id])
     for edge in canvas.edges:
-        yield _edge_fact(edge, nodes[edge.source], nodes[edge.target], about)
-    steps = ", ".join(dict.fromkeys(node.title for node in nodes.values()))
-    text = _text(canvas.name, canvas.description, canvas.domain, ", ".join(canvas.tags), steps)
-    yield Fact(
-        "workflow", "", text, {"name": canvas.name, "description": canvas.description, "tags": canvas.tags}
+        yield _edge_fact(edge, flow, about, is_mismatch=edge.id in mismatched)
+    titles = (node.title for node in flow.nodes.values() if _tells_of_its_workflow(node, about[node.id]))
+    tags, steps = ", ".join(canvas.tags), ", ".join(dict.fromkeys(titles))
+    text = _text(canvas.name, _prose(canvas.description), canvas.domain, tags, steps)
+    detail = {"name": canvas.name, "description": canvas.description, "tags": canvas.tags}
+    yield Fact("workflow", "", text, detail)
+
+
+def _tells_of_its_workflow(node: TypedNode, about: Description) -> bool:
+    return node.type.kind != "note" and about.role in (WORK, "decision")
+
+
+def _node_fact(node: TypedNode, about: Description) -> Fact:
+    detail = {"name": node.title, "type": node.type.name, "description": node.node.description}
+    columns = {
+        "name_key": name_key(node.title),
+        "type_key": name_key(type_in_words(node)),
+        "role": "note" if node.type.kind == "note" else about.role,
+    }
+    return Fact(
+        "node", node.id, about.text, detail, columns, about.heading, node.node.model_dump(exclude=_DRAWING)
     )
 
 
-def _about(node: TypedNode) -> str:
-    # What a step or an end does in general says nothing about this one.
-    general = node.type.description if node.type.is_effect else ""
-    return _text(node.title, node.node.description, node.config.summary() or general)[:_LONGEST_PART]
-
-
-def _edge_fact(edge: Edge, source: TypedNode, target: TypedNode, about: dict[str, str]) -> Fact:
-    wording = edge.relation_wording or Wording()
-    is_authored = "relation_wording" not in (edge.derived or {})
-    notes = (
-        [str(value) for value in wording.model_dump().values() if isinstance(value, str)]
-        if is_authored
-        else []
-    )
-    text = _text(edge.relation_label or "", about[source.id], f"Then {about[target.id]}", *notes)
-    detail = {
+def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mismatch: bool) -> Fact:
+    source, target = flow.nodes[edge.source], flow.nodes[edge.target]
+    wording, derived = edge.relation_wording or Wording(), edge.derived or {}
+    # Derived wording only repeats the two names, but for the condition of a branch.
+    written = [] if "relation_label" in derived else [edge.relation_label]
+    if "relation_wording" not in derived:
+        written += wording.model_dump().values()
+    reason = source.outcome_reasons.get(edge.outcome, f"on {edge.outcome}") if edge.outcome else ""
+    route = f"{about[source.id].name} {_prose(reason)}".strip() + f", then {about[target.id].name}"
+    text = _text(route, *(_prose(part) for part in (edge.label, *written) if isinstance(part, str)))
+    # Wording that an author wrote, without saying how sure they are, counts as certain.
+    confidence = 1.0 if wording.confidence is None else wording.confidence
+    shared = {"relation_type": edge.relation_type, "confidence": confidence}
+    detail = shared | {
         "source_node_id": source.id,
         "source_name": source.title,
         "outcome": edge.outcome,
         "target_node_id": target.id,
         "target_name": target.title,
-        "relation_type": edge.relation_type,
         "relation_label": edge.relation_label,
         "relation_wording": wording.model_dump(),
-        # Wording that an author wrote, without saying how sure they are, counts as certain.
-        "confidence": 1.0 if wording.confidence is None else wording.confidence,
     }
-    return Fact("edge", str(edge.id), text, detail)
+    is_mismatch = is_mismatch or wording.connection_type == "requires-transformer"
+    columns = shared | {"source": source.id, "target": target.id, "is_mismatch": is_mismatch}
+    return Fact("edge", str(edge.id), text, detail, columns, definition=edge.model_dump(exclude=_DRAWING))
+
+
+def _prose(text: str) -> str:
+    return redacted(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
 
 
 def _text(*parts: str) -> str:
-    sentences = (part[:_LONGEST_TEXT].strip().rstrip(".") for part in parts)
-    return in_words(". ".join(filter(None, sentences))[:_LONGEST_TEXT])
+    return in_words(sentences(*parts)[:_LONGEST_TEXT])

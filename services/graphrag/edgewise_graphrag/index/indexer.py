@@ -31,10 +31,12 @@ class Indexer:
         self._asked_again: set[tuple[UUID, str]] = set()
         self._slots = asyncio.Semaphore(_MOST_AT_ONCE)
 
-    async def load_model(self) -> None:
-        await self._writer.embedder.load()
-        self._sweep_now.set()  # for what was stored without vectors
-        await asyncio.Event().wait()
+    def wake(self) -> None:
+        self._sweep_now.set()
+
+    async def rebuild(self, tenant_id: UUID) -> None:
+        await self._writer.forget(tenant_id)
+        self.wake()
 
     async def follow_stream(self) -> None:
         woken = []
@@ -48,7 +50,7 @@ class Indexer:
     async def sweep(self) -> None:
         self._sweep_now.clear()
         async with self._writer.database.session() as session:
-            due = await backlog.due(session, self._writer.embedder)
+            due = await backlog.due(session, self._writer.encoder)
         for tenant_id, workflow_id in due:
             await self.catch_up(tenant_id, workflow_id, _HEAD_START_SECONDS)
         with suppress(TimeoutError):

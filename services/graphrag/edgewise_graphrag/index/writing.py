@@ -4,36 +4,57 @@ import asyncio
 from dataclasses import dataclass
 from uuid import UUID
 
-from sqlalchemy import Text, any_, bindparam, func
-from sqlalchemy.dialects.postgresql import ARRAY, insert
-from sqlmodel import col, select, update
+from sqlalchemy import ColumnElement, Text, and_, any_, func, literal
+from sqlalchemy.dialects.postgresql import ARRAY, array, insert
+from sqlmodel import col, delete, select, update
 
-from edgewise_graphrag.index.facts import Fact, facts_of
+from edgewise_graphrag.index.facts import Fact, digest, facts_of
 from edgewise_graphrag.tables import CursorRow, FactRow, TextRow
+from edgewise_graphrag.vectors.encoder import Encoder
+from edgewise_graphrag.vectors.filling import embed_missing
 from edgewise_platform.database import Database, Session
-from edgewise_platform.embedding import Embedder
 from edgewise_platform.versions import Stored, Versions
 
-_TEXTS_AT_ONCE = 32
+_OF_ONE_KIND = (
+    "name_key",
+    "type_key",
+    "role",
+    "source",
+    "target",
+    "relation_type",
+    "confidence",
+    "is_mismatch",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class IndexWriter:
     database: Database
     versions: Versions
-    embedder: Embedder
+    encoder: Encoder
 
     async def catch_up(self, tenant_id: UUID, workflow_id: str) -> None:
         owner = {"tenant_id": tenant_id, "workflow_id": workflow_id}
         while version := await self._store_facts(tenant_id, workflow_id):
             done: dict[str, object] = {"failures": 0, "error": None, "retry_at": None}
-            if self.embedder.is_ready:
+            if self.encoder.is_ready:
                 await self._embed_texts(tenant_id, workflow_id)
-                done |= {"embedded_version": version, "embedded_by": self.embedder.name}
+                done |= {"embedded_version": version, "embedded_by": self.encoder.name}
             async with self.database.session() as session:
                 cursor = update(CursorRow).filter_by(**owner, version=version)
                 if (await session.exec(cursor.values(done))).rowcount:
                     return  # otherwise another process has stored a newer version meanwhile
+
+    async def forget(self, tenant_id: UUID) -> None:
+        """Empties a tenant's index, which makes every version due again."""
+        async with self.database.transaction() as transaction:
+            await transaction.exec(select(func.pg_advisory_xact_lock(_lock_of(tenant_id))))
+            for table in (CursorRow, FactRow):
+                await transaction.exec(delete(table).filter_by(tenant_id=tenant_id))
+            # Locked in the order in which vectors are stored, so that the two cannot deadlock.
+            texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).order_by(col(TextRow.digest))
+            await transaction.exec(select(func.count()).select_from(texts.with_for_update().subquery()))
+            await transaction.exec(delete(TextRow).filter_by(tenant_id=tenant_id))
 
     async def _store_facts(self, tenant_id: UUID, workflow_id: str) -> int:
         """Applies each version that is still to be applied, one to a transaction. Returns the newest."""
@@ -42,6 +63,7 @@ class IndexWriter:
                 head = await self.versions.find_head(transaction, tenant_id, workflow_id)
                 if head is None:
                     return 0
+                await transaction.exec(select(func.pg_advisory_xact_lock_shared(_lock_of(tenant_id))))
                 fresh = CursorRow(tenant_id=tenant_id, workflow_id=workflow_id).model_dump()
                 await transaction.exec(insert(CursorRow).values(fresh).on_conflict_do_nothing())
                 cursor = await transaction.get_one(CursorRow, (tenant_id, workflow_id), with_for_update=True)
@@ -63,54 +85,61 @@ class IndexWriter:
         current = {"tenant_id": tenant_id, "workflow_id": workflow_id, "until_version": None}
         query = select(FactRow.kind, FactRow.key, FactRow.fingerprint).filter_by(**current)
         held = {(kind, key, fingerprint) for kind, key, fingerprint in await transaction.exec(query)}
-        if ended := [f"{kind}:{key}" for kind, key, _ in held - facts.keys()]:
-            is_ended = func.concat(FactRow.kind, ":", FactRow.key) == any_(
-                bindparam("ended", ended, ARRAY(Text))
+        before, after = ({f"{kind}:{key}" for kind, key, _ in each} for each in (held, facts))
+        if ended := {f"{kind}:{key}" for kind, key, _ in held - facts.keys()}:
+            await transaction.exec(
+                update(FactRow)
+                .filter_by(**current)
+                .where(_is_among(ended))
+                .values(
+                    until_version=cursor.version,
+                    valid_until=stored.created_at,
+                    was_removed=_is_among(ended - after),
+                )
             )
-            ending = update(FactRow).filter_by(**current).where(is_ended)
-            await transaction.exec(ending.values(until_version=cursor.version, valid_until=stored.created_at))
         if new := [fact for identity, fact in facts.items() if identity not in held]:
-            await _insert(transaction, cursor, stored, new)
+            await _insert(transaction, cursor, stored, new, before)
 
     async def _embed_texts(self, tenant_id: UUID, workflow_id: str) -> None:
-        digests = select(FactRow.text_digest).filter_by(tenant_id=tenant_id, workflow_id=workflow_id)
-        query = (
-            select(TextRow.digest, TextRow.text)
-            .filter_by(tenant_id=tenant_id)
-            .where(col(TextRow.digest).in_(digests), col(TextRow.model).is_distinct_from(self.embedder.name))
+        digests = select(func.unnest(array([col(FactRow.text_digest), col(FactRow.heading_digest)]))).where(
+            FactRow.tenant_id == tenant_id, FactRow.workflow_id == workflow_id
         )
-        async with self.database.session() as session:
-            missing = (await session.exec(query.order_by(col(TextRow.digest)))).all()
-        for start in range(0, len(missing), _TEXTS_AT_ONCE):
-            batch = missing[start : start + _TEXTS_AT_ONCE]
-            vectors = await self.embedder.embed([text for _, text in batch])
-            rows = [
-                {"tenant_id": tenant_id, "digest": digest, "model": self.embedder.name, "embedding": vector}
-                for (digest, _), vector in zip(batch, vectors, strict=True)
-            ]
-            async with self.database.transaction() as transaction:
-                await transaction.exec(update(TextRow), params=rows)
+        listed = func.array(digests.distinct().scalar_subquery())
+        its_own = and_(col(TextRow.tenant_id) == tenant_id, col(TextRow.digest) == any_(listed))
+        await embed_missing(self.database, self.encoder, TextRow, its_own)
 
 
-async def _insert(transaction: Session, cursor: CursorRow, stored: Stored, facts: list[Fact]) -> None:
+def _lock_of(tenant_id: UUID) -> ColumnElement[int]:
+    return func.hashtextextended(f"graphrag.{tenant_id}", 0)
+
+
+def _is_among(names: set[str]) -> ColumnElement[bool]:
+    return func.concat(FactRow.kind, ":", FactRow.key) == any_(literal(list(names), ARRAY(Text)))
+
+
+async def _insert(
+    transaction: Session, cursor: CursorRow, stored: Stored, facts: list[Fact], before: set[str]
+) -> None:
+    texts = {digest(text): text for fact in facts for text in (fact.text, fact.heading) if text is not None}
     # In one order, so that two workflows that share texts cannot deadlock.
-    texts = sorted({(fact.text_digest, fact.text) for fact in facts})
     await transaction.exec(
         insert(TextRow).on_conflict_do_nothing(),
-        params=[{"tenant_id": cursor.tenant_id, "digest": digest, "text": text} for digest, text in texts],
+        params=[{"tenant_id": cursor.tenant_id, "digest": key, "text": texts[key]} for key in sorted(texts)],
     )
     rows = [
-        {
+        dict.fromkeys(_OF_ONE_KIND)
+        | fact.columns
+        | {
             "tenant_id": cursor.tenant_id,
             "workflow_id": cursor.workflow_id,
             "kind": fact.kind,
             "key": fact.key,
             "from_version": cursor.version,
             "valid_from": stored.created_at,
+            "was_added": f"{fact.kind}:{fact.key}" not in before,
             "fingerprint": fact.fingerprint,
-            "text_digest": fact.text_digest,
-            "relation_type": fact.detail.get("relation_type"),
-            "confidence": fact.detail.get("confidence"),
+            "text_digest": digest(fact.text),
+            "heading_digest": None if fact.heading is None else digest(fact.heading),
             "detail": fact.detail,
         }
         for fact in facts

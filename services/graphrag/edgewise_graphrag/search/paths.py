@@ -1,54 +1,59 @@
-"""Routes between nodes, along the edges of one version."""
+"""Lists the routes between nodes of one version."""
 
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from edgewise.models.queries import Route, Routes
-from edgewise_core.values import JsonObject
+from edgewise_graphrag.search.graph import Link, spread
+from edgewise_graphrag.search.scope import NodeRef
 
 _MOST_ROUTES = 20
-_MOST_STEPS = 20_000
-"""A dense graph has more routes than could ever be listed."""
+_MOST_STEPS = 2000
+"""For each source. A dense graph has more routes than could ever be listed."""
 
 
-def routes_to(target: str, sources: Iterable[str], edges: list[JsonObject], max_depth: int) -> list[Routes]:
-    incoming: dict[str, list[JsonObject]] = defaultdict(list)
-    for edge in edges:
-        incoming[edge["target_node_id"]].append(edge)
-    found: dict[str, list[Route]] = {source: [] for source in sources if source != target}
-    for trail in islice(_trails(target, incoming, max_depth), _MOST_STEPS):
-        routes = found.get(trail[0]["source_node_id"])
-        if routes is not None and len(routes) < _MOST_ROUTES:
-            routes.append(
-                Route(
-                    node_ids=[*(edge["source_node_id"] for edge in trail), target],
-                    relation_types=[edge["relation_type"] for edge in trail],
-                    distance=len(trail),
-                    total_confidence=round(math.prod(edge["confidence"] for edge in trail), 4),
+def routes_to(target: NodeRef, sources: Iterable[NodeRef], links: list[Link], max_depth: int) -> list[Routes]:
+    remaining, leaving = {target: 0}, defaultdict(list)
+    for steps, link in spread(map(Link.reversed, links), [target], max_depth):
+        remaining.setdefault(link.target, steps)
+        leaving[link.target].append(link.reversed())  # nearest to the target first
+
+    def trails(trail: list[Link], node: NodeRef, length: int) -> Iterator[list[Link] | None]:
+        """Those of exactly this length that visit no node twice, and None for each step on the way."""
+        yield trail if node == target and not length else None
+        for link in leaving[node] if node != target else ():
+            if remaining[link.target] >= length:
+                break
+            if link.target != node and all(link.target != earlier.source for earlier in trail):
+                yield from trails([*trail, link], link.target, length - 1)
+
+    found = []
+    for source in dict.fromkeys(sources):
+        if source in remaining and source != target:
+            steps_taken = (
+                each
+                for length in range(remaining[source], max_depth + 1)
+                for each in trails([], source, length)
+            )
+            routes = list(map(_route, islice(filter(None, islice(steps_taken, _MOST_STEPS)), _MOST_ROUTES)))
+            found.append(
+                Routes(
+                    source_id=source[1],
+                    target_id=target[1],
+                    path_count=len(routes),
+                    shortest_distance=remaining[source],
+                    paths_found=routes,
                 )
             )
-    return [
-        Routes(
-            source_id=source,
-            target_id=target,
-            path_count=len(routes),
-            shortest_distance=routes[0].distance,
-            paths_found=routes,
-        )
-        for source, routes in found.items()
-        if routes
-    ]
+    return found
 
 
-def _trails(target: str, incoming: dict[str, list[JsonObject]], max_depth: int) -> Iterator[list[JsonObject]]:
-    """Every run of edges that ends at the target and visits no node twice, shortest first."""
-    todo: deque[tuple[str, list[JsonObject]]] = deque([(target, [])])
-    while todo:
-        first, trail = todo.popleft()
-        visited = {first, *(edge["target_node_id"] for edge in trail)}
-        for edge in incoming[first] if len(trail) < max_depth else ():
-            if edge["source_node_id"] not in visited:
-                todo.append((edge["source_node_id"], [edge, *trail]))
-                yield todo[-1][1]
+def _route(trail: list[Link]) -> Route:
+    return Route(
+        node_ids=[trail[0].source[1], *(link.target[1] for link in trail)],
+        relation_types=[link.relation_type for link in trail],
+        distance=len(trail),
+        total_confidence=round(math.prod(link.confidence for link in trail), 4),
+    )

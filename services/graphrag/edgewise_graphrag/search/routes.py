@@ -1,5 +1,4 @@
-from edgewise.models.queries import Answer, IndexStatus, LibraryQuery, WorkflowQuery
-from edgewise_graphrag.index import backlog
+from edgewise.models.queries import Answer, LibraryQuery, WorkflowQuery
 from edgewise_graphrag.parts import Graphrag
 from edgewise_graphrag.search.answering import ask_library, ask_workflow
 from edgewise_platform.web.callers import Viewer
@@ -24,9 +23,3 @@ async def query_edges(caller: Viewer, workflow_id: str, body: WorkflowQuery, gra
 async def query_library(caller: Viewer, body: LibraryQuery, graphrag: Graphrag) -> Answer:
     """Searches all of the tenant's workflows, as they are now or were at `as_of`."""
     return await ask_library(graphrag, caller, body)
-
-
-@routes.get("/index/status")
-async def get_index_status(caller: Viewer, graphrag: Graphrag) -> IndexStatus:
-    async with graphrag.database.session() as session:
-        return await backlog.status(session, caller.tenant_id, graphrag.embedder)

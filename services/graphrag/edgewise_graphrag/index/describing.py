@@ -1,0 +1,95 @@
+"""What a node does, in words."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from edgewise_core.catalog import TypedNode
+from edgewise_core.values import Json
+from edgewise_graphrag.index.glossary import look_up
+from edgewise_graphrag.words import in_words
+from edgewise_platform.database import searchable
+from edgewise_platform.redaction import is_secret_name, redacted
+
+_LONGEST_TEXT = 500
+_LONGEST_SETTING = 300
+_READ_OF_A_SETTING = 2000
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_NOT_WORDS = re.compile(r"[^\w.,:;?!'’\s-]+")  # noqa: RUF001
+# Only settings that say what a node does are read: any other may hold a pasted credential.
+_ACTION = re.compile(r"(?:operation|resource|action|events?|(?:request )?method|tool|mode)$")
+_CONTENT = re.compile(
+    r"(?:prompt|instructions?|description|question|subject|title|message|text|content|template|system|answer"
+    r"|query|command|url|repo|table|name|label|category|left value|right value|value[12])s?$"
+)
+_NEVER_READ = re.compile(r"header|schema|model|\benv")
+
+
+class Description(NamedTuple):
+    name: str
+    """Its title, and its type unless the title says it."""
+    heading: str
+    """The name, and what such a step is for."""
+    text: str
+    """The heading, and what this very node does."""
+    role: str
+
+
+def describe(node: TypedNode) -> Description:
+    # Editors number their copies, as in Merge1.
+    title = re.sub(r"(?<=[^\W\d_]{3})\d$", "", in_words(node.title))[:_LONGEST_SETTING]
+    kind = type_in_words(node)
+    name = title if kind.lower() in title.lower() else f"{title} ({kind})"
+    entry = look_up(kind, title)
+    heading = sentences(name, entry.meaning)
+    text = sentences(heading, redacted(node.node.description[:_READ_OF_A_SETTING]), _behaviour(node))
+    return Description(name, heading, text[:_LONGEST_TEXT], entry.role)
+
+
+def sentences(*parts: str) -> str:
+    return searchable(". ".join(dict.fromkeys(filter(None, (part.strip().rstrip(".") for part in parts)))))
+
+
+def type_in_words(node: TypedNode) -> str:
+    """Another tool's types come with their package, as in `nodes-base.googleSheets`."""
+    return in_words(node.type.title.rpartition(".")[2].removesuffix("Activity"))
+
+
+def _behaviour(node: TypedNode) -> str:
+    """From its type and its settings: prompts, conditions, the hosts that it calls. Never a credential."""
+    # What a step or an end does in general says nothing about this one.
+    general = node.type.description if node.type.is_effect else ""
+    inputs = {name: expression.model_dump() for name, expression in node.node.inputs.items()}
+    settings = [*_settings(node.node.config), *_settings(inputs)]
+    parts = [
+        *(_tidied(value) for name, value in settings if _ACTION.search(name)),
+        _tidied(node.config.summary()),
+        *(_tidied(value) for name, value in settings if _CONTENT.search(name) or node.type.kind == "end"),
+        general,
+    ]
+    return sentences(*parts)
+
+
+def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each text, with the name of its setting in words."""
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _settings(item, name)
+    elif isinstance(value, dict) and not is_secret_name(str(value.get("name", ""))):
+        for key, item in value.items():
+            spelt = in_words(key).lower()
+            if not (is_secret_name(key) or _NEVER_READ.search(spelt) or key in ("path", "__rl")):
+                yield from _settings(item, name if key in ("value", "template", "array") else spelt)
+
+
+def _tidied(text: str) -> str:
+    text = redacted(_PLACEHOLDER.sub(_last_name, text[:_READ_OF_A_SETTING]))
+    return " ".join(in_words(_NOT_WORDS.sub(" ", text)).split())[:_LONGEST_SETTING].strip(" .")
+
+
+def _last_name(placeholder: re.Match[str]) -> str:
+    """`{{ nodes.form.email }}` is about an email."""
+    names = re.findall(r"[^\W\d]\w*+(?!\()", placeholder[0])
+    return str(names[-1]) if names else ""

@@ -1,0 +1,1 @@
+"""Knowledge bases: uploaded documents, cut into passages that can be searched."""

@@ -1,0 +1,63 @@
+"""Sorts the words of a question into those that frame it and those that say what it is about."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import yaml
+from py_rust_stemmers import SnowballStemmer
+
+NAME, CONTENT, VERSION, TIME, AUTHOR = "X", "~", "V", "T", "A"
+"""What stands for a linked name, for words of no class, and for what `periods` finds."""
+
+_TOKEN = re.compile(r"[^\W_]+|-+>|=>|<-+|[→←]")
+_STEMMER = SnowballStemmer("english")
+
+
+class Token(NamedTuple):
+    """A word, or several that are read as one. `start` and `end` are places in the question."""
+
+    symbol: str
+    start: int
+    end: int
+
+
+def stem(word: str) -> str:
+    return str(_STEMMER.stem_word(word.lower()))
+
+
+@cache
+def classes() -> dict[str, str]:
+    """By word."""
+    listed = yaml.load(files(__package__).joinpath("lexicon.yaml").read_bytes(), yaml.BaseLoader)  # noqa: S506
+    return {word: name for name, words in listed.items() for word in words.split()} | {"all": ""}
+
+
+@cache
+def _classes_by_stem() -> dict[str, str]:
+    # The first class wins, and a word that is passed over has no other forms.
+    return {stem(word): name for word, name in reversed(classes().items()) if name}
+
+
+def symbol_of(word: str) -> str:
+    word = "→" if word.endswith(">") else "←" if word.startswith("<") else word.lower()
+    known = classes().get(word)
+    return _classes_by_stem().get(stem(word), CONTENT) if known is None else known
+
+
+def tokens_of(question: str) -> list[Token]:
+    return [Token(symbol_of(found[0]), *found.span()) for found in _TOKEN.finditer(question)]
+
+
+def condensed(tokens: list[Token]) -> list[Token]:
+    """Without the words that are passed over, and with each run of content words as one."""
+    kept: list[Token] = []
+    is_in_run = False
+    for token in tokens:
+        if token.symbol == CONTENT and is_in_run:
+            kept[-1] = kept[-1]._replace(end=token.end)
+        elif token.symbol:
+            kept.append(token)
+        is_in_run = token.symbol == CONTENT
+    return kept

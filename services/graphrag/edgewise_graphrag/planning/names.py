@@ -1,0 +1,78 @@
+"""Finds nodes' names in a question, however they are typed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from edgewise_graphrag.planning.lexicon import CONTENT, NAME, Token
+from edgewise_graphrag.words import name_key
+
+_MOST_WORDS = 24
+_SHORTEST_MISSPELT = 5
+_LEAST_LIKENESS = 0.85
+_MOST_LETTERS_OFF = 2
+
+
+class Found(NamedTuple):
+    token: Token
+    is_certain: bool
+    """A name made only of framing words, such as Output, may just be framing the question."""
+
+
+def phrases(question: str, tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
+    """Each run of words, with the key of the name that it would be."""
+    words = [name_key(question[token.start : token.end]) for token in tokens]
+    for first in range(len(tokens)):
+        for last in range(first, min(first + _MOST_WORDS, len(tokens))):
+            if words[first] and words[last]:
+                yield "".join(words[first : last + 1]), tokens[first : last + 1]
+
+
+def names_in(question: str, tokens: list[Token], keys: Collection[str]) -> list[Found]:
+    """Where one name is part of another, the longer counts."""
+    runs = list(phrases(question, tokens))
+    exact = [run for key, run in runs if key in keys]
+    unexplained = {token for token in tokens if token.symbol == CONTENT}.difference(*exact)
+    by_initial = defaultdict(list)
+    for key in keys:
+        by_initial[key[:1]].append(key)
+    misspelt: dict[str, tuple[float, list[Token]]] = {}
+    for key, run in runs:
+        if unexplained.intersection(run) and (near := nearest_key(key, by_initial[key[:1]])):
+            misspelt[near[1]] = max(misspelt.get(near[1], (0, [])), (near[0], run))
+    named = {key for key, _ in runs if key in keys}
+    candidates = [*exact, *(run for key, (_, run) in sorted(misspelt.items()) if key not in named)]
+
+    found: list[Found] = []
+    for run in sorted(candidates, key=lambda run: run[0].start - run[-1].end):
+        name = Found(Token(NAME, run[0].start, run[-1].end), any(token.symbol == CONTENT for token in run))
+        if not any(overlap(name.token, other.token) and other.is_certain for other in found):
+            found.append(name)
+    return found
+
+
+def nearest_key(key: str, keys: Collection[str]) -> tuple[float, str] | None:
+    """The name that this is a slip of the fingers for. Step 12 is none for Step 13."""
+    if len(key) < _SHORTEST_MISSPELT:
+        return None
+    rated = (
+        (1 - 1 / len(key) / 2 if _is_swap(key, other) else SequenceMatcher(None, key, other).ratio(), other)
+        for other in keys
+        if abs(len(other) - len(key)) <= _MOST_LETTERS_OFF
+        and len(set(key) ^ set(other)) <= _MOST_LETTERS_OFF
+        and _digits(key) == _digits(other)
+    )
+    return max((each for each in rated if each[0] >= _LEAST_LIKENESS), default=None)
+
+
+def overlap(one: Token, other: Token) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _is_swap(key: str, other: str) -> bool:
+    return sorted(key) == sorted(other) and sum(map(str.__ne__, key, other)) == _MOST_LETTERS_OFF
+
+
+def _digits(key: str) -> list[str]:
+    return list(filter(str.isdigit, key))

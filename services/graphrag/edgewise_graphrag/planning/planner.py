@@ -1,0 +1,102 @@
+"""Gathers what a question may refer to, and has it read."""
+
+import asyncio
+from dataclasses import replace
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import Text, func, literal, or_
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlmodel import col, select
+
+from edgewise.models.common import Notice
+from edgewise.models.queries import Plan, Question
+from edgewise_graphrag.language_model import LanguageModel
+from edgewise_graphrag.planning.by_model import plan_by_model
+from edgewise_graphrag.planning.lexicon import CONTENT, tokens_of
+from edgewise_graphrag.planning.names import names_in, overlap, phrases
+from edgewise_graphrag.planning.reading import MOST_WORDS, Background, read
+from edgewise_graphrag.planning.synonyms import Synonyms
+from edgewise_graphrag.tables import FactRow
+from edgewise_graphrag.vectors.encoder import Encoder
+from edgewise_graphrag.words import name_key
+from edgewise_platform.database import Database, Session
+from edgewise_platform.llm import ModelError
+from edgewise_platform.versions import VERSIONS, Head
+
+_SHORTEST_ID = 2
+_OF_CHANGES = frozenset({"changed", "modified", "added", "removed", "by"})
+
+
+class Planner:
+    def __init__(self, database: Database, encoder: Encoder, model: LanguageModel) -> None:
+        self._database = database
+        self._synonyms = Synonyms(encoder)
+        self._model = model
+
+    async def plan(
+        self, question: Question, tenant_id: UUID, head: Head | None, now: datetime, warnings: list[Notice]
+    ) -> Plan:
+        """`head` is None for a question about all workflows."""
+        if question.plan:
+            return question.plan.model_copy(update={"read_by": "caller"}, deep=True)
+        text, background = question.query, Background(now, latest_version=head.latest if head else None)
+        if question.planner == "model":
+            try:
+                return await plan_by_model(self._model, text, background)
+            except ModelError as error:
+                message = f"The question was read without the language model. {error.message}"
+                warnings.append(Notice(code=error.code, message=message))
+        tokens = tokens_of(text)
+        if len(tokens) > MOST_WORDS:
+            return Plan(read_by="builtin")
+        async with self._database.session() as session:
+            if head:
+                names = await _names_in_workflow(session, tenant_id, head.workflow_id)
+            else:
+                names = await _names_among(session, tenant_id, {key for key, _ in phrases(text, tokens)})
+            is_about_changes = any(token.symbol in _OF_CHANGES for token in tokens)
+            authors = await _authors(session, tenant_id, head) if is_about_changes else []
+        background = replace(background, names=names, authors=authors)
+        plan = await asyncio.to_thread(read, text, background)
+        if plan.intent == "search":
+            named = [name.token for name in await asyncio.to_thread(names_in, text, tokens, names)]
+            others = [token for token in tokens if not any(overlap(token, name) for name in named)]
+            if len(others) > sum(token.symbol == CONTENT for token in others) + 1 and (
+                synonyms := await self._synonyms.guess(text, others)
+            ):
+                plan = await asyncio.to_thread(read, text, replace(background, synonyms=synonyms))
+        return plan
+
+
+async def _names_in_workflow(session: Session, tenant_id: UUID, workflow_id: str) -> set[str]:
+    """The titles, types and ids that its nodes have had in any version."""
+    query = select(FactRow.name_key, FactRow.type_key, FactRow.key).distinct()
+    rows = await session.exec(query.filter_by(tenant_id=tenant_id, workflow_id=workflow_id, kind="node"))
+    names = {name for title, kind, node_id in rows for name in (title, kind, _id_as_name(node_id))}
+    return {name for name in names if name}
+
+
+def _id_as_name(node_id: str) -> str | None:
+    key = name_key(node_id)
+    return key if len(key) >= _SHORTEST_ID and not key.isdigit() else None
+
+
+async def _names_among(session: Session, tenant_id: UUID, keys: set[str]) -> set[str]:
+    asked = func.unnest(literal(sorted(keys), ARRAY(Text))).column_valued("phrase")
+    is_a_name = (
+        select(literal(1))
+        .where(col(FactRow.tenant_id) == tenant_id, col(name) == asked)
+        .limit(1)
+        .scalar_subquery()
+        .is_not(None)
+        for name in (FactRow.name_key, FactRow.type_key)
+    )
+    return set(await session.exec(select(asked).where(or_(*is_a_name))))
+
+
+async def _authors(session: Session, tenant_id: UUID, head: Head | None) -> list[str]:
+    query = select(VERSIONS.c.created_by).distinct().where(VERSIONS.c.tenant_id == tenant_id)
+    return list(
+        await session.exec(query.where(VERSIONS.c.workflow_id == head.workflow_id) if head else query)
+    )

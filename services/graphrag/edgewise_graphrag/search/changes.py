@@ -1,0 +1,60 @@
+"""What was added, removed and modified: the starts and ends of facts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, func, or_
+from sqlmodel import col
+
+from edgewise.models.queries import Action, FactChange, Plan
+from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope
+from edgewise_graphrag.sql import pick
+from edgewise_graphrag.tables import FactRow
+from edgewise_platform.versions import VERSIONS
+
+
+async def changes(scope: Scope, plan: Plan, nodes: set[NodeRef] | None, kinds: Sequence[str]) -> list[Hit]:
+    """The newest first. With `nodes`, only changes to those and to their edges."""
+    ways: dict[Action, tuple[Any, ColumnElement[bool]]] = {
+        "added": (FactRow.from_version, col(FactRow.was_added).is_(True)),
+        "modified": (FactRow.from_version, col(FactRow.was_added).is_(False)),
+        "removed": (FactRow.until_version, col(FactRow.was_removed).is_(True)),
+    }
+    found = []
+    for action, (version, is_that) in ways.items():
+        if plan.action not in (action, None):
+            continue
+        its_version = and_(
+            VERSIONS.c.tenant_id == FactRow.tenant_id,
+            VERSIONS.c.workflow_id == FactRow.workflow_id,
+            VERSIONS.c.version == version,
+        )
+        ends = (col(FactRow.source), col(FactRow.target))
+        query = pick(*REF, *ends, VERSIONS.c.version, VERSIONS.c.created_at, VERSIONS.c.created_by)
+        query = query.where(its_version, is_that, scope.ever_held, scope.wants(kinds), *_bounds(scope, plan))
+        for row in await scope.fetch(query):
+            touched = (row.key,) if row.kind == "node" else (row.source, row.target)
+            if nodes is None or any((row.workflow_id, node_id) in nodes for node_id in touched):
+                change = FactChange(
+                    action=action, version=row.version, changed_at=row.created_at, changed_by=row.created_by
+                )
+                reason = f"It was {action} in version {row.version} by {row.created_by}."
+                found.append((-row.created_at.timestamp(), Hit(Ref.to(row), reason, change=change)))
+    return [hit for _, hit in sorted(found, key=lambda each: (each[0], each[1].ref, each[1].reason))]
+
+
+def _bounds(scope: Scope, plan: Plan) -> list[ColumnElement[bool]]:
+    version, moment = VERSIONS.c.version, VERSIONS.c.created_at
+    bounds = [version <= scope.version if scope.workflow_id else moment <= scope.moment]
+    if plan.version is not None:
+        bounds.append(version <= plan.version)
+    if plan.since_version is not None:
+        bounds.append(version > plan.since_version)
+    if plan.until:
+        bounds.append(moment <= plan.until)
+    if plan.since:
+        bounds.append(moment > plan.since)
+    if plan.author:
+        author, asked = func.lower(VERSIONS.c.created_by), func.lower(plan.author)
+        bounds.append(or_(author == asked, func.split_part(author, "@", 1) == asked))
+    return bounds

@@ -1,0 +1,48 @@
+"""Splits a question about an edge into what it says of the edge's start and of its end.
+
+"Where does the written narration get turned into speech?" names what arrives, then what is done with it.
+"""
+
+import re
+from typing import NamedTuple
+
+_ASKING = re.compile(r"\b(?:where|what|which|how|when) (?:step|node|does|do|is|are|will)\b", re.IGNORECASE)
+_OPENING_CLAUSE = re.compile(r"(?:after|once|when|if)\b(.*?),(.*)", re.IGNORECASE | re.DOTALL)
+_CLOSING_CLAUSE = re.compile(
+    r"(.{3,}?)\b(?:only )?(?:after|once|when|if|while)\b(.*)", re.IGNORECASE | re.DOTALL
+)
+_VERB = re.compile(
+    r"\w+ed|go|goes|becomes?|ends?|sent|put|made|told|written|kept|built|run|set|cut|split|thrown|taken|given"
+    r"|shown|read|found|done|drawn|chosen|held|left|paid"
+)
+_NEVER_BEFORE_THE_VERB = frozenset({"the", "a", "an", "each", "that", "we"})
+_GETS = frozenset({"get", "gets"})
+
+
+class Clauses(NamedTuple):
+    whole: str
+    cause: str
+    effect: str
+    """Each is the whole, if the question cannot be split."""
+
+
+def clauses_of(question: str) -> Clauses:
+    main, causes = question.strip(" ?.\n"), []
+    whole = " ".join(_ASKING.sub("", main).split()) or question
+    if found := _OPENING_CLAUSE.match(main):
+        causes, main = [found[1]], found[2]
+    if found := _CLOSING_CLAUSE.match(main):
+        causes, main = [*causes, found[2]], found[1]
+    words = _ASKING.sub("", main).split()
+    if words[:1] in (["we"], ["I"], ["you"]):
+        subject, effect = [], words[1:]
+    elif verbs := [
+        place
+        for place in range(1, len(words))
+        if _VERB.fullmatch(words[place]) and words[place - 1].lower() not in _NEVER_BEFORE_THE_VERB
+    ]:
+        verb = next((place for place in verbs if _GETS.intersection(words[:place])), verbs[-1])
+        subject, effect = [word for word in words[:verb] if word not in _GETS], words[verb:]
+    else:
+        subject = effect = words
+    return Clauses(whole, " ".join([*causes, *subject]).strip() or whole, " ".join(effect) or whole)

@@ -1,0 +1,63 @@
+"""Nearest neighbours among the rows that pass a filter."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pgvector.sqlalchemy import HALFVEC
+from sqlalchemy import ColumnElement, Float, LargeBinary, cast, func, literal, literal_column
+from sqlmodel import col, select
+
+from edgewise_graphrag.sql import Query, Record, pick
+from edgewise_graphrag.tables import INDEXED_DIMENSIONS, Searchable
+from edgewise_graphrag.vectors.encoder import Vectors
+from edgewise_platform.database import Database, Session
+
+_MOST_SCANNED = 3000
+"""Up to this many rows, comparing each costs less than filtering what the index offers."""
+_INDEX_SETTINGS = {
+    "hnsw.ef_search": "400",
+    "hnsw.iterative_scan": "relaxed_order",
+    "hnsw.max_scan_tuples": "50000",
+    "hnsw.scan_mem_multiplier": "8",
+    "enable_sort": "off",  # which leaves the planner only the index, however stale its statistics
+    "jit": "off",
+}
+
+
+def distance(table: type[Searchable], vector: Vectors) -> ColumnElement[float]:
+    return col(table.embedding).op("<=>", return_type=Float)(cast(literal(vector, HALFVEC), HALFVEC))
+
+
+def _indexed_distance(table: type[Searchable], vector: Vectors) -> ColumnElement[float]:
+    # Constants and not parameters, or a prepared statement would not match the index.
+    start = func.subvector(table.embedding, literal_column("1"), literal_column(str(INDEXED_DIMENSIONS)))
+    asked = cast(literal(vector[:INDEXED_DIMENSIONS], HALFVEC), HALFVEC)
+    return cast(start, HALFVEC(INDEXED_DIMENSIONS)).op("<=>", return_type=Float)(asked)
+
+
+def packed(table: type[Searchable]) -> ColumnElement[bytes]:
+    """A vector in binary, which is read many times faster than its text."""
+    return func.halfvec_send(table.embedding, type_=LargeBinary)
+
+
+def unpacked(vector: bytes) -> Vectors:
+    return np.frombuffer(vector, ">f2", offset=4).astype(np.float32)
+
+
+async def are_few(session: Session, rows: Query) -> bool:
+    limited = rows.with_only_columns(literal(1), maintain_column_froms=True).limit(_MOST_SCANNED + 1)
+    count = (await session.exec(select(func.count()).select_from(limited.subquery()))).one()
+    return count <= _MOST_SCANNED
+
+
+async def by_index(
+    database: Database, table: type[Searchable], rows: Query, vector: Vectors, count: int
+) -> Sequence[Record] | None:
+    """Approximately the nearest rows. None if the index cannot give that many, so that a scan must."""
+    async with database.engine.begin() as connection:
+        settings = (
+            func.set_config(name, value, literal(value=True)) for name, value in _INDEX_SETTINGS.items()
+        )
+        await connection.execute(pick(*settings))
+        found = (await connection.execute(rows.order_by(_indexed_distance(table, vector)).limit(count))).all()
+    return found if len(found) == count else None
