@@ -1,0 +1,188 @@
+"""n8n's workflow files. Their nodes are external: versioned, searched and learnt from, but not run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel, to_snake
+
+from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.format import Format, Translation
+from edgewise_core.canvas import ERROR, CanvasFields, Edge, Node, Number, Position
+from edgewise_core.expressions import ArrayExpression, Expression, FirstExpression, path_to
+from edgewise_core.limits import Limits
+from edgewise_core.model import Name, is_name
+from edgewise_core.ports import Port, Ports
+from edgewise_core.values import Json, JsonObject
+from edgewise_platform.intake import assemble, refuse_oversized
+from edgewise_platform.redaction import is_secret_name
+
+_MAIN = "main"
+_EXPRESSION = re.compile(r"^=.*\{\{", re.DOTALL)
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="allow", coerce_numbers_to_str=True)
+
+
+class _Step(_Record):
+    id: str | None = None
+    name: Name
+    type: Name
+    type_version: float = 1
+    position: tuple[Number, Number] | None = None
+    parameters: JsonObject = Field(default_factory=dict)
+    notes: str = ""
+    on_error: str | None = None
+
+    @property
+    def kind(self) -> str:
+        """The type without its package, as in `if`."""
+        return self.type.rpartition(".")[2]
+
+
+class _Target(_Record):
+    node: str
+
+
+class _Tag(_Record):
+    name: str
+
+
+class _File(_Record):
+    id: str | None = None
+    name: str | None = None
+    description: str | None = None
+    tags: list[_Tag | str] | None = None
+    nodes: list[_Step]
+    connections: dict[str, dict[Name, list[list[_Target] | None]]]
+    """By the source's name, then by the kind of link, then by output slot."""
+
+
+class _Link(NamedTuple):
+    source: str
+    outcome: str | None
+    target: str
+    port: str
+
+
+def _recognises(document: JsonObject) -> bool:
+    return isinstance(document.get("nodes"), list) and isinstance(document.get("connections"), dict)
+
+
+def _translate(document: JsonObject, limits: Limits) -> Translation:
+    refuse_oversized(document, limits)
+    file = _File.model_validate(document)
+    losses = [Loss(code="does_not_run", message="n8n's nodes are kept with their settings, but do not run.")]
+    links = list(dict.fromkeys(_links(file, losses)))
+    refuse_oversized({"edges": links}, limits)
+    touching = defaultdict(list)
+    for link in links:
+        for end in {link.source, link.target}:
+            touching[end].append(link)
+    canvas = CanvasFields(
+        name=file.name or "",
+        description=file.description or "",
+        tags=list(dict.fromkeys(tag if isinstance(tag, str) else tag.name for tag in file.tags or ())),
+        nodes=[_node(step, touching[_id(step)], losses) for step in file.nodes],
+        edges=[
+            Edge(source=source, outcome=outcome, target=target)
+            for source, outcome, target in dict.fromkeys(link[:3] for link in links)
+        ],
+    )
+    return Translation(assemble(canvas), file.id, losses)
+
+
+def _id(step: _Step) -> str:
+    return step.id if step.id and is_name(step.id) else step.name
+
+
+def _links(file: _File, losses: list[Loss]) -> Iterator[_Link]:
+    steps = {step.name: step for step in file.nodes if step.kind != "stickyNote"}
+    for source, kinds in file.connections.items():
+        for kind, slots in kinds.items():
+            port = "items" if kind == _MAIN else to_snake(kind.removeprefix("ai_"))
+            for slot, targets in enumerate(slots):
+                for target in (each.node for each in targets or ()):
+                    if source in steps and target in steps:
+                        outcome = _outcome(steps[source], slot, len(slots)) if kind == _MAIN else None
+                        yield _Link(_id(steps[source]), outcome, _id(steps[target]), port)
+                    else:
+                        message = f"The link from {source} to {target} names a node that is gone."
+                        losses.append(Loss(code="dangling_edge", message=message))
+
+
+def _outcome(step: _Step, slot: int, slots: int) -> str | None:
+    names = _slot_names(step)
+    if step.on_error == "continueErrorOutput" and slot >= max(len(names), 1) and slot == slots - 1:
+        return ERROR
+    name = names[slot] if slot < len(names) else None
+    if isinstance(name, str) and is_name(name):
+        return name
+    has_one_exit = slots - (step.on_error == "continueErrorOutput") <= 1 and step.kind != "switch"
+    return None if has_one_exit else f"output {slot}"
+
+
+def _slot_names(step: _Step) -> list[Json]:
+    match step.kind, step.parameters:
+        case "if", _:
+            return ["true", "false"]
+        case "splitInBatches", _ if step.type_version >= 2:  # noqa: PLR2004
+            return ["loop", "done"] if step.type_version < 3 else ["done", "loop"]  # noqa: PLR2004
+        case "switch", {"rules": {"values": list(rules)} | {"rules": list(rules)}}:
+            return [rule.get("outputKey") if isinstance(rule, dict) else None for rule in rules]
+        case "textClassifier", {"categories": {"categories": list(rules)}}:
+            return [rule.get("category") if isinstance(rule, dict) else None for rule in rules]
+    return []
+
+
+def _node(step: _Step, links: list[_Link], losses: list[Loss]) -> Node:
+    node_id = _id(step)
+    position = step.position and Position(x=step.position[0], y=step.position[1])
+    shared: JsonObject = {"id": node_id, "label": step.name, "description": step.notes, "position": position}
+    if step.kind == "stickyNote":
+        return Node(**shared, type="comment", config={"text": str(step.parameters.get("content", ""))})
+    sources: dict[str, list[Expression]] = defaultdict(list)
+    for source, port in dict.fromkeys((link.source, link.port) for link in links if link.target == node_id):
+        sources[port].append(path_to("nodes", source, port))
+    config = _without_secrets(step.parameters)
+    if config != step.parameters:
+        message = f"{step.name} had a password or key among its settings, which was not saved."
+        losses.append(Loss(node_id=node_id, code="secret_removed", message=message))
+    return Node(
+        **shared,
+        type=step.type,
+        config=config,
+        inputs={port: _gathered(port, paths) for port, paths in sources.items()},
+        ports=Ports(
+            inputs={port: Port(type=port) for port in sources},
+            outputs={link.port: Port(type=link.port) for link in links if link.source == node_id},
+        ),
+        data=step.model_dump(
+            by_alias=True,
+            exclude_unset=True,
+            exclude={"id", "name", "type", "position", "parameters", "notes"},
+        ),
+    )
+
+
+def _gathered(port: str, paths: list[Expression]) -> Expression:
+    if len(paths) == 1:
+        return paths[0]
+    return FirstExpression(first=paths) if port == "items" else ArrayExpression(array=paths)
+
+
+def _without_secrets(value: Json, name: str = "") -> Json:
+    if isinstance(value, list):
+        return [_without_secrets(item, name) for item in value]
+    if isinstance(value, dict):
+        # A header or a field is written as {"name": "Authorization", "value": "…"}.
+        named = {"value": str(value.get("name", ""))}
+        return {key: _without_secrets(item, str(named.get(key, key))) for key, item in value.items()}
+    is_literal = isinstance(value, str) and not _EXPRESSION.match(value)
+    return "" if is_literal and is_secret_name(name) and not name.endswith("Type") else value
+
+
+N8N = Format("n8n", _recognises, _translate)
