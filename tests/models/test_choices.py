@@ -79,8 +79,8 @@ def test_a_classifier_never_guesses_a_category(model, model_api):
         (TEAMS | {"confidence_threshold": 0.5}, votes({"A": 0.5, "B": 0.5}), "billing", {"confidence": 0.5}),
         ({"options": ["B", "A"]}, votes({"D": 0.9, "C": 0.1}), "A", {"choice": "A"}),
         (LEVELS, votes({"C": 0.5, "B": 0.3, "A": 0.2}), "high", {"score": 1.3, "confidence": 0.5}),
-        (NOUL, votes({"B": 0.8, "A": 0.2}), "no", {"noul": 0.2}),
-        (NOUL, votes({"B": 0.5, "A": 0.5}), "yes", {"noul": 0.5}),
+        (NOUL, votes({"no": 0.5, "No": 0.3, "yes": 0.2}), "no", {"noul": 0.2}),
+        (NOUL, votes({"no": 0.5, "yes": 0.5}), "yes", {"noul": 0.5}),
     ],
 )
 def test_a_decision_follows_the_probabilities_of_the_tokens(
@@ -98,7 +98,7 @@ def test_a_decision_follows_the_probabilities_of_the_tokens(
         (TEAMS, {"answer": "A"}, ["confidence", "probabilities"]),
         (TEAMS, votes({"A": 0.6}), ["confidence", "probabilities"]),
         (LEVELS, {"answer": "A"}, ["score", "confidence", "probabilities"]),
-        (NOUL, {"answer": "A"}, ["noul"]),
+        (NOUL, {"answer": "yes"}, ["noul"]),
         (
             {"options": [f"team {n}" for n in range(30)]},
             {"answer": "team 29"},

@@ -156,3 +156,25 @@ def test_publishing_pins_a_tenants_activity_that_is_used_as_a_tool(model_api, ou
     declare("/second")
     model_api.run(workflow)
     assert outside.count("/first", "/second") == [1, 0]
+
+
+def test_no_part_of_a_secret_is_left_where_a_text_is_cut(model, model_api, outside):
+    secret = "SECRET-" + "z" * 400
+    model_api.ok("PUT", "/secrets/LONG", {"value": secret})
+    outside.script("/hook", Reply(400, secret.encode()), Reply(body=f"{'x' * 49_800}{secret}".encode()))
+    model.will(Says(calls=[("post", {})] * 2), "Done.")
+    given = {"url": value(f"{outside.url}/hook"), "bearer_token": {"secret": "LONG"}}
+    inputs = TASK | {"fixed_arguments": {"object": {"post": {"object": given}}}}
+    step = run_node(model_api, "agent", {"tools": [POST]}, inputs)
+    assert ["[redacted]" in text for text in told(model.requests[1])] == [True, True]
+    assert "SECRET-" not in str([outputs(step), model.requests[1].body])
+
+
+def test_an_mcp_argument_is_fixed_or_the_agent_does_not_start(model, model_api, mcp):
+    def run_with(**fixed):
+        inputs = TASK | literals(fixed_arguments={"m": fixed}, mcp_auth={"m": TOKEN})
+        return run_node(model_api, "agent", {"tools": [{"name": "m", "mcp_url": mcp.url}]}, inputs)
+
+    model.will(Says(calls=[("math_add", {"a": 1, "b": 1})]), "Done.")
+    assert (outputs(run_with(b=10))["response"], mcp.added) == ("Done.", [(1, 10)])
+    assert (error_code(run_with(c=10)), len(model.requests)) == ("invalid_arguments", 2)

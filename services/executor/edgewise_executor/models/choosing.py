@@ -62,7 +62,7 @@ async def decide(models: Models, call: EffectCall) -> Finished:
             task = paragraphs(_TASKS[config.question_type], instructions)
             vote = await ballot.cast(client, config, task, user(state))
     why = "The model's server gave no probabilities for the options"
-    if chosen.protocol != "systemone" and not ballot.is_lettered:
+    if chosen.protocol != "systemone" and not ballot.takes_one_token:
         why = "A chat model gives no probabilities for this many options"
     if vote.probabilities is None:
         call.notes.append(f"{why}, so they are null.")

@@ -1,11 +1,18 @@
 """The agent node. Each turn and each call of a tool is stored as it ends, so that a restart repeats none."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import asdict, replace
 from functools import partial
 
 from edgewise.models.usage import Usage
+from edgewise_core.expressions import (
+    ArrayExpression,
+    Expression,
+    FirstExpression,
+    ObjectExpression,
+    SecretExpression,
+)
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.agent import Agency
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
@@ -14,6 +21,7 @@ from edgewise_executor.models.access import Models
 from edgewise_executor.models.pictures import Pictures
 from edgewise_executor.models.prompts import conversation, forwarding, images_of, options_of, paragraphs
 from edgewise_executor.models.writing import checked_text
+from edgewise_executor.secrets.redaction import Redactor
 from edgewise_executor.tools.offers import Offer, open_offers
 from edgewise_executor.tools.source import ToolResult
 from edgewise_executor.tools.toolbox import Toolbox
@@ -39,6 +47,8 @@ class _Dialogue:
         self._client = client
         self._offers = offers
         self._messages = messages
+        # The engine redacts what is stored, but could not recognise a secret in text that is cut short here.
+        self._redactor = Redactor([*_secrets_in(ObjectExpression(object=call.node.node.inputs), call.inputs)])
 
     async def hold(self) -> Finished:
         turns: list[JsonObject] = []
@@ -82,14 +92,32 @@ class _Dialogue:
             record["arguments"] = _arguments(request["arguments"])
             used = await self._offers[request["name"]].use(self._part(number), record["arguments"])
         except NodeFailure as failure:
-            return record | {"error": {"code": failure.code, "message": failure.message}}
-        return record | asdict(_shortened(used))
+            return record | {
+                "error": {"code": failure.code, "message": self._redactor.message(failure.message)}
+            }
+        return record | asdict(_shortened(ToolResult(**self._redactor.value(asdict(used)))))
 
     def _part(self, number: int) -> EffectCall:
         async def once(name: str, work: Callable[[], Awaitable[Json]]) -> Json:
             return await self._call.once(f"call {number}: {name}", work)
 
         return replace(self._call, idempotency_key=f"{self._call.idempotency_key}-{number}", once=once)
+
+
+def _secrets_in(expression: Expression, value: Json) -> Iterator[str]:
+    """The parts of an opened value that came from secrets."""
+    match expression, value:
+        case SecretExpression(), str():
+            yield value
+        case ObjectExpression(object=fields), dict():
+            for name in fields.keys() & value.keys():
+                yield from _secrets_in(fields[name], value[name])
+        case ArrayExpression(array=items), list():
+            for item, opened in zip(items, value, strict=False):
+                yield from _secrets_in(item, opened)
+        case FirstExpression(first=items), _:
+            for item in items:
+                yield from _secrets_in(item, value)
 
 
 def _arguments(text: str) -> JsonObject:

@@ -1,7 +1,6 @@
 """An agent's tools as its model sees them: under names that it can call, and without the fixed arguments."""
 
 import re
-from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -51,7 +50,8 @@ async def open_offers(toolbox: Toolbox, call: EffectCall, stack: AsyncExitStack)
             offers[shown.name] = Offer(shown, source, entry.name, fixed, entry.only)
             continue
         # Stored, so that the turns before and after a restart speak of the same tools.
-        for tool in _chosen(entry, await call.once(f"tools of {entry.name}", partial(_listing, source))):
+        listing = await call.once(f"tools of {entry.name}", partial(_listing, source))
+        for tool in _chosen(entry, listing, fixed):
             own = {name: fixed[name] for name in schemas.property_names(tool.parameters) if name in fixed}
             shown = Tool(_free(tool.name, offers), tool.description, _open_part(tool, own, None))
             offers[shown.name] = Offer(shown, source, tool.name, own, None)
@@ -62,10 +62,14 @@ async def _listing(source: Source) -> Json:
     return [asdict(tool) for tool in await source.tools()]
 
 
-def _chosen(entry: AgentTool, listing: list[JsonObject]) -> Iterator[Tool]:
+def _chosen(entry: AgentTool, listing: list[JsonObject], fixed: JsonObject) -> list[Tool]:
     if missing := set(entry.only or ()) - {tool["name"] for tool in listing}:
         raise NodeFailure("unknown_tool", f"The MCP server {entry.name} has no tool {min(missing)!r}.")
-    return (Tool(**tool) for tool in listing if entry.only is None or tool["name"] in entry.only)
+    tools = [Tool(**tool) for tool in listing if entry.only is None or tool["name"] in entry.only]
+    # After a typo, the model would be free to set the argument that was meant to be fixed.
+    if unused := fixed.keys() - {name for tool in tools for name in schemas.property_names(tool.parameters)}:
+        raise NodeFailure("invalid_arguments", f"No tool of {entry.name} takes the fixed {min(unused)!r}.")
+    return tools
 
 
 def _free(name: str, taken: dict[str, Offer]) -> str:
