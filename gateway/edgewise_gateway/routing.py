@@ -13,6 +13,7 @@ _BY_FIRST_SEGMENT = {
     "reason": "reasoner",
     "runs": "executor",
     "waits": "executor",
+    "backtests": "executor",
     "hooks": "executor",
     "callbacks": "executor",
     "secrets": "executor",
@@ -29,6 +30,9 @@ _UNDER_A_WORKFLOW = {
     "reason": "reasoner",
     "runs": "executor",
     "triggers": "executor",
+    "conversations": "executor",
+    "backtests": "executor",
+    "proofs": "reasoner",
     "query": "graphrag",
 }
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")

@@ -13,7 +13,7 @@ PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}"}
 LEAST_ROLE = {
     r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
     r"GET (/secrets|.*/triggers)": "editor",
-    r"POST /runs/.*": "runner",
+    r"POST /runs/.*|DELETE .*/conversations/.*": "runner",
     r"POST /index/rebuild": "admin",
     r"POST /knowledge-bases/.*/search": "viewer",
     r"POST /workflows/\{workflow_id\}/runs": "runner",
@@ -68,7 +68,9 @@ def test_another_tenant_finds_nothing(installation, api):
         if (
             "{workflow_id}" in path and method != "PUT" and not path.endswith("/import")
         ):  # those make their own
-            there = path.format(workflow_id=workflow.split("/")[2], edge_id="edge", trigger_id=uuid4())
+            there = path.format(
+                workflow_id=workflow.split("/")[2], edge_id="edge", trigger_id=uuid4(), conversation_id="c"
+            )
             stranger.refused(404, "workflow_not_found", method, there, example_body(method.lower(), path))
         elif "{run_id}" in path:
             there = path.format(run_id=run["id"])

@@ -5,6 +5,7 @@ from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.paths import follow
 from edgewise_core.running.program import VersionRef, compile_program
+from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.validation import validate
 
@@ -49,7 +50,7 @@ def diagnostics(document, **workflows):
 def walk(document, inputs=None, limits=None, **workflows):
     limits, ready = limits or Limits(), flow(document, **workflows)
     program = compile_program(VersionRef("top", 1), ready.canvas, ready.catalog, limits)
-    return Walk(program, inputs or {}, CONTEXT, limits)
+    return Walk(program, inputs or {}, Setup(context=CONTEXT, limits=limits))
 
 
 def run(document, inputs=None, limits=None, **workflows):

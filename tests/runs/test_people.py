@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.canvases import START, canvas, chain, end, fields, node, on, path, pause, value
+from tests.canvases import START, canvas, chain, end, fields, node, on, path, pause, state, value
 from tests.installation import eventually
 from tests.runs.support import answer, calls, run_of
 
@@ -128,3 +128,31 @@ def test_a_waiting_run_holds_nothing_in_the_engine(installation, api):
 def test_a_mistaken_pause_is_found_on_save(api, config):
     saved = api.ok("POST", "/workflows", canvas([pause("ask", **config)]))
     assert [found["code"] for found in saved["diagnostics"]] == ["invalid_config"]
+
+
+def test_a_conversation_goes_on_from_its_last_successful_run(api):
+    said = {"default": [], "reducer": "append"}
+    nodes = [
+        node("note", writes={"state.all": path("input.x"), "state.now": path("input.x")}),
+        pause("ask"),
+        end(all=path("state.all"), now=path("state.now")),
+    ]
+    workflow = api.create(
+        canvas(nodes, input=fields(x="string"), state=state(all=said | {"scope": "conversation"}, now=said))
+    )
+
+    def say(text, name, outcome="approved"):
+        return answer(
+            api, api.run(workflow, {"x": text}, conversation_id=name)["waiting"][0], outcome, wait=True
+        )
+
+    say("a", "ours"), say("lost", "ours", "rejected"), say("other", "theirs")
+    assert api.run(workflow, {"x": "dry"}, conversation_id="ours", dry_run=True)["output"]["all"] == [
+        "a",
+        "dry",
+    ]
+    second = say("b", "ours")
+    assert second["output"] == {"all": ["a", "b"], "now": ["b"]}
+    assert api.ok("GET", f"{workflow}/conversations/ours")["state"] == {"all": ["a", "b"]}
+    api.ok("DELETE", f"{workflow}/conversations/ours")
+    assert (say("c", "ours")["output"]["all"], api.steps(second)[-1]["outputs"]) == (["c"], second["output"])

@@ -131,7 +131,7 @@ class Contract(Model):
     input: JsonObject | None = Field(default=None, exclude_if=is_none)
     """JSON Schema of a run's inputs. Defaults of top-level properties are filled in."""
     state: JsonObject | None = Field(default=None, exclude_if=is_none)
-    """JSON Schema of the state. A property may have a `default` and a `reducer`."""
+    """JSON Schema of the state. A property may have a `default`, a `reducer` and a `scope`."""
     output: JsonObject | None = Field(default=None, exclude_if=is_none)
     """JSON Schema of a run's output."""
     output_bindings: dict[str, Expression] = Field(default_factory=dict, exclude_if=is_empty)

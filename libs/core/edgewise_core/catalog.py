@@ -23,10 +23,11 @@ from edgewise_core.nodes.markers import COMMENT, PROCESS, START
 from edgewise_core.nodes.models import MODEL_TYPES
 from edgewise_core.nodes.pause import PAUSE
 from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call, output_of
+from edgewise_core.nodes.tenant_activity import TenantActivity
 from edgewise_core.nodes.trigger import TRIGGER
 from edgewise_core.paths import NotationError, Part, Path, state_target
 from edgewise_core.ports import Ports, ports_of
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, canonical
 
 BUILT_IN_TYPES: Mapping[str, NodeType] = {
     node_type.name: node_type
@@ -118,6 +119,13 @@ class TypedNode:
         outputs = ends or {name: port.json_schema for name, port in self.ports.outputs.items()}
         optional = self.config.optional_outputs()
         return {"properties": outputs, "required": [name for name in outputs if name not in optional]}
+
+    @cached_property
+    def settings(self) -> str:
+        """All that decides what the node does with its inputs. A setting left out counts as its default."""
+        stated = self.node.model_dump(include={"type", "retry", "timeout_seconds"})
+        endpoint = self.type.endpoint if isinstance(self.type, TenantActivity) else None
+        return canonical([stated, self.config.model_dump(mode="json"), endpoint and endpoint.model_dump()])
 
     @cached_property
     def outcome_reasons(self) -> Mapping[str, str]:

@@ -33,11 +33,11 @@ class MissingValue(NodeFailure):
         super().__init__("missing_value", f"{what} has no value.")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SecretHandle:
     """Stands for a secret until an effect opens it."""
 
-    name: str
+    secret: str
 
 
 def _require(scope: Scope, path: Path) -> Json:

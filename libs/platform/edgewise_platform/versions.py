@@ -65,6 +65,10 @@ class Head:
     def live(self) -> int:
         return self.published or self.latest
 
+    def unpublished(self) -> "Head":
+        """With this, even the published version is pinned as it would be if it were published now."""
+        return replace(self, published=None, published_pins=None)
+
     def existing(self, version: int) -> int:
         if version > self.latest:
             raise NotFound(

@@ -5,7 +5,9 @@ from functools import partial
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from edgewise_executor.backtests import routes as backtests
 from edgewise_executor.callbacks import routes as callbacks
+from edgewise_executor.conversations import routes as conversations
 from edgewise_executor.data.handlers import data_handlers
 from edgewise_executor.effects.call import Handler
 from edgewise_executor.effects.http_request import http_request
@@ -42,6 +44,8 @@ _FEATURES = (
     control,
     retrying,
     waits,
+    conversations,
+    backtests,
     callbacks,
     triggers,
     hooks,

@@ -1,6 +1,8 @@
 """Every table of the schema."""
 
+from edgewise_executor.backtests import tables as backtests
 from edgewise_executor.callbacks import tables as callbacks
+from edgewise_executor.conversations import tables as conversations
 from edgewise_executor.engine import tables as engine
 from edgewise_executor.files import tables as files
 from edgewise_executor.models import tables as models
@@ -12,5 +14,17 @@ from edgewise_executor.triggers import tables as triggers
 from edgewise_executor.waits import tables as waits
 from edgewise_platform.web.idempotency import idempotency_table
 
-FEATURES = (callbacks, engine, files, models, repositories, runs, secrets, triggers, waits)
+FEATURES = (
+    backtests,
+    callbacks,
+    conversations,
+    engine,
+    files,
+    models,
+    repositories,
+    runs,
+    secrets,
+    triggers,
+    waits,
+)
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)

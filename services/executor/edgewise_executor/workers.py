@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
+from edgewise_executor.backtests.replaying import continue_backtests, delete_old_backtests
 from edgewise_executor.callbacks.courier import Courier
 from edgewise_executor.effects.call import Handlers
 from edgewise_executor.effects.performing import Performer
@@ -28,6 +29,7 @@ async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
 
     async def sweep() -> None:
         await tidy_legs(database)
+        await delete_old_backtests(database)
         if settings.run_retention_days:
             await delete_old_runs(database, settings.run_retention_days)
         await asyncio.sleep(settings.sweep_seconds)
@@ -39,6 +41,7 @@ async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
         repeating(
             pass_deadlines=partial(pass_deadlines, database, signals),
             fire_schedules=partial(fire_due_schedules, parts),
+            continue_backtests=partial(continue_backtests, parts),
             sweep=sweep,
         ),
     ):

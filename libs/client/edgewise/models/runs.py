@@ -151,3 +151,10 @@ class Run(Reply):
     @property
     def is_final(self) -> bool:
         return self.status in FINAL_STATUSES
+
+
+class Conversation(Reply):
+    workflow_id: str
+    conversation_id: str
+    state: JsonObject
+    updated_at: Timestamp

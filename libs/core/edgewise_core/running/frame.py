@@ -158,11 +158,13 @@ class Frame:
             for name, expression in self._flow.canvas.contract.output_bindings.items():
                 output[name] = expression.evaluate(View(self, None))
             self.run.gauge.check(output)
+            kept = {name: self.state.read(name, before=None) for name in self.program.conversation_fields}
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
         if violations := self.program.output_checker.violations(output):
             return Failed("invalid_output", f"The output breaks the contract: {summarise(violations)}.")
-        return Succeeded(ends[-1].outcome if ends else OK, output)
+        remembered = {name: value for name, value in kept.items() if value is not MISSING}
+        return Succeeded(ends[-1].outcome if ends else OK, output, remembered)
 
     def read(self, path: Path, reader: str | None) -> Json:
         """Validation has made sure that a node reads only itself and its ancestors."""

@@ -6,11 +6,6 @@ from datetime import datetime
 from typing import assert_never
 from uuid import UUID
 
-from pydantic import BaseModel, Field
-
-from edgewise_core.context import RunContext
-from edgewise_core.limits import Limits
-from edgewise_core.model import is_empty
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import (
@@ -27,19 +22,10 @@ from edgewise_core.running.journal import (
 )
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
-from edgewise_core.running.stand_ins import StandIn, StandIns
+from edgewise_core.running.setup import Setup
+from edgewise_core.running.stand_ins import StandIns
 from edgewise_core.running.walk import Walk
 from edgewise_core.values import Json, JsonObject
-
-
-class Setup(BaseModel, frozen=True):
-    """What a run begins with, besides its program and its inputs."""
-
-    context: RunContext
-    limits: Limits
-    starts_paused: bool = Field(default=False, exclude_if=is_empty)
-    is_dry: bool = Field(default=False, exclude_if=is_empty)
-    stand_ins: dict[str, StandIn] = Field(default_factory=dict, exclude_if=is_empty)
 
 
 @dataclass(slots=True)
@@ -62,7 +48,7 @@ class Playback:
         self.is_paused = setup.starts_paused
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
-        self._walk = Walk(program, inputs, setup.context, setup.limits, observer)
+        self._walk = Walk(program, inputs, setup, observer)
         self._stand_ins = StandIns(setup.stand_ins) if setup.is_dry else None
         self._held: dict[StepKey, None] = {}
         """Effects that were due when the run was paused, in order."""

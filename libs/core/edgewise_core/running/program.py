@@ -36,6 +36,9 @@ class Program:
         self.flow = flow
         self.callees = callees
         self.state_fields = schemas.properties(flow.state_schema)
+        self.conversation_fields = [
+            name for name, field in self.state_fields.items() if field.get("scope") == "conversation"
+        ]
         self.state_checker = Checker(contract.state or {})
         self.output_checker = Checker(contract.output or {})
         self._input_checker = Checker(contract.input or {})

@@ -1,6 +1,6 @@
 """What passes between the walk and whatever drives it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from edgewise_core.catalog import TypedNode
@@ -41,6 +41,8 @@ class Failed:
 class Succeeded:
     outcome: str
     output: JsonObject
+    remembered: JsonObject = field(default_factory=dict)
+    """The state that the conversation's next run starts from."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,11 +38,11 @@ class StandIns:
         if effect.flow not in self._shapes:
             self._shapes[effect.flow] = _shapes_read(effect.flow)
         read = self._shapes[effect.flow].get(node.id, {})
-        outputs = _example(node.output_schema | {"type": "object"}, read, node.id)
+        outputs = made_up(node.output_schema | {"type": "object"}, read, node.id)
         return Finished(outputs | given.outputs, given.outcome or (node.outcomes or ("ok",))[0])
 
 
-def _example(declared: JsonObject, read: JsonObject, name: str) -> Json:
+def made_up(declared: JsonObject, read: JsonObject, name: str) -> Json:
     """A value of the declared type. Where that leaves room, of the type that is read."""
     schema = declared if schemas.json_types(declared) or "enum" in declared else read
     for keyword in ("examples", "enum"):
@@ -51,9 +51,9 @@ def _example(declared: JsonObject, read: JsonObject, name: str) -> Json:
     kind = min(schemas.json_types(schema) - {"null"}, default="string")
     if kind == "object":
         own, wanted = schemas.properties(declared), schemas.properties(read)
-        return {key: _example(own.get(key, {}), wanted.get(key, {}), f"{name}.{key}") for key in own | wanted}
+        return {key: made_up(own.get(key, {}), wanted.get(key, {}), f"{name}.{key}") for key in own | wanted}
     if kind == "array":
-        item = _example(schemas.items(declared), schemas.items(read), f"{name}[]")
+        item = made_up(schemas.items(declared), schemas.items(read), f"{name}[]")
         return [item] * min(read.get("x-length", 1), _LONGEST_LIST)
     return _SCALARS.get(kind, f"<{name}>")
 

@@ -1,6 +1,6 @@
 """The one walk: a pure state machine over a program.
 
-    walk = Walk(program, inputs, context, limits)
+    walk = Walk(program, inputs, setup)
     due = walk.advance()                 # computes every pure node that it can
     walk.settle(due[0].key, result)      # in any order, as results arrive
     due = walk.advance()                 # ... until walk.ending is set
@@ -11,8 +11,6 @@ Each call does only the work that has become possible, so a run or a replay of n
 from dataclasses import dataclass, field
 
 from edgewise_core.catalog import TypedNode
-from edgewise_core.context import RunContext
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished, PureConfig
 from edgewise_core.nodes.sub_workflow import Call
@@ -21,6 +19,7 @@ from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
+from edgewise_core.running.setup import Setup
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State
 from edgewise_core.values import JsonObject, NodeFailure
@@ -40,15 +39,16 @@ class Walk:
         self,
         program: Program,
         inputs: JsonObject,
-        context: RunContext,
-        limits: Limits,
+        setup: Setup,
         observer: Observer | None = None,
     ) -> None:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = run = Run(context, limits, Gauge(limits), observer)
-        state = State(program, run.gauge, program.state_default)
+        self._run = run = Run(setup.context, setup.limits, Gauge(setup.limits), observer)
+        state = State(
+            program, run.gauge, lambda name: setup.remembered.get(name, program.state_default(name))
+        )
         self._top = Frame(run, program, program.with_defaults(inputs), state, Site())
         self._open = {self._top: _Open(None)}
         self._waiting: dict[StepKey, Frame] = {}

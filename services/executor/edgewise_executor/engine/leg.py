@@ -22,7 +22,7 @@ from edgewise_executor.runs import journal
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.replay import Replay
-from edgewise_executor.runs.resting import final_columns, rest, resting_columns
+from edgewise_executor.runs.resting import final_columns, rest, store_state
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.signals import POLL_SECONDS, Signals, Topic
 from edgewise_executor.waits import opening
@@ -82,7 +82,7 @@ async def _give_up(database: Database, run: RunRow) -> None:
     async with database.transaction() as transaction:
         locked = await find_run(transaction, run.tenant_id, run.id, lock=True)
         if not locked.finished_at:
-            await rest(transaction, locked, final_columns(Ending(failed, locked.path)))
+            await store_state(transaction, locked, final_columns(Ending(failed, locked.path)))
 
 
 class _Leg:
@@ -203,7 +203,7 @@ class _Leg:
             if locked.finished_at or not locked.has_leg:
                 return True
             if await journal.length(transaction, locked.id) == self._playback.length:
-                await rest(transaction, locked, resting_columns(self._playback))
+                await rest(transaction, locked, self._playback)
                 return True
         await self._catch_up()
         return False

@@ -9,6 +9,52 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "backtests",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("workflow_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("pins", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("of_version", sa.Integer(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("unchanged", sa.Integer(), nullable=False),
+        sa.Column("changed", sa.Integer(), nullable=False),
+        sa.Column("undetermined", sa.Integer(), nullable=False),
+        sa.Column("shifts", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("before_run", sa.Uuid(), nullable=False),
+        sa.Column("leased_until", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("backtests_pkey")),
+        schema="executor",
+    )
+    op.create_index(
+        "backtests_under_way",
+        "backtests",
+        ["leased_until"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("status = 'running'"),
+    )
+    op.create_table(
+        "conversations",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("workflow_id", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("state", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "tenant_id", "workflow_id", "conversation_id", name=op.f("conversations_pkey")
+        ),
+        schema="executor",
+    )
+    op.create_index(
+        op.f("ix_executor_conversations_updated_at"),
+        "conversations",
+        ["updated_at"],
+        unique=False,
+        schema="executor",
+    )
+    op.create_table(
         "effect_costs",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("node_type", sa.Text(), nullable=False),
@@ -106,6 +152,7 @@ def upgrade() -> None:
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("inputs", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("setup", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("is_dry", sa.Boolean(), nullable=False),
         sa.Column("callback_url", sa.Text(), nullable=True),
         sa.Column("retry_of", sa.Uuid(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
@@ -192,6 +239,30 @@ def upgrade() -> None:
         unique=False,
         schema="executor",
         postgresql_where=sa.text("next_run_at IS NOT NULL"),
+    )
+    op.create_table(
+        "backtest_differences",
+        sa.Column("backtest_id", sa.Uuid(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=False),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["backtest_id"],
+            ["executor.backtests.id"],
+            name=op.f("backtest_differences_backtests_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["executor.runs.id"], name=op.f("backtest_differences_runs_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("backtest_id", "run_id", name=op.f("backtest_differences_pkey")),
+        schema="executor",
+    )
+    op.create_index(
+        op.f("ix_executor_backtest_differences_run_id"),
+        "backtest_differences",
+        ["run_id"],
+        unique=False,
+        schema="executor",
     )
     op.create_table(
         "callbacks",

@@ -11,7 +11,7 @@ from edgewise_executor.runs import journal
 from edgewise_executor.runs.records import as_run, find_run, refuse_if_finished
 from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.replying import current
-from edgewise_executor.runs.resting import rest, resting_columns
+from edgewise_executor.runs.resting import rest
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict
@@ -85,7 +85,7 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if not run.finished_at:
             await _command(transaction, run, caller, "cancelled")
             await replay.catch_up(transaction)
-            await rest(transaction, run, resting_columns(replay.playback))
+            await rest(transaction, run, replay.playback)
     executor.signals.journal_grew(run.id)
     executor.signals.rested(run.id)
     if run.status != "cancelled":  # its last result came first

@@ -1,6 +1,6 @@
 """Makes new runs, whoever asks for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -14,13 +14,15 @@ from edgewise_core.context import RunContext
 from edgewise_core.limits import Limits
 from edgewise_core.paths import pointer
 from edgewise_core.running.gauge import Gauge
-from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
+from edgewise_core.running.setup import Setup
 from edgewise_core.schemas import summarise
 from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_executor.conversations.memory import recall, remember
 from edgewise_executor.engine.queue import enqueue_leg
 from edgewise_executor.runs.programs import Programs
-from edgewise_executor.runs.resting import report_end, resting_columns
+from edgewise_executor.runs.resting import remembered_by, report_end, resting_columns
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Database, Session
 from edgewise_platform.ids import new_id
@@ -41,10 +43,11 @@ class Cause(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class NewRun:
     columns: JsonObject
+    remembered: JsonObject = field(default_factory=dict)
 
     @property
     def is_one_insert(self) -> bool:
-        return not self.columns["has_leg"] and not self.columns["callback_url"]
+        return not (self.columns["has_leg"] or self.columns["callback_url"] or self.remembered)
 
     async def store(self, session: Session) -> None:
         """In a transaction, unless it `is_one_insert`."""
@@ -53,6 +56,7 @@ class NewRun:
             await enqueue_leg(session, self.columns["tenant_id"], self.columns["id"], self.columns["legs"])
         elif self.columns["finished_at"]:
             report_end(session, self.columns)
+            await remember(session, self.columns, self.remembered)
 
 
 class Launcher:
@@ -68,6 +72,7 @@ class Launcher:
             head = await self._versions.head(session, caller.tenant_id, workflow_id)
             version = version_to_run(head, request.version, caller)
             pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
+            remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
         _check_stand_ins(pinned.program, request)
 
@@ -83,6 +88,7 @@ class Launcher:
         setup = Setup(
             context=context,
             limits=self._limits,
+            remembered=remembered,
             starts_paused=request.step,
             is_dry=request.dry_run,
             stand_ins=request.stand_ins,
@@ -97,13 +103,15 @@ class Launcher:
                 "reference": request.reference,
                 "inputs": request.inputs,
                 "setup": setup.model_dump(),
+                "is_dry": request.dry_run,
                 "callback_url": request.callback_url,
                 "retry_of": None,
                 "legs": 0,
                 **UNFINISHED,
                 **resting_columns(playback),
                 **(QUEUED if playback.pending else {}),
-            }
+            },
+            remembered_by(playback),
         )
 
 

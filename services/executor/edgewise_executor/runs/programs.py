@@ -53,7 +53,11 @@ class Programs:
 
     async def of_run(self, session: Session, run: RunRow) -> Pinned:
         ref = VersionRef(run.workflow_id, run.version)
-        return await self._pinned(session, run.tenant_id, ref, Pins.model_validate(run.pins), None)
+        return await self.of(session, run.tenant_id, ref, Pins.model_validate(run.pins))
+
+    async def of(self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins) -> Pinned:
+        """For a version that has been accepted with these pins."""
+        return await self._pinned(session, tenant_id, ref, pins, None)
 
     async def _pinned(
         self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None

@@ -37,7 +37,7 @@ def as_run(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> Run:
             **columns,
             "conversation_id": setup["context"]["conversation_id"],
             "trigger": setup["context"]["trigger"],
-            "dry_run": setup.get("is_dry", False),
+            "dry_run": columns["is_dry"],
             "waiting": waiting,
         }
     )

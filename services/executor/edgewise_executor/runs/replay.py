@@ -3,7 +3,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from edgewise_core.running.journal import Entry
-from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.playback import Playback
+from edgewise_core.running.setup import Setup
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.programs import Pinned
 from edgewise_executor.runs.tables import RunRow

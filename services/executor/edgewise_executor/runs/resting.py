@@ -10,6 +10,7 @@ from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Ending, Failed, Succeeded
 from edgewise_core.values import JsonObject
 from edgewise_executor.callbacks.outbox import add_callback
+from edgewise_executor.conversations.memory import remember
 from edgewise_executor.runs.records import as_run
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
@@ -33,7 +34,17 @@ def resting_columns(playback: Playback) -> JsonObject:
     return {"status": status, "path": playback.path, "usage": playback.usage, "has_leg": False}
 
 
-async def rest(transaction: Session, locked: RunRow, columns: JsonObject) -> None:
+def remembered_by(playback: Playback) -> JsonObject:
+    result = playback.ending and playback.ending.result
+    return result.remembered if isinstance(result, Succeeded) else {}
+
+
+async def rest(transaction: Session, locked: RunRow, playback: Playback) -> None:
+    await store_state(transaction, locked, resting_columns(playback))
+    await remember(transaction, vars(locked), remembered_by(playback))
+
+
+async def store_state(transaction: Session, locked: RunRow, columns: JsonObject) -> None:
     locked.sqlmodel_update(columns)
     if locked.finished_at:
         await transaction.exec(

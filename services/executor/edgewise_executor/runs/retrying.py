@@ -1,5 +1,6 @@
 """A retry is a new run whose journal begins with what the first one had finished."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -26,12 +27,12 @@ from edgewise_platform.web.routing import router
 
 routes = router("runs")
 
-_KEPT_COLUMNS = ("workflow_id", "version", "pins", "reference", "inputs", "callback_url")
+_KEPT_COLUMNS = ("workflow_id", "version", "pins", "reference", "inputs", "is_dry", "callback_url")
 
 
 @dataclass(frozen=True, slots=True)
 class _Retry(NewRun):
-    reused: list[Entry]
+    reused: Sequence[Entry] = ()
 
     async def store(self, session: Session) -> None:
         # A second retry would not know what the first has done, and would do it again.
@@ -85,7 +86,8 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
         **QUEUED,
     }
     return _Retry(
-        columns, [work.model_copy(update={"at": now, "usage": {}, "is_reused": True}) for work in finished]
+        columns,
+        reused=[work.model_copy(update={"at": now, "usage": {}, "is_reused": True}) for work in finished],
     )
 
 

@@ -31,6 +31,7 @@ class RunRow(Row, table=True):
     finished_at: datetime | None = time_column()
     inputs: JsonObject = json_column()
     setup: JsonObject = json_column()
+    is_dry: bool
     callback_url: str | None = text_column()
     retry_of: UUID | None
     status: str = text_column()

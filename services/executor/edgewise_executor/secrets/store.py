@@ -13,7 +13,7 @@ from edgewise_platform.database import Database, searchable
 
 def _names_in(value: Json) -> Iterator[str]:
     if isinstance(value, SecretHandle):
-        yield value.name
+        yield value.secret
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _names_in(item)
@@ -22,7 +22,7 @@ def _names_in(value: Json) -> Iterator[str]:
 def replacing_handles(value: Json, by_name: Mapping[str, Json] | None = None) -> Json:
     """Without `by_name`, each handle becomes the expression that it came from."""
     if isinstance(value, SecretHandle):
-        return {"secret": value.name} if by_name is None else by_name[value.name]
+        return {"secret": value.secret} if by_name is None else by_name[value.secret]
     if isinstance(value, list):
         return [replacing_handles(item, by_name) for item in value]
     if isinstance(value, dict):

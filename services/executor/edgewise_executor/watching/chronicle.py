@@ -11,9 +11,10 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
-from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.secrets.store import replacing_handles

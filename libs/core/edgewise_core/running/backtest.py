@@ -1,0 +1,99 @@
+"""Takes a recorded run through another version. Nothing is called: results come from the record, or not at all."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from edgewise_core.running.behaviour import Result, Trace, call_of
+from edgewise_core.running.journal import Entry, Settled
+from edgewise_core.running.playback import Playback
+from edgewise_core.running.program import Program
+from edgewise_core.running.results import Effect, StepKey
+from edgewise_core.running.setup import Setup
+from edgewise_core.running.walk import Walk
+from edgewise_core.values import JsonObject
+
+REFUSED = Result("refused")
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    program: Program
+    inputs: JsonObject
+    setup: Setup
+    journal: Sequence[Entry]
+    result: Result
+
+    def trace(self) -> Trace:
+        playback = Playback(self.program, self.inputs, self.setup, trace := Trace())
+        for entry in self.journal:
+            playback.apply(entry)
+        return trace
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    name: Literal["unchanged", "changed", "undetermined"]
+    result: Result | None = None
+    """None if it is undetermined."""
+    step: StepKey | None = None
+
+
+class _Answers:
+    """The recorded results of effects. Each serves once, for the very call that it answered."""
+
+    def __init__(self, recorded: Recorded, trace: Trace) -> None:
+        self._by_call: dict[str, dict[StepKey, tuple[int, Settled]]] = defaultdict(dict)
+        for place, entry in enumerate(recorded.journal):
+            if isinstance(entry, Settled) and entry.key in trace.results:
+                self._by_call[call_of(*trace.began_with[entry.key])][entry.key] = place, entry
+
+    def take(self, effect: Effect, program: Program) -> tuple[int, Settled] | None:
+        same_call = self._by_call[call_of(effect.node, effect.inputs)]
+        if effect.key in same_call:
+            return same_call.pop(effect.key)
+        # A node that has been renamed. Another that is still there keeps its own answer, as an approval must.
+        gone = (key for key in same_call if key.rounds == effect.key.rounds and not _has_step(program, key))
+        return same_call.pop(key) if (key := next(gone, None)) else None
+
+
+def _has_step(program: Program, key: StepKey) -> bool:
+    for node_id in key.calls:
+        node = program.flow.nodes.get(node_id)
+        callee = program.callees.get(node.node.config.get("workflow_id", "")) if node else None
+        if callee is None:
+            return False
+        program = callee
+    return key.node_id in program.flow.nodes
+
+
+def backtest(recorded: Recorded, program: Program) -> Verdict:
+    if program.input_violations(recorded.inputs):
+        return Verdict("changed", REFUSED)
+    setup, inputs = recorded.setup, recorded.inputs
+    if not recorded.journal:  # most runs: no trace is needed to see that nothing has changed
+        walk = Walk(program, inputs, setup)
+        walk.advance()
+        if walk.ending and Result.of(walk.ending).equals(recorded.result):
+            return Verdict("unchanged", recorded.result)
+
+    old, new = recorded.trace(), Trace()
+    answers, walk = _Answers(recorded, old), Walk(program, inputs, setup, new)
+    # In the order in which they came, as that decides which of two failures ends a run.
+    ready: list[tuple[int, StepKey, Settled]] = []
+    while True:
+        for effect in walk.advance():
+            if found := answers.take(effect, program):
+                heapq.heappush(ready, (found[0], effect.key, found[1]))
+        if walk.ending:
+            break
+        if not ready:
+            return Verdict("undetermined", step=next(iter(walk.pending)))
+        _, key, entry = heapq.heappop(ready)
+        walk.settle(key, entry.result)
+    result = Result.of(walk.ending)
+    if result.equals(recorded.result) and new.calls() == old.calls():
+        return Verdict("unchanged", result)
+    return Verdict("changed", result, new.first_difference(old))

@@ -1,0 +1,19 @@
+from pydantic import BaseModel, Field
+
+from edgewise_core.context import RunContext
+from edgewise_core.limits import Limits
+from edgewise_core.model import is_empty
+from edgewise_core.running.stand_ins import StandIn
+from edgewise_core.values import JsonObject
+
+
+class Setup(BaseModel, frozen=True):
+    """What a run begins with, besides its program and its inputs. It is stored, so it may only grow."""
+
+    context: RunContext
+    limits: Limits
+    remembered: JsonObject = Field(default_factory=dict, exclude_if=is_empty)
+    """The state that the conversation's last run left."""
+    starts_paused: bool = Field(default=False, exclude_if=is_empty)
+    is_dry: bool = Field(default=False, exclude_if=is_empty)
+    stand_ins: dict[str, StandIn] = Field(default_factory=dict, exclude_if=is_empty)

@@ -1,0 +1,1 @@
+"""Replays recorded runs through another version."""
