@@ -4,7 +4,9 @@ from pydantic import TypeAdapter, ValidationError
 from edgewise_core.comparisons import COMPARATORS, compare
 from edgewise_core.conditions import Condition
 from edgewise_core.values import NodeFailure
-from tests.core.support import Inputs
+from tests.canvases import below, canvas, end, fields, on
+from tests.conftest import ROOT
+from tests.core.support import Inputs, diagnostics, run
 
 CONDITION = TypeAdapter(Condition)
 
@@ -108,3 +110,25 @@ def test_only_exists_tolerates_a_missing_value_and_it_guards_what_follows():
 def test_mistakes_are_named(fields, complaint):
     with pytest.raises(ValidationError, match=complaint):
         CONDITION.validate_python({"left": {"value": 1}, **fields})
+
+
+def test_the_documented_table_of_blank_values_is_what_happens():
+    def cell(op, *values):
+        try:
+            [answer] = {holds({"left": {"path": "input.x"}, "op": op}, **value) for value in values}
+        except NodeFailure:
+            return "fails"
+        return "yes" if answer else "no"
+
+    columns = [[{}], *([{"x": x} for x in group] for group in ([None], ["", [], {}], [0], [False]))]
+    page = (ROOT / "docs/canvas.md").read_text(encoding="utf-8")
+    for op in HOLDS_FOR_BLANKS:
+        assert f"| `{op}` | {' | '.join(cell(op, *column) for column in columns)} |" in page
+
+
+def test_a_literal_of_the_wrong_type_is_named_on_save_and_takes_no_branch():
+    nodes, edges = [below("low", "input.x", "0.95"), end("yes"), end("no")], on("low", yes="yes", no="no")
+    document = canvas(nodes, edges, input=fields(x="number"))
+    assert [(found.code, found.node_id) for found in diagnostics(document)] == [("type_mismatch", "low")]
+    ending = run(document, {"x": 0})
+    assert (ending.result.code, ending.path) == ("wrong_type", ["low"])

@@ -78,6 +78,7 @@ class Assignment(Model):
     """`clear` leaves the empty value of the same type. `combine` extends a list, merges an object, joins text
     or adds a number. A field with no value counts as 0 or as an empty list."""
     value: Expression | None = None
+    """All operations but `clear`, `remove_first` and `remove_last` need one."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

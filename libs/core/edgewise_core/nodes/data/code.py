@@ -13,6 +13,7 @@ from edgewise_core.schemas import Checker, SchemaError
 
 class Code(Config):
     language: Literal["python", "javascript"] = "python"
+    """JavaScript runs in QuickJS, and Python in the runtime below."""
     source: str = Field(max_length=200_000)
     """Defines `main`, which returns an object of outputs. Any other value becomes the output `result`."""
     runtime: Literal["sandbox", "cpython"] = "sandbox"

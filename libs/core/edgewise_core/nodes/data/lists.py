@@ -18,6 +18,7 @@ class _Keyed(Model):
     key: str = ""
     """A part of the item, as in `size`, `author.name` or `["due date"]`. By default, the item itself."""
     ignore_case: bool = False
+    """Text is lower-cased first."""
 
     @model_validator(mode="after")
     def _check_key(self) -> Self:
@@ -43,6 +44,7 @@ class ItemTest(_Keyed):
     value: Expression | None = None
     """The right side."""
     negate: bool = False
+    """An item passes if the comparison does not hold."""
 
     @model_validator(mode="after")
     def _check_value(self) -> Self:
@@ -59,6 +61,7 @@ class ItemTest(_Keyed):
 
 class SortOrder(_Keyed):
     descending: bool = False
+    """The largest comes first."""
 
     def applied_to(self, items: list[Json]) -> list[Json]:
         keys = list(map(self.value_in, items))
@@ -81,11 +84,20 @@ class ListOperation(PureConfig):
     sort: list[SortOrder] = Field(default_factory=list, max_length=10)
     """The first order decides, and later ones break ties. Items that still tie keep their order."""
 
+    wrap: bool = False
+    """Null counts as an empty list, and anything else that is no list as a list of one."""
+
+    def ports(self, declared: Ports) -> Ports:
+        anything = {"items": declared.inputs["items"].model_copy(update={"type": "any"})} if self.wrap else {}
+        return Ports(inputs=declared.inputs | anything, outputs=declared.outputs)
+
     def expressions(self) -> Iterator[tuple[Moment, Expression]]:
         yield from (("start", test.value) for test in self.filters if test.value)
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         items = inputs["items"]
+        if self.wrap and not isinstance(items, list):
+            items = [] if items is None else [items]
         if not isinstance(items, list):
             raise NodeFailure("wrong_type", f"The items should be a list, but are {preview(items)}.")
         if tests := [(test, test.value and test.value.evaluate(scope)) for test in self.filters]:

@@ -1,0 +1,187 @@
+import json
+
+import jinja2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgewise_core.jinja import fuel
+from edgewise_core.jinja.rendering import compile_template
+from edgewise_core.values import NodeFailure
+from tests.canvases import canvas, end, node, path
+from tests.core.support import diagnostics, run
+
+DATA = {
+    "name": "Zoë",
+    "note": "<b>a</b>\nb",
+    "loans": [{"kind": "car", "sum": 1200.5}, {"kind": "home", "sum": 90000}, {"kind": "car", "sum": 300}],
+    "rates": {"car": 7, "home": None},
+}
+BIG = {"text": "a" * 20_000, "list": [1], "keys": {"{": 1}}
+DOUBLED = "{% set n = namespace(a=(1,)) %}{% for _ in range(60) %}{% set n.a = (n.a, n.a) %}{% endfor %}"
+
+
+def render(source, inputs):
+    return compile_template(source, trim_blocks=False).render(inputs, 1_000_000)
+
+
+def failure(source, inputs):
+    with pytest.raises(NodeFailure) as raised:
+        render(source, inputs)
+    return raised.value
+
+
+def templating(source, **config):
+    template = node("t", "template", config={"source": source, **config}, inputs={"v": path("input.v")})
+    return canvas([template, end(text=path("nodes.t.output"))])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        (
+            "{{ name }} {{ nobody }} {{ rates }} {{ rates.home }}"
+            " {{ loans[0].sum }} {{ loans[-1]['kind'][:2] }}\n"
+        ),
+        (
+            "{% for l in loans if l.sum > 500 %}{{ loop.index }}/{{ loop.length }}"
+            "{{ loop.cycle(';', '.') }}{% endfor %}"
+        ),
+        (
+            "{% for kind, some in loans | groupby('kind') %}{{ kind }}"
+            "={{ some | sum(attribute='sum') }} {% endfor %}"
+        ),
+        "{{ loans | selectattr('kind', 'eq', 'car') | map(attribute='sum') | map('round') | join(', ') }}",
+        (
+            "{{ loans | sort(attribute='sum') | first | tojson(indent=2) }}"
+            " {{ loans | batch(2, 0) | list | length }}"
+        ),
+        (
+            "{{ '%.1f%% of %5s' | format(2.55, name) }}"
+            " {{ '{:,.2f} {n}'.format(1234.5, n=name) }} {{ '%03d' % 7 }}"
+        ),
+        "{{ note | e }} {{ note | striptags }} {{ note | indent(2) }} {{ note.replace('\n', ' ').split() }}",
+        (
+            "{% for k, v in rates.items() %}"
+            "{{ k ~ ':' ~ (v if v is not none else '-') }}{% endfor %}{{ rates.get('x', 1) }}"
+        ),
+        (
+            "{% set n = namespace(s=0) %}{% for l in loans %}"
+            "{% set n.s = n.s + l.sum %}{% endfor %}{{ n.s // 2 ** 3 }}"
+        ),
+        (
+            "{% macro row(x, by='*') %}{{ by * 2 }}{{ x }}{{ caller() }}"
+            "{% endmacro %}{% call row(name) %}!{% endcall %}"
+        ),
+        (
+            "{% for x in [[1, [2]], 3] recursive %}"
+            "{{ loop(x) if x is iterable else x }}{% else %}none{% endfor %}"
+        ),
+        "{% filter upper %}{{ nobody | default(name) }}{% endfilter %} {{ 'car' in rates }} {{ 1 < 2 < 3 }}",
+        (
+            "{% set out = [] %}{% for l in loans %}{% set _ = out.append(l.kind) %}"
+            "{% endfor %}{{ out | unique | list }}"
+        ),
+    ],
+)
+def test_a_template_gives_what_jinja2_gives(source):
+    assert render(source, DATA) == jinja2.Template(source).render(DATA)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["{{ 7 * 7 }}", "{% raw %}", "{#", '"', "'", "\\", "\r\n", "\n", "<", "%s", "é"])
+    )
+)
+def test_a_value_is_printed_and_never_evaluated(pieces):
+    text = "".join(pieces)
+    printed, quoted = (
+        run(templating("{{ v }}|{{ v | tojson }}"), {"v": text}).result.output["text"].split("|")
+    )
+    assert printed == json.loads(quoted) == text
+
+
+def test_tags_leave_no_blank_lines_if_asked():
+    source = "  {% for x in v %}\n- {{ x }}\n  {% endfor %}\n"
+    assert run(templating(source, trim_blocks=True), {"v": [1, 2]}).result.output == {"text": "- 1\n- 2\n"}
+
+
+def test_a_template_cannot_change_what_other_nodes_read():
+    inputs = {"v": {"items": [1]}}
+    assert render("{% do v.items.append(2) %}{{ v.items }}", inputs) == "[1, 2]"
+    assert inputs == {"v": {"items": [1]}}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
+        "{% for a in text %}{% for b in text if false %}{% endfor %}{% endfor %}",
+        "{% for a in text %}{{ text }}{% endfor %}",
+        "{% macro f(n) %}{{ f(n) }}{% endmacro %}{{ f(1) }}",
+        "{% for _ in range(60) %}{% do list.extend(list) %}{% endfor %}",
+        "{% do list.append(list) %}{{ list }}",
+        *(DOUBLED + use for use in ("{{ n.a }}", "{{ n.a == n.a }}", "{{ keys[n.a] }}", "{% do {n.a: 1} %}")),
+        *(
+            f"{{{{ ({value}) | length }}}}"
+            for value in (
+                "text * 10**9",
+                "list * 10**9",
+                "9 ** (9 ** 9)",
+                "1 | round(10**9, 'ceil')",
+                "([text] * 9999) | tojson",
+                "[list] | tojson(indent=10**9)",
+                "text | replace('a', text)",
+                "[text] | map('replace', 'a', text)",
+                "text.join(text)",
+                "text | center(10**9)",
+                "text | indent(10**9)",
+                "list | batch(10**9, 0)",
+                "'%999999999s' % 1",
+                "'{0[{]:999999999}'.format(keys)",
+                "('{0}' * 9999).format(text)",
+            )
+        ),
+    ],
+)
+def test_no_template_can_stall_or_exhaust_the_host(source, monkeypatch):
+    monkeypatch.setattr(fuel, "FUEL", 30_000)
+    assert failure(source, BIG).code == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ name.__class__.__mro__ }}",
+        "{{ range }}",
+        "{{ '{0.__class__.x}'.format(name) }}",
+        "{{ [name] | map(attribute='upper.x') | list }}",
+        "{{ name.encode() }}",
+        "{{ self }}",
+        "{{ '%*s' % (999999999, 1) }}",
+        "{% set n = namespace() %}{% set n.a = n %}{{ n }}",
+    ],
+)
+def test_only_data_can_be_reached(source):
+    assert failure(source, DATA).code == "template_failed"
+
+
+def test_a_failure_names_its_line_and_cause():
+    assert failure("a\n{{ 1 / rates.x.y }}", DATA).message == (
+        "The template failed at line 2: 'dict object' has no attribute 'x'."
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "words"),
+    [
+        ("a\n{% if v %}", "invalid_config", "Line 2"),
+        ("{{ v | random }}", "invalid_config", "No filter named 'random'"),
+        ("{% include 'a' %}", "invalid_config", "include is not available"),
+        ("{{ 1" + " + 1" * 5000 + " }}", "invalid_config", "nested too deeply"),
+        ("{% for x in range(v) %}{{ x }}{{ nmae }}{% endfor %}", "unbound_variable", "reads nmae,"),
+    ],
+    ids=lambda case: case[:20],
+)
+def test_mistakes_are_named_on_save(source, code, words):
+    assert [found.code for found in diagnostics(templating(source)) if words in found.message] == [code]
