@@ -23,7 +23,7 @@ FORMS = {
 REFUSALS = {
     "empty": (b"", "unknown_format", "empty"),
     "a picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "unknown_format", "not text"),
-    "an archive": (b"PK\x03\x04 cut short", "unknown_format", "ZIP"),
+    "an archive": (b"PK\x03\x04 cut short", "broken_file", "ZIP"),
     "prose": (b"Just some words.", "unknown_format", "no format"),
     "another tool's": (b'{"nodes": [], "connections": {}}', "unknown_format", "no format"),
     "broken JSON": (b'{"nodes": [\n  {"id": }', "broken_file", "line 2, column 10"),

@@ -15,6 +15,8 @@ class Translation:
     """Its sub-workflow nodes name their workflows by the ids in the file."""
     origin_id: str | None = None
     losses: list[Loss] = field(default_factory=list)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """The values of the handles in the canvas, from `credentials.set_aside`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,9 @@ from sqlmodel import col, select
 
 from edgewise.models.common import Label
 from edgewise.models.workflows import Authorship, Imported, Inspection, Loss
+from edgewise_authoring.formats.clouisle import CLOUISLE
+from edgewise_authoring.formats.clouisle.package import is_archive, read_package
+from edgewise_authoring.formats.credentials import with_secrets_stored
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.lemon import LEMON
@@ -28,7 +31,7 @@ from edgewise_platform.web.routing import router, too_deep
 
 routes = router("imports")
 
-FORMATS = (LEMON, NATIVE)
+FORMATS = (CLOUISLE, LEMON, NATIVE)
 """Tried in this order."""
 
 
@@ -46,7 +49,7 @@ async def import_file(  # noqa: PLR0913
 ) -> Imported:
     """Makes a new workflow, under the id that it has in the file if that is free."""
     file_format, translation = await asyncio.to_thread(_translate, await request.body(), authoring.settings)
-    canvas, origin_id = translation.canvas, translation.origin_id
+    canvas, origin_id = await with_secrets_stored(authoring, caller, translation), translation.origin_id
     if not canvas.name and default_name:
         canvas = canvas.model_copy(update={"name": default_name})
     authorship = Authorship(change_reason=f"Imported from a file in the {file_format.name} format")
@@ -86,7 +89,7 @@ async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) 
 
 
 def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
-    document = read_document(content)
+    document = read_package(content) if is_archive(content) else read_document(content)
     file_format = next((f for f in FORMATS if isinstance(document, dict) and f.recognises(document)), None)
     if file_format is None:
         known = ", ".join(each.name for each in FORMATS)
