@@ -7,7 +7,7 @@ from jinja2 import Undefined
 
 from edgewise_core.values import Json, NodeFailure
 
-FUEL = 2_000_000
+FUEL = 1_000_000
 CHARACTERS_PER_UNIT = 32
 LONGEST_INTEGER_BITS = 4096
 _DEEPEST = 100

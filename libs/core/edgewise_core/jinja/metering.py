@@ -40,7 +40,7 @@ class Metering(NodeTransformer):
         if isinstance(node, nodes.For | nodes.Macro | nodes.CallBlock):
             _pay_for_each_pass(node)
         elif isinstance(node, nodes.Call | nodes.Filter | nodes.Test):
-            node.dyn_args = node.dyn_args and _weighed(node.dyn_args)
+            node.dyn_args = node.dyn_args and _through("list", node.dyn_args)
             node.dyn_kwargs = node.dyn_kwargs and _weighed(node.dyn_kwargs)
         return _with_operands_weighed(node)
 

@@ -31,8 +31,8 @@ def _padding(_text: Json, *arguments: Json, **named: Json) -> int:
     return _counts(*arguments, **named)
 
 
-def _filling(_items: Json, *arguments: Json, **named: Json) -> int:
-    return _counts(*arguments, **named) * CHARACTERS_PER_UNIT
+def _filling(items: Json, *arguments: Json, **named: Json) -> int:
+    return _counts(*arguments, **named) * CHARACTERS_PER_UNIT + _per_item(items)
 
 
 def _rounding(_number: Json, *arguments: Json, **named: Json) -> int:
@@ -50,10 +50,10 @@ def _joining(items: Json, d: Json = "", attribute: Json = None) -> int:
 
 
 def _per_item(items: Json, *arguments: Json, **named: Json) -> int:
-    """An attribute such as `a.b.c`, or `a,b,c`, is followed step by step for each item."""
+    """Text counts as a list of its characters, and an attribute such as `a.b.c` is followed for each item."""
     paths = [each for each in (*arguments, *named.values()) if isinstance(each, str)]
     steps = sum(path.count(".") + path.count(",") for path in paths if len(path) > CHARACTERS_PER_UNIT)
-    return len(items) * steps * CHARACTERS_PER_UNIT if steps else 0
+    return len(items or ()) * (steps + isinstance(items, str)) * CHARACTERS_PER_UNIT
 
 
 def _indenting(text: Json, width: Json = 4, *_flags: Json, **_named: Json) -> int:
@@ -139,9 +139,9 @@ FREE_FILTERS = frozenset({"count", "d", "default", "first", "last", "length"})
 """They take no longer on a large value than on a small one, and never print it."""
 FILTERS: dict[str, Surcharge] = {
     **_each("abs capitalize dictsort e escape filesizeformat float forceescape int items lower", _nothing),
-    **_each("reverse safe string truncate upper urlencode", _nothing),
-    **_each("list title wordcount", _splitting),
-    **_each("groupby map max min reject rejectattr select selectattr sort unique", _per_item),
+    **_each("reverse safe string truncate upper", _nothing),
+    **_each("title urlencode wordcount", _splitting),
+    **_each("groupby list map max min reject rejectattr select selectattr sort unique", _per_item),
     **_each("batch slice", _filling),
     "center": _padding,
     "format": _percent_format,

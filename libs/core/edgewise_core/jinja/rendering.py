@@ -12,6 +12,7 @@ from edgewise_core.values import Json, JsonObject, NodeFailure
 
 _FILE = "<template>"
 _DEEPEST = 60
+_MOST_PARTS = 10_000
 _SANDBOXES = {trims: Sandbox(trim_blocks=trims) for trims in (False, True)}
 
 
@@ -63,7 +64,7 @@ def compile_template(source: str, *, trim_blocks: bool) -> Compiled:
     sandbox = _SANDBOXES[trim_blocks]
     try:
         tree = sandbox.parse(source)
-        _check_depth(tree)
+        _check_size(tree)
         Metering().visit(tree)
         tree.set_environment(sandbox)
         return Compiled(sandbox.from_string(tree), frozenset(meta.find_undeclared_variables(tree)))
@@ -75,7 +76,9 @@ def compile_template(source: str, *, trim_blocks: bool) -> Compiled:
         raise ValueError(f"The template cannot be compiled: {error.msg}") from None
 
 
-def _check_depth(tree: nodes.Node) -> None:
+def _check_size(tree: nodes.Node) -> None:
+    if sum(1 for _ in tree.find_all(nodes.Node)) > _MOST_PARTS:
+        raise ValueError(f"The template has more than {_MOST_PARTS:,} parts; split it up")
     level = [tree]
     for _ in range(_DEEPEST):
         if not (level := [child for node in level for child in node.iter_child_nodes()]):

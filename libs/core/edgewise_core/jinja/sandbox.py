@@ -117,6 +117,8 @@ class Sandbox(_DataOnly):
             return owner()  # raises, with the name
         if not (surcharge := METHODS.get(type(owner), {}).get(name)):
             raise TypeError(f"a {type(owner).__name__} has no method {name!r} here")
+        if name == "extend":  # with text, each character becomes an item
+            tank.spend(sum(map(len, arguments)))
         if name not in FREE_METHODS:
             tank.weigh((owner,))
         tank.spend_on_text(surcharge(owner, *arguments, **named))

@@ -1,6 +1,7 @@
 """`knowledge_retrieval`. Knowledge bases are graphrag's, so it is asked, with the rights of a viewer."""
 
 from edgewise.errors import Refused
+from edgewise.models.knowledge import Passages
 from edgewise.transport import Transport, route
 from edgewise_core.nodes.data.knowledge import Retrieval
 from edgewise_core.nodes.declaration import Finished
@@ -18,25 +19,22 @@ async def knowledge_retrieval(graphrag: Transport, internal_secret: str, call: E
     if len(query) > _LONGEST_QUERY:
         call.notes.append(f"Only the first {_LONGEST_QUERY:,} characters of the query were searched for.")
     body = {"query": query[:_LONGEST_QUERY]} | config.model_dump(include={"mode", "top_k", "threshold"})
-    headers = Caller(tenant_id=call.tenant_id, user=f"run:{call.run_id}", role="viewer").headers(
-        internal_secret
-    )
-    passages = []
+    viewer = Caller(tenant_id=call.tenant_id, user=f"run:{call.run_id}", role="viewer")
+    headers, passages = viewer.headers(internal_secret), []
     for base in dict.fromkeys(config.knowledge_base_ids) if query else ():
+        path = route("knowledge-bases", base, "search")
         try:
-            found = (
-                await graphrag.send("POST", route("knowledge-bases", base, "search"), body, headers=headers)
-            ).json()
+            found = await graphrag.call(Passages, "POST", path, body, headers=headers)
         except Refused as refusal:
-            kind = TransientFailure if refusal.problem.status >= 500 else NodeFailure  # noqa: PLR2004
-            raise kind(refusal.problem.code, refusal.problem.detail) from None
-        passages += found["results"]
-        call.notes.extend(each["message"] for each in found["warnings"] if each["message"] not in call.notes)
-    best = sorted(passages, key=lambda passage: -passage["score"])[: config.top_k]
+            kind = TransientFailure if refusal.status >= 500 else NodeFailure  # noqa: PLR2004
+            raise kind(refusal.code, refusal.problem.detail) from None
+        passages += found.results
+        call.notes.extend(each.message for each in found.warnings if each.message not in call.notes)
+    best = sorted(passages, key=lambda passage: -passage.score)[: config.top_k]
     return Finished(
         {
-            "results": best,
-            "context": _BETWEEN_PASSAGES.join(passage["content"] for passage in best),
+            "results": [passage.model_dump(mode="json") for passage in best],
+            "context": _BETWEEN_PASSAGES.join(passage.content for passage in best),
             "total_found": len(best),
         }
     )
