@@ -10,22 +10,13 @@ from tests.canvases import (
     chain,
     clone,
     effect,
+    fields,
     links,
     loan,
     node,
     path,
 )
-
-
-def reason(api, nodes, edges=(), **options):
-    return api.ok("POST", "/reason", {"nodes": nodes, "edges": list(edges), **options})
-
-
-def external(node_id, needs=None, gives=None):
-    inputs = {name: {"type": kind, "required": True} for name, kind in (needs or {}).items()}
-    return node(
-        node_id, "x", ports={"inputs": inputs, "outputs": {n: {"type": t} for n, t in (gives or {}).items()}}
-    )
+from tests.reasoner.support import confidences, external, reason
 
 
 def test_the_review_is_completed_with_bindings_and_wording(api):
@@ -66,22 +57,102 @@ def test_alternatives_for_one_node_are_ranked(api):
         external("dropped", needs={"clip": "video"}),
     ]
     ranked = reason(api, nodes, node_id="dropped")["suggested_edges"]
-    assert [(edge["source"], edge["confidence"]) for edge in ranked] == [("exact", 0.98), ("same type", 0.55)]
+    assert [(edge["source"], edge["confidence"]) for edge in ranked] == [("exact", 0.98), ("same type", 0.11)]
     api.refused(422, "invalid_request", "POST", "/reason", {"nodes": nodes, "node_id": "ghost"})
 
 
 @pytest.mark.parametrize(
-    ("source", "target", "kind", "marks"),
+    ("gives", "needs", "binding", "band"),
     [
-        ("notify-status", "clone-repo", "no_outputs", "⚠"),
-        ("llm-inference", "deployment-check", "type_mismatch", "⚠\u2139"),
+        ({"count": "integer"}, {"count": "number"}, path("nodes.a.count"), "perfect"),
+        ({"repoUrl": "string"}, {"repo_url": "string"}, path("nodes.a.repoUrl"), "good"),
+        (
+            {"user": fields(address=fields(city="string"))},
+            {"city": "string"},
+            path("nodes.a.user.address.city"),
+            "good",
+        ),
+        (
+            {"lat": "number", "lon": "number"},
+            {"place": fields(lat="number", lon="number")},
+            {"object": {"lat": path("nodes.a.lat"), "lon": path("nodes.a.lon")}},
+            "good",
+        ),
+        ({"film": "video"}, {"clip": "video"}, path("nodes.a.film"), "possible"),
+        ({"thing": "any"}, {"clip": "video"}, path("nodes.a.thing"), "poor"),
     ],
 )
-def test_incompatible_edges_are_found_and_explained(api, source, target, kind, marks):
-    reply = reason(api, [node("a", source), node("b", target)], chain("a", "b"), suggest=False)
+def test_an_input_is_bound_by_name_field_parts_or_type(api, gives, needs, binding, band):
+    [edge] = reason(api, [external("a", gives=gives), external("b", needs)])["suggested_edges"]
+    assert (list(edge["bindings"].values()), edge["band"]) == ([binding], band)
+
+
+@pytest.mark.parametrize(
+    ("gives", "needs"),
+    [
+        ({"count": "number"}, {"count": "integer"}),
+        ({"user": fields(city="string") | {"required": []}}, {"city": "string"}),
+        ({"from": {"type": "string", "format": "email"}}, {"to": {"type": "string", "format": "uri"}}),
+    ],
+)
+def test_narrowing_optional_fields_and_other_formats_are_not_suggested(api, gives, needs):
+    assert reason(api, [external("a", gives=gives), external("b", needs)])["suggested_edges"] == []
+
+
+def test_two_inputs_of_one_type_get_two_sources(api):
+    nodes = [external(name, gives={"sound": "audio"}) for name in "ab"]
+    reply = reason(api, [*nodes, external("mix", {"left": "audio", "right": "audio"})])
+    assert {name for edge in reply["suggested_edges"] for name in edge["bindings"]} == {"left", "right"}
+    assert confidences(reply) == {("a", "mix"): 0.275, ("b", "mix"): 0.275}
+
+
+@pytest.mark.parametrize("first", ["translate", "shorten"])
+def test_with_no_history_the_goal_gives_the_order(api, first):
+    steps = [first, *({"translate", "shorten"} - {first})]
+    nodes = [external(name, {"text": "text"}, {"text": "text"}) for name in sorted(steps)]
+    nodes.append(external("download", gives={"text": "text"}))
+    reply = reason(api, nodes, goal=f"Download the page, {steps[0]} it and then {steps[1]} it.")
+    assert confidences(reply).keys() == {("download", first), tuple(steps)}
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "kind", "blocks_run", "marks"),
+    [
+        (node("a", "notify-status"), node("b", "clone-repo"), "no_outputs", True, "⚠"),
+        (node("a", "llm-inference"), node("b", "deployment-check"), "type_mismatch", True, "⚠\u2139"),
+        (clone("a"), external("b", gives={"now": "string"}), "no_inputs", False, "⚠"),
+        (node("a", "security-scan"), clone("b"), "semantic", False, "⚠"),
+        (
+            external("a", gives={"to": {"type": "string", "format": "email"}}),
+            external("b", {"to": {"type": "string", "format": "uri"}}),
+            "semantic",
+            False,
+            "⚠",
+        ),
+    ],
+)
+def test_incompatible_edges_are_found_and_explained(api, source, target, kind, blocks_run, marks):
+    reply = reason(api, [source, target], chain("a", "b"), suggest=False)
     [found] = reply["incompatible_edges"]
-    assert (found["source"], found["target"], found["kind"], reply["suggested_edges"]) == ("a", "b", kind, [])
-    assert "".join(alert[0] for alert in reply["user_alerts"]) == marks
+    assert (found["source"], found["target"], found["kind"], found["blocks_run"]) == (
+        "a",
+        "b",
+        kind,
+        blocks_run,
+    )
+    assert ("".join(alert[0] for alert in reply["user_alerts"]), reply["suggested_edges"]) == (marks, [])
+
+
+def test_nodes_are_classed_by_their_ports(api):
+    reply = reason(
+        api, [external("clock", gives={"now": "string"}), SCAN, REPORT, node("idle")], suggest=False
+    )
+    assert reply["node_classes"] == {
+        "clock": "generator",
+        "scan": "processor",
+        "report": "sink",
+        "idle": "bypass",
+    }
 
 
 def test_a_disconnected_node_is_found_in_a_stored_version_too(api):

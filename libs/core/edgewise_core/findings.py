@@ -1,8 +1,10 @@
 """What a person should be told about how a canvas is connected."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel, ConfigDict, Field
 
-from edgewise_core.compatibility import incompatibilities
+from edgewise_core.compatibility import Incompatibility, incompatibilities, oddities
 from edgewise_core.flow import Flow
 
 
@@ -12,7 +14,8 @@ class IncompatibleEdge(BaseModel):
     source: str
     target: str
     kind: str
-    """`no_outputs` or `type_mismatch`."""
+    """`no_outputs`, `no_inputs`, `type_mismatch` or `semantic`."""
+    blocks_run: bool
     reason: str
     source_needs: str
     """What the source would have to give."""
@@ -26,15 +29,24 @@ class Findings(BaseModel):
     user_alerts: list[str] = Field(default_factory=list)
 
 
-def findings(flow: Flow) -> Findings:
+def faulty_edges(flow: Flow, doubts: Iterable[Incompatibility] = ()) -> list[Incompatibility]:
+    """One finding for an edge, the gravest. `doubts` are the caller's own."""
+    found: dict[tuple[str, str | None, str], Incompatibility] = {}
+    for fault in (*incompatibilities(flow), *oddities(flow), *doubts):
+        found.setdefault(fault.edge.route, fault)
+    return list(found.values())
+
+
+def findings(flow: Flow, faults: Iterable[Incompatibility] | None = None) -> Findings:
     result = Findings()
-    for found in incompatibilities(flow):
+    for found in faulty_edges(flow) if faults is None else faults:
         source, target = found.edge.source, found.edge.target
         result.incompatible_edges.append(
             IncompatibleEdge(
                 source=source,
                 target=target,
                 kind=found.kind,
+                blocks_run=found.kind in ("no_outputs", "type_mismatch"),
                 reason=found.reason,
                 source_needs="any output" if found.kind == "no_outputs" else found.target_needs,
                 target_needs=found.target_needs,

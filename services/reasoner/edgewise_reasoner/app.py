@@ -1,19 +1,34 @@
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 from fastapi import FastAPI
 
+from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
+from edgewise_platform.embedding import Embedder
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import build_app
+from edgewise_reasoner.advice.adviser import Adviser
+from edgewise_reasoner.learning import routes as learning
+from edgewise_reasoner.learning.learner import Learner
+from edgewise_reasoner.learning.models import Models
+from edgewise_reasoner.learning.vectors import Vectors
 from edgewise_reasoner.parts import Parts
-from edgewise_reasoner.suggestions.routes import routes
+from edgewise_reasoner.suggestions import routes as suggestions
 
 
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        yield Parts(database, Versions())
+        async with AsyncExitStack() as stack:
+            if adviser := Adviser.if_configured(settings):
+                stack.push_async_callback(adviser.aclose)
+            vectors = await stack.enter_async_context(aclosing(Vectors(Embedder(settings))))
+            learner = await stack.enter_async_context(
+                aclosing(Learner(database, vectors, settings.sweep_seconds))
+            )
+            await stack.enter_async_context(repeating(learn=learner.sweep))
+            yield Parts(database, Versions(), settings, Models(database, vectors), learner, adviser)
 
-    return build_app("reasoner", "Edge suggestions.", settings, [routes], start, has_schema=False)
+    return build_app("reasoner", "Edge suggestions.", settings, [suggestions.routes, learning.routes], start)

@@ -1,15 +1,23 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from edgewise_core.limits import Limits
 from edgewise_platform.database import Database
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import PARTS
+from edgewise_reasoner.advice.adviser import Adviser
+from edgewise_reasoner.learning.learner import Learner
+from edgewise_reasoner.learning.models import Models
 
 
 @dataclass(frozen=True, slots=True)
 class Parts:
     database: Database
     versions: Versions
+    limits: Limits
+    models: Models
+    learner: Learner
+    adviser: Adviser | None
 
 
 Reasoner = Annotated[Parts, PARTS]

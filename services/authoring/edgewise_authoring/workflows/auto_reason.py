@@ -15,10 +15,9 @@ from edgewise_authoring.relations.changes import links_ever_removed, links_remov
 from edgewise_authoring.versions.writer import Cause, Writer
 from edgewise_core.canvas import Canvas, Edge
 from edgewise_core.catalog import Catalog
-from edgewise_core.compatibility import incompatibilities
 from edgewise_core.completion import complete, complete_with
 from edgewise_core.diagnostics import Place
-from edgewise_core.findings import findings
+from edgewise_core.findings import faulty_edges, findings
 from edgewise_core.flow import Flow
 from edgewise_core.validation.joins import unstated_joins
 from edgewise_core.values import canonical
@@ -26,7 +25,7 @@ from edgewise_platform.web.callers import Caller
 
 log = structlog.get_logger()
 
-_REASONER_SECONDS = 30
+_RANKER_SECONDS = 30
 
 REASONER_DOWN = Place().warning(
     "reasoner_unavailable",
@@ -38,7 +37,7 @@ REASONER_DOWN = Place().warning(
 async def ask_reasoner(parts: Parts, caller: Caller, canvas: Canvas) -> Reasoning | None:
     headers = caller.headers(parts.settings.needed("internal_secret"))
     try:
-        async with asyncio.timeout(_REASONER_SECONDS):
+        async with asyncio.timeout(_RANKER_SECONDS + parts.settings.reasoner_model_seconds):
             return await parts.reasoner.call(Reasoning, "POST", "/reason", canvas, headers=headers)
     except (EdgewiseError, TimeoutError) as error:
         log.warning("reasoner_unavailable", error=repr(error))
@@ -70,13 +69,20 @@ class AutoReason:
         if added:
             confidence = round(fmean(suggestion.confidence for suggestion in added), 3)
             cause = Cause(
-                "auto_reasoned", confidence, {"reasoning": self.reasoning.reasoning, "request": digest}
+                "auto_reasoned",
+                confidence,
+                {"reasoning": self.reasoning.reasoning, "engine": self.reasoning.engine, "request": digest},
             )
         saved = await writer.save_completed(canvas, self.request, cause, catalog)
         present = {edge.route for edge in saved.canvas.edges}
         return saved.model_copy(
             update={
                 **vars(await asyncio.to_thread(lambda: findings(Flow(saved.canvas, catalog)))),
+                "diagnostics": saved.diagnostics
+                + [
+                    Place().warning(found.code, found.message, "Ask again later for a second opinion.")
+                    for found in self.reasoning.warnings
+                ],
                 "suggested_edges": [s for s in suggestions if s.route not in present],
                 "relation_wordings": [
                     RelationWording.model_validate(suggestion) for suggestion in suggestions
@@ -85,6 +91,14 @@ class AutoReason:
                 "confidence": self.reasoning.confidence,
             }
         )
+
+
+def _edge(suggestion: Suggestion) -> Edge:
+    """The language model's label is kept. Any other wording is derived, and so follows later edits."""
+    label = suggestion.relation_label if suggestion.worded_by_model else None
+    return Edge(
+        source=suggestion.source, outcome=suggestion.outcome, target=suggestion.target, relation_label=label
+    )
 
 
 def _add_what_fits(
@@ -96,10 +110,10 @@ def _add_what_fits(
     wanted = [s for s in wanted if node_ids >= {s.source, s.target} and s.route not in routes]
     already_bypassed = {found.node_id for found in unstated_joins(Flow(authored, catalog))}
     while wanted:
-        additions = [(Edge(source=s.source, outcome=s.outcome, target=s.target), s.bindings) for s in wanted]
+        additions = [(_edge(suggestion), suggestion.bindings) for suggestion in wanted]
         flow = Flow(complete_with(authored, catalog, additions, previous), catalog)
         unfit = flow.graph.back_links | {
-            (found.edge.source, found.edge.target) for found in incompatibilities(flow)
+            (found.edge.source, found.edge.target) for found in faulty_edges(flow)
         }
         bypassed = {found.node_id for found in unstated_joins(flow)} - already_bypassed
         unfit |= {(s.source, s.target) for s in wanted if s.target in bypassed}

@@ -1,1 +1,1 @@
-"""Candidates come from ports and paths; a choice among them completes the canvas."""
+"""Types give the candidates, history weighs them, and a choice among them completes the canvas."""

@@ -1,63 +1,144 @@
-"""From a canvas to the reply: suggestions in words, and the findings."""
+"""One request, from its canvas to its reply. All of it is computation; the routes do the waiting."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from statistics import fmean
 
-from edgewise.models.common import FieldError
-from edgewise.models.reasoning import Reasoning, ReasonOptions, Suggestion
+from edgewise.models.common import FieldError, Notice
+from edgewise.models.reasoning import Reasoning, ReasonOptions
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete, complete_with
-from edgewise_core.findings import findings
+from edgewise_core.compatibility import Incompatibility
+from edgewise_core.completion import complete
+from edgewise_core.findings import faulty_edges, findings
 from edgewise_core.flow import Flow
-from edgewise_core.relations import describe_edge
+from edgewise_core.limits import Limits
+from edgewise_core.running.program import VersionRef
+from edgewise_core.values import JsonObject
 from edgewise_platform.refusals import Invalid
-from edgewise_reasoner.suggestions.candidates import Candidate
-from edgewise_reasoner.suggestions.choice import alternatives, completion
+from edgewise_platform.run_costs import Cost
+from edgewise_reasoner.advice.adviser import set_aside
+from edgewise_reasoner.advice.prompt import Prompt, write_prompt
+from edgewise_reasoner.advice.vetting import vet
+from edgewise_reasoner.learning.models import Ranker
+from edgewise_reasoner.learning.verdicts import Verdicts
+from edgewise_reasoner.previews.acceptance import accept
+from edgewise_reasoner.previews.dry_run import dry_run
+from edgewise_reasoner.previews.repairs import repairs
+from edgewise_reasoner.previews.topologies import topologies
+from edgewise_reasoner.suggestions.candidate import Candidate
+from edgewise_reasoner.suggestions.candidates import Candidates
+from edgewise_reasoner.suggestions.choice import alternatives, best_ways, completion, completion_from
+from edgewise_reasoner.suggestions.experience import MOST_NODES, Experience
+from edgewise_reasoner.suggestions.weighing import Pool
+from edgewise_reasoner.suggestions.wording import worded
 
-_MOST_REASONS = 8
+_MOST_REASONS = 5
 
 
-def reason(canvas: Canvas, catalog: Catalog, options: ReasonOptions) -> Reasoning:
-    flow = Flow(complete(canvas, catalog), catalog)
-    if options.node_id is not None and options.node_id not in flow.nodes:
-        error = FieldError(
-            pointer="/node_id", detail=f"There is no node {options.node_id[:80]!r} on this canvas"
+@dataclass(slots=True)
+class Case:
+    """All that was read for a request."""
+
+    canvas: Canvas
+    catalog: Catalog
+    options: ReasonOptions
+    ref: VersionRef
+    user: str
+    limits: Limits
+    verdicts: Verdicts
+    ranker: Ranker | None = None
+    costs: Mapping[str, Cost] = field(default_factory=dict)
+    warnings: list[Notice] = field(default_factory=list)
+
+
+class Deliberation:
+    def __init__(self, case: Case) -> None:
+        self._case, options = case, case.options
+        self._flow = flow = Flow(complete(case.canvas, case.catalog), case.catalog)
+        self._goal = options.goal or case.canvas.description
+        if options.node_id is not None and options.node_id not in flow.nodes:
+            detail = f"There is no node {options.node_id[:80]!r} on this canvas"
+            raise Invalid.fields("invalid_request", [FieldError(pointer="/node_id", detail=detail)])
+        self._pool: Pool | None = None
+        self._chosen: list[Candidate] = []
+        self._engine, self._reasoning = "ranker", ""
+        self._doubts: list[Incompatibility] = []
+        if options.suggest:
+            self._pool = Pool(
+                Candidates(flow, self._goal, options.node_id), self._experience(), case.verdicts
+            )
+            self._chosen = alternatives(self._pool) if options.node_id else completion(self._pool)
+
+    def prompt(self, context_tokens: int) -> Prompt | None:
+        """None if there is nothing to ask."""
+        has_choice = self._pool and len(self._flow.steps) > 1
+        return (
+            write_prompt(self._pool, self._chosen, self._goal, context_tokens)
+            if self._pool and has_choice
+            else None
         )
-        raise Invalid.fields("invalid_request", [error])
-    if not options.suggest:
-        return Reasoning(
-            **vars(findings(flow)), reasoning="Only the given edges were examined.", confidence=0
+
+    def heed(self, prompt: Prompt, answer: JsonObject | Notice) -> bool:
+        """Whether the language model's answer could be used."""
+        pool, warnings = self._pool, self._case.warnings
+        if isinstance(answer, Notice) or pool is None:
+            warnings += [answer] if isinstance(answer, Notice) else []
+            return False
+        advice = vet(answer, prompt, pool)
+        if advice.discarded and not advice.picks:
+            warnings.append(
+                set_aside("model_invalid_answer", "The language model named no edge that could be drawn")
+            )
+            return False
+        if advice.discarded:
+            message = (
+                f"The language model named edges that cannot be drawn; {advice.discarded} were left out."
+            )
+            warnings.append(Notice(code="model_edges_discarded", message=message))
+        unasked = [candidate for candidate in self._chosen if candidate.edge.target not in prompt.targets]
+        self._chosen = (
+            alternatives(pool, advice.picks)
+            if pool.about
+            else completion_from(pool, [*unasked, *advice.picks])
         )
+        self._engine, self._reasoning, self._doubts = "llm", advice.reasoning, advice.doubts
+        return True
 
-    if options.node_id is not None:
-        chosen = alternatives(flow, options.node_id)
-    elif chosen := completion(flow):
-        additions = [(candidate.edge, candidate.bindings) for candidate in chosen]
-        flow = Flow(complete_with(flow.canvas, catalog, additions), catalog)
-    reasons = " ".join(candidate.reason for candidate in chosen[:_MOST_REASONS])
-    return Reasoning(
-        **vars(findings(flow)),
-        suggested_edges=[_suggestion(flow, candidate) for candidate in chosen],
-        reasoning=reasons or "The nodes' ports and paths call for no further edge.",
-        confidence=round(fmean(candidate.confidence for candidate in chosen), 3) if chosen else 0,
-    )
+    def reply(self) -> Reasoning:
+        case, pool, chosen, options = self._case, self._pool, self._chosen, self._case.options
+        accepted = accept(self._flow, best_ways(pool, chosen) if pool and pool.about else chosen)
+        # One node's alternatives exclude each other, so they are each worded on the canvas as it was.
+        suggestions = (
+            [worded(pool, self._flow if pool.about else accepted.flow, c) for c in chosen] if pool else []
+        )
+        faults = faulty_edges(accepted.flow, self._doubts)
+        reasons = " ".join(suggestion.reason for suggestion in suggestions[:_MOST_REASONS])
+        otherwise = "The canvas calls for no further edge." if pool else "Only the given edges were examined."
+        reply = Reasoning(
+            **vars(findings(accepted.flow, faults)),
+            suggested_edges=suggestions,
+            operations=accepted.operations,
+            repairs=repairs(accepted.flow, faults),
+            node_classes={step.id: step.ports.node_class for step in self._flow.steps},
+            reasoning=self._reasoning or reasons or otherwise,
+            confidence=round(fmean(found.confidence for found in suggestions), 3) if suggestions else 0,
+            engine=self._engine,
+            warnings=case.warnings,
+        )
+        if pool and options.topologies:
+            reply.topologies = topologies(pool, chosen, options, case.costs)
+        if options.dry_run:
+            mending = [operation for repair in reply.repairs for operation in repair.operations]
+            reply.dry_run = dry_run(accepted.flow, mending, options.dry_run, case.ref, case.user, case.limits)
+        return reply
 
-
-def _suggestion(flow: Flow, candidate: Candidate) -> Suggestion:
-    edge = candidate.edge
-    target = flow.nodes[edge.target].node
-    # Where the completed canvas has bound an input, that is what accepting the edges gives.
-    bindings = {name: target.inputs.get(name, proposed) for name, proposed in candidate.bindings.items()}
-    bound = flow.catalog.resolve(target.model_copy(update={"inputs": target.inputs | bindings}))
-    relation = describe_edge(edge, flow.nodes[edge.source], bound)
-    return Suggestion(
-        source=edge.source,
-        outcome=edge.outcome,
-        target=edge.target,
-        confidence=candidate.confidence,
-        reason=candidate.reason,
-        bindings=bindings,
-        relation_type=relation.relation_type,
-        relation_label=relation.relation_label,
-        relation_wording=relation.relation_wording.model_copy(update={"confidence": candidate.confidence}),
-    )
+    def _experience(self) -> Experience | None:
+        flow, ranker, about = self._flow, self._case.ranker, self._case.options.node_id
+        if ranker is None or len(flow.steps) <= 1 or (about and flow.nodes[about].type.kind == "note"):
+            return None
+        if len(flow.steps) > MOST_NODES:
+            message = f"The canvas has more than {MOST_NODES} nodes, so saved workflows were not consulted."
+            self._case.warnings.append(Notice(code="history_not_used", message=message))
+            return None
+        return Experience(flow, self._goal, about, ranker.model, ranker.embed)

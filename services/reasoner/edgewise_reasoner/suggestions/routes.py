@@ -1,36 +1,71 @@
 import asyncio
 
-from edgewise.models.reasoning import Reasoning, ReasonRequest, StoredReasonRequest
+from edgewise.models.common import Notice
+from edgewise.models.reasoning import Reasoning, ReasonOptions, ReasonRequest, StoredReasonRequest
+from edgewise_core.canvas import Canvas
+from edgewise_core.running.program import VersionRef
 from edgewise_platform.intake import assemble
-from edgewise_platform.web.callers import Viewer
+from edgewise_platform.refusals import Forbidden
+from edgewise_platform.run_costs import typical_costs
+from edgewise_platform.web.callers import Caller, Viewer
 from edgewise_platform.web.routing import CANVAS_LIMITS, router
-from edgewise_reasoner.parts import Reasoner
-from edgewise_reasoner.suggestions.reasoning import reason
+from edgewise_reasoner.learning.verdicts import Verdicts, read_verdicts
+from edgewise_reasoner.parts import Parts, Reasoner
+from edgewise_reasoner.suggestions.reasoning import Case, Deliberation
 
 routes = router("suggestions")
+
+_UNSAVED = VersionRef("unsaved", 0)
 
 
 @routes.post("/reason", dependencies=[CANVAS_LIMITS])
 async def reason_about_canvas(caller: Viewer, body: ReasonRequest, reasoner: Reasoner) -> Reasoning:
-    """Stores nothing. When the whole canvas is completed, the findings take the suggestions as accepted."""
-    canvas = assemble(body)
-    async with reasoner.database.session() as session:
-        catalog = await reasoner.versions.catalog(session, caller.tenant_id, canvas, None)
-    return await asyncio.to_thread(reason, canvas, catalog, body)
+    """Stores nothing. The findings, repairs and dry run take the reply's `operations` as applied."""
+    return await _reason(reasoner, caller, await _case(reasoner, caller, assemble(body), body, None))
 
 
 @routes.post("/workflows/{workflow_id}/reason")
 async def reason_about_workflow(
     caller: Viewer, workflow_id: str, body: StoredReasonRequest, reasoner: Reasoner
 ) -> Reasoning:
-    """The same, for a stored version."""
+    """The same, for a stored version. An edge that was rejected for this workflow is not suggested."""
     tenant_id, versions = caller.tenant_id, reasoner.versions
     async with reasoner.database.session() as session:
         head = await versions.head(session, tenant_id, workflow_id)
-        canvas = await versions.canvas(
-            session, tenant_id, workflow_id, head.existing(body.version or head.latest)
-        )
-        catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)
-    reasoning = await asyncio.to_thread(reason, canvas, catalog, body)
+        ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
+        canvas = await versions.canvas(session, tenant_id, *ref)
+    reasoning = await _reason(reasoner, caller, await _case(reasoner, caller, canvas, body, ref))
     reasoning.workflow_id = workflow_id
     return reasoning
+
+
+async def _case(
+    parts: Parts, caller: Caller, canvas: Canvas, options: ReasonOptions, ref: VersionRef | None
+) -> Case:
+    if options.dry_run and not caller.has_role("editor"):
+        raise Forbidden("forbidden", f"A dry run needs the role editor or above, and yours is {caller.role}.")
+    tenant_id, workflow_id = caller.tenant_id, ref and ref.workflow_id
+    uses_history = options.suggest and options.use_history
+    async with parts.database.session() as session:
+        catalog = await parts.versions.catalog(session, tenant_id, canvas, workflow_id)
+        verdicts = (
+            await read_verdicts(session, tenant_id, canvas, workflow_id) if uses_history else Verdicts(canvas)
+        )
+        costs = await typical_costs(session, tenant_id) if options.topologies else {}
+    case = Case(canvas, catalog, options, ref or _UNSAVED, caller.user, parts.limits, verdicts, costs=costs)
+    ranker = await parts.models.ranker(tenant_id) if uses_history else None
+    if isinstance(ranker, Notice):
+        case.warnings.append(ranker)
+    else:
+        case.ranker = ranker
+    return case
+
+
+async def _reason(parts: Parts, caller: Caller, case: Case) -> Reasoning:
+    deliberation = await asyncio.to_thread(Deliberation, case)
+    adviser = parts.adviser if case.options.use_model else None
+    if adviser and (prompt := await asyncio.to_thread(deliberation.prompt, adviser.context_tokens)):
+        answer = await adviser.ask(caller.tenant_id, prompt)
+        if not await asyncio.to_thread(deliberation.heed, prompt, answer):
+            adviser.forget(caller.tenant_id, prompt)
+    return await asyncio.to_thread(deliberation.reply)

@@ -1,0 +1,1 @@
+"""Has the language model choose among the candidates and word them."""

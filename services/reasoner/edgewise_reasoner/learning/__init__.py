@@ -1,0 +1,1 @@
+"""Keeps each tenant's model up to date, and its verdicts on suggestions."""

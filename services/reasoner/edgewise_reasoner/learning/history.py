@@ -1,0 +1,77 @@
+"""A tenant's workflows, as sketches to learn from: the latest version of each that is not archived."""
+
+import asyncio
+from uuid import UUID
+
+from sqlalchemy import Text, cast, func, literal
+from sqlalchemy.dialects.postgresql import aggregate_order_by
+from sqlmodel import select
+
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.flow import Flow
+from edgewise_platform.database import Database, Session
+from edgewise_platform.versions import VERSIONS, WORKFLOWS, Versions
+from edgewise_reasoner.ranking.sketch import Sketch
+from edgewise_reasoner.ranking.sketching import Embed, sketch
+
+_MOST_WORKFLOWS = 1000
+_MOST_NODES = 8000
+_PART_NODES = 80
+_MOST_PARTS = 4
+
+_IS_LIVE = WORKFLOWS.c.archived_at.is_(None)
+_FINGERPRINT = func.md5(
+    func.string_agg(
+        func.concat(WORKFLOWS.c.workflow_id, " ", cast(WORKFLOWS.c.version, Text), " ", _IS_LIVE),
+        aggregate_order_by(literal(" "), WORKFLOWS.c.workflow_id),
+    )
+)
+FINGERPRINTS = select(WORKFLOWS.c.tenant_id, _FINGERPRINT.label("history")).group_by(WORKFLOWS.c.tenant_id)
+
+
+async def fingerprint(session: Session, tenant_id: UUID) -> str:
+    row = (await session.exec(FINGERPRINTS.where(WORKFLOWS.c.tenant_id == tenant_id))).first()
+    return str(row[1]) if row else ""
+
+
+async def read_history(database: Database, tenant_id: UUID) -> list[tuple[str, Flow]]:
+    """The most recently saved, by id. Drafts that are mostly unconnected teach nothing, and are left out."""
+    query = (
+        select(WORKFLOWS.c.workflow_id, WORKFLOWS.c.version)
+        .join(
+            VERSIONS,
+            (VERSIONS.c.tenant_id == WORKFLOWS.c.tenant_id)
+            & (VERSIONS.c.workflow_id == WORKFLOWS.c.workflow_id)
+            & (VERSIONS.c.version == WORKFLOWS.c.version),
+        )
+        .where(WORKFLOWS.c.tenant_id == tenant_id, _IS_LIVE)
+        .order_by(VERSIONS.c.created_at.desc())
+        .limit(_MOST_WORKFLOWS)
+    )
+    async with database.session() as session:
+        heads = list(await session.exec(query))
+    versions, flows, room = Versions(), [], _MOST_NODES  # its own cache, so as not to flush that of requests
+    for workflow_id, version in heads:
+        async with database.session() as session:
+            canvas = await versions.canvas(session, tenant_id, workflow_id, version)
+            catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)
+        if flow := await asyncio.to_thread(_if_connected, canvas, catalog):
+            flows.append((workflow_id, flow))
+            if (room := room - min(len(flow.steps), _PART_NODES * _MOST_PARTS)) <= 0:
+                break
+    return flows
+
+
+def _if_connected(canvas: Canvas, catalog: Catalog) -> Flow | None:
+    flow = Flow(canvas, catalog)
+    connected = sum(bool(flow.incoming[step.id] or flow.outgoing[step.id]) for step in flow.steps)
+    return flow if connected and 2 * connected >= len(flow.steps) else None
+
+
+def sketches_of(workflow_id: str, flow: Flow, embed: Embed) -> list[Sketch]:
+    """A large workflow is learnt in parts, and only its first few."""
+    starts = range(0, len(flow.steps), _PART_NODES)[:_MOST_PARTS]
+    parts = (sorted(flow.steps[at : at + _PART_NODES], key=lambda step: step.id) for at in starts)
+    sketches = (sketch(flow, steps, flow.canvas.description, embed, workflow_id) for steps in parts)
+    return [found for found in sketches if found.edges.any()]

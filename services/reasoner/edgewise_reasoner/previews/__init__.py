@@ -1,0 +1,1 @@
+"""What accepting suggestions would lead to: repairs, costs and a dry run."""

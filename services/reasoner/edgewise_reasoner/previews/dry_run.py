@@ -1,0 +1,130 @@
+"""Walks a canvas that has not been saved. Pure nodes really run; each effect gets a stand-in."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from pydantic_core import to_json
+
+from edgewise.models.common import FieldError, Notice, rfc3339
+from edgewise.models.reasoning import DryRun, DryRunOptions, DryStep
+from edgewise_core.canvas import ERROR
+from edgewise_core.catalog import TypedNode
+from edgewise_core.completion import complete
+from edgewise_core.context import RunContext
+from edgewise_core.editing.batch import apply_batch
+from edgewise_core.editing.operations import Operation
+from edgewise_core.expressions import SecretHandle
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.paths import pointer
+from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
+from edgewise_core.running.results import Failed, StepKey, Succeeded
+from edgewise_core.values import Json, JsonObject
+from edgewise_platform.refusals import Invalid
+
+_MOST_STEPS = 500
+_MOST_BYTES = 2_000_000
+
+
+def dry_run(
+    flow: Flow,
+    repairs: Sequence[Operation],
+    options: DryRunOptions,
+    ref: VersionRef,
+    user: str,
+    limits: Limits,
+) -> DryRun:
+    canvas = flow.canvas
+    if options.with_repairs and repairs:
+        canvas = complete(apply_batch(canvas, repairs, ref.version + 1).draft.canvas(), flow.catalog, canvas)
+    try:
+        program = compile_program(ref, canvas, flow.catalog, limits)
+    except InvalidCanvas as invalid:
+        return DryRun(status="invalid", diagnostics=invalid.errors)
+    _refuse_unusable(program, options)
+    now = rfc3339(datetime.now(UTC))
+    context = RunContext(
+        run_id="dry-run", user=user, started_at=now, trigger="api", triggered_at=now, conversation_id=None
+    )
+    setup, trace = Setup(context=context, limits=limits, is_dry=True, stand_ins=options.stand_ins), _Trace()
+    playback = Playback(program, options.inputs, setup, trace)
+    done = DryRun(
+        status="failed", path=playback.path, steps=list(trace.steps.values()), steps_left_out=trace.left_out
+    )
+    match playback.ending and playback.ending.result:
+        case Succeeded(outcome=outcome, output=output):
+            done.status, done.outcome, done.output = "succeeded", outcome, output
+        case Failed(code=code, message=message):
+            done.error = Notice(code=code, message=message)
+    return done
+
+
+def _refuse_unusable(program: Program, options: DryRunOptions) -> None:
+    if violations := program.input_violations(options.inputs):
+        errors = [
+            FieldError(pointer=pointer(["dry_run", "inputs", *at]), detail=why) for at, why in violations
+        ]
+        raise Invalid.fields("invalid_inputs", errors)
+    effects = {step.id: step for step in program.reachable_nodes() if step.is_effect}
+    for node_id, stand_in in options.stand_ins.items():
+        if node_id not in effects:
+            detail = "No effect that can run has this id"
+        elif stand_in.outcome not in (None, ERROR, *(outcomes := effects[node_id].outcomes or ())):
+            detail = f"Its outcomes are: {', '.join((*outcomes, ERROR))}"
+        else:
+            continue
+        error = FieldError(pointer=pointer(["dry_run", "stand_ins", node_id]), detail=detail)
+        raise Invalid.fields("invalid_request", [error])
+
+
+class _Trace:
+    """Keeps the first steps, as many as make a reply of a reasonable size."""
+
+    def __init__(self) -> None:
+        self.steps: dict[StepKey, DryStep] = {}
+        self.left_out = 0
+        self._bytes = 0
+
+    def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
+        if step := self._note(key, node, "cancelled"):
+            step.inputs = self._shown(inputs)
+
+    def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
+        step = self.steps.get(key)
+        if step and isinstance(result, Finished):
+            step.status, step.outputs, step.outcome = "succeeded", self._shown(result.outputs), result.outcome
+        elif step and isinstance(result, Failed):
+            step.status, step.error = "failed", Notice(code=result.code, message=result.message)
+
+    def skipped(self, key: StepKey, node: TypedNode) -> None:
+        self._note(key, node, "skipped")
+
+    def _note(self, key: StepKey, node: TypedNode, status: str) -> DryStep | None:
+        if len(self.steps) >= _MOST_STEPS or self._bytes > _MOST_BYTES:
+            self.left_out += 1
+            return None
+        self.steps[key] = DryStep(
+            calls=list(key.calls),
+            node_id=key.node_id,
+            rounds=list(key.rounds),
+            status=status,
+            is_stand_in=node.is_effect,
+        )
+        return self.steps[key]
+
+    def _shown(self, values: JsonObject | None) -> JsonObject | None:
+        if self._bytes > _MOST_BYTES:
+            return None
+        shown: JsonObject | None = _with_secret_names(values)
+        self._bytes += len(to_json(shown))
+        return shown
+
+
+def _with_secret_names(value: Json) -> Json:
+    if isinstance(value, SecretHandle):
+        return {"secret": value.name}
+    if isinstance(value, dict):
+        return {key: _with_secret_names(item) for key, item in value.items()}
+    return list(map(_with_secret_names, value)) if isinstance(value, list) else value

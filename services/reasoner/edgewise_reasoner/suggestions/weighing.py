@@ -1,0 +1,125 @@
+"""Joins the canvas's own reasons with the tenant's history and feedback."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from edgewise_core.canvas import Edge
+from edgewise_core.catalog import TypedNode
+from edgewise_core.graph import Link
+from edgewise_core.relations import DIRECT_CONFIDENCE
+from edgewise_reasoner.learning.verdicts import Verdicts
+from edgewise_reasoner.suggestions.affinity import portions
+from edgewise_reasoner.suggestions.candidate import Candidate, best_first
+from edgewise_reasoner.suggestions.candidates import FOR_A_PERSON, Candidates
+from edgewise_reasoner.suggestions.experience import Experience
+
+_PERFECT = 0.9
+_LIKELY_BY_COUNTS = 0.3
+
+
+class Pool:
+    """All the candidates for one request, each with its confidence."""
+
+    def __init__(self, typed: Candidates, experience: Experience | None, verdicts: Verdicts) -> None:
+        self.flow, self.about = typed.flow, typed.about
+        self.threshold = experience.threshold if experience else None
+        self._typed, self._experience, self._verdicts = typed, experience, verdicts
+        self._by_link: dict[Link, list[Candidate]] = defaultdict(list)
+        for candidate in typed:
+            if self.is_open(candidate.link):
+                self._by_link[candidate.link].append(candidate)
+        for link in (*(experience.likely_links() if experience else ()), *verdicts.welcome_links()):
+            if link not in self._by_link and self.is_open(link):
+                self._by_link[link] = list(self._without_reason(link))
+        for link, candidates in self._by_link.items():
+            self._by_link[link] = self._weighed(link, candidates)
+        self.ranked = best_first([c for own in self._by_link.values() for c in own], self.flow.graph.rank)
+
+    @property
+    def by_types_alone(self) -> list[Candidate]:
+        """The candidates in the order that they would have with no history."""
+        return Pool(self._typed, None, self._verdicts).ranked
+
+    def is_open(self, link: Link) -> bool:
+        source, target = link
+        sources = self._typed.openings.sources_for(self.flow.nodes[target])
+        is_asked = self.about in (None, *link) and link not in self._verdicts.rejected_here
+        return is_asked and bool(sources & self.flow.graph.bit(source))
+
+    def candidates_for(self, link: Link) -> list[Candidate]:
+        """For an open link, even one that nothing here speaks for."""
+        found = self._by_link.get(link) or self._weighed(link, list(self._without_reason(link)))
+        return best_first(found, self.flow.graph.rank)
+
+    def has_namesake(self, target: TypedNode, name: str) -> bool:
+        """Whether a node that could come before the target has an output of this input's name and type."""
+        providers = self._typed.matcher.binder.providers(target.ports.inputs[name], name)
+        return bool(providers & self._typed.openings.sources_for(target))
+
+    def explain(self, candidate: Candidate) -> str:
+        source, target = (self.flow.nodes[end].title for end in candidate.link)
+        said = [
+            candidate.reason,
+            self._experience.explain(candidate.link) if self._experience else "",
+            self._verdicts.explain(candidate.link),
+        ]
+        reason = " ".join(filter(None, said)) or f"{source} is one of the nodes that could lead to {target}."
+        if self._typed.openings.would_widen(*candidate.link):
+            reason += f' {target} would then also run whenever {source} does, unless its join is "all".'
+        return reason
+
+    def _without_reason(self, link: Link) -> Iterator[Candidate]:
+        source, target = link
+        is_branch = self.flow.nodes[source].config.outcomes_needing_edges()
+        outcomes: list[str | None] = [*self._typed.openings.free_outcomes.get(source, is_branch)] or [None]
+        for outcome in outcomes:
+            yield Candidate(Edge(source=source, outcome=outcome, target=target), 0, "")
+
+    def _weighed(self, link: Link, candidates: list[Candidate]) -> list[Candidate]:
+        own = max(candidate.confidence for candidate in candidates)
+        chance = own
+        if experience := self._experience:
+            chance = experience.chance(link, own)
+            if own >= _PERFECT and not experience.can_overrule(link):
+                chance = max(chance, own)
+        chance = min(self._verdicts.adjust(link, chance), DIRECT_CONFIDENCE + 0.01)
+        ceiling = FOR_A_PERSON if self._typed.openings.would_widen(*link) else 1
+        candidates = self._with_outcomes(link, candidates)
+        weighed = []
+        for candidate, share in zip(candidates, self._shares(link, candidates, own), strict=True):
+            confidence = (
+                self._verdicts.adjust(link, DIRECT_CONFIDENCE)
+                if candidate.is_certain and not candidate.edge.outcome
+                else chance * share
+            )
+            settles = candidate.settles
+            if not settles and chance > max(own, _LIKELY_BY_COUNTS) and not self.flow.incoming[link[1]]:
+                settles = (("way in", link[1]),)
+            if outcome := candidate.edge.outcome:
+                settles = (*settles, ("outcome", link[0], outcome)) if settles else ()
+            weighed.append(replace(candidate, confidence=min(confidence, ceiling), settles=settles))
+        return weighed
+
+    def _with_outcomes(self, link: Link, candidates: list[Candidate]) -> list[Candidate]:
+        """An edge out of a branch names an outcome, or it would be taken whatever the branch decides."""
+        free = self._typed.openings.free_outcomes.get(link[0])
+        return [
+            replace(candidate, edge=candidate.edge.model_copy(update={"outcome": outcome}))
+            for candidate in candidates
+            for outcome in (free if free and not candidate.edge.outcome else [candidate.edge.outcome])
+        ]
+
+    def _shares(self, link: Link, candidates: list[Candidate], own: float) -> list[float]:
+        """How much of the link's chance is each candidate's. Only labels say which outcome is meant."""
+        outcomes = list(dict.fromkeys(candidate.edge.outcome for candidate in candidates))
+        if outcomes == [None]:
+            return [candidate.confidence / own if own else 1 for candidate in candidates]
+        weights = portions([self._typed.affinity.of(*link, outcome) for outcome in outcomes])
+        scale = 1 if self.threshold is not None or not own else max(weights)  # `own` is already one outcome's
+        return [weights[outcomes.index(candidate.edge.outcome)] / scale for candidate in candidates]
+
+    def link_chance(self, link: Link) -> float:
+        """Whichever outcome the edge names."""
+        by_outcome = {c.edge.outcome: c.confidence for c in reversed(self.candidates_for(link))}
+        return sum(by_outcome.values())
