@@ -8,7 +8,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install run test test-llm check bench bench-reasoner fmt contracts lock
+.PHONY: help install run test test-llm check bench bench-reasoner bench-search fmt contracts lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
@@ -38,12 +38,16 @@ bench: install ## Measure how requests scale, and what durable runs cost (a quar
 bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (several minutes)
 	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
 
+bench-search: install ## Measure search at scale, and on the questions in CORPUS=folder (twenty minutes)
+	$(BIN)/python benchmarks/search.py $(CORPUS) $(ARGS)
+
 fmt: install ## Fix format and lint findings
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-contracts: install ## Write contracts/openapi/ from the code
+contracts: install ## Write contracts/openapi/ and the node reference from the code
 	$(BIN)/edgewise contracts contracts/openapi
+	$(BIN)/python -m edgewise_authoring.catalog.reference >docs/node-reference.md
 
 lock: ## Write requirements.lock from pyproject.toml (needs uv)
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --generate-hashes \

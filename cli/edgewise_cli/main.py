@@ -11,6 +11,7 @@ from edgewise_cli.commands import (
     runs,
     search,
     secrets,
+    suggestions,
     triggers,
     workflows,
 )
@@ -44,6 +45,7 @@ app.command("list")(workflows.list_workflows)
 app.command()(workflows.show)
 app.command()(runs.run)
 app.command()(search.query)
+app.command()(suggestions.suggest)
 app.command()(workflows.validate)
 app.command()(history.log)
 app.command()(history.diff)
@@ -51,6 +53,7 @@ app.command()(history.restore)
 app.command()(history.publish)
 app.command()(workflows.export)
 app.command()(workflows.archive)
+app.command()(search.reindex)
 app.command()(hosting.serve)
 app.command()(hosting.contracts)
 app.add_typer(runs.app, name="runs")

@@ -8,16 +8,17 @@ from tests.canvases import loan
 
 PASSWORD = "correct horse battery"
 ROLES = ["viewer", "runner", "editor", "admin"]
-PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}"}
+PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}", "/downloads/{token}/{name}"}
 # Every other route needs a viewer if it is a GET, and an editor if not.
 LEAST_ROLE = {
     r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
     r"GET (/secrets|.*/triggers)": "editor",
-    r"POST /runs/.*|DELETE .*/conversations/.*": "runner",
+    r"POST /files.*|POST /runs/.*|DELETE .*/conversations/.*": "runner",
+    r"(PUT|DELETE) /models/.*": "admin",
     r"POST /index/rebuild": "admin",
     r"POST /knowledge-bases/.*/search": "viewer",
     r"POST /workflows/\{workflow_id\}/runs": "runner",
-    r"POST .*/(logout|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
+    r"POST .*/(logout|check|proofs|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
 }
 
 

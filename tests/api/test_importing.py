@@ -25,7 +25,7 @@ REFUSALS = {
     "a picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "unknown_format", "not text"),
     "an archive": (b"PK\x03\x04 cut short", "broken_file", "ZIP"),
     "prose": (b"Just some words.", "unknown_format", "no format"),
-    "another tool's": (b'{"nodes": [], "connections": {}}', "unknown_format", "no format"),
+    "another tool's": (b'{"nodes": [], "input_schema": {}}', "unknown_format", "no format"),
     "broken JSON": (b'{"nodes": [\n  {"id": }', "broken_file", "line 2, column 10"),
     "broken YAML": (b"nodes:\n  - id: a\n type: b", "broken_file", "line 3, column 2"),
     "Latin-1": ('{\n"name": "Größe"}'.encode("latin-1"), "broken_file", "line 2, column 12"),

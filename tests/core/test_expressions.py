@@ -35,6 +35,8 @@ def evaluate(expression):
         ({"template": "{{input.yes}} {{ input.none }} {{ input.items }}"}, 'true null [{"a b": [1, "x"]}]'),
         ({"template": "{{ input.yes | python }} {{ input.items | python }}"}, "True [{'a b': [1, 'x']}]"),
         ({"template": '{{ input.n | format(".2f") }} {{{ input.n }}} {{ "{{" }}'}, "20.00 {20.0} {{"),
+        ({"template": "<{{ input.none | optional }}{{ input.absent | optional }}>"}, "<>"),
+        ({"template": "{{ input.yes | optional }}"}, "true"),
         ({"template": "says {{ input.text }}"}, "says {{ input.n }}"),
     ],
 )

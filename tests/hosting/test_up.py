@@ -71,6 +71,7 @@ def test_nothing_is_lost_while_valkey_or_postgresql_is_away(tmp_path):
         try:
             workflow = api.create(loan())
             api.await_index()  # by the sweep alone
+            eventually(lambda: own.sql("SELECT workflows FROM reasoner.models") == [(1,)])  # learnt unasked
             assert own.sql("SELECT count(*) FROM authoring.outbox") == [(1,)]
         finally:
             valkey.kill()

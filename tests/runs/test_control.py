@@ -45,6 +45,16 @@ def test_an_answer_to_a_paused_run_is_kept_until_it_resumes(api, outside):
     assert api.await_run(run)["status"] == "succeeded"
 
 
+def test_a_step_is_not_spent_on_a_call_that_is_in_flight(api, outside):
+    outside.hold("/slow")
+    run = run_of(api, [pause("ask"), *calls(outside, "slow", "pay")], chain("ask", "pay"), wait=False)
+    [wait] = eventually(lambda: outside.calls["/slow"] and api.ok("GET", "/waits")["items"])
+    command(api, run, "pause")
+    answer(api, wait)
+    api.ok("POST", f"/runs/{run['id']}/step", {"wait": False})
+    assert eventually(lambda: outside.count("/pay") == [1])
+
+
 def test_each_step_runs_one_node(api, outside):
     nodes = [START, each_of("each", value([1, 2])), *inside("each", *calls(outside, "a")), end(n=value(1))]
     run = run_of(api, nodes, chain("start", "each", "done"), step=True)

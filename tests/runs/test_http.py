@@ -173,3 +173,16 @@ def test_headers_follow_a_redirect_only_within_their_origin(api, outside):
     assert sent == [{"x-api-key", "authorization"}, set()]
     outside.script("/loop", *[Reply(302, headers={"Location": "/loop"})] * 20)
     assert failure(fetch(api, f"{outside.url}/loop")) == "bad_redirect"
+
+
+def test_a_url_is_sent_as_it_was_spelt(api, outside):
+    signed = "/a%7Eb/x%3Ay%40z?cred=AK%2F2027&r=https%3A%2F%2Fx%3Fa"
+    fetch(api, f"{outside.url}{signed}&é= 1#part", inputs={"query": value({"more": "/"})})
+    assert [call.target for [call] in outside.calls.values()] == [f"{signed}&%C3%A9=%201&more=/"]
+
+
+def test_a_run_gives_up_its_leg_until_a_distant_retry(installation, api, outside):
+    outside.script("/x", Reply(429, headers={"Retry-After": 4}))
+    run = run_of(api, [post("call", f"{outside.url}/x", retry=QUICK_RETRY)], wait=False)
+    assert (api.await_run(run)["status"], outside.count("/x")) == ("succeeded", [2])
+    assert installation.sql("SELECT legs FROM executor.runs WHERE id = $1", run["id"]) == [(2,)]

@@ -2,7 +2,22 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.canvases import START, canvas, chain, end, fields, node, on, path, pause, state, value
+from tests.canvases import (
+    START,
+    call,
+    canvas,
+    chain,
+    each_of,
+    end,
+    fields,
+    inside,
+    node,
+    on,
+    path,
+    pause,
+    state,
+    value,
+)
 from tests.installation import eventually
 from tests.runs.support import answer, calls, run_of
 
@@ -156,3 +171,16 @@ def test_a_conversation_goes_on_from_its_last_successful_run(api):
     assert api.ok("GET", f"{workflow}/conversations/ours")["state"] == {"all": ["a", "b"]}
     api.ok("DELETE", f"{workflow}/conversations/ours")
     assert (say("c", "ours")["output"]["all"], api.steps(second)[-1]["outputs"]) == (["c"], second["output"])
+
+
+@pytest.mark.parametrize("place", ["beside", "sub-workflow", "iteration"])
+def test_nothing_that_catches_failures_catches_a_rejection(api, outside, place):
+    api.ok("PUT", "/workflows/child", canvas([pause("ask")]))
+    asking = {
+        "beside": [pause("first")],
+        "sub-workflow": [call("first", "child")],
+        "iteration": [each_of("first", value([1]), on_error="skip"), *inside("first", pause("ask"))],
+    }[place]
+    run = run_of(api, [*asking, *calls(outside, "pay")], chain("first", "pay") + on("first", error="pay"))
+    error = answer(api, run["waiting"][0], "rejected", wait=True)["error"]
+    assert (error["code"], error["node_id"], outside.count("/pay")) == ("rejected", "first", [0])

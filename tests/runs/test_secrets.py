@@ -88,3 +88,23 @@ def test_an_encryption_key_can_be_replaced():
     assert cipher("b", "a").open(sealed) == cipher("b").open(cipher("b", "a").seal(SECRET)) == SECRET
     with pytest.raises(NodeFailure, match="EDGEWISE_ENCRYPTION_KEY"):
         cipher("b").open(sealed)
+
+
+@pytest.mark.parametrize(
+    ("secret", "echoed"),
+    [
+        ("ab/cd+Zq81", r"ab\/cd\u002BZq81"),
+        ("ab/cd+Zq81", json.dumps(r"ab\/cd\u002bZq81")),
+        ("ab/cd Zq81", "ab%2fcd+Zq81"),
+        ("https://hooks.example/T0/Zq81Zq81?key=1", "Cannot POST /T0/Zq81Zq81"),
+        ("Bearer Zq81Zq81", "Unknown token Zq81Zq81"),
+        ("Zq81", "The PIN Zq81 is wrong"),
+    ],
+)
+def test_a_secret_is_found_however_it_comes_back(secret, echoed):
+    assert "Zq" not in Redactor([secret]).value(echoed)
+
+
+def test_a_short_secret_spoils_no_other_text():
+    outputs = {"body": {"user_id": "superuser"}, "user": 1}
+    assert Redactor(["user"]).outputs(outputs) == outputs

@@ -17,7 +17,10 @@ def test_a_webhook_runs_the_published_version_without_a_key(installation, api):
         stranger.ok("POST", f"{hook['path']}?source=crm", {"debt": 1, "income": 1}, **once) for _ in range(2)
     ]
     [run] = api.ok("GET", f"{workflow}/runs")["items"]
-    assert replies == [{key: run[key] for key in ("id", "status", "outcome", "output", "error")}] * 2
+    assert (
+        replies
+        == [{key: run[key] for key in ("id", "status", "outcome", "output")} | {"error_code": None}] * 2
+    )
     assert (run["output"], run["trigger"]) == ({"result": "approve"}, "webhook")
     stranger.refused(422, "invalid_inputs", "POST", hook["path"], {})
 
@@ -63,11 +66,11 @@ def test_a_schedule_that_could_never_work_is_refused(api, fields, pointer):
     [
         (datetime(2026, 3, 28, 12, tzinfo=UTC), ["03-29 01:00", "03-30 00:30"]),
         (datetime(2026, 10, 24, 12, tzinfo=UTC), ["10-25 00:30", "10-26 01:30"]),
+        (datetime(2026, 10, 25, 1, 10, tzinfo=UTC), ["10-26 01:30", "10-27 01:30"]),
     ],
-    ids=["skipped", "repeated"],
+    ids=["skipped", "repeated", "asked in between"],
 )
-def test_a_time_at_a_clock_change_is_due_once(after, expected):
-    first = next_time("30 2 * * *", "Europe/Berlin", after)
-    assert [
-        f"{due:%m-%d %H:%M}" for due in (first, next_time("30 2 * * *", "Europe/Berlin", first))
-    ] == expected
+@pytest.mark.parametrize("cron", ["30 2 * * *", "15 30 2 * * *"])
+def test_a_time_at_a_clock_change_is_due_once(cron, after, expected):
+    first = next_time(cron, "Europe/Berlin", after)
+    assert [f"{due:%m-%d %H:%M}" for due in (first, next_time(cron, "Europe/Berlin", first))] == expected

@@ -19,6 +19,7 @@ from edgewise_platform.settings import SetupError
 from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
 
 _DRAIN_SECONDS = 5
+_MOST_OPEN_FILES = 65_536
 _ALLOCATIONS_PER_COLLECTION = 50_000
 
 
@@ -90,8 +91,13 @@ def run_until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
     if sys.platform == "win32":
         asyncio.run(supervised())
     else:
+        import resource
+
         import uvloop
 
+        with suppress(ValueError, OSError):  # each call in flight needs a socket, and 1,024 is a common limit
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _MOST_OPEN_FILES), most))
         uvloop.run(supervised())
 
 

@@ -6,6 +6,7 @@ from edgewise.calls.accounts import AccountCalls
 from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.files import FileCalls
 from edgewise.calls.history import HistoryCalls
+from edgewise.calls.knowledge import KnowledgeCalls
 from edgewise.calls.named_models import ModelCalls
 from edgewise.calls.runs import RunCalls
 from edgewise.calls.search import SearchCalls
@@ -29,6 +30,7 @@ class Client(
     FileCalls,
     ModelCalls,
     SearchCalls,
+    KnowledgeCalls,
     AccountCalls,
     CatalogCalls,
 ):

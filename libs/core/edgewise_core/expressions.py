@@ -47,6 +47,10 @@ def _require(scope: Scope, path: Path) -> Json:
     return value
 
 
+def _printed(piece: Placeholder, scope: Scope) -> str:
+    return piece.print(scope.read(piece.path) if piece.is_optional else _require(scope, piece.path))
+
+
 class ValueExpression(Model):
     """A literal."""
 
@@ -100,14 +104,15 @@ class TemplateExpression(Model):
     def evaluate(self, scope: Scope) -> str:
         printed, length = [], 0
         for piece in self.pieces:
-            printed.append(piece if isinstance(piece, str) else piece.print(_require(scope, piece.path)))
+            printed.append(piece if isinstance(piece, str) else _printed(piece, scope))
             length += len(printed[-1])
             if length > scope.max_value_bytes:
                 raise value_too_large(scope.max_value_bytes)
         return "".join(printed)
 
     def reads(self) -> Iterator[Read]:
-        return (Read(piece.path) for piece in self.pieces if isinstance(piece, Placeholder))
+        placeholders = (piece for piece in self.pieces if isinstance(piece, Placeholder))
+        return (Read(each.path, has_fallback=each.is_optional) for each in placeholders)
 
 
 class ArrayExpression(Model):

@@ -116,6 +116,10 @@ class Flow:
         """Whether an outcome passes by the edges that name none."""
         return outcome == ERROR or outcome in self.nodes[node_id].type.refusals
 
+    def is_veto(self, node_id: str, outcome: str) -> bool:
+        """Whether an outcome is a rejection or a time-out that no edge names."""
+        return outcome in self.nodes[node_id].type.refusals and not self.handles(node_id, outcome)
+
     def takes(self, edge: Edge, outcome: str) -> bool:
         """Whether an edge is taken when its source finishes with this outcome."""
         return edge.outcome == outcome if edge.outcome else not self.is_refusal(edge.source, outcome)

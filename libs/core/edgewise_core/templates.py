@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from edgewise_core.paths import PATH_PATTERN, QUOTED, NotationError, Path, unquote
+from edgewise_core.paths import MISSING, PATH_PATTERN, QUOTED, NotationError, Path, unquote
 from edgewise_core.values import Json, NodeFailure, as_text, preview
 
 _PLACEHOLDER = re.compile(
     rf"\{{\{{\s*(?:(?P<text>{QUOTED})|(?P<path>{PATH_PATTERN})"
-    rf"\s*(?:\|\s*(?:(?P<python>python)|format\((?P<spec>{QUOTED})\)))?)\s*\}}\}}"
+    rf"\s*(?:\|\s*(?:(?P<filter>python|optional)|format\((?P<spec>{QUOTED})\)))?)\s*\}}\}}"
 )
 # Python's format specification, with widths small enough that a template cannot exhaust memory.
 FORMAT_SPEC = re.compile(r"(?:.?[<>=^])?[-+ ]?z?#?0?[0-9]{0,3}[,_]?(?:\.[0-9]{1,2})?[bdeEfFgGosxX%]?")
@@ -25,8 +25,12 @@ class Placeholder:
     path: Path
     spec: str | None = None
     """None prints as JSON does; otherwise Python's `format` does, with this specification."""
+    is_optional: bool = False
+    """Null, or no value at all, prints as nothing."""
 
     def print(self, value: Json) -> str:
+        if self.is_optional and (value is None or value is MISSING):
+            return ""
         if self.spec is None:
             return as_text(value)
         try:
@@ -37,7 +41,7 @@ class Placeholder:
 
     def __str__(self) -> str:
         if self.spec is None:
-            return f"{{{{ {self.path} }}}}"
+            return f"{{{{ {self.path}{' | optional' if self.is_optional else ''} }}}}"
         printer = f"format({json.dumps(self.spec)})" if self.spec else "python"
         return f"{{{{ {self.path} | {printer} }}}}"
 
@@ -65,10 +69,10 @@ def parse_template(source: str) -> list[Piece]:
 def _piece(match: re.Match[str]) -> Piece:
     if match["text"]:
         return unquote(match["text"])
-    spec = unquote(match["spec"]) if match["spec"] else "" if match["python"] else None
+    spec = unquote(match["spec"]) if match["spec"] else "" if match["filter"] == "python" else None
     if spec and not FORMAT_SPEC.fullmatch(spec):
         raise NotationError(f"{spec!r} is not a format. Try one such as '.1f', ',d' or '.0%'.")
-    return Placeholder(Path.parse(match["path"]), spec)
+    return Placeholder(Path.parse(match["path"]), spec, is_optional=match["filter"] == "optional")
 
 
 def write_template(pieces: Iterable[Piece]) -> str:

@@ -44,7 +44,7 @@ def searchable(text: str) -> str:
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether the database could not be reached, as opposed to having refused a statement."""
+    """Whether the database cannot work at present, as opposed to having refused a statement for good."""
     if isinstance(error, exc.DBAPIError):
         cause = error.orig and error.orig.__cause__
         return error.connection_invalidated or (cause is not None and is_outage(cause))
@@ -54,18 +54,38 @@ def is_outage(error: BaseException) -> bool:
         | exc.TimeoutError
         | asyncpg.PostgresConnectionError
         | asyncpg.OperatorInterventionError
-        | asyncpg.TooManyConnectionsError,
+        | asyncpg.InsufficientResourcesError
+        | asyncpg.ReadOnlySQLTransactionError
+        | asyncpg.TransactionRollbackError,
     )
 
 
-async def outlasting_outages(work: Callable[[], Awaitable[_Result]]) -> _Result:
+class _CannotConnect(OSError):
+    pass
+
+
+def is_sure_outage(error: BaseException) -> bool:
+    """For work that uses files and other servers too, whose errors are OSErrors as well."""
+    return is_outage(error) and (isinstance(error, _CannotConnect) or not isinstance(error, OSError))
+
+
+async def _connect(url: str) -> asyncpg.Connection:
+    try:
+        # asyncpg reads the URL itself, so that libpq's options, such as sslmode, work.
+        return await asyncpg.connect(url.replace("+asyncpg://", "://", 1), timeout=_CONNECT_SECONDS)
+    except OSError as error:
+        raise _CannotConnect(str(error) or type(error).__name__) from error
+
+
+async def outlasting_outages(
+    work: Callable[[], Awaitable[_Result]], is_away: Callable[[BaseException], bool] = is_outage
+) -> _Result:
     """Repeats the work for as long as the database is away. It may have been committed all the same."""
     while True:
         try:
             return await work()
         except Exception as error:
-            # A missing file, say, is an OSError too.
-            if not is_outage(error) or getattr(error, "filename", None):
+            if not is_away(error):
                 raise
         await asyncio.sleep(_OUTAGE_RETRY_SECONDS)
 
@@ -81,10 +101,7 @@ class Database:
         url = settings.needed("database_url")
         self.engine = create_async_engine(
             "postgresql+asyncpg://",
-            # asyncpg reads the URL itself, so that libpq's options, such as sslmode, work.
-            async_creator=partial(
-                asyncpg.connect, url.replace("+asyncpg://", "://", 1), timeout=_CONNECT_SECONDS
-            ),
+            async_creator=partial(_connect, url),
             pool_size=settings.database_pool_size,
             max_overflow=0,
             json_serializer=lambda value: to_json(value).decode(),

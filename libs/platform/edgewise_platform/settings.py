@@ -61,6 +61,7 @@ class Settings(Limits, BaseSettings):
     egress_allow: str = ""
     effect_timeout_seconds: PositiveFloat = 300
     max_runs_per_tenant: PositiveInt = 100
+    max_calls_per_tenant: PositiveInt = 200
     max_runs_per_executor: PositiveInt = 200
     run_retention_days: Annotated[float, Field(gt=0, le=10_000)] | None = None
 

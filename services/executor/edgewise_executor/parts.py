@@ -1,6 +1,10 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
+from uuid import UUID
 
+from cachetools import TTLCache
+
+from edgewise.models.steps import Step
 from edgewise_executor.files.store import Files
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
@@ -26,6 +30,8 @@ class Parts:
     cipher: Cipher
     egress: Egress
     files: Files
+    step_lists: TTLCache[tuple[UUID, int], list[Step]] = field(default_factory=lambda: TTLCache(4, ttl=60))
+    """Of the runs that are being paged through, by run and length of journal."""
 
 
 Executor = Annotated[Parts, PARTS]

@@ -9,6 +9,7 @@ from edgewise_executor.backtests.replaying import continue_backtests, delete_old
 from edgewise_executor.callbacks.courier import Courier
 from edgewise_executor.effects.call import Handlers
 from edgewise_executor.effects.performing import Performer
+from edgewise_executor.engine.alarms import wake_sleeping_runs
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.engine.host import driving_legs
 from edgewise_executor.engine.leg import LegParts
@@ -40,6 +41,7 @@ async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
         driving_legs(LegParts(database, parts.programs, performer, signals, asyncio.Event()), settings),
         repeating(
             pass_deadlines=partial(pass_deadlines, database, signals),
+            wake_runs=partial(wake_sleeping_runs, database, signals),
             fire_schedules=partial(fire_due_schedules, parts),
             continue_backtests=partial(continue_backtests, parts),
             sweep=sweep,

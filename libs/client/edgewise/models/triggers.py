@@ -6,7 +6,6 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
-from edgewise.models.runs import RunError
 from edgewise_core.urls import WebUrl
 from edgewise_core.values import JsonObject
 
@@ -64,4 +63,4 @@ class HookReply(Reply):
     status: str
     outcome: str | None = None
     output: JsonObject | None = None
-    error: RunError | None = None
+    error_code: str | None = None

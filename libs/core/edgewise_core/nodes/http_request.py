@@ -40,7 +40,9 @@ HTTP_REQUEST = NodeType(
             "basic_auth": Port(type="object", description="A username and a password"),
         },
         outputs={
-            "status_code": Port(type="integer", description="Status of the reply"),
+            "status_code": Port(
+                type={"type": "integer", "examples": [200]}, description="Status of the reply"
+            ),
             "body": Port(description="The reply: parsed if it is JSON, otherwise text"),
             "headers": Port(type="object", description="Headers of the reply, by their lower-case names"),
         },

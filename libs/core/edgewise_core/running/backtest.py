@@ -1,4 +1,4 @@
-"""Takes a recorded run through another version. Nothing is called: results come from the record, or not at all."""
+"""Takes a recorded run through another version. Results come from the record, or not at all."""
 
 import heapq
 from collections import defaultdict

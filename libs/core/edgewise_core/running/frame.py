@@ -56,6 +56,8 @@ class Frame:
         self.site = site
         self.round = round_
         self.failure: Failed | None = None
+        self.is_vetoed = False
+        """Its failure is a person's no, which ends the whole run. Nothing may catch it."""
         self._flow = program.flow
         self._graph = program.flow.graph
         entries = self._flow.entries[round_.container if round_ else None]
@@ -118,12 +120,15 @@ class Frame:
         """The inner writes and answer are those of a container's rounds."""
         if self.failure:
             return
+        if isinstance(result, Finished) and self._flow.is_veto(node.id, result.outcome):
+            self.is_vetoed = True
+            result = Failed(result.outcome, f"{node.title} ended {result.outcome}, and no edge handles that.")
         if isinstance(result, Finished):
             result = self._commit(node, result, inner_writes)
         if self.run.observer:
             self.run.observer.ended(self.site.key(node.id), result)
         if isinstance(result, Failed):
-            if not self._flow.handles(node.id, ERROR):
+            if self.is_vetoed or not self._flow.handles(node.id, ERROR):
                 self.failure = Failed(result.code, result.message, node.id)
                 return
             result = Finished({ERROR: {"code": result.code, "message": result.message}}, ERROR)
@@ -179,8 +184,6 @@ class Frame:
         return self.round.outer.read(path, None) if self.round else MISSING
 
     def _commit(self, node: TypedNode, result: Finished, inner_writes: Sequence[Write]) -> Finished | Failed:
-        if result.outcome in node.type.refusals and not self._flow.handles(node.id, result.outcome):
-            return Failed(result.outcome, f"{node.title} ended {result.outcome}, and no edge handles that.")
         if not node.writes and not inner_writes:
             return result
         self._results[node.id] = result  # its writes may read its outputs

@@ -49,9 +49,11 @@ class Playback:
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
         self._walk = Walk(program, inputs, setup, observer)
-        self._stand_ins = StandIns(setup.stand_ins) if setup.is_dry else None
+        self._stand_ins = StandIns(setup.stand_ins, setup.limits) if setup.is_dry else None
         self._held: dict[StepKey, None] = {}
-        """Effects that were due when the run was paused, in order."""
+        """Effects that a pause keeps from being begun or tried again, in order."""
+        self._awaits_driver = True
+        """What is due may not have been begun, as it became due outside a leg."""
         self._early: dict[StepKey, Finished | Failed] = {}
         """Results that are not due yet, as when a later release orders the steps differently."""
         self._advance(0 if self.is_paused else None)
@@ -90,7 +92,7 @@ class Playback:
             return
         match entry:
             case Claimed():
-                self.driver = entry.driver
+                self.driver, self._awaits_driver = entry.driver, False
             case Command():
                 self._obey(entry)
             case Waiting():
@@ -100,7 +102,9 @@ class Playback:
             case AttemptFailed():
                 progress = self._progress_of(entry.key)
                 progress.attempt, progress.not_before = entry.attempt + 1, entry.retry_at
+                self._held |= {entry.key: None} if self.is_paused else {}
             case Settled():
+                self._awaits_driver = entry.seconds is None
                 self._settle(entry.key, entry.result)
             case _:
                 assert_never(entry)
@@ -126,9 +130,10 @@ class Playback:
                     key: None
                     for key, effect in self.pending.items()
                     if not isinstance(effect.node.config, Pause)
+                    and (self._awaits_driver or self._progress_of(key).attempt > 1)
                 }
             case "resumed":
-                self.is_paused, self._held = False, {}
+                self.is_paused, self._held, self._awaits_driver = False, {}, True
                 self._advance(None)
             case "stepped":
                 if held := next((key for key in self._held if key in self.pending), None):

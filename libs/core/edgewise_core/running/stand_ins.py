@@ -8,12 +8,14 @@ from edgewise_core import schemas
 from edgewise_core.catalog import TypedNode
 from edgewise_core.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
 from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
 from edgewise_core.model import Model, Name
 from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.paths import Part, Path
+from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.results import Effect, Failed
-from edgewise_core.values import Json, JsonObject, type_name
+from edgewise_core.values import Json, JsonObject, NodeFailure, type_name
 
 _LONGEST_LIST = 100
 _SCALARS: JsonObject = {"integer": 1, "number": 1.0, "boolean": True, "null": None}
@@ -27,7 +29,8 @@ class StandIn(Model):
 
 
 class StandIns:
-    def __init__(self, given: Mapping[str, StandIn]) -> None:
+    def __init__(self, given: Mapping[str, StandIn], limits: Limits) -> None:
+        self._gauge = Gauge(limits)
         self._given = given
         self._shapes: dict[Flow, dict[str, JsonObject]] = {}
 
@@ -38,8 +41,12 @@ class StandIns:
         if effect.flow not in self._shapes:
             self._shapes[effect.flow] = _shapes_read(effect.flow)
         read = self._shapes[effect.flow].get(node.id, {})
-        outputs = made_up(node.output_schema | {"type": "object"}, read, node.id)
-        return Finished(outputs | given.outputs, given.outcome or (node.outcomes or ("ok",))[0])
+        outputs = made_up(node.output_schema | {"type": "object"}, read, node.id) | given.outputs
+        try:
+            self._gauge.check(outputs)
+        except NodeFailure as failure:
+            return Failed(failure.code, failure.message)
+        return Finished(outputs, given.outcome or (node.outcomes or ("ok",))[0])
 
 
 def made_up(declared: JsonObject, read: JsonObject, name: str) -> Json:

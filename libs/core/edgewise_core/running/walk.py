@@ -8,7 +8,7 @@
 Each call does only the work that has become possible, so a run or a replay of n steps costs O(n).
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from edgewise_core.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
@@ -80,6 +80,8 @@ class Walk:
             self._open[frame].effects.remove(key)
             frame.finish(effect.node, result)
             self._awake.append(frame)
+            if frame.is_vetoed and frame.failure:
+                self._stop(frame, frame.failure)
 
     def cancel(self) -> None:
         self._drop(self._top)
@@ -88,7 +90,9 @@ class Walk:
     def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
         self._steps += 1
         if self._steps > self._run.limits.max_steps:
-            self._stop_at_step_limit(frame, node)
+            # An error edge would be one more step.
+            message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."
+            self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
             inputs, config = frame.inputs_of(node), node.config
@@ -141,10 +145,9 @@ class Walk:
         if dropped.opener:
             self._open[dropped.opener.outer].inner.remove(frame)
 
-    def _stop_at_step_limit(self, frame: Frame, node: TypedNode) -> None:
-        """No error edge may catch this, as that would be one more step."""
+    def _stop(self, frame: Frame, failed: Failed) -> None:
+        """Ends the run from within any frame, past every error edge."""
         while opener := self._open[frame].opener:
-            frame, node = opener.outer, opener.node
-        message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."
+            frame, failed = opener.outer, replace(failed, node_id=opener.node.id)
         self._drop(self._top)
-        self.ending = Ending(Failed("limit_exceeded", message, node.id), self.path)
+        self.ending = Ending(failed, self.path)

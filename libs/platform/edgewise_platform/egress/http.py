@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from importlib.metadata import version
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -17,8 +18,8 @@ from edgewise_core.values import NodeFailure, TransientFailure, preview
 from edgewise_platform.egress.rule import EgressRefused, EgressRule, is_address
 from edgewise_platform.settings import Settings
 
-_MOST_CONNECTIONS = 512
 _MOST_REDIRECTS = 10
+_SENDABLE = "%/?:@!$&'()*+,;=[]"
 _LONGEST_HEADER_BYTES = 64_000
 _KEEP_ALIVE_SECONDS = 1.5
 """Shorter than servers keep theirs, so that a POST is not sent on a connection that is closing."""
@@ -91,10 +92,15 @@ class _Resolver(AbstractResolver):
 
 
 def web_url(text: object) -> URL:
+    """Escapes only what cannot be sent, as a signature may cover the exact spelling."""
     try:
         url = URL(text) if isinstance(text, str) else None
         if url and url.scheme in ("http", "https") and url.host and url.port:
-            return url
+            parts = urlsplit(str(text))
+            path, query = (quote(part, safe=_SENDABLE) for part in (parts.path, parts.query))
+            return URL.build(
+                scheme=url.scheme, authority=url.raw_authority, path=path, query_string=query, encoded=True
+            )
     except ValueError:
         pass
     raise NodeFailure("invalid_url", f"{preview(text)} is not a URL that starts with http:// or https://.")
@@ -136,7 +142,7 @@ class Egress:
                 headers=headers,
                 data=content,
                 allow_redirects=follow_redirects,
-                max_redirects=_MOST_REDIRECTS,
+                max_redirects=_MOST_REDIRECTS + 1,
                 middlewares=(each_hop,),
             ) as response:
                 return await _read(response, max_bytes or self._max_reply_bytes)
@@ -178,9 +184,10 @@ async def connect_egress(settings: Settings) -> AsyncIterator[Egress]:
     rule = EgressRule(settings.egress_allow)
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(
-            resolver=_Resolver(rule), limit=_MOST_CONNECTIONS, keepalive_timeout=_KEEP_ALIVE_SECONDS
+            resolver=_Resolver(rule), limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS
         ),
         timeout=aiohttp.ClientTimeout(),
+        requote_redirect_url=False,
         cookie_jar=aiohttp.DummyCookieJar(),
         headers={"User-Agent": f"Edgewise/{version('edgewise')}"},
         skip_auto_headers=("Content-Type",),

@@ -13,6 +13,7 @@ from edgewise_authoring.formats.credentials import with_secrets_stored
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.lemon import LEMON
+from edgewise_authoring.formats.n8n import N8N
 from edgewise_authoring.formats.native import NATIVE
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import WorkflowRow
@@ -31,7 +32,7 @@ from edgewise_platform.web.routing import router, too_deep
 
 routes = router("imports")
 
-FORMATS = (CLOUISLE, LEMON, NATIVE)
+FORMATS = (CLOUISLE, LEMON, N8N, NATIVE)
 """Tried in this order."""
 
 

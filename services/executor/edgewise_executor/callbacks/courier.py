@@ -14,7 +14,7 @@ from edgewise_executor.callbacks.tables import CallbackRow
 from edgewise_executor.signals import POLL_SECONDS, Signals
 from edgewise_platform.background import repeating
 from edgewise_platform.cipher import Cipher
-from edgewise_platform.database import Database, outlasting_outages, searchable
+from edgewise_platform.database import Database, is_sure_outage, outlasting_outages, searchable
 from edgewise_platform.egress.http import Egress, web_url
 
 _RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 3600, 3 * 3600, 8 * 3600, 12 * 3600)
@@ -60,7 +60,7 @@ class Courier:
     async def _deliver(self, callback: CallbackRow) -> None:
         changes: dict[str, object] = {"attempts": callback.attempts + 1, "next_attempt_at": None}
         try:
-            await outlasting_outages(lambda: self._send(callback))
+            await outlasting_outages(lambda: self._send(callback), is_sure_outage)
             changes |= {"delivered_at": datetime.now(UTC), "last_error": None}
         except NodeFailure as failure:
             changes["last_error"] = searchable(failure.message)

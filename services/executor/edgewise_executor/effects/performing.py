@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from uuid import UUID, uuid5
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -35,7 +36,7 @@ from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.secrets.redaction import Redactor
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
 from edgewise_executor.watching.tokens import Tokens
-from edgewise_platform.database import outlasting_outages
+from edgewise_platform.database import is_sure_outage, outlasting_outages
 from edgewise_platform.settings import Settings
 
 log = structlog.get_logger()
@@ -67,8 +68,15 @@ class Performer:
         self._tokens = tokens
         self._costs = costs
         self._settings = settings
+        self._places: WeakValueDictionary[UUID, asyncio.Semaphore] = WeakValueDictionary()
 
     async def perform(self, attempt: Attempt) -> Settled | AttemptFailed:
+        """Its time limit starts once the tenant has a place free."""
+        places = asyncio.Semaphore(self._settings.max_calls_per_tenant)
+        async with self._places.setdefault(attempt.run.tenant_id, places):
+            return await self._perform(attempt)
+
+    async def _perform(self, attempt: Attempt) -> Settled | AttemptFailed:
         run, effect, number = attempt.run, attempt.effect, attempt.progress.attempt
         ledger, began = _Ledger(attempt), time.monotonic()
         async with self._tokens.streaming(run.id, effect.key, number) as stream:
@@ -122,7 +130,9 @@ class Performer:
         limit = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
         try:
             async with asyncio.timeout(limit):
-                finished = await outlasting_outages(lambda: handler(replace(call, inputs=inputs)))
+                finished = await outlasting_outages(
+                    lambda: handler(replace(call, inputs=inputs)), is_sure_outage
+                )
             _check_storable(finished.outputs, self._settings)
         except TimeoutError:
             raise TransientFailure(
@@ -136,7 +146,7 @@ class Performer:
             raise NodeFailure(
                 "internal_error", "Edgewise failed at this node. The server's log has the cause."
             ) from None
-        return Finished(ledger.redactor.value(finished.outputs), finished.outcome)
+        return Finished(ledger.redactor.outputs(finished.outputs), finished.outcome)
 
 
 class _Ledger:

@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
 
@@ -32,6 +32,8 @@ from edgewise_platform.ids import new_id
 log = structlog.get_logger()
 
 _Result = TypeVar("_Result")
+
+_LONGEST_SLEEP = timedelta(seconds=3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +116,10 @@ class _Leg:
         if asking := [effect for effect, _ in due if isinstance(effect.node.config, Pause)]:
             await self._writing(lambda: self._open_waits(asking))
             return True
-        if self._playback.ending or not (due or self._in_flight):
+        # A run that has only distant retries to wait for must not keep a place in the queue.
+        horizon = datetime.now(UTC) + _LONGEST_SLEEP
+        is_idle = all(progress.not_before and progress.not_before > horizon for _, progress in due)
+        if self._playback.ending or (is_idle and not self._in_flight):
             return not await outlasting_outages(self._rest)
         if self._parts.stopping.is_set() and not self._in_flight:
             return False

@@ -38,6 +38,6 @@ async def enqueue_leg(transaction: Session, tenant_id: UUID, run_id: UUID, numbe
 
 async def ensure_leg(transaction: Session, locked: RunRow) -> None:
     if not locked.has_leg:
-        locked.legs, locked.has_leg = locked.legs + 1, True
+        locked.legs, locked.has_leg, locked.wake_at = locked.legs + 1, True, None
         locked.status = "paused" if locked.status == "paused" else "queued"
         await enqueue_leg(transaction, locked.tenant_id, locked.id, locked.legs)

@@ -163,8 +163,17 @@ def upgrade() -> None:
         sa.Column("usage", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("legs", sa.Integer(), nullable=False),
         sa.Column("has_leg", sa.Boolean(), nullable=False),
+        sa.Column("wake_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("runs_pkey")),
         schema="executor",
+    )
+    op.create_index(
+        "runs_asleep",
+        "runs",
+        ["wake_at"],
+        unique=False,
+        schema="executor",
+        postgresql_where=sa.text("wake_at IS NOT NULL"),
     )
     op.create_index(
         "runs_by_origin",

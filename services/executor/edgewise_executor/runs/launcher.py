@@ -31,7 +31,14 @@ from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.callers import Caller
 
 _INSERT = insert(RunRow)
-UNFINISHED: JsonObject = {"finished_at": None, "outcome": None, "output": None, "error": None, "usage": {}}
+UNFINISHED: JsonObject = {
+    "finished_at": None,
+    "outcome": None,
+    "output": None,
+    "error": None,
+    "wake_at": None,
+    "usage": {},
+}
 QUEUED: JsonObject = {"status": "queued", "legs": 1, "has_leg": True}
 
 

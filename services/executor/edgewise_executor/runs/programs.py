@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from edgewise.models.common import Pins
 from edgewise_core.limits import Limits
+from edgewise_core.nodes.data.template import TEMPLATE
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
@@ -68,7 +69,7 @@ class Programs:
         program = await self._versions.compile(session, tenant_id, ref, pins, limits)
         nodes = list(program.reachable_nodes())
         is_quick = len(nodes) <= _FEW_STEPS and all(
-            node.type.kind not in ("call", "container") for node in nodes
+            node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
         )
         self._cache[key] = pinned = Pinned(program, pins, len(nodes), is_quick, is_checked=bool(limits))
         return pinned

@@ -39,7 +39,7 @@ async def current(executor: Parts, tenant_id: UUID, run_id: UUID, *, wait: bool)
             rested.clear()
             async with executor.database.session() as session:
                 row = await find_run(session, tenant_id, run_id)
-                if not row.has_leg or (left := deadline - time.monotonic()) <= 0:
+                if not (row.has_leg or row.status == "running") or (left := deadline - time.monotonic()) <= 0:
                     return (await with_waits(session, [row]))[0]
             with suppress(TimeoutError):
                 await asyncio.wait_for(rested.wait(), min(left, POLL_SECONDS))

@@ -18,7 +18,12 @@ from edgewise_platform.database import Session
 
 
 def final_columns(ending: Ending) -> JsonObject:
-    columns: JsonObject = {"finished_at": datetime.now(UTC), "path": ending.path, "has_leg": False}
+    columns: JsonObject = {
+        "finished_at": datetime.now(UTC),
+        "path": ending.path,
+        "has_leg": False,
+        "wake_at": None,
+    }
     match ending.result:
         case Succeeded(outcome, output):
             return columns | {"status": "succeeded", "outcome": outcome, "output": output}
@@ -30,8 +35,17 @@ def final_columns(ending: Ending) -> JsonObject:
 def resting_columns(playback: Playback) -> JsonObject:
     if playback.ending:
         return final_columns(playback.ending) | {"usage": playback.usage}
-    status = "paused" if playback.is_paused else "waiting"
-    return {"status": status, "path": playback.path, "usage": playback.usage, "has_leg": False}
+    wake_at = min(
+        (progress.not_before for _, progress in playback.due() if progress.not_before), default=None
+    )
+    status = "paused" if playback.is_paused else "running" if wake_at else "waiting"
+    return {
+        "status": status,
+        "path": playback.path,
+        "usage": playback.usage,
+        "has_leg": False,
+        "wake_at": wake_at,
+    }
 
 
 def remembered_by(playback: Playback) -> JsonObject:

@@ -8,6 +8,7 @@ from fastapi import Response
 from sqlmodel import select
 
 from edgewise.models.runs import Proceed, Run
+from edgewise_core.canvas import ERROR
 from edgewise_core.running.journal import Entry, PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Failed
@@ -101,9 +102,10 @@ def _finished_work(playback: Playback, entries: list[Entry]) -> list[PartDone | 
             kept.append(entry)
         elif isinstance(entry, Settled):
             result = entry.result
-            is_setback = isinstance(result, Failed) or (
-                effect and result.outcome in effect.node.type.refusals
-            )
+            if isinstance(result, Failed):
+                is_setback = not (effect and effect.flow.handles(effect.node.id, ERROR))
+            else:
+                is_setback = bool(effect and effect.flow.is_veto(effect.node.id, result.outcome))
             if not (is_setback and playback.ending):
                 kept.append(entry)
     return kept

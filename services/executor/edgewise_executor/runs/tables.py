@@ -16,6 +16,7 @@ class RunRow(Row, table=True):
         Index("runs_by_reference", "tenant_id", "reference", postgresql_where=text("reference IS NOT NULL")),
         Index("runs_by_origin", "retry_of", unique=True, postgresql_where=text("retry_of IS NOT NULL")),
         Index("runs_under_way", "id", postgresql_where=text("has_leg")),
+        Index("runs_asleep", "wake_at", postgresql_where=text("wake_at IS NOT NULL")),
     )
 
     id: UUID = Field(primary_key=True)
@@ -44,6 +45,8 @@ class RunRow(Row, table=True):
     """How many it has been given."""
     has_leg: bool
     """The last of them is queued or under way."""
+    wake_at: datetime | None = time_column()
+    """When it needs the next one, for a retry."""
 
 
 class JournalRow(Row, table=True):

@@ -34,7 +34,7 @@ class Activity:
         )
         has_choice = len(self._node.outcomes or ()) > 1
         result = ({"outcome": finished.outcome} if has_choice else {}) | finished.outputs
-        return ToolResult(result, as_text(result))
+        return ToolResult(result, as_text(result["text"] if result.keys() == {"text"} else result))
 
     async def aclose(self) -> None:
         pass

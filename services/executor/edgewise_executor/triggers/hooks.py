@@ -52,4 +52,10 @@ async def call_hook(
         if refusal.code == "invalid_workflow":  # its diagnostics are not for strangers
             raise Conflict(refusal.code, "The workflow behind this webhook cannot run at present.") from None
         raise
-    return HookReply.model_validate(run) if trigger.wait else HookReply(id=run.id, status=run.status)
+    if not trigger.wait:
+        return HookReply(id=run.id, status=run.status)
+    # The error's message may quote another server.
+    error_code = run.error.code if run.error else None
+    return HookReply(
+        id=run.id, status=run.status, outcome=run.outcome, output=run.output, error_code=error_code
+    )

@@ -1,7 +1,7 @@
 """Fires each schedule once when it is due, however many executors look."""
 
 import asyncio
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import structlog
@@ -21,12 +21,20 @@ from edgewise_platform.web.callers import Caller
 log = structlog.get_logger()
 
 _BATCH = 100
+_FIELDS = 5
+_SECONDS = frozenset(map(str, range(60)))
 
 
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime | None:
     """As Debian's cron has it: a fixed time that a clock change skips or repeats is due once."""
-    upcoming = next(CronSim(cron, after.astimezone(ZoneInfo(time_zone))), None)
-    return upcoming and upcoming.astimezone(UTC)
+    second, *fields = cron.split() or [""]
+    # CronSim has that rule only for five fields.
+    offset = timedelta(seconds=int(second)) if len(fields) == _FIELDS and second in _SECONDS else None
+    start = (after - (offset or timedelta())).astimezone(ZoneInfo(time_zone))
+    times = CronSim(cron if offset is None else " ".join(fields), start)
+    # In the second pass of a repeated hour, it offers the times of the first pass too.
+    in_utc = (each.astimezone(UTC) + (offset or timedelta()) for each in times)
+    return next((due for due in in_utc if due > after), None)
 
 
 def caller_for(trigger: TriggerRow) -> Caller:

@@ -5,9 +5,10 @@ from pydantic import Field, TypeAdapter
 
 from edgewise.models.common import Label, Page
 from edgewise.models.steps import Step
-from edgewise_executor.parts import Executor
+from edgewise_executor.parts import Executor, Parts
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.records import find_run
+from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.watching.chronicle import Chronicle
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import HistoryPaging
@@ -26,6 +27,16 @@ async def list_steps(
     start = paging.after(_BY_PLACE) or 0
     async with executor.database.session() as session:
         run = await find_run(session, caller.tenant_id, run_id)
+        key = run.id, await journal.length(session, run.id)
+    steps = executor.step_lists.get(key) or await _steps_of(executor, run)
+    if len(steps) > paging.limit:  # so that each further page need not play the run back again
+        executor.step_lists[key] = steps
+    wanted = [step for step in steps if step.node_id == node_id] if node_id else steps
+    return paging.page(wanted[start : start + paging.rows_to_fetch], lambda _: start + paging.limit)
+
+
+async def _steps_of(executor: Parts, run: RunRow) -> list[Step]:
+    async with executor.database.session() as session:
         pinned = await executor.programs.of_run(session, run)
     chronicle = await pinned.compute(lambda: Chronicle(run, pinned.program))
     while True:
@@ -33,6 +44,4 @@ async def list_steps(
             entries = await journal.read(session, run.id, chronicle.length)
         await asyncio.to_thread(chronicle.apply, entries)
         if len(entries) < journal.BATCH:
-            break
-    steps = [step for step in chronicle.steps.values() if node_id in (None, step.node_id)]
-    return paging.page(steps[start : start + paging.rows_to_fetch], lambda _: start + paging.limit)
+            return list(chronicle.steps.values())

@@ -1,0 +1,22 @@
+from typing import NamedTuple
+
+from edgewise.models.proofs import ProofRequest
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.limits import Limits
+from edgewise_core.running.program import VersionRef
+
+
+class Source(NamedTuple):
+    ref: VersionRef
+    canvas: Canvas
+    catalog: Catalog
+
+
+class Job(NamedTuple):
+    """What the worker is sent."""
+
+    request: ProofRequest
+    sources: list[Source]
+    """The version in question, and any that it is compared to."""
+    limits: Limits

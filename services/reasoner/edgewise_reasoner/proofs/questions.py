@@ -1,0 +1,206 @@
+"""What a proof asks. Each question is put twice: to the solver, and to the real walk."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import z3
+
+from edgewise.models.proofs import Comparison, Failure, Requirement, Rule, RuleResult
+from edgewise_core.canvas import ERROR
+from edgewise_core.conditions import Condition
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.paths import Path, follow
+from edgewise_core.running.rehearsal import Rehearsal
+from edgewise_core.running.results import Failed, StepKey
+from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_reasoner.proofs import evaluating
+from edgewise_reasoner.proofs.behaviours import Assumed, Version
+from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
+from edgewise_reasoner.proofs.terms import FALSE, J, Term, choose, every, no, some
+
+
+def _runs(model: Model, node_id: str) -> Term:
+    """A node in a container can run only if the container does. More is not known of it."""
+    top = model.first.top
+    ran = top.steps.get([node_id, *top.flow.containers_around(node_id)][-1])
+    return ran.runs if ran and node_id in top.flow.reachable else FALSE
+
+
+def _reaches(node_id: str, run: Rehearsal | None) -> bool:
+    return run is not None and node_id in run.reached
+
+
+def reachability(prover: Prover, flow: Flow) -> dict[str, Finding]:
+    findings: dict[str, Finding] = {}
+    for node in reversed(flow.steps):  # an example of a late node serves for all before it
+        if node.id not in findings:
+            question = Question(partial(_runs, node_id=node.id), partial(_reaches, node.id))
+            findings[node.id] = found = prover.settle(question)
+            for run in filter(None, prover.rehearse(found.witness)) if found.witness else ():
+                findings |= {each: found for each in run.reached if not findings.get(each, Finding()).witness}
+    return {node.id: findings[node.id] for node in flow.steps}
+
+
+def failures(prover: Prover, flow: Flow) -> Iterator[Failure]:
+    def goal(model: Model, node_id: str | None) -> Term:
+        top = model.first.top
+        at_the_end = every([top.accepts, no(some(top.fatal.values())), top.ending.has_bad_output])
+        return every([top.fatal.get(node_id, FALSE) if node_id else at_the_end, *model.first.calm])
+
+    def failure_in(run: Rehearsal | None, node_id: str | None) -> Failed | None:
+        result = run and run.ending.result
+        return result if isinstance(result, Failed) and result.node_id == node_id else None
+
+    for node_id in (*(node.id for node in flow.steps_in[None]), None):
+        question = Question(partial(goal, node_id=node_id), lambda run, at=node_id: bool(failure_in(run, at)))
+        if (witness := prover.find(question)) and (
+            failed := failure_in(prover.rehearse(witness)[0], node_id)
+        ):
+            yield Failure(node_id=node_id, code=failed.code, message=failed.message, **vars(witness))
+
+
+def _judgement(found: Finding, proved: str, refuted: str) -> JsonObject:
+    verdict = refuted if found.witness else "unknown" if found.reason else proved
+    shown = vars(found.witness) if found.witness else {}
+    return {"verdict": verdict, "reason": found.reason, "ignores_rounding": found.ignores_rounding, **shown}
+
+
+def judge_rule(prover: Prover, flow: Flow, rule: Rule) -> RuleResult:
+    if condition := rule.condition:
+        found = prover.settle(Question(partial(_may_not_hold, condition), partial(_does_not_hold, condition)))
+    else:
+        assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
+        found = _order(prover, flow, rule.node_id, rule.requires)
+    return RuleResult(name=rule.name, **_judgement(found, "holds", "broken"))
+
+
+def _order(prover: Prover, flow: Flow, node_id: str, needed: Requirement) -> Finding:
+    if absent := sorted({node_id, needed.node_id} - flow.nodes.keys()):
+        return Finding(reason=f"This version has no node {absent[0]!r}.")
+    if needed.outcome not in (*(flow.nodes[needed.node_id].outcomes or ()), ERROR):
+        return Finding(reason=f"{needed.node_id} has no outcome {needed.outcome!r}.")
+    # One that is merely concurrent may not have finished yet, whatever its outcome will be.
+    comes_first = bool(flow.ancestors(node_id) & flow.graph.bit(needed.node_id))
+    depth = len(list(flow.containers_around(needed.node_id)))
+    if comes_first and depth and _is_gated(flow, node_id, needed):
+        return Finding()
+
+    def goal(model: Model) -> Term:
+        ran = model.first.top.steps.get(needed.node_id) if comes_first else None
+        return every([_runs(model, node_id), no(ran.takes(needed.outcome) if ran else FALSE)])
+
+    def is_bypassed(run: Rehearsal | None) -> bool:
+        if run is None:
+            return False
+        for key in (key for key in run.trace.began_with if key.node_id == node_id and not key.calls):
+            result = run.trace.results.get(StepKey((), needed.node_id, key.rounds[:depth]))
+            if not comes_first or not result or getattr(result, "outcome", ERROR) != needed.outcome:
+                return True
+        return False
+
+    return prover.settle(Question(goal, is_bypassed))
+
+
+def _is_gated(flow: Flow, node_id: str, needed: Requirement) -> bool:
+    """Whether the edges alone leave no other way to the node. This also works inside a container."""
+    level, source = flow.level_of[needed.node_id], flow.nodes[needed.node_id]
+    others = [outcome for outcome in (*(source.outcomes or ()), ERROR) if outcome != needed.outcome]
+    open_to: set[str] = set()
+    for step in flow.steps_in[level]:
+        ways = [
+            edge.source in open_to and (edge.source != source.id or any(flow.takes(edge, o) for o in others))
+            for edge in flow.incoming[step.id]
+        ]
+        if not ways or (all if step.node.join == "all" else any)(ways):
+            open_to.add(step.id)
+    return open_to.isdisjoint([node_id, *flow.containers_around(node_id)])
+
+
+def _may_not_hold(condition: Condition, model: Model) -> Term:
+    terms, version = model.terms, model.first
+    outcome = J.missing
+    for name, taken in version.ending.outcomes.items():
+        outcome = choose(taken, terms.literal(name), outcome)
+    readable = terms.record(
+        {
+            "input": version.top.read(Path("input", ()), None),
+            "output": version.ending.outputs,
+            "outcome": outcome,
+        }
+    )
+    test = evaluating.test(terms, condition, lambda path: terms.part(readable, *path.parts))
+    return every([no(version.ending.fails), some([test.fails, no(test.holds)])])
+
+
+@dataclass(frozen=True, slots=True)
+class _Ended:
+    readable: JsonObject
+    max_value_bytes: int = Limits().max_value_bytes
+
+    def read(self, path: Path) -> Json:
+        return follow(self.readable, path.parts)
+
+
+def _does_not_hold(condition: Condition, run: Rehearsal | None) -> bool:
+    if run is None or run.result.status != "succeeded":
+        return False
+    try:
+        return not condition.holds(
+            _Ended({"input": run.inputs, "output": run.result.output, "outcome": run.result.outcome})
+        )
+    except NodeFailure:
+        return True
+
+
+def _is_raced(effect: Assumed) -> Term:
+    """Whether a failure beside the call may end the run before it is made."""
+    frame, graph = effect.frame, effect.frame.flow.graph
+    after = graph.onward[effect.node.id] | graph.bit(effect.node.id)
+    return every(
+        [effect.is_made, some(fails for other, fails in frame.fatal.items() if not after & graph.bit(other))]
+    )
+
+
+def _differ(one: Version, other: Version) -> Iterator[Term]:
+    yield one.ending.fails != other.ending.fails
+    fields, others = one.ending.fields, other.ending.fields
+    outcomes = one.ending.outcomes, other.ending.outcomes
+    results = [
+        *(fields.get(name, J.missing) != others.get(name, J.missing) for name in fields | others),
+        *(
+            outcomes[0].get(name, FALSE) != outcomes[1].get(name, FALSE)
+            for name in {**outcomes[0], **outcomes[1]}
+        ),
+    ]
+    yield every([no(one.ending.fails), some(results)])
+    for name, either in (one.effects | other.effects).items():
+        if name in one.effects and name in other.effects:
+            mine, theirs = one.effects[name], other.effects[name]
+            yield some([mine.is_made != theirs.is_made, every([mine.is_made, mine.call != theirs.call])])
+            yield _is_raced(mine) != _is_raced(theirs)
+        else:
+            yield either.is_made
+
+
+def compare(prover: Prover) -> Comparison:
+    def on_shared_inputs(model: Model) -> Term:
+        return every([*(version.top.accepts for version in model.versions), some(_differ(*model.versions))])
+
+    def behave_apart(one: Rehearsal | None, other: Rehearsal | None) -> bool:
+        return bool(
+            one
+            and other
+            and not (one.result.equals(other.result) and one.trace.calls() == other.trace.calls())
+        )
+
+    found = prover.settle(Question(on_shared_inputs, behave_apart))
+    if not found.witness:
+        accepted_by_one = Question(
+            lambda model: z3.Xor(*(version.top.accepts for version in model.versions)),
+            lambda one, other: (one is None) != (other is None),
+        )
+        contracts = prover.settle(accepted_by_one)
+        found = contracts if contracts.witness or contracts.reason else found
+    return Comparison(**_judgement(found, "same", "different"))

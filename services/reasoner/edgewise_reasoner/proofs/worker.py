@@ -1,0 +1,45 @@
+"""Works out one proof, in a process of its own, so that it holds up no request and keeps no memory."""
+
+import os
+import pickle
+import sys
+import time
+
+import z3
+
+from edgewise.models.proofs import Example, Proof
+from edgewise_core.running.program import compile_program
+from edgewise_reasoner.proofs import questions
+from edgewise_reasoner.proofs.job import Job
+from edgewise_reasoner.proofs.prover import Prover
+
+_MOST_MEGABYTES = 1500
+_DEEPEST_TERM = 20_000
+
+
+def prove(job: Job) -> Proof:
+    """What was asked for by name comes first, as time may run out."""
+    request, deadline = job.request, time.monotonic() + job.request.seconds
+    program, *others = (compile_program(*source, limits=None) for source in job.sources)
+    prover, flow = Prover([program], job.limits, deadline), program.flow
+    proof = Proof(
+        **program.ref._asdict(), rules=[questions.judge_rule(prover, flow, rule) for rule in request.rules]
+    )
+    if others:
+        proof.comparison = questions.compare(Prover([program, *others], job.limits, deadline))
+    if request.explore:
+        for node_id, found in questions.reachability(prover, flow).items():
+            if found.witness:
+                proof.examples.append(Example(node_id=node_id, **vars(found.witness)))
+            else:
+                (proof.unknown if found.reason else proof.unreachable).append(node_id)
+                proof.unreachable_ignoring_rounding += [node_id] if found.ignores_rounding else []
+        proof.failures = list(questions.failures(prover, flow))
+    return proof
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    sys.setrecursionlimit(_DEEPEST_TERM)
+    z3.set_param("memory_max_size", _MOST_MEGABYTES)
+    sys.stdout.buffer.write(prove(pickle.load(sys.stdin.buffer)).model_dump_json().encode())  # noqa: S301 - from our parent
