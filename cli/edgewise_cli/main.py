@@ -5,6 +5,7 @@ import typer
 
 from edgewise_cli.commands import (
     demo,
+    foresight,
     history,
     hosting,
     importing,
@@ -50,6 +51,8 @@ app.command()(workflows.validate)
 app.command()(history.log)
 app.command()(history.diff)
 app.command()(history.restore)
+app.command()(foresight.check)
+app.command()(foresight.checks)
 app.command()(history.publish)
 app.command()(workflows.export)
 app.command()(workflows.archive)

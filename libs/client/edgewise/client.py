@@ -5,6 +5,7 @@ import httpx
 from edgewise.calls.accounts import AccountCalls
 from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.files import FileCalls
+from edgewise.calls.foresight import ForesightCalls
 from edgewise.calls.history import HistoryCalls
 from edgewise.calls.knowledge import KnowledgeCalls
 from edgewise.calls.named_models import ModelCalls
@@ -27,6 +28,7 @@ class Client(
     RunCalls,
     TriggerCalls,
     SecretCalls,
+    ForesightCalls,
     FileCalls,
     ModelCalls,
     SearchCalls,

@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from edgewise_authoring.catalog import routes as catalog
+from edgewise_authoring.checks import routes as checks
 from edgewise_authoring.formats import exporting, importing
 from edgewise_authoring.history import changelog, events, publishing
 from edgewise_authoring.parts import Parts
@@ -36,6 +37,6 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
                 yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls, executor_calls)
 
     features = (saving, reading, editing, checking, lifecycle, changelog, publishing, events, history)
-    routers = [feature.routes for feature in (*features, importing, bulk, exporting, catalog)]
+    routers = [feature.routes for feature in (*features, importing, bulk, exporting, catalog, checks)]
     description = "Workflows, their versions and relations, the catalog, and import."
     return build_app("authoring", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)

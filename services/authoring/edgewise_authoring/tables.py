@@ -47,6 +47,7 @@ class WorkflowRow(_WorkflowPart, table=True):
     published_version: int | None = None
     published_pins: JsonObject | None = json_column(default=None)
     require_base_version: bool = False
+    checks: JsonObject | None = json_column(default=None)
     origin_id: str | None = text_column(default=None)
     """The id that it had in the file that it was imported from."""
     imported_at: datetime | None = time_column(default=None)

@@ -15,6 +15,7 @@ from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 from edgewise_reasoner.learning.vectors import Vectors
 from edgewise_reasoner.parts import Parts
+from edgewise_reasoner.proofs import routes as proofs
 from edgewise_reasoner.suggestions import routes as suggestions
 
 
@@ -31,4 +32,10 @@ def create_app(settings: Settings) -> FastAPI:
             await stack.enter_async_context(repeating(learn=learner.sweep))
             yield Parts(database, Versions(), settings, Models(database, vectors), learner, adviser)
 
-    return build_app("reasoner", "Edge suggestions.", settings, [suggestions.routes, learning.routes], start)
+    return build_app(
+        "reasoner",
+        "Edge suggestions and proofs.",
+        settings,
+        [suggestions.routes, learning.routes, proofs.routes],
+        start,
+    )

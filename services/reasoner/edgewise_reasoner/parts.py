@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from edgewise_core.limits import Limits
@@ -9,6 +10,8 @@ from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 
+_MOST_PROOFS = 2
+
 
 @dataclass(frozen=True, slots=True)
 class Parts:
@@ -18,6 +21,7 @@ class Parts:
     models: Models
     learner: Learner
     adviser: Adviser | None
+    provers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_PROOFS))
 
 
 Reasoner = Annotated[Parts, PARTS]

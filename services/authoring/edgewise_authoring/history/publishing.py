@@ -4,6 +4,7 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from edgewise.models.history import Publication, Publications, PublishRequest
+from edgewise_authoring.checks.gate import judge_if_gated, refuse_unless_passed
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import PublicationRow
 from edgewise_authoring.versions.writer import writing
@@ -42,9 +43,11 @@ async def publish_version(
 ) -> Publication:
     """Makes a valid version the one that runs, with its sub-workflows and activities pinned as they are now.
 
-    Publishing the live version again renews its pins. If those are the same too, nothing is recorded.
+    It must pass the workflow's checks. Publishing the live version again renews its pins.
+    If those are the same too, nothing is recorded.
     """
     tenant_id, versions = caller.tenant_id, authoring.versions
+    judged = await judge_if_gated(authoring, caller, VersionRef(workflow_id, body.version))
     async with writing(authoring, caller, workflow_id) as writer:
         transaction, head = writer.transaction, await writer.head()
         head.refuse_if_archived()
@@ -53,6 +56,7 @@ async def publish_version(
         await versions.compile(
             transaction, tenant_id, VersionRef(workflow_id, body.version), pins, authoring.settings
         )
+        refuse_unless_passed(judged, writer.existing, pins)
 
         live = await live_at(transaction, tenant_id, workflow_id, None)
         if live is None or (live.version, live.pins) != (body.version, pins):

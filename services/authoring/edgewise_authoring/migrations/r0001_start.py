@@ -2,7 +2,6 @@
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects import postgresql
 
 revision = "0001"
 down_revision = None
@@ -48,11 +47,12 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("domain", sa.Text(), nullable=False),
-        sa.Column("tags", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("tags", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("published_version", sa.Integer(), nullable=True),
         sa.Column("published_pins", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("require_base_version", sa.Boolean(), nullable=False),
+        sa.Column("checks", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("origin_id", sa.Text(), nullable=True),
         sa.Column("imported_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),

@@ -1,12 +1,14 @@
 """Comparisons as terms."""
 
 import operator
+import random
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
+import rstr
 import z3
 
 from edgewise_core.comparisons import compare
@@ -15,7 +17,9 @@ from edgewise_reasoner.proofs.terms import FALSE, SIZE, TRUE, J, Term, Terms, ch
 
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 _BY_DAY = {"date_eq": operator.eq, "date_before": operator.lt, "date_after": operator.gt}
+SOME_DATES = ("2026-01-01", "2026-01-02")
 _MARGIN = z3.Q(1, 10**6)
+_SAMPLES = 8
 _COMPOUND = ("array", "object")
 
 
@@ -26,6 +30,20 @@ class Test(NamedTuple):
 
 def _both(kind: str, left: Term, right: Term) -> Term:
     return every([is_a(left, kind), is_a(right, kind)])
+
+
+def _as_texts(terms: Terms, relate: Callable[[Term, Term], Term], left: Term, right: Term) -> Term:
+    if z3.is_false(strings := _both("string", left, right)):
+        return FALSE
+    return every([strings, relate(terms.characters(left), terms.characters(right))])
+
+
+def suggest_matches(terms: Terms, pattern: str) -> None:
+    generator = rstr.Rstr(random.Random(0))  # noqa: S311 - so that the same question gets the same answer
+    with suppress(
+        re.error, KeyError, ValueError, IndexError
+    ):  # it reads Python's patterns, and not all of those
+        terms.suggest(sorted((generator.xeger(pattern) for _ in range(_SAMPLES)), key=len)[:2])
 
 
 def comparison(terms: Terms, op: str, left: Term, right: Term, *, ignore_case: bool) -> Test:
@@ -48,7 +66,7 @@ def _modelled(terms: Terms, op: str, left: Term, right: Term) -> Test | None:
         return _contains(terms, *((left, right) if op == "contains" else (right, left)))
     if op in ("starts_with", "ends_with"):
         relate = z3.PrefixOf if op == "starts_with" else z3.SuffixOf
-        return Test(relate(J.text(right), J.text(left)), no(_both("string", left, right)))
+        return Test(_as_texts(terms, relate, right, left), no(_both("string", left, right)))
     tests: dict[str, Callable[[], Term]] = {
         "eq": lambda: equal(terms, left, right),
         "neq": lambda: no(equal(terms, left, right)),
@@ -89,7 +107,7 @@ def _ordered(terms: Terms, relate: Callable[[Term, Term], Term], left: Term, rig
     numbers, strings = _both("number", left, right), _both("string", left, right)
     terms.preferences.append(z3.Implies(numbers, z3.Abs(J.amount(left) - J.amount(right)) >= _MARGIN))
     by_number = every([numbers, relate(J.amount(left), J.amount(right))])
-    by_text = every([strings, relate(J.text(left), J.text(right))])
+    by_text = _as_texts(terms, relate, left, right)
     return Test(some([by_number, by_text]), no(some([numbers, strings])))
 
 
@@ -102,7 +120,7 @@ def _day(terms: Terms, value: Term) -> Term:
     if isinstance(text := terms.value_of(value), str):
         with suppress(ValueError, OverflowError):
             around = (date.fromisoformat(text[:10]) + timedelta(days) for days in (-1, 0, 1))
-            terms.texts |= dict.fromkeys(map(date.isoformat, around))
+            terms.suggest(map(date.isoformat, around))
     day, is_known = terms.call_on_text("day", value, _ordinal)
     terms.facts.append(some([is_a(day, "broken"), every([is_a(day, "number"), z3.IsInt(J.amount(day))])]))
     terms.guess(some([is_known, is_a(day, "broken")]))
@@ -110,7 +128,7 @@ def _day(terms: Terms, value: Term) -> Term:
 
 
 def _by_day(terms: Terms, relate: Callable[[Term, Term], Term], left: Term, right: Term) -> Test:
-    terms.texts |= dict.fromkeys(["2026-01-01", "2026-01-02"])
+    terms.suggest(SOME_DATES)
     one, other = _day(terms, left), _day(terms, right)
     return Test(relate(J.amount(one), J.amount(other)), no(_both("number", one, other)))
 
@@ -132,7 +150,7 @@ def _contains(terms: Terms, whole: Term, part: Term) -> Test:
     first = (terms.part(whole, index) for index in range(3))
     terms.guess(z3.Implies(is_a(whole, "array"), inside == some(equal(terms, item, part) for item in first)))
     has_key = every([is_a(whole, "object"), is_a(part, "string")])
-    holds = choose(strings, z3.Contains(J.text(whole), J.text(part)), inside)
+    holds = choose(strings, _as_texts(terms, z3.Contains, whole, part), inside)
     return Test(holds, no(some([strings, is_a(whole, "array"), has_key])))
 
 
@@ -160,7 +178,7 @@ def _matches(terms: Terms, text: Term, pattern: Term, *, ignore_case: bool) -> T
     if not isinstance(source := terms.value_of(pattern), str):
         result = terms.call(f"matches {ignore_case}", [text, pattern], matches)
         return Test(result == J.boolean(TRUE), is_a(result, "broken"))
-    terms.texts |= dict.fromkeys(re.sub(r"[\\^$.*+?()\[\]{}]", "", way) for way in source.split("|"))
+    suggest_matches(terms, source)
     result, is_known = terms.call_on_text(
         f"matches {ignore_case} {source}", text, lambda value: matches(value, source)
     )

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import z3
 
 from edgewise_core import schemas
+from edgewise_core.schemas import Checker
 from edgewise_core.values import JSON_TYPES, Json, JsonObject, canonical, is_number
-from edgewise_reasoner.proofs.comparing import equal
+from edgewise_reasoner.proofs.comparing import SOME_DATES, equal, suggest_matches
 from edgewise_reasoner.proofs.terms import (
     FALSE,
     SIZE,
@@ -56,11 +57,24 @@ def fits(terms: Terms, schema: Json, value: Term) -> Term:
         for key, each in schema.items()
         if key not in _MODELLED | _NOTES and not key.startswith("x-")
     }
+    if isinstance(pattern := rest.pop("pattern", None), str):
+        conditions.append(some([no(is_a(value, "string")), _has_pattern(terms, pattern, value)]))
     if rest and terms.mode is not Mode.SEARCH:
         # What `additionalProperties` means depends on the names of the others.
         name = canonical([rest, sorted(schemas.property_names(schema))])
         conditions.append(unknown(f"fits {name}", [value], z3.BoolSort()))
     return every(conditions)
+
+
+def _has_pattern(terms: Terms, pattern: str, value: Term) -> Term:
+    terms.suggest(SOME_DATES)
+    suggest_matches(terms, pattern)
+    checker = Checker({"pattern": pattern})
+    result, is_known = terms.call_on_text(
+        f"pattern {pattern}", value, lambda text: not (isinstance(text, str) and checker.violations(text))
+    )
+    terms.guess(z3.Implies(is_a(value, "string"), is_known))
+    return result == J.boolean(TRUE)
 
 
 def _has_type(value: Term, name: str) -> Term:
@@ -83,12 +97,14 @@ def _of_any(terms: Terms, schema: JsonObject, value: Term) -> Iterator[Term]:
 
 def _of_one_kind(terms: Terms, schema: JsonObject, value: Term) -> Iterator[Term]:
     for kind, relations, measure in (
-        ("number", _BOUNDS, J.amount(value)),
-        ("string", _LENGTHS, z3.Length(J.text(value))),
-        ("array", _SIZES, SIZE(value)),
+        ("number", _BOUNDS, J.amount),
+        ("string", _LENGTHS, lambda text: z3.Length(terms.characters(text))),
+        ("array", _SIZES, SIZE),
     ):
         for keyword in (keyword for keyword in relations if is_number(schema.get(keyword))):
-            yield some([no(is_a(value, kind)), relations[keyword](measure, terms.real(schema[keyword]))])
+            yield some(
+                [no(is_a(value, kind)), relations[keyword](measure(value), terms.real(schema[keyword]))]
+            )
     for name in sorted(schemas.required(schema)):
         yield some([no(is_a(value, "object")), no(is_a(terms.part(value, name), "missing"))])
     for name in schemas.property_names(schema):

@@ -157,9 +157,7 @@ class Frame:
         found = self._terms.part(ran.behaviour.outputs, *path.parts[1:])
         if reader and self.flow.certainty.ancestors(reader) & self.flow.graph.bit(path.head):
             return found
-        error = self._terms.record(
-            {name: J.string(z3.FreshConst(z3.StringSort())) for name in ("code", "message")}
-        )
+        error = self._terms.record({name: J.string(z3.FreshInt()) for name in ("code", "message")})
         failed = self._terms.part(self._terms.record({ERROR: error}), *path.parts[1:])
         return choose(ran.succeeds, found, choose(ran.fails, failed, J.missing))
 

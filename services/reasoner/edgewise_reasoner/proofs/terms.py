@@ -25,12 +25,13 @@ _json.declare("broken")  # computing it fails the node
 _json.declare("null")
 _json.declare("boolean", ("truth", z3.BoolSort()))
 _json.declare("number", ("amount", z3.RealSort()), ("is_float", z3.BoolSort()))
-_json.declare("string", ("text", z3.StringSort()))
+_json.declare("string", ("text_id", z3.IntSort()))  # the solver is slow with real strings
 _json.declare("array", ("array_id", z3.IntSort()))
 _json.declare("object", ("object_id", z3.IntSort()))
 J: Any = _json.create()
 
 TRUE, FALSE = z3.BoolVal(val=True), z3.BoolVal(val=False)
+CHARACTERS = z3.Function("characters", J, z3.StringSort())
 SIZE = z3.Function("size", J, z3.IntSort())
 
 _LAST_CHARACTER = "\U0002ffff"
@@ -108,7 +109,10 @@ class Terms:
         self.facts: list[Term] = []
         self.preferences: list[Term] = []
         """They make an example more lifelike, and keep it clear of boundaries that rounding could move."""
-        self.texts: dict[str, None] = dict.fromkeys(["", "other"])
+        self.texts: dict[str, int] = {"": 0}
+        """Every literal text, with its id. Any other id stands for some other text."""
+        self.spelt: dict[int, Term] = {}
+        """The values whose characters matter."""
         self.numbers: dict[float, None] = {0: None}
         self.opaque: list[Opaque] = []
         self.reads: list[tuple[Term, Part, Term]] = []
@@ -137,21 +141,38 @@ class Terms:
         self._values[term.get_id()] = term, value
         return term
 
-    def _spelt(self, value: Json) -> Term:  # noqa: PLR0911 - one for each type
+    def _spelt(self, value: Json) -> Term:
         if value is MISSING or value is None:
             return J.null if value is None else J.missing
         if isinstance(value, bool):
             return J.boolean(value)
         if isinstance(value, str):
-            self.texts[value] = None
-            if max(value, default="") > _LAST_CHARACTER:
-                return J.string(unknown(value, [], z3.StringSort()))
-            return J.string(z3.StringVal(value.replace("\\", r"\u{5c}")))
+            return J.string(self.texts.setdefault(value, len(self.texts)))
         if isinstance(value, list):
             return self.array(list(map(self.literal, value)))
         if isinstance(value, dict):
             return self.record({name: self.literal(item) for name, item in value.items()})
         return J.number(self.real(value), isinstance(value, float))
+
+    def suggest(self, texts: Iterable[str]) -> None:
+        """Texts that are worth trying in an example."""
+        for text in texts:
+            self.literal(text)
+
+    def characters(self, value: Term) -> Term:
+        """Of a value that is a string."""
+        if isinstance(text := self.value_of(value), str) and max(text, default="") <= _LAST_CHARACTER:
+            return z3.StringVal(text.replace("\\", r"\u{5c}"))
+
+        def table() -> Iterable[Term]:
+            for known in list(self.texts):
+                is_it = value == self.literal(known)
+                yield z3.Implies(is_it, CHARACTERS(value) == self.characters(self.literal(known)))
+
+        if value.get_id() not in self.spelt and not self.is_literal(value):
+            self.spelt[value.get_id()] = value
+            self.at_the_end.append(table)
+        return CHARACTERS(value)
 
     def array(self, items: Sequence[Term]) -> Term:
         whole = J.array(unknown(f"array of {len(items)}", items, z3.IntSort()))

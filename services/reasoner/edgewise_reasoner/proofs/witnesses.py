@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from edgewise_core.paths import MISSING, Part
 from edgewise_core.running.stand_ins import StandIn, made_up
 from edgewise_core.values import Json, JsonObject, is_number
 from edgewise_reasoner.proofs.behaviours import Version
-from edgewise_reasoner.proofs.terms import SIZE, Term, Terms
+from edgewise_reasoner.proofs.terms import CHARACTERS, SIZE, Term, Terms
 
 _LONGEST_LIST = 50
 _DEEPEST = 12
@@ -30,7 +31,7 @@ Spelling = Callable[[Fraction, bool], float]
 def _faithful(amount: Fraction, is_float: bool) -> float:  # noqa: FBT001
     if amount.denominator == 1 and not is_float:
         return int(amount)
-    return float(max(min(amount, Fraction(1.7976931348623157e308)), Fraction(-1.7976931348623157e308)))
+    return float(max(min(amount, Fraction(sys.float_info.max)), Fraction(-sys.float_info.max)))
 
 
 def _rounded(amount: Fraction, _is_float: bool, digits: int) -> float:  # noqa: FBT001
@@ -46,6 +47,7 @@ class Reading:
     def __init__(self, model: Term, terms: Terms) -> None:
         self._model = model
         self._terms = terms
+        self._other_texts: dict[int, int] = {}
         self._parts: dict[str, dict[Part, Term]] = defaultdict(dict)
         for whole, key, part in terms.reads:
             self._parts[self._value(whole).sexpr()][key] = part
@@ -96,12 +98,20 @@ class Reading:
             case "number":
                 return spell(_fraction(value.arg(0)), z3.is_true(value.arg(1)))
             case "string":
-                return _text(value.arg(0))
+                return self._text(value)
             case "object" | "array" if depth < _DEEPEST:
                 return self._compound(value, schema, spell, depth)
             case "missing":
                 return MISSING
         return None
+
+    def _text(self, value: Term) -> str:
+        text_id, texts = value.arg(0).as_long(), list(self._terms.texts)
+        if text_id in range(len(texts)):
+            return texts[text_id]
+        if any(self._value(each).eq(value) for each in self._terms.spelt.values()):
+            return _characters(self._value(CHARACTERS(value)))
+        return f"text {self._other_texts.setdefault(text_id, len(self._other_texts) + 1)}"
 
     def _compound(self, value: Term, schema: JsonObject, spell: Spelling, depth: int) -> Json:
         def part(key: Part, term: Term) -> Json:
@@ -123,7 +133,7 @@ def _fraction(number: Term) -> Fraction:
     return fraction
 
 
-def _text(string: Term) -> str:
+def _characters(string: Term) -> str:
     length = z3.Z3_get_string_length(string.ctx_ref(), string.as_ast())
     z3.Z3_get_string_contents(string.ctx_ref(), string.as_ast(), length, codes := (c_uint * length)())
     return "".join(map(chr, codes)).encode(errors="replace").decode()

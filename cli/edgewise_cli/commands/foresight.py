@@ -1,0 +1,169 @@
+"""What a version will do, before it is published."""
+
+import json
+from typing import Annotated, NamedTuple
+
+import typer
+from rich.text import Text
+
+from edgewise import Client
+from edgewise.models.backtests import Backtest
+from edgewise.models.proofs import CheckReport, Comparison, KeptChecks, Proof, RuleResult, Witness
+from edgewise.transport import route
+from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
+from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
+from edgewise_core.diagnostics import errors_in
+from edgewise_core.values import Json, preview
+
+_MOST_RUNS = 5
+_GOOD = ("holds", "passes", "same")
+
+
+class Outlook(NamedTuple):
+    report: CheckReport
+    published: int | None
+    proof: Proof | None = None
+    backtest: Backtest | None = None
+
+
+async def look_ahead(client: Client, workflow_id: str, version: int | None, last: int) -> Outlook:
+    def show_progress(test: Backtest) -> None:
+        say(f"Replayed {test.replayed:,} of {test.total:,} runs…", style="dim", console=err)
+
+    report = await client.check(workflow_id, version)
+    published = (await client.get_workflow(workflow_id)).published_version
+    if errors_in(report.diagnostics):
+        return Outlook(report, published)
+    proof = await client.prove(workflow_id, report.version, compare_to=published)
+    test = await client.backtest(
+        workflow_id, report.version, last=last, of_version=published, on_progress=show_progress
+    )
+    return Outlook(report, published, proof, test)
+
+
+def check(
+    workflow_id: WorkflowArgument,
+    version: VersionOption = None,
+    last: Annotated[int, typer.Option(min=1, help="How many runs to replay.")] = 1000,
+    same: Annotated[
+        bool, typer.Option("--same", help="Also fail unless it is proved to behave as published.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a version would do if it were published. Exits with 1 if it could not be."""
+    outlook = with_client(lambda client: look_ahead(client, workflow_id, version, last), as_json=as_json)
+    if as_json:
+        print_json(outlook._asdict())
+    else:
+        print_outlook(outlook)
+    comparison = outlook.proof and outlook.proof.comparison
+    if not outlook.report.passed or (same and not (comparison and comparison.verdict == "same")):
+        raise typer.Exit(1)
+
+
+def checks(
+    workflow_id: WorkflowArgument,
+    file: Annotated[
+        typer.FileBinaryRead | None, typer.Option("--set", help="Replace them with a JSON file's.")
+    ] = None,
+) -> None:
+    """Show or set the rules and test cases that publishing requires."""
+
+    async def send(client: Client) -> KeptChecks:
+        if file is None:
+            return await client.get_checks(workflow_id)
+        return await client.call(
+            KeptChecks, "PUT", route("workflows", workflow_id, "checks"), _read(file.read())
+        )
+
+    print_json(with_client(send).model_dump(exclude={"workflow_id"}))
+
+
+def _read(content: bytes) -> Json:
+    try:
+        return json.loads(content)
+    except ValueError as error:
+        raise typer.BadParameter(f"The file is not JSON: {error}.", param_hint="--set") from None
+
+
+def _verdict(word: str) -> Text:
+    return plain(
+        word, "green" if word in _GOOD else "yellow" if word in ("unknown", "different") else "bold red"
+    )
+
+
+def _case(shown: Witness | RuleResult | Comparison) -> str:
+    assumed = {node_id: each.model_dump(exclude_defaults=True) for node_id, each in shown.stand_ins.items()}
+    return json.dumps(shown.inputs, ensure_ascii=False) + (
+        f", assuming {preview(assumed, 200)}" if assumed else ""
+    )
+
+
+def _why(judged: RuleResult | Comparison) -> str:
+    if judged.inputs is not None:
+        return f" for {_case(judged)}"
+    return f". {judged.reason}" if judged.reason else ", but for rounding" if judged.ignores_rounding else ""
+
+
+def print_outlook(outlook: Outlook) -> None:
+    report = outlook.report
+    say(f"Version {report.version} of {report.workflow_id}", style="bold")
+    print_diagnostics(report.diagnostics)
+    for rule in report.rules:
+        say(f"  Rule {rule.name!r}: ", _verdict(rule.verdict), _why(rule))
+    for case in report.cases:
+        say(
+            f"  Case {case.name!r}: ",
+            _verdict("passes" if case.passed else "fails"),
+            f". {case.reason or ''}",
+        )
+    if outlook.proof:
+        _print_proof(outlook.proof, outlook.published)
+    if outlook.backtest:
+        _print_backtest(outlook.backtest)
+    say("It can be published." if report.passed else "It cannot be published.", style="bold")
+
+
+def _print_proof(proof: Proof, published: int | None) -> None:
+    total = len(proof.examples) + len(proof.unreachable) + len(proof.unknown)
+    say(f"  {len(proof.examples)} of {total} nodes are known to be reachable.")
+    if proof.unreachable:
+        say("  Can never run: ", plain(", ".join(proof.unreachable), "yellow"))
+    if proof.unknown:
+        say(f"  Not settled: {', '.join(proof.unknown)}", style="dim")
+    for failure in proof.failures:
+        say(
+            plain("  Fails", "yellow"),
+            f" at {failure.node_id or 'the output'} for {_case(failure)}: {failure.message}",
+        )
+    if comparison := proof.comparison:
+        say(
+            f"  Against version {published}, which is published: ",
+            _verdict(comparison.verdict),
+            _why(comparison),
+        )
+
+
+def _print_backtest(test: Backtest) -> None:
+    if test.status != "finished" or not test.total:
+        say(
+            "  There are no runs to replay." if test.status == "finished" else "  The backtest failed.",
+            style="dim",
+        )
+        return
+    say(
+        f"  Of {test.total:,} recorded runs, {test.changed:,} would change",
+        f" and {test.undetermined:,} are undetermined.",
+    )
+    for shift in test.shifts:
+        before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
+        say(
+            f"    {shift.count:,}: ",
+            f"{before} → {after}" if before != after else f"{before}, but not as before",
+        )
+    for run in test.runs[:_MOST_RUNS]:
+        change = (
+            f": {preview(run.old_output)} → {preview(run.new_output)}" if run.verdict == "changed" else ""
+        )
+        at = f" at {run.node_id}" if run.node_id else ""
+        say(f"    {run.reference or run.run_id} {run.verdict}{at}{change}", style="dim")

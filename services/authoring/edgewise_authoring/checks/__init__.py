@@ -1,0 +1,1 @@
+"""The rules and test cases that a version must pass to be published."""

@@ -1,0 +1,108 @@
+import asyncio
+from dataclasses import dataclass
+
+from edgewise.errors import EdgewiseError
+from edgewise.models.common import Pins
+from edgewise.models.proofs import Case, CaseResult, CheckReport, Checks, Proof, ProofRequest, RuleResult
+from edgewise.transport import route
+from edgewise_authoring.parts import Parts
+from edgewise_authoring.tables import WorkflowRow
+from edgewise_core.diagnostics import errors_in
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.running.program import Program, VersionRef, compile_program
+from edgewise_core.running.rehearsal import rehearse
+from edgewise_core.running.results import Failed
+from edgewise_core.schemas import summarise
+from edgewise_core.validation.callees import validate_with_callees
+from edgewise_core.values import equal, preview
+from edgewise_platform.refusals import Unavailable
+from edgewise_platform.web.callers import Caller
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    report: CheckReport
+    checks: Checks
+    pins: Pins
+
+
+def checks_of(workflow: WorkflowRow) -> Checks:
+    return Checks.model_validate(workflow.checks or {})
+
+
+async def judge(parts: Parts, caller: Caller, ref: VersionRef, checks: Checks) -> Judged:
+    """The version must exist. It is pinned as publishing would pin it now."""
+    async with parts.database.session() as session:
+        canvas = await parts.versions.canvas(session, caller.tenant_id, *ref)
+        pins = await parts.versions.pin(session, caller.tenant_id, canvas, ref.workflow_id)
+        catalog = await parts.versions.catalog(session, caller.tenant_id, canvas, ref.workflow_id, pins)
+    diagnostics = await asyncio.to_thread(
+        lambda: validate_with_callees(Flow(canvas, catalog), parts.settings)
+    )
+    report = CheckReport(**ref._asdict(), passed=False, diagnostics=diagnostics, rules=[], cases=[])
+    if not errors_in(diagnostics):
+        program = await asyncio.to_thread(compile_program, ref, canvas, catalog, None)
+        report.cases = await asyncio.to_thread(
+            lambda: [_tried(case, program, parts.settings) for case in checks.cases]
+        )
+        report.rules = await _proved(parts, caller, ref, checks) if checks.rules else []
+        report.passed = not shortfalls(report)
+    return Judged(report, checks, pins)
+
+
+def shortfalls(report: CheckReport) -> list[str]:
+    """A rule that is unknown counts too."""
+    return [
+        *(f"the rule {rule.name!r} is {rule.verdict}" for rule in report.rules if rule.verdict != "holds"),
+        *(f"the case {case.name!r} fails" for case in report.cases if not case.passed),
+    ]
+
+
+async def _proved(parts: Parts, caller: Caller, ref: VersionRef, checks: Checks) -> list[RuleResult]:
+    request = ProofRequest(version=ref.version, rules=checks.rules, explore=False)
+    headers, path = (
+        caller.headers(parts.settings.needed("internal_secret")),
+        route("workflows", ref.workflow_id, "proofs"),
+    )
+    try:
+        return (await parts.reasoner.call(Proof, "POST", path, request, headers=headers)).rules
+    except EdgewiseError as error:
+        raise Unavailable("service_unavailable", f"The rules cannot be proved at present. {error}") from None
+
+
+def _tried(case: Case, program: Program, limits: Limits) -> CaseResult:
+    reason = _surprise(case, program, limits)
+    return CaseResult(name=case.name, passed=reason is None, reason=reason)
+
+
+def _surprise(case: Case, program: Program, limits: Limits) -> str | None:
+    effects = {node.id: node for node in program.reachable_nodes() if node.is_effect}
+    for node_id, stand_in in case.stand_ins.items():
+        if node_id not in effects or stand_in.outcome not in (
+            None,
+            "error",
+            *(effects[node_id].outcomes or ()),
+        ):
+            return f"The stand-in for {node_id!r} fits no effect of this version."
+    if (run := rehearse(program, case.inputs, case.stand_ins, limits)) is None:
+        return f"The inputs break the contract: {summarise(program.input_violations(case.inputs))}."
+    expected, (status, outcome, output) = case.expect, run.result
+    if status != expected.status:
+        result = run.ending.result
+        return f"The run failed: {result.message}" if isinstance(result, Failed) else "The run succeeded."
+    given = output or {}
+    surprises = [
+        *(
+            [f"The outcome is {outcome!r}, not {expected.outcome!r}."]
+            if expected.outcome not in (None, outcome)
+            else []
+        ),
+        *(
+            f"{name} is {preview(given[name]) if name in given else 'missing'}, not {preview(value)}."
+            for name, value in expected.output.items()
+            if not (name in given and equal(given[name], value))
+        ),
+        *(f"{node_id} did not run." for node_id in expected.reaches if node_id not in run.reached),
+    ]
+    return " ".join(surprises) or None

@@ -1,0 +1,68 @@
+import asyncio
+import pickle
+from uuid import UUID
+
+import structlog
+
+from edgewise.models.proofs import Comparison, Proof, ProofRequest, RuleResult
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.running.program import VersionRef
+from edgewise_platform.database import Session
+from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
+from edgewise_platform.versions import Head
+from edgewise_platform.web.callers import Viewer
+from edgewise_platform.web.routing import router
+from edgewise_reasoner.parts import Parts, Reasoner
+from edgewise_reasoner.proofs.job import Job, Source
+
+log = structlog.get_logger()
+routes = router("proofs")
+
+_GRACE_SECONDS = 15
+_MOST_OUTPUT_BYTES = 50_000_000
+
+
+@routes.post("/workflows/{workflow_id}/proofs")
+async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: Reasoner) -> Proof:
+    """Nothing is run or stored. What cannot be settled is unknown, and never counts as proved."""
+    async with reasoner.database.session() as session:
+        head = await reasoner.versions.head(session, caller.tenant_id, workflow_id)
+        wanted = [
+            (head.unpublished(), body.version or head.latest),
+            *([(head, body.compare_to)] if body.compare_to else []),
+        ]
+        sources = [await _source(session, reasoner, caller.tenant_id, *each) for each in wanted]
+    job = Job(body, sources, Limits(**{name: getattr(reasoner.limits, name) for name in Limits.model_fields}))
+    async with reasoner.provers:
+        try:
+            exited = await run_bounded(
+                python_module("edgewise_reasoner.proofs.worker"),
+                await asyncio.to_thread(pickle.dumps, job),
+                seconds=body.seconds + _GRACE_SECONDS,
+                max_output_bytes=_MOST_OUTPUT_BYTES,
+            )
+        except (TimeoutError, TooMuchOutput):
+            return _nothing_known(job, "The workflow is too large for the solver in this time.")
+    if exited.status:
+        log.error("proof_failed", workflow_id=workflow_id, errors=exited.errors)
+        return _nothing_known(job, "The solver failed. The server's log has the cause.")
+    return Proof.model_validate_json(exited.output)
+
+
+async def _source(session: Session, reasoner: Parts, tenant_id: UUID, head: Head, version: int) -> Source:
+    """Refuses a version that is invalid."""
+    ref = VersionRef(head.workflow_id, head.existing(version))
+    pins = await reasoner.versions.pins_for(session, tenant_id, head, version)
+    flow = (await reasoner.versions.compile(session, tenant_id, ref, pins, reasoner.limits)).flow
+    return Source(ref, flow.canvas, flow.catalog)
+
+
+def _nothing_known(job: Job, reason: str) -> Proof:
+    request, (ref, canvas, catalog) = job.request, job.sources[0]
+    return Proof(
+        **ref._asdict(),
+        unknown=[step.id for step in Flow(canvas, catalog).steps] if request.explore else [],
+        rules=[RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in request.rules],
+        comparison=Comparison(verdict="unknown", reason=reason) if request.compare_to else None,
+    )
