@@ -8,7 +8,7 @@ from rich.text import Text
 
 from edgewise import Client
 from edgewise.models.backtests import Backtest
-from edgewise.models.proofs import CheckReport, Comparison, KeptChecks, Proof, RuleResult, Witness
+from edgewise.models.proofs import CheckReport, Equivalence, KeptChecks, Proof, RuleResult, Witness
 from edgewise.transport import route
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
@@ -92,14 +92,14 @@ def _verdict(word: str) -> Text:
     )
 
 
-def _case(shown: Witness | RuleResult | Comparison) -> str:
+def _case(shown: Witness | RuleResult | Equivalence) -> str:
     assumed = {node_id: each.model_dump(exclude_defaults=True) for node_id, each in shown.stand_ins.items()}
     return json.dumps(shown.inputs, ensure_ascii=False) + (
         f", assuming {preview(assumed, 200)}" if assumed else ""
     )
 
 
-def _why(judged: RuleResult | Comparison) -> str:
+def _why(judged: RuleResult | Equivalence) -> str:
     if judged.inputs is not None:
         return f" for {_case(judged)}"
     return f". {judged.reason}" if judged.reason else ", but for rounding" if judged.ignores_rounding else ""

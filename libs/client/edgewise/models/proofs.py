@@ -114,7 +114,7 @@ class RuleResult(_Judgement):
     """`holds`, `broken` or `unknown`."""
 
 
-class Comparison(_Judgement):
+class Equivalence(_Judgement):
     verdict: str
     """`same`, `different` or `unknown`."""
 
@@ -131,7 +131,7 @@ class Proof(Reply):
     failures: list[Failure] = Field(default_factory=list)
     """Inputs that the contract allows, and that fail a run although no effect fails and nobody says no."""
     rules: list[RuleResult] = Field(default_factory=list)
-    comparison: Comparison | None = None
+    comparison: Equivalence | None = None
 
 
 class Expectation(Body):

@@ -18,9 +18,10 @@ from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.paths import pointer
-from edgewise_core.running.playback import Playback, Setup
+from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import Json, JsonObject
 from edgewise_platform.refusals import Invalid
 
@@ -124,7 +125,7 @@ class _Trace:
 
 def _with_secret_names(value: Json) -> Json:
     if isinstance(value, SecretHandle):
-        return {"secret": value.name}
+        return {"secret": value.secret}
     if isinstance(value, dict):
         return {key: _with_secret_names(item) for key, item in value.items()}
     return list(map(_with_secret_names, value)) if isinstance(value, list) else value

@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-import rstr
 import z3
+from rstr.xeger import Xeger
 
 from edgewise_core.comparisons import compare
 from edgewise_core.values import Json
@@ -39,7 +39,7 @@ def _as_texts(terms: Terms, relate: Callable[[Term, Term], Term], left: Term, ri
 
 
 def suggest_matches(terms: Terms, pattern: str) -> None:
-    generator = rstr.Rstr(random.Random(0))  # noqa: S311 - so that the same question gets the same answer
+    generator = Xeger(random.Random(0))  # noqa: S311 - so that the same question gets the same answer
     with suppress(
         re.error, KeyError, ValueError, IndexError
     ):  # it reads Python's patterns, and not all of those

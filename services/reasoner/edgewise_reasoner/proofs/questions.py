@@ -6,7 +6,7 @@ from functools import partial
 
 import z3
 
-from edgewise.models.proofs import Comparison, Failure, Requirement, Rule, RuleResult
+from edgewise.models.proofs import Equivalence, Failure, Requirement, Rule, RuleResult
 from edgewise_core.canvas import ERROR
 from edgewise_core.conditions import Condition
 from edgewise_core.flow import Flow
@@ -184,7 +184,7 @@ def _differ(one: Version, other: Version) -> Iterator[Term]:
             yield either.is_made
 
 
-def compare(prover: Prover) -> Comparison:
+def compare(prover: Prover) -> Equivalence:
     def on_shared_inputs(model: Model) -> Term:
         return every([*(version.top.accepts for version in model.versions), some(_differ(*model.versions))])
 
@@ -203,4 +203,4 @@ def compare(prover: Prover) -> Comparison:
         )
         contracts = prover.settle(accepted_by_one)
         found = contracts if contracts.witness or contracts.reason else found
-    return Comparison(**_judgement(found, "same", "different"))
+    return Equivalence(**_judgement(found, "same", "different"))

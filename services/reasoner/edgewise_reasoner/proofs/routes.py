@@ -4,7 +4,7 @@ from uuid import UUID
 
 import structlog
 
-from edgewise.models.proofs import Comparison, Proof, ProofRequest, RuleResult
+from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.running.program import VersionRef
@@ -64,5 +64,5 @@ def _nothing_known(job: Job, reason: str) -> Proof:
         **ref._asdict(),
         unknown=[step.id for step in Flow(canvas, catalog).steps] if request.explore else [],
         rules=[RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in request.rules],
-        comparison=Comparison(verdict="unknown", reason=reason) if request.compare_to else None,
+        comparison=Equivalence(verdict="unknown", reason=reason) if request.compare_to else None,
     )

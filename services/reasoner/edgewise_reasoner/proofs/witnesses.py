@@ -106,7 +106,7 @@ class Reading:
         return None
 
     def _text(self, value: Term) -> str:
-        text_id, texts = value.arg(0).as_long(), list(self._terms.texts)
+        text_id, texts = int(value.arg(0).as_long()), list(self._terms.texts)
         if text_id in range(len(texts)):
             return texts[text_id]
         if any(self._value(each).eq(value) for each in self._terms.spelt.values()):
