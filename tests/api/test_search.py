@@ -77,7 +77,12 @@ def test_filters_apply_before_the_cut(api, review):
 
 
 def test_an_unrelated_question_finds_nothing(api, review):
-    assert ask(api, review, "recipe for banana pancakes")["results"] == []
+    questions = (
+        "recipe for banana pancakes",
+        "Where do we book a taxi?",
+        "where is the code uploaded to Dropbox",
+    )
+    assert [ask(api, review, question)["results"] for question in questions] == [[]] * 3
 
 
 def test_paths_lead_from_the_results_to_a_target(api, review):

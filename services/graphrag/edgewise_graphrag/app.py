@@ -49,7 +49,7 @@ def create_app(settings: Settings) -> FastAPI:
                 embed_chunks=chunk_embedder.sweep,
             ),
         ):
-            planner = Planner(database, encoder, language_model)
+            planner = Planner(database, language_model)
             yield Parts(
                 database, versions, encoder, indexer, chunk_embedder, Extractor(), language_model, planner
             )

@@ -16,7 +16,19 @@ from edgewise_platform.database import Session, searchable
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _LONGEST_KEY = 255
 
+_EMPTY_WORDS = frozenset(
+    """
+    a actually after all an and are as at be been by do does each for from get gets got how i if in into is
+    isn it its just me my not of on once one only or our s t that the them there they this to ve we what when
+    where which with
+    """.split()  # noqa: SIM905
+)
+
 WORD = re.compile(r"[^\W_]+")
+
+
+def telling_words(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(WORD.findall(text.lower())) if word not in _EMPTY_WORDS]
 
 
 def in_words(text: str) -> str:

@@ -42,7 +42,9 @@ def describe(node: TypedNode) -> Description:
     name = title if kind.lower() in title.lower() else f"{title} ({kind})"
     entry = look_up(kind, title)
     heading = sentences(name, entry.meaning)
-    text = sentences(heading, redacted(node.node.description[:_READ_OF_A_SETTING]), _behaviour(node))
+    text = sentences(
+        heading, in_words(redacted(node.node.description[:_READ_OF_A_SETTING])), _behaviour(node)
+    )
     return Description(name, heading, text[:_LONGEST_TEXT], entry.role)
 
 
@@ -73,7 +75,8 @@ def _behaviour(node: TypedNode) -> str:
 def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
     """Each text, with the name of its setting in words."""
     if isinstance(value, str):
-        yield name, value
+        if "://" in value or not name.endswith("url"):  # without a host, it is all path
+            yield name, value
     elif isinstance(value, list):
         for item in value:
             yield from _settings(item, name)

@@ -15,7 +15,7 @@ downstream:
   - (what|what node|where) does X (go|lead to|flow into|branch to|fan out to|go next|connect to|link to|output to|route to|reach)
   - what (does X come before|is X upstream of|is X followed by|is X the input of|is X a parent of|is X feeding)
   - where (does|do) (X s output|the output of X|data from X|the result of X|X data) (go|end up|get sent|flow to|land|get used)
-  - where (is|are) (X s output|the output of X|data from X|X) (sent|used|going)
+  - where (is|are) (X s output|the output of X|data from X|X|X output|X results) (sent|used|going)
   - where does (X send its output|X send data|X send its result|data go after X|it go from X|the flow go after X|the workflow go after X)
   - (to|into) (what|what node) does X (send data|flow|pass its output|connect)
   - what happens (to the output of X|to X s result|with the data from X)
@@ -24,8 +24,11 @@ downstream:
   - (show|what|) edges (from|out of|going out of|coming out of|that start at|starting from|coming from) X
   - (show|) (nodes after|nodes downstream of|nodes fed by|nodes following|nodes that depend on|after|downstream of) X
   - X (feeds|goes to|sends data to|triggers|to|connects to) (what|what node)
+  - X (to|goes to|feeds)
   - X (goes where|then what|is followed by what)
-  - what (comes|goes) out of X
+  - what (comes|goes|branches|hangs|is connected) (out of|off) X
+  - (what|what node) (takes|uses|has|gets) X (s output|) as (its|) (input|source|parent|upstream)
+  - (show|what are|) nodes with (an edge|edges|input) (from|out of) X
 upstream:
   - (what|what node|show what|show the nodes that) (comes|runs|is|goes|gets run|is run|has to run|needs to finish) before X
   - (before|prior to) X (what runs|what comes|what is there)
@@ -48,6 +51,13 @@ upstream:
   - (show|what|) edges (into|going into|pointing at|that end at|arriving at|coming into|that enter) X
   - (show|) (nodes before|nodes upstream of|nodes feeding|nodes feeding into|nodes leading to|nodes that X depends on|before|upstream of) X
   - X (is fed by|gets data from|receives from|depends on|comes after) (what|what node|where)
+  - what (is X listening to|does X listen to|is X reading from|is X consuming)
+  - (what|what node) (is|comes|runs) in front of X
+  - (what|what node) has X as (its|) (output|target|child|downstream)
+  - (what|what node) (s output|s data) (goes|flows|is sent) (to|into) X
+  - what is one step (back from|before|up from) X
+  - (in edges|edges in) of X
+  - (show|what are|) nodes with (an edge|edges|output) (to|into) X
 around:
   - (show|what are|) (neighbours|edges) (of|around|on|for) X
   - (show|what are|) X (s|) (neighbours|edges)
@@ -76,6 +86,7 @@ path:
   - (from|starting at|starting from|after) X how (do we get to|does data reach|does it end up at) X
   - (from|) X to X
   - (what|what node) (connects|links) X to X
+  - how (does|would) data (produced by|sent by|coming from|made by) X (reach|get to|end up in) X
   - what does X go through (to reach|before|before it reaches) X
   - path (starting at|that starts at) X and ending at X
 reversed path:
@@ -108,12 +119,12 @@ changes:
 added:
   - (what|what node|what edge|show nodes that|what workflows) (was added|is new|appeared|got added|has been added|came in) (V|T|by A|to the workflow V|)
   - (what|what node|what edge) (did|has) (A|V|we) (add|connect) (T|V|)
-  - (show|what are|) (new edges|new nodes|edges added|nodes added) (V|T|by A|of V|)
+  - (show|what are|) (new edges|new nodes|edges that A added|edges added|nodes added) (V|T|by A|of V|)
   - (who added|when was|when did we add|who connected) X (added|)
 removed:
-  - (what|what node|what edge|show nodes that) (was removed|is gone|disappeared|got removed|has been removed|was taken out) (V|T|by A|from V|)
-  - (what|what node|what edge) (did|has) (A|V|we) (remove|take out) (T|V|)
-  - (show|what are|) (removed edges|removed nodes|edges removed|nodes removed) (V|T|by A|)
+  - (what|what node|what edge|show nodes that) (was removed|is gone|went missing|is missing|disappeared|got removed|has been removed|was taken out) (V|T|by A|from V|)
+  - (what|what node|what edge) (did|has) (A|V|we) (remove|take out|get rid of) (T|V|)
+  - (show|what are|) (removed edges|removed nodes|edges that A removed|edges removed|nodes removed) (V|T|by A|)
   - (who removed X|when was X removed|when did we remove X)
 modified:
   - (what|what node|what edge|show nodes that) (was modified|got modified|has been modified) (V|T|by A|)
@@ -136,6 +147,7 @@ containing:
   - (find|what|show|) workflows (with|have|use) X (and|) X and X
   - (find|what|show|) workflows (without|that do not use|do not have|that lack) X
   - (what|in what) workflows (is X used|are X and X used|does X appear|have a X node|have a X node and a X node)
+  - (what|find) flows (use|have|with|that use) X (and X|together with X|without X|)
   - where (do we use both X and X|are X and X both used)
 list:
   - (show|show me|what are|what are the|) (edges|nodes|conditional edges|conditional branches|data flow edges|dependency edges) (V|in this workflow|)
@@ -152,6 +164,9 @@ search:
   - what (node|) ~ (the ~|the data|the output|the new ~)
   - what (happens|is the ~|do we do|is done|is sent) (when|if) (the ~ fails|~ is not ~|there is no ~|the ~ is wrong|the ~ changes|the ~ is ~|~|a new ~ comes in)
   - (what|how|when) (is|are|does) the ~ (~|for|about|do|made|for ~)
+  - (how|when|why) (is|are) (the|) ~ (to|from|into|for|with|in) (the|) ~
+  - (what|what node) is (used|there|needed) (to|for) (~|send|get|add|remove|update|make) (a ~|the ~|the ~ to ~)
+  - (show|find) the (edge|node) (where|that) (we|) (~|send|add|update) (~|the ~ to ~)
   - what (is|does) X (do|for|)
   - (what|find|show|is there) (workflow|workflow that|workflow to|workflow for) (~|~ the ~|~ to ~|~ from ~ and ~ it|sends ~ to ~|~ for ~|~ when ~ changes|makes ~ out of ~)
   - (send|tell|~|show) me (~|when the ~ changes|when a new ~ is added|~ for ~|about new ~|if ~ fails|what to ~)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from edgewise_graphrag.planning.lexicon import AUTHOR, CONTENT, NAME, TIME, VERSION, symbol_of
 
 _EPOCHS = 4
-_LEARNING_RATE = 0.15
+_LEARNING_RATE = 0.25
 _MOST_PER_EXAMPLE = 24
 _TOPICAL = frozenset(
     {"gives", "takes", "goes", "runs", "data", "node", "edge", "path", "ask", "walk", "reach"}

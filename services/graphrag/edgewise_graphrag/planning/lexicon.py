@@ -12,6 +12,7 @@ NAME, CONTENT, VERSION, TIME, AUTHOR = "X", "~", "V", "T", "A"
 """What stands for a linked name, for words of no class, and for what `periods` finds."""
 
 _TOKEN = re.compile(r"[^\W_]+|-+>|=>|<-+|[→←]")
+_ARTICLE = re.compile(r"\b(?:the|an?) $", re.IGNORECASE)
 _STEMMER = SnowballStemmer("english")
 
 
@@ -48,6 +49,10 @@ def symbol_of(word: str) -> str:
 
 def tokens_of(question: str) -> list[Token]:
     return [Token(symbol_of(found[0]), *found.span()) for found in _TOKEN.finditer(question)]
+
+
+def follows_an_article(question: str, token: Token) -> bool:
+    return _ARTICLE.search(question, 0, token.start) is not None
 
 
 def condensed(tokens: list[Token]) -> list[Token]:

@@ -11,7 +11,7 @@ it: it its they them their itself
 that: that those these this
 there: there here
 not: not no never t cannot without lack missing except
-and: and plus also both
+and: and but plus also both together
 or: or either
 if: if whether unless
 to: to into onto towards toward until till →
@@ -23,13 +23,13 @@ on: on upon at
 by: by
 with: with
 for: for about
-as: as
+as: as well
 between: between
 through: through via along across over
 up: up
 back: back backwards
 after: after afterwards behind downstream below subsequent later beyond past post
-before: before upstream above prior earlier ahead previous beforehand
+before: before upstream above prior earlier ahead previous beforehand front
 next: next then
 once: once
 all: everything eventually ultimately indirectly transitively recursively overall entire anywhere somewhere
@@ -38,7 +38,7 @@ walk: walk trace explain describe map outline draw
 node: node step activity block task stage component thing box one module part
 edge: edge link connection relation relationship arrow wire wiring hop line
 path: path route way chain trail journey sequence pipeline
-data: data information result value item payload stuff control execution
+data: something anything data information result value item payload stuff control execution
 output: output outgoing outbound exit
 input: input incoming inbound
 child: child children successor consumer recipient receiver target destination dependents dependant sink listener
@@ -46,14 +46,15 @@ parent: parent predecessor source producer supplier provider dependency prerequi
 descendant: descendant
 ancestor: ancestor
 neighbour: neighbour neighbor adjacent around touch surround attach beside
-connect: connect linked wired hook join relate plug
+connect: connect linked wired hook join relate plug hang
 gives: >-
   feed fed send sent pass hand supply provide trigger call invoke forward emit push deliver drive driven precede
-  produce start kick activate launch fire pipe dispatch affect influence transmit relay
-takes: receive consume read use follow depend rely take taken pull wait accept ingest listen inherit succeed
+  produce start kick activate launch fire pipe dispatch affect influence transmit relay spawn populate
+  initiate broadcast transfer funnel unblock
+takes: receive consume read use follow depend rely take taken pull wait accept ingest listen inherit succeed await
 get: get got gotten obtain
 goes: go goes went gone flow lead led travel move point head continue proceed branch fan propagate carry routed
-reach: reach arrive land enter hit
+reach: reach reachable arrive land enter hit
 comes: come came originate
 runs: run ran happen execute occur sit lie stand located
 end: end finish complete done
@@ -61,11 +62,11 @@ make: make made
 has: has have had contain include involve feature require need
 workflow: workflow canvas automation flowchart graph
 changed: change edit different differ difference diff history changelog
-modified: modify update alter amend reword rename rewire tweak adjust revise
-added: add new create introduce insert appear gain
-removed: remove delete drop lost lose cut disappear vanish disconnect retire
+modified: modify update alter amend reword rename rewire tweak adjust revise rewrite rewritten
+added: add added adding addition new create introduce insert appear gain
+removed: remove delete drop lost lose cut disappear vanish disconnect retire rid erase purge scrap
 mismatch: mismatch incompatible incompatibility clash conflict inconsistent misfit transformer converter conversion
-wrong: wrong bad broken invalid faulty error problem issue trouble fail disagree
+wrong: wrong bad broken invalid faulty error problem issue trouble fail disagree malformed
 fit: fit match agree compatible expect suit
 type: type typed typing schema format port
 kind: conditional parallel transformation
@@ -73,4 +74,4 @@ kind: conditional parallel transformation
 "": >-
   the a an any some each every right directly direct immediately immediate straight just exactly first please
   currently actually really other else very my our your own now so ever full whole recently recent
-  named called exist
+  named called exist d ll like kindly quickly specifically only

@@ -13,12 +13,10 @@ from edgewise.models.common import Notice
 from edgewise.models.queries import Plan, Question
 from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.planning.by_model import plan_by_model
-from edgewise_graphrag.planning.lexicon import CONTENT, tokens_of
-from edgewise_graphrag.planning.names import names_in, overlap, phrases
+from edgewise_graphrag.planning.lexicon import tokens_of
+from edgewise_graphrag.planning.names import phrases
 from edgewise_graphrag.planning.reading import MOST_WORDS, Background, read
-from edgewise_graphrag.planning.synonyms import Synonyms
 from edgewise_graphrag.tables import FactRow
-from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_graphrag.words import name_key
 from edgewise_platform.database import Database, Session
 from edgewise_platform.llm import ModelError
@@ -29,9 +27,8 @@ _OF_CHANGES = frozenset({"changed", "modified", "added", "removed", "by"})
 
 
 class Planner:
-    def __init__(self, database: Database, encoder: Encoder, model: LanguageModel) -> None:
+    def __init__(self, database: Database, model: LanguageModel) -> None:
         self._database = database
-        self._synonyms = Synonyms(encoder)
         self._model = model
 
     async def plan(
@@ -57,16 +54,7 @@ class Planner:
                 names = await _names_among(session, tenant_id, {key for key, _ in phrases(text, tokens)})
             is_about_changes = any(token.symbol in _OF_CHANGES for token in tokens)
             authors = await _authors(session, tenant_id, head) if is_about_changes else []
-        background = replace(background, names=names, authors=authors)
-        plan = await asyncio.to_thread(read, text, background)
-        if plan.intent == "search":
-            named = [name.token for name in await asyncio.to_thread(names_in, text, tokens, names)]
-            others = [token for token in tokens if not any(overlap(token, name) for name in named)]
-            if len(others) > sum(token.symbol == CONTENT for token in others) + 1 and (
-                synonyms := await self._synonyms.guess(text, others)
-            ):
-                plan = await asyncio.to_thread(read, text, replace(background, synonyms=synonyms))
-        return plan
+        return await asyncio.to_thread(read, text, replace(background, names=names, authors=authors))
 
 
 async def _names_in_workflow(session: Session, tenant_id: UUID, workflow_id: str) -> set[str]:

@@ -6,7 +6,14 @@
 import re
 from typing import NamedTuple
 
-_ASKING = re.compile(r"\b(?:where|what|which|how|when) (?:step|node|does|do|is|are|will)\b", re.IGNORECASE)
+_PLACE = "(?:step|node|link|edge|connection|activity|place|part)s?"
+_ASKING = re.compile(
+    rf"\b(?:(?:what|which) {_PLACE}(?: (?:is|are) used (?:to|for))?"
+    rf"|(?:show|find|list|give)(?: me)? the {_PLACE} (?:where|that|which)"
+    r"|(?:where|what|which|how|when) (?:does|do|is|are|will))\b",
+    re.IGNORECASE,
+)
+_THE_WORKFLOW = re.compile(r"\b(?:this|the) workflow\b(?= )", re.IGNORECASE)
 _OPENING_CLAUSE = re.compile(r"(?:after|once|when|if)\b(.*?),(.*)", re.IGNORECASE | re.DOTALL)
 _CLOSING_CLAUSE = re.compile(
     r"(.{3,}?)\b(?:only )?(?:after|once|when|if|while)\b(.*)", re.IGNORECASE | re.DOTALL
@@ -15,6 +22,7 @@ _VERB = re.compile(
     r"\w+ed|go|goes|becomes?|ends?|sent|put|made|told|written|kept|built|run|set|cut|split|thrown|taken|given"
     r"|shown|read|found|done|drawn|chosen|held|left|paid"
 )
+_CONDITIONAL = re.compile(r"(?<=.)\b(?:when|that|who)\b|\b(?:if|only|unless|whether)\b", re.IGNORECASE)
 _NEVER_BEFORE_THE_VERB = frozenset({"the", "a", "an", "each", "that", "we"})
 _GETS = frozenset({"get", "gets"})
 
@@ -26,8 +34,17 @@ class Clauses(NamedTuple):
     """Each is the whole, if the question cannot be split."""
 
 
+def is_a_question(text: str) -> bool:
+    """As opposed to a few words to look for."""
+    return _ASKING.search(text) is not None
+
+
+def states_a_condition(question: str) -> bool:
+    return _CONDITIONAL.search(question) is not None
+
+
 def clauses_of(question: str) -> Clauses:
-    main, causes = question.strip(" ?.\n"), []
+    main, causes = _THE_WORKFLOW.sub("we", question.strip(" ?.\n")), []
     whole = " ".join(_ASKING.sub("", main).split()) or question
     if found := _OPENING_CLAUSE.match(main):
         causes, main = [found[1]], found[2]

@@ -19,8 +19,12 @@ _KINDS = {"edges": ["edge"], "entities": ["node"], "workflows": ["workflow"], "a
 async def follow(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]:
     """Notes in the plan what its mentions were linked to, and how the facts were matched."""
     if plan.intent == "search":
+        for mention in plan.mentions:
+            _note(scope, mention, await link(scope, mention))
         extra = ["workflow"] if search_type == "all" and not scope.workflow_id else []
-        hits, is_by_meaning = await search(scope, _KINDS[search_type] + extra)
+        hits, is_by_meaning = await search(
+            scope, _KINDS[search_type] + extra, [each.text for each in plan.mentions]
+        )
         plan.matched_by = "meaning" if is_by_meaning else "words"
         return hits
     plan.matched_by = "graph"

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from edgewise_graphrag.search.candidates import CANDIDATES, candidates, distinct, facts_at
 from edgewise_graphrag.search.clauses import clauses_of
+from edgewise_graphrag.search.refining import refined
 from edgewise_graphrag.search.scope import Hit, Ref, Scope
 from edgewise_graphrag.search.scoring import Asked, Fit, fits_of
 from edgewise_graphrag.words import in_words, lexemes
@@ -18,15 +19,18 @@ _WORDS_WEIGHT = 0.25
 _HALF_LIFE = timedelta(days=30)
 
 
-async def search(scope: Scope, kinds: Sequence[str]) -> tuple[list[Hit], bool]:
-    """The matches, best first, and whether they were matched by meaning."""
+async def search(scope: Scope, kinds: Sequence[str], names: Sequence[str]) -> tuple[list[Hit], bool]:
+    """The matches, best first, and whether they were matched by meaning.
+
+    `names` are those of the nodes that the question names.
+    """
     text, profile, asked = in_words(scope.question.query), scope.question.ranking_profile, None
     if profile != "keywords":
         asked = await encoded(scope, text)
     stems: list[str] = []
     if profile != "semantic" or asked is None:
         async with scope.parts.database.session() as session:
-            stems = await lexemes(session, f"{scope.question.query} {text}" if text.isalnum() else text)
+            stems = await lexemes(session, clauses_of(text).whole)
     vector = asked.whole if asked else None
     rows = await candidates(scope, kinds, vector, stems)
     if list(kinds) == ["workflow"] and len(rows) >= CANDIDATES and profile != "semantic":
@@ -35,9 +39,12 @@ async def search(scope: Scope, kinds: Sequence[str]) -> tuple[list[Hit], bool]:
         rows = distinct(
             [*rows, *await facts_at(scope, "workflow", {(node.workflow_id, "") for node in nodes})]
         )
-    weakest = _WEAKEST_AMONG_MANY if len(rows) >= CANDIDATES and not scope.workflow_id else _WEAKEST_AMONG_FEW
-    hits = filter(None, (_hit(scope, fit, weakest) for fit in await fits_of(scope, rows, asked, stems)))
-    return sorted(hits, key=lambda hit: (-hit.score, hit.ref)), asked is not None
+    fits = await fits_of(scope, rows, asked, stems)
+    is_among_many = len(rows) >= CANDIDATES and not scope.workflow_id
+    if asked and profile != "semantic":
+        fits = await refined(scope, fits, names, is_among_many=is_among_many)
+    hits = (_hit(scope, fit, _WEAKEST_AMONG_MANY if is_among_many else _WEAKEST_AMONG_FEW) for fit in fits)
+    return sorted(filter(None, hits), key=lambda hit: (-hit.score, hit.ref)), asked is not None
 
 
 async def encoded(scope: Scope, text: str) -> Asked | None:
@@ -58,7 +65,7 @@ def _hit(scope: Scope, fit: Fit, weakest: float) -> Hit | None:
     else:
         if fit.closest < weakest and fit.words < _ENOUGH_WORDS:
             return None
-        meaning = max(fit.in_context, fit.closest / 4) * fit.prominence
+        meaning = max(fit.in_context, fit.closest / 4)
         score = meaning + (1 - meaning) * _WORDS_WEIGHT * fit.words**2
         subject = {"edge": "It and its two ends are", "workflow": "It and its nodes are"}.get(
             row.kind, "It is"

@@ -17,20 +17,24 @@ from edgewise_graphrag.vectors.encoder import Vectors, unit
 from edgewise_graphrag.vectors.nearest import distance, packed, unpacked
 from edgewise_graphrag.words import lexemes_of, word_shares
 
-# People ask about the steps that do something, and seldom about the ways there.
-_AS_TARGET = {"decision": 0.8, "plumbing": 0.8}
-_AS_SOURCE = {"helper": 0.65}
 _TARGET_EMPHASIS = 1.5
 _OWN_TEXT_ALONE = 0.8
 """An edge's own text may say what neither of its ends does: its condition, or its author's wording."""
+_OPENING = 200
 
 
 class Asked(NamedTuple):
-    """A question's vectors, in the order of `clauses.Clauses`."""
+    """The vectors of a question's `Clauses`."""
 
     whole: Vectors
     cause: Vectors
     effect: Vectors
+
+
+class Worded(NamedTuple):
+    opening: str = ""
+    stems: Sequence[str] = ()
+    vector: Vectors | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +47,10 @@ class Fit:
     in_context: float = 0
     closest: float = 0
     """That of whichever text comes closest: its own, or one of its nodes'."""
-    prominence: float = 1
-
-
-class _Text(NamedTuple):
-    vector: Vectors | None
-    stems: list[str]
+    texts: Sequence[Worded] = ()
+    """Its own, then for an edge the heading and the text of its source and of its target."""
+    roles: Sequence[str] = ()
+    """Of an edge's source and target."""
 
 
 async def fits_of(
@@ -63,55 +65,50 @@ async def fits_of(
     workflow_ids = [row.workflow_id for row in rows if row.kind == "workflow"]
     contents = await _contents(scope, workflow_ids, asked.whole) if asked and workflow_ids else {}
 
-    def ends(row: Record) -> list[Record]:
-        return [end for key in (row.source, row.target) if (end := nodes.get((row.workflow_id, key)))]
+    def parts_of(row: Record) -> tuple[list[Worded], list[str]]:
+        ends = [end for key in (row.source, row.target) if (end := nodes.get((row.workflow_id, key)))]
+        named = [row.text_digest, row.heading_digest]
+        named += (digest for end in ends for digest in (end.heading_digest, end.text_digest))
+        return [texts.get(digest, Worded()) for digest in named if digest], [end.role for end in ends]
 
-    def vectors(node: Record) -> list[Vectors]:
-        both = (
-            texts.get(digest, _Text(None, [])).vector for digest in (node.heading_digest, node.text_digest)
-        )
-        return [vector for vector in both if vector is not None]
-
-    rows = [row for row in rows if row.text_digest in texts]  # unless the index is being rebuilt
-    worded = [
-        {stem for each in (row, *ends(row)) for stem in texts.get(each.text_digest, _Text(None, [])).stems}
-        for row in rows
-    ]
+    parts = list(map(parts_of, rows))
+    shares = word_shares(
+        stems, [{stem for text in its_texts for stem in text.stems} for its_texts, _ in parts]
+    )
     fits, closeness = [], scope.parts.encoder.closeness
-    for row, words in zip(rows, word_shares(stems, worded), strict=True):
-        if asked is None or (vector := texts[row.text_digest].vector) is None:
+    for row, (its_texts, roles), words in zip(rows, parts, shares, strict=True):
+        vectors = [text.vector for text in its_texts if text.vector is not None]
+        if asked is None or len(vectors) < len(its_texts):
             fits.append(Fit(row, words))
             continue
-        own = cosine = float(vector @ asked.whole)
-        others, prominence = [], 1.0
-        if row.kind == "node":
-            cosine = max(float(each @ asked.whole) for each in vectors(row))
-        elif row.kind == "workflow" and row.workflow_id in contents:
-            others = list(contents[row.workflow_id])
-            cosine = (own + sum(others)) / 3
-        elif len(pair := ends(row)) == 2 and all(map(vectors, pair)):  # noqa: PLR2004
-            others = [float(each @ asked.whole) for end in pair for each in vectors(end)]
-            cosine = max(_between(vectors(pair[0]), vectors(pair[1]), asked), _OWN_TEXT_ALONE * own)
-            prominence = _AS_SOURCE.get(pair[0].role, 1) * _AS_TARGET.get(pair[1].role, 1)
-        closest = closeness(max(own, cosine, *others))
-        fits.append(Fit(row, words, closeness(own), closeness(cosine), closest, prominence))
+        cosines = [float(vector @ asked.whole) for vector in vectors]
+        if row.kind == "workflow":
+            cosines += contents.get(row.workflow_id, ())
+            in_context = sum(cosines) / len(cosines)
+        elif roles[1:]:
+            in_context = max(_between(vectors[1:3], vectors[3:], asked), _OWN_TEXT_ALONE * cosines[0])
+        else:
+            in_context = max(cosines)
+        own, in_context, closest = map(closeness, (cosines[0], in_context, max(in_context, *cosines)))
+        fits.append(Fit(row, words, own, in_context, closest, its_texts, roles))
     return fits
 
 
 def _between(of_source: list[Vectors], of_target: list[Vectors], asked: Asked) -> float:
     source, target = (sum(vectors[1:], vectors[0]) / len(vectors) for vectors in (of_source, of_target))
     together = unit(np.asarray(source + _TARGET_EMPHASIS * target, np.float32)) @ asked.whole
-    return float(0.44 * together + 0.17 * (source @ asked.cause) + 0.39 * (target @ asked.effect))
+    return float(0.5 * together + 0.18 * (source @ asked.cause) + 0.32 * (target @ asked.effect))
 
 
-async def _texts(scope: Scope, digests: Collection[bytes]) -> dict[bytes, _Text]:
-    query = pick(TextRow.digest, TextRow.model, packed(TextRow), lexemes_of(TextRow))
-    wanted = col(TextRow.digest) == any_(literal(list(digests), ARRAY(LargeBinary)))
+async def _texts(scope: Scope, digests: Collection[bytes]) -> dict[bytes, Worded]:
+    columns = (TextRow.digest, TextRow.model, func.left(TextRow.text, _OPENING), lexemes_of(TextRow))
+    query = pick(*columns, packed(TextRow)).where(
+        col(TextRow.tenant_id) == scope.tenant_id,
+        col(TextRow.digest) == any_(literal(list(digests), ARRAY(LargeBinary))),
+    )
     return {
-        digest: _Text(unpacked(vector) if model == scope.parts.encoder.name else None, stems)
-        for digest, model, vector, stems in await scope.fetch(
-            query.where(col(TextRow.tenant_id) == scope.tenant_id, wanted)
-        )
+        digest: Worded(opening, stems, unpacked(vector) if model == scope.parts.encoder.name else None)
+        for digest, model, opening, stems, vector in await scope.fetch(query)
     }
 
 

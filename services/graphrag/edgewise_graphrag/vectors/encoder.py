@@ -1,12 +1,13 @@
 """The model that search embeds with: the local one, or one on an OpenAI-compatible server."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
 import structlog
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from edgewise.models.common import Notice
@@ -24,6 +25,7 @@ _FIRST_WAIT_SECONDS = 15
 _QUESTION_SECONDS = 10
 _REMOTE_CALL_SECONDS = 60
 _REMOTE_RETRY_SECONDS = 10
+_WORDS_KEPT = 5000
 _UNRELATED = (
     "Pay the supplier's invoice",
     "A storm is crossing the mountains",
@@ -71,6 +73,7 @@ class Encoder:
         remote = settings.remote_embedding_model
         self._model = RemoteEmbedder(settings, remote) if remote else Embedder(settings)
         self._chance: float | None = None
+        self._words: LRUCache[str, Vectors] = LRUCache(_WORDS_KEPT)
         self.name = self.status.name
 
     @property
@@ -114,6 +117,16 @@ class Encoder:
         message = f"Matched by words only, as the embedding model {self.name} is not available: {cause}"
         warnings.append(Notice(code="embedding_model_unavailable", message=message))
         return None
+
+    async def encode_words(self, words: Collection[str]) -> dict[str, Vectors] | None:
+        """Single words come up again and again, so they are kept. None if the model cannot answer now."""
+        known = {word: self._words[word] for word in words if word in self._words}
+        if new := sorted(set(words) - known.keys()):
+            if (vectors := await self.encode_question(new, [])) is None:
+                return None
+            known |= {word: vector.copy() for word, vector in zip(new, vectors, strict=True)}
+            self._words.update(known)
+        return known
 
     def closeness(self, cosine: float) -> float:
         """0 for unrelated texts and 1 for the same, whatever the model: some give 0.7 to any two."""
