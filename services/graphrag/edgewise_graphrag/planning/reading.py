@@ -7,6 +7,7 @@ from typing import get_args
 
 from edgewise.models.queries import Mention, Plan
 from edgewise_core.canvas import RelationType
+from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning import bounds, periods
 from edgewise_graphrag.planning.judging import PLANS, Reading, judged, ways_to_read, with_spans
 from edgewise_graphrag.planning.lexicon import CONTENT, Token, condensed, tokens_of
@@ -62,7 +63,7 @@ def read(question: str, background: Background) -> Plan:
             readings = [as_author, *readings] if PLANS[as_author.label]["intent"] == "changes" else readings
     best = max(readings, key=lambda reading: reading.conviction)
 
-    fields = PLANS[best.label] | {"mentions": _mentions(question, best)}
+    fields: JsonObject = PLANS[best.label] | {"mentions": _mentions(question, best)}
     if fields["intent"] == "search" and latest:
         spelt = (question[name.start : name.end] for name in certain[:_MOST_NAMES])
         fields["mentions"] = [Mention(text=text) for text in spelt if " " in in_words(text)]
