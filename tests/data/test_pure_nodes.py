@@ -74,6 +74,15 @@ def test_a_list_loses_its_repeats_and_an_empty_one_has_no_first():
     assert [result_of("list_operator", {}, output, items=[]) for output in ("first", "count")] == [None, 0]
 
 
+def test_only_if_asked_does_a_lone_value_count_as_a_list():
+    assert [result_of("list_operator", {"wrap": True}, items=given) for given in (None, 0, [1])] == [
+        [],
+        [0],
+        [1],
+    ]
+    assert result_of("list_operator", {}, items=0) == "wrong_type"
+
+
 def assigning(*assignments):
     listed = [
         {"target": path(f"state.{field}"), "operation": operation} | ({"value": given[0]} if given else {})

@@ -3,7 +3,10 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from tests.canvases import canvas, chain, end, node, path, value
+from edgewise_executor.repositories.checkouts import Checkouts
+from edgewise_platform.database import Database
+from edgewise_platform.settings import Settings
+from tests.canvases import ANALYZE, canvas, chain, end, node, path, value
 from tests.conftest import ROOT
 from tests.data.repository import KEY, Repository
 from tests.installation import Installation, eventually
@@ -73,9 +76,28 @@ def test_a_review_finishes_when_another_executor_takes_over(installation, outsid
         first.process.kill()
         first.sql("DELETE FROM executor.heartbeats")  # spares the wait for it to go stale
     gate.set()
-    with Installation(tmp_path / "b", **settings) as second:
-        ended = second.client(first.key).await_run(run)
+    with Installation(tmp_path / "b", max_repository_bytes=200, **settings) as second:
+        api = second.client(first.key)
+        ended = api.await_run(run)
+        assert cloning(api, repo=value(repository.serve(outside)))["code"] == "limit_exceeded"
     assert ended["output"] == {"commit": repository.commit, "grade": "F", "severity": "high"}
+
+
+async def test_a_checkout_is_kept_for_a_retry_and_no_longer(api, outside, repository, installation):
+    async def clean_up():
+        database = Database(Settings(database_url=installation.service_settings["EDGEWISE_DATABASE_URL"]))
+        await Checkouts(database).delete_unneeded()
+        await database.engine.dispose()
+
+    outside.script("/gate", Reply(400))
+    clone = node("clone", "clone-repo", inputs={"repo": value(repository.serve(outside))})
+    gate = node("gate", "http_request", inputs={"url": value(f"{outside.url}/gate")})
+    failed = api.await_run(api.run(api.create(canvas([clone, gate, ANALYZE]))), "failed")
+    await clean_up()
+    api.await_run(api.ok("POST", f"/runs/{failed['id']}/retry", {}), "succeeded")
+    await clean_up()
+    later = ANALYZE | {"inputs": {"path": value(api.steps(failed)[0]["outputs"]["path"])}}
+    assert api.run(api.create(canvas([later])))["error"]["code"] == "path_not_found"
 
 
 def test_a_private_repository_takes_a_token_and_a_branch(api, outside, repository):

@@ -12,7 +12,7 @@ from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.settings import Settings
 
 _FAILURES: dict[Problem, tuple[str, str]] = {
-    "exception": ("code_failed", "The code raised {detail}."),
+    "exception": ("code_failed", "The code failed: {detail}."),
     "timeout": (
         "code_timeout",
         "The code ran for over {job.seconds:g} seconds (the limit max_code_seconds).",

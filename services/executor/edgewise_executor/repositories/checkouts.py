@@ -45,9 +45,12 @@ class Checkouts:
         return archive, "/".join(inner)
 
     async def clean(self) -> None:
+        await self.delete_unneeded()
+        await asyncio.sleep(_CLEAN_EVERY_SECONDS)
+
+    async def delete_unneeded(self) -> None:
         is_over = or_(
             col(RunRow.status) == "succeeded", col(RunRow.finished_at) < func.now() - _KEPT_FOR_A_RETRY
         )
         async with self._database.session() as session:
             await session.exec(delete(CheckoutRow).where(col(CheckoutRow.run_id) == RunRow.id, is_over))
-        await asyncio.sleep(_CLEAN_EVERY_SECONDS)

@@ -10,11 +10,13 @@ from edgewise_core.nodes.declaration import Config, NodeType
 from edgewise_core.ports import Port, Ports, PortType
 from edgewise_core.schemas import Checker, SchemaError
 
+LONGEST_SOURCE = 200_000
+
 
 class Code(Config):
     language: Literal["python", "javascript"] = "python"
     """JavaScript runs in QuickJS, and Python in the runtime below."""
-    source: str = Field(max_length=200_000)
+    source: str = Field(max_length=LONGEST_SOURCE)
     """Defines `main`, which returns an object of outputs. Any other value becomes the output `result`."""
     runtime: Literal["sandbox", "cpython"] = "sandbox"
     """`cpython` is all of Python and its standard library. It is slower to start, and needs bubblewrap."""
