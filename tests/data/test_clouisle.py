@@ -106,13 +106,12 @@ def test_conditions_get_typed_literals_and_never_fail(kind, operator, value, hol
         assert given is ... or answer_of(document, **{} if given is None else {"x": given}) == expected
 
 
-def test_null_prints_as_nothing_and_only_then_is_a_node_added():
+def test_null_prints_as_nothing_and_a_value_is_never_a_reference():
     def said(**types):
         return definition(entry(**types), box("out", "answer", answerTemplate="Hi {{in.a}}, {{ b }}! {x}"))
 
     assert answer_of(said(a="text?", b="array"), b=[True, "é"]) == 'Hi , [true, "é"]! {x}'
     assert answer_of(said(a="text", b="number"), a="{{b}}", b=2) == "Hi {{b}}, 2! {x}"
-    assert [node["id"] for node in translated(said(a="text", b="number"))[0]["nodes"]] == ["in", "out"]
 
 
 def test_an_answer_joins_what_is_not_empty_and_the_last_one_counts():

@@ -20,7 +20,7 @@ _MOST_SECRETS = 200
 
 
 def is_credential(name: str) -> bool:
-    """By the name of the header, parameter or field that holds it."""
+    """By its field's name. Stricter than the index's test, as a secret is also redacted from results."""
     return _CREDENTIAL.search(name) is not None
 
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from edgewise_authoring.formats.clouisle.literals import parsed, typed
 from edgewise_authoring.formats.clouisle.records import Record, Text, either
-from edgewise_authoring.formats.clouisle.step import Settings, Step, Value, output_of
+from edgewise_authoring.formats.clouisle.step import Settings, Step, Value, joined, output_of
 from edgewise_core.values import Json, JsonObject, as_text, preview
 
 _ORDERINGS = {
@@ -61,7 +61,7 @@ class Test(Record):
         if operator in _TEXTUAL:
             if operator == "regex_match" and not is_reference:
                 right = Value.literal(f"^(?:{as_text(self.value)})")
-            return _guarded(_TEXTUAL[operator], _as_text(step, left), _as_text(step, right))
+            return _guarded(_TEXTUAL[operator], _as_text(left), _as_text(right))
         if operator != "equals":
             step.lose(
                 "unknown_operator", f"The operator {preview(operator)} is unknown, so it acts as equals."
@@ -88,10 +88,8 @@ def _as_number(step: Step, value: Value) -> Value:
     )
 
 
-def _as_text(step: Step, value: Value) -> Value:
-    if step.is_in_own_round and "value" not in value.expression:
-        return value
-    return Value(step.joined([value]), "string", may_be_null=False)
+def _as_text(value: Value) -> Value:
+    return Value(joined([value]), "string", may_be_null=False)
 
 
 def _guarded(operator: str, left: Value, right: Value) -> JsonObject:

@@ -72,7 +72,7 @@ class HttpRequest(Settings):
                 moved[name] = value
             else:
                 kept.append(pair)
-        url = step.text(address + ("?" + "&".join(kept) if kept else ""), "url")
+        url = step.text(address + ("?" + "&".join(kept) if kept else ""))
         return given(url=url, query=moved and _structure(step, moved))
 
 

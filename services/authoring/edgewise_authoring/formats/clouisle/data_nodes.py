@@ -5,14 +5,15 @@ from pydantic import Field
 from edgewise_authoring.formats.clouisle.literals import typed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, either
-from edgewise_authoring.formats.clouisle.step import Settings, Step, offering
+from edgewise_authoring.formats.clouisle.step import Settings, Step, joined, offering
+from edgewise_core.nodes.data.code import LONGEST_SOURCE
 from edgewise_core.nodes.data.code_checks import doubts_about
 from edgewise_core.values import Json, JsonObject
 
 
 class Code(Settings):
     language: Text = "python"
-    code: Text = ""
+    code: Text = Field(default="", max_length=LONGEST_SOURCE)
     inputs: list[Mapping] = Field(default_factory=list)
     outputs: Json = None
 
@@ -153,7 +154,7 @@ class KnowledgeRetrieval(Settings):
         query = (
             {"value": self.query_constant_value}
             if is_constant
-            else step.joined([step.variable(self.query_variable_ref)], "query")
+            else joined([step.variable(self.query_variable_ref)])
         )
         config = {"knowledge_base_ids": [self.knowledge_base_id], "mode": self.search_mode}
         return {

@@ -8,7 +8,15 @@ from edgewise_authoring.formats.clouisle.branching import Test, combined
 from edgewise_authoring.formats.clouisle.literals import json_type, schema_of, typed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, Variable, either
-from edgewise_authoring.formats.clouisle.step import Settings, Step, given, helper_id, offering, output_of
+from edgewise_authoring.formats.clouisle.step import (
+    Settings,
+    Step,
+    given,
+    helper_id,
+    joined,
+    offering,
+    output_of,
+)
 from edgewise_core.paths import Path
 from edgewise_core.values import Json, JsonObject
 
@@ -197,7 +205,7 @@ class Pause(Settings):
             step.lose(
                 "setting_ignored", "One approval is enough here. To need all, add a pause for each approver."
             )
-        prompt = step.text("\n\n".join(filter(None, (self.title, self.description))), "prompt")
+        prompt = step.text("\n\n".join(filter(None, (self.title, self.description))))
         config = given(mode=self.mode, form=self._form(), approvers=self.approver_ids)
         node = {"type": "pause", "config": config, "inputs": {"prompt": prompt}}
         if self.mode == "approval":  # a rejection fails the run, so whoever reads this finds it true
@@ -229,5 +237,5 @@ class Answer(Settings):
             config = {"mode": "concat", "separator": "\n"}
             text = output_of(step.put_before("text", "variable_aggregator", config, values=present))
         else:
-            text = step.joined(values) if values else step.text(self.answer_template)
+            text = joined(values) if values else step.text(self.answer_template)
         return {"type": "answer", "inputs": {"text": text}}

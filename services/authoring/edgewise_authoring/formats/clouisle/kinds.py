@@ -8,7 +8,7 @@ from edgewise_authoring.formats.clouisle import branching, calling_nodes, data_n
 from edgewise_authoring.formats.clouisle.records import Box
 from edgewise_authoring.formats.clouisle.step import Settings
 from edgewise_core.model import faults
-from edgewise_core.paths import Part, pointer
+from edgewise_core.paths import MISSING, Part, follow, pointer
 from edgewise_platform.refusals import Invalid
 
 _SETTINGS: dict[str, type[Settings]] = {
@@ -41,31 +41,29 @@ _SETTINGS: dict[str, type[Settings]] = {
     "http_request": calling_nodes.HttpRequest,
     "tool": calling_nodes.Tool,
 }
-_BESIDE_THE_SETTINGS = {
-    "user_input": "parameters",
-    "trigger": "parameters",
-    "condition": "branches",
-    "comment": "content",
+_ELSEWHERE: dict[str, list[tuple[str, ...]]] = {
+    "user_input": [("parameters",)],
+    "trigger": [("parameters",)],
+    "condition": [("branches",)],
+    "comment": [("content",)],
+    "answer": [("config", "answerTemplate")],
 }
+"""The places in a node's data of the settings that are not with the others."""
 
 
 def settings_of(box: Box, at: list[Part]) -> Settings:
     own = f"{to_camel(box.kind)}Config"
     key = own if box.data.get(own) else "config"
-    fields = box.data.get(key) or {}
-    beside = _BESIDE_THE_SETTINGS.get(box.kind, "")
-    if isinstance(fields, dict) and box.data.get(beside):
-        fields = fields | {beside: box.data[beside]}
+    fields, places = box.data.get(key) or {}, {}
+    if isinstance(fields, dict):
+        for *holder, name in _ELSEWHERE.get(box.kind, ()):
+            if (found := follow(box.data, [*holder, name])) is not MISSING and found:
+                fields, places[name] = fields | {name: found}, holder
     try:
         return _SETTINGS.get(box.kind, calling_nodes.External).model_validate(fields)
     except ValidationError as error:
-        errors = [
-            FieldError(
-                pointer=pointer(
-                    [*at, "data", *([] if inner[:1] == [beside] and beside in box.data else [key]), *inner]
-                ),
-                detail=why,
-            )
-            for inner, why in faults(error.errors())
-        ]
+        errors = []
+        for inner, why in faults(error.errors()):
+            holder = places.get(str(inner[0]), [key]) if inner else [key]
+            errors.append(FieldError(pointer=pointer([*at, "data", *holder, *inner]), detail=why))
         raise Invalid.fields("invalid_file", errors) from None

@@ -41,8 +41,8 @@ class Llm(_Asking):
         )
         context = step.mapped(self.inputs)
         inputs = given(
-            system=self.system_prompt and step.text(self.system_prompt, "system"),
-            prompt=step.text(self.user_prompt, "prompt"),
+            system=self.system_prompt and step.text(self.system_prompt),
+            prompt=step.text(self.user_prompt),
             context=context and {"object": context},
         )
         return {"type": "llm", "config": config, "inputs": inputs}
@@ -174,7 +174,7 @@ class MediaGeneration(_Asking):
             "type": "media_generation",
             "config": given(model=self.model, mode=self.mode, extra=self.extra_params) | own,
             "inputs": given(
-                prompt=step.text(self.prompt, "prompt"),
+                prompt=step.text(self.prompt),
                 reference=picture and step.variable(picture).expression,
             ),
         }

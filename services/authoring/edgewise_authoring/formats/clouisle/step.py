@@ -1,10 +1,11 @@
 """One node as it is translated.
 
-In Clouisle a reference with no value is null, and null prints as nothing. Where that can happen, a small node
-is put before this one to do the same. Where it cannot, the plain path or template is enough.
+In Clouisle a reference with no value is null. Where the canvas shows that there is always a value, a path
+needs no default here.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from edgewise_authoring.formats.clouisle.records import Mapping, Record
 from edgewise_core import schemas
 from edgewise_core.paths import Part, Path
 from edgewise_core.sources import Reader, Sources, Unreadable
-from edgewise_core.templates import Placeholder, write_template
+from edgewise_core.templates import Piece, Placeholder, parse_template, write_template
 from edgewise_core.values import Json, JsonObject, as_text, type_name
 
 REFERENCE = re.compile(r"\{\{\s*+([^{}]{1,600}?)\s*\}\}")
@@ -32,6 +33,15 @@ class Value:
     def literal(cls, value: Json) -> "Value":
         kind = None if value is None else type_name(value).replace("integer", "number")
         return cls({"value": value}, kind, value is None)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """As part of a template."""
+        if self.path:
+            return [Placeholder(self.path, is_optional=self.may_be_null)]
+        if "template" in self.expression:
+            return parse_template(self.expression["template"])
+        return [] if self.may_be_null else [as_text(self.expression["value"])]
 
 
 @dataclass(slots=True)
@@ -53,13 +63,15 @@ class Step:
     """The nodes to put before it, in order."""
     is_in_own_round: bool = False
     """For a loop's condition, which is read anew in each round."""
+    _purposes: Counter[str] = field(default_factory=Counter)
 
     def lose(self, code: str, message: str) -> None:
         self.work.losses.append(Loss(node_id=self.id, code=code, message=message))
 
     def put_before(self, purpose: str, node_type: str, config: JsonObject, **inputs: JsonObject) -> str:
-        taken = sum(node["id"].startswith(helper_id(self.id, purpose)) for node in self.before)
-        node_id = helper_id(self.id, f"{purpose}{taken + 1 if taken else ''}")
+        self._purposes[purpose] += 1
+        number = self._purposes[purpose]
+        node_id = helper_id(self.id, f"{purpose}{number if number > 1 else ''}")
         self.before.append({"id": node_id, "type": node_type, "config": config, "inputs": inputs})
         return node_id
 
@@ -80,29 +92,9 @@ class Step:
             else self.value(written)
         )
 
-    def text(self, written: Json, purpose: str = "text") -> JsonObject:
-        pieces = REFERENCE.split(as_text(written))
-        values = [
-            self._find(piece) if i % 2 else Value.literal(piece) for i, piece in enumerate(pieces) if piece
-        ]
-        return self.joined(values, purpose)
-
-    def joined(self, values: list[Value], purpose: str = "text") -> JsonObject:
-        """An expression that gives the values as one text."""
-        values = [value for value in values if value.expression != {"value": None}]
-        if all("value" in value.expression for value in values):
-            return {"value": "".join(as_text(value.expression["value"]) for value in values)}
-        if len(values) == 1 and values[0].type == "string" and not values[0].may_be_null:
-            return values[0].expression
-        if any(value.may_be_null or not (value.path or "value" in value.expression) for value in values):
-            listed = {"array": [value.expression for value in values]}
-            return output_of(
-                self.put_before(purpose, "variable_aggregator", {"mode": "concat"}, values=listed)
-            )
-        pieces = (
-            Placeholder(each.path) if each.path else as_text(each.expression["value"]) for each in values
-        )
-        return {"template": write_template(pieces)}
+    def text(self, written: Json) -> JsonObject:
+        pieces = enumerate(REFERENCE.split(as_text(written)))
+        return joined([self._find(piece) if i % 2 else Value.literal(piece) for i, piece in pieces if piece])
 
     def mapped(self, mappings: Iterable[Mapping]) -> JsonObject:
         inputs: JsonObject = {}
@@ -154,6 +146,16 @@ class Settings(Record):
     def translate(self, _step: Step) -> JsonObject:
         """The node's type, config, inputs and the like."""
         return {"type": "process"}
+
+
+def joined(values: list[Value]) -> JsonObject:
+    """An expression that gives the values as one text, in which null prints as nothing."""
+    if len(values) == 1 and values[0].type == "string" and not values[0].may_be_null:
+        return values[0].expression
+    pieces = [piece for value in values for piece in value.pieces]
+    if all(isinstance(piece, str) for piece in pieces):
+        return {"value": "".join(map(str, pieces))}
+    return {"template": write_template(pieces)}
 
 
 def helper_id(node_id: str, purpose: str) -> str:
