@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise.errors import Refused
 from edgewise_core.values import Json
+from edgewise_gateway.accounts.delegation import delegate
 from edgewise_gateway.contract import merge_contracts
 from edgewise_gateway.parts import Parts
 from edgewise_gateway.routing import (
@@ -21,7 +22,7 @@ from edgewise_gateway.routing import (
     takes_upload,
 )
 from edgewise_gateway.throttle import Throttle
-from edgewise_platform.refusals import NotFound, TooFast, TooLarge, Unavailable, over_limit
+from edgewise_platform.refusals import Forbidden, NotFound, TooFast, TooLarge, Unavailable, over_limit
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.callers import CALLER_HEADER, SECRET_HEADER
 from edgewise_platform.web.remote import calls_to
@@ -56,7 +57,8 @@ class Front:
         else:
             app = self._services[service] if service else self._own
             headers += [
-                (name.encode(), value.encode()) for name, value in (await self._admit(request)).items()
+                (name.encode(), value.encode())
+                for name, value in (await self._admit(request, service)).items()
             ]
         if has_slash_in_id(scope["raw_path"]):
             raise NotFound("route_not_found", "An id cannot contain a slash.")
@@ -66,12 +68,19 @@ class Front:
             return
         await app({**scope, "headers": headers}, _replaying(body, receive), send)
 
-    async def _admit(self, request: Request) -> dict[str, str]:
+    async def _admit(self, request: Request, service: str | None) -> dict[str, str]:
         """The headers that vouch for the caller."""
         parts: Parts = self._own.state.parts
-        caller = await parts.authenticator.authenticate(request)
-        self._pace((caller.tenant_id, caller.key_id or caller.user))
-        return caller.headers(self._own.state.internal_secret)
+        secret = self._own.state.internal_secret
+        caller, credential, delegation = await parts.authenticator.authenticate(request, secret)
+        if delegation is None:  # the assistant's calls were paced with the request that led to them
+            self._pace((caller.tenant_id, caller.key_id or caller.user))
+        elif service is None:
+            raise Forbidden("forbidden", "The assistant has no access to accounts.")
+        headers = caller.headers(secret)
+        if service == "assistant":
+            headers["authorization"] = f"Bearer {delegation or delegate(credential, secret)}"
+        return headers
 
     def _pace(self, credential: Hashable) -> None:
         if self._throttle and not self._throttle.allows(credential):

@@ -1,6 +1,7 @@
 """From a request's key or cookie to a caller."""
 
 import hmac
+from typing import NamedTuple
 
 from cachetools import TTLCache
 from sqlalchemy import func
@@ -8,6 +9,7 @@ from sqlmodel import col, select
 from starlette.requests import Request
 
 from edgewise_gateway.accounts.credentials import csrf_token, digest
+from edgewise_gateway.accounts.delegation import PREFIX, Credential, credential_in
 from edgewise_gateway.tables import KeyRow, LoginRow, UserRow
 from edgewise_platform.database import Database
 from edgewise_platform.refusals import Forbidden, Unauthenticated
@@ -17,6 +19,13 @@ LOGIN_COOKIE = "edgewise_login"
 
 _TRUSTED_SECONDS = 5
 """How long another gateway process may go on accepting a key that was revoked."""
+
+
+class Admitted(NamedTuple):
+    caller: Caller
+    credential: Credential
+    delegation: str | None = None
+    """If it is the assistant that calls, for them."""
 
 
 class Authenticator:
@@ -33,16 +42,21 @@ class Authenticator:
         # A new cache, so that a look-up which began before the change files its answer in the old one.
         self._known = self._empty_cache()
 
-    async def authenticate(self, request: Request) -> Caller:
+    async def authenticate(self, request: Request, internal_secret: str) -> Admitted:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (caller := await self.key_holder(key.strip())):
-            return caller
+        key = key.strip()
+        if scheme.lower() == "bearer":
+            delegated = credential_in(key, internal_secret) if key.startswith(PREFIX) else None
+            credential = delegated or Credential("key", digest(key))
+            if caller := await self._holder(credential):
+                return Admitted(caller, credential, delegation=key if delegated else None)
         if scheme:
             raise Unauthenticated(
                 "invalid_key", "The key is wrong or revoked. Send Authorization: Bearer KEY."
             )
-        token = request.cookies.get(LOGIN_COOKIE)
-        if not (token and (caller := await self._logged_in(token))):
+        token = request.cookies.get(LOGIN_COOKIE, "")
+        credential = Credential("login", digest(token))
+        if not (token and (caller := await self._holder(credential))):
             raise Unauthenticated("unauthenticated", "Send your API key as Authorization: Bearer KEY.")
         presented = request.headers.get("x-csrf-token", "")
         if request.method != "GET" and not hmac.compare_digest(
@@ -51,10 +65,16 @@ class Authenticator:
             raise Forbidden(
                 "csrf_token_required", "With a login cookie, send its csrf_token as X-CSRF-Token."
             )
-        return caller
+        return Admitted(caller, credential)
 
     async def key_holder(self, key: str) -> Caller | None:
-        known, key_digest = self._known, digest(key)
+        return await self._with_key(digest(key))
+
+    async def _holder(self, credential: Credential) -> Caller | None:
+        return await (self._with_key if credential.kind == "key" else self._logged_in)(credential.digest)
+
+    async def _with_key(self, key_digest: bytes) -> Caller | None:
+        known = self._known
         if caller := known.get(key_digest):
             return caller
         query = select(KeyRow, UserRow).outerjoin(UserRow).where(KeyRow.digest == key_digest)
@@ -72,11 +92,11 @@ class Authenticator:
         )
         return caller
 
-    async def _logged_in(self, token: str) -> Caller | None:
+    async def _logged_in(self, token_digest: bytes) -> Caller | None:
         query = (
             select(UserRow)
             .join(LoginRow)
-            .where(LoginRow.digest == digest(token), LoginRow.expires_at > func.now())
+            .where(LoginRow.digest == token_digest, LoginRow.expires_at > func.now())
         )
         async with self._database.session() as session:
             user = (await session.exec(query)).first()

@@ -1,0 +1,39 @@
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from starlette.types import ASGIApp
+
+from edgewise import Refused
+from edgewise_assistant.drafts import routes as drafts
+from edgewise_assistant.language_models import LanguageModels
+from edgewise_assistant.mcp import routes as mcp
+from edgewise_assistant.parts import Parts
+from edgewise_assistant.tables import IDEMPOTENCY_KEYS
+from edgewise_assistant.tools import routes as tools
+from edgewise_platform.database import Database
+from edgewise_platform.settings import Settings
+from edgewise_platform.web.problems import PROBLEM_JSON
+from edgewise_platform.web.service import build_app
+
+
+def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
+    @asynccontextmanager
+    async def start(database: Database) -> AsyncIterator[Parts]:
+        async with aclosing(LanguageModels(settings)) as models:
+            yield Parts(settings, database, gateway, models)
+
+    app = build_app(
+        "assistant",
+        "The editing tools, conversations, and drafts from pictures.",
+        settings,
+        [tools.routes, mcp.routes, drafts.routes],
+        start,
+        idempotency_keys=IDEMPOTENCY_KEYS,
+    )
+
+    @app.exception_handler(Refused)
+    async def pass_on(_request: Request, refusal: Refused) -> Response:
+        return Response(refusal.problem.model_dump_json(), refusal.status, media_type=PROBLEM_JSON)
+
+    return app

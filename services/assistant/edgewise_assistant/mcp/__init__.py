@@ -1,0 +1,1 @@
+"""The tools, and the published workflows, over the Model Context Protocol."""

@@ -1,0 +1,40 @@
+"""Each published workflow as a tool, typed by its contract."""
+
+from mcp import types
+
+from edgewise import Client
+from edgewise.models.runs import Run
+from edgewise.models.workflows import Workflow
+from edgewise_assistant.tools.running import start_run
+from edgewise_core.values import JsonObject
+
+PREFIX = "run_"
+
+
+async def published_tools(client: Client) -> list[types.Tool]:
+    live = [summary async for summary in client.list_workflows() if summary.published_version]
+    return [_as_tool(await client.get_workflow(each.workflow_id, published=True)) for each in live]
+
+
+async def run_published(client: Client, name: str, inputs: JsonObject) -> Run:
+    workflow_id = name.removeprefix(PREFIX)
+    await client.get_workflow(workflow_id, published=True)  # with none, a run would get the latest draft
+    return await start_run(client, workflow_id, inputs=inputs)
+
+
+def _as_tool(workflow: Workflow) -> types.Tool:
+    canvas = workflow.canvas
+    # With an id of its own, the schema's references still lead into it. An unfinished run has no output.
+    declared = {"$id": f"urn:edgewise:{workflow.workflow_id}:output"} | (canvas.contract.output or {})
+    output = {"anyOf": [declared, {"type": "null"}]}
+    return types.Tool(
+        name=PREFIX + workflow.workflow_id,
+        title=canvas.name or None,
+        description=f"Runs the workflow {canvas.name or workflow.workflow_id}. {canvas.description}".strip(),
+        input_schema={"properties": {}} | (canvas.contract.input or {}) | {"type": "object"},
+        output_schema={
+            "type": "object",
+            "properties": {"id": {"type": "string"}, "status": {"type": "string"}, "output": output},
+            "required": ["id", "status", "output"],
+        },
+    )

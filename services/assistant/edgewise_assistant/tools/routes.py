@@ -1,0 +1,21 @@
+from edgewise.models.assistant import ToolArguments, ToolDescription, ToolReply
+from edgewise.models.common import Page
+from edgewise_assistant.parts import CallersClient
+from edgewise_assistant.tools.bench import Bench
+from edgewise_assistant.tools.toolbox import TOOLS, find_tool
+from edgewise_platform.web.callers import Viewer
+from edgewise_platform.web.routing import router
+
+routes = router("tools")
+
+
+@routes.get("/tools")
+async def list_tools(_caller: Viewer) -> Page[ToolDescription]:
+    return Page(items=[tool.described for tool in TOOLS.values()])
+
+
+@routes.post("/tools/{name}")
+async def use_tool(client: CallersClient, name: str, body: ToolArguments) -> ToolReply:
+    """A tool calls the API with your rights, and its reply or refusal is the API's."""
+    reply = await find_tool(name).use(Bench(client), body.root)
+    return ToolReply(reply.model_dump(mode="json"))
