@@ -1,4 +1,4 @@
-"""What durability costs: long runs, many waiting runs, and the death of an executor.
+"""What durability costs: long runs, backtests, many waiting runs, and the death of an executor.
 
 Starts its own installation and a loopback server to call. Compare only within one run.
 """
@@ -19,6 +19,7 @@ from edgewise_core.values import JsonObject
 
 ROUNDS = (1_000, 10_000)
 REPEATS = 3
+BACKTESTED = 1_000
 WAITING_RUNS = 10_000
 IDLE_SECONDS = 20
 
@@ -97,6 +98,34 @@ async def long_runs(hosted: Hosted, client: Client, echo: Echo) -> None:
         row(name, first, second, unit)
 
 
+async def backtests(client: Client, echo: Echo) -> None:
+    test = {"left": {"path": "input.n"}, "op": "lt", "right": {"value": 400}}
+    config = {"branches": [{"outcome": "low", "when": test}], "may_end": True}
+    deciding: list[JsonObject] = [
+        {"id": "test", "type": "condition", "config": config},
+        {"id": "done", "type": "end", "inputs": {"n": {"path": "input.n"}}},
+    ]
+    print(f"\n| {BACKTESTED:,} runs | Replaying | Making, one by one | Ratio |\n|---|---|---|---|")
+    for name, before in (("decision", []), ("decision-after-a-call", [call(echo.url, {"path": "input.n"})])):
+        edges = [{"source": "test", "outcome": "low", "target": "done"}]
+        edges += [{"source": "call", "target": "test"}] * len(before)
+        test["right"] = {"value": 400}
+        await client.save_workflow(name, {"nodes": before + deciding, "edges": edges})
+        began = time.perf_counter()
+        for n in range(BACKTESTED):
+            await client.run(name, {"n": n})
+        making = time.perf_counter() - began
+        test["right"] = {"value": 350}
+        await client.save_workflow(name, {"nodes": before + deciding, "edges": edges})
+        replays = []
+        for _ in range(REPEATS):
+            began = time.perf_counter()
+            if (await client.backtest(name)).changed != 400 - 350:
+                raise SystemExit("The backtest gave a wrong result.")
+            replays.append(time.perf_counter() - began)
+        row(name, 1000 * median(replays), 1000 * making, "ms")
+
+
 async def takeover(echo: Echo) -> None:
     """The one executor of a split installation is killed in a call, once a second one has joined."""
     delays = []
@@ -156,6 +185,7 @@ async def main() -> None:
             with hosted.up():
                 async with hosted.client() as client:
                     await long_runs(hosted, client, echo)
+                    await backtests(client, echo)
             await waiting_runs(hosted)
         await takeover(echo)
 

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import yaml
+
 from edgewise import Client
+from edgewise_cli.commands.foresight import look_ahead, print_outlook
 from edgewise_cli.commands.importing import files_in
 from edgewise_cli.commands.run_reports import print_run
 from edgewise_cli.commands.search import print_answer
@@ -16,11 +19,20 @@ _REVIEW_STEPS: list[JsonObject] = [
     {"id": "scan", "type": "security-scan", "label": "Scan"},
     {"id": "report", "type": "report", "label": "Report"},
 ]
+_POLICY_RULE = {
+    "name": "No approval under a score of 600",
+    "always": {
+        "any": [
+            {"left": {"path": "outcome"}, "op": "neq", "right": {"value": "approved"}},
+            {"left": {"path": "input.credit_score"}, "op": "gte", "right": {"value": 600}},
+        ]
+    },
+}
 _APPLICANT = {"monthly_income": 5200, "monthly_debt": 900, "amount": 24000, "months": 48, "credit_score": 715}
 
 
 def demo() -> None:
-    """Load the examples, and walk through suggestions, versions, a run and a search."""
+    """Load the examples, and walk through suggestions, versions, a run, a preview and a search."""
     with_client(_tour)
 
 
@@ -75,8 +87,11 @@ async def _tour(client: Client) -> None:
     _heading("4. Run a lending decision, which calls a sub-workflow", "POST /workflows/loan-decision/runs")
     print_run(await client.run("loan-decision", _APPLICANT, reference="demo"))
 
+    _heading("5. See what a stricter policy would do, before it is published", "POST …/backtests, …/proofs")
+    await _preview_stricter_policy(client)
+
     question = "where do we look for vulnerabilities"
-    _heading(f'5. Ask "{question}"', "POST /workflows/{id}/query")
+    _heading(f'6. Ask "{question}"', "POST /workflows/{id}/query")
     print_answer(await client.query(question, workflow_id=first.id, top_k=3))
 
     command = command_name()
@@ -84,3 +99,21 @@ async def _tour(client: Client) -> None:
     say("\nNow try:", style="bold")
     say(f"  {command} show loan-decision\n  {command} run loan-decision {inputs}")
     say(f'  {command} query "who needs to see a doctor urgently"')
+
+
+async def _preview_stricter_policy(client: Client) -> None:
+    """On a copy, as the example itself may be in use."""
+    example = yaml.safe_load((_examples() / "loan-decision.yaml").read_text(encoding="utf-8"))
+    canvas: JsonObject = {key: example[key] for key in ("contract", "nodes", "edges")} | {
+        "name": "Demo policy",
+        "tags": ["demo"],
+    }
+    copy = await client.create_workflow(canvas)
+    await client.set_checks(copy.id, rules=[_POLICY_RULE])
+    await client.publish(copy.id, 1)
+    for score in range(540, 800, 10):
+        await client.run(copy.id, _APPLICANT | {"credit_score": score}, reference=f"score-{score}")
+    policy = next(node for node in canvas["nodes"] if node["id"] == "policy")
+    policy["config"]["branches"][1]["when"]["all"][0]["right"] = {"value": 710}
+    await client.save_workflow(copy.id, canvas, change_reason="Approve from a score of 710, not 680")
+    print_outlook(await look_ahead(client, copy.id, None, last=1000))

@@ -1,6 +1,5 @@
 """Works out one proof, in a process of its own, so that it holds up no request and keeps no memory."""
 
-import os
 import pickle
 import sys
 import time
@@ -39,7 +38,6 @@ def prove(job: Job) -> Proof:
 
 
 if __name__ == "__main__":
-    os.nice(10)
     sys.setrecursionlimit(_DEEPEST_TERM)
     z3.set_param("memory_max_size", _MOST_MEGABYTES)
     sys.stdout.buffer.write(prove(pickle.load(sys.stdin.buffer)).model_dump_json().encode())  # noqa: S301 - from our parent
