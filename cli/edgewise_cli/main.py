@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from edgewise_cli.commands import (
+    assistant,
     demo,
     foresight,
     history,
@@ -57,6 +58,7 @@ app.command()(history.publish)
 app.command()(workflows.export)
 app.command()(workflows.archive)
 app.command()(search.reindex)
+app.command()(assistant.mcp)
 app.command()(hosting.serve)
 app.command()(hosting.contracts)
 app.add_typer(runs.app, name="runs")

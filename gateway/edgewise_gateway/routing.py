@@ -2,7 +2,7 @@
 
 import re
 
-SERVICES = ("authoring", "reasoner", "executor", "graphrag")
+SERVICES = ("authoring", "reasoner", "executor", "graphrag", "assistant")
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/login", "/docs", "/openapi.json"})
 
 _TOKEN_PREFIXES = ("/hooks/", "/downloads/")
@@ -24,6 +24,9 @@ _BY_FIRST_SEGMENT = {
     "query": "graphrag",
     "index": "graphrag",
     "knowledge-bases": "graphrag",
+    "tools": "assistant",
+    "mcp": "assistant",
+    "assistant": "assistant",
 }
 _UNDER_A_WORKFLOW = {
     "feedback": "reasoner",

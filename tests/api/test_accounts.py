@@ -11,6 +11,7 @@ ROLES = ["viewer", "runner", "editor", "admin"]
 PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}", "/downloads/{token}/{name}"}
 # Every other route needs a viewer if it is a GET, and an editor if not.
 LEAST_ROLE = {
+    r"\w+ /(tools|assistant/conversations).*": "viewer",
     r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
     r"GET (/secrets|.*/triggers)": "editor",
     r"POST /files.*|POST /runs/.*|DELETE .*/conversations/.*": "runner",

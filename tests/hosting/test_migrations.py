@@ -8,7 +8,7 @@ from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
 
 
-@pytest.mark.parametrize("schema", ["gateway", "authoring", "reasoner", "executor", "graphrag"])
+@pytest.mark.parametrize("schema", ["gateway", "authoring", "reasoner", "executor", "graphrag", "assistant"])
 async def test_the_migrations_build_what_the_tables_declare(installation, schema):
     def differences(connection):
         options = {

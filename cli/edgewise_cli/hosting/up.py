@@ -36,7 +36,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
         home.write(URL, url := url_of(listener))
         configure_logging(settings.log_level, home.log("edgewise"))
 
-        settings = settings.model_copy(update={"public_url": settings.public_url or url})
+        settings = settings.model_copy(update={"public_url": settings.public_url or url, "gateway_url": url})
         settings = await _with_servers(settings, home, stack)
         await _fetch_model(settings)
         # A new key is kept before it is installed, so that no crash can leave an installation without one.
@@ -90,7 +90,7 @@ async def _fetch_model(settings: Settings) -> None:
 
 def _environment(settings: Settings) -> dict[str, str]:
     """What `edgewise serve` needs in order to join this installation."""
-    names = [*_SHARED_SETTINGS, *(f"{name}_url" for name in SERVICES)]
+    names = [*_SHARED_SETTINGS, *(f"{name}_url" for name in (*SERVICES, GATEWAY))]
     return {f"EDGEWISE_{name.upper()}": settings.needed(name) for name in names if getattr(settings, name)}
 
 

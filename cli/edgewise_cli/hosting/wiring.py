@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import FastAPI
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edgewise_gateway.routing import SERVICES
 from edgewise_platform.settings import Settings
@@ -32,6 +32,10 @@ def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) ->
             from edgewise_graphrag import app as graphrag
 
             return graphrag.create_app(settings)
+        case "assistant":
+            from edgewise_assistant import app as assistant
+
+            return assistant.create_app(settings, gateway=peer(GATEWAY))
     from edgewise_gateway import app as gateway
 
     return gateway.create_app(settings)
@@ -42,8 +46,12 @@ def all_apps(settings: Settings) -> dict[str, FastAPI]:
 
     def local(name: str) -> FastAPI:
         if name not in apps:
-            apps[name] = create_app(name, settings, local)
+            apps[name] = create_app(name, settings, lambda peer: front if peer == GATEWAY else local(peer))
         return apps[name]
+
+    async def front(scope: Scope, receive: Receive, send: Send) -> None:
+        """Bound late, as the assistant is behind the gateway that it calls."""
+        await apps[GATEWAY].state.front(scope, receive, send)
 
     return {name: local(name) for name in (*SERVICES, GATEWAY)}
 
@@ -54,10 +62,11 @@ async def in_one_process(settings: Settings) -> AsyncIterator[tuple[ASGIApp, Fas
     from edgewise_gateway.app import in_front_of
 
     apps = all_apps(settings)
+    front = apps[GATEWAY].state.front = in_front_of({name: apps[name] for name in SERVICES}, apps[GATEWAY])
     async with AsyncExitStack() as stack:
         for app in apps.values():
             await stack.enter_async_context(app.router.lifespan_context(app))
-        yield in_front_of({name: apps[name] for name in SERVICES}, apps[GATEWAY]), apps[GATEWAY]
+        yield front, apps[GATEWAY]
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@ import os
 import httpx
 
 from edgewise.calls.accounts import AccountCalls
+from edgewise.calls.assistant import AssistantCalls
 from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.files import FileCalls
 from edgewise.calls.foresight import ForesightCalls
@@ -35,6 +36,7 @@ class Client(
     KnowledgeCalls,
     AccountCalls,
     CatalogCalls,
+    AssistantCalls,
 ):
     """The Edgewise API. `url` and `api_key` default to EDGEWISE_URL and EDGEWISE_API_KEY."""
 

@@ -46,10 +46,15 @@ class Settings(Limits, BaseSettings):
     reasoner_url: str | None = None
     executor_url: str | None = None
     graphrag_url: str | None = None
+    assistant_url: str | None = None
+    gateway_url: str | None = None
 
     llm_base_url: str | None = None
     llm_api_key: SecretStr | None = None
     llm_model: str | None = None
+    vision_model: str | None = None
+    max_assistant_rounds: PositiveInt = 20
+    max_image_bytes: PositiveInt = 10_000_000
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     remote_embedding_model: str | None = None
     remote_embedding_url: str | None = None
