@@ -76,6 +76,7 @@ def package(resource, folder="", checksum=None, **manifest):
     ("kind", "operator", "value", "holds", "fails"),
     [
         ("number", "equals", "5", 5, 6),
+        (" Number", "equals", "5", 5, 6),
         ("text", "equals", "5", "5", "5.0"),
         ("checkbox", "not_equals", "true", False, True),
         ("number", "less_or_equal", "0.95", 0, 1),

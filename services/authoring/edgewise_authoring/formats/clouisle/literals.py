@@ -21,7 +21,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 
 def json_type(editor_type: str) -> str:
-    return _TYPES.get(editor_type, "string")
+    return _TYPES.get(editor_type.strip().lower(), "string")
 
 
 def parsed(value: Json) -> Json:
