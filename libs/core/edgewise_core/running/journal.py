@@ -7,9 +7,8 @@ so their shapes may only grow.
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
-from uuid import UUID
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import UUID7, BaseModel, Field, TypeAdapter
 
 from edgewise_core.model import is_empty, is_none
 from edgewise_core.nodes.declaration import Finished
@@ -33,7 +32,7 @@ class Claimed(_Entry, frozen=True):
     """An executor takes up the run. Whichever had it before must let go."""
 
     kind: Literal["claimed"] = "claimed"
-    driver: UUID
+    driver: UUID7
 
 
 class Command(_Entry, frozen=True):
@@ -44,7 +43,7 @@ class Command(_Entry, frozen=True):
 class Waiting(_Entry, frozen=True):
     kind: Literal["waiting"] = "waiting"
     key: StepKey
-    wait_id: UUID
+    wait_id: UUID7
 
 
 class Work(_Entry, frozen=True):

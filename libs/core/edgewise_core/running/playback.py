@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import assert_never
-from uuid import UUID
+
+from pydantic import UUID7
 
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
@@ -35,7 +36,7 @@ class Progress:
     attempt: int = 1
     not_before: datetime | None = None
     parts: dict[str, Json] = field(default_factory=dict)
-    wait_id: UUID | None = None
+    wait_id: UUID7 | None = None
 
 
 class Playback:
@@ -44,7 +45,7 @@ class Playback:
     ) -> None:
         self.length = 0
         """How many entries have been applied."""
-        self.driver: UUID | None = None
+        self.driver: UUID7 | None = None
         self.is_paused = setup.starts_paused
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
