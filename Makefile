@@ -1,5 +1,7 @@
 SHELL := bash
 PYTHON ?= python3
+# Each test worker starts installations of its own. 0 runs the tests in one process.
+WORKERS ?= 3
 BIN := .venv/bin
 GRAPHS ?= ../shared/corpus/edges
 INSTALLED := .venv/.installed
@@ -19,7 +21,7 @@ run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
 	@$(BIN)/edgewise up $(ARGS)
 
 test: install ## Run the tests, on real PostgreSQL and Valkey
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
 test-llm: install ## Try the model nodes on the real server that EDGEWISE_LLM_BASE_URL and _MODEL name
 	$(BIN)/pytest tests/models/test_real_model.py --real-model -v -rs $(ARGS)
