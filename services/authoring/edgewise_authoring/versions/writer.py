@@ -40,6 +40,8 @@ class Cause:
     """By default `created`, `rag_query_applied` or `manual`."""
     reasoner_confidence: float | None = None
     details: JsonObject = field(default_factory=dict)
+    made_at: datetime | None = None
+    """For a version that comes from an export. It must be later than the one before."""
 
 
 class _Prepared(NamedTuple):
@@ -67,6 +69,8 @@ class Writer:
     workflow_id: str
     row: WorkflowRow | None
     """None for a workflow that does not exist yet."""
+    _written: Canvas | None = None
+    """The version that this transaction made last, which must stay out of the cache until it commits."""
 
     @property
     def existing(self) -> WorkflowRow:
@@ -83,7 +87,7 @@ class Writer:
         )
 
     async def previous(self) -> Canvas | None:
-        return await self.canvas(self.row.version) if self.row else None
+        return self._written or (await self.canvas(self.row.version) if self.row else None)
 
     async def latest_details(self) -> JsonObject:
         query = version_rows(self.caller.tenant_id, self.workflow_id).filter_by(version=self.existing.version)
@@ -156,7 +160,8 @@ class Writer:
     async def _add_version(
         self, prepared: _Prepared, changes: CanvasDiff, authorship: Authorship, cause: Cause
     ) -> VersionRow:
-        canvas, now = prepared.canvas, await self.now(after=self.row.updated_at if self.row else None)
+        now = cause.made_at or await self.now(after=self.row.updated_at if self.row else None)
+        self._written = canvas = prepared.canvas
         owner: JsonObject = {"tenant_id": self.caller.tenant_id, "workflow_id": self.workflow_id}
         self.row = row = self.row or WorkflowRow(**owner, created_at=now, updated_at=now)
         row.version += 1
