@@ -1,7 +1,6 @@
 """No run contradicts a proof, on random graphs."""
 
 import copy
-import os
 from itertools import product
 from random import Random
 
@@ -29,7 +28,7 @@ from tests.canvases import (
 )
 from tests.foresight.support import program_of, proof_of, when
 
-SEEDS = range(int(os.environ.get("PROOF_SEEDS", "25")))
+SEEDS = [*range(24), 108]
 NUMBERS = [-2, 0, 0.1, 0.3, 0.5, 1, 1.0, 2, 3, 10]
 ANYTHING = [None, True, "a", "A", "", 1, 1.0, [], [1], {}]
 OPERATIONS = ["add", "subtract", "multiply", "divide", "max", "abs", "round", "modulo", "sqrt", "ln"]

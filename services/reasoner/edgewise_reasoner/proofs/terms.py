@@ -255,10 +255,15 @@ class Terms:
         return result, is_known
 
     def computed(self, compute: Callable[..., Json], values: Iterable[Json]) -> Term:
+        given = list(values)
         try:
-            return self.literal(compute(*values))
+            return self.literal(compute(*given))
         except NodeFailure:
             return J.broken
+        except TypeError:
+            if any(value is MISSING for value in given):  # a real run fails before it gets this far
+                return J.broken
+            raise
 
     def _per_branch(self, name: str, arguments: Sequence[Term], apply: Callable[..., Term]) -> Term:
         """If the one unknown argument is a choice, takes each side apart, as they are often literals."""
