@@ -5,6 +5,8 @@ from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp
 
 from edgewise import Refused
+from edgewise_assistant.chat import routes as chat
+from edgewise_assistant.chat.turns import Turns
 from edgewise_assistant.drafts import routes as drafts
 from edgewise_assistant.language_models import LanguageModels
 from edgewise_assistant.mcp import routes as mcp
@@ -20,14 +22,14 @@ from edgewise_platform.web.service import build_app
 def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        async with aclosing(LanguageModels(settings)) as models:
-            yield Parts(settings, database, gateway, models)
+        async with aclosing(LanguageModels(settings)) as models, aclosing(Turns(database, settings)) as turns:
+            yield Parts(settings, database, gateway, models, turns)
 
     app = build_app(
         "assistant",
         "The editing tools, conversations, and drafts from pictures.",
         settings,
-        [tools.routes, mcp.routes, drafts.routes],
+        [tools.routes, mcp.routes, chat.routes, drafts.routes],
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
     )

@@ -7,11 +7,22 @@ from fastapi import Depends, Request
 from starlette.types import ASGIApp
 
 from edgewise import Client
+from edgewise_assistant.chat.turns import Turns
 from edgewise_assistant.language_models import LanguageModels
 from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.service import PARTS
+
+
+class _ToGateway(httpx.ASGITransport):
+    def __init__(self, gateway: ASGIApp, idempotency_key: str | None) -> None:
+        super().__init__(gateway)
+        self._once = [(b"idempotency-key", idempotency_key.encode("latin-1"))] if idempotency_key else []
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        request.headers.update(self._once)
+        return await super().handle_async_request(request)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +31,12 @@ class Parts:
     database: Database
     gateway: ASGIApp
     models: LanguageModels
+    turns: Turns
 
-    def client_for(self, request: Request) -> Client:
+    def client_for(self, request: Request, idempotency_key: str | None = None) -> Client:
         """In place of the caller's key or cookie, the gateway sends a short-lived token for it."""
         delegation = request.headers["authorization"].removeprefix("Bearer ")
-        return Client("http://gateway", delegation, transport=httpx.ASGITransport(self.gateway))
+        return Client("http://gateway", delegation, transport=_ToGateway(self.gateway, idempotency_key))
 
 
 Assistant = Annotated[Parts, PARTS]

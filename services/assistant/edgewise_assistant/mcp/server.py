@@ -1,5 +1,6 @@
 """One server for both transports. Importing this loads the SDK."""
 
+import logging
 from importlib.metadata import version
 from typing import Any
 
@@ -18,6 +19,9 @@ from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.briefs import brief, compact
 from edgewise_assistant.tools.tool import Tool
 from edgewise_assistant.tools.toolbox import GUIDE, TOOLS, find_tool
+
+# It would announce its start and its end with every request.
+logging.getLogger(StreamableHTTPSessionManager.__module__).setLevel(logging.WARNING)
 
 
 def _listed(tool: Tool) -> types.Tool:

@@ -42,17 +42,22 @@ async def _draft_id(bench: Bench, given: OnDraft) -> UUID:
 async def analyze_workflow(bench: Bench, given: Analysis) -> Draft:
     """Reads a picture of a flowchart as a draft with doubts, or revises one by feedback. Saves nothing."""
     if given.file_id and not given.session_id:
-        return await bench.client.draft_from(given.file_id, notes=given.feedback)
-    draft_id = await _draft_id(bench, given)
-    if given.feedback:
-        return await bench.client.refine_draft(draft_id, given.feedback)
-    return await bench.client.get_draft(draft_id)
+        draft = await bench.client.draft_from(given.file_id, notes=given.feedback)
+    elif given.feedback:
+        draft = await bench.client.refine_draft(await _draft_id(bench, given), given.feedback)
+    else:
+        return await bench.client.get_draft(await _draft_id(bench, given))
+    bench.unseen_drafts.add(draft.id)
+    return draft
 
 
 async def publish_latest_analysis(bench: Bench, given: Acceptance) -> Saved:
     """Saves a draft as a workflow, once the person has accepted it. It does not go live."""
     base = bench.base_for(given.workflow_id, given.base_version) if given.workflow_id else None
     draft_id = await _draft_id(bench, given)
+    if draft_id in bench.unseen_drafts:
+        detail = "The person has not seen this draft. Describe it and its doubts, and ask if they accept it."
+        raise mistake("not_accepted", detail)
     return await bench.client.accept_draft(draft_id, workflow_id=given.workflow_id, base_version=base)
 
 

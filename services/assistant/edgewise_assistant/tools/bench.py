@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import TypeVar
+from uuid import UUID
 
 from edgewise import Client
 from edgewise.models.editing import Edited
@@ -15,6 +16,8 @@ _Saved = TypeVar("_Saved", bound=Saved)
 class Bench:
     def __init__(self, client: Client, authorship: JsonObject | None = None) -> None:
         self.client = client
+        self.unseen_drafts: set[UUID] = set()
+        """Made or revised at this bench, and so not yet accepted by anyone."""
         self._authorship = authorship or {}
 
     def base_for(self, workflow_id: str, asked: int | None) -> int | None:  # noqa: ARG002
