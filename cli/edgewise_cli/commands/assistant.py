@@ -83,9 +83,7 @@ async def _undo(client: Client, chat_id: UUID) -> None:
     # By workflow, only the last span: an earlier one lies behind a colleague's edit.
     for edit in {edit.workflow_id: edit for edit in edited[-1].edits}.values():
         if edit.from_version is None:
-            say(
-                f"That turn created it. To remove it: {command_name()} archive {edit.workflow_id}"
-            )
+            say(f"That turn created it. To remove it: {command_name()} archive {edit.workflow_id}")
         else:
             await client.restore(edit.workflow_id, edit.from_version, base_version=edit.to_version)
             say(f"{edit.workflow_id} is again as it was at version {edit.from_version}.")

@@ -19,7 +19,14 @@ async def list_tools(_caller: Viewer) -> Page[ToolDescription]:
 
 
 @routes.post("/tools/{name}")
-async def use_tool(_caller: Viewer, name: str, body: ToolArguments, request: Request, assistant: Assistant, idempotency_key: Annotated[str | None, Header()] = None) -> ToolReply:
+async def use_tool(
+    _caller: Viewer,
+    name: str,
+    body: ToolArguments,
+    request: Request,
+    assistant: Assistant,
+    idempotency_key: Annotated[str | None, Header()] = None,
+) -> ToolReply:
     """A tool calls the API with your rights, and its reply or refusal is the API's."""
     # A tool makes one change at most, so the key can pass to the route that makes it.
     async with assistant.client_for(request, idempotency_key) as client:

@@ -1,0 +1,65 @@
+from contextlib import asynccontextmanager
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from tests.assistant.support import Built, admission, holder_of, operations
+from tests.installation import EDGEWISE
+
+
+@asynccontextmanager
+async def over_http(api, **options):
+    headers = {"Authorization": f"Bearer {api.key}"}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
+        Client(streamable_http_client(f"{api.url}/mcp", http_client=http), cache=None, **options) as client,
+    ):
+        yield client
+
+
+def over_stdio(api):
+    settings = {"EDGEWISE_URL": api.url, "EDGEWISE_API_KEY": api.key}
+    return Client(StdioServerParameters(command=EDGEWISE, args=["mcp"], env=settings), cache=None)
+
+
+@pytest.mark.parametrize("connect", [over_http, over_stdio])
+async def test_the_official_client_builds_runs_and_queries_a_workflow(api, connect):
+    async with connect(api) as client:
+
+        async def use(tool, **arguments):
+            reply = await client.call_tool(tool, arguments)
+            assert not reply.is_error, reply.content
+            return reply.structured_content
+
+        made = {
+            "workflow_id": (await use("create_workflow", name="Door", output_type="string"))["workflow_id"]
+        }
+        await use("add_workflow_variable", **made, name="Age", type="number")
+        edited = await use("batch_edit_workflow", **made, operations=operations(admission()))
+        assert (await use("execute_workflow", **made, input_values={"Age": 30}))["output"] == {
+            "result": "admit"
+        }
+        found = await use("query_workflows", **made, query=f"What comes after {edited['ids']['nodes']['s']}?")
+        assert found["results"][0]["target_node_id"] == edited["ids"]["nodes"]["d"]
+
+        own = f"run_{made['workflow_id']}"
+        assert (await client.call_tool(own, {"Age": 3})).is_error
+        await use("publish_workflow", **made, version=edited["version"])
+        await use("modify_node", **made, node_id=edited["ids"]["nodes"]["n"], label="not yet live")
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert list(tools) == [*(tool["name"] for tool in api.ok("GET", "/tools")["items"]), own]
+        assert tools[own].input_schema["properties"] == {"Age": {"type": "number"}}
+        assert (await use(own, Age=3))["output"] == {"result": "refuse"}
+        refusal = await client.call_tool(own, {"Age": "old"})
+        assert (refusal.is_error, "invalid_inputs" in refusal.content[0].text) == (True, True)
+
+
+async def test_an_older_client_has_the_role_of_its_key(installation, api):
+    built = Built(api)
+    installation.client().refused(401, "unauthenticated", "POST", "/mcp", {})
+    async with over_http(holder_of(installation, api, "viewer"), mode="legacy") as client:
+        assert not (await client.call_tool("get_current_workflow", {"workflow_id": built.id})).is_error
+        refusal = await client.call_tool("add_node", {"workflow_id": built.id, "type": "start"})
+    assert (refusal.is_error, "needs the role editor" in refusal.content[0].text) == (True, True)
