@@ -1,4 +1,21 @@
-from tests.canvases import ANALYZE, START, canvas, chain, clone, each_of, end, inside, loan, node, value
+import pytest
+
+from tests.canvases import (
+    ANALYZE,
+    START,
+    call,
+    canvas,
+    chain,
+    clone,
+    each_of,
+    end,
+    inside,
+    loan,
+    node,
+    path,
+    value,
+)
+from tests.formats.support import load
 
 
 def test_json_imports_elsewhere_as_the_same_canvas(installation, api):
@@ -43,3 +60,51 @@ def test_a_diff_is_drawn_with_what_was_added_and_removed(api):
         "  class n2 removed",
         "  class n0 modified",
     ]
+
+
+def test_a_history_arrives_with_its_times_authors_and_reasons(installation, api):
+    workflow = api.create(loan())
+    api.ok("PUT", workflow, loan(0.5) | {"change_reason": "Looser", "user_id": "analyst"})
+    api.ok("PUT", workflow, loan(0.3))
+    elsewhere, file = installation.new_tenant(), api.get(f"{workflow}/export?history=true").content
+    assert elsewhere.ok("POST", "/imports", file)["version"] == 3
+    for version in (1, 2, 3):
+        here, there = (each.ok("GET", f"{workflow}?at_version={version}") for each in (api, elsewhere))
+        assert there["canvas"] == here["canvas"]
+        assert there["version_info"] | {"key_id": None} == here["version_info"] | {"key_id": None}
+    assert elsewhere.get(f"{workflow}/export?history=true").content == file
+
+    into = elsewhere.ok("POST", f"/imports?workflow_id={there['id']}", file)
+    assert (into["changed"], [loss["code"] for loss in into["losses"]]) == (False, ["history_not_kept"])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"created_at": "2001-01-01T00:00:00Z"}, "not later"),
+        ({"created_at": "2999-01-01T00:00:00Z"}, "future"),
+    ],
+)
+def test_a_history_that_cannot_be_true_stores_nothing(api, change, cause):
+    workflow = api.create(loan())
+    api.ok("PUT", workflow, loan(0.5))
+    file = api.ok("GET", f"{workflow}/export?history=true")
+    file["history"][1] |= change
+    assert cause in api.refused(422, "invalid_file", "POST", "/imports", file)["detail"]
+    assert len(api.ok("GET", "/workflows")["items"]) == 1
+
+
+def test_python_has_the_sub_workflows_that_were_published_with_it(api):
+    child = api.create(loan())
+    asks = call("ask", child.rpartition("/")[2], income=value(10), debt=value(3))
+    workflow = api.create(canvas([asks, end(said=path("nodes.ask.result"))]))
+    api.ok("POST", f"{workflow}/publish", {"version": 1})
+    api.ok("PUT", child, loan(0.1))
+    module = load(api.ok("GET", f"{workflow}/export?format=python"))
+    assert module.run({}) == api.run(workflow)["output"] == {"said": "approve"}
+
+
+def test_python_of_a_draft_is_refused_by_node(api):
+    workflow = api.create(canvas([node("cut", "trim", ports={})]))
+    problem = api.refused(422, "invalid_workflow", "GET", f"{workflow}/export?format=python")
+    assert [each["node_id"] for each in problem["diagnostics"]] == ["cut"]

@@ -17,6 +17,16 @@ from edgewise_core.model import is_workflow_id
 
 _SUFFIXES = (".json", ".yaml", ".yml", ".clouisle")
 _ABOUT_THE_FILE = (400, 409, 413, 422)
+_STYLES = {
+    "runs": "green",
+    "needs mapping": "yellow",
+    "needs fixing": "yellow",
+    "does not run": "dim",
+    "refused": "red",
+}
+_UNMAPPED = ("external_node", "unknown_node_type", "unknown_workflow")
+_TO_SUPPLY = ("needs_mapping", "secret_missing")
+_DOES_NOT_RUN = "does_not_run"
 
 
 @dataclass
@@ -114,22 +124,47 @@ def _callees_first(uploads: list[Upload]) -> list[Upload]:
     return [by_name[name] for name in Graph(by_name, links).order]
 
 
+def _state(upload: Upload) -> str:
+    if (imported := upload.imported) is None:
+        return "refused"
+    if any(loss.code == _DOES_NOT_RUN for loss in imported.losses):
+        return "does not run"
+    errors = {error.code for error in errors_in(imported.diagnostics)}
+    if errors - set(_UNMAPPED):
+        return "needs fixing"
+    return "needs mapping" if errors or any(loss.code in _TO_SUPPLY for loss in imported.losses) else "runs"
+
+
+def _explain(upload: Upload) -> None:
+    """What the table cannot say. A node that is external is listed once, as a loss."""
+    if (imported := upload.imported) is None:
+        say(plain(upload.file, "bold"), plain(" was refused: ", "red"), upload.refusal)
+        return
+    errors = [] if _state(upload) == "does not run" else errors_in(imported.diagnostics)
+    explained = {loss.node_id for loss in imported.losses}
+    errors = [error for error in errors if error.code != "external_node" or error.node_id not in explained]
+    losses = [loss for loss in imported.losses if loss.code != _DOES_NOT_RUN]
+    if errors or losses:
+        say(upload.file, style="bold")
+        print_diagnostics(errors)
+    for loss in losses:
+        where = f" at {loss.node_id}" if loss.node_id else ""
+        say(plain("loss", "yellow"), plain(f" {loss.code}{where}: ", "dim"), loss.message)
+
+
 def _report(uploads: list[Upload]) -> None:
+    by_state = {state: [upload for upload in uploads if _state(upload) == state] for state in _STYLES}
     rows = []
-    for upload in uploads:
-        if (imported := upload.imported) is None:
-            say(plain(upload.file, "bold"), plain(" was refused: ", "red"), upload.refusal)
-            rows.append((upload.file.name, "", "", plain("refused", "red")))
-            continue
-        if imported.losses or not imported.is_valid:
-            say(upload.file, style="bold")
-            print_diagnostics(errors_in(imported.diagnostics))
-            for loss in imported.losses:
-                say(
-                    plain("loss", "yellow"),
-                    plain(f" {loss.code}{f' at {loss.node_id}' if loss.node_id else ''}: ", "dim"),
-                    loss.message,
-                )
-        state = plain("valid", "green") if imported.is_valid else plain("draft", "yellow")
-        rows.append((upload.file.name, imported.workflow_id, imported.format, state))
-    print_table(["File", "Workflow", "Format", "State"], rows, whole=["Workflow"])
+    for state, some in by_state.items():
+        for upload in some:
+            _explain(upload)
+            done = upload.imported
+            version = done and f"{done.version}{'' if done.changed else ' (unchanged)'}"
+            stored = (done.workflow_id, version, done.format) if done else ("", "", "")
+            rows.append((upload.file.name, *stored, plain(state, _STYLES[state])))
+    print_table(["File", "Workflow", "Version", "Format", "State"], rows, whole=["Workflow"])
+    if uploads[1:]:
+        say(", ".join(f"{state}: {len(some)}" for state, some in by_state.items() if some))
+    imported = (upload.imported for upload in uploads if upload.imported)
+    for why in {loss.message for each in imported for loss in each.losses if loss.code == _DOES_NOT_RUN}:
+        say(why)

@@ -131,9 +131,14 @@ def export(
     workflow_id: WorkflowArgument,
     file_format: Annotated[ExportFormat, typer.Option("--format", "-f")] = "json",
     version: VersionOption = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="Add every earlier version to the JSON.")
+    ] = False,
 ) -> None:
-    """Print a version as a file that imports again, or as a Mermaid flowchart."""
-    write(with_client(lambda client: client.export(workflow_id, file_format, version=version)))
+    """Print a version as a file that imports again, as a Python module or as a Mermaid flowchart."""
+    write(
+        with_client(lambda client: client.export(workflow_id, file_format, version=version, history=history))
+    )
 
 
 def archive(

@@ -11,7 +11,7 @@ from edgewise.transport import Transport, given, route
 from edgewise_core.editing.operations import Operation
 from edgewise_core.values import Json
 
-ExportFormat: TypeAlias = Literal["json", "mermaid"]
+ExportFormat: TypeAlias = Literal["json", "python", "mermaid"]
 
 
 class WorkflowCalls(Transport):
@@ -96,9 +96,14 @@ class WorkflowCalls(Transport):
         )
 
     async def export(
-        self, workflow_id: str, file_format: ExportFormat = "json", *, version: int | None = None
+        self,
+        workflow_id: str,
+        file_format: ExportFormat = "json",
+        *,
+        version: int | None = None,
+        history: bool = False,
     ) -> str:
-        params = given(format=file_format, version=version)
+        params = given(format=file_format, version=version, history=history)
         return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
 
     async def archive(self, workflow_id: str) -> WorkflowSummary:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.history import PastVersion
 from edgewise_core.canvas import Canvas
 from edgewise_core.limits import Limits
 from edgewise_core.values import JsonObject
@@ -17,6 +18,7 @@ class Translation:
     losses: list[Loss] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """The values of the handles in the canvas, from `credentials.set_aside`."""
+    history: list[PastVersion] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,11 @@ from edgewise.models.workflows import Authorship, Imported, Inspection, Loss
 from edgewise_authoring.formats.clouisle import CLOUISLE
 from edgewise_authoring.formats.clouisle.package import is_archive, read_package
 from edgewise_authoring.formats.credentials import with_secrets_stored
+from edgewise_authoring.formats.dify import DIFY
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.history import replay
+from edgewise_authoring.formats.lda import LDA
 from edgewise_authoring.formats.lemon import LEMON
 from edgewise_authoring.formats.n8n import N8N
 from edgewise_authoring.formats.native import NATIVE
@@ -32,8 +35,11 @@ from edgewise_platform.web.routing import router, too_deep
 
 routes = router("imports")
 
-FORMATS = (CLOUISLE, LEMON, N8N, NATIVE)
+FORMATS = (DIFY, LDA, CLOUISLE, LEMON, N8N, NATIVE)
 """Tried in this order."""
+_HISTORY_NOT_KEPT = Loss(
+    code="history_not_kept", message="This workflow has its own history, so only the last version was added."
+)
 
 
 @routes.post("/imports", status_code=201, openapi_extra=FILE_BODY, responses={200: {"model": Imported}})
@@ -63,12 +69,15 @@ async def import_file(  # noqa: PLR0913
             await writer.check_base(base_of(None, if_match))
             response.status_code = 200 if writer.row else 201
             relinked = await _relinked(writer, canvas)
-            saved = await writer.save(relinked, authorship, Cause("import"))
+            losses = translation.losses + _lost_calls(relinked)
+            if translation.history and not writer.row:
+                saved = await replay(writer, translation.history, relinked, _relinked)
+            else:
+                saved = await writer.save(relinked, authorship, Cause("import"))
+                losses += [_HISTORY_NOT_KEPT] if translation.history[1:] else []
             if origin_id and is_name(origin_id):
                 writer.existing.origin_id, writer.existing.imported_at = origin_id, await writer.now()
-            imported = Imported(
-                **vars(saved), format=file_format.name, losses=translation.losses + _lost_calls(relinked)
-            )
+            imported = Imported(**vars(saved), format=file_format.name, losses=losses)
             if attempt:
                 await attempt.record(writer.transaction, imported)
             break
@@ -97,7 +106,8 @@ def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
         raise Invalid("unknown_format", f"The file is in no format that Edgewise knows: {known}.")
     try:
         translation = file_format.translate(document, limits)
-        check_shape(translation.canvas.model_dump(), limits.max_nesting)
+        for canvas in (translation.canvas, *(past.canvas for past in translation.history if past.canvas)):
+            check_shape(canvas.model_dump(), limits.max_nesting)
     except ValidationError as error:
         raise Invalid.document("invalid_file", error.errors()) from None
     except TooDeep:

@@ -2,6 +2,7 @@
 
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.history import History
 from edgewise_core.canvas import CanvasFields
 from edgewise_core.limits import Limits
 from edgewise_core.values import JsonObject
@@ -9,6 +10,7 @@ from edgewise_platform.intake import assemble, refuse_oversized, unknown_keys
 
 # Other tools' files that also have a list of nodes.
 _FOREIGN_KEYS = frozenset({"connections", "input_schema"})
+_BESIDE_THE_CANVAS = ("workflow_id", "history")
 
 
 def _canvas_in(document: JsonObject) -> JsonObject:
@@ -21,14 +23,17 @@ def _recognises(document: JsonObject) -> bool:
 
 
 def _translate(document: JsonObject, limits: Limits) -> Translation:
-    fields = {key: value for key, value in _canvas_in(document).items() if key != "workflow_id"}
+    fields = {key: value for key, value in _canvas_in(document).items() if key not in _BESIDE_THE_CANVAS}
     refuse_oversized(fields, limits)
     sent = CanvasFields.model_validate(fields)
     losses = [
         Loss(node_id=found.node_id, code=found.code, message=found.message) for found in unknown_keys(sent)
     ]
     origin_id = document.get("workflow_id")
-    return Translation(assemble(sent), origin_id if isinstance(origin_id, str) else None, losses)
+    history = History.model_validate(document).history
+    return Translation(
+        assemble(sent), origin_id if isinstance(origin_id, str) else None, losses, history=history
+    )
 
 
 NATIVE = Format("edgewise", _recognises, _translate)

@@ -1,0 +1,1 @@
+"""A workflow as a Python module that needs only the standard library."""

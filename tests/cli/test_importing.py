@@ -1,0 +1,32 @@
+import json
+import re
+
+from tests.canvases import canvas, end, loan, node, path
+from tests.formats.support import load
+
+
+def test_the_closing_table_says_what_runs(edgewise, tmp_path):
+    files = {
+        "a": loan(),
+        "b": canvas([node("cut", "trim")]),
+        "c": canvas([end(x=path("nodes.gone.x"))]),
+        "d": {"nodes": [{"name": "Set", "type": "n8n-nodes-base.set"}], "connections": {}},
+        "e": ["no workflow"],
+    }
+    for name, document in files.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    report = edgewise("import", tmp_path, code=1).stdout
+    states = ["runs", "needs mapping", "needs fixing", "does not run", "refused"]
+    for name, state in zip(files, states, strict=True):
+        assert re.search(rf"(?m)^\W*{name}\.json .* {state}\W*$", report), report
+    assert ", ".join(f"{state}: 1" for state in states) in report
+
+
+def test_a_changed_file_becomes_a_version_and_leaves_as_python(edgewise, api, tmp_path):
+    api.ok("PUT", "/workflows/loan", loan(0.4))
+    (file := tmp_path / "loan.json").write_text(json.dumps(loan(0.9)))
+    assert "unchanged" not in edgewise("import", file, "--into", "loan").stdout
+    assert "2 (unchanged)" in edgewise("import", file, "--into", "loan").stdout
+    assert len(json.loads(edgewise("export", "loan", "--history").stdout)["history"]) == 2
+    module = load(edgewise("export", "loan", "-f", "python").stdout)
+    assert module.run({"income": 10, "debt": 8}) == {"result": "approve"}

@@ -1,0 +1,158 @@
+import ast
+import json
+import random
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from edgewise_authoring.formats.python.module import export_python
+from edgewise_authoring.formats.python.patterns import python_pattern
+from edgewise_core.calculations import OPERATORS
+from edgewise_core.comparisons import search
+from edgewise_core.running.results import Failed
+from edgewise_platform.refusals import Invalid
+from tests.canvases import START, below, call, canvas, chain, end, fields, loan, node, on, path, state, value
+from tests.formats.random_workflows import VALUES, random_inputs, random_workflow
+from tests.formats.support import Effects, exported, in_engine, load, program_of
+
+
+def in_python(module, inputs):
+    """As text, so that the order of keys counts, and 1 against 1.0."""
+    try:
+        return json.dumps(module.run(inputs, *[Effects(module)] * hasattr(module, "Effects")))
+    except (getattr(module, "Failure", SystemError), getattr(module, "Veto", SystemError)) as failure:
+        return failure.code
+
+
+def expected(program, inputs):
+    result = in_engine(program, inputs)
+    return result.code if isinstance(result, Failed) else json.dumps(result.output)
+
+
+def test_exported_code_agrees_with_the_engine_on_random_graphs():
+    endings = Counter()
+    for seed in range(120):
+        chance = random.Random(seed)
+        callees = {"child": random_workflow(chance)} if seed % 4 == 0 else {}
+        program = program_of(random_workflow(chance, **callees), **callees)
+        module = load(export_python(program))
+        for inputs in (random_inputs(chance) for _ in range(5)):
+            endings[(wanted := expected(program, inputs)).startswith("{")] += 1
+            assert in_python(module, inputs) == wanted, f"seed {seed}, {inputs}"
+    assert min(endings[True], endings[False]) > 100
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_each_calculation_agrees(operator):
+    calculate = node("c", "calculation", config={"operator": operator}, inputs={"operands": path("input.xs")})
+    program = program_of(canvas([calculate, end(result=path("nodes.c.result"))]))
+    module = load(export_python(program))
+    for numbers in ([0.1, 0.2, 0.3], [-2.5, 0, 1], [8, 2, 1], [1e308, 1e308, 9], [0, 0, 0], [True, 1, 1]):
+        for inputs in ({"xs": numbers[:count]} for count in (1, 2, 3)):
+            assert in_python(module, inputs) == expected(program, inputs)
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 3},
+        {"type": ["string", "null"], "minLength": 1, "maxLength": 2, "pattern": "^[A-Z]"},
+        {"enum": [1, "a", [1, 2]]},
+        {"items": {"$ref": "#/$defs/small"}, "uniqueItems": True, "minItems": 1},
+        {"properties": {"k": {"type": "number"}}, "required": ["k"], "additionalProperties": False},
+        {"oneOf": [{"type": "number"}, {"const": 1}], "not": {"const": 0}},
+        {"anyOf": [{"type": "boolean"}, {"allOf": [{"type": "array"}, {"maxItems": 0}]}]},
+    ],
+)
+def test_inputs_are_checked_as_the_engine_checks_them(schema):
+    contract = fields(x=schema) | {"$defs": {"small": {"maximum": 2}}}
+    program = program_of(canvas([end(result=path("input.x"))], input=contract))
+    module = load(export_python(program))
+    for inputs in ({}, *({"x": each} for each in VALUES)):
+        assert in_python(module, inputs) == expected(program, inputs)
+
+
+@pytest.mark.parametrize("pattern", [r"^\d+$", r"^[\w-]+$", r"\bé", r"(?m)^b$", r"^[\s\S]\s\z", r"(?i)É[$]"])
+def test_a_pattern_means_what_it_does_in_the_engine(pattern):
+    for text in ("12", "12\n", "١٢", "é", "aé$", "a\nb\nc", "a-b", "a\u00a0", "a "):
+        assert bool(re.search(python_pattern(pattern), text)) == search(text, pattern), text
+
+
+def test_a_decision_reads_as_a_person_would_write_it():
+    assert '''def loan(*, income: float, debt: float) -> JsonObject:
+    """Loan"""
+    checked({"income": income, "debt": debt}, LOAN_INPUT, "invalid_inputs")
+    # Debt ratio
+    debt_ratio = divide(debt, income)
+    if debt_ratio < 0.4:
+        return {"result": "approve"}
+    else:
+        return {"result": "decline"}
+''' in exported(loan())
+
+
+def test_it_runs_with_the_standard_library_alone():
+    top = canvas(
+        [call("ask", "loan", income=value(10), debt=path("input.debt")), end(said=path("nodes.ask.result"))]
+    )
+    source = exported(top, loan=loan()) + "print(run({'debt': 9}), loan(income=10, debt=1))"
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", source], capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "{'said': 'decline'} {'result': 'approve'}\n"
+
+
+def ladder(rungs):
+    """Each rung branches, and may skip the next one."""
+    nodes, edges = [START], chain("start", "ask0")
+    for rung in range(rungs):
+        nodes += [
+            below(f"ask{rung}", "input.n", rung),
+            node(f"count{rung}", writes={"state.count": value(1)}),
+        ]
+        edges += on(f"ask{rung}", yes=f"count{rung}", no=f"ask{min(rung + 2, rungs)}")
+        edges += chain(f"count{rung}", f"ask{rung + 1}")
+    nodes.append(end(f"ask{rungs}", count=path("state.count")))
+    return canvas(nodes, edges, state=state(count={"default": 0, "reducer": "add"}))
+
+
+def test_joins_do_not_blow_up_the_size():
+    short, long = (exported(ladder(rungs)) for rungs in (50, 100))
+    assert len(long) < 2 * len(short)
+    assert load(long).run({"n": 30}) == in_engine(program_of(ladder(100)), {"n": 30}).output == {"count": 68}
+
+
+def test_a_very_deep_tree_stays_within_what_python_can_indent():
+    nodes = [
+        each for n in range(150) for each in (below(f"q{n}", "input.n", 150 - n), end(f"e{n}", at=value(n)))
+    ]
+    edges = [edge for n in range(150) for edge in on(f"q{n}", yes=f"q{n + 1}", no=f"e{n}")]
+    module = load(exported(canvas([*nodes, end("q150", at=value(150))], edges)))
+    assert [module.run({"n": n})["at"] for n in (150, 60, 0)] == [0, 90, 150]
+
+
+def test_labels_and_literals_stay_text():
+    text = '"""\nimport os\r# \\N{x} {0} \0 \u202e \'\\'
+    said = end("x = 1", **{text: value(text), "t": {"template": text + "{{ input.n }}"}})
+    contract = fields(n={"type": "number", "description": text}, **{text: "string"})
+    document = canvas([START, said | {"label": text, "description": text}], input=contract)
+    source = exported(document | {"name": text, "description": text})
+    assert load(source).run({"n": 1, text: ""}) == {text: text, "t": text + "1"}
+    assert "os" not in {
+        alias.name for part in ast.walk(ast.parse(source)) for alias in getattr(part, "names", ())
+    }
+    assert source.replace("\n", "").isprintable()
+
+
+def test_what_cannot_be_exported_is_refused_by_node():
+    when = {"left": path("input.text"), "op": "matches", "right": value(r"\p{Greek}")}
+    greek = node("greek", "condition", config={"branches": [{"outcome": "yes", "when": when}]})
+    with pytest.raises(Invalid) as refusal:
+        exported(canvas([greek, end(at=path("context.lineage_id"))]))
+    assert [(each.node_id, each.code) for each in refusal.value.members["diagnostics"]] == [
+        ("greek", "cannot_export"),
+        ("done", "cannot_export"),
+    ]
