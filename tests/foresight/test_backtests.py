@@ -101,3 +101,11 @@ def test_a_large_backtest_goes_on_in_the_background(installation, api):
     rest = api.ok("GET", there, params={"cursor": first["next_cursor"]})
     assert (counts(first), len({run["run_id"] for run in first["runs"] + rest["runs"]})) == ((0, 600, 0), 600)
     installation.new_tenant().refused(404, "backtest_not_found", "GET", there)
+
+
+def test_a_call_that_a_rejection_no_longer_prevents_is_not_passed_over(api, outside):
+    nodes = [pause("ask"), *calls(outside, "pay")]
+    workflow = api.create(canvas(nodes))
+    answer(api, api.run(workflow)["waiting"][0], "rejected", wait=True)
+    [run] = backtest(api, workflow, canvas(nodes, []))["runs"]
+    assert (run["verdict"], run["node_id"]) == ("undetermined", "pay")

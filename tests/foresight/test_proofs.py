@@ -15,6 +15,7 @@ from tests.canvases import (
     path,
     pause,
     post,
+    state,
     value,
 )
 from tests.foresight.support import proof_of, when
@@ -167,3 +168,99 @@ def test_two_versions_are_compared(one, other, verdict):
 def test_out_of_time_nothing_is_proved():
     proof = proof_of(loan(), loan(), seconds=1e-9)
     assert (len(proof.unknown), proof.comparison.verdict) == (5, "unknown")
+
+
+def adding(node_id, amount):
+    return node(node_id, writes={"state.total": value(amount)})
+
+
+def test_concurrent_writes_may_break_the_state_only_together():
+    nodes = [
+        adding("a", 4),
+        adding("b", 4),
+        adding("c", 4),
+        calculation("sum", "abs", path("state.total")),
+        node("over"),
+    ]
+    edges = chain("a", "sum") + chain("b", "c", "sum") + on("sum", error="over")
+    total = {"type": "number", "default": 0, "reducer": "add", "maximum": 10}
+    assert "over" in [
+        each.node_id for each in proof_of(canvas(nodes, edges, state=state(total=total))).examples
+    ]
+
+
+def with_fee(fee):
+    nodes = [
+        adding("a", fee),
+        adding("b", 1),
+        each_of("c", value([1])),
+        *inside("c", adding("d", 1)),
+        end(n=path("state.total")),
+    ]
+    total = {"default": 0, "reducer": "add"}
+    return canvas(nodes, chain("a", "done") + chain("b", "c", "done"), state=state(total=total))
+
+
+def of_age(least):
+    optional = {"anyOf": [{"$ref": "#/$defs/Age"}, {"type": "null"}]}
+    return canvas(
+        [end()], input=fields(age=optional) | {"$defs": {"Age": {"type": "integer", "minimum": least}}}
+    )
+
+
+def remembering(amount):
+    return canvas([adding("a", amount)], state=state(total={"scope": "conversation"}))
+
+
+def sending(token):
+    return canvas([post("pay", "https://example.com", inputs={"body": token})])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (with_fee(10), with_fee(500)),
+        (of_age(18), of_age(21)),
+        (remembering(1), remembering(2)),
+        (sending({"secret": "KEY"}), sending(value({"secret": "KEY"}))),
+    ],
+)
+def test_a_difference_that_is_easy_to_miss(one, other):
+    assert proof_of(one, other, explore=False).comparison.verdict == "different"
+
+
+def test_a_call_in_a_sub_workflow_races_with_a_failure_in_its_caller():
+    nodes, contract = (
+        [call("inner", "child"), calculation("ratio", "reciprocal", X)],
+        {"input": fields(x="number")},
+    )
+    proof = proof_of(
+        canvas(nodes, **contract), canvas(nodes, [], **contract), explore=False, child=canvas([PAY])
+    )
+    assert (proof.comparison.verdict, proof.comparison.inputs) == ("different", {"x": 0})
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"oneOf": [{"const": "a"}, {"const": "b"}]},
+        {"type": "integer", "multipleOf": 12, "minimum": 1},
+        {"type": "array", "minItems": 1, "items": fields(sum={"type": "number", "minimum": 100})},
+    ],
+)
+def test_examples_fit_common_contracts(schema):
+    assert proof_of(canvas([end()], input=fields(x=schema))).unknown == []
+
+
+def test_an_assignment_is_seen_through():
+    setting = node(
+        "set", "variable_assignment", config={"assignments": [{"target": path("state.sum"), "value": X}]}
+    )
+    nodes, edges = (
+        [when("small", X, "lte", 1000), setting, end(sum=path("state.sum"))],
+        on("small", yes="set"),
+    )
+    contract = {"input": fields(x="number"), "state": state(sum={}), "output": {"required": ["sum"]}}
+    rule = {"name": "r", "always": {"left": path("output.sum"), "op": "lte", "right": value(1000)}}
+    proof = proof_of(canvas(nodes, edges + chain("set", "done"), **contract), rules=[rule], explore=False)
+    assert proof.rules[0].verdict == "holds"

@@ -20,7 +20,7 @@ from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.http_request import HTTP_REQUEST
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
-from edgewise_core.nodes.models import MODEL_TYPES
+from edgewise_core.nodes.models import MODEL_TYPES, tool_types
 from edgewise_core.nodes.pause import PAUSE
 from edgewise_core.nodes.sub_workflow import SUB_WORKFLOW, Call, output_of
 from edgewise_core.nodes.tenant_activity import TenantActivity
@@ -65,6 +65,8 @@ class TypedNode:
     """None if they are not known, as for an external node."""
     config_faults: tuple[tuple[list[Part], str], ...] = ()
     callee_output: JsonObject | None = None
+    tools: tuple[NodeType, ...] = ()
+    """The tenant's activities that it may call."""
 
     @property
     def id(self) -> str:
@@ -124,8 +126,10 @@ class TypedNode:
     def settings(self) -> str:
         """All that decides what the node does with its inputs. A setting left out counts as its default."""
         stated = self.node.model_dump(include={"type", "retry", "timeout_seconds"})
-        endpoint = self.type.endpoint if isinstance(self.type, TenantActivity) else None
-        return canonical([stated, self.config.model_dump(mode="json"), endpoint and endpoint.model_dump()])
+        own = (each.endpoint for each in (self.type, *self.tools) if isinstance(each, TenantActivity))
+        return canonical(
+            [stated, self.config.model_dump(mode="json"), [each and each.model_dump() for each in own]]
+        )
 
     @cached_property
     def outcome_reasons(self) -> Mapping[str, str]:
@@ -172,7 +176,10 @@ class Catalog:
             return TypedNode(node, node_type, node_type.ports, config_faults=tuple(faults(error.errors())))
         if not isinstance(config, Call):
             outcomes = config.outcomes() or node_type.fixed_outcomes
-            return TypedNode(node, node_type, config.ports(node_type.ports), config, outcomes)
+            tools = tuple(
+                self.activities[name] for name in sorted(tool_types(node)) if name in self.activities
+            )
+            return TypedNode(node, node_type, config.ports(node_type.ports), config, outcomes, tools=tools)
         if config.workflow_id not in self.workflows:
             return TypedNode(node, node_type, node_type.ports, config)
         callee = self.workflows[config.workflow_id]

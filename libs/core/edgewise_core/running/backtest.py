@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from edgewise_core.running.behaviour import Result, Trace, call_of
+from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
 from edgewise_core.running.journal import Entry, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Effect, StepKey
+from edgewise_core.running.results import Effect, Ending, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.values import JsonObject
@@ -26,11 +26,11 @@ class Recorded:
     journal: Sequence[Entry]
     result: Result
 
-    def trace(self) -> Trace:
+    def played_back(self) -> tuple[Trace, Ending | None]:
         playback = Playback(self.program, self.inputs, self.setup, trace := Trace())
         for entry in self.journal:
             playback.apply(entry)
-        return trace
+        return trace, playback.ending
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +46,18 @@ class _Answers:
 
     def __init__(self, recorded: Recorded, trace: Trace) -> None:
         self._by_call: dict[str, dict[StepKey, tuple[int, Settled]]] = defaultdict(dict)
+        self._abandoned = {
+            call_of(*step)
+            for key, step in trace.began_with.items()
+            if step[0].is_effect and key not in trace.results
+        }
         for place, entry in enumerate(recorded.journal):
             if isinstance(entry, Settled) and entry.key in trace.results:
                 self._by_call[call_of(*trace.began_with[entry.key])][entry.key] = place, entry
+
+    def was_abandoned(self, effect: Effect) -> bool:
+        """The recorded run began this call too, but failed before it had the result."""
+        return call_of(effect.node, effect.inputs) in self._abandoned
 
     def take(self, effect: Effect, program: Program) -> tuple[int, Settled] | None:
         same_call = self._by_call[call_of(effect.node, effect.inputs)]
@@ -72,21 +81,27 @@ def _has_step(program: Program, key: StepKey) -> bool:
 def backtest(recorded: Recorded, program: Program) -> Verdict:
     if program.input_violations(recorded.inputs):
         return Verdict("changed", REFUSED)
-    setup, inputs = recorded.setup, recorded.inputs
-    if not recorded.journal:  # most runs: no trace is needed to see that nothing has changed
-        walk = Walk(program, inputs, setup)
+    # For most runs, no trace is needed to see that nothing has changed.
+    if not (recorded.journal or program.conversation_fields or recorded.program.conversation_fields):
+        walk = Walk(program, recorded.inputs, recorded.setup)
         walk.advance()
         if walk.ending and Result.of(walk.ending).equals(recorded.result):
             return Verdict("unchanged", recorded.result)
 
-    old, new = recorded.trace(), Trace()
-    answers, walk = _Answers(recorded, old), Walk(program, inputs, setup, new)
+    return _step_by_step(recorded, program)
+
+
+def _step_by_step(recorded: Recorded, program: Program) -> Verdict:
+    (old, old_ending), new = recorded.played_back(), Trace()
+    answers, walk = _Answers(recorded, old), Walk(program, recorded.inputs, recorded.setup, new)
     # In the order in which they came, as that decides which of two failures ends a run.
     ready: list[tuple[int, StepKey, Settled]] = []
     while True:
         for effect in walk.advance():
             if found := answers.take(effect, program):
                 heapq.heappush(ready, (found[0], effect.key, found[1]))
+            elif not answers.was_abandoned(effect):
+                return Verdict("undetermined", step=effect.key)
         if walk.ending:
             break
         if not ready:
@@ -94,6 +109,7 @@ def backtest(recorded: Recorded, program: Program) -> Verdict:
         _, key, entry = heapq.heappop(ready)
         walk.settle(key, entry.result)
     result = Result.of(walk.ending)
-    if result.equals(recorded.result) and new.calls() == old.calls():
+    is_alike = result.equals(recorded.result) and old_ending and ended_alike(walk.ending, old_ending)
+    if is_alike and new.calls() == old.calls():
         return Verdict("unchanged", result)
     return Verdict("changed", result, new.first_difference(old))

@@ -1,6 +1,7 @@
 """What a run did, in a form that can be compared with what another version does."""
 
 import json
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -30,7 +31,16 @@ class Result(NamedTuple):
 
 def call_of(node: TypedNode, inputs: JsonObject | None) -> str:
     """Two effects with the same text make the same call."""
-    return node.settings + json.dumps(inputs, sort_keys=True, default=vars)  # for the handles of secrets
+    # No value is NaN, so none can be taken for the handle of a secret.
+    return node.settings + json.dumps(
+        inputs, sort_keys=True, default=lambda handle: [math.nan, handle.secret]
+    )
+
+
+def ended_alike(one: Ending, other: Ending) -> bool:
+    """What a conversation remembers counts too, as its next run depends on that."""
+    kept = [canonical(each.result.remembered) for each in (one, other) if isinstance(each.result, Succeeded)]
+    return Result.of(one).equals(Result.of(other)) and len(set(kept)) <= 1
 
 
 @dataclass(slots=True)

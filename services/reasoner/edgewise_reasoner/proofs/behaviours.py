@@ -15,6 +15,7 @@ from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.calculation import Calculation
 from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.containers import Container
+from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.nodes.declaration import PureConfig
 from edgewise_core.nodes.end import End
 from edgewise_core.nodes.markers import Marker
@@ -80,7 +81,7 @@ class Version:
         self.calm: list[Term] = []
         """No effect fails, and nobody says no."""
         self._seen: Counter[str] = Counter()
-        self.top = Frame(self, program, given, TRUE, is_top=True)
+        self.top = Frame(self, program, given, TRUE)
         self.ending = self.top.ending
 
     def behaviour(self, frame: Frame, node: TypedNode, runs: Term) -> Behaviour:
@@ -97,7 +98,8 @@ class Version:
         if node.is_effect:
             return self._effect(frame, node, inputs, runs)
         if isinstance(config, Call):
-            return Frame(self, frame.program.callees[config.workflow_id], terms.record(inputs), runs).ending
+            callee = frame.program.callees[config.workflow_id]
+            return Frame(self, callee, terms.record(inputs), runs, (frame, node.id)).ending
         if isinstance(config, Container):
             return self._container(frame, node, runs)
         if isinstance(config, Marker):
@@ -121,7 +123,24 @@ class Version:
                 operands = list(map(self._counted, operands))
             result, fails = calculation(terms, config.operator, operands)
             return Behaviour(terms.record({"result": result}), fails=fails)
+        if isinstance(config, Assignments) and all(each.operation == "set" for each in config.assignments):
+            return self._set(config, read)
         return self._computed(node, inputs, read)
+
+    def _set(self, config: Assignments, read: evaluating.Read) -> Behaviour:
+        fields: dict[str, Term] = {}
+
+        def read_so_far(path: Path) -> Term:
+            is_set = path.root == "state" and path.head in fields
+            return self.terms.part(fields[path.head], *path.parts[1:]) if is_set else read(path)
+
+        fails = []
+        for each in config.assignments:
+            fields[each.field] = (
+                evaluating.evaluate(self.terms, each.value, read_so_far) if each.value else J.null
+            )
+            fails.append(is_absent(fields[each.field]))
+        return Behaviour(self.terms.record(fields), fails=some(fails))
 
     def _operands(self, node: TypedNode, inputs: dict[str, Term], read: evaluating.Read) -> list[Term] | None:
         if isinstance(written := node.node.inputs["operands"], ArrayExpression):
@@ -182,7 +201,9 @@ class Version:
         self.terms.facts.append(some([refuses, is_typed]))
         self.terms.guess(is_typed)
         self.calm += [no(fails), no(refuses)]
-        behaviour = Behaviour(outputs, outcomes, fails)
+        behaviour = Behaviour(
+            outputs, outcomes, fails, cause=unknown(f"cause of {name}", [call], z3.IntSort())
+        )
         self.effects[name] = Assumed(node, frame, runs, call, behaviour)
         return behaviour
 
@@ -205,7 +226,7 @@ class Version:
         ]
         edges = [edge.route for step in inner for edge in flow.outgoing[step.id]]
         described = [_described(frame.program, step) for step in (node, *inner)]
-        name = self._named(canonical([described, sorted(map(canonical, edges)), flow.state_schema]))
+        name = self._named(canonical([described, sorted(map(canonical, edges)), flow.canvas.contract.state]))
         outputs = J.object(unknown(name, arguments, z3.IntSort()))
         answer = (
             unknown(f"answer of {name}", arguments)

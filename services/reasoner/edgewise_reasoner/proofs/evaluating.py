@@ -25,6 +25,7 @@ from edgewise_reasoner.proofs.terms import (
     is_absent,
     no,
     some,
+    unknown,
     unless_absent,
 )
 
@@ -54,7 +55,7 @@ def evaluate(terms: Terms, expression: Expression, read: Read) -> Term:  # noqa:
                 first = choose(is_a(option, "missing"), first, option)
             return first
         case written.SecretExpression():
-            return terms.literal({"secret": expression.secret})
+            return J.string(unknown(f"secret {expression.secret}", [], z3.IntSort()))
         case _:
             assert_never(expression)
 

@@ -46,6 +46,8 @@ class Behaviour:
     """It fails by a person's no, which nothing can catch."""
     rewrites: Mapping[str, Term] = field(default_factory=dict)
     """The fields of the state that its rounds change, with their new values."""
+    cause: Term | None = None
+    """Stands for why it fails."""
     answer: Term = field(default_factory=lambda: J.missing)
 
 
@@ -91,9 +93,16 @@ def with_defaults(terms: Terms, program: Program, given: Term) -> Term:
 
 class Frame:
     def __init__(
-        self, nodes: Nodes, program: Program, given: Term, starts: Term, *, is_top: bool = False
+        self,
+        nodes: Nodes,
+        program: Program,
+        given: Term,
+        starts: Term,
+        caller: "tuple[Frame, str] | None" = None,
     ) -> None:
         self.program = program
+        self.caller = caller
+        """The frame and the node that call this one."""
         self.flow = flow = program.flow
         self.steps: dict[str, Ran] = {}
         self.fatal: dict[str, Term] = {}
@@ -101,10 +110,9 @@ class Frame:
         self._vetoes: list[Term] = []
         self._nodes = nodes
         self._terms = terms = nodes.terms
-        self._is_top = is_top
         self._inputs = with_defaults(terms, program, given)
         self._context_keys: dict[tuple[str | None, str], Term] = {}
-        self.accepts = fits(terms, flow.input_schema, self._inputs)
+        self.accepts = fits(terms, flow.canvas.contract.input, self._inputs)
         halted: dict[str, Term] = {}
         for node in (node for node in flow.steps_in[None] if node.id in flow.reachable):
             edges = flow.live_incoming[node.id]
@@ -135,7 +143,7 @@ class Frame:
         writes = [(target, evaluate(self._terms, expression, read)) for _, target, expression in node.writes]
         for name in dict.fromkeys(target.head for target, _ in writes):
             after = self._written(name, read(Path("state", (name,))), writes)
-            fails += [is_absent(after), no(fits(self._terms, self.program.state_fields[name], after))]
+            fails += [is_absent(after), no(self._fits_state(name, after))]
         failing = some([*fails, *(is_absent(value) for _, value in writes)])
         goes_on = every([runs, no(vetoes)])
         ran = Ran(runs, every([goes_on, no(failing)]), every([goes_on, failing]), behaviour, writes)
@@ -157,7 +165,11 @@ class Frame:
         found = self._terms.part(ran.behaviour.outputs, *path.parts[1:])
         if reader and self.flow.certainty.ancestors(reader) & self.flow.graph.bit(path.head):
             return found
-        error = self._terms.record({name: J.string(z3.FreshInt()) for name in ("code", "message")})
+        # Only an effect's failure is known to be the same in another version.
+        cause = ran.behaviour.cause if not ran.writes and ran.behaviour.cause is not None else z3.FreshInt()
+        error = self._terms.record(
+            {name: J.string(unknown(name, [cause], z3.IntSort())) for name in ("code", "message")}
+        )
         failed = self._terms.part(self._terms.record({ERROR: error}), *path.parts[1:])
         return choose(ran.succeeds, found, choose(ran.fails, failed, J.missing))
 
@@ -174,20 +186,31 @@ class Frame:
     def _state(self, name: str, reader: str | None) -> Term:
         """After the writes of the reader's ancestors, in the fixed order."""
         value, graph = self._terms.literal(self.program.state_default(name)), self.flow.graph
-        if self._is_top and name in self.program.conversation_fields and self._terms.mode is not Mode.SEARCH:
+        if (
+            not self.caller
+            and name in self.program.conversation_fields
+            and self._terms.mode is not Mode.SEARCH
+        ):
             value = unknown(f"remembered {name}", [value])
-        last = None
+        earlier, is_concurrent = 0, False
         for writer, ran in self.steps.items():
             is_seen = reader is None or graph.ancestors[reader] & graph.bit(writer)
             if is_seen and (name in ran.behaviour.rewrites or any(t.head == name for t, _ in ran.writes)):
-                after = self._written(name, ran.behaviour.rewrites.get(name, value), ran.writes)
-                if last and not graph.ancestors[writer] & graph.bit(last):
-                    # Concurrent writes are put together only now, and may not go together.
-                    if name in ran.behaviour.rewrites:
-                        after = unknown("merged rounds", [value, after])
-                    after = choose(fits(self._terms, self.program.state_fields[name], after), after, J.broken)
-                value, last = choose(ran.succeeds, after, value), writer
-        return value
+                is_beside = bool(earlier & ~graph.ancestors[writer])
+                held = ran.behaviour.rewrites.get(name, value)
+                if is_beside and name in ran.behaviour.rewrites:  # its rounds did not see the others
+                    held = unknown("merged rounds", [value, held])
+                after = choose(is_a(value, "broken"), value, self._written(name, held, ran.writes))
+                value = choose(ran.succeeds, after, value)
+                earlier, is_concurrent = earlier | graph.bit(writer), is_concurrent or is_beside
+        # Concurrent writes are put together only when they are read, and may not go together.
+        is_sound = some([is_a(value, "missing"), self._fits_state(name, value)]) if is_concurrent else TRUE
+        return choose(is_sound, value, J.broken)
+
+    def _fits_state(self, name: str, value: Term) -> Term:
+        written = self.flow.canvas.contract.state
+        schema = schemas.properties(written).get(name, self.program.state_fields[name])
+        return fits(self._terms, schema, value, root=written)
 
     def _written(self, name: str, held: Term, writes: list[tuple[Path, Term]]) -> Term:
         reducer = reducer_of(self.program.state_fields[name])
@@ -197,11 +220,20 @@ class Frame:
                 continue
             apply = partial(_apply, target=target, reducer=reducer)
             general = self._terms.call(f"write {reducer} {target.parts[1:]}", [held, new], apply)
-            numbers = every([is_a(held, "number"), is_a(new, "number")]) if reducer == "add" else FALSE
-            is_float, total = z3.Or(J.is_float(held), J.is_float(new)), J.amount(held) + J.amount(new)
-            added = J.number(z3.If(is_float, Sums(self._terms).rounded(total), total), is_float)
-            held = choose(numbers, added, general)
+            held = choose(
+                self._are_numbers(reducer, target, held, new), self._combined(reducer, held, new), general
+            )
         return held
+
+    def _are_numbers(self, reducer: str, target: Path, *values: Term) -> Term:
+        is_modelled = reducer in ("add", "max") and not target.parts[1:]
+        return every(is_a(value, "number") for value in values) if is_modelled else FALSE
+
+    def _combined(self, reducer: str, held: Term, new: Term) -> Term:
+        if reducer != "add":
+            return choose(J.amount(new) > J.amount(held), new, held)
+        is_float, total = z3.Or(J.is_float(held), J.is_float(new)), J.amount(held) + J.amount(new)
+        return J.number(z3.If(is_float, Sums(self._terms).rounded(total), total), is_float)
 
     def _ending(self) -> Ending:
         terms, contract = self._terms, self.flow.canvas.contract
@@ -231,7 +263,7 @@ class Frame:
             for name, expression in contract.output_bindings.items()
         }
         whole = terms.record(output | bound)
-        is_bad = some([*map(is_absent, bound.values()), no(fits(terms, self.flow.output_schema, whole))])
+        is_bad = some([*map(is_absent, bound.values()), no(fits(terms, contract.output, whole))])
         fails = some([no(self.accepts), *self.fatal.values(), is_bad])
         return Ending(
             whole, outcomes, fails, some(self._vetoes), fields=output | bound, has_bad_output=is_bad

@@ -12,11 +12,13 @@ from edgewise_core.conditions import Condition
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.paths import Path, follow
+from edgewise_core.running.behaviour import ended_alike
 from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_reasoner.proofs import evaluating
 from edgewise_reasoner.proofs.behaviours import Assumed, Version
+from edgewise_reasoner.proofs.frames import Frame
 from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
 from edgewise_reasoner.proofs.terms import FALSE, J, Term, choose, every, no, some
 
@@ -156,19 +158,33 @@ def _does_not_hold(condition: Condition, run: Rehearsal | None) -> bool:
 
 def _is_raced(effect: Assumed) -> Term:
     """Whether a failure beside the call may end the run before it is made."""
-    frame, graph = effect.frame, effect.frame.flow.graph
-    after = graph.onward[effect.node.id] | graph.bit(effect.node.id)
-    return every(
-        [effect.is_made, some(fails for other, fails in frame.fatal.items() if not after & graph.bit(other))]
-    )
+    rivals: list[Term] = []
+    place: tuple[Frame, str] | None = effect.frame, effect.node.id
+    while place:
+        frame, node_id = place
+        graph, place = frame.flow.graph, frame.caller
+        after = graph.onward[node_id] | graph.bit(node_id)
+        rivals += (fails for other, fails in frame.fatal.items() if not after & graph.bit(other))
+    return every([effect.is_made, some(rivals)])
+
+
+def _remembered(version: Version) -> dict[str, Term]:
+    return {
+        name: version.top.read(Path("state", (name,)), None)
+        for name in version.top.program.conversation_fields
+    }
 
 
 def _differ(one: Version, other: Version) -> Iterator[Term]:
     yield one.ending.fails != other.ending.fails
-    fields, others = one.ending.fields, other.ending.fields
+    pairs = (one.ending.fields, other.ending.fields), (_remembered(one), _remembered(other))
     outcomes = one.ending.outcomes, other.ending.outcomes
     results = [
-        *(fields.get(name, J.missing) != others.get(name, J.missing) for name in fields | others),
+        *(
+            fields.get(name, J.missing) != others.get(name, J.missing)
+            for fields, others in pairs
+            for name in fields | others
+        ),
         *(
             outcomes[0].get(name, FALSE) != outcomes[1].get(name, FALSE)
             for name in {**outcomes[0], **outcomes[1]}
@@ -192,7 +208,7 @@ def compare(prover: Prover) -> Equivalence:
         return bool(
             one
             and other
-            and not (one.result.equals(other.result) and one.trace.calls() == other.trace.calls())
+            and not (ended_alike(one.ending, other.ending) and one.trace.calls() == other.trace.calls())
         )
 
     found = prover.settle(Question(on_shared_inputs, behave_apart))
