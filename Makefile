@@ -23,8 +23,8 @@ run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
 test: install ## Run the tests, on real PostgreSQL and Valkey
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
-test-llm: install ## Try the model nodes on the real server that EDGEWISE_LLM_BASE_URL and _MODEL name
-	$(BIN)/pytest tests/models/test_real_model.py --real-model -v -rs $(ARGS)
+test-llm: install ## Try the model nodes and the assistant on the server that EDGEWISE_LLM_BASE_URL and _MODEL name
+	$(BIN)/pytest tests/models/test_real_model.py tests/assistant/test_real_model.py --real-model -v -rs $(ARGS)
 
 check: install ## Verify format, lint, types, import rules and the OpenAPI contracts
 	$(BIN)/ruff format --check .
