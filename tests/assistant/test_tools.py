@@ -1,4 +1,5 @@
 import json
+import runpy
 
 import pytest
 
@@ -157,6 +158,11 @@ def test_the_library_is_searched_compared_and_published(api, built):
     built.use("modify_node", node_id=built.ids["y"], output_value="draft")
     run = built.use("execute_workflow", input_values={"Age": 40})
     assert api.ok("POST", "/tools/get_run", {"run_id": run["id"]})["output"] == {"result": "draft"}
+
+
+def test_the_compiled_module_gives_what_a_run_does(built, tmp_path):
+    (file := tmp_path / "door.py").write_text(built.use("compile_python")["code"], encoding="utf-8")
+    assert runpy.run_path(str(file))["run"]({"Age": 17}) == {"result": built.result(Age=17)}
 
 
 def test_a_call_that_is_repeated_with_its_key_runs_once(api, built):

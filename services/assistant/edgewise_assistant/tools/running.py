@@ -8,7 +8,6 @@ from edgewise import Client
 from edgewise.models.common import Body, Reply
 from edgewise.models.editing import Validation
 from edgewise.models.runs import Run
-from edgewise.transport import given as stated
 from edgewise.transport import route
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.tool import OnVersion, Tool
@@ -59,11 +58,7 @@ async def get_run(bench: Bench, given: OnRun) -> Run:
 
 async def compile_python(bench: Bench, given: OnVersion) -> Source:
     """A workflow as one Python module, whose run(inputs) returns its output."""
-    path, params = (
-        route("workflows", given.workflow_id, "export"),
-        stated(format="python", version=given.version),
-    )
-    code = (await bench.client.send("GET", path, params=params)).text
+    code = await bench.client.export(given.workflow_id, "python", version=given.version)
     return Source(workflow_id=given.workflow_id, code=code)
 
 
