@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 import structlog
 from sqlalchemy import and_
@@ -23,24 +24,23 @@ class ChunkEmbedder:
         self._encoder = encoder
         self._sweep_seconds = sweep_seconds
         self._sweep_now = asyncio.Event()
-        self._working: set[UUID] = set()
+        self._locks: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
 
     def wake(self) -> None:
         self._sweep_now.set()
 
     async def embed(self, tenant_id: UUID, document_id: UUID) -> bool:
         """Whether it is done. If not, a sweep will try again."""
-        if not self._encoder.is_ready or document_id in self._working:
+        if not self._encoder.is_ready:
             return False
-        self._working.add(document_id)
+        its_own = and_(col(ChunkRow.tenant_id) == tenant_id, col(ChunkRow.document_id) == document_id)
+        lock = self._locks.setdefault(document_id, asyncio.Lock())  # an upload and a sweep may both get here
         try:
-            its_own = and_(col(ChunkRow.tenant_id) == tenant_id, col(ChunkRow.document_id) == document_id)
-            await embed_missing(self._database, self._encoder, ChunkRow, its_own)
+            async with lock:
+                await embed_missing(self._database, self._encoder, ChunkRow, its_own)
         except ModelError as error:
             log.warning("document_not_embedded", document_id=str(document_id), error=error.message)
             return False
-        finally:
-            self._working.discard(document_id)
         async with self._database.session() as session:
             document = update(DocumentRow).filter_by(tenant_id=tenant_id, id=document_id)
             await session.exec(document.values(embedded_by=self._encoder.name))

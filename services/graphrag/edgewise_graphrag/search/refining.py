@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sqlmodel import col
@@ -12,6 +13,7 @@ from edgewise_graphrag.search.scope import Ref, Scope
 from edgewise_graphrag.search.scoring import Fit
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
+from edgewise_graphrag.vectors.encoder import Encoder, Vectors
 from edgewise_graphrag.words import WORD, in_words, telling_words
 
 _LOOKED_AT = 30
@@ -26,62 +28,70 @@ _SHORTEST_TOPIC = 2
 _AS_SOURCE = {"helper": 0.7}
 _AS_TARGET = {"decision": 0.85, "plumbing": 0.85}
 _FROM_A_START, _TO_AN_END, _ON_A_CONDITION = 0.85, 1.15, 1.15
-_WORD_SCALE = 0.75
-"""Single words are closer to each other than sentences are."""
+_IN_CONTEXT, _BY_WORD = 0.6, 0.3
+
+
+class _Words(NamedTuple):
+    encoder: Encoder
+    vectors: dict[str, Vectors]
+
+    def covered(self, asked: Collection[str], by: Collection[str]) -> float:
+        """How well each word is matched by the nearest, on average."""
+        if not (asked and by):
+            return 0
+        rows, columns = (np.array([self.vectors[word] for word in words]) for words in (asked, by))
+        return self.encoder.closeness((rows @ columns.T).max(1).mean())
 
 
 async def refined(scope: Scope, fits: list[Fit], names: Sequence[str], *, is_among_many: bool) -> list[Fit]:
     """If none is about what is asked, only those that are judged by words alone are left."""
-    encoder, query = scope.parts.encoder, in_words(scope.question.query)
+    query = in_words(scope.question.query)
     by_words = [fit for fit in fits if fit.own is None]
     ranked = sorted(
         (fit for fit in fits if fit.own is not None), key=lambda fit: (-fit.in_context, Ref.to(fit.row))
     )
-    best, clauses, topic = ranked[:_LOOKED_AT], clauses_of(query), _topic(scope.question.query, names)
-    whole, effect = (telling_words(text)[:_MOST_WORDS_ASKED] for text in (clauses.whole, clauses.effect))
-    of_topic = telling_words(topic)[:_MOST_WORDS_ASKED] if topic else whole
-    held = [[telling_words(text.opening) for text in fit.texts] for fit in best]
-    all_held = {word for texts in held for words in texts for word in words}
-    if not (whole and all_held) or not (
-        vectors := await encoder.encode_words({*whole, *effect, *of_topic, *all_held})
-    ):
+    edges, closest = [fit for fit in ranked if fit.roles[1:]], max((fit.closest for fit in ranked), default=0)
+    if is_among_many and not edges and closest >= _LEAST_EVIDENCE_AMONG_MANY:
         return fits
 
-    def covered(asked: Collection[str], by: Collection[str]) -> float:
-        """How well each word is matched by the nearest, on average."""
-        if not (asked and by):
-            return 0
-        cosines = np.array([vectors[word] for word in asked]) @ np.array([vectors[word] for word in by]).T
-        return encoder.closeness(cosines.max(1).mean())
+    clauses, topic = clauses_of(query), _topic(scope.question.query, names)
+    whole, effect, about = (
+        telling_words(text)[:_MOST_WORDS_ASKED]
+        for text in (clauses.whole, clauses.effect, topic or clauses.whole)
+    )
+    held = {
+        Ref.to(fit.row): [telling_words(text.opening) for text in fit.texts] for fit in ranked[:_LOOKED_AT]
+    }
+    all_held = {word for texts in held.values() for text in texts for word in text}
+    if not (whole and all_held):
+        return fits
+    if (vectors := await scope.parts.encoder.encode_words({*whole, *effect, *about, *all_held})) is None:
+        return fits
+    words = _Words(scope.parts.encoder, vectors)
 
-    closest = await _closest_to(scope, topic, ranked) if topic else max(fit.closest for fit in ranked)
     least = _LEAST_EVIDENCE_AMONG_MANY if is_among_many else _LEAST_EVIDENCE_AMONG_FEW
-    if not is_among_many and any(
-        covered([word], all_held) < _SAME_WORD for word in _proper_names(topic or query) if word in vectors
-    ):
+    proper_names = () if is_among_many else vectors.keys() & _proper_names(topic or query)
+    if any(words.covered([name], all_held) < _SAME_WORD for name in proper_names):
         least = _LEAST_EVIDENCE_WITHOUT_THE_NAME
-    if (closest + covered(of_topic, all_held)) / 2 < least and all(fit.words < 1 for fit in fits):
+    if topic:
+        closest = await _closest_to(scope, topic, ranked)
+    if (closest + words.covered(about, all_held)) / 2 < least and all(fit.words < 1 for fit in fits):
         return by_words
 
-    prominence = await _prominence(scope, [fit for fit in ranked if fit.roles[1:]], query)
-    closer = {
-        Ref.to(fit.row): _WORD_SCALE
-        * (2 * covered(effect, texts[3]) + covered(whole, {*texts[0], *texts[2], *texts[4]}))
-        / 3
-        for fit, texts in zip(best, held, strict=True)
-        if fit.roles[1:]
-    }
-    for_the_rest = min(closer.values(), default=0)
-    return by_words + [
-        replace(
-            fit,
-            in_context=prominence(fit)
-            * (0.6 * fit.in_context + 0.4 * closer.get(Ref.to(fit.row), for_the_rest)),
-        )
-        if fit.roles[1:]
-        else fit
-        for fit in ranked
-    ]
+    def by_word(
+        own: list[str], _: list[str], source: list[str], heading: list[str], target: list[str]
+    ) -> float:
+        """What is done is matched against the target's heading, and everything against all of the edge."""
+        return (2 * words.covered(effect, heading) + words.covered(whole, {*own, *source, *target})) / 3
+
+    closer = {ref: by_word(*held[ref]) for fit in edges if (ref := Ref.to(fit.row)) in held}
+    for_the_rest, prominence = min(closer.values(), default=0), await _prominence(scope, edges, query)
+
+    def rescored(edge: Fit) -> Fit:
+        fit = _IN_CONTEXT * edge.in_context + _BY_WORD * closer.get(Ref.to(edge.row), for_the_rest)
+        return replace(edge, in_context=prominence(edge) * fit)
+
+    return [*by_words, *(rescored(fit) if fit.roles[1:] else fit for fit in ranked)]
 
 
 def _topic(query: str, names: Sequence[str]) -> str | None:
