@@ -184,6 +184,15 @@ def test_auto_reason_does_not_guess_between_equals(api):
     assert (saved["canvas"]["edges"], saved["version_info"]["change_type"]) == ([], "created")
 
 
+def test_auto_reason_does_not_guess_an_outcome(api):
+    config = {"categories": ["refund", "other"]}
+    sort = node("sort", "question_classifier", config=config, inputs={"text": {"value": "hello"}})
+    body = {"nodes": [sort, effect("reply", path("nodes.sort.label"))], "auto_reason": True}
+    saved = api.ok("POST", "/workflows", body)
+    [left] = saved["suggested_edges"]
+    assert (saved["canvas"]["edges"], left["outcome"], left["confidence"]) == ([], "refund", 0.6)
+
+
 def test_auto_reason_binds_a_match_by_type_alone_if_asked_to(api):
     body = {"nodes": [START, effect("ask"), SCAN], "auto_reason": True, "min_confidence": 0.5}
     saved = api.ok("POST", "/workflows", body)

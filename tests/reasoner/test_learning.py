@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.canvases import ANALYZE, SCAN, canvas, chain, clone, links, node
+from tests.canvases import ANALYZE, SCAN, canvas, chain, clone, links, loan, node
 from tests.reasoner.support import confidences, external, reason
 
 STAGES = ["fetch", "clean", "enrich", "score", "store"]
@@ -26,7 +26,7 @@ def line(nodes):
 
 @pytest.fixture(scope="module")
 def taught(installation):
-    """A tenant whose workflows each have two pipelines, about different things."""
+    """A tenant with some flowcharts, and workflows that each have two pipelines about different things."""
     api, chance = installation.new_tenant(), random.Random(0)
     for _ in range(16):
         both = [
@@ -34,8 +34,10 @@ def taught(installation):
             for topic in chance.sample(TOPICS, 2)
         ]
         api.create(canvas(both[0] + both[1], line(both[0]) + line(both[1])))
+    for limit in range(8):
+        api.create(loan(limit))
     learnt = api.ok("POST", "/reason/learn")
-    assert (learnt["workflows"], learnt["is_trained"], api.ok("POST", "/reason/learn")) == (16, True, learnt)
+    assert (learnt["workflows"], learnt["is_trained"], api.ok("POST", "/reason/learn")) == (24, True, learnt)
     return api
 
 
@@ -52,7 +54,16 @@ def test_a_dropped_node_is_put_where_it_belongs(taught):
     nodes = pipeline("salaries")
     rest = [edge for edge in line(nodes) if "salaries-enrich" not in edge.values()]
     reply = reason(taught, nodes, rest, node_id="salaries-enrich")
-    assert links(step["edge"] for step in reply["operations"]) == links(line(nodes[1:4]))
+    assert links(step["edge"] for step in reply["operations"] if "edge" in step) == links(line(nodes[1:4]))
+
+
+def test_a_learnt_flowchart_gets_each_outcome_once_and_runs(taught):
+    body = loan() | {"edges": [], "dry_run": {"inputs": {"income": 2, "debt": 1}}}
+    reply = taught.ok("POST", "/reason", body)
+    assert confidences(reply).keys() == set(links(loan()["edges"]))
+    guessed = {edge["outcome"]: edge["confidence"] for edge in reply["suggested_edges"] if edge["outcome"]}
+    assert (guessed.keys(), max(guessed.values()) < 0.7) == ({"yes", "no"}, True)
+    assert reply["dry_run"]["status"] == "succeeded"
 
 
 def test_a_finished_canvas_gets_no_more_edges(taught):

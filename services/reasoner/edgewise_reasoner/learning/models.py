@@ -7,6 +7,7 @@ from uuid import UUID
 
 from cachetools import LRUCache
 from sqlmodel import select
+from threadpoolctl import threadpool_limits
 
 from edgewise.models.common import Notice
 from edgewise_platform.database import Database
@@ -39,6 +40,8 @@ class _Kept:
 
 class Models:
     def __init__(self, database: Database, vectors: Vectors) -> None:
+        # The matrices are small. On a busy machine, threads would spend their time waiting for each other.
+        threadpool_limits(1, "blas")
         self._database, self._vectors = database, vectors
         self._cache: LRUCache[UUID, _Kept] = LRUCache(
             _CACHED_BYTES, getsizeof=lambda kept: min(kept.model.size, _CACHED_BYTES)

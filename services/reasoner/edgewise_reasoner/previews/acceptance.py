@@ -33,6 +33,17 @@ def accept(flow: Flow, chosen: Sequence[Candidate]) -> Accepted:
     return Accepted(after, operations)
 
 
+def drawing(flow: Flow, chosen: Sequence[Candidate]) -> list[Operation]:
+    """As `accept`'s, but quicker: it states every binding but a bundle, even where a save would derive it."""
+    operations: list[Operation] = [AddEdge(op="add_edge", edge=_worded(candidate)) for candidate in chosen]
+    return operations + [
+        SetInput(op="set_input", node_id=candidate.edge.target, name=name, expression=expression)
+        for candidate in chosen
+        for name, expression in candidate.bindings.items()
+        if not flow.nodes[candidate.edge.target].ports.inputs[name].bundle or candidate.is_met_by_any_route
+    ]
+
+
 def _worded(candidate: Candidate) -> Edge:
     return (
         candidate.edge.model_copy(update={"relation_label": candidate.label})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from edgewise.models.common import FieldError, Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions, DryStep
@@ -13,7 +13,6 @@ from edgewise_core.completion import complete
 from edgewise_core.context import RunContext
 from edgewise_core.editing.batch import apply_batch
 from edgewise_core.editing.operations import Operation
-from edgewise_core.expressions import SecretHandle
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
@@ -118,7 +117,7 @@ class _Trace:
     def _shown(self, values: JsonObject | None) -> JsonObject | None:
         if self._bytes > _MOST_BYTES:
             return None
-        shown: JsonObject | None = _with_secret_names(values)
+        shown: JsonObject | None = to_jsonable_python(values)
         self._bytes += len(to_json(shown))
         return shown
 

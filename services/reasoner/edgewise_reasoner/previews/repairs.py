@@ -29,7 +29,7 @@ from edgewise_reasoner.suggestions.matching import Field, assemble, fields_of, p
 
 _TRANSFORMER = "llm-transformer"
 _MOST_REPAIRS = 50
-_MOST_ANCESTORS = 50
+_MOST_ANCESTORS = 20
 _PRINTABLE = {"integer", "number", "boolean"}
 
 
@@ -42,6 +42,7 @@ class _Mender:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self._ids = set(flow.nodes)
+        self._with_outputs = flow.graph.set_of(step.id for step in flow.steps if step.ports.outputs)
 
     def repairs(self, faults: Sequence[Incompatibility]) -> Iterator[Repair]:
         flow = self._flow
@@ -69,13 +70,7 @@ class _Mender:
     def _feeding(self, step: TypedNode) -> Iterator[Repair]:
         if not (unbound := unbound_inputs(step)):
             return
-        graph = self._flow.graph
-        nearest_first = reversed(list(graph.members(self._flow.certainty.ancestors(step.id))))
-        fields = [
-            field
-            for node_id in islice(nearest_first, _MOST_ANCESTORS)
-            for field in fields_of(self._flow.nodes[node_id])
-        ]
+        fields = [field for giver in self._givers_before(step) for field in fields_of(giver)]
         unmapped, used = {}, list(step.node.inputs.values())
         for name, port in unbound.items():
             if expression := next(
@@ -94,6 +89,16 @@ class _Mender:
         if unmapped and (given := self._given_to(step)):
             yield self._transformers(step, unmapped, given)
 
+    def _givers_before(self, step: TypedNode) -> list[TypedNode]:
+        """The nodes with outputs that are sure to have run, latest first."""
+        flow = self._flow
+        found: list[TypedNode] = []
+        remaining = flow.certainty.ancestors(step.id) & self._with_outputs
+        while remaining and len(found) < _MOST_ANCESTORS:
+            found.append(flow.nodes[flow.graph.order[remaining.bit_length() - 1]])
+            remaining ^= flow.graph.bit(found[-1].id)
+        return found
+
     def _given_to(self, step: TypedNode) -> Expression | None:
         """What the nearest nodes with outputs give. Of parents that may not have run, the first that did."""
         flow, graph = self._flow, self._flow.graph
@@ -103,10 +108,8 @@ class _Mender:
             return bundle_of(sure)
         if givers:
             return FirstExpression(first=[bundle_of([giver]) for giver in givers])
-        earlier = [
-            flow.nodes[node_id] for node_id in graph.members(certain) if flow.nodes[node_id].ports.outputs
-        ]
-        return bundle_of(earlier[-1:]) if earlier else None
+        earlier = self._givers_before(step)[:1]
+        return bundle_of(earlier) if earlier else None
 
     def _transformers(self, step: TypedNode, ports: dict[str, Port], given: Expression) -> Repair:
         """One for each input, in a chain that takes over the node's edges and so runs just when it would."""

@@ -24,7 +24,7 @@ class Panel:
     calibration: Array
     """The slope and offset that made their log odds true on workflows that they had not seen."""
     threshold: float
-    """The chance from which suggesting an edge did more good than harm there."""
+    """The chance from which suggesting an edge did more good than harm there, on a canvas with no edges."""
 
     def chances(self, question: Question) -> Array:
         slope, offset = self.calibration

@@ -1,4 +1,4 @@
-"""A network with one hidden layer that scores edges and degrees. It is trained through `beliefs`.
+"""A network with one hidden layer that scores edges and, for `beliefs` to weigh them by, degrees.
 
 For such a model, the gradient of the log likelihood at each score is the chance less the truth, so nothing
 needs to be differentiated through the propagation.
@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from edgewise_reasoner.ranking.arrays import Array, floats
+from edgewise_reasoner.ranking.arrays import Array, floats, sigmoid
 from edgewise_reasoner.ranking.beliefs import GROUPINGS, Scores, chances
 from edgewise_reasoner.ranking.questions import Question
 from edgewise_reasoner.ranking.sketch import DEGREES, degree_marks
@@ -31,6 +31,7 @@ class Regimen:
     input_dropout: float
     decay: float
     rounds: int
+    """Of propagation. With none, each edge is scored by itself and trained to beat its rivals."""
     hidden: int = 48
     hidden_dropout: float = 0.2
     rate: float = 0.006
@@ -41,15 +42,16 @@ class Regimen:
 def predict(networks: Sequence[Weights], question: Question) -> Array:
     """The chance of each pair's edge, by the mean scores of the networks."""
     each = [_forward(weights, _scaled(weights, question))[0] for weights in networks]
-    degrees = {name: np.mean([scores.degrees[name] for scores in each], 0) for name in GROUPINGS}
-    return chances(Scores(np.mean([scores.edges for scores in each], 0), degrees), question, _ROUNDS).edges
+    edges = np.mean([scores.edges for scores in each], 0)
+    degrees = {name: np.mean([scores.degrees[name] for scores in each], 0) for name in each[0].degrees}
+    return chances(Scores(edges, degrees), question, _ROUNDS).edges if degrees else sigmoid(edges)
 
 
 def fit(questions: Sequence[Question], regimen: Regimen, random: np.random.Generator) -> Weights:
     """By Adam, with weight decay and a rate that falls to zero."""
     scales = _scales(Question.joined([questions[at] for at in random.permutation(len(questions))[:500]]))
     questions = [_scaled(scales, question) for question in questions]
-    weights = _initial(questions[0], regimen.hidden, random)
+    weights = _initial(questions[0], regimen, random)
     means, squares = ({name: values * 0 for name, values in weights.items()} for _ in range(2))
     steps = min(
         max(regimen.epochs * len(questions) // regimen.batch, regimen.fewest_steps), regimen.most_steps
@@ -78,7 +80,7 @@ def gradients(weights: Weights, batch: Question, regimen: Regimen, random: np.ra
     )
     mask = kept((len(batch.pairs), regimen.hidden), regimen.hidden_dropout)
     scores, hidden = _forward(weights, batch, mask)
-    believed = chances(scores, batch, regimen.rounds)
+    believed = chances(scores, batch, regimen.rounds) if regimen.rounds else _contest(scores.edges, batch)
     edge = floats(believed.edges - batch.truth)
     inner = np.outer(edge, weights["hidden to edge"]) * (hidden > 0) * mask
     found = {
@@ -90,13 +92,18 @@ def gradients(weights: Weights, batch: Question, regimen: Regimen, random: np.ra
         "pair to edge": batch.pairs.T @ edge,
         "edge bias": edge.sum(keepdims=True),
     }
-    for name, groups in GROUPINGS.items():
-        rows = getattr(batch, name)
-        error = floats(believed.degrees[name]) - degree_marks(
-            np.bincount(getattr(batch, groups), batch.truth, len(rows))
-        )
+    for name, degrees in believed.degrees.items():
+        rows, groups = getattr(batch, name), GROUPINGS[name]
+        error = floats(degrees) - degree_marks(np.bincount(getattr(batch, groups), batch.truth, len(rows)))
         found |= {name: rows.T @ error, f"{name} bias": error.sum(0)}
     return found
+
+
+def _contest(logits: Array, batch: Question) -> Scores:
+    """Half each edge's own chance, and half its share among the sources for its target."""
+    odds, targets = np.exp(logits.clip(-20, 10).astype(float)), batch.targets
+    share = odds / np.bincount(targets, odds)[targets] * np.bincount(targets, batch.truth)[targets]
+    return Scores((sigmoid(logits) + share) / 2, {})
 
 
 def _forward(weights: Weights, question: Question, mask: Array | float = 1.0) -> tuple[Scores, Array]:
@@ -106,12 +113,18 @@ def _forward(weights: Weights, question: Question, mask: Array | float = 1.0) ->
     hidden = np.maximum(hidden, 0) * mask
     scores = Scores(
         hidden @ weights["hidden to edge"] + question.pairs @ weights["pair to edge"] + weights["edge bias"],
-        {name: getattr(question, name) @ weights[name] + weights[f"{name} bias"] for name in GROUPINGS},
+        {
+            name: getattr(question, name) @ weights[name] + weights[f"{name} bias"]
+            for name in GROUPINGS
+            if name in weights
+        },
     )
     return scores, hidden
 
 
-def _initial(example: Question, hidden: int, random: np.random.Generator) -> Weights:
+def _initial(example: Question, regimen: Regimen, random: np.random.Generator) -> Weights:
+    hidden, groupings = regimen.hidden, GROUPINGS if regimen.rounds else {}
+
     def noise(rows: int) -> Array:
         return floats(random.normal(0, 0.3 / rows**0.5, (rows, hidden)))
 
@@ -124,8 +137,8 @@ def _initial(example: Question, hidden: int, random: np.random.Generator) -> Wei
         "hidden to edge": noise(hidden)[0],
         "pair to edge": floats(np.zeros(pairs)),
         "edge bias": floats([-2]),
-        **{name: floats(np.zeros((getattr(example, name).shape[1], DEGREES))) for name in GROUPINGS},
-        **{f"{name} bias": floats(usual) for name, usual in _USUAL_DEGREES.items()},
+        **{name: floats(np.zeros((getattr(example, name).shape[1], DEGREES))) for name in groupings},
+        **{f"{name} bias": floats(_USUAL_DEGREES[name]) for name in groupings},
     }
 
 
@@ -144,4 +157,6 @@ def _scaled(scales: Weights, question: Question) -> Question:
         rows = (getattr(question, name) - scales[f"{name} mean"]) * scales[f"{name} scale"]
         return floats(rows.clip(-_WIDEST_DEVIATION, _WIDEST_DEVIATION))
 
-    return replace(question, **{name: scaled(name) for name in _INPUTS})
+    return replace(
+        question, pairs=scaled("pairs"), nodes=scaled("nodes"), slots=scaled("slots"), gaps=scaled("gaps")
+    )

@@ -41,6 +41,8 @@ class Question:
     across: Array
     """The gap."""
     truth: Array
+    is_blank: bool = False
+    """No edge was given."""
 
     @classmethod
     def joined(cls, questions: Sequence[Self]) -> "Question":
@@ -111,6 +113,7 @@ class Evidence:
             into=sketch.slots.of_pair[sources, targets],
             across=across,
             truth=sketch.edges[sources, targets],
+            is_blank=not edges.any(),
         )
 
 

@@ -23,7 +23,9 @@ FEWEST_WORKFLOWS = 12
 
 _REGIMENS = {
     "canvas": Regimen(batch=8, epochs=7, input_dropout=0.25, decay=1, rounds=3),
-    "node": Regimen(batch=32, epochs=8, input_dropout=0.08, hidden_dropout=0.1, decay=1, rounds=2),
+    "node": Regimen(
+        batch=32, epochs=12, input_dropout=0.15, hidden_dropout=0.1, decay=1, rounds=0, rate=0.008
+    ),
 }
 _FOLDS = 4
 _MOST_DROPPED = 16
@@ -81,10 +83,15 @@ def _panel(folds: list[list[Question]], regimen: Regimen, random: np.random.Gene
     truth = np.concatenate([question.truth for fold in folds for question in fold])
     raw = np.concatenate(answers)
     calibration = _calibration(logit(raw[raw > _WORTH_CALIBRATING]), truth[raw > _WORTH_CALIBRATING])
-    # F1 is highest when exactly those edges are suggested whose chance is above half of that F1.
-    found = truth[np.argsort(-raw)].cumsum()
-    best_f1 = (2 * found / (np.arange(1, len(found) + 1) + truth.sum())).max()
-    return Panel(networks, calibration, float(np.clip(best_f1 / 2, *_THRESHOLDS)))
+    is_blank = np.concatenate([np.full(len(q.truth), q.is_blank) for fold in folds for q in fold])
+    return Panel(networks, calibration, _threshold(raw[is_blank], truth[is_blank]))
+
+
+def _threshold(said: Array, truth: Array) -> float:
+    """F1 is highest when exactly those edges are suggested whose chance is above half of that F1."""
+    found = truth[np.argsort(-said)].cumsum()
+    best_f1 = (2 * found / (np.arange(1, len(found) + 1) + truth.sum())).max(initial=0)
+    return float(np.clip(best_f1 / 2, *_THRESHOLDS))
 
 
 def _calibration(logits: Array, truth: Array) -> Array:

@@ -7,6 +7,7 @@ from edgewise_core.graph import Link
 from edgewise_reasoner.suggestions.candidate import Candidate, Need
 from edgewise_reasoner.suggestions.weighing import Pool
 
+_LIKELY = 0.5
 _MOST_ALTERNATIVES = 10
 """Into a node, and as many out of it."""
 
@@ -31,7 +32,7 @@ def best_ways(pool: Pool, ranked: Sequence[Candidate]) -> list[Candidate]:
     way_in = next((c for c in ranked if c.edge.target == pool.about), None)
     if way_in:
         choice.take([way_in])
-    ways_out = (c for c in ranked if c.edge.source == pool.about and c.confidence >= (pool.threshold or 0.5))
+    ways_out = (c for c in ranked if c.edge.source == pool.about and c.confidence >= _LIKELY)
     any(choice.take([way_out]) for way_out in ways_out)
     return choice.edges
 

@@ -22,7 +22,7 @@ from edgewise_reasoner.advice.prompt import Prompt, write_prompt
 from edgewise_reasoner.advice.vetting import vet
 from edgewise_reasoner.learning.models import Ranker
 from edgewise_reasoner.learning.verdicts import Verdicts
-from edgewise_reasoner.previews.acceptance import accept
+from edgewise_reasoner.previews.acceptance import Accepted, accept, drawing
 from edgewise_reasoner.previews.dry_run import dry_run
 from edgewise_reasoner.previews.repairs import repairs
 from edgewise_reasoner.previews.topologies import topologies
@@ -72,18 +72,17 @@ class Deliberation:
 
     def prompt(self, context_tokens: int) -> Prompt | None:
         """None if there is nothing to ask."""
-        has_choice = self._pool and len(self._flow.steps) > 1
-        return (
-            write_prompt(self._pool, self._chosen, self._goal, context_tokens)
-            if self._pool and has_choice
-            else None
-        )
+        if self._pool is None or len(self._flow.steps) <= 1:
+            return None
+        return write_prompt(self._pool, self._chosen, self._goal, context_tokens)
 
     def heed(self, prompt: Prompt, answer: JsonObject | Notice) -> bool:
         """Whether the language model's answer could be used."""
         pool, warnings = self._pool, self._case.warnings
-        if isinstance(answer, Notice) or pool is None:
-            warnings += [answer] if isinstance(answer, Notice) else []
+        if pool is None:
+            return False
+        if isinstance(answer, Notice):
+            warnings.append(answer)
             return False
         advice = vet(answer, prompt, pool)
         if advice.discarded and not advice.picks:
@@ -107,11 +106,12 @@ class Deliberation:
 
     def reply(self) -> Reasoning:
         case, pool, chosen, options = self._case, self._pool, self._chosen, self._case.options
-        accepted = accept(self._flow, best_ways(pool, chosen) if pool and pool.about else chosen)
-        # One node's alternatives exclude each other, so they are each worded on the canvas as it was.
-        suggestions = (
-            [worded(pool, self._flow if pool.about else accepted.flow, c) for c in chosen] if pool else []
+        # One node's alternatives exclude each other, so they are described on the canvas as it was given.
+        ways = best_ways(pool, chosen) if pool and pool.about else None
+        accepted = (
+            accept(self._flow, chosen) if ways is None else Accepted(self._flow, drawing(self._flow, ways))
         )
+        suggestions = [worded(pool, accepted.flow, candidate) for candidate in chosen] if pool else []
         faults = faulty_edges(accepted.flow, self._doubts)
         reasons = " ".join(suggestion.reason for suggestion in suggestions[:_MOST_REASONS])
         otherwise = "The canvas calls for no further edge." if pool else "Only the given edges were examined."
@@ -119,7 +119,7 @@ class Deliberation:
             **vars(findings(accepted.flow, faults)),
             suggested_edges=suggestions,
             operations=accepted.operations,
-            repairs=repairs(accepted.flow, faults),
+            repairs=[] if ways else repairs(accepted.flow, faults),
             node_classes={step.id: step.ports.node_class for step in self._flow.steps},
             reasoning=self._reasoning or reasons or otherwise,
             confidence=round(fmean(found.confidence for found in suggestions), 3) if suggestions else 0,
@@ -129,8 +129,9 @@ class Deliberation:
         if pool and options.topologies:
             reply.topologies = topologies(pool, chosen, options, case.costs)
         if options.dry_run:
+            tried = accept(self._flow, ways).flow if ways else accepted.flow
             mending = [operation for repair in reply.repairs for operation in repair.operations]
-            reply.dry_run = dry_run(accepted.flow, mending, options.dry_run, case.ref, case.user, case.limits)
+            reply.dry_run = dry_run(tried, mending, options.dry_run, case.ref, case.user, case.limits)
         return reply
 
     def _experience(self) -> Experience | None:

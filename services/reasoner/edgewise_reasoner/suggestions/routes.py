@@ -20,7 +20,7 @@ _UNSAVED = VersionRef("unsaved", 0)
 
 @routes.post("/reason", dependencies=[CANVAS_LIMITS])
 async def reason_about_canvas(caller: Viewer, body: ReasonRequest, reasoner: Reasoner) -> Reasoning:
-    """Stores nothing. The findings, repairs and dry run take the reply's `operations` as applied."""
+    """Stores nothing. When the whole canvas is completed, the findings take the suggestions as accepted."""
     return await _reason(reasoner, caller, await _case(reasoner, caller, assemble(body), body, None))
 
 

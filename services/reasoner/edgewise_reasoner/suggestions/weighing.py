@@ -52,6 +52,11 @@ class Pool:
         found = self._by_link.get(link) or self._weighed(link, list(self._without_reason(link)))
         return best_first(found, self.flow.graph.rank)
 
+    def link_chance(self, link: Link) -> float:
+        """Whichever outcome the edge names."""
+        by_outcome = {c.edge.outcome: c.confidence for c in reversed(self.candidates_for(link))}
+        return sum(by_outcome.values())
+
     def has_namesake(self, target: TypedNode, name: str) -> bool:
         """Whether a node that could come before the target has an output of this input's name and type."""
         providers = self._typed.matcher.binder.providers(target.ports.inputs[name], name)
@@ -84,8 +89,9 @@ class Pool:
             if own >= _PERFECT and not experience.can_overrule(link):
                 chance = max(chance, own)
         chance = min(self._verdicts.adjust(link, chance), DIRECT_CONFIDENCE + 0.01)
-        ceiling = FOR_A_PERSON if self._typed.openings.would_widen(*link) else 1
         candidates = self._with_outcomes(link, candidates)
+        guesses_outcome = len({candidate.edge.outcome for candidate in candidates}) > 1
+        ceiling = FOR_A_PERSON if guesses_outcome or self._typed.openings.would_widen(*link) else 1
         weighed = []
         for candidate, share in zip(candidates, self._shares(link, candidates, own), strict=True):
             confidence = (
@@ -118,8 +124,3 @@ class Pool:
         weights = portions([self._typed.affinity.of(*link, outcome) for outcome in outcomes])
         scale = 1 if self.threshold is not None or not own else max(weights)  # `own` is already one outcome's
         return [weights[outcomes.index(candidate.edge.outcome)] / scale for candidate in candidates]
-
-    def link_chance(self, link: Link) -> float:
-        """Whichever outcome the edge names."""
-        by_outcome = {c.edge.outcome: c.confidence for c in reversed(self.candidates_for(link))}
-        return sum(by_outcome.values())
