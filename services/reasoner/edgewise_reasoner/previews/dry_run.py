@@ -21,7 +21,7 @@ from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import Setup
-from edgewise_core.values import Json, JsonObject
+from edgewise_core.values import JsonObject
 from edgewise_platform.refusals import Invalid
 
 _MOST_STEPS = 500
@@ -120,11 +120,3 @@ class _Trace:
         shown: JsonObject | None = to_jsonable_python(values)
         self._bytes += len(to_json(shown))
         return shown
-
-
-def _with_secret_names(value: Json) -> Json:
-    if isinstance(value, SecretHandle):
-        return {"secret": value.secret}
-    if isinstance(value, dict):
-        return {key: _with_secret_names(item) for key, item in value.items()}
-    return list(map(_with_secret_names, value)) if isinstance(value, list) else value
