@@ -31,6 +31,7 @@ class Experience:
         self._about = self._numbers[about] if about else None
         self._precedent = precedent = Precedent(sketch(flow, steps, goal, embed), model.memory)
         self._joined, self._met = precedent.type_record
+        self._is_known = precedent.same_type.sum(0) > _CANVAS_COUNTS_FOR
         self.threshold: float | None = None
         """From which chance an edge is worth suggesting. None if only counts of types are used."""
         self._chances = self._joined / (self._met + _CANVAS_COUNTS_FOR) * precedent.sketch.allowed
@@ -55,8 +56,8 @@ class Experience:
         return float(min(chance, 1))
 
     def can_overrule(self, link: Link) -> bool:
-        """Whether it has seen enough of these two types to doubt a direct match."""
-        return self.threshold is not None and bool(self._met[self._pair(link)] > _CANVAS_COUNTS_FOR)
+        """Whether it has seen enough nodes of each of these two types to doubt a direct match."""
+        return self.threshold is not None and bool(self._is_known[list(self._pair(link))].all())
 
     def likely_links(self) -> Iterator[Link]:
         chances, about = self._chances, self._about
