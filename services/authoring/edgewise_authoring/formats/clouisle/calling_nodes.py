@@ -6,10 +6,11 @@ from urllib.parse import unquote_plus
 
 from pydantic import Field
 
+from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.literals import parsed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Text, either
-from edgewise_authoring.formats.clouisle.step import REFERENCE, Settings, Step, given, offering
+from edgewise_authoring.formats.clouisle.step import REFERENCE, Settings, Step, offering
 from edgewise_authoring.formats.credentials import is_credential, set_aside
 from edgewise_core.values import Json, JsonObject
 

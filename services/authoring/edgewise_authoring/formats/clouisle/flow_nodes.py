@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.branching import Test, combined
 from edgewise_authoring.formats.clouisle.literals import json_type, schema_of, typed
 from edgewise_authoring.formats.clouisle.names import Offer
@@ -11,7 +12,6 @@ from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, V
 from edgewise_authoring.formats.clouisle.step import (
     Settings,
     Step,
-    given,
     helper_id,
     joined,
     offering,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.flow_nodes import Comment, Exit, SubWorkflow
 from edgewise_authoring.formats.clouisle.records import Link
-from edgewise_authoring.formats.clouisle.step import Settings, given
+from edgewise_authoring.formats.clouisle.step import Settings
 from edgewise_core.canvas import ERROR
 from edgewise_core.values import JsonObject
 

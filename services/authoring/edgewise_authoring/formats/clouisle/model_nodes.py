@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.literals import json_type, parsed, typed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, Variable, either
-from edgewise_authoring.formats.clouisle.step import Settings, Step, given, offering
+from edgewise_authoring.formats.clouisle.step import Settings, Step, offering
 from edgewise_core.paths import Part
 from edgewise_core.values import Json, JsonObject
 

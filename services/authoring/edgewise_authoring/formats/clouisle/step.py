@@ -171,7 +171,3 @@ def offering(node_id: str, *same: str, renamed: dict[str, tuple[Part, ...]] | No
     """Outputs that keep their names, and others with the path to each inside the node's outputs."""
     paths = {name: (name,) for name in same} | (renamed or {})
     return Offer({name: Path.of("nodes", node_id, *parts) for name, parts in paths.items() if name})
-
-
-def given(**fields: Json) -> JsonObject:
-    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}

@@ -1,10 +1,10 @@
 """A whole Clouisle file as a canvas."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.building import given, refuse_repeated
 from edgewise_authoring.formats.clouisle.data_nodes import VariableAssignment
 from edgewise_authoring.formats.clouisle.flow_nodes import UserInput
 from edgewise_authoring.formats.clouisle.kinds import settings_of
@@ -12,7 +12,7 @@ from edgewise_authoring.formats.clouisle.links import edges_of
 from edgewise_authoring.formats.clouisle.literals import schema_of
 from edgewise_authoring.formats.clouisle.names import Names
 from edgewise_authoring.formats.clouisle.records import Box, Resource, definition_in
-from edgewise_authoring.formats.clouisle.step import Settings, Step, Work, given
+from edgewise_authoring.formats.clouisle.step import Settings, Step, Work
 from edgewise_authoring.formats.format import Translation
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
@@ -23,7 +23,6 @@ from edgewise_core.paths import Part, Path
 from edgewise_core.sources import Sources
 from edgewise_core.values import JsonObject, as_text
 from edgewise_platform.intake import refuse_oversized
-from edgewise_platform.refusals import Invalid
 
 _OF_THE_EDITOR = ("schema_version", "viewport")
 _STACKED_BY = 70
@@ -55,9 +54,7 @@ class _Translator:
     def __init__(self, file: Resource) -> None:
         self.file = file
         self._drawing = drawing = file.definition or file
-        for node_id, times in Counter(box.id for box in drawing.nodes).most_common(1):
-            if times > 1:
-                raise Invalid("invalid_file", f"{times} nodes have the id {node_id!r}. Give each its own.")
+        refuse_repeated(box.id for box in drawing.nodes)
         at: list[Part] = ["definition", "nodes"] if file.definition else ["nodes"]
         self._settings = {box.id: settings_of(box, [*at, i]) for i, box in enumerate(drawing.nodes)}
         entry = next((each for each in self._settings.values() if isinstance(each, UserInput)), UserInput())

@@ -70,9 +70,11 @@ class Signature:
                 self.name, *effects, inputs if isinstance(inputs, str) else dictionary(inputs.items())
             )
         if isinstance(inputs, str):
+            defaults = {
+                key: each.default for key, each in self.parameters.items() if each.default != "MISSING"
+            }
             inputs = {
-                key: call(f"{inputs}.get", literal(key), each.default)
-                for key, each in self.parameters.items()
+                key: call("find", inputs, literal(key), default=defaults.get(key)) for key in self.parameters
             }
         return call(
             self.name, *effects, *(f"{self.parameters[key].name}={code}" for key, code in inputs.items())
