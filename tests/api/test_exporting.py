@@ -108,3 +108,11 @@ def test_python_of_a_draft_is_refused_by_node(api):
     workflow = api.create(canvas([node("cut", "trim", ports={})]))
     problem = api.refused(422, "invalid_workflow", "GET", f"{workflow}/export?format=python")
     assert [each["node_id"] for each in problem["diagnostics"]] == ["cut"]
+
+
+def test_a_copy_beside_its_original_calls_the_same_sub_workflow(api):
+    child = api.create(loan())
+    parent = api.create(canvas([call("ask", child.rpartition("/")[2], income=value(10), debt=value(3))]))
+    for workflow in (child, parent):
+        copy = api.ok("POST", "/imports", api.get(f"{workflow}/export").content)
+        assert copy["canvas"] == api.ok("GET", workflow)["canvas"]

@@ -62,9 +62,14 @@ async def import_file(  # noqa: PLR0913
     authorship = Authorship(change_reason=f"Imported from a file in the {file_format.name} format")
 
     wanted = [origin_id] if origin_id and is_workflow_id(origin_id) else []
+    original = None
     for candidate in [workflow_id] if workflow_id else [*wanted, new_workflow_id()]:
         async with writing(authoring, caller, candidate) as writer:
             if writer.row and not workflow_id:
+                # An exact copy must not draw later callers away from its original.
+                original = (
+                    candidate if not writer.row.archived_at and await writer.previous() == canvas else None
+                )
                 continue
             await writer.check_base(base_of(None, if_match))
             response.status_code = 200 if writer.row else 201
@@ -76,7 +81,7 @@ async def import_file(  # noqa: PLR0913
                 saved = await writer.save(relinked, authorship, Cause("import"))
                 losses += [_HISTORY_NOT_KEPT] if translation.history[1:] else []
             if origin_id and is_name(origin_id):
-                writer.existing.origin_id, writer.existing.imported_at = origin_id, await writer.now()
+                await _remember_origin(writer, original or candidate, origin_id)
             imported = Imported(**vars(saved), format=file_format.name, losses=losses)
             if attempt:
                 await attempt.record(writer.transaction, imported)
@@ -113,6 +118,11 @@ def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
     except TooDeep:
         raise too_deep(limits) from None
     return file_format, translation
+
+
+async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> None:
+    row = await writer.transaction.get_one(WorkflowRow, (writer.caller.tenant_id, workflow_id))
+    row.origin_id, row.imported_at = origin_id, await writer.now()
 
 
 async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
