@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise_core.expressions import Budget
 from edgewise_core.jinja import fuel
 from edgewise_core.jinja.rendering import compile_template
+from edgewise_core.limits import Limits
 from edgewise_core.values import NodeFailure
 from tests.canvases import canvas, end, node, path
 from tests.core.support import diagnostics, run
@@ -189,3 +191,34 @@ def test_a_failure_names_its_line_and_cause():
 )
 def test_mistakes_are_named_on_save(source, code, words):
     assert [found.code for found in diagnostics(templating(source)) if words in found.message] == [code]
+
+
+@pytest.mark.parametrize(
+    ("source", "needed"),
+    [
+        ("{% if v %}{% set a = 1 %}{% else %}{% set a %}2{% endset %}{% endif %}{{ a }}", "v"),
+        ("{% if v %}{% set a = 1 %}{% elif w %}{% else %}{% set a = 2 %}{% endif %}{{ a }}", "avw"),
+        ("{% if v %}{% set a = 1 %}{% endif %}{{ a }}", "av"),
+        ("{% if v %}{% set a = a + 1 %}{% else %}{% set a = 2 %}{% endif %}", "av"),
+        ("{% for a in a %}{% set b = 1 %}{% endfor %}{{ b }}", "ab"),
+    ],
+)
+def test_a_name_that_every_branch_sets_needs_no_input(source, needed):
+    assert compile_template(source, trim_blocks=False).needed == set(needed)
+
+
+def test_the_templates_of_a_run_share_a_budget():
+    def result(count):
+        config = {"source": "{% for _ in range(100) %}.{% endfor %}"}
+        nodes = [node(f"t{number}", "template", config=config) for number in range(count)]
+        return run(canvas([*nodes, end()]), limits=Limits(max_template_fuel=2000)).result
+
+    assert "max_template_fuel" in result(30).message
+    assert result(2).outcome == "ok"
+
+
+def test_the_run_pays_for_the_inputs_that_a_template_is_handed():
+    first = compile_template("{{ v[0] }}", trim_blocks=False)
+    assert first.render({"v": [1], "unread": [1] * 9000}, 100, Budget(100)) == "1"
+    with pytest.raises(NodeFailure, match="max_template_fuel"):
+        first.render({"v": [1] * 9000}, 100, Budget(100))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, NamedTuple, Protocol, TypeAlias
+from typing import Annotated, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
@@ -21,6 +21,22 @@ class Scope(Protocol):
 
     def read(self, path: Path) -> Json:
         """The value at a path, or MISSING."""
+
+
+@dataclass(slots=True)
+class Budget:
+    """The fuel that all the templates of a run share."""
+
+    most: int
+    spent: int = 0
+
+
+@runtime_checkable
+class Budgeted(Protocol):
+    """A scope within a run. One that only tries a node out has no budget."""
+
+    @property
+    def budget(self) -> Budget: ...
 
 
 class Read(NamedTuple):

@@ -9,5 +9,6 @@ class Limits(BaseModel):
     max_nesting: PositiveInt = 64
     max_rounds: PositiveInt = 10_000
     max_steps: PositiveInt = 100_000
+    max_template_fuel: PositiveInt = 20_000_000
     max_value_bytes: PositiveInt = 4_000_000
     max_call_depth: PositiveInt = 16

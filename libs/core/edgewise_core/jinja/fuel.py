@@ -5,6 +5,7 @@ from contextvars import ContextVar
 
 from jinja2 import Undefined
 
+from edgewise_core.expressions import Budget
 from edgewise_core.values import Json, NodeFailure
 
 FUEL = 1_000_000
@@ -19,14 +20,26 @@ def over_limit(what: str) -> NodeFailure:
 
 
 class Tank:
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget | None) -> None:
+        self._budget = budget
         self._left = FUEL
         self._calls = 0
 
     def spend(self, units: int) -> None:
-        self._left -= max(units, 0)
-        if self._left < 0:
+        if units <= 0:
+            return
+        if units > self._left:  # the work is never done, so the run does not pay for it
             raise over_limit(f"used up its {FUEL:,} units of fuel")
+        self._left -= units
+        self.charge_run(units)
+
+    def charge_run(self, units: int) -> None:
+        if budget := self._budget:
+            budget.spent += units
+            if budget.spent > budget.most:
+                raise over_limit(
+                    f"used up the run's {budget.most:,} units of fuel (the limit max_template_fuel)"
+                )
 
     def spend_on_text(self, characters: int) -> None:
         self.spend(characters // CHARACTERS_PER_UNIT)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from edgewise_core.canvas import ERROR, OK, Edge
 from edgewise_core.catalog import TypedNode
 from edgewise_core.context import RunContext
+from edgewise_core.expressions import Budget
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.declaration import Finished
@@ -247,6 +248,10 @@ class View:
     @property
     def max_value_bytes(self) -> int:
         return self.frame.run.limits.max_value_bytes
+
+    @property
+    def budget(self) -> Budget:
+        return self.frame.run.gauge.budget
 
     def read(self, path: Path) -> Json:
         if self.state and path.root == "state":

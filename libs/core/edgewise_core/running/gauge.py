@@ -1,6 +1,6 @@
-"""Keeps a run's values within the limits."""
+"""Keeps a run's values, and the work of its templates, within the limits."""
 
-from edgewise_core.expressions import value_too_large
+from edgewise_core.expressions import Budget, value_too_large
 from edgewise_core.limits import Limits
 from edgewise_core.values import Json, NodeFailure, TooDeep
 
@@ -16,6 +16,7 @@ class Gauge:
     """
 
     def __init__(self, limits: Limits) -> None:
+        self.budget = Budget(limits.max_template_fuel)
         self._limits = limits
         self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
 

@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 
 from edgewise_core.canvas import Node
 from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.expressions import Scope
+from edgewise_core.expressions import Budgeted, Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject
@@ -31,7 +31,7 @@ class Template(PureConfig):
         return compile_template(self.source, trim_blocks=self.trim_blocks)
 
     def findings(self, node: Node) -> Iterator[Diagnostic]:
-        if unbound := sorted(self._compile().variables - node.inputs.keys()):
+        if unbound := sorted(self._compile().needed - node.inputs.keys()):
             yield Place(node.id, "config.source").warning(
                 "unbound_variable",
                 f"The template of {node.title} reads {', '.join(unbound[:10])}, which no input gives.",
@@ -39,7 +39,8 @@ class Template(PureConfig):
             )
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
-        return Finished({"output": self._compile().render(inputs, scope.max_value_bytes)})
+        budget = scope.budget if isinstance(scope, Budgeted) else None
+        return Finished({"output": self._compile().render(inputs, scope.max_value_bytes, budget)})
 
 
 TEMPLATE = NodeType(
