@@ -2,6 +2,7 @@ import io
 import sys
 import zipfile
 
+import docx
 import pytest
 
 from edgewise_platform.extraction.documents import ExtractionError, format_of
@@ -115,3 +116,50 @@ async def test_a_worker_is_stopped_at_its_bounds(program, seconds, error):
         await run_bounded(
             [sys.executable, "-S", "-c", program], b"a" * 10**6, seconds=seconds, max_output_bytes=10**5
         )
+
+
+MERGED = "| a | b | c |\n| --- | --- | --- |\n| x | x | 1 |\n| y | 2 | 3 |\n| y | 4 | 5 |"
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (
+            """<table><thead><tr><th rowspan=9>a<th>b<th colspan=99>c<tbody><tr><td colspan=2>x<td>1
+            <tr><td rowspan=0>y<td colspan=no>2<td>3<tr><td>4<td>5</table>""",
+            MERGED,
+        ),
+        ("<ol start=4><li>a<li hidden>b<li>c<li value=9>d</ol>", "4. a\n5. c\n9. d"),
+        ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
+    ],
+)
+def test_html_keeps_its_columns_and_numbers(page, text):
+    assert text_of(page.encode(), "a.html") == text
+
+
+def test_merged_cells_of_a_docx_stay_under_their_headings():
+    document, written = docx.Document(), io.BytesIO()
+    table = document.add_table(4, 3)
+    table.cell(1, 0).merge(table.cell(1, 1))
+    table.cell(2, 0).merge(table.cell(3, 0))
+    for row, texts in zip(table.rows, ("abc", "xx1", "y23", "y45"), strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    document.save(written)
+    assert text_of(written.getvalue()) == MERGED
+
+
+def test_csv_rows_are_as_wide_as_the_widest():
+    table = '| Fees |  |\n| --- | --- |\n| a b | 5" |\n| c |  |'
+    assert text_of(b'Fees\n"a\nb",5"\nc', "a.csv") == table
+
+
+@pytest.mark.parametrize("later", [b"3,4\n", b'3,"four"\n'])
+def test_an_unclosed_quote_is_named_by_its_line(later):
+    with pytest.raises(ExtractionError, match="line 2 is not closed"):
+        text_of(b'a,b\n1,"two\n' + later, "a.csv")
+
+
+@pytest.mark.parametrize("text", ["Zoë", "Заявка на кредит", "贷款申请"])
+def test_a_stray_byte_spoils_only_itself(text):
+    assert text_of(text.encode() + b"\xff.") == f"{text}\N{REPLACEMENT CHARACTER}."

@@ -1,11 +1,14 @@
-"""HTML, as the text that a reader of the page sees."""
+"""HTML, as the text of its body. Styles are not applied."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 from lxml import etree, html
 
 from edgewise_platform.extraction.documents import Extracted, too_long
-from edgewise_platform.extraction.plain import decode, markdown_table
+from edgewise_platform.extraction.plain import decode
+from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _UNSEEN = frozenset({"head", "script", "style", "template", "noscript", "svg", "iframe", "object"})
 _PARAGRAPHS = frozenset(
@@ -25,7 +28,7 @@ def read_html(content: bytes, max_characters: int) -> Extracted:
     root = etree.fromstring(source.encode(errors="replace"), parser) if source.strip() else None
     if root is None:
         return Extracted("", "html", encoding=encoding)
-    text = _laid_out(_text_of(root))
+    text = _laid_out(_text_of(root, max_characters))
     if len(text) > max_characters:
         raise too_long(max_characters)
     return Extracted(text, "html", " ".join(root.findtext("head/title", "").split()) or None, None, encoding)
@@ -44,19 +47,58 @@ def _verbatim(text: str) -> str:
     return _PARAGRAPH + text.expandtabs(4).replace("\n", _SPACE + "n").replace(" ", _SPACE + "s") + _PARAGRAPH
 
 
-def _text_of(element: html.HtmlElement) -> str:
+def _is_seen(element: html.HtmlElement) -> bool:
+    return element.tag not in _UNSEEN and element.get("hidden") is None
+
+
+def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") -> str:
     tag = element.tag
-    if tag in _UNSEEN or element.get("hidden") is not None:
+    if not _is_seen(element):
         return ""
     if tag == "pre":
         return _verbatim(element.text_content().strip("\n"))
     if tag == "table" and element.find(".//table") is None:  # one that holds others is only a layout
-        rows = ([_laid_out(_text_of(cell)) for cell in row.iter("td", "th")] for row in element.iter("tr"))
-        return "".join(map(_text_of, element.iter("caption"))) + _verbatim(markdown_table(rows))
-    inner = (element.text or "") + "".join(_text_of(child) + (child.tail or "") for child in element)
+        captions = "".join(_text_of(caption, max_characters) for caption in element.iter("caption"))
+        rows = unmerged(_rows(element, max_characters), max_characters)
+        return captions + _verbatim(markdown_table(rows, max_characters))
+    markers = dict(_numbered(element)) if tag == "ol" else {}
+    inner = (element.text or "") + "".join(
+        _text_of(child, max_characters, markers.get(child, "-")) + (child.tail or "") for child in element
+    )
     if re.fullmatch("h[1-6]", tag):
         return f"{_PARAGRAPH}{'#' * int(tag[1])} {_GAP.sub(' ', inner)}{_PARAGRAPH}"
     if tag == "li":
-        return f"{_LINE}- {inner.strip().strip(_PARAGRAPH + _LINE)}{_LINE}"
+        return f"{_LINE}{marker} {inner.strip().strip(_PARAGRAPH + _LINE)}{_LINE}"
     around = _PARAGRAPH if tag in _PARAGRAPHS else _LINE if tag in _LINES else ""
     return around + inner + around
+
+
+def _numbered(ordered: html.HtmlElement) -> Iterator[tuple[html.HtmlElement, str]]:
+    items = list(filter(_is_seen, ordered.findall("li")))
+    first, step = (1, 1) if ordered.get("reversed") is None else (len(items), -1)
+    number = _integer(ordered, "start", first)
+    for item in items:
+        number = _integer(item, "value", number)
+        yield item, f"{number}."
+        number += step
+
+
+def _rows(table: html.HtmlElement, max_characters: int) -> Iterator[list[Cell]]:
+    """A cell ends with its section at the latest, and a rowspan of 0 reaches that far."""
+    for _, section in groupby(filter(_is_seen, table.iter("tr")), key=lambda row: row.getparent()):
+        rows = list(section)
+        for number, row in enumerate(rows):
+            left = len(rows) - number
+            yield [
+                Cell(
+                    _laid_out(_text_of(cell, max_characters)),
+                    max(_integer(cell, "colspan", 1), 1),
+                    min(max(_integer(cell, "rowspan", 1) or left, 1), left),
+                )
+                for cell in filter(_is_seen, row.iter("td", "th"))
+            ]
+
+
+def _integer(element: html.HtmlElement, attribute: str, default: int) -> int:
+    found = re.match(r"\s*([-+]?[0-9]{1,9})", element.get(attribute, ""))
+    return int(found[1]) if found else default

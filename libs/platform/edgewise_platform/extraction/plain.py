@@ -1,15 +1,16 @@
-"""Text in any common encoding, and tables."""
+"""Text in any common encoding, and CSV."""
 
 import csv
 import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
+from edgewise_platform.extraction.tables import markdown_table
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 50
@@ -31,6 +32,13 @@ def decode(content: bytes, declared: str | None = None) -> tuple[str, str]:
 
 
 def _guess_encoding(content: bytes) -> str:
+    if (marked := json.detect_encoding(content)) in ("utf-8-sig", "utf-16", "utf-32"):
+        return marked
+    # Other encodings seldom form a UTF-8 sequence by chance, so this is UTF-8 with some damage.
+    sound = content.decode(errors="ignore")
+    stray_bytes = len(content) - len(sound.encode())
+    if len(sound) - len(sound.encode("ascii", errors="ignore")) >= stray_bytes > 0:
+        return "utf-8"
     # In western text, letters beyond ASCII come singly or in pairs. Detectors often mistake a short one.
     sample = content[:100_000]
     beyond_ascii = re.findall(rb"[\x80-\xff]+", sample)
@@ -48,7 +56,7 @@ def read_text(content: bytes, _max_characters: int) -> Extracted:
     return Extracted(text, "text", encoding=encoding)
 
 
-def read_csv(content: bytes, _max_characters: int) -> Extracted:
+def read_csv(content: bytes, max_characters: int) -> Extracted:
     text, encoding = decode(content)
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's way of naming the delimiter
         delimiter, text = stated[1], text[stated.end() :]
@@ -56,29 +64,33 @@ def read_csv(content: bytes, _max_characters: int) -> Extracted:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
-        table = markdown_table(_rows(text, delimiter))
+        table = markdown_table(_whole_rows(text, delimiter), max_characters)
     except csv.Error as error:
         raise ExtractionError("broken_document", f"The CSV cannot be read: {error}.") from None
     return Extracted(table, "csv", encoding=encoding)
 
 
-def _rows(text: str, delimiter: str) -> Iterable[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _rows(text: str, delimiter: str, *, strict: bool = False) -> Iterable[list[str]]:
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+
+
+def _whole_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    """Stray quotes are borne within a line. Across lines, one would make a cell of the rows after it."""
+    lines, start = io.StringIO(text, newline="").readlines(), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        if reader.line_num > start + 1:
+            try:
+                list(_rows("".join(lines[start : reader.line_num]), delimiter, strict=True))
+            except csv.Error:
+                raise csv.Error(f"a quote in line {start + 1:,} is not closed") from None
+        start = reader.line_num
+        yield row
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, int]:
     """How many of the first rows it splits alike, and into how many cells."""
     widths = Counter(len(row) for row in islice(_rows(text[:100_000], delimiter), _SAMPLE_ROWS) if row[1:])
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-
-def markdown_table(rows: Iterable[Sequence[str]]) -> str:
-    """Empty rows are left out, and the first of the others is the heading."""
-    lines = []
-    for row in rows:
-        cells = [" ".join(cell.split()).replace("|", "\\|") for cell in row]
-        if any(cells):
-            lines.append(f"| {' | '.join(cells)} |")
-            if len(lines) == 1:
-                lines.append("|" + " --- |" * len(cells))
-    return "\n".join(lines)

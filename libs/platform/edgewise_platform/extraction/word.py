@@ -10,7 +10,7 @@ from docx.oxml.ns import qn
 from lxml.etree import _Element as Element
 
 from edgewise_platform.extraction.documents import Extracted, unsupported
-from edgewise_platform.extraction.plain import markdown_table
+from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _PARAGRAPH, _TABLE, _TEXT = qn("w:p"), qn("w:tbl"), qn("w:t")
 _CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
@@ -18,14 +18,14 @@ _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallba
 _UNSEEN = frozenset({qn("w:pPr"), qn("w:del"), qn("w:moveFrom"), _FALLBACK})
 
 
-def read_docx(content: bytes, _max_characters: int) -> Extracted:
+def read_docx(content: bytes, max_characters: int) -> Extracted:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if not any(name.startswith("word/") for name in archive.namelist()):
             raise unsupported("a ZIP archive, a spreadsheet or a presentation")
     document = docx.Document(io.BytesIO(content))
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
     blocks = [
-        _table(block) if block.tag == _TABLE else _paragraph(block, styles)
+        _table(block, max_characters) if block.tag == _TABLE else _paragraph(block, styles)
         for block in _outermost(document.element.body, _PARAGRAPH, _TABLE)
     ]
     return Extracted("\n\n".join(filter(None, blocks)), "docx", document.core_properties.title or None)
@@ -58,7 +58,26 @@ def _paragraph(paragraph: Element, styles: dict[str, str]) -> str:
     return f"- {text}" if is_item else text
 
 
-def _table(table: Element) -> str:
-    return markdown_table(
-        [_text(cell) for cell in _outermost(row, qn("w:tc"))] for row in _outermost(table, qn("w:tr"))
-    )
+def _table(table: Element, max_characters: int) -> str:
+    above: dict[int, str] = {}
+    rows = [list(_cells(row, above)) for row in _outermost(table, qn("w:tr"))]
+    return markdown_table(unmerged(rows, max_characters), max_characters)
+
+
+def _cells(row: Element, above: dict[int, str]) -> Iterator[Cell]:
+    """`above` keeps each column's last text, for a cell that is merged with the one over it."""
+    if column := _count(row, "w:trPr", "w:gridBefore"):
+        yield Cell("", column)
+    for cell in _outermost(row, qn("w:tc")):
+        merge = cell.find(f"{qn('w:tcPr')}/{qn('w:vMerge')}")
+        goes_on = merge is not None and merge.get(qn("w:val")) != "restart"
+        above[column] = _text(cell) or (above.get(column, "") if goes_on else "")
+        columns = _count(cell, "w:tcPr", "w:gridSpan") or 1
+        yield Cell(above[column], columns)
+        column += columns
+
+
+def _count(element: Element, *path: str) -> int:
+    found = element.find("/".join(map(qn, path)))
+    written = "" if found is None else found.get(qn("w:val"), "")
+    return int(written[:9]) if written.isdecimal() else 0
