@@ -4,6 +4,7 @@ import re
 from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
+from urllib.parse import parse_qsl
 
 from edgewise_core import schemas
 from edgewise_core.nodes.models.agent import Agency, AgentTool
@@ -29,7 +30,20 @@ class Offer:
     async def use(self, call: EffectCall, arguments: JsonObject) -> ToolResult:
         if self.allowed is not None and (others := arguments.keys() - {*self.allowed, *self.fixed}):
             raise NodeFailure("invalid_arguments", f"The tool takes no argument {preview(min(others))}.")
+        # A request's query is added to that of its URL, and many servers take the last of two values.
+        chosen = {name: value for name, value in arguments.items() if name not in self.fixed}
+        if twice := _query_keys(chosen) & _query_keys(self.fixed):
+            raise NodeFailure("invalid_arguments", f"The query parameter {preview(min(twice))} is fixed.")
         return await self.source.use(call, self.name, arguments | self.fixed)
+
+
+def _query_keys(arguments: JsonObject) -> set[str]:
+    """As the most lenient servers read them, to which `ID` and `id[]` are `id`."""
+    url, query = arguments.get("url"), arguments.get("query")
+    in_url = url.partition("#")[0].partition("?")[2] if isinstance(url, str) else ""
+    keys = [key for key, _ in parse_qsl(in_url, keep_blank_values=True)]
+    keys += query if isinstance(query, dict) else ()
+    return {re.sub(r"\[\d*\]$", "", key.strip()).casefold() for key in keys}
 
 
 async def open_offers(toolbox: Toolbox, call: EffectCall, stack: AsyncExitStack) -> dict[str, Offer]:
