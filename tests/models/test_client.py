@@ -83,7 +83,7 @@ def test_where_a_stream_is_cut_changes_nothing(parts, data):
 
 
 async def test_a_server_that_cannot_stream_is_understood(model, chat):
-    model.will(Sends({"choices": [{"message": {"content": "At once"}, "finish_reason": "stop"}]}))
+    model.will(Sends({"choices": [{"message": {"content": "At once"}}]}))
     assert (await chat()).text == "At once"
 
 
@@ -126,6 +126,10 @@ async def test_passing_faults_are_retried_a_bounded_number_of_times(model, chat)
         (fails(500), "model_unavailable"),
         (Sends(b"", 307, {"Location": "/elsewhere"}), "model_bad_response"),
         (Sends(gzip.compress(b"{}"), headers={"Content-Encoding": "gzip"}), "model_bad_response"),
+        (Sends(b"<html>Sign in</html>", headers={"Content-Type": "text/html"}), "model_bad_response"),
+        (Sends({"status": "ok"}), "model_bad_response"),
+        (Says("The dose is 1", finish_reason="error"), "model_interrupted"),
+        (Says("The dose is 1", finish_reason="abort"), "model_interrupted"),
         (Says(refusal="I cannot help with that."), "model_refused"),
         (Says("Well", finish_reason="content_filter"), "model_refused"),
     ],

@@ -51,9 +51,8 @@ class Shape:
                 return [system(f"{text}\n\n{rule}"), *rest]
         return [system(rule), *messages]
 
-    def read(self, text: str) -> Json:
+    def checked(self, value: Json) -> Json:
         """Raises ValueError with what to tell the model."""
-        value = parse_answer(text)
         if self._is_echo(value):
             raise ValueError("it is the schema itself, not a value that fits the schema")
         if violations := self._checker.violations(value):

@@ -7,6 +7,8 @@ from edgewise_platform.llm.replies import ChatReply, Token, ToolCall
 from edgewise_platform.llm.thinking import ThinkingFilter
 from edgewise_platform.llm.wire import CallPart, Chunk
 
+_GIVEN_UP = frozenset({"error", "abort", "aborted", "cancelled", "canceled", "insufficient_system_resource"})
+
 
 class Assembly:
     def __init__(self) -> None:
@@ -53,6 +55,9 @@ class Assembly:
             raise ModelError("model_refused", f"The model refused: {preview(refusal, 300)}", raw=refusal)
         if self.finish_reason == "content_filter":
             raise ModelError("model_refused", "The server's content filter stopped the reply.", raw=self.raw)
+        if self.finish_reason.lower() in _GIVEN_UP:
+            message = f"The model's reply broke off: its server ended it with {self.finish_reason!r}."
+            raise ModelError("model_interrupted", message, raw=self.raw)
         return ChatReply(
             text="".join(self._answer),
             reasoning="".join(self._reasoning).strip() or self._filter.reasoning,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 from edgewise.models.usage import Usage
 from edgewise_core.values import Json, JsonObject, preview
 from edgewise_platform.llm import wire
-from edgewise_platform.llm.answers import Shape
+from edgewise_platform.llm.answers import Shape, parse_answer
 from edgewise_platform.llm.assembly import Assembly
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
@@ -92,16 +92,19 @@ class ModelClient:
         options: ChatOptions = _DEFAULTS,
         *,
         attempts: int = 3,
+        convert: Callable[[Json], Json] | None = None,
         check: Callable[[Json], None] | None = None,
     ) -> Structured:
         """A value that fits the schema. A model that gives none is told why, and asked again.
 
-        `check` may reject a value further, by raising ValueError with the reason.
+        `convert` is given the value before it is held to the schema. `check` may reject it further, by
+        raising ValueError with the reason.
         """
         shape = Shape(schema)
 
         def read(text: str) -> Json:
-            value = shape.read(text)
+            value = parse_answer(text)
+            value = shape.checked(convert(value) if convert else value)
             if check:
                 check(value)
             return value
@@ -155,9 +158,11 @@ class ModelClient:
             if text := assembly.add(wire.read(wire.Chunk, event)):
                 await on_text(text)
 
-        await connection.stream(_CHAT, body, take)
+        whole = await connection.stream(_CHAT, body, take)
+        if whole is not None and (text := assembly.add(wire.read(wire.Completion, whole))):
+            await on_text(text)
         await self.count(assembly.usage)
-        if not assembly.finish_reason:
+        if whole is None and not assembly.finish_reason:
             raise ModelError("model_interrupted", "The model's reply broke off.", raw=assembly.raw)
         if rest := assembly.finish():
             await on_text(rest)

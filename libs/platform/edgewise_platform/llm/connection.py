@@ -72,8 +72,11 @@ class Connection:
             reply = await self._sdk.get(path, cast_to=httpx2.Response, options={"headers": {"Accept": "*/*"}})
             return reply.content
 
-    async def stream(self, path: str, body: JsonObject, take: Callable[[Json], Awaitable[None]]) -> None:
-        """Once a stream has begun it is not retried, as its text may have been passed on."""
+    async def stream(self, path: str, body: JsonObject, take: Callable[[Json], Awaitable[None]]) -> Json:
+        """Once a stream has begun it is not retried, as its text may have been passed on.
+
+        Returns the whole reply of a server that cannot stream, and otherwise None.
+        """
         async with self._translated():
             events = await self._sdk.post(
                 path,
@@ -84,15 +87,21 @@ class Connection:
                 stream_cls=openai.AsyncStream[object],
             )
             async with events:
-                if "json" in events.response.headers.get("Content-Type", ""):  # a server that cannot stream
-                    await take(json.loads(await events.response.aread()))
-                    return
+                media_type = events.response.headers.get("Content-Type", "").lower()
+                if "json" in media_type:
+                    return json.loads(await events.response.aread()) or {}
+                is_stream = "event-stream" in media_type
                 try:
                     async for event in events:
+                        is_stream = True  # whatever it is labelled as
                         await take(event)
                 except openai.APIError as error:
                     message = f"The model's reply broke off{self._quote(error.body)}."
                     raise ModelError("model_interrupted", message) from None
+            if not is_stream:
+                message = f"The model's server sent {preview(media_type)}, not a stream. Check its base URL."
+                raise ModelError("model_bad_response", message)
+            return None
 
     def _headers(self, body: JsonObject) -> dict[str, str]:
         """One step may send several requests, and each needs a key of its own."""

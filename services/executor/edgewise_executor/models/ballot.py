@@ -24,6 +24,7 @@ _MOST_ALTERNATIVES = 20
 _MOST_UNSEEN = 0.05
 """The share that options missing from that list may hold, for the rest to count as the probabilities."""
 _BEFORE_ANSWER = re.compile(r'"answer"\s*:\s*"')
+_THOUGHT = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 _WORD = re.compile(r"\s*(\w+)")
 
 
@@ -115,9 +116,9 @@ def _key_in(text: str) -> str:
 def _deciding_token(tokens: Sequence[Token], chosen: str) -> tuple[Token, str] | None:
     """The token that holds the answer's key, and what it has before that."""
     text = "".join(token.text for token in tokens)
-    after_thought = len(text.partition("</think>")[0]) if text.lstrip().startswith("<think>") else 0
+    after_thought = thought.end() if (thought := _THOUGHT.match(text)) else 0
     fields = list(_BEFORE_ANSWER.finditer(text, after_thought))
-    offset = fields[-1].end() if fields else len(text) - len(text.lstrip())
+    offset = fields[-1].end() if fields else len(text) - len(text[after_thought:].lstrip())
     if _key_in(text[offset:]) != chosen:
         return None
     for token in tokens:

@@ -25,6 +25,10 @@ def checked_text(call: EffectCall, reply: ChatReply) -> str:
             message = "The model reached its limit on tokens before it began to answer. Raise max_tokens."
             raise ModelError("model_invalid_answer", message, raw=reply.raw)
         call.notes.append("The reply was cut off by the limit on tokens.")
+    elif not reply.text.strip():
+        call.notes.append(
+            "The model gave reasoning, but no answer." if reply.reasoning else "The model's reply was empty."
+        )
     return reply.text
 
 
@@ -59,7 +63,14 @@ async def extract(models: Models, pictures: Pictures, call: EffectCall) -> Finis
             system(paragraphs(_EXTRACT, inputs.get("instructions"))),
             user(as_text(inputs["source"]), await images_of(pictures, call)),
         ]
-        answer = await client.structured(messages, schema, options_of(config), attempts=config.max_answers)
+        answer = await client.structured(
+            messages,
+            schema,
+            options_of(config),
+            attempts=config.max_answers,
+            convert=config.converted,
+            check=config.check_names,
+        )
     return Finished({each.name: each.settled(answer.value.get(each.name)) for each in config.parameters})
 
 

@@ -95,6 +95,24 @@ class Extraction(Checked, PureConfig):
     def summary(self) -> str:
         return f"Extracts {', '.join(parameter.name for parameter in self.parameters)}."
 
+    def converted(self, answer: Json) -> Json:
+        """A model's answer, with each parameter as its type if it spells one."""
+        if not isinstance(answer, dict):
+            return answer
+        return answer | {
+            each.name: _converted(answer[each.name], each.value_schema)
+            for each in self.parameters
+            if answer.get(each.name) is not None
+        }
+
+    def check_names(self, answer: JsonObject) -> None:
+        """A parameter that a model wrapped or misspelt must not pass for one that it did not find."""
+        names = {parameter.name for parameter in self.parameters}
+        if (missing := names - answer.keys()) and (others := answer.keys() - names):
+            raise ValueError(
+                f"it has the unknown field {preview(min(others))}, and lacks {', '.join(sorted(missing))}"
+            )
+
     def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
         source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
         found = zip(self.parameters, self.finders, strict=True)
