@@ -85,6 +85,7 @@ def package(resource, folder="", checksum=None, **manifest):
         ("text?", "not_contains", "a", None, "cat"),
         ("array", "contains", "b", ["abc"], []),
         ("text", "regex_match", "b|c", "ca", "ab"),
+        ("text", "regex_match", r"\w+$", "Müller", "M ller"),
         ("number", "is_empty", "", 0, 1),
         ("text?", "is_not_null", "", "", None),
         ("text", "starts_with", "{{in.x}}", "a", ...),

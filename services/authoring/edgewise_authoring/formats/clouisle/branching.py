@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from edgewise_authoring.formats.clouisle.literals import parsed, typed
+from edgewise_authoring.formats.clouisle.patterns import imported
 from edgewise_authoring.formats.clouisle.records import Record, Text, either
 from edgewise_authoring.formats.clouisle.step import Settings, Step, Value, joined, output_of
 from edgewise_core.values import Json, JsonObject, as_text, preview
@@ -60,7 +61,7 @@ class Test(Record):
             return _guarded(_ORDERINGS[operator], _as_number(step, left), _as_number(step, right))
         if operator in _TEXTUAL:
             if operator == "regex_match" and not is_reference:
-                right = Value.literal(f"^(?:{as_text(self.value)})")
+                right = Value.literal(f"^(?:{imported(step, as_text(self.value))})")
             return _guarded(_TEXTUAL[operator], _as_text(left), _as_text(right))
         if operator != "equals":
             step.lose(

@@ -5,6 +5,7 @@ from pydantic import Field
 from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.literals import json_type, parsed, typed
 from edgewise_authoring.formats.clouisle.names import Offer
+from edgewise_authoring.formats.clouisle.patterns import imported
 from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, Variable, either
 from edgewise_authoring.formats.clouisle.step import Settings, Step, offering
 from edgewise_core.paths import Part
@@ -114,7 +115,7 @@ class _Parameter(Variable):
     pattern: Text = ""
     json_path: Text = ""
 
-    def translate(self, method: str) -> JsonObject:
+    def translate(self, step: Step, method: str) -> JsonObject:
         kind = json_type(self.type)
         default = None if self.default == "" else typed(self.default, kind)
         return given(
@@ -122,7 +123,7 @@ class _Parameter(Variable):
             type=kind,
             description=self.description,
             required=self.required or None,
-            pattern=self.pattern if method == "regex" else None,
+            pattern=imported(step, self.pattern) if method == "regex" else None,
             json_path=self.json_path if method == "json_path" else None,
         ) | ({} if default is None else {"default": default})
 
@@ -138,7 +139,7 @@ class ParameterExtractor(_Asking):
 
     def translate(self, step: Step) -> JsonObject:
         method = "model" if self.extraction_method == "llm" else self.extraction_method
-        config = {"method": method, "parameters": [each.translate(method) for each in self.parameters]}
+        config = {"method": method, "parameters": [each.translate(step, method) for each in self.parameters]}
         inputs = {"source": step.variable(self.source).expression}
         if method == "model":
             config |= given(model=self.model)
