@@ -48,6 +48,8 @@ async def outcome(running, job, inputs=None):
 async def test_each_way_to_fail_has_its_own_code_and_harms_no_later_call(runtime):
     cases = [
         ("1 / 0", "null.x", "code_failed", "(line 2)"),
+        ("raise TimeoutError('late')", "throw null", "code_failed", ""),
+        ("raise MemoryError('full')", "return Promise.reject(null)", "code_failed", ""),
         ("return (", "return (", "code_failed", "SyntaxError"),
         ("return main(inputs)", "return main(inputs)", "code_failed", "Error"),
         (

@@ -51,9 +51,9 @@ def _run(job: dict[str, Any]) -> dict[str, str]:
         problem = "not_json"
         text = json.dumps(returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         return {"returned": text[: job["output_bytes"] + 1]}
-    except MemoryError:
-        return {"problem": "memory"}
     except BaseException as error:  # noqa: BLE001 - sys.exit too
+        if isinstance(error, MemoryError) and not error.args:  # the interpreter's own has no message
+            return {"problem": "memory"}
         return {"problem": problem, "detail": _describe(error)}
 
 

@@ -34,6 +34,7 @@ _PRELUDE = """
   };
   const run = async (source, inputs) => {
     let problem = "exception";
+    const throwsNull = /\\b(throw|reject)[\\s(]+null\\b/.test(source);
     try {
       const main = (0, eval)(`${source}\\n;main`);
       const returned = await main(parse(inputs));
@@ -41,8 +42,8 @@ _PRELUDE = """
       report.returned = (stringify(returned, finite) ?? "null").slice(0, mostReturned + 1);
       report.problem = null;
     } catch (error) {
-      // With no memory left for an error, the engine throws null.
-      const isMemory = error === null || /^InternalError: out of memory/.test(show(error));
+      // With no memory left for an error, the engine throws null. Only the source tells the two apart.
+      const isMemory = (error === null && !throwsNull) || /^InternalError: out of memory/.test(show(error));
       report.problem = isMemory ? "memory" : problem;
       report.detail = show(error).slice(0, 1000);
       report.stack = problem === "exception" ? String(error?.stack).slice(0, 1000) : "";

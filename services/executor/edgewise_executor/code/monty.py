@@ -1,6 +1,7 @@
 """Python in Monty, an interpreter that has no way to reach the host. Its pool keeps the workers warm."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,11 @@ _WRITE = """
 import json as __json
 __json.dumps(__returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"))[:__most + 1]
 """
-_LIMITS: dict[type, Problem] = {TimeoutError: "timeout", MemoryError: "memory"}
+# Code may raise these types too. Only the wording tells the interpreter's own.
+_LIMITS: dict[str, Problem] = {
+    r"TimeoutError: [a-z ]*limit exceeded: \d": "timeout",
+    r"MemoryError: [a-z ]*limit exceeded": "memory",
+}
 
 
 class MontySandbox:
@@ -75,4 +80,5 @@ async def _run_in(session: "AsyncMontySession", job: Job, keep: "PrintCallback")
     except (MontyRuntimeError, MontySyntaxError) as error:
         lines = [frame.line for frame in error.traceback() if frame.filename == "<python-input-0>"]
         detail = error.display("type-msg")[:1000] + (f" (line {lines[-1]})" if lines else "")
-        return Report(problem=_LIMITS.get(type(error.exception()), otherwise), detail=detail)
+        limits = (problem for wording, problem in _LIMITS.items() if re.match(wording, detail))
+        return Report(problem=next(limits, otherwise), detail=detail)
