@@ -5,7 +5,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.assistant.support import Built, admission, holder_of, operations
+from tests.assistant.support import Built, admission, chain, holder_of, operations
 from tests.installation import EDGEWISE
 
 
@@ -63,3 +63,20 @@ async def test_an_older_client_has_the_role_of_its_key(installation, api):
         assert not (await client.call_tool("get_current_workflow", {"workflow_id": built.id})).is_error
         refusal = await client.call_tool("add_node", {"workflow_id": built.id, "type": "start"})
     assert (refusal.is_error, "needs the role editor" in refusal.content[0].text) == (True, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "legacy"}])
+async def test_a_contract_with_boolean_schemas_and_references_is_a_tool_too(api, options):
+    word = {"$defs": {"word": {"type": "string"}}, "type": "object"}
+    contract = {
+        "input": word | {"properties": {"anything": True, "name": {"$ref": "#/$defs/word"}}},
+        "output": word | {"properties": {"result": {"$ref": "#/$defs/word"}}},
+    }
+    built = Built(api)
+    built.batch(chain({"type": "end", "label": "Hi"}))
+    version = api.ok("PUT", built.path, {"contract": contract})["version"]
+    built.use("publish_workflow", version=version)
+    async with over_http(api, **options) as client:
+        assert (await client.list_tools()).tools[-1].name == f"run_{built.id}"
+        reply = await client.call_tool(f"run_{built.id}", {"anything": 1, "name": "Al"})
+    assert reply.structured_content["output"] == {"result": "Hi"}

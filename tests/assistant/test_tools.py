@@ -148,6 +148,19 @@ def test_a_refusal_says_how_to_correct_the_call_and_changes_nothing(api, built):
     assert api.ok("GET", built.path)["version"] == 3
 
 
+def test_an_end_with_a_malformed_cast_can_be_mended(built):
+    assert built.use("modify_node", node_id=built.ids["y"], config={"cast": "string"})["diagnostics"]
+    built.use("modify_node", node_id=built.ids["y"], output_value=7)
+    assert built.result(Age=30) == "7"
+
+
+def test_an_overlong_search_is_refused(api):
+    for field in ("search_query", "domain"):
+        api.refused(
+            422, "invalid_arguments", "POST", "/tools/list_workflows_in_library", {field: "x" * 70_000}
+        )
+
+
 def test_the_library_is_searched_compared_and_published(api, built):
     built.use("save_workflow_to_library", domain="Venues", tags=["door"])
     listed = api.ok("POST", "/tools/list_workflows_in_library", {"domain": "venues"})["items"]

@@ -19,6 +19,8 @@ from edgewise_assistant.tools.variables import output_schema
 from edgewise_core.model import Name, WorkflowId
 from edgewise_core.sources import did_you_mean
 
+_LONGEST_SEARCH = 255
+
 
 class Details(Body):
     description: str | None = None
@@ -37,9 +39,9 @@ class DetailsChange(Details, Editing):
 
 
 class Search(Body):
-    search_query: str | None = None
+    search_query: str | None = Field(default=None, max_length=_LONGEST_SEARCH)
     """Text in the id, name, description, domain or tags."""
-    domain: str | None = None
+    domain: str | None = Field(default=None, max_length=_LONGEST_SEARCH)
     limit: int = Field(default=50, ge=1, le=1000)
 
 

@@ -120,7 +120,8 @@ class NodeWriter:
         needs_cast = wanted in ("string", "number", "boolean") and not (
             given_types and given_types <= fitting
         )
-        casts = _merged(node["config"].get("cast", {}), {RESULT: wanted if needs_cast else None})
+        stored = node["config"].get("cast")  # an invalid config is saved too, so it may be anything
+        casts = _merged(stored if isinstance(stored, dict) else {}, {RESULT: wanted if needs_cast else None})
         node["config"] = _merged(node["config"], {"cast": casts or None})
 
     def _read(self, reference: str) -> JsonObject:
