@@ -1,4 +1,4 @@
-from tests.assistant.support import Built, admission, decision, holder_of
+from tests.assistant.support import CHATS, Built, admission, decision, holder_of
 from tests.model_server import fails
 from tests.models.support import PNG
 
@@ -60,6 +60,26 @@ def test_a_draft_is_its_makers_alone(model, model_installation, model_api):
         other.refused(404, "draft_not_found", "POST", f"{draft}/accept")
     model_api.ok("DELETE", draft)
     model_api.refused(422, "draft_not_found", "POST", "/tools/publish_latest_analysis")
+
+
+def test_a_key_shares_nothing_with_its_namesake(model, model_installation, model_api):
+    model.default, once = admission(), {"Idempotency-Key": "1"}
+    first, namesake = (holder_of(model_installation, model_api, "editor") for _ in range(2))
+    for path, body in ((DRAFTS, uploaded(model_api)), (CHATS, {})):
+        made, again, theirs = (
+            who.ok("POST", path, body, headers=once)["id"] for who in (first, first, namesake)
+        )
+        assert made == again != theirs
+        assert [each["id"] for each in namesake.ok("GET", path)["items"]] == [theirs]
+        assert namesake.get(f"{path}/{made}").status_code == 404
+
+
+def test_accepting_neither_empties_a_workflow_nor_makes_one_of_a_mistyped_id(model, model_api):
+    model.will(admission() | {"nodes": [], "connections": [], "doubts": ["This is a cat."]}, admission())
+    empty, drawn = (model_api.ok("POST", DRAFTS, uploaded(model_api))["id"] for _ in range(2))
+    existing = {"workflow_id": Built(model_api).id}
+    model_api.refused(409, "draft_empty", "POST", f"{DRAFTS}/{empty}/accept", existing)
+    model_api.refused(404, "workflow_not_found", "POST", f"{DRAFTS}/{drawn}/accept", {"workflow_id": "typo"})
 
 
 def test_with_no_model_the_refusal_names_the_setting(api):

@@ -14,12 +14,12 @@ from edgewise.models.common import Page
 from edgewise.models.usage import Usage
 from edgewise_assistant.chat.store import ask_to_stop, begin_turn, last_turns, own_chat, turn_in
 from edgewise_assistant.chat.turns import WATCH_SECONDS
+from edgewise_assistant.owners import OwnAttempt, owner_of
 from edgewise_assistant.parts import Assistant, CallersClient
 from edgewise_assistant.tables import ChatRow, TurnRow
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
 from edgewise_platform.web.callers import Viewer
-from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.paging import BY_ID, BY_NUMBER, HistoryPaging, Paging
 from edgewise_platform.web.routing import router
 
@@ -30,14 +30,14 @@ _CANCEL_SECONDS = 30
 
 @routes.post("/assistant/conversations", status_code=201)
 async def start_chat(
-    caller: Viewer, attempt: Idempotent, body: ChatRequest, assistant: Assistant, client: CallersClient
+    caller: Viewer, attempt: OwnAttempt, body: ChatRequest, assistant: Assistant, client: CallersClient
 ) -> Chat:
     if body.workflow_id:
         await client.get_workflow(body.workflow_id)
     row = ChatRow(
         id=new_id(),
         tenant_id=caller.tenant_id,
-        owner=caller.user,
+        owner=owner_of(caller),
         created_at=datetime.now(UTC),
         usage=Usage().model_dump(),
         **body.model_dump(),
@@ -52,7 +52,7 @@ async def start_chat(
 @routes.get("/assistant/conversations")
 async def list_chats(caller: Viewer, paging: Paging, assistant: Assistant) -> Page[Chat]:
     """Your own, newest first."""
-    query = select(ChatRow).filter_by(tenant_id=caller.tenant_id, owner=caller.user)
+    query = select(ChatRow).filter_by(tenant_id=caller.tenant_id, owner=owner_of(caller))
     if after := paging.after(BY_ID):
         query = query.where(ChatRow.id < after)
     async with assistant.database.session() as session:

@@ -9,6 +9,7 @@ from sqlmodel import col, select
 from edgewise.models.assistant import MessageRequest, Turn
 from edgewise.models.common import Notice
 from edgewise.models.usage import Usage
+from edgewise_assistant.owners import owner_of
 from edgewise_assistant.tables import ChatRow, TurnRow
 from edgewise_platform.database import Database, Session, searchable
 from edgewise_platform.refusals import Conflict, NotFound
@@ -25,7 +26,7 @@ _TITLE_LENGTH = 60
 
 async def own_chat(session: Session, caller: Caller, chat_id: UUID, *, lock: bool = False) -> ChatRow:
     row = await session.get(ChatRow, chat_id, with_for_update=lock or None)
-    if row and (row.tenant_id, row.owner) == (caller.tenant_id, caller.user):
+    if row and (row.tenant_id, row.owner) == (caller.tenant_id, owner_of(caller)):
         return row
     detail = f"You have no conversation {chat_id}. GET /assistant/conversations lists yours."
     raise NotFound("conversation_not_found", detail)

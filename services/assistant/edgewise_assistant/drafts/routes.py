@@ -14,6 +14,7 @@ from edgewise.transport import given
 from edgewise_assistant.drafts.pictures import picture_part
 from edgewise_assistant.drafts.reading import Reading, read_picture
 from edgewise_assistant.language_models import AUTHOR, as_refusal
+from edgewise_assistant.owners import OwnAttempt, owner_of
 from edgewise_assistant.parts import Assistant, CallersClient, Parts
 from edgewise_assistant.tables import DraftRow
 from edgewise_core.values import JsonObject
@@ -21,7 +22,6 @@ from edgewise_platform.ids import new_id
 from edgewise_platform.llm import ModelError
 from edgewise_platform.refusals import Conflict, NotFound
 from edgewise_platform.web.callers import Caller, Editor, Viewer
-from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
 
@@ -29,7 +29,7 @@ routes = router("assistant")
 
 
 async def _own_draft(assistant: Parts, caller: Caller, draft_id: UUID) -> DraftRow:
-    query = select(DraftRow).filter_by(id=draft_id, tenant_id=caller.tenant_id, owner=caller.user)
+    query = select(DraftRow).filter_by(id=draft_id, tenant_id=caller.tenant_id, owner=owner_of(caller))
     async with assistant.database.session() as session:
         if row := (await session.exec(query)).first():
             return row
@@ -62,14 +62,14 @@ def _columns(reading: Reading, spent: Usage) -> JsonObject:
 
 @routes.post("/assistant/drafts", status_code=201)
 async def create_draft(
-    caller: Editor, attempt: Idempotent, body: DraftRequest, assistant: Assistant, client: CallersClient
+    caller: Editor, attempt: OwnAttempt, body: DraftRequest, assistant: Assistant, client: CallersClient
 ) -> Draft:
     """Has a model read a picture or PDF of a flowchart. No workflow is made."""
     reading = await _read(assistant, client, body.file_id, [body.notes])
     row = DraftRow(
         id=new_id(),
         tenant_id=caller.tenant_id,
-        owner=caller.user,
+        owner=owner_of(caller),
         created_at=datetime.now(UTC),
         file_id=body.file_id,
         revision=1,
@@ -86,7 +86,7 @@ async def create_draft(
 @routes.get("/assistant/drafts")
 async def list_drafts(caller: Viewer, paging: Paging, assistant: Assistant) -> Page[Draft]:
     """Your own, newest first."""
-    query = select(DraftRow).filter_by(tenant_id=caller.tenant_id, owner=caller.user)
+    query = select(DraftRow).filter_by(tenant_id=caller.tenant_id, owner=owner_of(caller))
     if after := paging.after(BY_ID):
         query = query.where(DraftRow.id < after)
     async with assistant.database.session() as session:
@@ -130,8 +130,11 @@ async def accept_draft(
     if row.workflow_id and not body.workflow_id:
         detail = f"This draft is already the workflow {row.workflow_id}."
         raise Conflict("draft_accepted", detail, workflow_id=row.workflow_id)
+    if not row.canvas.get("nodes"):
+        raise Conflict("draft_empty", "This draft has no nodes. Read its doubts, and send feedback.")
     authorship = {"user_id": AUTHOR, "change_reason": f"Read from the picture {row.file_id}"}
     if body.workflow_id:
+        await client.get_workflow(body.workflow_id)  # saving under a mistyped id would make a workflow
         drawn = {key: row.canvas[key] for key in ("contract", "nodes", "edges")} | given(name=body.name)
         saved = await client.save_workflow(
             body.workflow_id, drawn | authorship, base_version=body.base_version
