@@ -5,11 +5,13 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.python.patterns import python_pattern
+from edgewise_authoring.formats.python.source import CannotExport
 from edgewise_core.calculations import OPERATORS
 from edgewise_core.comparisons import search
 from edgewise_core.running.results import Failed
@@ -79,6 +81,44 @@ def test_inputs_are_checked_as_the_engine_checks_them(schema):
 def test_a_pattern_means_what_it_does_in_the_engine(pattern):
     for text in ("12", "12\n", "١٢", "é", "aé$", "a\nb\nc", "a-b", "a\u00a0", "a "):
         assert bool(re.search(python_pattern(pattern), text)) == search(text, pattern), text
+
+
+def test_a_repetition_with_no_least_count_is_text_as_in_the_engine():
+    for text in ("a", "a{,2}"):
+        assert bool(re.search(python_pattern("a{,2}"), text)) == search(text, "a{,2}")
+
+
+def test_a_pattern_that_is_multiline_only_in_part_is_refused():
+    with pytest.raises(CannotExport):
+        python_pattern("(?m:a$)|b$")
+
+
+def answering(outcome):
+    return SimpleNamespace(pause=lambda *_: ({}, outcome))
+
+
+def test_an_outcome_that_the_node_lacks_is_no_approval():
+    module = load(exported(canvas([node("ask", "pause"), end(paid=value(1))])))
+    assert module.run({}, answering("approved")) == {"paid": 1}
+    with pytest.raises(module.Failure, match="'denied' is not one of: approved, rejected"):
+        module.run({}, answering("denied"))
+
+
+@pytest.mark.parametrize("outcome", ["rejected", "timed_out"])
+def test_a_refusal_with_no_edge_ends_the_run_past_every_error_edge(outcome):
+    def guarded(step):
+        edges = [*chain(step["id"], "done"), *on(step["id"], error="caught")]
+        return canvas([step, end(), end("caught")], edges)
+
+    module = load(exported(guarded(call("child", "child")), child=guarded(node("ask", "pause"))))
+    with pytest.raises(module.Veto, match=outcome):
+        module.run({}, answering(outcome))
+
+
+def test_changing_an_output_does_not_change_the_next_call():
+    module = load(exported(canvas([end(log=path("state.log"))], state=state(log={"default": []}))))
+    module.run({})["log"].append(1)
+    assert module.run({}) == {"log": []}
 
 
 def test_a_decision_reads_as_a_person_would_write_it():

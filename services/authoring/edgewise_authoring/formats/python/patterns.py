@@ -7,12 +7,13 @@ from edgewise_authoring.formats.python.source import CannotExport
 from edgewise_core.paths import follow
 from edgewise_core.values import Json, JsonObject, preview
 
-_PIECE = re.compile(r"\[\^?\]?(?:\\.|[^]\\])*+\]|\\.|\$", re.DOTALL)
+_PIECE = re.compile(r"\[\^?\]?(?:\\.|[^]\\])*+\]|\\.|\$|\{,", re.DOTALL)
 _IN_A_CLASS = {r"\d": "0-9", r"\w": "0-9A-Za-z_", r"\s": r"\t\n\f\r "}
-_OUTSIDE = {r"\z": r"\Z", r"\s": r"[\t\n\f\r ]", r"\S": r"[^\t\n\f\r ]"} | {
+_OUTSIDE = {"{,": r"\{,", r"\z": r"\Z", r"\s": r"[\t\n\f\r ]", r"\S": r"[^\t\n\f\r ]"} | {
     f"\\{letter}": f"(?a:\\{letter})" for letter in "dDwWbB"
 }
 _MEAN_OTHER_THINGS = re.compile(r"^\[\[|\[:|&&|--|~~|\|\|")
+_MULTILINE_IN_PART = re.compile(r"\(\?[is-]*m[is-]*:")
 
 _OF_ONE_SCHEMA = ("items", "additionalProperties", "not")
 _OF_SCHEMAS = ("allOf", "anyOf", "oneOf")
@@ -32,7 +33,9 @@ _DEEPEST = 40
 
 
 def python_pattern(pattern: str) -> str:
-    """RE2's classes are of ASCII, and its `$` does not match before a last line break."""
+    """RE2's classes are of ASCII, its `$` does not match before a last line break, and `{,2}` is text."""
+    if "$" in pattern and _MULTILINE_IN_PART.search(pattern):
+        raise CannotExport(f"Python reads the pattern {preview(pattern)} differently")
     is_multiline = re.search(r"\(\?[a-zA-Z]*m", pattern) is not None
 
     def translated(piece: re.Match[str]) -> str:

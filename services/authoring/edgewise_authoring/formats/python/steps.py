@@ -145,6 +145,8 @@ class Step:
         if not gives_outcome:
             return (self._gives(code) or [code]) + self.ends_with(OK)
         outcome = variables.of(node.id, "outcome")
+        if is_delegated(node) and node.outcomes:  # an outcome that is misspelt must not pass for an approval
+            code = call("one_of", code, *map(literal, node.outcomes))
         lines = [f"{self._outputs}, {outcome} = {code}"]
         for refusal in node.type.refusals:
             if refusal in (node.outcomes or ()) and not self.flow.handles(node.id, refusal):

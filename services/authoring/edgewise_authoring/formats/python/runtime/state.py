@@ -22,8 +22,8 @@ class State:
     """A workflow's fields. It remembers who wrote what, as a step sees only the steps that lead to it."""
 
     def __init__(self, fields: JsonObject, initial: Callable[[str], Json] | None = None) -> None:
-        self.fields = fields
-        self._initial = initial or (lambda name: find(fields, name, "default"))
+        self.fields = fields if initial else copy.deepcopy(fields)  # a default may end up with the caller
+        self._initial = initial or (lambda name: find(self.fields, name, "default"))
         self._log: list[tuple[str, tuple[Write, ...]]] = []
         self._sees: Callable[[str], bool] = lambda _step: True
 

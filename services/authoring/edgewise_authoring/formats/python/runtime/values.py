@@ -38,6 +38,13 @@ class Secret(NamedTuple):
     name: str
 
 
+def one_of(result: Result, *outcomes: str) -> Result:
+    """An effect's result, which must have an outcome of its node."""
+    if result[1] not in outcomes:
+        raise Failure("invalid_output", f"The outcome {result[1]!r} is not one of: {', '.join(outcomes)}.")
+    return result
+
+
 def find(value: Json, *parts: str | int, default: Json = MISSING) -> Json:
     """The value inside another, or the default."""
     for part in parts:
