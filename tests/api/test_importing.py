@@ -38,6 +38,7 @@ REFUSALS = {
     "endless aliases": (ALIASES.encode(), "broken_file", "aliases"),
     "an alias of itself": (b"nodes: &a [*a]", "broken_file", "ircular"),
     "a Python tag": (b"nodes: !!python/name:os.getcwd", "broken_file", "line 1"),
+    "a wrong tag": (b"nodes: !!bool maybe", "broken_file", "tag"),
     "a wrong type": (b'{"nodes": [{"id": "a"}]}', "invalid_file", "/nodes/0/type"),
 }
 

@@ -1,5 +1,7 @@
 import json
 
+from edgewise_authoring.formats.n8n import N8N
+from edgewise_core.limits import Limits
 from tests.canvases import links
 
 
@@ -36,15 +38,60 @@ def test_nodes_and_links_are_kept_and_what_is_not_is_listed(api):
     assert (reply["format"], canvas["tags"]) == ("n8n", ["billing"])
     assert links(canvas["edges"]) == [("f", "Paid?"), ("f", "Write"), ("Paid?", "f"), ("Model", "Write")]
     assert [edge.get("outcome") for edge in canvas["edges"]] == [None, "error", "false", None]
-    assert [loss["code"] for loss in reply["losses"]] == ["does_not_run", "dangling_edge", "secret_removed"]
+    assert [loss["code"] for loss in reply["losses"]] == ["does_not_run", "dangling_edge", "secret_stored"]
     fetch, _, write, _, note = canvas["nodes"]
-    assert [header["value"] for header in fetch["config"]["headers"]] == ["", "text/csv"]
+    key, accept = (header["value"] for header in fetch["config"]["headers"])
+    assert accept == "text/csv"
+    assert key["secret"] in [each["name"] for each in api.ok("GET", "/secrets")["items"]]
+    assert "hunter2" not in json.dumps(reply)
     assert (write["config"], list(write["ports"]["inputs"])) == (
         {"password": "={{ $json.password }}"},
         ["items", "language_model"],
     )
     assert (note["type"], note["config"]) == ("comment", {"text": "Ask finance first"})
     api.refused(422, "invalid_workflow", "POST", f"/workflows/{reply['workflow_id']}/runs", {})
+
+
+def test_only_a_literal_credential_is_set_aside():
+    parameters = {"AppKey": "a", "My API Key": "=b", "password": "", "nodeCredentialType": "slackApi"}
+    made = N8N.translate(
+        {"nodes": [step("Ask", "slack", parameters=parameters)], "connections": {}}, Limits()
+    )
+    config = made.canvas.nodes[0].config
+    assert [made.secrets[config[name]["secret"]] for name in ("AppKey", "My API Key")] == ["a", "b"]
+    assert (config["password"], config["nodeCredentialType"]) == ("", "slackApi")
+
+
+def test_pinned_data_and_settings_are_listed_as_lost():
+    file = FILE | {"pinData": {"Fetch": [{"json": {}}]}, "staticData": None, "settings": {"timezone": "UTC"}}
+    assert [
+        each.message for each in N8N.translate(file, Limits()).losses if each.code == "setting_ignored"
+    ] == [
+        "Not kept: the workflow's pinned data.",
+        "Not kept: the workflow's settings.",
+    ]
+
+
+def test_an_edge_says_which_input_of_a_merge_it_enters():
+    connections = {"A": {"main": [to("Both")]}, "B": {"main": [[{"node": "Both", "index": 1}]]}}
+    file = {"nodes": [step("A", "set"), step("B", "set"), step("Both", "merge")], "connections": connections}
+    assert [edge.data for edge in N8N.translate(file, Limits()).canvas.edges] == [None, {"inputs": [1]}]
+
+
+def test_the_order_of_keys_does_not_change_the_canvas():
+    resaved = FILE | {"connections": dict(reversed(FILE["connections"].items()))}
+    assert N8N.translate(resaved, Limits()) == N8N.translate(FILE, Limits())
+
+
+def test_a_name_that_two_nodes_have_is_listed():
+    file = {"nodes": [step("A", "set", id="one"), step("A", "set", id="two")], "connections": {}}
+    assert [(each.node_id, each.code) for each in N8N.translate(file, Limits()).losses[1:]] == [
+        ("two", "value_changed")
+    ]
+
+
+def test_a_list_of_one_workflow_is_read(api):
+    assert api.ok("POST", "/imports/inspect", json.dumps([FILE]).encode())["format"] == "n8n"
 
 
 def test_a_broken_file_is_refused_at_the_fault(api):

@@ -115,6 +115,8 @@ def _read_yaml(text: str) -> Json:
         raise _broken(str(error.problem), *((mark.line + 1, mark.column + 1) if mark else ())) from None
     except yaml.YAMLError:
         raise _not_a_document("The file is not text.") from None
+    except (AttributeError, LookupError, TypeError):  # PyYAML trusts a tag, as in `!!bool maybe`
+        raise _broken("a value does not fit its YAML tag") from None
     try:
         return json.loads(json.dumps(loaded))  # turns keys into text
     except TypeError as error:

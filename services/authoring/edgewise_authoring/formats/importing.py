@@ -105,6 +105,8 @@ async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) 
 
 def _translate(content: bytes, limits: Limits) -> tuple[Format, Translation]:
     document = read_package(content) if is_archive(content) else read_document(content)
+    if isinstance(document, list) and len(document) == 1:  # as a tool's command line may export it
+        document = document[0]
     file_format = next((f for f in FORMATS if isinstance(document, dict) and f.recognises(document)), None)
     if file_format is None:
         known = ", ".join(each.name for each in FORMATS)

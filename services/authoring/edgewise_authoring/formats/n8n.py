@@ -1,7 +1,7 @@
 """n8n's workflow files. Their nodes are external: versioned, searched and learnt from, but not run."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel, to_snake
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.credentials import is_credential, set_aside
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_core.canvas import ERROR, CanvasFields, Edge, Node, Number, Position
 from edgewise_core.expressions import ArrayExpression, Expression, FirstExpression, path_to
@@ -21,6 +22,7 @@ from edgewise_platform.redaction import is_secret_name
 
 _MAIN = "main"
 _EXPRESSION = re.compile(r"^=.*\{\{", re.DOTALL)
+_LEFT_BEHIND = {"pinData": "pinned data", "staticData": "static data", "settings": "settings"}
 
 
 class _Record(BaseModel):
@@ -45,6 +47,7 @@ class _Step(_Record):
 
 class _Target(_Record):
     node: str
+    index: int | None = None
 
 
 class _Tag(_Record):
@@ -66,6 +69,8 @@ class _Link(NamedTuple):
     outcome: str | None
     target: str
     port: str
+    slot: int
+    """Which of the target's inputs, as a merge has several."""
 
 
 def _recognises(document: JsonObject) -> bool:
@@ -76,23 +81,34 @@ def _translate(document: JsonObject, limits: Limits) -> Translation:
     refuse_oversized(document, limits)
     file = _File.model_validate(document)
     losses = [Loss(code="does_not_run", message="n8n's nodes are kept with their settings, but do not run.")]
+    losses += [
+        Loss(code="setting_ignored", message=f"Not kept: the workflow's {what}.")
+        for key, what in _LEFT_BEHIND.items()
+        if document.get(key)
+    ]
     links = list(dict.fromkeys(_links(file, losses)))
     refuse_oversized({"edges": links}, limits)
-    touching = defaultdict(list)
+    secrets: dict[str, str] = {}
+    touching, slots = defaultdict(list), defaultdict(set)
     for link in links:
+        slots[link[:3]].add(link.slot)
         for end in {link.source, link.target}:
             touching[end].append(link)
     canvas = CanvasFields(
         name=file.name or "",
         description=file.description or "",
         tags=list(dict.fromkeys(tag if isinstance(tag, str) else tag.name for tag in file.tags or ())),
-        nodes=[_node(step, touching[_id(step)], losses) for step in file.nodes],
+        nodes=[_node(step, touching[_id(step)], losses, secrets) for step in file.nodes],
         edges=[
-            Edge(source=source, outcome=outcome, target=target)
-            for source, outcome, target in dict.fromkeys(link[:3] for link in links)
+            Edge(source=source, outcome=outcome, target=target, data=_entry(entered))
+            for (source, outcome, target), entered in slots.items()
         ],
     )
-    return Translation(assemble(canvas), file.id, losses)
+    return Translation(assemble(canvas), file.id, losses, secrets)
+
+
+def _entry(slots: set[int]) -> JsonObject | None:
+    return {"inputs": sorted(slots)} if any(slots) else None
 
 
 def _id(step: _Step) -> str:
@@ -101,14 +117,19 @@ def _id(step: _Step) -> str:
 
 def _links(file: _File, losses: list[Loss]) -> Iterator[_Link]:
     steps = {step.name: step for step in file.nodes if step.kind != "stickyNote"}
-    for source, kinds in file.connections.items():
-        for kind, slots in kinds.items():
+    for name, times in Counter(step.name for step in file.nodes if step.kind != "stickyNote").items():
+        if times > 1:
+            message = f"{times} nodes are named {name}, so the last has all the links of that name."
+            losses.append(Loss(node_id=_id(steps[name]), code="value_changed", message=message))
+    # In the order of the nodes, as the order of a file's keys must not change the canvas.
+    for source in dict.fromkeys([*steps, *sorted(file.connections)]):
+        for kind, slots in sorted(file.connections.get(source, {}).items()):
             port = "items" if kind == _MAIN else to_snake(kind.removeprefix("ai_"))
             for slot, targets in enumerate(slots):
-                for target in (each.node for each in targets or ()):
+                for target, index in ((each.node, each.index or 0) for each in targets or ()):
                     if source in steps and target in steps:
                         outcome = _outcome(steps[source], slot, len(slots)) if kind == _MAIN else None
-                        yield _Link(_id(steps[source]), outcome, _id(steps[target]), port)
+                        yield _Link(_id(steps[source]), outcome, _id(steps[target]), port, index)
                     else:
                         message = f"The link from {source} to {target} names a node that is gone."
                         losses.append(Loss(code="dangling_edge", message=message))
@@ -138,7 +159,7 @@ def _slot_names(step: _Step) -> list[Json]:
     return []
 
 
-def _node(step: _Step, links: list[_Link], losses: list[Loss]) -> Node:
+def _node(step: _Step, links: list[_Link], losses: list[Loss], secrets: dict[str, str]) -> Node:
     node_id = _id(step)
     position = step.position and Position(x=step.position[0], y=step.position[1])
     shared: JsonObject = {"id": node_id, "label": step.name, "description": step.notes, "position": position}
@@ -147,10 +168,10 @@ def _node(step: _Step, links: list[_Link], losses: list[Loss]) -> Node:
     sources: dict[str, list[Expression]] = defaultdict(list)
     for source, port in dict.fromkeys((link.source, link.port) for link in links if link.target == node_id):
         sources[port].append(path_to("nodes", source, port))
-    config = _without_secrets(step.parameters)
+    config = _without_secrets(step.parameters, secrets)
     if config != step.parameters:
-        message = f"{step.name} had a password or key among its settings, which was not saved."
-        losses.append(Loss(node_id=node_id, code="secret_removed", message=message))
+        message = f"{step.name} had a password or key among its settings, which is now a secret."
+        losses.append(Loss(node_id=node_id, code="secret_stored", message=message))
     return Node(
         **shared,
         type=step.type,
@@ -174,15 +195,18 @@ def _gathered(port: str, paths: list[Expression]) -> Expression:
     return FirstExpression(first=paths) if port == "items" else ArrayExpression(array=paths)
 
 
-def _without_secrets(value: Json, name: str = "") -> Json:
+def _without_secrets(value: Json, secrets: dict[str, str], name: str = "") -> Json:
     if isinstance(value, list):
-        return [_without_secrets(item, name) for item in value]
+        return [_without_secrets(item, secrets, name) for item in value]
     if isinstance(value, dict):
         # A header or a field is written as {"name": "Authorization", "value": "…"}.
         named = {"value": str(value.get("name", ""))}
-        return {key: _without_secrets(item, str(named.get(key, key))) for key, item in value.items()}
+        return {key: _without_secrets(value[key], secrets, str(named.get(key, key))) for key in value}
+    # The wider test does no harm here, as no run will redact the value from its results.
+    is_secret = (is_credential(name) or is_secret_name(name)) and not name.endswith("Type")
     is_literal = isinstance(value, str) and not _EXPRESSION.match(value)
-    return "" if is_literal and is_secret_name(name) and not name.endswith("Type") else value
+    text = value.removeprefix("=") if is_secret and is_literal else ""
+    return set_aside(secrets, name, text) if text else value
 
 
 N8N = Format("n8n", _recognises, _translate)
