@@ -31,7 +31,7 @@ def test_every_reply_is_typed_and_every_body_has_an_example():
                 kind.get("schema") or kind["itemSchema"] for kind in response["content"].values()
             ), name
         if body := json_schema(operation.get("requestBody", {})):
-            assert SCHEMAS[body["$ref"].rpartition("/")[2]].get("examples"), name
+            assert SCHEMAS.get(body.get("$ref", "").rpartition("/")[2], body).get("examples"), name
 
 
 def test_every_example_fits_its_schema():

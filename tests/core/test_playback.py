@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from random import Random
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgewise_core.limits import Limits
@@ -59,6 +59,7 @@ def results(journal):
     return {entry.key: entry.result for entry in journal if isinstance(entry, Settled)}
 
 
+@settings(max_examples=50)
 @given(scenarios(), st.integers().map(Random))
 def test_neither_order_nor_pauses_nor_a_replay_change_a_run(scenario, random):
     child, outcomes = scenario

@@ -28,10 +28,10 @@ async def test_the_migrations_build_what_the_tables_declare(installation, schema
 
 
 def test_data_from_a_newer_release_is_refused(installation):
-    [(current,)] = installation.sql("SELECT version_num FROM executor.alembic_version")
-    installation.sql("UPDATE executor.alembic_version SET version_num = 'future'")
+    [(current,)] = installation.sql("SELECT version_num FROM reasoner.alembic_version")
+    installation.sql("UPDATE reasoner.alembic_version SET version_num = 'future'")
     try:
-        done = installation.command("serve", "executor", "--port=0", **installation.service_settings)
+        done = installation.command("serve", "reasoner", "--port=0", **installation.service_settings)
     finally:
-        installation.sql("UPDATE executor.alembic_version SET version_num = $1", current)
+        installation.sql("UPDATE reasoner.alembic_version SET version_num = $1", current)
     assert (done.returncode, "written by a newer Edgewise" in done.stderr) == (1, True)

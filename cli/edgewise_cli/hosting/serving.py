@@ -20,7 +20,6 @@ from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
 
 _DRAIN_SECONDS = 5
 _MOST_OPEN_FILES = 65_536
-_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -60,10 +59,7 @@ async def serve(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
-    # A large canvas is a great many small objects, and by default each few hundred start a collection
-    # that, ever more often, walks all of them and every module. That would make a save more than linear.
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.freeze()  # so that no collection walks the modules again
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:

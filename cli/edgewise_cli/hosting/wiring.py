@@ -7,7 +7,9 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edgewise_gateway.routing import SERVICES
+from edgewise_platform.refusals import Unavailable
 from edgewise_platform.settings import Settings
+from edgewise_platform.web.problems import reply_to
 from edgewise_platform.web.remote import RemoteService, proxy_session
 
 GATEWAY = "gateway"
@@ -75,6 +77,10 @@ async def on_its_own(name: str, settings: Settings) -> AsyncIterator[tuple[ASGIA
     async with proxy_session() as http:
 
         def remote(peer: str) -> ASGIApp:
+            if (name, peer) == ("executor", "graphrag") and not settings.graphrag_url:
+                # Only one node type needs it, and `up` has no address for it unless it is split.
+                detail = "This executor cannot search knowledge bases. Set its EDGEWISE_GRAPHRAG_URL."
+                return reply_to(Unavailable("service_unavailable", detail))
             return RemoteService(peer, settings.needed(f"{peer}_url"), http)
 
         app = create_app(name, settings, remote)

@@ -25,6 +25,7 @@ _OUTAGE_RETRY_SECONDS = 0.5
 _NAMING = {
     "pk": "%(table_name)s_pkey",
     "fk": "%(table_name)s_%(referred_table_name)s_fkey",
+    "ix": "%(table_name)s_by_%(column_0_name)s",
     "uq": "%(table_name)s_%(column_0_N_name)s_key",
 }
 

@@ -87,6 +87,9 @@ class Paged(Reply):
 
 
 class Page(Paged, Generic[_Item]):
+    # Looking for docstrings takes a tenth of a second for each kind of page.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[_Item]
 
 

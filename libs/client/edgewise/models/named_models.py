@@ -24,7 +24,7 @@ _EXAMPLE = {"base_url": "https://models.example.com/v1", "model": "large-2"}
 
 
 class ModelSettings(Body):
-    model_config = example(_EXAMPLE | {"api_key": "the key that the provider issued"})
+    model_config = example(_EXAMPLE | {"api_key": "the-key-that-the-provider-issued"})
 
     base_url: Annotated[WebUrl, AfterValidator(_check_plain)]
     """The part before `/chat/completions`."""

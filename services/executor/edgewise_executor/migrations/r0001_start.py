@@ -48,11 +48,7 @@ def upgrade() -> None:
         schema="executor",
     )
     op.create_index(
-        op.f("ix_executor_conversations_updated_at"),
-        "conversations",
-        ["updated_at"],
-        unique=False,
-        schema="executor",
+        op.f("conversations_by_updated_at"), "conversations", ["updated_at"], unique=False, schema="executor"
     )
     op.create_table(
         "effect_costs",
@@ -267,7 +263,7 @@ def upgrade() -> None:
         schema="executor",
     )
     op.create_index(
-        op.f("ix_executor_backtest_differences_run_id"),
+        op.f("backtest_differences_by_run_id"),
         "backtest_differences",
         ["run_id"],
         unique=False,
@@ -312,9 +308,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant_id", "name", name=op.f("checkouts_pkey")),
         schema="executor",
     )
-    op.create_index(
-        op.f("ix_executor_checkouts_run_id"), "checkouts", ["run_id"], unique=False, schema="executor"
-    )
+    op.create_index(op.f("checkouts_by_run_id"), "checkouts", ["run_id"], unique=False, schema="executor")
     op.create_table(
         "journal",
         sa.Column("run_id", sa.Uuid(), nullable=False),
