@@ -3,7 +3,6 @@ PYTHON ?= python3
 # Each test worker starts installations of its own. 0 runs the tests in one process.
 WORKERS ?= 3
 BIN := .venv/bin
-GRAPHS ?= ../shared/corpus/edges
 INSTALLED := .venv/.installed
 # Turns pip's hundreds of lines into one that counts up.
 PROGRESS := while read -r word _; do case $$word in \
