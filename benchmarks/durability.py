@@ -33,11 +33,12 @@ class Echo:
         self._is_holding = False
 
     async def answer(self, request: web.BaseRequest) -> web.Response:
+        body = await request.json()
         if request.path == "/held":
             self.held.put_nowait(None)
             self._is_holding = not self._is_holding
             await asyncio.sleep(60 if self._is_holding else 0)
-        return web.json_response(await request.json())
+        return web.json_response(body)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
