@@ -129,13 +129,13 @@ def compare(op: str, left: Json, right: Json, *, ignore_case: bool = False) -> b
         # Lowering a pattern would change what it means: \D is not \d.
         right = f"(?i){right}" if isinstance(right, str) else right
     elif ignore_case and not op.startswith("date_"):
-        left, right = _lowered(left), _lowered(right)
+        left, right = in_lower_case(left), in_lower_case(right)
     return COMPARATORS[op].holds(left, right)
 
 
-def _lowered(value: Json) -> Json:
+def in_lower_case(value: Json) -> Json:
     if isinstance(value, list):
-        return [_lowered(item) for item in value]
+        return [in_lower_case(item) for item in value]
     if isinstance(value, dict):
-        return {key.lower(): _lowered(item) for key, item in value.items()}
+        return {key.lower(): in_lower_case(item) for key, item in value.items()}
     return value.lower() if isinstance(value, str) else value

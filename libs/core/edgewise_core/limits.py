@@ -12,3 +12,7 @@ class Limits(BaseModel):
     max_template_fuel: PositiveInt = 20_000_000
     max_value_bytes: PositiveInt = 4_000_000
     max_call_depth: PositiveInt = 16
+
+    def limits_alone(self) -> "Limits":
+        """Without the fields of a subclass, such as the settings, some of which are secret."""
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})

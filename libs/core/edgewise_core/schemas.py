@@ -141,6 +141,11 @@ def defaults(schema: Json) -> JsonObject:
     return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
 
 
+def referred_to(root: Json, ref: str) -> Json:
+    """The target of a reference that starts with `#/`, or MISSING."""
+    return follow(root, (part.replace("~1", "/").replace("~0", "~") for part in ref[2:].split("/")))
+
+
 def inline_refs(root: JsonObject) -> JsonObject:
     """For reading a schema: references within it are replaced by their targets, up to a bound."""
     budget = _MOST_INLINED_SCHEMAS
@@ -159,7 +164,7 @@ def inline_refs(root: JsonObject) -> JsonObject:
             and ref not in trail
             and len(trail) < _LONGEST_REF_CHAIN
         ):
-            target = follow(root, (part.replace("~1", "/").replace("~0", "~") for part in ref[2:].split("/")))
+            target = referred_to(root, ref)
             if isinstance(target, dict):
                 return inline(
                     target | {key: value for key, value in schema.items() if key != "$ref"}, (*trail, ref)

@@ -71,7 +71,7 @@ class Launcher:
         self._database = database
         self._versions = versions
         self._programs = programs
-        self._limits = Limits(**{name: getattr(limits, name) for name in Limits.model_fields})
+        self._limits = limits.limits_alone()
 
     async def prepare(self, caller: Caller, workflow_id: str, request: RunRequest, cause: Cause) -> NewRun:
         """Walks as far as it can without an effect, which may be to the end."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import z3
 from rstr.xeger import Xeger
 
-from edgewise_core.comparisons import compare
+from edgewise_core.comparisons import compare, in_lower_case
 from edgewise_core.values import Json
 from edgewise_reasoner.proofs.terms import FALSE, SIZE, TRUE, J, Term, Terms, choose, every, is_a, no, some
 
@@ -154,18 +154,10 @@ def _contains(terms: Terms, whole: Term, part: Term) -> Test:
     return Test(holds, no(some([strings, is_a(whole, "array"), has_key])))
 
 
-def _lower(value: Json) -> Json:
-    if isinstance(value, list):
-        return list(map(_lower, value))
-    if isinstance(value, dict):
-        return {key.lower(): _lower(item) for key, item in value.items()}
-    return value.lower() if isinstance(value, str) else value
-
-
 def _lowered(terms: Terms, value: Term) -> Term:
     if terms.is_literal(value):
-        return terms.literal(_lower(terms.value_of(value)))
-    lowered, is_known = terms.call_on_text("lower", value, _lower)
+        return terms.literal(in_lower_case(terms.value_of(value)))
+    lowered, is_known = terms.call_on_text("lower", value, in_lower_case)
     terms.facts += [is_a(lowered, kind) == is_a(value, kind) for kind in ("string", *_COMPOUND)]
     terms.guess(z3.Implies(is_a(value, "string", *_COMPOUND), some([is_known, lowered == value])))
     return choose(is_a(value, "string", *_COMPOUND), lowered, value)

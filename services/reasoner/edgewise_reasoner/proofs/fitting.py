@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import z3
 
 from edgewise_core import schemas
-from edgewise_core.paths import MISSING, follow
+from edgewise_core.paths import MISSING
 from edgewise_core.schemas import Checker
 from edgewise_core.values import JSON_TYPES, Json, JsonObject, canonical, is_number
 from edgewise_reasoner.proofs.comparing import SOME_DATES, equal, suggest_matches
@@ -88,9 +88,7 @@ class _Fitting:
             or self.depth == _DEEPEST_REFERENCE
         ):
             return MISSING
-        return follow(
-            self.root, (part.replace("~1", "/").replace("~0", "~") for part in reference[2:].split("/"))
-        )
+        return schemas.referred_to(self.root, reference)
 
     def _of_any(self, schema: JsonObject, value: Term) -> Iterator[Term]:
         terms = self.terms

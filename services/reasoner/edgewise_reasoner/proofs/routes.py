@@ -6,7 +6,6 @@ import structlog
 
 from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult
 from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
 from edgewise_core.running.program import VersionRef
 from edgewise_platform.database import Session
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
@@ -33,7 +32,7 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
             *([(head, body.compare_to)] if body.compare_to else []),
         ]
         sources = [await _source(session, reasoner, caller.tenant_id, *each) for each in wanted]
-    job = Job(body, sources, Limits(**{name: getattr(reasoner.limits, name) for name in Limits.model_fields}))
+    job = Job(body, sources, reasoner.limits.limits_alone())
     async with reasoner.provers:
         try:
             exited = await run_bounded(
