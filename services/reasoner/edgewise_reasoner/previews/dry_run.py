@@ -46,7 +46,7 @@ def dry_run(
     _refuse_unusable(program, options)
     now = rfc3339(datetime.now(UTC))
     context = RunContext(
-        run_id="dry-run", user=user, started_at=now, trigger="api", triggered_at=now, conversation_id=None
+        run_id="dry-run", user=user, started_at=now, trigger="manual", triggered_at=now, conversation_id=None
     )
     setup, trace = Setup(context=context, limits=limits, is_dry=True, stand_ins=options.stand_ins), _Trace()
     playback = Playback(program, options.inputs, setup, trace)
