@@ -66,7 +66,8 @@ class Front:
             body = await self._read_body(request)
         except ClientDisconnect:
             return
-        await app({**scope, "headers": headers}, _replaying(body, receive), send)
+        scope["headers"] = headers  # in place, as telemetry reads the matched route from this scope
+        await app(scope, _replaying(body, receive), send)
 
     async def _admit(self, request: Request, service: str | None) -> dict[str, str]:
         """The headers that vouch for the caller."""

@@ -36,17 +36,18 @@ def serve(
 ) -> None:
     """Run one service, or the gateway, against the servers that the settings name."""
     from edgewise_cli.hosting import serving, wiring
-    from edgewise_platform.logs import configure_logging
+    from edgewise_platform.telemetry.logs import configure_logging
+    from edgewise_platform.telemetry.tracing import exporting_traces
 
     async def main() -> None:
         settings = load_settings()
         configure_logging(settings.log_level)
         if stop_with_parent:
             serving.stop_with_parent()
-        with serving.listen(host, port) as listener:
+        with serving.reserve(host, port) as listener, exporting_traces(f"edgewise-{name}"):
             async with wiring.on_its_own(name.value, settings) as (served, _):
-                say(f"Serving {name} at {serving.url_of(listener)}")
-                await serving.serve(served, listener)
+                notice = f"Serving {name} at {serving.url_of(listener)}"
+                await serving.serve(name.value, served, listener, settings, lambda: say(notice))
 
     with reporting_errors():
         serving.run_until_stopped(main)

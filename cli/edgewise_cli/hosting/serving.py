@@ -15,24 +15,31 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from edgewise_platform.settings import SetupError
+from edgewise_cli.hosting.streams import EndingStreams
+from edgewise_cli.hosting.wiring import GATEWAY
+from edgewise_platform.settings import Settings, SetupError
+from edgewise_platform.telemetry.requests import Observed
 from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
 
-_DRAIN_SECONDS = 5
+_BACKLOG = 2048
 _MOST_OPEN_FILES = 65_536
 
 
-def listen(host: str, port: int) -> socket.socket:
+def reserve(host: str, port: int) -> socket.socket:
+    """Until it is served, callers are refused at once, and so can turn to another process."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
+        if os.name == "posix":  # or the connections that the last process closed would keep the port
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
     except OSError as error:
+        listener.close()
         if error.errno == errno.EADDRINUSE:
             raise SetupError(
                 f"Port {port} is already in use. Stop what is using it, or choose another with --port."
             ) from None
         raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
@@ -47,25 +54,32 @@ class _Server(uvicorn.Server):
         yield  # `run_until_stopped` has them, as there is more to stop than this server
 
 
-async def serve(app: ASGIApp, listener: socket.socket) -> None:
-    """When cancelled, lets the requests in flight finish first."""
+async def serve(
+    name: str, app: ASGIApp, listener: socket.socket, settings: Settings, announce: Callable[[], None]
+) -> None:
+    """When cancelled, ends the event streams, and lets the other requests in flight finish."""
+    streams = EndingStreams(app)
     config = uvicorn.Config(
-        app,
+        Observed(streams, name, settings, is_behind_gateway=name != GATEWAY),
+        backlog=_BACKLOG,
         lifespan="off",
         ws="none",
         log_config=None,
         access_log=False,
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=_DRAIN_SECONDS,
+        timeout_graceful_shutdown=settings.stop_seconds,
     )
     gc.freeze()  # so that no collection walks the modules again
+    listener.listen(_BACKLOG)
+    announce()
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
         await asyncio.shield(serving)
     finally:
         server.should_exit = True
+        streams.end_all()
         await serving
 
 

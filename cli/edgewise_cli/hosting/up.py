@@ -1,6 +1,7 @@
 """`edgewise up`: everything, from an empty folder."""
 
 import asyncio
+import json
 import os
 import shlex
 import sys
@@ -14,27 +15,31 @@ from edgewise_cli.home import ADMIN_KEY, URL, Home
 from edgewise_cli.hosting.children import LOOPBACK, Child, free_port
 from edgewise_cli.hosting.postgres import embedded_postgres
 from edgewise_cli.hosting.programs import installed_programs
-from edgewise_cli.hosting.serving import listen, serve, url_of
+from edgewise_cli.hosting.serving import reserve, serve, url_of
 from edgewise_cli.hosting.valkey import embedded_valkey
 from edgewise_cli.hosting.wiring import GATEWAY, in_one_process, on_its_own
 from edgewise_cli.terminal import command_name, err, plain, say
 from edgewise_gateway.accounts.credentials import new_token
 from edgewise_gateway.routing import SERVICES
 from edgewise_platform import embedding
-from edgewise_platform.logs import configure_logging
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry.logs import configure_logging
+from edgewise_platform.telemetry.tracing import exporting_traces
 
 _MODEL_WAIT_SECONDS = 60
-_SHARED_SETTINGS = ("database_url", "redis_url", "internal_secret", "encryption_key", "public_url")
+_GENERATED = ("internal_secret", "encryption_key", "metrics_token")
+_SHARED_SETTINGS = ("database_url", "redis_url", "public_url", *_GENERATED)
 
 
 async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
     home = Home(settings.home)
     async with AsyncExitStack() as stack:
         stack.enter_context(home.claimed())
-        listener = stack.enter_context(listen(host, port))
+        listener = stack.enter_context(reserve(host, port))
+        listener.listen()  # a command that comes early waits for the start
         home.write(URL, url := url_of(listener))
         configure_logging(settings.log_level, home.log("edgewise"))
+        stack.enter_context(exporting_traces("edgewise-gateway" if split else "edgewise"))
 
         settings = settings.model_copy(update={"public_url": settings.public_url or url, "gateway_url": url})
         settings = await _with_servers(settings, home, stack)
@@ -51,19 +56,20 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
             "services.env",
             "\n".join(f"{name}={shlex.quote(v)}" for name, v in _environment(settings).items()),
         )
+        home.write("metrics-targets.json", _scrape_targets(settings))
         with_key = settings.model_copy(update={"api_key": key})
         served, gateway = await stack.enter_async_context(
             on_its_own(GATEWAY, with_key) if split else in_one_process(with_key)
         )
-        _greet(url, await _key_notice(settings, home, gateway, is_key_new=is_key_new), home)
-        await serve(served, listener)
+        key_notice = await _key_notice(settings, home, gateway, is_key_new=is_key_new)
+        await serve(GATEWAY, served, listener, settings, lambda: _greet(url, key_notice, home))
 
 
 async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
     """Starts whichever of the two servers the settings do not name."""
     found = {
         name: getattr(settings, name) or SecretStr(home.password(name.replace("_", "-")))
-        for name in ("internal_secret", "encryption_key")
+        for name in _GENERATED
     }
     for name, embedded in (("database_url", embedded_postgres), ("redis_url", embedded_valkey)):
         if getattr(settings, name) is None:
@@ -92,6 +98,12 @@ def _environment(settings: Settings) -> dict[str, str]:
     """What `edgewise serve` needs in order to join this installation."""
     names = [*_SHARED_SETTINGS, *(f"{name}_url" for name in (*SERVICES, GATEWAY))]
     return {f"EDGEWISE_{name.upper()}": settings.needed(name) for name in names if getattr(settings, name)}
+
+
+def _scrape_targets(settings: Settings) -> str:
+    """For Prometheus's `file_sd_configs`, as the services have other ports at each start."""
+    urls = filter(None, (getattr(settings, f"{name}_url") for name in (GATEWAY, *SERVICES)))
+    return json.dumps([{"targets": [url.partition("://")[2] for url in urls]}])
 
 
 async def _with_service_processes(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:

@@ -6,19 +6,24 @@ order, repeats and the loss of Redis do no harm.
 
 import asyncio
 import socket
+import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
+from prometheus_client.core import GaugeMetricFamily
 from pydantic import BaseModel
+from pydantic_core import to_json
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
-from sqlalchemy import BigInteger, Column, Identity, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Identity, MetaData, Table, Text, func
+from sqlmodel import select
 
 from edgewise_platform.database import Database, Session
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry.tracing import Origin, current_origin
 
 WORKFLOWS_STREAM = "edgewise:workflows"
 
@@ -30,6 +35,16 @@ _BLOCK_SECONDS = 5
 class WorkflowChanged(BaseModel, frozen=True):
     tenant_id: UUID
     workflow_id: str
+
+
+class _Traced(BaseModel):
+    """What every event has besides its own fields."""
+
+    origin: dict[str, str] = {}
+
+
+def origin_of(event: bytes) -> Origin:
+    return _Traced.model_validate_json(event).origin
 
 
 def connect_redis(settings: Settings) -> Redis:
@@ -56,7 +71,15 @@ class Outbox:
         self._has_news = asyncio.Event()
 
     async def add(self, transaction: Session, stream: str, event: BaseModel) -> None:
-        await transaction.exec(self._table.insert().values(stream=stream, event=event.model_dump_json()))
+        text = to_json({**event.model_dump(), "origin": current_origin()}).decode()
+        await transaction.exec(self._table.insert().values(stream=stream, event=text))
+
+    async def depth(self) -> list[GaugeMetricFamily]:
+        async with self._database.session() as session:
+            count = (await session.exec(select(func.count()).select_from(self._table))).one()
+        return [
+            GaugeMetricFamily("edgewise_outbox_events", "Events that are not yet in their stream.", count)
+        ]
 
     def wake(self) -> None:
         """Call after the commit, so that the relay need not wait for its next poll."""
@@ -98,6 +121,24 @@ async def next_events(redis: Redis, stream: str, group: str) -> list[bytes]:
             await redis.xgroup_create(stream, group, id="0", mkstream=True)
         return []
     return [fields[b"event"] for _, entries in replies for _, fields in entries]
+
+
+async def stream_lag(redis: Redis, stream: str) -> list[GaugeMetricFamily]:
+    """For the producer to report, as it matters most while the consumer is down."""
+    labels = ["stream", "group"]
+    events = GaugeMetricFamily(
+        "edgewise_stream_lag_events", "Events that a group has not read.", None, labels
+    )
+    seconds = GaugeMetricFamily("edgewise_stream_lag_seconds", "The age of the oldest of them.", None, labels)
+    groups: Any = await redis.xinfo_groups(stream) if await redis.exists(stream) else []
+    for group in groups:
+        names = [stream, group["name"].decode()]
+        unread: Any = await redis.xrange(stream, b"(" + group["last-delivered-id"], count=1)
+        # An entry's id begins with its time in milliseconds.
+        seconds.add_metric(names, time.time() - int(unread[0][0].split(b"-")[0]) / 1000 if unread else 0)
+        if group.get("lag") is not None:  # Redis cannot always tell
+            events.add_metric(names, group["lag"])
+    return [events, seconds]
 
 
 class Watchers:

@@ -36,6 +36,8 @@ class Settings(Limits, BaseSettings):
     url: str | None = None
     public_url: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
+    stop_seconds: PositiveInt = 35
 
     database_url: SecretStr | None = None
     database_pool_size: PositiveInt = 10

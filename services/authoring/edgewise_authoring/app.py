@@ -1,5 +1,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
@@ -14,8 +15,16 @@ from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
 from edgewise_authoring.workflows import checking, editing, lifecycle, reading, saving
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
-from edgewise_platform.events import WORKFLOWS_STREAM, Outbox, Watchers, WorkflowChanged, connect_redis
+from edgewise_platform.events import (
+    WORKFLOWS_STREAM,
+    Outbox,
+    Watchers,
+    WorkflowChanged,
+    connect_redis,
+    stream_lag,
+)
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry.metrics import sampling
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.service import build_app
@@ -33,7 +42,10 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
             watchers = Watchers(
                 redis, WORKFLOWS_STREAM, lambda event: [WorkflowChanged.model_validate_json(event)]
             )
-            async with repeating(relay_outbox=outbox.relay, wake_watchers=watchers.follow):
+            async with (
+                repeating(relay_outbox=outbox.relay, wake_watchers=watchers.follow),
+                sampling(outbox=outbox.depth, stream=partial(stream_lag, redis, WORKFLOWS_STREAM)),
+            ):
                 yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls, executor_calls)
 
     features = (saving, reading, editing, checking, lifecycle, changelog, publishing, events, history)

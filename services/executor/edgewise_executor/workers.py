@@ -14,12 +14,14 @@ from edgewise_executor.engine.costs import Costs
 from edgewise_executor.engine.host import driving_legs
 from edgewise_executor.engine.leg import LegParts
 from edgewise_executor.engine.takeover import tidy_legs
+from edgewise_executor.metrics import queue_depth
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.retention import delete_old_runs
 from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.triggers.schedules import fire_due_schedules
 from edgewise_executor.waits.closing import pass_deadlines
 from edgewise_platform.background import repeating
+from edgewise_platform.telemetry.metrics import sampling
 
 
 @asynccontextmanager
@@ -37,6 +39,7 @@ async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
 
     async with (
         repeating(publish_signals=signals.publish, follow_signals=signals.follow, store_costs=costs.store),
+        sampling(queue=partial(queue_depth, database)),
         Courier(database, parts.egress, parts.cipher, signals).delivering(),
         driving_legs(LegParts(database, parts.programs, performer, signals, asyncio.Event()), settings),
         repeating(

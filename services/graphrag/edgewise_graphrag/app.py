@@ -20,6 +20,7 @@ from edgewise_platform.database import Database
 from edgewise_platform.events import connect_redis
 from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry.metrics import sampling
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import build_app
 
@@ -42,6 +43,7 @@ def create_app(settings: Settings) -> FastAPI:
             aclosing(encoder),
             aclosing(LanguageModel(settings)) as language_model,
             aclosing(Indexer(writer, redis, settings.sweep_seconds)) as indexer,
+            sampling(index=indexer.backlog_size),
             repeating(
                 load_model=load_model,
                 follow_stream=indexer.follow_stream,

@@ -12,12 +12,14 @@ from yarl import URL
 
 from edgewise.transport import Transport
 from edgewise_platform.refusals import Unavailable
+from edgewise_platform.telemetry.requests import ROUTE_HEADER, ROUTE_KEY
+from edgewise_platform.telemetry.tracing import current_origin
 from edgewise_platform.web.problems import reply_to
 
 # RFC 9110, 7.6.1, and those that each server or client on the way sets for itself.
 _NOT_FORWARDED = frozenset(
     {b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade"}
-    | {b"host", b"expect", b"date", b"server"}
+    | {b"host", b"expect", b"date", b"server", b"x-request-id", b"traceparent", b"tracestate", ROUTE_HEADER}
 )
 KEEP_ALIVE_SECONDS = 60
 """How long a service keeps an idle connection. Callers drop theirs sooner, to avoid one that is closing."""
@@ -42,16 +44,21 @@ class RemoteService:
             for name, value in scope["headers"]
             if name not in _NOT_FORWARDED and name != b"content-length"
         ]
+        headers += current_origin().items()
         url = URL(self._url + target.decode("latin-1"), encoded=True)
         body = await Request(scope, receive).body()
         try:
             response = await self._http.request(
                 scope["method"], url, headers=headers, data=body or None, allow_redirects=False
             )
+            # Before the reply begins, so that a service that dies halfway through it is a 503 too.
+            content = None if response.content_length is None else await response.read()
         except (aiohttp.ClientError, TimeoutError):
             down = Unavailable("service_unavailable", f"The {self._name} service is down. Try again shortly.")
             await reply_to(down)(scope, receive, send)
             return
+        if route := response.headers.get(ROUTE_HEADER.decode()):
+            scope[ROUTE_KEY] = route
         async with response:
             kept = [
                 (name.lower(), value)
@@ -59,10 +66,10 @@ class RemoteService:
                 if name.lower() not in _NOT_FORWARDED
             ]
             await send({"type": "http.response.start", "status": response.status, "headers": kept})
-            if response.content_length is None:
+            if content is None:
                 await _stream(response, receive, send)
             else:
-                await send({"type": "http.response.body", "body": await response.read()})
+                await send({"type": "http.response.body", "body": content})
 
 
 async def _stream(response: aiohttp.ClientResponse, receive: Receive, send: Send) -> None:
@@ -72,7 +79,7 @@ async def _stream(response: aiohttp.ClientResponse, receive: Receive, send: Send
     try:
         async for chunk in response.content.iter_any():
             await send({"type": "http.response.body", "body": chunk, "more_body": True})
-    except aiohttp.ClientError:
+    except (aiohttp.ClientError, TimeoutError):
         pass  # an event stream's client reconnects
     finally:
         hang_up.cancel()

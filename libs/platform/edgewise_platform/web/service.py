@@ -95,6 +95,7 @@ def build_app(
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={Replay: replay},
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # ours also sees the gateway
     )
     app.state.settings = settings
     install_problem_handlers(app)

@@ -11,6 +11,7 @@ from uuid import UUID, uuid5
 from weakref import WeakValueDictionary
 
 import structlog
+from opentelemetry.trace import StatusCode
 
 from edgewise_core import schemas
 from edgewise_core.catalog import BUILT_IN_TYPES, TypedNode
@@ -32,12 +33,14 @@ from edgewise_core.values import (
 )
 from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
 from edgewise_executor.engine.costs import Costs
+from edgewise_executor.metrics import EFFECT_SECONDS
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.secrets.redaction import Redactor
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
 from edgewise_executor.watching.tokens import Tokens
 from edgewise_platform.database import is_sure_outage, outlasting_outages
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry import tracing
 
 log = structlog.get_logger()
 
@@ -52,9 +55,12 @@ class Attempt:
     record: Callable[[PartDone], Awaitable[None]]
 
 
+def _handler_name(node: TypedNode) -> str:
+    return node.type.name if node.type is BUILT_IN_TYPES.get(node.type.name) else TENANT_ACTIVITY
+
+
 def handler_for(handlers: Handlers, node: TypedNode) -> Handler:
-    name = node.type.name if node.type is BUILT_IN_TYPES.get(node.type.name) else TENANT_ACTIVITY
-    if name not in handlers:
+    if (name := _handler_name(node)) not in handlers:
         raise NodeFailure("effect_not_runnable", f"This release cannot run {node.type.name}.")
     return handlers[name]
 
@@ -74,7 +80,15 @@ class Performer:
         """Its time limit starts once the tenant has a place free."""
         places = asyncio.Semaphore(self._settings.max_calls_per_tenant)
         async with self._places.setdefault(attempt.run.tenant_id, places):
-            return await self._perform(attempt)
+            node, began = attempt.effect.node, time.monotonic()
+            with tracing.span(name := _handler_name(node), {"edgewise.node_id": node.id}) as span:
+                work = await self._perform(attempt)
+                result = work.result if isinstance(work, Settled) else work.error
+                if isinstance(result, Failed):
+                    span.set_status(StatusCode.ERROR, result.code)
+            label = "failed" if isinstance(result, Failed) else "succeeded"
+            EFFECT_SECONDS.labels(name, label).observe(time.monotonic() - began)
+            return work
 
     async def _perform(self, attempt: Attempt) -> Settled | AttemptFailed:
         run, effect, number = attempt.run, attempt.effect, attempt.progress.attempt

@@ -15,9 +15,11 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from edgewise_executor.engine import queue
 from edgewise_executor.engine.leg import LegParts, drive
 from edgewise_executor.engine.takeover import Heartbeat, adopt_orphans
+from edgewise_executor.metrics import LEGS
 from edgewise_executor.signals import POLL_SECONDS
 from edgewise_platform.background import repeating
 from edgewise_platform.settings import Settings
+from edgewise_platform.telemetry.tracing import Origin, continuing
 
 _DRAIN_SECONDS = 5
 _CONNECTIONS = 5
@@ -31,16 +33,18 @@ class _Legs:
         self._loop = asyncio.get_running_loop()
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    async def from_dbos(self, leg_id: str) -> None:
+    async def from_dbos(self, leg_id: str, origin: Origin) -> None:
         handed_over = contextvars.Context().run(
-            asyncio.run_coroutine_threadsafe, self._drive(leg_id), self._loop
+            asyncio.run_coroutine_threadsafe, self._drive(leg_id, origin), self._loop
         )
         await asyncio.shield(asyncio.wrap_future(handed_over))
 
-    async def _drive(self, leg_id: str) -> None:
-        self._tasks.add(task := asyncio.create_task(drive(self._parts, *queue.read_leg_id(leg_id))))
-        task.add_done_callback(self._tasks.discard)
-        await task
+    async def _drive(self, leg_id: str, origin: Origin) -> None:
+        run_id, number = queue.read_leg_id(leg_id)
+        with continuing(origin, "leg", {"edgewise.run_id": str(run_id)}), LEGS.track_inprogress():
+            self._tasks.add(task := asyncio.create_task(drive(self._parts, run_id, number)))
+            task.add_done_callback(self._tasks.discard)
+            await task
 
     async def drain(self) -> None:
         """Lets the calls in flight finish for a while, so that a planned stop repeats few or none."""
@@ -52,7 +56,9 @@ class _Legs:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
-def _launch(settings: Settings, executor_id: str, leg: Callable[[str], Coroutine[Any, Any, None]]) -> None:
+def _launch(
+    settings: Settings, executor_id: str, leg: Callable[[str, Origin], Coroutine[Any, Any, None]]
+) -> None:
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it would add one of its own
     DBOS(
         config={
@@ -67,8 +73,8 @@ def _launch(settings: Settings, executor_id: str, leg: Callable[[str], Coroutine
     )
 
     @DBOS.workflow(name=queue.WORKFLOW, max_recovery_attempts=None)
-    async def run_leg(leg_id: str) -> None:
-        await leg(leg_id)
+    async def run_leg(leg_id: str, origin: Origin) -> None:
+        await leg(leg_id, origin)
 
     DBOS.launch()
     DBOS.register_queue(

@@ -5,10 +5,12 @@ A leg is one stretch of a run: it ends when the run does, or when nothing is lef
 
 from uuid import UUID
 
+from pydantic_core import to_json
 from sqlalchemy import text
 
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
+from edgewise_platform.telemetry.tracing import current_origin
 
 QUEUE = "legs"
 WORKFLOW = "leg"
@@ -20,8 +22,8 @@ _ENQUEUE = text(f"""
     SELECT dbos.enqueue_workflow(
         workflow_name => '{WORKFLOW}', queue_name => '{QUEUE}',
         application_name => '{APPLICATION}', app_version => '{APPLICATION_VERSION}',
-        workflow_id => CAST(:leg AS text), positional_args => ARRAY[to_json(CAST(:leg AS text))],
-        queue_partition_key => :tenant
+        workflow_id => CAST(:leg AS text), queue_partition_key => :tenant,
+        positional_args => ARRAY[to_json(CAST(:leg AS text)), CAST(CAST(:origin AS text) AS json)]
     )
 """)
 
@@ -32,7 +34,11 @@ def read_leg_id(leg_id: str) -> tuple[UUID, int]:
 
 
 async def enqueue_leg(transaction: Session, tenant_id: UUID, run_id: UUID, number: int) -> None:
-    values = {"leg": f"{run_id}:{number}", "tenant": str(tenant_id)}
+    values = {
+        "leg": f"{run_id}:{number}",
+        "tenant": str(tenant_id),
+        "origin": to_json(current_origin()).decode(),
+    }
     await (await transaction.connection()).execute(_ENQUEUE, values)
 
 

@@ -11,6 +11,7 @@ from edgewise_core.running.results import Ending, Failed, Succeeded
 from edgewise_core.values import JsonObject
 from edgewise_executor.callbacks.outbox import add_callback
 from edgewise_executor.conversations.memory import remember
+from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.records import as_run
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
@@ -68,6 +69,7 @@ async def store_state(transaction: Session, locked: RunRow, columns: JsonObject)
 
 
 def report_end(transaction: Session, columns: JsonObject) -> None:
+    RUNS_ENDED[columns["status"]].inc()
     if url := columns["callback_url"]:
         run = as_run(columns)
         event = RunEvent(type="run_finished", run_id=run.id, at=run.finished_at, run=run)

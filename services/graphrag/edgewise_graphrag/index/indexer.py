@@ -5,13 +5,15 @@ from contextlib import suppress
 from uuid import UUID
 
 import structlog
+from prometheus_client.core import GaugeMetricFamily
 from pydantic import ValidationError
 from redis.asyncio import Redis
 
 from edgewise_graphrag.index import backlog
 from edgewise_graphrag.index.writing import IndexWriter
 from edgewise_platform.database import is_outage
-from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged, next_events
+from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged, next_events, origin_of
+from edgewise_platform.telemetry.tracing import continuing
 
 log = structlog.get_logger()
 
@@ -39,13 +41,18 @@ class Indexer:
         self.wake()
 
     async def follow_stream(self) -> None:
-        woken = []
+        woken = {}
         for event in await next_events(self._redis, WORKFLOWS_STREAM, _GROUP):
             with suppress(ValidationError):
-                saved = WorkflowChanged.model_validate_json(event)
-                woken.append((saved.tenant_id, saved.workflow_id))
-        for tenant_id, workflow_id in dict.fromkeys(woken):
-            await self.catch_up(tenant_id, workflow_id, _HEAD_START_SECONDS)
+                woken[WorkflowChanged.model_validate_json(event)] = origin_of(event)
+        for saved, origin in woken.items():
+            with continuing(origin, "index workflow", {"edgewise.workflow_id": saved.workflow_id}):
+                await self.catch_up(saved.tenant_id, saved.workflow_id, _HEAD_START_SECONDS)
+
+    async def backlog_size(self) -> list[GaugeMetricFamily]:
+        async with self._writer.database.session() as session:
+            due = len(await backlog.due(session, self._writer.encoder))
+        return [GaugeMetricFamily("edgewise_index_backlog", "Workflows that are due to be indexed.", due)]
 
     async def sweep(self) -> None:
         self._sweep_now.clear()

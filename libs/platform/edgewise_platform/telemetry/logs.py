@@ -2,7 +2,14 @@ import logging
 from pathlib import Path
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, Processor
+
+from edgewise_platform.telemetry.tracing import log_fields
+
+
+def _add_origin(_logger: object, _method: str, event: EventDict) -> EventDict:
+    event.update(log_fields())
+    return event
 
 
 def configure_logging(level: str, file: Path | None = None) -> None:
@@ -12,6 +19,7 @@ def configure_logging(level: str, file: Path | None = None) -> None:
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
+        _add_origin,
     ]
     structlog.configure(
         processors=[
