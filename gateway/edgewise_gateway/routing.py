@@ -12,6 +12,7 @@ _BY_FIRST_SEGMENT = {
     "catalog": "authoring",
     "reason": "reasoner",
     "runs": "executor",
+    "trials": "executor",
     "waits": "executor",
     "backtests": "executor",
     "hooks": "executor",

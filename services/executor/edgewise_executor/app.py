@@ -11,6 +11,8 @@ from edgewise_executor.conversations import routes as conversations
 from edgewise_executor.data.handlers import data_handlers
 from edgewise_executor.effects.call import Handler
 from edgewise_executor.effects.http_request import http_request
+from edgewise_executor.effects.performing import Performer
+from edgewise_executor.engine.costs import Costs
 from edgewise_executor.files import routes as files
 from edgewise_executor.files.store import Files
 from edgewise_executor.models import routes as models
@@ -20,8 +22,10 @@ from edgewise_executor.runs import control, reading, retrying, starting
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.secrets import routes as secrets
+from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.signals import Signals
 from edgewise_executor.tables import IDEMPOTENCY_KEYS
+from edgewise_executor.trials import routes as trials
 from edgewise_executor.triggers import hooks
 from edgewise_executor.triggers import routes as triggers
 from edgewise_executor.waits import routes as waits
@@ -43,6 +47,7 @@ _FEATURES = (
     events,
     control,
     retrying,
+    trials,
     waits,
     conversations,
     backtests,
@@ -63,6 +68,8 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
             egress = await stack.enter_async_context(connect_egress(settings))
             versions, signals = Versions(), Signals(redis)
             programs = Programs(versions, settings)
+            tokens, cipher, costs = Tokens(redis, signals), Cipher(settings), Costs(database)
+            handlers: dict[str, Handler] = {"http_request": partial(http_request, egress)}
             parts = Parts(
                 settings=settings,
                 database=database,
@@ -70,15 +77,15 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
                 programs=programs,
                 launcher=Launcher(database, versions, programs, settings),
                 signals=signals,
-                tokens=Tokens(redis, signals),
-                cipher=Cipher(settings),
+                tokens=tokens,
+                cipher=cipher,
                 egress=egress,
                 files=Files(database, settings),
+                performer=Performer(handlers, SecretStore(database, cipher), tokens, costs, settings),
             )
-            handlers: dict[str, Handler] = {"http_request": partial(http_request, egress)}
             handlers |= await stack.enter_async_context(data_handlers(parts, graphrag))
             handlers |= await stack.enter_async_context(model_handlers(parts, handlers))
-            await stack.enter_async_context(working(parts, handlers))
+            await stack.enter_async_context(working(parts, costs))
             yield parts
 
     routers = [feature.routes for feature in _FEATURES]

@@ -5,6 +5,7 @@ from uuid import UUID
 from cachetools import TTLCache
 
 from edgewise.models.steps import Step
+from edgewise_executor.effects.performing import Performer
 from edgewise_executor.files.store import Files
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
@@ -30,6 +31,7 @@ class Parts:
     cipher: Cipher
     egress: Egress
     files: Files
+    performer: Performer
     step_lists: TTLCache[tuple[UUID, int], list[Step]] = field(default_factory=lambda: TTLCache(4, ttl=60))
     """Of the runs that are being paged through, by run and length of journal."""
 

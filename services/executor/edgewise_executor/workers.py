@@ -7,8 +7,6 @@ from functools import partial
 
 from edgewise_executor.backtests.replaying import continue_backtests, delete_old_backtests
 from edgewise_executor.callbacks.courier import Courier
-from edgewise_executor.effects.call import Handlers
-from edgewise_executor.effects.performing import Performer
 from edgewise_executor.engine.alarms import wake_sleeping_runs
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.engine.host import driving_legs
@@ -17,7 +15,6 @@ from edgewise_executor.engine.takeover import tidy_legs
 from edgewise_executor.metrics import queue_depth
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.retention import delete_old_runs
-from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.triggers.schedules import fire_due_schedules
 from edgewise_executor.waits.closing import pass_deadlines
 from edgewise_platform.background import repeating
@@ -25,10 +22,8 @@ from edgewise_platform.telemetry.metrics import sampling
 
 
 @asynccontextmanager
-async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
+async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
     settings, database, signals = parts.settings, parts.database, parts.signals
-    costs = Costs(database)
-    performer = Performer(handlers, SecretStore(database, parts.cipher), parts.tokens, costs, settings)
 
     async def sweep() -> None:
         await tidy_legs(database)
@@ -41,7 +36,7 @@ async def working(parts: Parts, handlers: Handlers) -> AsyncIterator[None]:
         repeating(publish_signals=signals.publish, follow_signals=signals.follow, store_costs=costs.store),
         sampling(queue=partial(queue_depth, database)),
         Courier(database, parts.egress, parts.cipher, signals).delivering(),
-        driving_legs(LegParts(database, parts.programs, performer, signals, asyncio.Event()), settings),
+        driving_legs(LegParts(database, parts.programs, parts.performer, signals, asyncio.Event()), settings),
         repeating(
             pass_deadlines=partial(pass_deadlines, database, signals),
             wake_runs=partial(wake_sleeping_runs, database, signals),

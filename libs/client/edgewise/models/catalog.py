@@ -14,6 +14,12 @@ class CatalogEntry(Reply):
     description: str
     kind: str
     """`entry`, `step`, `end`, `call`, `container`, `exit`, `activity` or `note`."""
+    category: str
+    """The heading to list it under."""
+    icon: str
+    """A word for its picture, such as `branch` or `globe`."""
+    placement: str
+    """Where it may be: `anywhere`, at the `top` level, or in a `container`."""
     node_class: str
     """By its ports: `generator`, `processor`, `sink` or `bypass`."""
     inputs: dict[str, Port]
@@ -23,11 +29,33 @@ class CatalogEntry(Reply):
     outcomes: list[str] | None
     """Null where they depend on the node's config. Any node may also fail with `error`."""
     config_schema: JsonObject
+    """A setting may have hints for a form: `x-editor`, `x-sources` and `x-advanced`."""
     is_effect: bool
     version: int | None = None
     """For one of the tenant's own activities."""
     endpoint: ActivityEndpoint | None = None
     """Where such an activity is called."""
+
+
+class Comparator(Reply):
+    op: str
+    wording: str
+    left_types: list[str] | None
+    """The JSON types that it can test, if not all."""
+    right: str | None
+    """What goes on its right, if anything: a `value`, a `list`, or a `range` of two."""
+
+
+class Reducer(Reply):
+    name: str
+    types: list[str] | None
+    """The JSON types of the fields that it suits, if not all."""
+
+
+class Vocabulary(Reply):
+    comparators: list[Comparator]
+    reducers: list[Reducer]
+    """The first is the default."""
 
 
 class ActivityRequest(ActivityDeclaration):

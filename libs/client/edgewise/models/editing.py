@@ -8,6 +8,7 @@ from edgewise.models.workflows import Authorship, Relation, Saved
 from edgewise_core.canvas import CanvasFields, Contract, Edge
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.editing.operations import Operation
+from edgewise_core.findings import Findings
 from edgewise_core.inventory import Inventory
 
 
@@ -89,6 +90,26 @@ class WorkflowOptions(Body):
 
     require_base_version: bool
     """Refuse any change that does not say which version it was made from."""
+
+
+class NodeOutline(Reply):
+    kind: str
+    """Its type's in the catalog, or `external` or `unknown`."""
+    summary: str
+    outcomes: list[str] | None
+    """Null if they are not known, as when its settings are invalid."""
+    outcome_reasons: dict[str, str]
+    """When each outcome is taken, in words, where its settings say."""
+    is_effect: bool
+    reads: list[str]
+    """The paths that its inputs and settings read. Of the state, whole fields."""
+
+
+class Outline(Findings):
+    workflow_id: str
+    version: int
+    nodes: dict[str, NodeOutline]
+    """By id."""
 
 
 class AuthoringInventory(Inventory):

@@ -2,10 +2,11 @@ import asyncio
 
 from fastapi import Request
 
-from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered
+from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered, Vocabulary
 from edgewise.models.common import Page, VersionNumber
 from edgewise_authoring.catalog.activities import declare
 from edgewise_authoring.catalog.knowledge_base import read_knowledge_base
+from edgewise_authoring.catalog.presentation import VOCABULARY, category_and_icon, form_schema, placement
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
 from edgewise_core.catalog import BUILT_IN_TYPES
@@ -27,6 +28,12 @@ async def list_node_types(caller: Viewer, authoring: Authoring) -> Page[CatalogE
         own = await activity_types(session, caller.tenant_id, versions)
     types = {**BUILT_IN_TYPES, **dict(sorted(own.items()))}
     return Page(items=[_entry(node_type, versions.get(name)) for name, node_type in types.items()])
+
+
+@routes.get("/catalog/vocabulary")
+async def get_vocabulary(_caller: Viewer) -> Vocabulary:
+    """The operators of conditions, and the reducers of state fields."""
+    return VOCABULARY
 
 
 @routes.put("/catalog/activities/{name}")
@@ -81,18 +88,22 @@ def _no_such_activity(name: str) -> NotFound:
 
 def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
     outcomes = node_type.fixed_outcomes
+    category, icon = category_and_icon(node_type)
     return CatalogEntry(
         type=node_type.name,
         name=node_type.title,
         description=node_type.description,
         kind=node_type.kind,
+        category=category,
+        icon=icon,
+        placement=placement(node_type),
         node_class=node_type.ports.node_class,
         inputs=node_type.ports.inputs,
         outputs=node_type.ports.outputs,
         takes_any_input=node_type.takes_any_input,
         gives_any_output=node_type.gives_any_output,
         outcomes=None if outcomes is None else list(outcomes),
-        config_schema=node_type.config.model_json_schema(),
+        config_schema=form_schema(node_type),
         is_effect=node_type.is_effect,
         version=version,
         endpoint=node_type.endpoint if isinstance(node_type, TenantActivity) else None,

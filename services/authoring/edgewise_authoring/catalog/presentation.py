@@ -1,0 +1,110 @@
+"""How an editor should show each node type, so that no client keeps its own list of them."""
+
+from edgewise.models.catalog import Comparator, Reducer, Vocabulary
+from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.comparisons import COMPARATORS
+from edgewise_core.nodes.declaration import NodeType
+from edgewise_core.reducers import REDUCER_TYPES, REDUCERS
+from edgewise_core.values import JsonObject
+
+# By category, the icon of each type. Whatever is not here is an activity.
+_ICONS = {
+    "Flow": {
+        "start": "play",
+        "trigger": "bolt",
+        "condition": "branch",
+        "pause": "person",
+        "iteration": "repeat",
+        "loop": "cycle",
+        "exit": "exit",
+        "sub_workflow": "workflow",
+        "answer": "speech",
+        "end": "flag",
+        "process": "box",
+        "comment": "note",
+    },
+    "Data": {
+        "calculation": "calculator",
+        "template": "text",
+        "code": "code",
+        "variable_aggregator": "merge",
+        "variable_assignment": "variable",
+        "list_operator": "filter",
+        "file_to_url": "link",
+        "document_extractor": "document",
+    },
+    "Models": {
+        "llm": "sparkles",
+        "agent": "robot",
+        "knowledge_retrieval": "book",
+        "question_classifier": "tags",
+        "decision": "scales",
+        "parameter_extractor": "scan",
+        "media_generation": "picture",
+    },
+    "Calls": {"http_request": "globe", "tool": "wrench"},
+}
+_LOOKS = {name: (category, icon) for category, icons in _ICONS.items() for name, icon in icons.items()}
+_PLACEMENTS = {"entry": "top", "end": "top", "exit": "container"}
+
+# By a setting's name, or by type and name: what to add to its schema.
+_HINTS: dict[str, JsonObject] = {
+    "code.source": {
+        "x-editor": "code",
+        "examples": ['def main(inputs):\n    return {"result": inputs}\n'],
+    },
+    "code.outputs": {"x-editor": "types"},
+    "template.source": {"x-editor": "code", "examples": ["Hello, {{ name }}."]},
+    "comment.text": {"x-editor": "text"},
+    "end.outcome": {"x-editor": "workflow_outcome"},
+    "workflow_id": {"x-editor": "workflow", "title": "Workflow"},
+    "knowledge_base_ids": {"x-editor": "knowledge_base", "title": "Knowledge bases"},
+    "model": {"x-editor": "model"},
+    "activity": {"x-editor": "effect_type"},
+    "settings": {"x-editor": "effect_settings"},
+    "op": {"x-editor": "comparator", "title": "Test"},
+    "target": {"x-sources": "state_targets"},
+    **{name: {"x-editor": "outcome"} for name in ("outcome", "otherwise", "fallback")},
+    "form": {"x-editor": "schema"},
+    "json_schema": {"x-editor": "schema", "title": "Shape"},
+    "collect": {"x-sources": "round_sources"},
+    "until": {"x-sources": "round_sources"},
+    **{
+        name: {"x-advanced": True}
+        for name in (
+            *("extra", "top_p", "seed", "max_answers", "stop", "stream", "may_end", "cast"),
+            *("count_booleans", "trim_blocks", "runtime", "arguments", "follow_redirects", "notify_url"),
+        )
+    },
+}
+_RIGHT_SIDES = {"between": "range", "date_between": "range", "in": "list"}
+
+VOCABULARY = Vocabulary(
+    comparators=[
+        Comparator(
+            op=op,
+            wording=each.wording,
+            left_types=each.left_types,
+            right=_RIGHT_SIDES.get(op, "value") if each.takes_right else None,
+        )
+        for op, each in COMPARATORS.items()
+    ],
+    reducers=[Reducer(name=name, types=REDUCER_TYPES.get(name)) for name in REDUCERS],
+)
+
+
+def category_and_icon(node_type: NodeType) -> tuple[str, str]:
+    is_built_in = node_type is BUILT_IN_TYPES.get(node_type.name)
+    return (_LOOKS.get(node_type.name) if is_built_in else None) or ("Activities", "plug")
+
+
+def placement(node_type: NodeType) -> str:
+    return _PLACEMENTS.get(node_type.kind, "anywhere")
+
+
+def form_schema(node_type: NodeType) -> JsonObject:
+    schema = node_type.config.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        for name, setting in part.get("properties", {}).items():
+            setting.update(_HINTS.get(f"{node_type.name}.{name}") or _HINTS.get(name, {}))
+    return schema

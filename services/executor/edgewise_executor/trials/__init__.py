@@ -1,0 +1,1 @@
+"""Trying one node by itself, with no run."""

@@ -1,0 +1,125 @@
+"""A trial really makes its node's call, once. It has no journal, so nothing recovers or retries it."""
+
+import asyncio
+import time
+from datetime import UTC, datetime
+
+from pydantic_core import to_jsonable_python
+
+from edgewise.models.common import Notice, rfc3339
+from edgewise.models.trials import Trial, TrialRequest
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog, TypedNode
+from edgewise_core.context import RunContext
+from edgewise_core.diagnostics import errors_in
+from edgewise_core.flow import Flow
+from edgewise_core.limits import Limits
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.pause import Pause
+from edgewise_core.running.journal import PartDone, Settled
+from edgewise_core.running.playback import Playback
+from edgewise_core.running.program import Program, VersionRef, compile_program
+from edgewise_core.running.results import Failed, StepKey
+from edgewise_core.running.setup import Setup
+from edgewise_core.validation.callees import validate_with_callees
+from edgewise_core.values import JsonObject
+from edgewise_executor.effects.performing import Attempt
+from edgewise_executor.parts import Executor
+from edgewise_executor.runs.launcher import check_sizes
+from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.trials.isolating import isolated
+from edgewise_platform.ids import new_id
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.callers import Editor
+from edgewise_platform.web.routing import router
+
+routes = router("runs")
+
+_ABOUT_EDGES = ("missing_branch",)
+_KEEPS_A_CHECKOUT = "clone-repo"
+
+
+@routes.post("/trials")
+async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Trial:
+    """Runs one node on literal values. A call is really made, and no run is stored."""
+    limits = executor.settings.limits_alone()
+    check_sizes(body.values, limits)
+    canvas = isolated(body)
+    async with executor.database.session() as session:
+        catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None)
+    program = await asyncio.to_thread(_compile, canvas, catalog, limits)
+
+    run_id, now, began = new_id(), rfc3339(datetime.now(UTC)), time.monotonic()
+    context = RunContext(
+        run_id=str(run_id),
+        user=caller.user,
+        started_at=now,
+        trigger="manual",
+        triggered_at=now,
+        conversation_id=None,
+    )
+    setup, watcher = Setup(context=context, limits=limits), _Watcher()
+    unstored = RunRow(
+        id=run_id,
+        tenant_id=caller.tenant_id,
+        version=1,
+        key_id=None,
+        setup=setup.model_dump(),
+        is_dry=False,
+        retry_of=None,
+        legs=0,
+        has_leg=False,
+    )
+    playback = await asyncio.to_thread(Playback, program, body.values, setup, watcher)
+
+    async def record(part: PartDone) -> None:
+        playback.apply(part)
+
+    while not playback.ending and (due := next(playback.due(), None)):
+        done = await executor.performer.perform(Attempt(unstored, *due, record))
+        if isinstance(done, Settled):
+            watcher.trial.notes += done.notes
+        else:  # a node of a sub-workflow asks to be retried
+            done = Settled(at=done.at, key=done.key, usage=done.usage, result=done.error)
+        await asyncio.to_thread(playback.apply, done)
+    watcher.trial.seconds, watcher.trial.usage = round(time.monotonic() - began, 6), playback.usage
+    return watcher.trial
+
+
+def _compile(canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
+    flow = Flow(canvas, catalog)
+    (node,) = flow.nodes.values()
+    if node.type.kind in ("container", "exit", "note"):
+        raise Invalid("cannot_be_tried", f"{node.title} does nothing by itself. Try a node with a result.")
+    errors = errors_in(validate_with_callees(flow, limits))
+    if errors := [error for error in errors if error.code not in _ABOUT_EDGES]:
+        raise Invalid("invalid_workflow", f"{errors[0].message} {errors[0].remedy}", diagnostics=errors)
+    program = compile_program(VersionRef("trial", 1), canvas, catalog, None)
+    for step in program.reachable_nodes():
+        if isinstance(step.config, Pause) or step.type.name == _KEEPS_A_CHECKOUT:
+            need = "waits for a person" if isinstance(step.config, Pause) else "keeps a checkout"
+            raise Invalid("cannot_be_tried", f"{step.title} {need}, which takes a run. Start one instead.")
+    return program
+
+
+class _Watcher:
+    """Notes the tried node's own step, and none of a sub-workflow's."""
+
+    def __init__(self) -> None:
+        self.trial = Trial(status="failed")
+
+    def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
+        if not key.calls:
+            self.trial.inputs = to_jsonable_python(inputs)
+
+    def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
+        if key.calls:
+            return
+        if isinstance(result, Finished):
+            self.trial.status, self.trial.outcome = "succeeded", result.outcome
+            self.trial.outputs = to_jsonable_python(result.outputs)
+        elif result:
+            self.trial.error = Notice(code=result.code, message=result.message)
+
+    def skipped(self, key: StepKey, node: TypedNode) -> None:
+        """The one node is never skipped."""
