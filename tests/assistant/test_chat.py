@@ -239,6 +239,11 @@ def test_with_no_model_a_message_is_refused_with_the_setting(api):
     assert "EDGEWISE_LLM_MODEL" in refusal["detail"]
 
 
+def test_the_status_names_the_model_if_there_is_one(api, model_api):
+    assert api.ok("GET", "/assistant/status") == {"model": None}
+    assert model_api.ok("GET", "/assistant/status") == {"model": "scripted"}
+
+
 @pytest.mark.parametrize(("limit", "faults"), [(18, 0), (19, 1)])
 def test_a_task_is_judged_by_running_what_was_built(model, model_api, limit, faults):
     built = Built(model_api, Age="number")

@@ -5,6 +5,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp
 
 from edgewise import Refused
+from edgewise_assistant import status
 from edgewise_assistant.chat import routes as chat
 from edgewise_assistant.chat.turns import Turns
 from edgewise_assistant.drafts import routes as drafts
@@ -29,7 +30,7 @@ def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
         "assistant",
         "The editing tools, conversations, and drafts from pictures.",
         settings,
-        [tools.routes, mcp.routes, chat.routes, drafts.routes],
+        [tools.routes, mcp.routes, chat.routes, drafts.routes, status.routes],
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
     )

@@ -36,6 +36,11 @@ class ToolReply(RootModel[JsonObject]):
     """The reply of the route that the tool calls."""
 
 
+class AssistantStatus(Reply):
+    model: str | None
+    """The language model that it talks through. Null if none is configured."""
+
+
 class ChatRequest(Body):
     model_config = example({"title": "Loan rules"})
 
