@@ -193,6 +193,25 @@ def test_a_renamed_node_keeps_its_edges_and_its_derived_bindings_stay_derived(ap
     assert "sorts_as" not in renamed["canvas"]["nodes"][0]
 
 
+def test_renames_follow_what_the_batch_has_changed_and_keep_the_order(api):
+    nodes = [START, each_of("a", value([1])), *inside("a", node("b")), node("c"), end()]
+    workflow = api.create(canvas(nodes, chain("start", "a", "c", "done")))
+    saved = edit(
+        api,
+        workflow,
+        op("rename_node", id="a", new_id="x"),
+        op("rename_node", id="c", new_id="a"),
+        op("set_input", node_id="done", name="all", expression=path("nodes.x.results")),
+        op("add_edge", edge={"source": "x", "target": "done"}),
+        op("rename_node", id="x", new_id="c"),
+        op("remove_node", id="a"),
+    )["canvas"]
+    placed = [(each["id"], each.get("parent")) for each in saved["nodes"]]
+    assert placed == [("start", None), ("c", None), ("b", "c"), ("done", None)]
+    assert links(saved["edges"]) == [("start", "c"), ("c", "done")]
+    assert saved["nodes"][-1]["inputs"] == {"all": path("nodes.c.results")}
+
+
 def test_a_renamed_branch_reaches_its_edges_handles_and_tests(api):
     came = below("came", "input.n", 0)
     came["config"]["branches"][0]["when"] = {

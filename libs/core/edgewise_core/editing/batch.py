@@ -90,7 +90,7 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> N
         case op.AddEdge():
             _add_edge(draft, operation, index)
         case op.UpdateEdge(id=edge_id, set=changes):
-            draft.edges[edge_id] = nodes.updated(Edge, draft.edge(edge_id), changes)
+            draft.put_edge(edge_id, nodes.updated(Edge, draft.edge(edge_id), changes))
             nodes.refuse_loose_ends(draft, draft.edges[edge_id])
         case op.RemoveEdge(id=edge_id):
             draft.edge(edge_id)
@@ -134,5 +134,5 @@ def _add_edge(draft: Draft, operation: op.AddEdge, index: int) -> None:
     key = operation.edge.id or operation.temp_id or index
     if key in draft.edges:
         raise EditError(f"There is already an edge {key!r}.")
-    draft.edges[key] = nodes.checked(Edge, operation.edge.model_dump())
+    draft.put_edge(key, nodes.checked(Edge, operation.edge.model_dump()))
     nodes.refuse_loose_ends(draft, draft.edges[key])

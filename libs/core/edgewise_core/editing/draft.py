@@ -1,15 +1,20 @@
 """A canvas while a batch is applied to it, as JSON, with what the batch has done so far."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from edgewise_core.canvas import Canvas
 from edgewise_core.editing.rewriting import replacing, rewrite_each, rewrite_node
 from edgewise_core.marks import intact_marks, renew_marks
-from edgewise_core.paths import Path
+from edgewise_core.paths import Part, Path
 from edgewise_core.sources import did_you_mean
 from edgewise_core.values import JsonObject
+
+PARENT_FIELDS = ("parent", "parentId")
+_Name: TypeAlias = tuple[Part, ...]
+"""The start of a path, up to the variable or node that it names."""
 
 
 class EditError(Exception):
@@ -35,13 +40,20 @@ class Draft:
         """What the batch set itself, by former id: it cannot be said to have broken those."""
         self.orphans: dict[Path, list[User]] = {}
         """By variable that the batch removed: what was using it."""
-        self._heads: dict[str, set[tuple[str, str]]] = {}
+        # So that many renames do not each go through the whole canvas. Both indexes may list too much.
+        self._naming: defaultdict[_Name, set[str]] = defaultdict(set)
+        self._unread = set(self.nodes)
+        self._edges_at: defaultdict[str, set[str | int]] = defaultdict(set)
+        for key, edge in self.edges.items():
+            self.put_edge(key, edge)
+        self._next_place = count()
+        self._places = {node_id: next(self._next_place) for node_id in self.nodes}
 
     def node(self, node_id: str) -> JsonObject:
-        """The caller may change it, so what was remembered of it is dropped."""
+        """The caller may change it, so it is read again before the next search."""
         if node_id not in self.nodes:
             raise EditError(f"There is no node {node_id!r}. {did_you_mean(node_id, self.nodes)}")
-        self._heads.pop(node_id, None)
+        self._unread.add(node_id)
         return self.nodes[node_id]
 
     def edge(self, edge_id: str) -> JsonObject:
@@ -51,8 +63,31 @@ class Draft:
 
     def add_node(self, node: JsonObject) -> None:
         self.refuse_taken(node["id"])
-        self._heads.pop(node["id"], None)
+        self._unread.add(node["id"])
+        self._places[node["id"]] = next(self._next_place)
         self.nodes[node["id"]] = node
+
+    def move_node(self, old: str, new: str) -> None:
+        """It keeps its place in the canvas. What refers to it is the caller's to change."""
+        self.nodes[new] = self.nodes.pop(old)
+        self.node(new)["id"] = new
+        self._places[new] = self._places.pop(old)
+        self._edges_at[new] = self._edges_at.pop(old, set())
+        if old in self.former_ids:
+            self.former_ids[new] = self.former_ids.pop(old)
+
+    def put_edge(self, key: str | int, edge: JsonObject) -> None:
+        self.edges[key] = edge
+        for end in ("source", "target"):
+            self._edges_at[edge[end]].add(key)
+
+    def edges_at(self, node_id: str) -> dict[str | int, JsonObject]:
+        edges = {key: self.edges[key] for key in self._edges_at[node_id] if key in self.edges}
+        return {key: edge for key, edge in edges.items() if node_id in (edge["source"], edge["target"])}
+
+    def nodes_in(self, container: str) -> list[JsonObject]:
+        nodes = map(self.node, self._nodes_naming(("parent", container)))
+        return [node for node in nodes if container in map(node.get, PARENT_FIELDS)]
 
     def refuse_taken(self, node_id: str) -> None:
         if node_id in self.nodes:
@@ -75,8 +110,8 @@ class Draft:
         return not any((owner, holder) in self.set_fields for holder in holders)
 
     def users_of(self, variable: Path) -> Iterator[User]:
-        head = variable.root, variable.head
-        for node_id in self.former_ids.keys() & self._nodes_naming(variable):
+        head = _name_in(variable)
+        for node_id in self.former_ids.keys() & self._nodes_naming(head):
             node = self.nodes[node_id]
             places: dict[str, JsonObject] = {
                 "config": {key: node[key] for key in ("config", "ports") if key in node}
@@ -88,16 +123,16 @@ class Draft:
             yield from (
                 User(self.former_ids[node_id], field)
                 for field, part in places.items()
-                if head in _heads_in(part)
+                if head in _names_in(part)
             )
         for name, source in self.contract.get("output_bindings", {}).items():
-            if head in _heads_in({"inputs": {name: source}}):
+            if head in _names_in({"inputs": {name: source}}):
                 yield User(None, f"contract.output_bindings.{name}")
 
     def rename_in_paths(self, prefix: Path, new_last: str, *, keeps_derived: bool = False) -> None:
         """A derived binding that is rewritten becomes the author's, unless it would be derived just so."""
         rewrite = replacing(prefix, new_last)
-        for node_id in list(self._nodes_naming(prefix)):
+        for node_id in self._nodes_naming(_name_in(prefix)):
             node = self.node(node_id)
             marks = intact_marks(node) if keeps_derived else []
             self.nodes[node_id] = rewrite_node(node, rewrite)
@@ -106,25 +141,27 @@ class Draft:
             self.contract["output_bindings"] = rewrite_each(self.contract["output_bindings"], rewrite)
 
     def canvas(self) -> Canvas:
-        return Canvas.model_validate(
-            self.document | {"nodes": [*self.nodes.values()], "edges": [*self.edges.values()]}
-        )
+        nodes = [self.nodes[node_id] for node_id in sorted(self.nodes, key=self._places.__getitem__)]
+        return Canvas.model_validate(self.document | {"nodes": nodes, "edges": [*self.edges.values()]})
 
-    def _nodes_naming(self, prefix: Path) -> Iterator[str]:
-        """Remembers what each node names, so that many renames do not each read the whole canvas."""
-        for node_id, node in self.nodes.items():
-            if node_id not in self._heads:
-                self._heads[node_id] = _heads_in(node)
-            if (prefix.root, prefix.head) in self._heads[node_id]:
-                yield node_id
+    def _nodes_naming(self, name: _Name) -> list[str]:
+        while self._unread:
+            node_id = self._unread.pop()
+            for named in _names_in(self.nodes.get(node_id, {})):
+                self._naming[named].add(node_id)
+        return [node_id for node_id in self._naming[name] if node_id in self.nodes]
 
 
-def _heads_in(node: JsonObject) -> set[tuple[str, str]]:
-    heads = set()
+def _name_in(path: Path) -> _Name:
+    return path.root, *path.parts[: 2 if path.root == "context" else 1]
+
+
+def _names_in(node: JsonObject) -> set[_Name]:
+    names: set[_Name] = {("parent", node[key]) for key in PARENT_FIELDS if isinstance(node.get(key), str)}
 
     def note(path: Path) -> Path:
-        heads.add((path.root, path.head))
+        names.add(_name_in(path))
         return path
 
     rewrite_node(node, note)
-    return heads
+    return names

@@ -4,8 +4,8 @@ from pydantic import ValidationError
 
 from edgewise_core.canvas import ERROR, OK, Edge, Node
 from edgewise_core.catalog import BUILT_IN_TYPES
-from edgewise_core.editing.draft import Draft, EditError
-from edgewise_core.editing.rewriting import rewrite_prior_outcome, with_key_renamed
+from edgewise_core.editing.draft import PARENT_FIELDS, Draft, EditError
+from edgewise_core.editing.rewriting import rewrite_prior_outcome
 from edgewise_core.expressions import Expression
 from edgewise_core.marks import intact_marks, renew_marks
 from edgewise_core.model import faults
@@ -50,16 +50,14 @@ def refuse_loose_ends(draft: Draft, edge: JsonObject) -> None:
 
 def remove_node(draft: Draft, node_id: str) -> None:
     draft.node(node_id)
-    doomed, newly = set(), {node_id}
-    while newly:
-        doomed |= newly
-        newly = {other for other, node in draft.nodes.items() if node.get("parent") in newly} - doomed
-    for gone in doomed:
-        del draft.nodes[gone]
+    doomed = [node_id]
+    while doomed:
+        if draft.nodes.pop(gone := doomed.pop(), None) is None:  # a draft's containers may hold each other
+            continue
         draft.former_ids.pop(gone, None)
-    draft.edges = {
-        key: e for key, e in draft.edges.items() if e["source"] not in doomed and e["target"] not in doomed
-    }
+        for key in draft.edges_at(gone):
+            del draft.edges[key]
+        doomed += [node["id"] for node in draft.nodes_in(gone) if node.get("parent") == gone]
 
 
 def rename_node(draft: Draft, old: str, new: str) -> None:
@@ -67,11 +65,9 @@ def rename_node(draft: Draft, old: str, new: str) -> None:
     draft.refuse_taken(new)
     draft.rename_in_paths(Path.of("context", "rounds", old), new)
     draft.rename_in_paths(Path.of("nodes", old), new, keeps_derived=True)
-    draft.nodes = with_key_renamed(draft.nodes, old, new)
-    draft.node(new)["id"] = new
-    if old in draft.former_ids:
-        draft.former_ids[new] = draft.former_ids.pop(old)
-    holders = [(draft.nodes.values(), ("parent", "parentId")), (draft.edges.values(), ("source", "target"))]
+    edges = draft.edges_at(old)
+    draft.move_node(old, new)
+    holders = [(draft.nodes_in(old), PARENT_FIELDS), (edges.values(), ("source", "target"))]
     for parts, fields in (*holders, ([draft.contract], ("entry",))):
         for part in parts:
             for field in fields:
@@ -81,7 +77,7 @@ def rename_node(draft: Draft, old: str, new: str) -> None:
 
 def rename_branch(draft: Draft, node_id: str, old: str, new: str) -> None:
     node = draft.node(node_id)
-    edges = [edge for edge in draft.edges.values() if edge["source"] == node_id]
+    edges = [edge for edge in draft.edges_at(node_id).values() if edge["source"] == node_id]
     if "ports" in node:  # an external node's outcomes are only those on its edges
         if not any(edge.get("outcome") == old for edge in edges):
             raise EditError(f"No edge of {node_id} has the outcome {old!r}.")
@@ -128,17 +124,13 @@ def _config_with_outcome_renamed(node: JsonObject, old: str, new: str) -> JsonOb
 
 def _rename_prior_outcome(draft: Draft, source: str, old: str, new: str) -> None:
     """In the nodes that test which outcome of the source led to them."""
-    edges = draft.edges.values()
-    other_sources = {
-        e["target"]: e["source"] for e in edges if e["source"] != source and e.get("outcome") == old
-    }
+    edges = draft.edges_at(source).values()
     for target in {e["target"] for e in edges if e["source"] == source and e.get("outcome") in (old, None)}:
         config = draft.nodes[target].get("config")
         if (renamed := rewrite_prior_outcome(config, old, new)) != config:
-            if target in other_sources:
-                raise EditError(
-                    f"{target} tests for {old!r}, which also reaches it from {other_sources[target]}."
-                )
+            arriving = (e for e in draft.edges_at(target).values() if e["target"] == target)
+            if others := {e["source"] for e in arriving if e.get("outcome") == old} - {source}:
+                raise EditError(f"{target} tests for {old!r}, which also reaches it from {min(others)}.")
             draft.node(target)["config"] = renamed
 
 
