@@ -39,6 +39,7 @@ _UNDER_A_WORKFLOW = {
     "proofs": "reasoner",
     "query": "graphrag",
 }
+_UPLOADS = re.compile(r"/files|/imports(/inspect)?|/catalog/activities|/knowledge-bases/[^/]*/documents")
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
 
 
@@ -58,7 +59,7 @@ def is_own_credential(path: str) -> bool:
 
 
 def takes_upload(path: str) -> bool:
-    return path == "/files" or path.startswith(("/imports", "/knowledge-bases/"))
+    return _UPLOADS.fullmatch(path) is not None
 
 
 def has_slash_in_id(raw_path: bytes) -> bool:

@@ -125,7 +125,7 @@ def test_a_dry_run_shows_the_data_at_each_node_and_stores_nothing(api):
         api, [REPORT, SCAN, clone()], dry_run={"stand_ins": {"clone": {"outputs": {"path": "here"}}}}
     )["dry_run"]
     assert (run["status"], run["path"]) == ("succeeded", ["clone", "scan", "report"])
-    assert (run["steps"][1]["inputs"], run["steps"][1]["is_stand_in"]) == ({"path": "here"}, True)
+    assert (run["steps"][1]["inputs"], run["steps"][1]["stand_in"]) == ({"path": "here"}, True)
     assert api.ok("GET", "/workflows")["items"] == []
 
 

@@ -1,5 +1,6 @@
 """JSON Schema: checking a value against one, and reading what it says of a path."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +14,7 @@ _MOST_VIOLATIONS = 20
 _LONGEST_MESSAGE = 200
 _MOST_INLINED_SCHEMAS = 2000
 _LONGEST_REF_CHAIN = 4
+_ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Keywords that can declare properties out of sight of `properties`.
 _OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
 
@@ -141,9 +143,15 @@ def defaults(schema: Json) -> JsonObject:
     return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
 
 
+def with_defaults(values: JsonObject, fallbacks: JsonObject) -> JsonObject:
+    """The given values keep their order, and come first."""
+    return values | {name: value for name, value in fallbacks.items() if name not in values}
+
+
 def referred_to(root: Json, ref: str) -> Json:
     """The target of a reference that starts with `#/`, or MISSING."""
-    return follow(root, (part.replace("~1", "/").replace("~0", "~") for part in ref[2:].split("/")))
+    pointer = _ESCAPED.sub(lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), ref)
+    return follow(root, (part.replace("~1", "/").replace("~0", "~") for part in pointer[2:].split("/")))
 
 
 def inline_refs(root: JsonObject) -> JsonObject:

@@ -1,6 +1,6 @@
-"""Takes in a canvas that a caller sent."""
+"""Takes in the canvases and values that a caller sent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TypeVar
 
@@ -9,8 +9,10 @@ from pydantic import ValidationError
 from edgewise_core.canvas import Canvas, CanvasFields, Edge, Node
 from edgewise_core.diagnostics import Diagnostic, Place
 from edgewise_core.limits import Limits
+from edgewise_core.running.gauge import Gauge
+from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.sources import did_you_mean
-from edgewise_core.values import Json
+from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_platform.refusals import Invalid, over_limit
 
 _Part = TypeVar("_Part", Node, Edge)
@@ -36,6 +38,18 @@ def refuse_oversized(document: Json, limits: Limits) -> None:
         parts = document.get(key) if isinstance(document, dict) else None
         if isinstance(parts, list) and len(parts) > limit:
             raise over_limit(f"max_{key}", f"The canvas has {len(parts):,} {key}; it may have {limit:,}")
+
+
+def refuse_large_values(
+    values: JsonObject, limits: Limits, stand_ins: Mapping[str, StandIn] | None = None
+) -> None:
+    gauge = Gauge(limits)
+    for name, value in (*values.items(), *((key, each.outputs) for key, each in (stand_ins or {}).items())):
+        try:
+            gauge.check(value)
+        except NodeFailure:
+            what = f"The value of {name[:80]!r} is over {limits.max_value_bytes:,} bytes"
+            raise over_limit("max_value_bytes", what) from None
 
 
 def assemble(sent: CanvasFields, earlier: Canvas | None = None) -> Canvas:

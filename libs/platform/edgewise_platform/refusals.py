@@ -7,9 +7,15 @@ from pydantic_core import ErrorDetails
 from edgewise.models.common import FieldError
 from edgewise_core.model import faults
 from edgewise_core.paths import pointer
+from edgewise_core.schemas import Violation
 from edgewise_core.values import Json
 
 _MOST_ERRORS = 20
+
+
+def pointing_at(violations: Sequence[Violation], *within: str) -> list[FieldError]:
+    """`within` is where the checked value is in the body."""
+    return [FieldError(pointer=pointer([*within, *at]), detail=why) for at, why in violations[:_MOST_ERRORS]]
 
 
 class Refusal(Exception):

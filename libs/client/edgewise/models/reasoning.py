@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from edgewise.models.common import Body, Notice, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import REVIEW_NODES, REVIEW_RELATION
+from edgewise.models.steps import UntimedStep
 from edgewise_core.canvas import CanvasFields, Wording
 from edgewise_core.diagnostics import Diagnostic
 from edgewise_core.editing.operations import Operation
@@ -127,20 +128,6 @@ class Topology(Reply):
     """How many diagnostics would keep it from running."""
 
 
-class DryStep(Reply):
-    calls: list[str]
-    """The sub-workflow nodes that lead to it."""
-    node_id: str
-    rounds: list[int]
-    status: str
-    """`succeeded`, `failed`, `skipped` or `cancelled`."""
-    is_stand_in: bool
-    inputs: JsonObject | None = None
-    outputs: JsonObject | None = None
-    outcome: str | None = None
-    error: Notice | None = None
-
-
 class DryRun(Reply):
     status: str
     """`succeeded`, `failed`, or `invalid` if the canvas could not start."""
@@ -150,7 +137,7 @@ class DryRun(Reply):
     output: JsonObject | None = None
     error: Notice | None = None
     path: list[str] = Field(default_factory=list)
-    steps: list[DryStep] = Field(default_factory=list)
+    steps: list[UntimedStep] = Field(default_factory=list)
     steps_left_out: int = 0
 
 

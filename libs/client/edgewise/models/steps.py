@@ -10,7 +10,7 @@ from edgewise_core.model import is_none
 from edgewise_core.values import JsonObject
 
 
-class Step(Place):
+class UntimedStep(Place):
     type: str
     status: str
     """`running`, `waiting`, `succeeded`, `failed`, `skipped` or `cancelled`."""
@@ -20,14 +20,17 @@ class Step(Place):
     outcome: str | None = None
     error: Notice | None = None
     """While the step is running, that of its last attempt."""
+    stand_in: bool = False
+    """Its result was made up for a dry run."""
+
+
+class Step(UntimedStep):
     attempts: int = 1
     started_at: Timestamp
     """When it became due."""
     finished_at: Timestamp | None = None
     seconds: float | None = None
     """For a call, how long its last attempt took. A computed node shows 0."""
-    stand_in: bool = False
-    """Its result was made up for a dry run."""
     reused: bool = False
     """Its result is from the run that this one retries."""
     answered_by: str | None = None

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from edgewise_core import schemas
-from edgewise_core.canvas import Canvas
+from edgewise_core.canvas import ERROR, Canvas
 from edgewise_core.catalog import Catalog, TypedNode
 from edgewise_core.diagnostics import Diagnostic, errors_in
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.paths import MISSING
+from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.schemas import Checker, Violation
 from edgewise_core.validation.callees import validate_with_callees
 from edgewise_core.values import Json, JsonObject
@@ -50,10 +51,22 @@ class Program:
         return self.state_fields.get(name, {}).get("default", MISSING)
 
     def with_defaults(self, inputs: JsonObject) -> JsonObject:
-        return inputs | {name: value for name, value in self._input_defaults.items() if name not in inputs}
+        return schemas.with_defaults(inputs, self._input_defaults)
 
     def input_violations(self, inputs: JsonObject) -> list[Violation]:
         return self._input_checker.violations(self.with_defaults(inputs))
+
+    def stand_in_violations(self, stand_ins: Mapping[str, StandIn]) -> list[Violation]:
+        """A stand-in goes for every effect with its id, in sub-workflows too, and must fit them all."""
+        faults = dict.fromkeys(stand_ins, "")
+        effects = [node for node in self.reachable_nodes() if node.is_effect and node.id in stand_ins]
+        for node in effects:
+            outcomes = (*(node.outcomes or ()), ERROR)
+            if stand_ins[node.id].outcome not in (None, *outcomes):
+                faults[node.id] = f"Its outcomes are: {', '.join(outcomes)}"
+        for node_id in stand_ins.keys() - {node.id for node in effects}:
+            faults[node_id] = "No effect that can run has this id"
+        return [Violation([node_id], fault) for node_id, fault in faults.items() if fault]
 
     def reachable_nodes(self) -> Iterator[TypedNode]:
         """Those of sub-workflows too."""

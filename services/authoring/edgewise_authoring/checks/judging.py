@@ -77,14 +77,8 @@ def _tried(case: Case, program: Program, limits: Limits) -> CaseResult:
 
 
 def _surprise(case: Case, program: Program, limits: Limits) -> str | None:
-    effects = {node.id: node for node in program.reachable_nodes() if node.is_effect}
-    for node_id, stand_in in case.stand_ins.items():
-        if node_id not in effects or stand_in.outcome not in (
-            None,
-            "error",
-            *(effects[node_id].outcomes or ()),
-        ):
-            return f"The stand-in for {node_id!r} fits no effect of this version."
+    if misfits := program.stand_in_violations(case.stand_ins):
+        return f"A stand-in does not fit this version: {summarise(misfits)}."
     if (run := rehearse(program, case.inputs, case.stand_ins, limits)) is None:
         return f"The inputs break the contract: {summarise(program.input_violations(case.inputs))}."
     expected, (status, outcome, output) = case.expect, run.result

@@ -4,6 +4,7 @@ from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_authoring.versions.writer import writing
 from edgewise_core.running.program import VersionRef
+from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.routing import router
 
@@ -13,6 +14,8 @@ routes = router("checks")
 @routes.put("/workflows/{workflow_id}/checks")
 async def set_checks(caller: Editor, workflow_id: str, body: Checks, authoring: Authoring) -> KeptChecks:
     """They belong to the workflow and not to a version, so no edit or restore can drop them."""
+    for case in body.cases:
+        refuse_large_values(case.inputs, authoring.settings, case.stand_ins)
     async with writing(authoring, caller, workflow_id) as writer:
         writer.existing.checks = body.model_dump() if body.rules or body.cases else None
     return KeptChecks(workflow_id=workflow_id, **vars(body))

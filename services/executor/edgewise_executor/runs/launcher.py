@@ -7,18 +7,15 @@ from uuid import UUID
 
 from sqlalchemy import insert
 
-from edgewise.models.common import FieldError, rfc3339
+from edgewise.models.common import rfc3339
 from edgewise.models.runs import RunRequest
-from edgewise_core.canvas import ERROR
 from edgewise_core.context import RunContext
 from edgewise_core.limits import Limits
-from edgewise_core.paths import pointer
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.setup import Setup
 from edgewise_core.schemas import summarise
-from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values import JsonObject
 from edgewise_executor.conversations.memory import recall, remember
 from edgewise_executor.engine.queue import enqueue_leg
 from edgewise_executor.runs.programs import Programs
@@ -26,7 +23,8 @@ from edgewise_executor.runs.resting import remembered_by, report_end, resting_co
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Database, Session
 from edgewise_platform.ids import new_id
-from edgewise_platform.refusals import Forbidden, Invalid, over_limit
+from edgewise_platform.intake import refuse_large_values
+from edgewise_platform.refusals import Forbidden, Invalid, pointing_at
 from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.callers import Caller
 
@@ -81,7 +79,10 @@ class Launcher:
             pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
             remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
-        _check_stand_ins(pinned.program, request)
+        if request.stand_ins:
+            refuse_large_values({}, self._limits, request.stand_ins)
+            if misfits := pinned.program.stand_in_violations(request.stand_ins):
+                raise Invalid.fields("invalid_request", pointing_at(misfits, "stand_ins"))
 
         run_id, started_at = new_id(), datetime.now(UTC)
         context = RunContext(
@@ -141,34 +142,8 @@ def version_to_run(head: Head, asked: int | None, caller: Caller) -> int:
     return version
 
 
-def check_sizes(values: JsonObject, limits: Limits) -> None:
-    gauge = Gauge(limits)
-    for name, value in values.items():
-        try:
-            gauge.check(value)
-        except NodeFailure:
-            raise over_limit(
-                "max_value_bytes", f"The value of {name[:80]!r} is over {limits.max_value_bytes:,} bytes"
-            ) from None
-
-
 def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:
-    check_sizes(inputs, limits)
+    refuse_large_values(inputs, limits)
     if violations := program.input_violations(inputs):
-        errors = [FieldError(pointer=pointer(["inputs", *at]), detail=why) for at, why in violations]
         detail = f"The inputs break the workflow's contract: {summarise(violations)}."
-        raise Invalid("invalid_inputs", detail, errors=errors)
-
-
-def _check_stand_ins(program: Program, request: RunRequest) -> None:
-    for node_id, stand_in in request.stand_ins.items():
-        nodes = [node for node in program.reachable_nodes() if node.id == node_id and node.is_effect]
-        if not nodes:
-            fault = "No effect that can run has this id"
-        elif any(stand_in.outcome not in (None, ERROR, *(node.outcomes or ())) for node in nodes):
-            fault = f"The node has no outcome {stand_in.outcome!r}"
-        else:
-            continue
-        raise Invalid.fields(
-            "invalid_request", [FieldError(pointer=pointer(["stand_ins", node_id]), detail=fault)]
-        )
+        raise Invalid("invalid_inputs", detail, errors=pointing_at(violations, "inputs"))

@@ -17,6 +17,7 @@ from edgewise_executor.triggers.hooks import digest
 from edgewise_executor.triggers.schedules import next_time
 from edgewise_executor.triggers.tables import TriggerRow
 from edgewise_platform.ids import new_id
+from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
@@ -39,6 +40,8 @@ async def create_trigger(
         pinned = await executor.programs.for_new_run(session, caller.tenant_id, head, head.live)
     if is_schedule:
         check_inputs(pinned.program, body.inputs, executor.settings)
+    else:
+        refuse_large_values(body.inputs, executor.settings)
     token = None if is_schedule else secrets.token_urlsafe(32)
     row = TriggerRow(
         **body.model_dump(exclude={"time_zone"}),

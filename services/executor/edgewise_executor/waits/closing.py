@@ -23,8 +23,7 @@ _BATCH = 100
 
 
 def with_defaults(wait: WaitRow, values: JsonObject) -> JsonObject:
-    defaults = schemas.defaults(schemas.inline_refs(wait.shown["form"]))
-    return values | {name: value for name, value in defaults.items() if name not in values}
+    return schemas.with_defaults(values, schemas.defaults(schemas.inline_refs(wait.shown["form"])))
 
 
 async def close_wait(

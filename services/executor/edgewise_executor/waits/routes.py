@@ -7,15 +7,14 @@ from edgewise.models.common import FieldError, Label, Page
 from edgewise.models.runs import Run, Wait, WaitAnswer
 from edgewise_core import schemas
 from edgewise_core.nodes.pause import REJECTED, TIMED_OUT
-from edgewise_core.paths import pointer
 from edgewise_core.schemas import Checker, Violation, summarise
 from edgewise_executor.parts import Executor
-from edgewise_executor.runs.launcher import check_sizes
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.replying import current
 from edgewise_executor.waits.closing import close_wait, with_defaults
 from edgewise_executor.waits.tables import WaitRow
-from edgewise_platform.refusals import Conflict, Forbidden, Invalid, NotFound
+from edgewise_platform.intake import refuse_large_values
+from edgewise_platform.refusals import Conflict, Forbidden, Invalid, NotFound, pointing_at
 from edgewise_platform.web.callers import Caller, Runner, Viewer
 from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
@@ -51,7 +50,7 @@ async def list_waits(
 @routes.post("/runs/{run_id}/answers")
 async def answer_wait(caller: Runner, run_id: str, body: WaitAnswer, executor: Executor) -> Run:
     """The first answer counts, and a later one is a 409. Who answered is recorded with the step."""
-    check_sizes(body.values, executor.settings)
+    refuse_large_values(body.values, executor.settings)
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
         wait = await transaction.get(WaitRow, body.waiting_id)
@@ -92,7 +91,5 @@ def _check_values(wait: WaitRow, answer: WaitAnswer, outcome: str) -> None:
     # Nobody has to fill in a form in order to say no.
     violations += checker.field_violations(values) if outcome == REJECTED else checker.violations(values)
     if violations:
-        errors = [FieldError(pointer=pointer(["values", *at]), detail=why) for at, why in violations[:20]]
-        raise Invalid(
-            "invalid_values", f"The values do not fit the form: {summarise(violations[:20])}.", errors=errors
-        )
+        detail = f"The values do not fit the form: {summarise(violations[:20])}."
+        raise Invalid("invalid_values", detail, errors=pointing_at(violations, "values"))

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from edgewise.models.common import Notice
 from edgewise.models.steps import Step
-from edgewise_core.canvas import ERROR
 from edgewise_core.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
@@ -18,6 +17,7 @@ from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.secrets.store import replacing_handles
+from edgewise_platform.steps import describe_step, note_result
 
 
 class Happening(NamedTuple):
@@ -57,7 +57,7 @@ class Chronicle:
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         shown = replacing_handles(inputs) if node.is_effect else inputs
-        self._add(key, node, "running", inputs=shown, stand_in=self._is_dry and node.is_effect)
+        self._add(key, node, "running", inputs=shown)
         self._say("step_started", key)
 
     def skipped(self, key: StepKey, node: TypedNode) -> None:
@@ -67,25 +67,14 @@ class Chronicle:
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if (step := self.steps.get(key)) is None:  # the step limit stopped it before it began
             return
-        if isinstance(result, Finished):
-            step.status, step.outputs, step.outcome, step.error = (
-                "succeeded",
-                result.outputs,
-                result.outcome,
-                None,
-            )
-        elif result:
-            step.status, step.outcome, step.error = "failed", ERROR, Notice.model_validate(result)
-        else:
-            step.status = "cancelled"
+        note_result(step, result)
         if step.seconds is None:
             step.seconds = (self._now - step.started_at).total_seconds()
         self._finish(key)
 
     def _add(self, key: StepKey, node: TypedNode, status: str, **fields: object) -> None:
-        self.steps[key] = Step.model_validate(
-            key._asdict() | {"type": node.type.name, "status": status, "started_at": self._now} | fields
-        )
+        described = describe_step(key, node, status, is_dry=self._is_dry)
+        self.steps[key] = Step.model_validate(described | {"started_at": self._now} | fields)
 
     def _finish(self, key: StepKey) -> None:
         self.steps[key].finished_at = self._now

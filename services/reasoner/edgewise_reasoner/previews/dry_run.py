@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from pydantic_core import to_json, to_jsonable_python
 
-from edgewise.models.common import FieldError, Notice, rfc3339
-from edgewise.models.reasoning import DryRun, DryRunOptions, DryStep
-from edgewise_core.canvas import ERROR
+from edgewise.models.common import Notice, rfc3339
+from edgewise.models.reasoning import DryRun, DryRunOptions
+from edgewise.models.steps import UntimedStep
 from edgewise_core.catalog import TypedNode
 from edgewise_core.completion import complete
 from edgewise_core.context import RunContext
@@ -16,13 +16,14 @@ from edgewise_core.editing.operations import Operation
 from edgewise_core.flow import Flow
 from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.paths import pointer
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
-from edgewise_platform.refusals import Invalid
+from edgewise_platform.intake import refuse_large_values
+from edgewise_platform.refusals import Invalid, pointing_at
+from edgewise_platform.steps import describe_step, note_result
 
 _MOST_STEPS = 500
 _MOST_BYTES = 2_000_000
@@ -36,6 +37,7 @@ def dry_run(
     user: str,
     limits: Limits,
 ) -> DryRun:
+    refuse_large_values(options.inputs, limits, options.stand_ins)
     canvas = flow.canvas
     if options.with_repairs and repairs:
         canvas = complete(apply_batch(canvas, repairs, ref.version + 1).draft.canvas(), flow.catalog, canvas)
@@ -63,27 +65,16 @@ def dry_run(
 
 def _refuse_unusable(program: Program, options: DryRunOptions) -> None:
     if violations := program.input_violations(options.inputs):
-        errors = [
-            FieldError(pointer=pointer(["dry_run", "inputs", *at]), detail=why) for at, why in violations
-        ]
-        raise Invalid.fields("invalid_inputs", errors)
-    effects = {step.id: step for step in program.reachable_nodes() if step.is_effect}
-    for node_id, stand_in in options.stand_ins.items():
-        if node_id not in effects:
-            detail = "No effect that can run has this id"
-        elif stand_in.outcome not in (None, ERROR, *(outcomes := effects[node_id].outcomes or ())):
-            detail = f"Its outcomes are: {', '.join((*outcomes, ERROR))}"
-        else:
-            continue
-        error = FieldError(pointer=pointer(["dry_run", "stand_ins", node_id]), detail=detail)
-        raise Invalid.fields("invalid_request", [error])
+        raise Invalid.fields("invalid_inputs", pointing_at(violations, "dry_run", "inputs"))
+    if misfits := program.stand_in_violations(options.stand_ins):
+        raise Invalid.fields("invalid_request", pointing_at(misfits, "dry_run", "stand_ins"))
 
 
 class _Trace:
     """Keeps the first steps, as many as make a reply of a reasonable size."""
 
     def __init__(self) -> None:
-        self.steps: dict[StepKey, DryStep] = {}
+        self.steps: dict[StepKey, UntimedStep] = {}
         self.left_out = 0
         self._bytes = 0
 
@@ -92,26 +83,18 @@ class _Trace:
             step.inputs = self._shown(inputs)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
-        step = self.steps.get(key)
-        if step and isinstance(result, Finished):
-            step.status, step.outputs, step.outcome = "succeeded", self._shown(result.outputs), result.outcome
-        elif step and isinstance(result, Failed):
-            step.status, step.error = "failed", Notice(code=result.code, message=result.message)
+        if step := self.steps.get(key):
+            note_result(step, result)
+            step.outputs = self._shown(step.outputs)
 
     def skipped(self, key: StepKey, node: TypedNode) -> None:
         self._note(key, node, "skipped")
 
-    def _note(self, key: StepKey, node: TypedNode, status: str) -> DryStep | None:
+    def _note(self, key: StepKey, node: TypedNode, status: str) -> UntimedStep | None:
         if len(self.steps) >= _MOST_STEPS or self._bytes > _MOST_BYTES:
             self.left_out += 1
             return None
-        self.steps[key] = DryStep(
-            calls=list(key.calls),
-            node_id=key.node_id,
-            rounds=list(key.rounds),
-            status=status,
-            is_stand_in=node.is_effect,
-        )
+        self.steps[key] = UntimedStep(**describe_step(key, node, status, is_dry=True))
         return self.steps[key]
 
     def _shown(self, values: JsonObject | None) -> JsonObject | None:

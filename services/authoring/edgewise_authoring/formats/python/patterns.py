@@ -1,10 +1,9 @@
 """Patterns and schemas, as the standard library can check them."""
 
 import re
-from urllib.parse import unquote
 
 from edgewise_authoring.formats.python.source import CannotExport
-from edgewise_core.paths import follow
+from edgewise_core.schemas import referred_to
 from edgewise_core.values import Json, JsonObject, preview
 
 _PIECE = re.compile(r"\[\^?\]?(?:\\.|[^]\\])*+\]|\\.|\$|\{,", re.DOTALL)
@@ -96,8 +95,7 @@ class Schemas:
 
     def _target(self, reference: str) -> Json:
         self._references += 1
-        parts = (part.replace("~1", "/").replace("~0", "~") for part in unquote(reference).split("/")[1:])
-        target = follow(self._root, parts)
+        target = referred_to(self._root, reference)
         if not reference.startswith("#/") or not isinstance(target, dict | bool):
             raise CannotExport(f"Its schema refers to {preview(reference)}")
         return target
