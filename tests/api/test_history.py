@@ -67,7 +67,8 @@ def test_every_way_to_write_honours_the_base(api, method, route, body):
     api.ok("PATCH", workflow, {"require_base_version": True})
     api.refused(428, "base_version_required", method, workflow + route, body)
     api.refused(409, "version_conflict", method, workflow + route, body | {"base_version": 1})
-    api.refused(422, "invalid_request", method, workflow + route, body, headers={"If-Match": '"0"'})
+    api.refused(422, "invalid_request", method, workflow + route, body, headers={"If-Match": "latest"})
+    api.refused(428, "base_version_required", method, workflow + route, body, headers={"If-Match": "*"})
     api.refused(409, "version_conflict", method, workflow + route, body, headers={"If-Match": stale})
     api.refused(
         422,
@@ -80,6 +81,21 @@ def test_every_way_to_write_honours_the_base(api, method, route, body):
     assert (
         api.request(method, workflow + route, json=body, headers={"If-Match": fresh}).headers["etag"] == '"3"'
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        *((lines, 200) for lines in (["*"], ["2"], ['"1", "2"'], ['"1"', '"2"'], [', W/"2","a,b" , "2",'])),
+        *((lines, 409) for lines in (['W/"2"'], ['"1", "3"'], ['"02"'], ['"x,2"'], ['""'])),
+        *((lines, 422) for lines in (['"2'], ['"1" "2"'], ['*, "2"'], [","])),
+    ],
+)
+def test_if_match_is_read_as_rfc_9110_says(api, lines, status):
+    workflow, headers = api.create(loan()), [("If-Match", line) for line in lines]
+    api.ok("PUT", workflow, loan(1))
+    assert api.put(workflow, json=loan(2), headers=headers).status_code == status
+    assert api.put("/workflows/new", json=loan(), headers=headers).status_code in (404, 422)
 
 
 def test_the_changelog_has_every_kind_of_change_with_who_and_why(api):

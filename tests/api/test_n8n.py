@@ -52,6 +52,14 @@ def test_nodes_and_links_are_kept_and_what_is_not_is_listed(api):
     api.refused(422, "invalid_workflow", "POST", f"/workflows/{reply['workflow_id']}/runs", {})
 
 
+def test_a_refused_import_leaves_no_secret(api):
+    api.ok("PUT", "/workflows/taken", {"name": "Taken"})
+    api.refused(
+        409, "version_conflict", "POST", "/imports?workflow_id=taken", FILE, headers={"If-Match": '"7"'}
+    )
+    assert api.ok("GET", "/secrets")["items"] == []
+
+
 def test_only_a_literal_credential_is_set_aside():
     parameters = {"AppKey": "a", "My API Key": "=b", "password": "", "nodeCredentialType": "slackApi"}
     made = N8N.translate(

@@ -129,6 +129,7 @@ class Workflow(WorkflowVersion):
     latest_version: int
     published_version: int | None
     pins: Pins
+    require_base_version: bool
     archived_at: Timestamp | None
     as_of_timestamp: Timestamp
     """The time that was asked for, else when this version was made."""

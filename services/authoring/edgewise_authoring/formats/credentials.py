@@ -3,7 +3,10 @@
 import hmac
 import re
 
+from pydantic import ValidationError
+
 from edgewise.errors import Refused
+from edgewise.models.secrets import SecretValue
 from edgewise.transport import route
 from edgewise_authoring.formats.format import Translation
 from edgewise_authoring.parts import Parts
@@ -31,25 +34,35 @@ def set_aside(secrets: dict[str, str], name: str, value: str) -> JsonObject:
     return {"secret": handle}
 
 
-async def with_secrets_stored(parts: Parts, caller: Caller, translation: Translation) -> Canvas:
+def with_secrets_named(
+    parts: Parts, caller: Caller, translation: Translation
+) -> tuple[Canvas, dict[str, SecretValue]]:
     """A name follows from the value. So an import replaces no other secret, and a second adds none."""
     if not translation.secrets:
-        return translation.canvas
+        return translation.canvas, {}
     if len(translation.secrets) > _MOST_SECRETS:
         raise Invalid("invalid_file", f"The file holds more than {_MOST_SECRETS} credentials.")
-    internal, names = parts.settings.needed("internal_secret"), {}
-    headers = caller.model_copy(update={"role": "admin"}).headers(internal)
+    internal, names, secrets = parts.settings.needed("internal_secret"), {}, {}
     for handle, value in translation.secrets.items():
         digest = hmac.digest(internal.encode(), f"imported {caller.tenant_id} {value}".encode(), "sha256")
-        names[handle] = f"imported-{handle.rpartition('.')[0]}-{digest[:6].hex()}"
+        field = handle.rpartition(".")[0]
+        names[handle] = f"imported-{field}-{digest[:6].hex()}"
         try:
-            await parts.executor.send(
-                "PUT", route("secrets", names[handle]), {"value": value}, headers=headers
-            )
+            secrets[names[handle]] = SecretValue(value=value)
+        except ValidationError as error:
+            why = error.errors()[0]["msg"]
+            raise Invalid("invalid_file", f"The credential {field} cannot be stored. {why}.") from None
+    return Canvas.model_validate(_renamed(translation.canvas.model_dump(), names)), secrets
+
+
+async def store_secrets(parts: Parts, caller: Caller, secrets: dict[str, SecretValue]) -> None:
+    headers = caller.model_copy(update={"role": "admin"}).headers(parts.settings.needed("internal_secret"))
+    for name, secret in secrets.items():
+        try:
+            await parts.executor.send("PUT", route("secrets", name), secret, headers=headers)
         except Refused as refusal:
             kind = Unavailable if refusal.status >= 500 else Invalid  # noqa: PLR2004
             raise kind(refusal.code, f"A credential of the file cannot be stored. {refusal}") from None
-    return Canvas.model_validate(_renamed(translation.canvas.model_dump(), names))
 
 
 def _renamed(value: Json, names: dict[str, str]) -> Json:

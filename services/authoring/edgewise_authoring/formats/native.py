@@ -25,6 +25,8 @@ def _recognises(document: JsonObject) -> bool:
 def _translate(document: JsonObject, limits: Limits) -> Translation:
     fields = {key: value for key, value in _canvas_in(document).items() if key not in _BESIDE_THE_CANVAS}
     refuse_oversized(fields, limits)
+    for past in document["history"] if isinstance(document.get("history"), list) else ():
+        refuse_oversized(past.get("canvas") if isinstance(past, dict) else None, limits)
     sent = CanvasFields.model_validate(fields)
     losses = [
         Loss(node_id=found.node_id, code=found.code, message=found.message) for found in unknown_keys(sent)

@@ -15,6 +15,7 @@ from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations.changes import record_changes, relation_updates
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
+from edgewise_authoring.versions.preconditions import Base
 from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
 from edgewise_core.completion import complete
@@ -103,19 +104,21 @@ class Writer:
         now: datetime = (await self.transaction.exec(select(func.clock_timestamp()))).one()
         return max(now, after + timedelta(microseconds=1)) if after else now
 
-    async def check_base(self, base_version: int | None) -> None:
-        if self.row is None and base_version is None:
+    async def check_base(self, base: Base | None) -> None:
+        if self.row is None and base is None:
             return
         row = self.existing
         if row.archived_at:
             raise archived(self.workflow_id)
-        if base_version is None and row.require_base_version:
-            detail = f"{self.workflow_id} takes a change only with base_version or If-Match."
+        versions = base.versions if base else None
+        if versions is None and row.require_base_version:
+            detail = f"{self.workflow_id} takes a change only with base_version, or its ETag in If-Match."
             raise PreconditionRequired("base_version_required", detail, current_version=row.version)
-        if base_version is not None and base_version != row.version:
-            raise await self._conflict(base_version, row.version)
+        if versions is not None and row.version not in versions:
+            raise await self._conflict(max(versions, default=None), row.version)
 
     async def save(self, sent: Canvas, authorship: Authorship, cause: Cause) -> Saved:
+        refuse_oversized(vars(sent), self.parts.settings)
         catalog = await self.catalog(sent)
         canvas = await asyncio.to_thread(complete, sent, catalog, await self.previous())
         return await self.save_completed(canvas, authorship, cause, catalog)
@@ -191,7 +194,10 @@ class Writer:
         self.transaction.add(version)
         return version
 
-    async def _conflict(self, base: int, current: int) -> Conflict:
+    async def _conflict(self, base: int | None, current: int) -> Conflict:
+        if base is None:
+            detail = f'If-Match names no version, and a weak ETag never matches. The latest is "{current}".'
+            return Conflict("version_conflict", detail, current_version=current)
         detail = f"This change was made from version {base}, but {self.workflow_id} is at version {current}."
         members: JsonObject = {"current_version": current}
         if base < current:

@@ -14,6 +14,7 @@ from edgewise_core.editing.batch import Batch, BatchError, apply_batch
 from edgewise_core.editing.consequences import broken_bindings, keeping_order, rebindings
 from edgewise_core.flow import Flow
 from edgewise_core.validation import validate
+from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
@@ -40,6 +41,7 @@ async def edit_workflow(
         await writer.check_base(base_of(body.base_version, if_match))
         previous = await writer.canvas(latest)
         batch, canvas = await asyncio.to_thread(_apply, previous, body, latest + 1)
+        refuse_oversized(vars(canvas), authoring.settings)
         catalog = await writer.catalog(canvas)
         completed = await asyncio.to_thread(_complete, canvas, batch, catalog, previous)
         if batch.has_removals and not body.force:

@@ -90,6 +90,7 @@ async def get_workflow(
         canvas = await versions.canvas(session, tenant_id, workflow_id, version)
         catalog = await versions.catalog(session, tenant_id, canvas, workflow_id, pins)
         info = await read_version_info(session, tenant_id, workflow_id, version)
+        row = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
     set_etag(response, version)
     return Workflow(
         id=workflow_id,
@@ -101,6 +102,7 @@ async def get_workflow(
         latest_version=max(head.latest, version),
         published_version=head.published,
         pins=pins,
+        require_base_version=row.require_base_version,
         archived_at=head.archived_at,
         as_of_timestamp=as_of or info.created_at,
         relations=[relation(edge, version) for edge in canvas.edges],

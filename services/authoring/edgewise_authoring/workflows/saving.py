@@ -7,7 +7,7 @@ from fastapi import Response
 from edgewise.models.common import FieldError
 from edgewise.models.workflows import CreateRequest, Saved, SaveRequest
 from edgewise_authoring.parts import Authoring, Parts
-from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
+from edgewise_authoring.versions.preconditions import Base, IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, ask_reasoner
 from edgewise_core.canvas import CanvasFields
@@ -62,7 +62,7 @@ async def _save(
     caller: Caller,
     workflow_id: str,
     body: CreateRequest,
-    base: int | None,
+    base: Base | None,
     attempt: Attempt | None,
 ) -> Saved:
     _refuse_misplaced_keys(body)

@@ -1,0 +1,114 @@
+"""Saves what a file was translated to."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+
+from edgewise.models.workflows import Authorship, Imported, Loss
+from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.history import replay
+from edgewise_authoring.parts import Parts
+from edgewise_authoring.tables import WorkflowRow
+from edgewise_authoring.versions.preconditions import base_of
+from edgewise_authoring.versions.writer import Cause, Writer, writing
+from edgewise_authoring.workflows.saving import new_workflow_id
+from edgewise_core.canvas import Canvas
+from edgewise_core.model import is_name, is_workflow_id
+from edgewise_core.nodes.sub_workflow import callee_of, callees
+from edgewise_platform.web.callers import Caller
+from edgewise_platform.web.idempotency import Attempt
+
+_HISTORY_NOT_KEPT = Loss(
+    code="history_not_kept", message="This workflow has its own history, so only the last version was added."
+)
+
+
+class _Rehearsed(Exception):
+    """Rolls the transaction back."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    parts: Parts
+    caller: Caller
+    file_format: Format
+    translation: Translation
+    canvas: Canvas
+    workflow_id: str | None
+    """The workflow to make a version of. By default, a new one."""
+    if_match: list[str] | None
+
+    async def rehearse(self) -> None:
+        """Raises the refusal that saving would, and keeps nothing."""
+        with suppress(_Rehearsed):
+            await self.save(None, is_rehearsal=True)
+
+    async def save(self, attempt: Attempt | None, *, is_rehearsal: bool = False) -> tuple[Imported, bool]:
+        """The reply, and whether the workflow is new."""
+        origin_id, original = self.translation.origin_id, None
+        wanted = [origin_id] if origin_id and is_workflow_id(origin_id) else []
+        for candidate in [self.workflow_id] if self.workflow_id else [*wanted, new_workflow_id()]:
+            async with writing(self.parts, self.caller, candidate) as writer:
+                is_new = writer.row is None
+                if writer.row and not self.workflow_id:
+                    # An exact copy must not draw later callers away from its original.
+                    is_copy = not writer.row.archived_at and await writer.previous() == self.canvas
+                    original = candidate if is_copy else None
+                    continue
+                imported = await self._write(writer)
+                if origin_id and is_name(origin_id):
+                    await _remember_origin(writer, original or candidate, origin_id)
+                if is_rehearsal:
+                    raise _Rehearsed
+                if attempt:
+                    await attempt.record(writer.transaction, imported)
+                break
+        return imported, is_new
+
+    async def _write(self, writer: Writer) -> Imported:
+        await writer.check_base(base_of(None, self.if_match))
+        history, relinked = self.translation.history, await _relinked(writer, self.canvas)
+        losses = self.translation.losses + _lost_calls(relinked)
+        if history and not writer.row:
+            saved = await replay(writer, history, relinked, _relinked)
+        else:
+            reason = f"Imported from a file in the {self.file_format.name} format"
+            saved = await writer.save(relinked, Authorship(change_reason=reason), Cause("import"))
+            losses += [_HISTORY_NOT_KEPT] if history[1:] else []
+        return Imported(**vars(saved), format=self.file_format.name, losses=losses)
+
+
+async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> None:
+    row = await writer.transaction.get_one(WorkflowRow, (writer.caller.tenant_id, workflow_id))
+    row.origin_id, row.imported_at = origin_id, await writer.now()
+
+
+async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
+    """Points each call at the workflow that was last imported with the id that the file uses."""
+    if not (called := set(filter(is_name, callees(canvas)))):
+        return canvas
+    query = (
+        select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
+        .filter_by(tenant_id=writer.caller.tenant_id, archived_at=None)
+        .where(col(WorkflowRow.origin_id).in_(called))
+        .order_by(col(WorkflowRow.imported_at))
+    )
+    newest = dict((await writer.transaction.exec(query)).all())
+    nodes = [
+        node.model_copy(update={"config": node.config | {"workflow_id": newest[callee]}})
+        if (callee := callee_of(node)) in newest
+        else node
+        for node in canvas.nodes
+    ]
+    return canvas.model_copy(update={"nodes": nodes})
+
+
+def _lost_calls(canvas: Canvas) -> list[Loss]:
+    """A callee that arrives later is found only if it can keep its id."""
+    message = "The sub-workflow {!r} is not here. Import it, and then this file again."
+    return [
+        Loss(node_id=node.id, code="unknown_sub_workflow", message=message.format(callee))
+        for node in canvas.nodes
+        if (callee := callee_of(node)) and not is_workflow_id(callee)
+    ]
