@@ -1,5 +1,6 @@
 import json
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -91,6 +92,19 @@ def test_nodes_and_connections_are_changed_and_removed(built):
     assert built.result(Age=30) == "refuse"
     built.use("restore_version", version=3)
     assert built.result(Age=30) == "admit"
+
+
+def test_simultaneous_changes_to_one_node_are_all_kept(api):
+    made = Built(api)
+    node_id = made.batch(chain({"type": "end"}))["n1"]
+
+    def bind(number):
+        made.use("modify_node", node_id=node_id, inputs={f"field_{number}": {"value": number}})
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(bind, range(6)))
+    inputs = api.ok("GET", made.path)["canvas"]["nodes"][1]["inputs"]
+    assert inputs.keys() >= {f"field_{number}" for number in range(6)}
 
 
 def test_variables_and_the_output_are_changed(built):

@@ -1,16 +1,20 @@
 """Where a tool works. Whatever changes a workflow goes through here."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 from uuid import UUID
 
-from edgewise import Client
+from edgewise import Client, Refused
 from edgewise.models.editing import Edited
 from edgewise.models.workflows import Saved
 from edgewise.transport import given, route
+from edgewise_core.canvas import Canvas
 from edgewise_core.values import JsonObject
 
 _Saved = TypeVar("_Saved", bound=Saved)
+
+_MOST_TRIES = 50
+"""Each lost try means that another writer got through."""
 
 
 class Bench:
@@ -39,11 +43,44 @@ class Bench:
             Edited, workflow_id, base_version, "edits", {"operations": operations, "force": force}
         )
 
+    async def edit_as_read(
+        self,
+        workflow_id: str,
+        base_version: int | None,
+        plan: Callable[[Canvas], Awaitable[Sequence[JsonObject]]],
+        *,
+        force: bool = False,
+    ) -> Edited:
+        """For operations that follow from the canvas.
+
+        Without a base, they are planned again if a version comes between the reading and the writing.
+        """
+        base, tries_left = self.base_for(workflow_id, base_version), _MOST_TRIES
+        while True:
+            read = await self.client.get_workflow(workflow_id, version=base)
+            body = {"operations": await plan(read.canvas), "force": force}
+            # In a header, so that a repeat under one Idempotency-Key has the same body.
+            guard = {} if base or read.require_base_version else {"If-Match": f'"{read.version}"'}
+            try:
+                return await self._change(Edited, workflow_id, base, "edits", body, guard)
+            except Refused as refusal:
+                tries_left -= 1
+                if not (guard and tries_left and refusal.code == "version_conflict"):
+                    raise
+
     async def restore(self, workflow_id: str, base_version: int | None, version: int) -> Saved:
         return await self._change(Saved, workflow_id, base_version, "restore", {"version": version})
 
     async def _change(
-        self, reply: type[_Saved], workflow_id: str, base_version: int | None, action: str, body: JsonObject
+        self,
+        reply: type[_Saved],
+        workflow_id: str,
+        base_version: int | None,
+        action: str,
+        body: JsonObject,
+        headers: dict[str, str] | None = None,
     ) -> _Saved:
         body = body | self._authorship | given(base_version=self.base_for(workflow_id, base_version))
-        return await self.client.call(reply, "POST", route("workflows", workflow_id, action), body)
+        return await self.client.call(
+            reply, "POST", route("workflows", workflow_id, action), body, headers=headers
+        )

@@ -8,7 +8,7 @@ from edgewise_assistant.tools.flowchart import RESULT, Constraints, OutputType, 
 from edgewise_assistant.tools.tool import Editing, OnWorkflow, Tool
 from edgewise_assistant.tools.variables import Variables, schema_for, variable_schema
 from edgewise_core import schemas
-from edgewise_core.canvas import Contract
+from edgewise_core.canvas import Canvas
 from edgewise_core.model import Name
 from edgewise_core.values import JsonObject
 
@@ -38,11 +38,6 @@ class Output(Editing):
     description: str | None = None
 
 
-async def _contract(bench: Bench, given: Editing) -> Contract:
-    base = bench.base_for(given.workflow_id, given.base_version)
-    return (await bench.client.get_workflow(given.workflow_id, version=base)).canvas.contract
-
-
 async def add_workflow_variable(bench: Bench, given: NewVariable) -> Edited:
     """Adds an input that each run is given. Calculations and subprocesses declare their own variables."""
     operation = {"op": "add_variable", "name": given.name, "required": given.required}
@@ -57,26 +52,36 @@ async def list_workflow_variables(bench: Bench, given: AtNode) -> AuthoringInven
 
 async def modify_workflow_variable(bench: Bench, given: VariableChange) -> Edited:
     """Changes a variable. A new name is carried to everything that uses it."""
-    path, before = Variables(await _contract(bench, given)).declared(given.name)
-    variable, schema = {"scope": path.root, "name": path.head}, variable_schema(given.new_type, given, before)
-    operations: list[JsonObject] = [
-        {
-            "op": "update_variable",
-            **variable,
-            "schema": None if schema == before else schema,
-            "required": given.required,
-        }
-    ]
-    if given.new_name not in (None, path.head):
-        operations.append({"op": "rename_variable", **variable, "new_name": given.new_name})
-    return await bench.edit(given.workflow_id, given.base_version, operations)
+
+    async def plan(canvas: Canvas) -> list[JsonObject]:
+        path, before = Variables(canvas.contract).declared(given.name)
+        variable, schema = (
+            {"scope": path.root, "name": path.head},
+            variable_schema(given.new_type, given, before),
+        )
+        operations: list[JsonObject] = [
+            {
+                "op": "update_variable",
+                **variable,
+                "schema": None if schema == before else schema,
+                "required": given.required,
+            }
+        ]
+        if given.new_name not in (None, path.head):
+            operations.append({"op": "rename_variable", **variable, "new_name": given.new_name})
+        return operations
+
+    return await bench.edit_as_read(given.workflow_id, given.base_version, plan)
 
 
 async def remove_workflow_variable(bench: Bench, given: VariableRemoval) -> Edited:
     """Removes a variable. If nodes use it, the refusal names them."""
-    path, _ = Variables(await _contract(bench, given)).declared(given.name)
-    operation = {"op": "remove_variable", "scope": path.root, "name": path.head}
-    return await bench.edit(given.workflow_id, given.base_version, [operation], force=given.force)
+
+    async def plan(canvas: Canvas) -> list[JsonObject]:
+        path, _ = Variables(canvas.contract).declared(given.name)
+        return [{"op": "remove_variable", "scope": path.root, "name": path.head}]
+
+    return await bench.edit_as_read(given.workflow_id, given.base_version, plan, force=given.force)
 
 
 async def set_workflow_output(bench: Bench, given: Output) -> Edited:
@@ -84,17 +89,21 @@ async def set_workflow_output(bench: Bench, given: Output) -> Edited:
 
     If the workflow has an output field of this name, that field is set instead.
     """
-    declared = schemas.property_names((await _contract(bench, given)).output or {})
-    field = given.name if given.name in declared else RESULT
-    title = None if field == given.name else given.name
-    operation = {
-        "op": "update_variable" if field in declared else "add_variable",
-        "scope": "output",
-        "name": field,
-        "schema": schema_for(given.type) | stated(title=title, description=given.description),
-    }
+
+    async def plan(canvas: Canvas) -> list[JsonObject]:
+        declared = schemas.property_names(canvas.contract.output or {})
+        field = given.name if given.name in declared else RESULT
+        title = None if field == given.name else given.name
+        operation = {
+            "op": "update_variable" if field in declared else "add_variable",
+            "scope": "output",
+            "name": field,
+            "schema": schema_for(given.type) | stated(title=title, description=given.description),
+        }
+        return [operation]
+
     # An end that no longer fits is a diagnostic, for the next edit to mend.
-    return await bench.edit(given.workflow_id, given.base_version, [operation], force=True)
+    return await bench.edit_as_read(given.workflow_id, given.base_version, plan, force=True)
 
 
 TOOLS = [

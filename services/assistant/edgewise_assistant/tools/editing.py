@@ -14,6 +14,7 @@ from edgewise_assistant.tools import flowchart
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.tool import Editing, Tool
 from edgewise_assistant.tools.translation import at_edit, translate
+from edgewise_core.canvas import Canvas
 from edgewise_core.model import Name
 from edgewise_core.values import JsonObject
 
@@ -65,13 +66,17 @@ class Restoration(Editing):
 
 
 async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) -> Edited:
-    base = bench.base_for(given.workflow_id, given.base_version)
-    workflow = await bench.client.get_workflow(given.workflow_id, version=base)
-    origins, operations = zip(*await asyncio.to_thread(translate, workflow.canvas, edits), strict=True)
+    origins: Sequence[int] = ()
+
+    async def plan(canvas: Canvas) -> Sequence[JsonObject]:
+        nonlocal origins
+        translated = await asyncio.to_thread(translate, canvas, edits)
+        origins = [origin for origin, _ in translated]
+        return [operation for _, operation in translated]
+
+    force = isinstance(given, Forcing) and given.force
     try:
-        return await bench.edit(
-            given.workflow_id, base, operations, force=isinstance(given, Forcing) and given.force
-        )
+        return await bench.edit_as_read(given.workflow_id, given.base_version, plan, force=force)
     except Refused as refusal:
         # The API counts its own operations, and the caller knows only the edits that they came from.
         for error in refusal.problem.errors or ():
