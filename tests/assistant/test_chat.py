@@ -163,6 +163,33 @@ def test_a_loop_that_will_not_stop_is_stopped(model, model_api):
     assert (turn["status"], turn["error"]["code"], len(model.requests)) == ("failed", "too_many_rounds", 20)
 
 
+def test_tokens_are_counted_for_the_tenant_and_rationed(model, model_installation, model_api):
+    talk, tenant_id = Talk(model_api), model_api.ok("GET", "/me")["customer_id"]
+    model.will("Hello.", Says(calls=[("list_workflows_in_library", {})]), "Never asked for.")
+    used = talk.turn()["usage"]["total_tokens"]
+    [counted] = model_api.ok("GET", "/usage")["by_source"]
+    assert (counted["source"], counted["calls"], counted["total_tokens"]) == ("assistant", 1, used)
+
+    nearly_all = "UPDATE assistant.model_usage SET total_tokens = 9999999 WHERE tenant_id = $1"
+    model_installation.sql(nearly_all, tenant_id)
+    assert talk.turn()["error"]["code"] == "limit_exceeded"
+    refusal = model_api.refused(429, "limit_exceeded", "POST", f"{talk.path}/messages", {"text": "More"})
+    assert (refusal["limit"], len(model.requests)) == ("max_assistant_tokens_per_day", 2)
+
+
+def test_a_user_inherits_nothing_from_an_earlier_one_of_that_name(installation, api):
+    def ada():
+        user = api.ok("POST", "/users", {"name": "ada", "password": "correct horse", "role": "editor"})
+        key = api.ok("POST", "/keys", {"name": "hers", "role": "editor", "user_id": user["id"]})
+        return user["id"], installation.client(key["api_key"])
+
+    user_id, first = ada()
+    talk = Talk(first)
+    api.ok("DELETE", f"/users/{user_id}")
+    _, second = ada()
+    assert (second.ok("GET", CHATS)["items"], second.get(talk.path).status_code) == ([], 404)
+
+
 def test_a_cut_stream_keeps_what_was_said_and_makes_no_half_call(model, model_api, built):
     talk = Talk(model_api, workflow_id=built.id)
     model.will(Says("Let me", calls=calls(built, relabel(built, "x")).calls, cut_after=5))

@@ -87,6 +87,7 @@ class Authenticator:
             tenant_id=row.tenant_id,
             user=user.name if user else f"key:{row.name}",
             role=min(row.role, user.role, key=ROLES.index) if user else row.role,
+            user_id=row.user_id,
             key_id=row.id,
             installation_admin=row.installation_admin,
         )
@@ -100,4 +101,6 @@ class Authenticator:
         )
         async with self._database.session() as session:
             user = (await session.exec(query)).first()
-        return Caller(tenant_id=user.tenant_id, user=user.name, role=user.role) if user else None
+        if user is None:
+            return None
+        return Caller(tenant_id=user.tenant_id, user=user.name, role=user.role, user_id=user.id)

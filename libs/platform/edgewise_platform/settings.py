@@ -56,6 +56,7 @@ class Settings(Limits, BaseSettings):
     llm_model: str | None = None
     vision_model: str | None = None
     max_assistant_rounds: PositiveInt = 20
+    max_assistant_tokens_per_day: PositiveInt = 10_000_000
     max_image_bytes: PositiveInt = 10_000_000
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     remote_embedding_model: str | None = None

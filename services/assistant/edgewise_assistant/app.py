@@ -23,7 +23,10 @@ from edgewise_platform.web.service import build_app
 def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
-        async with aclosing(LanguageModels(settings)) as models, aclosing(Turns(database, settings)) as turns:
+        async with (
+            aclosing(LanguageModels(settings, database)) as models,
+            aclosing(Turns(database, settings)) as turns,
+        ):
             yield Parts(settings, database, gateway, models, turns)
 
     app = build_app(

@@ -9,8 +9,8 @@ from edgewise_platform.web.idempotency import Attempt, IdempotencyKey, attempt_b
 
 
 def owner_of(caller: Caller) -> str:
-    """A user, or else the key itself: two keys may have one name."""
-    return f"key:{caller.key_id}" if caller.user.startswith("key:") else caller.user
+    """A user, or else the key itself. By id, as a name can pass to another."""
+    return f"user:{caller.user_id}" if caller.user_id else f"key:{caller.key_id}"
 
 
 async def _first_attempt(request: Request, idempotency_key: IdempotencyKey = None) -> Attempt | None:

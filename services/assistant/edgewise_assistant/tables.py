@@ -6,10 +6,12 @@ from sqlmodel import Field, SQLModel
 
 from edgewise_core.values import JsonObject
 from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
+from edgewise_platform.model_usage import usage_table
 from edgewise_platform.web.idempotency import idempotency_table
 
 METADATA = schema_metadata("assistant")
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)
+USAGE = usage_table(METADATA)
 
 
 class _Row(SQLModel):

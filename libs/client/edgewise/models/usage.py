@@ -31,15 +31,21 @@ class ModelSpending(Spending):
     """It is the installation's model, and not one of the tenant's."""
 
 
+class SourceSpending(Spending):
+    source: str
+    """`runs` or `assistant`."""
+
+
 class DaySpending(Spending):
     day: date
 
 
 class UsageReport(Reply):
-    """What a tenant's runs used. Days are in UTC, and both ends count."""
+    """What a tenant's runs and its assistant used. Days are in UTC, and both ends count."""
 
     since: date
     until: date
     total: Spending
     by_model: list[ModelSpending]
+    by_source: list[SourceSpending]
     by_day: list[DaySpending]

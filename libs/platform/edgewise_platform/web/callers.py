@@ -22,6 +22,8 @@ class Caller(BaseModel, frozen=True):
     tenant_id: UUID
     user: str
     role: Role
+    user_id: UUID | None = None
+    """None for a key that has no user. Unlike a name, it is never given to another."""
     key_id: UUID | None = None
     installation_admin: bool = False
 

@@ -93,7 +93,7 @@ async def _started_turn(
     caller: Viewer, chat_id: UUID, body: MessageRequest, request: Request, assistant: Assistant
 ) -> AsyncIterator[TurnEvent]:
     """Runs before the reply begins, so that it can still be a refusal."""
-    model = assistant.models.for_chat()
+    model = await assistant.models.for_chat(caller.tenant_id)
     begun = await begin_turn(assistant.database, caller, chat_id, body)
     return assistant.turns.start(assistant.client_for(request), model, *begun)
 

@@ -19,6 +19,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.llm import ModelClient
+from edgewise_platform.refusals import Refusal
 from edgewise_platform.settings import Settings
 
 log = structlog.get_logger()
@@ -88,10 +89,10 @@ def _notice(error: Exception, *, is_late: bool) -> Notice:
         return Notice(
             code="turn_timeout", message=f"The turn was stopped after {_LONGEST_TURN_MINUTES} minutes."
         )
-    if isinstance(error, NodeFailure | Refused):
-        return Notice(
-            code=error.code, message=error.message if isinstance(error, NodeFailure) else str(error)
-        )
+    if isinstance(error, NodeFailure):
+        return Notice(code=error.code, message=error.message)
+    if isinstance(error, Refusal | Refused):
+        return Notice(code=error.code, message=str(error))
     log.error("turn_failed", exc_info=error)
     return Notice(code="internal_error", message="The assistant failed. The server's log has the cause.")
 

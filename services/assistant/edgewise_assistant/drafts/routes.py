@@ -42,11 +42,17 @@ def _reply(row: DraftRow) -> Draft:
 
 
 async def _read(
-    assistant: Parts, client: Client, file_id: UUID, remarks: Sequence[str], earlier: JsonObject | None = None
+    assistant: Parts,
+    caller: Caller,
+    client: Client,
+    file_id: UUID,
+    remarks: Sequence[str],
+    earlier: JsonObject | None = None,
 ) -> Reading:
     picture = await picture_part(client, file_id, assistant.settings.max_image_bytes)
+    model = await assistant.models.for_pictures(caller.tenant_id)
     try:
-        return await read_picture(assistant.models.for_pictures(), picture, remarks, earlier)
+        return await read_picture(model, picture, remarks, earlier)
     except ModelError as error:
         raise as_refusal(error) from None
 
@@ -65,7 +71,7 @@ async def create_draft(
     caller: Editor, attempt: OwnAttempt, body: DraftRequest, assistant: Assistant, client: CallersClient
 ) -> Draft:
     """Has a model read a picture or PDF of a flowchart. No workflow is made."""
-    reading = await _read(assistant, client, body.file_id, [body.notes])
+    reading = await _read(assistant, caller, client, body.file_id, [body.notes])
     row = DraftRow(
         id=new_id(),
         tenant_id=caller.tenant_id,
@@ -106,7 +112,7 @@ async def refine_draft(
     """The model looks at the picture again, with its last answer and all the feedback so far."""
     row = await _own_draft(assistant, caller, draft_id)
     remarks = [*row.remarks, body.feedback]
-    reading = await _read(assistant, client, row.file_id, remarks, row.reading)
+    reading = await _read(assistant, caller, client, row.file_id, remarks, row.reading)
     revised: JsonObject = _columns(reading, Usage(**row.usage)) | {
         "remarks": remarks,
         "revision": row.revision + 1,

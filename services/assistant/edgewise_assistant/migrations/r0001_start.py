@@ -61,6 +61,21 @@ def upgrade() -> None:
         "idempotency_keys_by_age", "idempotency_keys", ["created_at"], unique=False, schema="assistant"
     )
     op.create_table(
+        "model_usage",
+        sa.Column("tenant_id", sa.Uuid(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("is_shared", sa.Boolean(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("completion_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("total_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("reasoning_tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant_id", "day", "model", "is_shared", name=op.f("model_usage_pkey")),
+        schema="assistant",
+    )
+    op.create_table(
         "turns",
         sa.Column("conversation_id", sa.Uuid(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),

@@ -3,11 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
 from edgewise.models.usage import Usage
@@ -15,12 +13,13 @@ from edgewise_core.nodes.models.common import UsesModel
 from edgewise_core.running.journal import add_usage
 from edgewise_core.values import NodeFailure, TransientFailure
 from edgewise_executor.effects.call import EffectCall
-from edgewise_executor.models.tables import ModelRow, UsageRow
+from edgewise_executor.models.tables import USAGE, ModelRow
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Endpoint, ModelClient, ModelError
 from edgewise_platform.llm.loading import load
+from edgewise_platform.model_usage import count_call
 from edgewise_platform.settings import Settings
 
 if TYPE_CHECKING:
@@ -122,17 +121,9 @@ class Models:
     async def _count(self, call: EffectCall, chosen: Chosen, usage: Usage) -> None:
         """The tenant's count is written at once, so a call that a crash makes the run repeat is in it."""
         add_usage(call.usage, usage.model_dump())
-        counts = usage.model_dump() | {"calls": 1}
-        key = {
-            "tenant_id": call.tenant_id,
-            "day": datetime.now(UTC).date(),
-            "model": chosen.name,
-            "is_shared": chosen.is_shared,
-        }
-        row = insert(UsageRow).values(key | counts)
-        sums = {name: row.table.c[name] + row.excluded[name] for name in counts}
-        async with self._database.session() as session:
-            await session.exec(row.on_conflict_do_update(index_elements=list(key), set_=sums))
+        await count_call(
+            self._database, USAGE, call.tenant_id, chosen.name, usage, is_shared=chosen.is_shared
+        )
 
 
 def note_raw(call: EffectCall, raw: str) -> None:

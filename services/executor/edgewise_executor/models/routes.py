@@ -8,16 +8,17 @@ from operator import attrgetter
 from pydantic import TypeAdapter
 from sqlalchemy import delete
 from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import col, select
+from sqlmodel import select
 
 from edgewise.models.common import FieldError, Page
 from edgewise.models.named_models import ModelName, ModelSettings, NamedModel
-from edgewise.models.usage import DaySpending, ModelSpending, Spending, UsageReport
+from edgewise.models.usage import DaySpending, ModelSpending, SourceSpending, Spending, UsageReport
 from edgewise_core.values import JsonObject, NodeFailure
-from edgewise_executor.models.tables import ModelRow, UsageRow
+from edgewise_executor.models.tables import ModelRow
 from edgewise_executor.parts import Executor
 from edgewise_platform.egress.http import web_url
 from edgewise_platform.egress.rule import EgressRefused, EgressRule
+from edgewise_platform.model_usage import counts_between
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Admin, Viewer
 from edgewise_platform.web.paging import Paging
@@ -80,30 +81,27 @@ async def delete_model(caller: Admin, name: ModelName, executor: Executor) -> No
 async def report_usage(
     caller: Viewer, executor: Executor, since: date | None = None, until: date | None = None
 ) -> UsageReport:
-    """The tokens that the tenant's runs used: by default, in the last 30 days."""
+    """The tokens that the tenant's runs and its assistant used: by default, in the last 30 days."""
     until = until or datetime.now(UTC).date()
     since = since or max(until, date.min + _USUAL_PERIOD) - _USUAL_PERIOD
     if since > until:
         raise Invalid.fields("invalid_request", [FieldError(parameter="since", detail=f"Is after {until}")])
-    query = select(UsageRow).where(
-        UsageRow.tenant_id == caller.tenant_id, col(UsageRow.day).between(since, until)
-    )
-    async with executor.database.session() as session:
-        rows = (await session.exec(query)).all()
+    rows = await counts_between(executor.database, caller.tenant_id, since, until)
     return UsageReport(
         since=since,
         until=until,
         total=Spending(**_sums(rows)),
         by_model=[ModelSpending(**group) for group in _grouped(rows, "model", "is_shared")],
+        by_source=[SourceSpending(**group) for group in _grouped(rows, "source")],
         by_day=[DaySpending(**group) for group in _grouped(rows, "day")],
     )
 
 
-def _sums(rows: Sequence[UsageRow]) -> JsonObject:
+def _sums(rows: Sequence[object]) -> JsonObject:
     return {name: sum(getattr(row, name) for row in rows) for name in Spending.model_fields}
 
 
-def _grouped(rows: Sequence[UsageRow], *fields: str) -> list[JsonObject]:
+def _grouped(rows: Sequence[object], *fields: str) -> list[JsonObject]:
     key = attrgetter(*fields)
     groups = (list(group) for _, group in groupby(sorted(rows, key=key), key))
     return [{name: getattr(group[0], name) for name in fields} | _sums(group) for group in groups]

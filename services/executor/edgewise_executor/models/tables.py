@@ -1,11 +1,13 @@
-from datetime import date, datetime
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import BigInteger
 from sqlmodel import Field
 
-from edgewise_executor.schema import Row
+from edgewise_executor.schema import METADATA, Row
 from edgewise_platform.database import text_column, time_column
+from edgewise_platform.model_usage import usage_table
+
+USAGE = usage_table(METADATA)
 
 
 class ModelRow(Row, table=True):
@@ -25,20 +27,3 @@ class ModelRow(Row, table=True):
     @property
     def has_key(self) -> bool:
         return self.sealed_key is not None
-
-
-class UsageRow(Row, table=True):
-    """Kept apart from runs, so that it outlives them."""
-
-    __tablename__ = "model_usage"
-
-    tenant_id: UUID = Field(primary_key=True)
-    day: date = Field(primary_key=True)
-    model: str = text_column(primary_key=True)
-    is_shared: bool = Field(primary_key=True)
-    calls: int = Field(sa_type=BigInteger)
-    prompt_tokens: int = Field(sa_type=BigInteger)
-    completion_tokens: int = Field(sa_type=BigInteger)
-    total_tokens: int = Field(sa_type=BigInteger)
-    cached_tokens: int = Field(sa_type=BigInteger)
-    reasoning_tokens: int = Field(sa_type=BigInteger)
