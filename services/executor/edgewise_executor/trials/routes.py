@@ -25,10 +25,10 @@ from edgewise_core.validation.callees import validate_with_callees
 from edgewise_core.values import JsonObject
 from edgewise_executor.effects.performing import Attempt
 from edgewise_executor.parts import Executor
-from edgewise_executor.runs.launcher import check_sizes
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.trials.isolating import isolated
 from edgewise_platform.ids import new_id
+from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router
@@ -43,7 +43,7 @@ _KEEPS_A_CHECKOUT = "clone-repo"
 async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Trial:
     """Runs one node on literal values. A call is really made, and no run is stored."""
     limits = executor.settings.limits_alone()
-    check_sizes(body.values, limits)
+    refuse_large_values(body.values, limits)
     canvas = isolated(body)
     async with executor.database.session() as session:
         catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None)
