@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Hashable, Mapping
 
 from fastapi import FastAPI
-from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from edgewise.errors import Refused
 from edgewise_core.values import Json
 from edgewise_gateway.accounts.delegation import delegate
+from edgewise_gateway.console.serving import asks_for_page, page_for
 from edgewise_gateway.contract import merge_contracts
 from edgewise_gateway.parts import Parts
 from edgewise_gateway.routing import (
@@ -46,6 +46,9 @@ class Front:
             await self._own(scope, receive, send)
             return
         request = Request(scope, receive)
+        if asks_for_page(scope["method"], scope["path"]):
+            await (await page_for(request))(scope, receive, send)
+            return
         service = service_for(scope["path"])
         dropped = _NOT_FOR_SERVICES if service else _FORGEABLE
         headers = [header for header in scope["headers"] if header[0] not in dropped]
@@ -111,8 +114,6 @@ class Front:
                 return JSONResponse(
                     merge_contracts(self._own.openapi(), await self._ask_all("/openapi.json"))
                 )
-            case "GET", "/docs":
-                return get_swagger_ui_html(openapi_url="openapi.json", title="Edgewise API")
         return self._own
 
     async def _ask_all(self, path: str) -> list[Json]:

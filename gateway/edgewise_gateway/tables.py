@@ -52,8 +52,19 @@ class KeyRow(_Row, table=True):
 
 
 class LoginRow(_Row, table=True):
+    """Of a user or of a key."""
+
     __tablename__ = "logins"
 
-    user_id: UUID = Field(foreign_key="users.id", ondelete="CASCADE")
+    user_id: UUID | None = Field(foreign_key="users.id", ondelete="CASCADE")
+    key_id: UUID | None = Field(foreign_key="keys.id")
+    digest: bytes = Field(unique=True)
+    expires_at: datetime = time_column()
+
+
+class LoginLinkRow(_Row, table=True):
+    __tablename__ = "login_links"
+
+    key_id: UUID = Field(foreign_key="keys.id")
     digest: bytes = Field(unique=True)
     expires_at: datetime = time_column()

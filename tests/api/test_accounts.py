@@ -19,7 +19,7 @@ LEAST_ROLE = {
     r"POST /index/rebuild": "admin",
     r"POST /knowledge-bases/.*/search": "viewer",
     r"POST /workflows/\{workflow_id\}/runs": "runner",
-    r"POST .*/(logout|check|proofs|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
+    r"POST .*/(logout|login/links|check|proofs|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
 }
 
 
@@ -44,9 +44,7 @@ def test_every_route_needs_a_key(installation, key, code):
     stranger = installation.client(key)
     for method, path in operations(installation):
         stranger.refused(401, code, method, re.sub(r"\{\w+\}", str(uuid4()), path))
-    assert [stranger.get(path).status_code for path in ("/health", "/ready", "/docs", "/openapi.json")] == [
-        200
-    ] * 4
+    assert [stranger.get(path).status_code for path in ("/health", "/ready", "/openapi.json")] == [200] * 3
 
 
 @pytest.mark.parametrize("role", ROLES[:3])

@@ -95,12 +95,16 @@ class Authenticator:
 
     async def _logged_in(self, token_digest: bytes) -> Caller | None:
         query = (
-            select(UserRow)
-            .join(LoginRow)
+            select(UserRow, KeyRow)
+            .select_from(LoginRow)
+            .outerjoin(UserRow, col(UserRow.id) == LoginRow.user_id)
+            .outerjoin(KeyRow, col(KeyRow.id) == LoginRow.key_id)
             .where(LoginRow.digest == token_digest, LoginRow.expires_at > func.now())
         )
         async with self._database.session() as session:
-            user = (await session.exec(query)).first()
+            user, key = (await session.exec(query)).first() or (None, None)
+        if key:
+            return await self._with_key(key.digest)
         if user is None:
             return None
         return Caller(tenant_id=user.tenant_id, user=user.name, role=user.role, user_id=user.id)

@@ -1,48 +1,113 @@
+"""Trades a password, a key or a one-time link for a cookie."""
+
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 from fastapi import Request, Response
 from sqlmodel import col, delete, select
 
-from edgewise.models.accounts import Identity, Login, LoginRequest, User
+from edgewise.models.accounts import Identity, Login, LoginLink, LoginRequest, User
 from edgewise_gateway.accounts.authentication import LOGIN_COOKIE
 from edgewise_gateway.accounts.credentials import csrf_token, digest, new_token, password_matches
-from edgewise_gateway.parts import Gateway
-from edgewise_gateway.tables import LoginRow, TenantRow, UserRow
-from edgewise_platform.refusals import TooFast, Unauthenticated
+from edgewise_gateway.parts import Gateway, Parts
+from edgewise_gateway.tables import KeyRow, LoginLinkRow, LoginRow, TenantRow, UserRow
+from edgewise_platform.refusals import Forbidden, TooFast, Unauthenticated
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
 routes = router("accounts")
 
 _LOGIN_LASTS = timedelta(hours=12)
+_LINK_LASTS = timedelta(minutes=15)
 
 
 @routes.post("/login")
 async def log_in(body: LoginRequest, request: Request, response: Response, gateway: Gateway) -> Login:
-    """Sets an HttpOnly cookie that stands in for a key."""
-    async with gateway.database.session() as session:
-        first_tenant = select(TenantRow.id).order_by(col(TenantRow.created_at)).limit(1)
-        tenant_id = body.customer_id or (await session.exec(first_tenant)).one()
-        user = (await session.exec(select(UserRow).filter_by(tenant_id=tenant_id, name=body.name))).first()
-    if not gateway.login_attempts.allows((tenant_id, body.name)):
-        raise TooFast("too_many_attempts", "Too many wrong passwords for this name. Wait a minute.")
-    if not await password_matches(body.password, user.password_hash if user else None) or not user:
-        raise Unauthenticated("invalid_login", "The name or the password is wrong.")
-    gateway.login_attempts.reset((tenant_id, body.name))
+    """Sets an HttpOnly cookie that stands in for a key. One made from a key ends when that is revoked."""
+    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise Forbidden("forbidden", "A page of another site cannot sign a browser in.")
+    user, key_id = None, None
+    if body.link_token is not None:
+        key_id = await _spend_link(body.link_token, gateway)
+    elif body.api_key is not None:
+        key_id = await _check_key(body.api_key, request, gateway)
+    else:
+        user = await _check_password(body, gateway)
 
     token, now = new_token(), datetime.now(UTC)
+    login = LoginRow(
+        user_id=user.id if user else None, key_id=key_id, digest=digest(token), expires_at=now + _LOGIN_LASTS
+    )
     async with gateway.database.transaction() as transaction:
         await transaction.exec(delete(LoginRow).where(col(LoginRow.expires_at) < now))
-        transaction.add(LoginRow(user_id=user.id, digest=digest(token), expires_at=now + _LOGIN_LASTS))
+        transaction.add(login)
     response.set_cookie(
         LOGIN_COOKIE,
         token,
         max_age=int(_LOGIN_LASTS.total_seconds()),
         httponly=True,
         samesite="strict",
-        secure=request.scope["scheme"] == "https",
+        # Behind a proxy that ends TLS, only the browser's Origin tells.
+        secure=request.scope["scheme"] == "https" or request.headers.get("origin", "").startswith("https:"),
     )
-    return Login(user=User.model_validate(user), csrf_token=csrf_token(token), expires_at=now + _LOGIN_LASTS)
+    return Login(
+        user=User.model_validate(user) if user else None,
+        csrf_token=csrf_token(token),
+        expires_at=now + _LOGIN_LASTS,
+    )
+
+
+async def _check_password(body: LoginRequest, gateway: Parts) -> UserRow:
+    async with gateway.database.session() as session:
+        first_tenant = select(TenantRow.id).order_by(col(TenantRow.created_at)).limit(1)
+        tenant_id = body.customer_id or (await session.exec(first_tenant)).one()
+        user = (await session.exec(select(UserRow).filter_by(tenant_id=tenant_id, name=body.name))).first()
+    if not gateway.login_attempts.allows((tenant_id, body.name)):
+        raise TooFast("too_many_attempts", "Too many wrong passwords for this name. Wait a minute.")
+    if not await password_matches(body.password or "", user.password_hash if user else None) or not user:
+        raise Unauthenticated("invalid_login", "The name or the password is wrong.")
+    gateway.login_attempts.reset((tenant_id, body.name))
+    return user
+
+
+async def _check_key(key: str, request: Request, gateway: Parts) -> UUID:
+    address = request.client.host if request.client else None  # a wrong key names nobody to count it against
+    if not gateway.login_attempts.allows(address):
+        raise TooFast("too_many_attempts", "Too many wrong keys from this address. Wait a minute.")
+    holder = await gateway.authenticator.key_holder(key.strip())
+    if not (holder and holder.key_id):
+        raise Unauthenticated("invalid_login", "The key is wrong or revoked.")
+    gateway.login_attempts.refund(address)
+    return holder.key_id
+
+
+async def _spend_link(token: str, gateway: Parts) -> UUID:
+    spend = delete(LoginLinkRow).where(
+        col(LoginLinkRow.digest) == digest(token),
+        col(LoginLinkRow.expires_at) > datetime.now(UTC),
+        col(LoginLinkRow.key_id).in_(select(KeyRow.id).filter_by(revoked_at=None)),
+    )
+    async with gateway.database.transaction() as transaction:
+        spent = await (await transaction.connection()).execute(spend.returning(col(LoginLinkRow.key_id)))
+    if key_id := spent.scalar():
+        return key_id
+    raise Unauthenticated(
+        "invalid_login", "This link was used or has expired. `edgewise console` makes another."
+    )
+
+
+@routes.post("/login/links", status_code=201)
+async def create_login_link(caller: Viewer, request: Request, gateway: Gateway) -> LoginLink:
+    """A link that signs a browser in as the calling key. It works once, within 15 minutes."""
+    if caller.key_id is None or "authorization" not in request.headers:  # or a login could prolong itself
+        raise Forbidden("forbidden", "A link is made with a key, and not with a login cookie.")
+    token, now = new_token(), datetime.now(UTC)
+    async with gateway.database.transaction() as transaction:
+        await transaction.exec(delete(LoginLinkRow).where(col(LoginLinkRow.expires_at) < now))
+        transaction.add(
+            LoginLinkRow(key_id=caller.key_id, digest=digest(token), expires_at=now + _LINK_LASTS)
+        )
+    return LoginLink(path=f"/console/#login={token}", link_token=token, expires_at=now + _LINK_LASTS)
 
 
 @routes.post("/logout", status_code=204)
@@ -53,5 +118,9 @@ async def log_out(_caller: Viewer, request: Request, response: Response, gateway
 
 
 @routes.get("/me")
-async def get_identity(caller: Viewer) -> Identity:
-    return Identity(customer_id=caller.tenant_id, **caller.model_dump())
+async def get_identity(caller: Viewer, request: Request, response: Response) -> Identity:
+    cookie = None if request.headers.get("authorization") else request.cookies.get(LOGIN_COOKIE)
+    response.headers["Cache-Control"] = "no-store"
+    return Identity(
+        customer_id=caller.tenant_id, csrf_token=cookie and csrf_token(cookie), **caller.model_dump()
+    )

@@ -66,13 +66,27 @@ def upgrade() -> None:
         "logins",
         sa.Column("id", sa.Uuid(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("user_id", sa.Uuid(), nullable=False),
+        sa.Column("user_id", sa.Uuid(), nullable=True),
+        sa.Column("key_id", sa.Uuid(), nullable=True),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["user_id"], ["gateway.users.id"], name=op.f("logins_users_fkey"), ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(["key_id"], ["gateway.keys.id"], name=op.f("logins_keys_fkey")),
         sa.PrimaryKeyConstraint("id", name=op.f("logins_pkey")),
         sa.UniqueConstraint("digest", name=op.f("logins_digest_key")),
+        schema="gateway",
+    )
+    op.create_table(
+        "login_links",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("key_id", sa.Uuid(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["gateway.keys.id"], name=op.f("login_links_keys_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("login_links_pkey")),
+        sa.UniqueConstraint("digest", name=op.f("login_links_digest_key")),
         schema="gateway",
     )

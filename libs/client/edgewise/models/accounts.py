@@ -1,9 +1,9 @@
 """Tenants, users and API keys."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 from uuid import UUID
 
-from pydantic import Field, Strict, StringConstraints
+from pydantic import Field, Strict, StringConstraints, model_validator
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
 from edgewise.models.examples import CUSTOMER_ID
@@ -79,16 +79,35 @@ class User(Reply):
 
 
 class LoginRequest(Body):
+    """A name and its password, or a key, or the token of a one-time link."""
+
     model_config = example({"name": "analyst", "password": "a long pass phrase"})
 
-    name: Label
-    password: str = Field(max_length=1000)
+    name: Label | None = None
+    password: str | None = Field(default=None, max_length=1000)
     customer_id: Id | None = None
-    """Defaults to the installation's first tenant."""
+    """The user's tenant. Defaults to the installation's first."""
+    api_key: str | None = None
+    link_token: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_credential(self) -> Self:
+        given = [each for each in (self.password, self.api_key, self.link_token) if each is not None]
+        if len(given) != 1 or (self.name is None) != (self.password is None):
+            raise ValueError("Send name and password, or api_key, or link_token")
+        return self
+
+
+class LoginLink(Reply):
+    path: str
+    """Open it on the installation's address. Browsers send its fragment to no server and no log."""
+    link_token: str
+    expires_at: Timestamp
 
 
 class Login(Reply):
-    user: User
+    user: User | None
+    """Null after a key or a link."""
     csrf_token: str
     """Send it as `X-CSRF-Token` with every request but a GET."""
     expires_at: Timestamp
@@ -102,6 +121,7 @@ class Identity(Reply):
             "role": "editor",
             "key_id": None,
             "installation_admin": False,
+            "csrf_token": None,
         }
     )
 
@@ -111,3 +131,5 @@ class Identity(Reply):
     role: Role
     key_id: UUID | None
     installation_admin: bool
+    csrf_token: str | None
+    """That of the login cookie, if the request came with one and no key."""

@@ -1,0 +1,51 @@
+import createClient from "openapi-fetch";
+import { ApiError } from "./problems";
+import { IDENTITY_KEY, queryClient } from "./cache";
+import type { paths } from "./schema";
+import type { Schemas } from "./types";
+
+async function send(request: Request): Promise<Response> {
+  const token = queryClient.getQueryData<Schemas["Identity"] | null>(IDENTITY_KEY)?.csrf_token;
+  if (token && request.method !== "GET") request.headers.set("X-CSRF-Token", token);
+  const response = await fetch(request).catch((error: unknown) => {
+    throw request.signal.aborted ? error : ApiError.unreachable();
+  });
+  if (response.ok) return response;
+  const error = await ApiError.of(response);
+  if (token && ["unauthenticated", "csrf_token_required"].includes(error.code)) {
+    // The login ran out, or another tab replaced it.
+    void queryClient.invalidateQueries({ queryKey: IDENTITY_KEY }, { cancelRefetch: false });
+  }
+  throw error;
+}
+
+/** The public API. A refusal is thrown as an `ApiError`. */
+export const api = createClient<paths>({ fetch: send });
+
+/** The body of a reply: `await data(api.GET("/me"))`. */
+export async function data<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
+  return (await call).data as Body;
+}
+
+/** Every item of a paged list. */
+export async function allPages<Item>(
+  page: (cursor?: string) => Promise<{ data?: { items: Item[]; next_cursor?: string | null } }>,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const reply = await data(page(cursor));
+    items.push(...reply.items);
+    cursor = reply.next_cursor ?? undefined;
+  } while (cursor);
+  return items;
+}
+
+/** The options that send a file as the request's body. */
+export function asFile(file: Blob) {
+  return {
+    body: "", // the contract describes bytes as a string
+    bodySerializer: () => file,
+    headers: { "Content-Type": file.type || "application/octet-stream" },
+  };
+}

@@ -1,0 +1,49 @@
+import "./app.css";
+import { Inbox, LibraryBig, MessageCircleQuestion, Settings } from "lucide-react";
+import { Link, NavLink, Outlet } from "react-router";
+import { useCan } from "@/api";
+import { SignedIn } from "@/signin/SignedIn";
+import { AccountMenu } from "./AccountMenu";
+import logo from "./logo.svg";
+
+export function Layout() {
+  return (
+    <SignedIn>
+      <div className="app">
+        <a className="skip-link" href="#content">
+          Skip to the content
+        </a>
+        <TopBar />
+        <main id="content" className="fill" tabIndex={-1}>
+          <Outlet />
+        </main>
+      </div>
+    </SignedIn>
+  );
+}
+
+function TopBar() {
+  const links = [
+    { to: "/", label: "Library", icon: LibraryBig },
+    { to: "/ask", label: "Ask", icon: MessageCircleQuestion },
+    { to: "/inbox", label: "Inbox", icon: Inbox },
+    ...(useCan("admin") ? [{ to: "/admin", label: "Admin", icon: Settings }] : []),
+  ];
+  return (
+    <header className="top-bar">
+      <Link to="/" className="brand" aria-label="Edgewise">
+        <img src={logo} alt="" width={24} height={24} />
+        <span className="not-on-phone">Edgewise</span>
+      </Link>
+      <nav aria-label="Main" className="row grow">
+        {links.map((link) => (
+          <NavLink key={link.to} to={link.to}>
+            <link.icon className="not-on-phone" />
+            {link.label}
+          </NavLink>
+        ))}
+      </nav>
+      <AccountMenu />
+    </header>
+  );
+}

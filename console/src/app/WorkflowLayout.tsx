@@ -1,0 +1,63 @@
+import { useQuery } from "@tanstack/react-query";
+import { createContext, use, useState, type ReactNode } from "react";
+import { createPortal } from "react-dom";
+import { Outlet, useParams } from "react-router";
+import { workflowQuery, type Schemas } from "@/api";
+import { Badge, Loaded, TabLinks, useTitle } from "@/ui";
+
+type Workflow = Schemas["Workflow"];
+
+const Frame = createContext<{ workflow: Workflow; actions: HTMLElement | null } | null>(null);
+
+/** The latest version of the workflow whose page this is. */
+export function useWorkflow(): Workflow {
+  const frame = use(Frame);
+  if (!frame) throw new Error("Only the pages of a workflow have one.");
+  return frame.workflow;
+}
+
+/** Puts a page's buttons into the workflow's header. */
+export function HeaderActions({ children }: { children: ReactNode }) {
+  const actions = use(Frame)?.actions;
+  return actions && createPortal(children, actions);
+}
+
+export function WorkflowLayout() {
+  const { id = "" } = useParams();
+  return (
+    <Loaded query={useQuery(workflowQuery(id))}>
+      {(workflow) => <Framed key={id} workflow={workflow} />}
+    </Loaded>
+  );
+}
+
+function Framed({ workflow }: { workflow: Workflow }) {
+  const [actions, setActions] = useState<HTMLElement | null>(null);
+  const name = workflow.canvas.name || workflow.id;
+  const path = `/workflows/${workflow.id}`;
+  useTitle(name);
+  return (
+    <Frame value={{ workflow, actions }}>
+      <div className="workflow-header">
+        <div className="row workflow-name">
+          <h1 className="truncate">{name}</h1>
+          <Badge>v{workflow.version}</Badge>
+          {workflow.published_version && (
+            <Badge tone="success">v{workflow.published_version} published</Badge>
+          )}
+          {workflow.archived_at && <Badge tone="warning">Archived</Badge>}
+        </div>
+        <TabLinks
+          label="Workflow"
+          links={[
+            { to: path, label: "Canvas" },
+            { to: `${path}/history`, label: "History" },
+            { to: `${path}/runs`, label: "Runs" },
+          ]}
+        />
+        <div className="row workflow-actions" ref={setActions} />
+      </div>
+      <Outlet />
+    </Frame>
+  );
+}

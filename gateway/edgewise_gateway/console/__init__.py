@@ -1,0 +1,1 @@
+"""Serves the web console. `console/build.py` writes its files to `built/`."""
