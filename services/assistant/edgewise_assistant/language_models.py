@@ -42,6 +42,12 @@ class LanguageModels:
         self._database = database
         self._pool: httpx2.AsyncClient | None = None
 
+    def chat_model(self) -> str | None:
+        try:
+            return Endpoint.configured(self._settings, None).model
+        except ModelError:
+            return None
+
     async def for_chat(self, tenant_id: UUID) -> ModelClient:
         return await self._client(tenant_id, None)
 

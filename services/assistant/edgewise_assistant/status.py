@@ -1,6 +1,5 @@
 from edgewise.models.assistant import AssistantStatus
 from edgewise_assistant.parts import Assistant
-from edgewise_platform.refusals import Conflict
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -10,7 +9,4 @@ routes = router("assistant")
 @routes.get("/assistant/status")
 async def get_assistant_status(_caller: Viewer, assistant: Assistant) -> AssistantStatus:
     """Whether conversations and drafts have a model. The model itself is not asked."""
-    try:
-        return AssistantStatus(model=assistant.models.for_chat().endpoint.model)
-    except Conflict:
-        return AssistantStatus(model=None)
+    return AssistantStatus(model=assistant.models.chat_model())
