@@ -1,0 +1,49 @@
+import { BaseEdge, EdgeLabelRenderer, getBezierPath, type EdgeProps } from "@xyflow/react";
+import { createContext, use, type ReactNode } from "react";
+import type { EdgeElement } from "./elements";
+import { marked } from "./NodeCards";
+
+/** By edge, buttons to show on it. */
+export const EdgeTools = createContext<Map<string, ReactNode> | undefined>(undefined);
+
+const ARROW = 7;
+
+export function RelationLine({
+  data,
+  selected,
+  sourceX,
+  sourceY,
+  sourcePosition,
+  targetX,
+  targetY,
+  targetPosition,
+}: EdgeProps<EdgeElement>) {
+  const [path, x, y] = getBezierPath({
+    sourceX,
+    sourceY,
+    sourcePosition,
+    targetX: targetX - ARROW,
+    targetY,
+    targetPosition,
+  });
+  const tools = data?.hasTools ? use(EdgeTools)?.get(data.key) : undefined;
+  const label = tools ?? data?.mark?.note ?? (selected ? data?.wording : undefined);
+  return (
+    <g className="relation" {...marked(data?.mark)}>
+      <BaseEdge path={path} />
+      <path className="relation-arrow" d={`M${targetX},${targetY}l${-ARROW},-4v8z`} />
+      {label && (
+        <EdgeLabelRenderer>
+          <div
+            className="relation-label nodrag nopan"
+            data-has-tools={data?.hasTools || undefined}
+            style={{ translate: `${x}px ${y}px` }}
+            {...marked(data?.mark)}
+          >
+            {label}
+          </div>
+        </EdgeLabelRenderer>
+      )}
+    </g>
+  );
+}

@@ -1,0 +1,55 @@
+import { useReactFlow, type Viewport } from "@xyflow/react";
+import { useEffect, useEffectEvent, type RefObject } from "react";
+import { fitting, opening, revealing } from "./camera";
+import { elementIdOf, type NodeElement } from "./elements";
+import { absolute, boundsOf, type Layout, type Rect } from "./layout";
+import type { Selection } from "./model";
+
+/** Node ids, or anything that can be selected. */
+export type Reveal = (string | Selection)[];
+
+const GLIDE_MS = 250;
+
+export function useCamera(
+  frame: RefObject<HTMLElement | null>,
+  layout: Layout,
+  elements: NodeElement[],
+  reveal?: Reveal,
+) {
+  const flow = useReactFlow();
+  const screen = () => ({ width: frame.current?.clientWidth ?? 0, height: frame.current?.clientHeight ?? 0 });
+  const rectOf = ({ position, width = 0, height = 0 }: NodeElement): Rect => ({ ...position, width, height });
+  const outermost = () => elements.filter((element) => !element.parentId).map(rectOf);
+
+  function glide(viewport: Viewport) {
+    const duration = matchMedia("(prefers-reduced-motion)").matches ? 0 : GLIDE_MS;
+    void flow.setViewport(viewport, { duration, interpolate: "linear" });
+  }
+
+  function revealed(): Rect[] {
+    return (reveal ?? []).flatMap((each) => {
+      const id = typeof each === "string" ? each : each?.kind === "node" ? each.id : undefined;
+      if (id !== undefined) return layout.has(id) ? [absolute(layout, id)] : [];
+      return elements.filter((element) => element.id === elementIdOf(each as Selection)).map(rectOf);
+    });
+  }
+
+  function open() {
+    const steps = [...layout.values()].filter((box) => !box.parent && box.face.kind !== "note");
+    const first = steps.find((box) => box.face.kind === "entry") ?? steps.toSorted((a, b) => a.x - b.x)[0];
+    const [view, rects] = [opening(outermost(), first, screen()), revealed()];
+    void flow.setViewport(rects.length ? revealing(boundsOf(rects), view, screen()) : view);
+  }
+
+  const follow = useEffectEvent(() => {
+    const rects = revealed();
+    if (rects.length && flow.viewportInitialized)
+      glide(revealing(boundsOf(rects), flow.getViewport(), screen()));
+  });
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => follow()); // a sheet that opens with it has taken its room by then
+    return () => cancelAnimationFrame(frame);
+  }, [reveal]);
+
+  return { open, fit: () => glide(fitting(boundsOf(outermost()), screen())) };
+}
