@@ -17,16 +17,24 @@ class Hosted:
     def __init__(self, home: Path, options: tuple[str, ...], settings: dict[str, str]) -> None:
         self.home = home
         self._options = options
-        self._key = secrets.token_hex(16)
-        self._environment = os.environ | {"EDGEWISE_HOME": str(home), "EDGEWISE_API_KEY": self._key}
+        self.key = secrets.token_hex(16)
+        self._environment = os.environ | {"EDGEWISE_HOME": str(home), "EDGEWISE_API_KEY": self.key}
         self._environment |= {f"EDGEWISE_{name.upper()}": value for name, value in settings.items()}
 
     @property
     def service_settings(self) -> dict[str, str]:
         return dict(line.split("=", 1) for line in shlex.split((self.home / "services.env").read_text()))
 
+    @property
+    def database_url(self) -> str:
+        return self.service_settings["EDGEWISE_DATABASE_URL"]
+
+    @property
+    def url(self) -> str:
+        return (self.home / "url").read_text().strip()
+
     def client(self) -> Client:
-        return Client((self.home / "url").read_text().strip(), self._key, timeout=600)
+        return Client(self.url, self.key, timeout=600)
 
     @contextmanager
     def up(self) -> Iterator[subprocess.Popen[str]]:
