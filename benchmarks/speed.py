@@ -59,9 +59,8 @@ async def hold_contest(contestants: list[Contestant], pings: Pings, rounds: int,
                 results[contestant.name, workload].append((alone, together))
 
     floor = median(together.per_second for _, together in results[FLOOR, "W1"])
-    print(
-        f"| Workload | | Median at 1 caller | Runs a second at {CALLERS} | Of the floor |\n|---|---|---|---|---|"
-    )
+    print(f"| Workload | | Median at 1 caller | Runs a second at {CALLERS} | Of the floor |")
+    print("|---|---|---|---|---|")
     for (name, workload), samples in results.items():
         p50 = median(alone.p50_ms for alone, _ in samples)
         rate = median(together.per_second for _, together in samples)

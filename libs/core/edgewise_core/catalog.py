@@ -68,13 +68,18 @@ class TypedNode:
     tools: tuple[NodeType, ...] = ()
     """The tenant's activities that it may call."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return self.node.id
 
     @property
     def title(self) -> str:
         return self.node.title
+
+    @cached_property
+    def pure_config(self) -> PureConfig | None:
+        """Its settings, if the walk computes it by itself."""
+        return self.config if isinstance(self.config, PureConfig) and self.config.is_pure else None
 
     @property
     def is_effect(self) -> bool:

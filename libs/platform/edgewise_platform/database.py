@@ -10,7 +10,7 @@ import asyncpg
 from pydantic_core import from_json, to_json
 from sqlalchemy import JSON, DateTime, MetaData, Text, event, exc
 from sqlalchemy.engine import AdaptedConnection
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from sqlmodel import Field
 from sqlmodel.ext.asyncio.session import AsyncSession
 
@@ -121,6 +121,10 @@ class Database:
             raise SetupError(
                 f"Cannot connect to PostgreSQL ({cause}). Check EDGEWISE_DATABASE_URL."
             ) from error
+
+    def connection(self) -> AsyncConnection:
+        """As `session`, but cheaper, for statements that load no mapped rows."""
+        return self._autocommit.connect()
 
     def session(self) -> Session:
         """Each statement commits by itself, which spares a read or a single write two round trips."""

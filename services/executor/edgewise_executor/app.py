@@ -21,6 +21,7 @@ from edgewise_executor.parts import Parts
 from edgewise_executor.runs import control, reading, retrying, starting
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
+from edgewise_executor.runs.storing import storing_together
 from edgewise_executor.secrets import routes as secrets
 from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.signals import Signals
@@ -75,7 +76,8 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
                 database=database,
                 versions=versions,
                 programs=programs,
-                launcher=Launcher(database, versions, programs, settings),
+                launcher=Launcher(database, programs, settings),
+                new_runs=storing_together(database),
                 signals=signals,
                 tokens=tokens,
                 cipher=cipher,

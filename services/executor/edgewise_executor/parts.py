@@ -9,8 +9,10 @@ from edgewise_executor.effects.performing import Performer
 from edgewise_executor.files.store import Files
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
+from edgewise_executor.runs.storing import NewRun
 from edgewise_executor.signals import Signals
 from edgewise_executor.watching.tokens import Tokens
+from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.egress.http import Egress
@@ -26,6 +28,7 @@ class Parts:
     versions: Versions
     programs: Programs
     launcher: Launcher
+    new_runs: Batcher[NewRun, None]
     signals: Signals
     tokens: Tokens
     cipher: Cipher

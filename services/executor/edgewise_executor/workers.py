@@ -14,6 +14,7 @@ from edgewise_executor.engine.leg import LegParts
 from edgewise_executor.engine.takeover import tidy_legs
 from edgewise_executor.metrics import queue_depth
 from edgewise_executor.parts import Parts
+from edgewise_executor.runs.journal import writing_together
 from edgewise_executor.runs.retention import delete_old_runs
 from edgewise_executor.triggers.schedules import fire_due_schedules
 from edgewise_executor.waits.closing import pass_deadlines
@@ -24,6 +25,8 @@ from edgewise_platform.telemetry.metrics import sampling
 @asynccontextmanager
 async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
     settings, database, signals = parts.settings, parts.database, parts.signals
+    journals = writing_together(database)
+    legs = LegParts(database, journals, parts.programs, parts.performer, signals, asyncio.Event())
 
     async def sweep() -> None:
         await tidy_legs(database)
@@ -36,7 +39,7 @@ async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
         repeating(publish_signals=signals.publish, follow_signals=signals.follow, store_costs=costs.store),
         sampling(queue=partial(queue_depth, database)),
         Courier(database, parts.egress, parts.cipher, signals).delivering(),
-        driving_legs(LegParts(database, parts.programs, parts.performer, signals, asyncio.Event()), settings),
+        driving_legs(legs, settings),
         repeating(
             pass_deadlines=partial(pass_deadlines, database, signals),
             wake_runs=partial(wake_sleeping_runs, database, signals),

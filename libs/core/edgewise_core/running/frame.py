@@ -97,8 +97,8 @@ class Frame:
         self._started.append(self._graph.order[heapq.heappop(self._ready)])
         return self._flow.nodes[self._started[-1]]
 
-    def inputs_of(self, node: TypedNode) -> JsonObject:
-        view, inputs = View(self, node.id), None
+    def inputs_of(self, node: TypedNode, view: "View") -> JsonObject:
+        inputs = None
         try:
             inputs = {name: expression.evaluate(view) for name, expression in node.node.inputs.items()}
             for value in inputs.values():
@@ -121,10 +121,14 @@ class Frame:
         """The inner writes and answer are those of a container's rounds."""
         if self.failure:
             return
-        if isinstance(result, Finished) and self._flow.is_veto(node.id, result.outcome):
+        if (
+            node.type.refusals
+            and isinstance(result, Finished)
+            and self._flow.is_veto(node.id, result.outcome)
+        ):
             self.is_vetoed = True
             result = Failed(result.outcome, f"{node.title} ended {result.outcome}, and no edge handles that.")
-        if isinstance(result, Finished):
+        if (node.writes or inner_writes) and isinstance(result, Finished):
             result = self._commit(node, result, inner_writes)
         if self.run.observer:
             self.run.observer.ended(self.site.key(node.id), result)
@@ -174,19 +178,15 @@ class Frame:
 
     def read(self, path: Path, reader: str | None) -> Json:
         """Validation has made sure that a node reads only itself and its ancestors."""
-        if path.root == "input":
-            return follow(self.inputs, path.parts)
+        if path.root == "nodes":
+            if result := self._results.get(path.head):
+                return follow(result.outputs, path.parts[1:])
+            return self.round.outer.read(path, None) if self.round else MISSING
         if path.root == "state":
             return follow(self.state.read(path.head, before=reader), path.parts[1:])
-        if path.root == "context":
-            return follow(self._context(reader or ""), path.parts)
-        if result := self._results.get(path.head):
-            return follow(result.outputs, path.parts[1:])
-        return self.round.outer.read(path, None) if self.round else MISSING
+        return follow(self.inputs if path.root == "input" else self._context(reader or ""), path.parts)
 
     def _commit(self, node: TypedNode, result: Finished, inner_writes: Sequence[Write]) -> Finished | Failed:
-        if not node.writes and not inner_writes:
-            return result
         self._results[node.id] = result  # its writes may read its outputs
         try:
             # A container's own writes see those of its rounds.
@@ -208,10 +208,7 @@ class Frame:
             if is_taken:
                 self._taken_edges[target].append(edge)
             if self._settled_edges[target] == self.program.edges_to_settle[target]:
-                needed = (
-                    len(self._flow.incoming[target]) if self._flow.nodes[target].node.join == "all" else 1
-                )
-                if len(self._taken_edges[target]) >= needed:
+                if len(self._taken_edges[target]) >= self.program.edges_to_take[target]:
                     heapq.heappush(self._ready, self._graph.rank[target])
                 else:
                     if self.run.observer:

@@ -6,6 +6,7 @@ from edgewise_core.values import Json, NodeFailure, TooDeep
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
+_FIXED_SIZE = frozenset({int, float, bool, type(None)})
 
 
 class Gauge:
@@ -21,6 +22,8 @@ class Gauge:
         self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
 
     def check(self, value: Json) -> None:
+        if type(value) in _FIXED_SIZE:
+            return
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
         self._measure(value, 0)
@@ -39,7 +42,7 @@ class Gauge:
         """The size and the height of a value that lies at this depth."""
         if isinstance(value, str):
             size, height = len(value) if value.isascii() else len(value.encode()), 0
-        elif not isinstance(value, list | dict):
+        elif not isinstance(value, (list, dict)):
             return _SCALAR_BYTES, 0
         elif id(value) in self._known:
             size, height, _ = self._known[id(value)]
@@ -56,8 +59,11 @@ class Gauge:
         size, height = 2 + len(value), 1
         if depth < self._limits.max_nesting:
             for part in (*value, *value.values()) if isinstance(value, dict) else value:
-                part_size, part_height = self._measure(part, depth + 1)
-                size, height = size + part_size, max(height, part_height + 1)
+                if type(part) in _FIXED_SIZE:
+                    size += _SCALAR_BYTES
+                else:
+                    part_size, part_height = self._measure(part, depth + 1)
+                    size, height = size + part_size, max(height, part_height + 1)
                 if size > self._limits.max_value_bytes:
                     break
         return size, height

@@ -46,6 +46,10 @@ class Program:
         self._input_defaults = schemas.defaults(flow.input_schema)
         self.has_answers = any(step.type.kind == "answer" for step in flow.steps)
         self.edges_to_settle = {node_id: len(flow.live_incoming[node_id]) for node_id in flow.reachable}
+        self.edges_to_take = {
+            node_id: len(flow.incoming[node_id]) if flow.nodes[node_id].node.join == "all" else 1
+            for node_id in flow.reachable
+        }
 
     def state_default(self, name: str) -> Json:
         return self.state_fields.get(name, {}).get("default", MISSING)

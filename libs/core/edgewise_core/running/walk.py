@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from edgewise_core.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
-from edgewise_core.nodes.declaration import Finished, PureConfig
+from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.gauge import Gauge
@@ -95,9 +95,10 @@ class Walk:
             self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
-            inputs, config = frame.inputs_of(node), node.config
-            if isinstance(config, PureConfig) and config.is_pure:
-                frame.finish(node, config.run(inputs, View(frame, node.id)))
+            view, config = View(frame, node.id), node.config
+            inputs = frame.inputs_of(node, view)
+            if node.pure_config is not None:
+                frame.finish(node, node.pure_config.run(inputs, view))
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):

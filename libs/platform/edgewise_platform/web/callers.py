@@ -3,6 +3,7 @@
 import hmac
 from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from typing import Annotated, get_args
 from uuid import UUID
 
@@ -16,6 +17,8 @@ CALLER_HEADER = "x-edgewise-caller"
 SECRET_HEADER = "x-edgewise-secret"  # noqa: S105 - a header's name
 ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that those before it may."""
+
+_REMEMBERED_CALLERS = 1024
 
 
 class Caller(BaseModel, frozen=True):
@@ -31,11 +34,18 @@ class Caller(BaseModel, frozen=True):
         return ROLES.index(self.role) >= ROLES.index(role)
 
     def headers(self, internal_secret: str) -> dict[str, str]:
-        # Base64, as a user's name may hold anything.
-        return {
-            CALLER_HEADER: b64encode(self.model_dump_json().encode()).decode(),
-            SECRET_HEADER: internal_secret,
-        }
+        return {CALLER_HEADER: _encode(self), SECRET_HEADER: internal_secret}
+
+
+@lru_cache(maxsize=_REMEMBERED_CALLERS)
+def _encode(caller: Caller) -> str:
+    """Base64, as a user's name may hold anything."""
+    return b64encode(caller.model_dump_json().encode()).decode()
+
+
+@lru_cache(maxsize=_REMEMBERED_CALLERS)
+def _decode(header: str) -> Caller:
+    return Caller.model_validate_json(b64decode(header))
 
 
 def caller_of(request: Request) -> Caller:
@@ -43,7 +53,7 @@ def caller_of(request: Request) -> Caller:
     is_trusted = hmac.compare_digest(presented, request.app.state.internal_secret.encode())
     if not is_trusted or CALLER_HEADER not in request.headers:
         raise Unauthenticated("unauthenticated", "Services take requests only through the gateway.")
-    return Caller.model_validate_json(b64decode(request.headers[CALLER_HEADER]))
+    return _decode(request.headers[CALLER_HEADER])
 
 
 def _at_least(role: Role) -> Callable[[Request], Awaitable[Caller]]:

@@ -76,7 +76,10 @@ def router(tag: str, *, takes_any_query: bool = False) -> APIRouter:
         "5XX": {"model": Problem, "description": "The server could not answer"},
     }
     return APIRouter(
-        tags=[tag], route_class=_RouteForStrangers if takes_any_query else _StrictRoute, responses=problems
+        tags=[tag],
+        generate_unique_id_function=lambda route: route.name,
+        route_class=_RouteForStrangers if takes_any_query else _StrictRoute,
+        responses=problems,
     )
 
 

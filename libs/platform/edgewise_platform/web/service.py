@@ -93,12 +93,11 @@ def build_app(
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
-        generate_unique_id_function=lambda route: route.name,
         exception_handlers={Replay: replay},
         telemetry={"tracing": False, "metrics": False, "logs": False},  # ours also sees the gateway
     )
     app.state.settings = settings
     install_problem_handlers(app)
-    for routes in (*routers, health):
-        app.include_router(routes)
+    # Not `include_router`, which builds each route again, and matches it twice on every request.
+    app.router.routes += [route for each in (*routers, health) for route in each.routes]
     return app

@@ -4,7 +4,7 @@ Everything is written to the journal first and applied afterwards, so memory nev
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,17 +15,19 @@ import structlog
 from sqlalchemy.exc import IntegrityError
 
 from edgewise_core.nodes.pause import Pause
-from edgewise_core.running.journal import Claimed, PartDone, WorkEntry
+from edgewise_core.running.journal import Entry, PartDone, WorkEntry
 from edgewise_core.running.results import Effect, Ending, Failed, StepKey
 from edgewise_executor.effects.performing import Attempt, Performer
+from edgewise_executor.engine.claiming import claim
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.replay import Replay
-from edgewise_executor.runs.resting import final_columns, rest, store_state
+from edgewise_executor.runs.resting import end_plainly, ends_plainly, final_columns, rest, store_state
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.signals import POLL_SECONDS, Signals, Topic
 from edgewise_executor.waits import opening
+from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database, outlasting_outages
 from edgewise_platform.ids import new_id
 
@@ -39,6 +41,7 @@ _LONGEST_SLEEP = timedelta(seconds=3)
 @dataclass(frozen=True, slots=True)
 class LegParts:
     database: Database
+    journals: Batcher[journal.Addition, None]
     programs: Programs
     performer: Performer
     signals: Signals
@@ -62,14 +65,8 @@ async def drive(parts: LegParts, run_id: UUID, number: int) -> None:
 
 
 async def _claim(database: Database, run_id: UUID, number: int, driver: UUID) -> RunRow | None:
-    async with database.transaction() as transaction:
-        run = await transaction.get(RunRow, run_id, with_for_update={"key_share": True})
-        if run is None or not run.has_leg or run.legs != number:
-            return None
-        await journal.append(transaction, run_id, Claimed(at=datetime.now(UTC), driver=driver))
-        if run.status == "queued":
-            run.status = "running"
-    return run
+    async with database.session() as session:
+        return await claim(session, run_id, number, driver)
 
 
 async def _replay(parts: LegParts, run: RunRow) -> Replay:
@@ -107,7 +104,9 @@ class _Leg:
                 for call in self._in_flight.values():
                     call.cancel()
         finally:
-            self._parts.signals.work_added()
+            self._parts.signals.has_legs.set()  # its place is free
+            if self._run.callback_url:
+                self._parts.signals.has_callbacks.set()
 
     async def _turn(self, calls: asyncio.TaskGroup) -> bool:
         """Starts what is due, and takes in what has happened. False once the leg is over."""
@@ -155,8 +154,7 @@ class _Leg:
             # After a collision or an outage, some of it may be stored already or no longer wanted.
             news = [work for work, _ in batch if self._playback.is_news(work)]
             if news and self._playback.driver == self._driver:
-                async with self._database.session() as session:
-                    await journal.write(session, self._run.id, self._playback.length, news)
+                await self._parts.journals.submit(self._adding(news))
                 await self._replay.apply(news)
             return True
 
@@ -166,6 +164,9 @@ class _Leg:
             written.set()
             if not isinstance(work, PartDone):
                 self._in_flight.pop(work.key, None)
+
+    def _adding(self, entries: Sequence[Entry]) -> journal.Addition:
+        return journal.Addition(self._run.id, self._playback.length, entries)
 
     async def _writing(self, write: Callable[[], Awaitable[_Result]]) -> _Result | None:
         """None if someone else added to the journal first. Their entries have then been applied."""
@@ -188,7 +189,7 @@ class _Leg:
         async with self._database.transaction() as transaction:
             await find_run(transaction, self._run.tenant_id, self._run.id, lock=True)
             entries = [opening.open_wait(transaction, self._run, effect) for effect in asking]
-            await journal.write(transaction, self._run.id, self._playback.length, entries)
+            await journal.write(transaction, self._adding(entries))
         await self._replay.apply(entries)
         self._parts.signals.has_callbacks.set()
 
@@ -203,6 +204,9 @@ class _Leg:
 
     async def _rest(self) -> bool:
         """False if an answer or a command came in first."""
+        if ends_plainly(self._run, self._playback):
+            await end_plainly(self._database, self._run, self._playback)
+            return True
         async with self._database.transaction() as transaction:
             locked = await find_run(transaction, self._run.tenant_id, self._run.id, lock=True)
             if locked.finished_at or not locked.has_leg:

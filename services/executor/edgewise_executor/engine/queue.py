@@ -3,14 +3,17 @@
 A leg is one stretch of a run: it ends when the run does, or when nothing is left but to wait for people.
 """
 
+from collections.abc import Iterable
+from typing import NamedTuple
 from uuid import UUID
 
 from pydantic_core import to_json
 from sqlalchemy import text
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
-from edgewise_platform.telemetry.tracing import current_origin
+from edgewise_platform.telemetry.tracing import Origin, current_origin
 
 QUEUE = "legs"
 WORKFLOW = "leg"
@@ -28,22 +31,29 @@ _ENQUEUE = text(f"""
 """)
 
 
+class Leg(NamedTuple):
+    tenant_id: UUID
+    run_id: UUID
+    number: int
+    origin: Origin
+
+
 def read_leg_id(leg_id: str) -> tuple[UUID, int]:
     run_id, _, number = leg_id.partition(":")
     return UUID(run_id), int(number)
 
 
-async def enqueue_leg(transaction: Session, tenant_id: UUID, run_id: UUID, number: int) -> None:
-    values = {
-        "leg": f"{run_id}:{number}",
-        "tenant": str(tenant_id),
-        "origin": to_json(current_origin()).decode(),
-    }
-    await (await transaction.connection()).execute(_ENQUEUE, values)
+async def enqueue_legs(transaction: AsyncConnection, legs: Iterable[Leg]) -> None:
+    rows = [
+        {"leg": f"{run_id}:{number}", "tenant": str(tenant_id), "origin": to_json(origin).decode()}
+        for tenant_id, run_id, number, origin in legs
+    ]
+    await transaction.execute(_ENQUEUE, rows)
 
 
 async def ensure_leg(transaction: Session, locked: RunRow) -> None:
     if not locked.has_leg:
         locked.legs, locked.has_leg, locked.wake_at = locked.legs + 1, True, None
         locked.status = "paused" if locked.status == "paused" else "queued"
-        await enqueue_leg(transaction, locked.tenant_id, locked.id, locked.legs)
+        leg = Leg(locked.tenant_id, locked.id, locked.legs, current_origin())
+        await enqueue_legs(await transaction.connection(), [leg])

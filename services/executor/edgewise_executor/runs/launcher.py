@@ -1,11 +1,8 @@
 """Makes new runs, whoever asks for them."""
 
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 from uuid import UUID
-
-from sqlalchemy import insert
 
 from edgewise.models.common import rfc3339
 from edgewise.models.runs import RunRequest
@@ -16,19 +13,18 @@ from edgewise_core.running.program import Program
 from edgewise_core.running.setup import Setup
 from edgewise_core.schemas import summarise
 from edgewise_core.values import JsonObject
-from edgewise_executor.conversations.memory import recall, remember
-from edgewise_executor.engine.queue import enqueue_leg
+from edgewise_executor.conversations.memory import recall
 from edgewise_executor.runs.programs import Programs
-from edgewise_executor.runs.resting import remembered_by, report_end, resting_columns
-from edgewise_executor.runs.tables import RunRow
-from edgewise_platform.database import Database, Session
+from edgewise_executor.runs.resting import remembered_by, resting_columns
+from edgewise_executor.runs.storing import NewRun
+from edgewise_platform.database import Database
+from edgewise_platform.heads import Heads
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Forbidden, Invalid, pointing_at
-from edgewise_platform.versions import Head, Versions
+from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller
 
-_INSERT = insert(RunRow)
 UNFINISHED: JsonObject = {
     "finished_at": None,
     "outcome": None,
@@ -45,39 +41,23 @@ class Cause(NamedTuple):
     due_at: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class NewRun:
-    columns: JsonObject
-    remembered: JsonObject = field(default_factory=dict)
-
-    @property
-    def is_one_insert(self) -> bool:
-        return not (self.columns["has_leg"] or self.columns["callback_url"] or self.remembered)
-
-    async def store(self, session: Session) -> None:
-        """In a transaction, unless it `is_one_insert`."""
-        await (await session.connection()).execute(_INSERT, self.columns)
-        if self.columns["has_leg"]:
-            await enqueue_leg(session, self.columns["tenant_id"], self.columns["id"], self.columns["legs"])
-        elif self.columns["finished_at"]:
-            report_end(session, self.columns)
-            await remember(session, self.columns, self.remembered)
-
-
 class Launcher:
-    def __init__(self, database: Database, versions: Versions, programs: Programs, limits: Limits) -> None:
+    def __init__(self, database: Database, programs: Programs, limits: Limits) -> None:
         self._database = database
-        self._versions = versions
+        self._heads = Heads(database)
         self._programs = programs
         self._limits = limits.limits_alone()
 
     async def prepare(self, caller: Caller, workflow_id: str, request: RunRequest, cause: Cause) -> NewRun:
         """Walks as far as it can without an effect, which may be to the end."""
-        async with self._database.session() as session:
-            head = await self._versions.head(session, caller.tenant_id, workflow_id)
-            version = version_to_run(head, request.version, caller)
-            pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
-            remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
+        head = await self._heads.of(caller.tenant_id, workflow_id)
+        version = version_to_run(head, request.version, caller)
+        pinned = self._programs.already_published(caller.tenant_id, head, version)
+        remembered: JsonObject = {}
+        if pinned is None or request.conversation_id:
+            async with self._database.session() as session:
+                pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
+                remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
         if request.stand_ins:
             refuse_large_values({}, self._limits, request.stand_ins)

@@ -37,6 +37,10 @@ class Pinned:
         return walking() if self.is_quick else await asyncio.to_thread(walking)
 
 
+def _key(tenant_id: UUID, ref: VersionRef, pins: Pins) -> tuple[UUID, VersionRef, str]:
+    return tenant_id, ref, pins.model_dump_json()
+
+
 class Programs:
     def __init__(self, versions: Versions, limits: Limits) -> None:
         self._versions = versions
@@ -44,6 +48,13 @@ class Programs:
         self._cache: LRUCache[tuple[UUID, VersionRef, str], Pinned] = LRUCache(
             _CACHED_NODES, getsizeof=lambda pinned: min(pinned.size, _CACHED_NODES)
         )
+
+    def already_published(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
+        """What `for_new_run` would give, if that needs no reading."""
+        if version != head.published or head.published_pins is None:
+            return None
+        pinned = self._cache.get(_key(tenant_id, VersionRef(head.workflow_id, version), head.published_pins))
+        return pinned if pinned and pinned.is_checked else None
 
     async def for_new_run(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
         """Refuses a version that is invalid."""
@@ -63,7 +74,7 @@ class Programs:
     async def _pinned(
         self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
     ) -> Pinned:
-        key = tenant_id, ref, pins.model_dump_json()
+        key = _key(tenant_id, ref, pins)
         if (pinned := self._cache.get(key)) and (pinned.is_checked or not limits):
             return pinned
         program = await self._versions.compile(session, tenant_id, ref, pins, limits)

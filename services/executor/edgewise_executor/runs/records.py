@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from uuid import UUID
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from edgewise.models.runs import Run, Wait
@@ -14,13 +15,16 @@ from edgewise_executor.waits.tables import WaitRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict, NotFound
 
+_FIND = select(RunRow).where(RunRow.tenant_id == bindparam("tenant_id"), RunRow.id == bindparam("run_id"))
+# This kind of lock lets a leg go on adding the rows that refer to the run.
+_LOCK = _FIND.with_for_update(key_share=True)
+
 
 async def find_run(session: Session, tenant_id: UUID, run_id: UUID | str, *, lock: bool = False) -> RunRow:
     """Whoever changes a run, or adds to its journal from outside its leg, holds the lock."""
     with suppress(ValueError):
-        query = select(RunRow).filter_by(tenant_id=tenant_id, id=UUID(str(run_id)))
-        # This kind of lock lets a leg go on adding the rows that refer to the run.
-        if row := (await session.exec(query.with_for_update(key_share=True) if lock else query)).first():
+        key = {"tenant_id": tenant_id, "run_id": UUID(str(run_id))}
+        if row := (await session.exec(_LOCK if lock else _FIND, params=key)).first():
             return row
     raise NotFound("run_not_found", f"There is no run {str(run_id)[:80]!r}.")
 

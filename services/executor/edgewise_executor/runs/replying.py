@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from edgewise.models.runs import Run
 from edgewise_executor.parts import Parts
-from edgewise_executor.runs.launcher import NewRun
 from edgewise_executor.runs.records import as_run, find_run, with_waits
+from edgewise_executor.runs.storing import NewRun
 from edgewise_executor.signals import POLL_SECONDS, Topic
 from edgewise_platform.database import is_outage
 from edgewise_platform.web.idempotency import Attempt, Replay
@@ -41,8 +41,13 @@ async def current(executor: Parts, tenant_id: UUID, run_id: UUID, *, wait: bool)
                 row = await find_run(session, tenant_id, run_id)
                 if not (row.has_leg or row.status == "running") or (left := deadline - time.monotonic()) <= 0:
                     return (await with_waits(session, [row]))[0]
-            with suppress(TimeoutError):
-                await asyncio.wait_for(rested.wait(), min(left, POLL_SECONDS))
+            await _until(rested, min(left, POLL_SECONDS))
+
+
+async def _until(signal: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await signal.wait()
 
 
 async def start_once(
@@ -61,19 +66,12 @@ async def start_once(
             async with database.session() as session:
                 await attempt.replay_if_answered(session)
         new = await prepare()
-        async with (
-            database.session() if new.is_one_insert and not attempt else database.transaction() as session
-        ):
-            if attempt:
-                await attempt.record(session, _Receipt(run_id=new.columns["id"]))
-            await new.store(session)
+        await _store(executor, new, attempt)
     except Replay as twin:
         response.headers["Idempotent-Replayed"] = "true"
         run = await current(executor, tenant_id, _Receipt.model_validate_json(twin.reply).run_id, wait=wait)
     else:
         run = as_run(new.columns)
-        if not new.is_one_insert:
-            executor.signals.work_added()
         if wait and new.columns["has_leg"]:
             run = await _rested_or_as_it_was(executor, tenant_id, run)
     if not run.is_final:
@@ -81,8 +79,24 @@ async def start_once(
     return run
 
 
+async def _store(executor: Parts, new: NewRun, attempt: Attempt | None) -> None:
+    if new.is_plain and not attempt:
+        await executor.new_runs.submit(new)
+    else:
+        async with executor.database.transaction() as transaction:
+            if attempt:
+                await attempt.record(transaction, _Receipt(run_id=new.columns["id"]))
+            await new.store(transaction)
+    if new.columns["has_leg"]:
+        executor.signals.has_legs.set()
+    elif new.columns["callback_url"]:
+        executor.signals.has_callbacks.set()
+
+
 async def _rested_or_as_it_was(executor: Parts, tenant_id: UUID, accepted: Run) -> Run:
     """The run is safe, so an outage must not look like a refusal: the caller would start it again."""
+    with executor.signals.watching(Topic.RESTED, accepted.id) as rested:
+        await _until(rested, POLL_SECONDS)  # a read could only say that it is under way
     try:
         return await current(executor, tenant_id, accepted.id, wait=True)
     except Exception as error:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from sqlalchemy import update
+from sqlalchemy import JSON, bindparam, text, update
 
 from edgewise.models.steps import RunEvent
 from edgewise_core.running.playback import Playback
@@ -15,7 +15,24 @@ from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.records import as_run
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
-from edgewise_platform.database import Session
+from edgewise_platform.database import Database, Session
+
+_JSON_COLUMNS = ("output", "error", "path", "usage")
+_END = text("""
+    WITH ended AS (
+        UPDATE executor.runs
+        SET status = :status, outcome = :outcome, output = :output, error = :error, path = :path,
+            usage = :usage, finished_at = :finished_at, has_leg = false, wake_at = NULL
+        WHERE id = :run_id AND finished_at IS NULL
+        RETURNING id
+    ), withdrawn AS (
+        UPDATE executor.waits SET closed_as = :withdrawn
+        WHERE run_id = (SELECT id FROM ended) AND closed_as IS NULL
+    )
+    SELECT id FROM ended
+""").bindparams(
+    *(bindparam(name, type_=JSON(none_as_null=True)) for name in _JSON_COLUMNS), withdrawn=WITHDRAWN
+)
 
 
 def final_columns(ending: Ending) -> JsonObject:
@@ -52,6 +69,19 @@ def resting_columns(playback: Playback) -> JsonObject:
 def remembered_by(playback: Playback) -> JsonObject:
     result = playback.ending and playback.ending.result
     return result.remembered if isinstance(result, Succeeded) else {}
+
+
+def ends_plainly(run: RunRow, playback: Playback) -> bool:
+    """Whether it has ended, with nothing to remember and nobody to tell."""
+    return playback.ending is not None and not (run.callback_url or remembered_by(playback))
+
+
+async def end_plainly(database: Database, run: RunRow, playback: Playback) -> None:
+    """In one statement. There is no need to look at the journal again: no later entry changes an ending."""
+    columns = {"run_id": run.id, "outcome": None, "output": None, "error": None, **resting_columns(playback)}
+    async with database.connection() as connection:
+        if await connection.scalar(_END, columns):
+            RUNS_ENDED[columns["status"]].inc()
 
 
 async def rest(transaction: Session, locked: RunRow, playback: Playback) -> None:

@@ -14,10 +14,11 @@ from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Failed
 from edgewise_executor.parts import Executor, Parts
 from edgewise_executor.runs import journal
-from edgewise_executor.runs.launcher import QUEUED, UNFINISHED, NewRun, identity, version_to_run
+from edgewise_executor.runs.launcher import QUEUED, UNFINISHED, identity, version_to_run
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.replying import UNFINISHED_REPLY, start_once
+from edgewise_executor.runs.storing import NewRun
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
@@ -35,15 +36,15 @@ _KEPT_COLUMNS = ("workflow_id", "version", "pins", "reference", "inputs", "is_dr
 class _Retry(NewRun):
     reused: Sequence[Entry] = ()
 
-    async def store(self, session: Session) -> None:
+    async def store(self, transaction: Session) -> None:
         # A second retry would not know what the first has done, and would do it again.
-        first = await find_run(session, self.columns["tenant_id"], self.columns["retry_of"], lock=True)
-        if earlier := (await session.exec(select(RunRow.id).where(RunRow.retry_of == first.id))).first():
+        first = await find_run(transaction, self.columns["tenant_id"], self.columns["retry_of"], lock=True)
+        if earlier := (await transaction.exec(select(RunRow.id).where(RunRow.retry_of == first.id))).first():
             raise Conflict(
                 "already_retried", f"The run has been retried as {earlier}.", retried_as=str(earlier)
             )
-        await NewRun.store(self, session)
-        await journal.write(session, self.columns["id"], 0, self.reused)
+        await NewRun.store(self, transaction)
+        await journal.write(transaction, journal.Addition(self.columns["id"], 0, self.reused))
 
 
 @routes.post("/runs/{run_id}/retry", status_code=201, responses=UNFINISHED_REPLY)

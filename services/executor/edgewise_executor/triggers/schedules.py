@@ -11,7 +11,8 @@ from sqlmodel import col, select
 
 from edgewise.models.runs import RunRequest
 from edgewise_executor.parts import Parts
-from edgewise_executor.runs.launcher import Cause, NewRun
+from edgewise_executor.runs.launcher import Cause
+from edgewise_executor.runs.storing import NewRun
 from edgewise_executor.signals import POLL_SECONDS
 from edgewise_executor.triggers.tables import TriggerRow
 from edgewise_platform.database import is_outage, searchable
