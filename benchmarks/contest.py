@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 
 import aiohttp
-import asyncpg
 from aiohttp import web
-from hosted import Hosted
+from hosted import Hosted, loopback_server, sql
 from load import Figures, closed_loop
 from pydantic_core import from_json, to_json
 from workloads import WORKLOADS, Workload, canvas, question
 
-from edgewise_core.values import Json, JsonObject
+from edgewise_core.values import JsonObject
+
+CALLERS = 16
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,8 @@ class Pings:
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        runner = web.ServerRunner(web.Server(self._answer, access_log=None), shutdown_timeout=0.1)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/"
-        try:
+        async with loopback_server(self._answer) as self.url:
             yield
-        finally:
-            await runner.cleanup()
 
 
 async def over_http(
@@ -64,14 +59,6 @@ async def over_http(
 
     async with aiohttp.ClientSession(headers=headers) as http:
         return await closed_loop(call, callers, seconds)
-
-
-async def sql(database_url: str, statement: str) -> Json:
-    connection = await asyncpg.connect(database_url)
-    try:
-        return await connection.fetchval(statement)
-    finally:
-        await connection.close()
 
 
 async def edgewise_entry(

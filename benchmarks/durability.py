@@ -9,10 +9,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from statistics import median
 
-import asyncpg
 import psutil
 from aiohttp import web
-from hosted import Hosted, scratch_home
+from hosted import Hosted, loopback_server, scratch_home, sql
 
 from edgewise import Client
 from edgewise_core.values import JsonObject
@@ -42,14 +41,8 @@ class Echo:
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        runner = web.ServerRunner(web.Server(self.answer), shutdown_timeout=0.1)
-        await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-        try:
+        async with loopback_server(self.answer) as self.url:
             yield
-        finally:
-            await runner.cleanup()
 
 
 def call(url: str, body: JsonObject) -> JsonObject:
@@ -67,14 +60,8 @@ def loop_of(rounds: int, url: str) -> JsonObject:
 
 
 async def stored_bytes(hosted: Hosted) -> int:
-    connection = await asyncpg.connect(hosted.service_settings["EDGEWISE_DATABASE_URL"])
-    try:
-        size: int = await connection.fetchval(
-            "SELECT pg_total_relation_size('executor.journal') + pg_total_relation_size('executor.runs')"
-        )
-        return size
-    finally:
-        await connection.close()
+    query = "SELECT pg_total_relation_size('executor.journal') + pg_total_relation_size('executor.runs')"
+    return int(await sql(hosted.database_url, query))
 
 
 def row(name: str, first: float, second: float, unit: str) -> None:

@@ -1,16 +1,21 @@
-"""An installation of a benchmark's own."""
+"""An installation of a benchmark's own, and what stands around it."""
 
+import asyncio
 import os
 import secrets
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
+import asyncpg
+from aiohttp import web
+
 from edgewise import Client
+from edgewise_core.values import Json
 
 
 class Hosted:
@@ -64,3 +69,28 @@ class Hosted:
 def scratch_home(*options: str, **settings: str) -> Iterator[Hosted]:
     with tempfile.TemporaryDirectory() as home:
         yield Hosted(Path(home), options, settings)
+
+
+async def index_caught_up(client: Client) -> None:
+    while (await client.index_status()).pending:  # noqa: ASYNC110 - another process's progress
+        await asyncio.sleep(0.2)
+
+
+async def sql(database_url: str, statement: str) -> Json:
+    connection = await asyncpg.connect(database_url)
+    try:
+        return await connection.fetchval(statement)
+    finally:
+        await connection.close()
+
+
+@asynccontextmanager
+async def loopback_server(answer: Callable[[web.BaseRequest], Awaitable[web.Response]]) -> AsyncIterator[str]:
+    """For workflows to call. Gives its URL."""
+    runner = web.ServerRunner(web.Server(answer, access_log=None), shutdown_timeout=0.1)
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    try:
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()

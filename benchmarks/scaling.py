@@ -6,10 +6,10 @@ Starts its own installation, and prints medians and their ratios. Compare only w
 import asyncio
 import time
 from collections import defaultdict
-from itertools import pairwise
 from statistics import median
 
-from hosted import scratch_home
+from hosted import index_caught_up, scratch_home
+from workloads import chain_of_additions
 
 from edgewise import Client
 from edgewise_core.values import JsonObject
@@ -21,20 +21,8 @@ READS = 100
 
 
 def chain_of(size: int, addend: int) -> JsonObject:
-    """Calculations that each add to the one before. Another addend changes every node."""
-    ids = [f"n{number}" for number in range(size)]
-    sources = [{"value": 0}, *({"path": f"nodes.{node_id}.result"} for node_id in ids)]
-    nodes: list[JsonObject] = [
-        {
-            "id": node_id,
-            "type": "calculation",
-            "config": {"operator": "add"},
-            "inputs": {"operands": {"array": [source, {"value": addend}]}},
-        }
-        for node_id, source in zip(ids, sources, strict=False)
-    ]
-    nodes.append({"id": "done", "type": "end", "inputs": {"result": sources[-1]}})
-    return {"nodes": nodes, "edges": [{"source": a, "target": b} for a, b in pairwise([*ids, "done"])]}
+    """Another addend changes every node."""
+    return chain_of_additions(size, {"value": 0}, addend)
 
 
 async def timed(client: Client, method: str, path: str, body: JsonObject | None = None) -> float:
@@ -42,11 +30,6 @@ async def timed(client: Client, method: str, path: str, body: JsonObject | None 
     started = time.perf_counter()
     await client.send(method, path, body)
     return 1000 * (time.perf_counter() - started)
-
-
-async def index_caught_up(client: Client) -> None:
-    while (await client.index_status()).pending:  # noqa: ASYNC110 - another process's progress
-        await asyncio.sleep(0.2)
 
 
 def report(title: str, columns: tuple[str, ...], samples: dict[str, dict[int, list[float]]]) -> None:
@@ -74,7 +57,7 @@ async def by_size(client: Client) -> None:
                 took = await timed(client, *request)
                 samples[name][size] += [took] if addend else []  # the first round only warms up
                 await index_caught_up(client)
-            if (await client.run(f"chain{size}")).output != {"result": size * addend}:
+            if (await client.run(f"chain{size}")).output != {"x": size * addend}:
                 raise SystemExit("The chain gave a wrong result.")
     report("Request", tuple(f"{size:,} nodes" for size in SIZES), samples)
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 
 import uvloop
-from contest import Contestant, Pings, edgewise_entry, sql
-from hosted import Hosted, scratch_home
+from contest import CALLERS, Contestant, Pings, edgewise_entry
+from hosted import Hosted, scratch_home, sql
 from load import Figures
 from peers.floor import FLOOR, floor_entry
 from peers.hosting import new_database
@@ -21,7 +21,6 @@ from peers.langgraph import langgraph_entries
 from peers.n8n import prepared_n8n
 from workloads import CALLS, WORKLOADS, Workload
 
-CALLERS = 16
 WARM_UP_SECONDS = 1
 LATE_WRITE_SECONDS = 20
 

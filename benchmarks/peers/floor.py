@@ -3,7 +3,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from contest import Contestant, over_http, sql
+from contest import Contestant, over_http
+from hosted import sql
 
 from peers.hosting import first_answer, free_port, new_database, running
 

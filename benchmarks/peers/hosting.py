@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import aiohttp
-from contest import sql
+from hosted import sql
 from workloads import question
 from yarl import URL
 

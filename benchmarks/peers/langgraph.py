@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from contest import Contestant, sql
+from contest import Contestant
+from hosted import sql
 from load import Figures
 from workloads import ADDITIONS, CALLS, HIGHEST_RATIO, Workload, question
 

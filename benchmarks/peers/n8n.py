@@ -10,7 +10,8 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from contest import Contestant, over_http, sql
+from contest import Contestant, over_http
+from hosted import sql
 from workloads import ADDITIONS, CALLS, HIGHEST_RATIO, WORKLOADS, Workload
 from yarl import URL
 

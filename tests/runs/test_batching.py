@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from edgewise_platform.batching import Batcher
-from tests.runs.support import canvas, end, fields, path, post
+from tests.canvases import canvas, end, fields, path, post
 
 
 class Doubler:
