@@ -4,12 +4,13 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PEERS := .venv/peers
 # Turns pip's hundreds of lines into one that counts up.
 PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install run test test-llm check bench bench-reasoner bench-search fmt contracts lock
+.PHONY: help install run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
@@ -32,7 +33,12 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 	$(BIN)/lint-imports
 	$(BIN)/edgewise contracts contracts/openapi --check
 
-bench: install ## Measure how requests scale, and what durable runs cost (a quarter of an hour)
+bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, and n8n if it is on the PATH (ten minutes)
+	$(BIN)/python benchmarks/speed.py --langgraph $(PEERS)/bin/python $(ARGS)
+	$(BIN)/python benchmarks/stalls.py
+	$(BIN)/python benchmarks/footprint.py
+
+bench-scale: install ## Measure how requests scale, and what durable runs cost (ten minutes)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/durability.py
 
@@ -53,6 +59,11 @@ contracts: install ## Write contracts/openapi/ and the node reference from the c
 lock: ## Write requirements.lock from pyproject.toml (needs uv)
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --generate-hashes \
 		--custom-compile-command "make lock" --output-file requirements.lock pyproject.toml
+
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	@touch $@
 
 $(INSTALLED): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \

@@ -17,8 +17,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
 
-from hosted import scratch_home
-from scaling import index_caught_up, timed
+from hosted import index_caught_up, scratch_home
+from scaling import timed
 
 from edgewise import Client
 from edgewise.calls.suggestions import Options
