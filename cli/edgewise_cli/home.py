@@ -1,7 +1,8 @@
 """The folder that holds an installation's data, passwords and logs."""
 
 import secrets
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +13,27 @@ from edgewise_platform.settings import SetupError
 
 ADMIN_KEY = "admin-key"
 URL = "url"
+GENERATED = ("internal_secret", "encryption_key", "metrics_token")
+"""The settings that a home makes up and keeps, unless they are given."""
+
+_SHARED = "services.env"
+
+
+class HomeInUse(SetupError):
+    pass
+
+
+def file_of(setting: str) -> str:
+    return setting.replace("_", "-")
 
 
 @dataclass(frozen=True, slots=True)
 class Home:
     folder: Path
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "postgres"
 
     def read(self, name: str) -> str | None:
         try:
@@ -37,12 +54,29 @@ class Home:
             self.write(name, kept := secrets.token_hex(24))
         return kept
 
+    def share(self, environment: Mapping[str, str]) -> None:
+        self.write(_SHARED, "\n".join(f"{name}={shlex.quote(value)}" for name, value in environment.items()))
+
+    def shared(self, setting: str) -> str | None:
+        """As the latest `up` had it."""
+        assignments = dict(line.split("=", 1) for line in shlex.split(self.read(_SHARED) or ""))
+        return assignments.get(f"EDGEWISE_{setting.upper()}")
+
     def subfolder(self, name: str) -> Path:
         (self.folder / name).mkdir(mode=0o700, exist_ok=True)
         return self.folder / name
 
     def log(self, name: str) -> Path:
         return self.subfolder("logs") / f"{name}.log"
+
+    def is_in_use(self) -> bool:
+        if not (self.folder / "lock").exists():
+            return False
+        try:
+            with self.claimed():
+                return False
+        except HomeInUse:
+            return True
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -53,7 +87,7 @@ class Home:
             lock.acquire()
         except Timeout:
             where = f" at {url}" if (url := self.read(URL)) else ""
-            raise SetupError(
+            raise HomeInUse(
                 f"The home {self.folder} is in use by another `edgewise up`{where}. "
                 "Stop that one, or set EDGEWISE_HOME to another folder."
             ) from None

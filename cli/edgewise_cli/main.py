@@ -15,6 +15,7 @@ from edgewise_cli.commands import (
     secrets,
     suggestions,
     triggers,
+    upkeep,
     workflows,
 )
 from edgewise_cli.terminal import say
@@ -61,6 +62,10 @@ app.command()(search.reindex)
 app.command()(assistant.chat)
 app.command()(assistant.mcp)
 app.command()(hosting.serve)
+app.command()(upkeep.doctor)
+app.command()(upkeep.migrate)
+app.command()(upkeep.backup)
+app.command()(upkeep.restore_backup)
 app.command()(hosting.contracts)
 app.add_typer(runs.app, name="runs")
 app.add_typer(triggers.app, name="triggers")

@@ -2,6 +2,7 @@
 
 import re
 
+GATEWAY = "gateway"
 SERVICES = ("authoring", "reasoner", "executor", "graphrag", "assistant")
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/login", "/docs", "/openapi.json"})
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from redis import Redis
 
-from tests.canvases import canvas, chain, each_of, end, inside, node, path, pause, post, state, value
+from tests.canvases import canvas, chain, each_of, end, inside, loan, node, path, pause, post, state, value
 from tests.installation import EDGEWISE, Installation, eventually
 from tests.outside import Reply
 from tests.runs.support import answer, calls, keys, run_of
@@ -189,3 +189,18 @@ def test_a_planned_stop_repeats_no_call(cluster, api, outside):
     gate.set()
     eventually(lambda: outside.count("/call") == [4] and api.get("/ready").is_success)
     assert_whole(api, outside, run, repeats=0)
+
+
+def test_events_wait_in_the_outbox_while_redis_hangs_and_the_sweep_does_their_work(cluster, api):
+    valkey = eventually(lambda: cluster.child("valkey-server"))
+    eventually(lambda: cluster.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])
+    valkey.suspend()
+    try:
+        api.create(loan())
+        api.await_index()
+        learnt = "SELECT workflows FROM reasoner.models WHERE tenant_id = $1"
+        eventually(lambda: cluster.sql(learnt, api.ok("GET", "/me")["customer_id"]) == [(1,)])
+        assert cluster.sql("SELECT count(*) FROM authoring.outbox") == [(1,)]
+    finally:
+        valkey.kill()
+    eventually(lambda: cluster.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])

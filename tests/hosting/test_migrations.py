@@ -3,12 +3,16 @@ from importlib import import_module
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
+from edgewise_cli.upkeep.access import SCHEMAS
 from edgewise_platform.database import Database
+from edgewise_platform.migrations import revisions
+from edgewise_platform.migrations.upgrading import alembic_config
 from edgewise_platform.settings import Settings
 
 
-@pytest.mark.parametrize("schema", ["gateway", "authoring", "reasoner", "executor", "graphrag", "assistant"])
+@pytest.mark.parametrize("schema", SCHEMAS)
 async def test_the_migrations_build_what_the_tables_declare(installation, schema):
     def differences(connection):
         options = {
@@ -25,6 +29,12 @@ async def test_the_migrations_build_what_the_tables_declare(installation, schema
             assert await connection.run_sync(differences) == []
     finally:
         await database.engine.dispose()
+
+
+@pytest.mark.parametrize("schema", SCHEMAS)
+def test_the_names_of_the_files_give_alembics_history(schema):
+    history = ScriptDirectory.from_config(alembic_config(schema)).walk_revisions()
+    assert [step.revision for step in history] == revisions(schema)[::-1]
 
 
 def test_data_from_a_newer_release_is_refused(installation):

@@ -1,23 +1,27 @@
 import signal
 import socket
 import stat
+import subprocess
+import sys
+from contextlib import suppress
 
 import psutil
-import pytest
 
+from edgewise_cli.home import URL, Home
 from tests.canvases import loan
-from tests.installation import Installation, eventually
+from tests.installation import Installation
 
 
-def test_a_home_in_use_and_a_taken_port_are_named(installation, tmp_path):
-    second = installation.command("up", "--port=0")
-    assert (second.returncode, f"in use by another `edgewise up` at {installation.url}" in second.stderr) == (
-        1,
-        True,
-    )
+def test_a_home_in_use_and_a_taken_port_are_named(tmp_path):
+    own = Installation(tmp_path)
+    with Home(own.home).claimed():
+        Home(own.home).write(URL, "http://127.0.0.1:8470")
+        second = own.command("up", "--port=0")
+    assert second.returncode == 1
+    assert "in use by another `edgewise up` at http://127.0.0.1:8470" in second.stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        clash = installation.command("up", f"--port={port}", EDGEWISE_HOME=tmp_path)
+        clash = own.command("up", f"--port={port}")
     assert (clash.returncode, f"Port {port} is already in use" in clash.stderr) == (1, True)
 
 
@@ -32,56 +36,29 @@ def test_a_generated_key_is_shown_once_and_kept_for_this_installation_alone(tmp_
         key_file = own.home / "admin-key"
         key = key_file.read_text().strip()
         assert (key in own.greeting, stat.S_IMODE(key_file.stat().st_mode)) == (True, 0o600)
+        own.process.send_signal(signal.SIGINT)  # while the model is still loading
+        assert (own.process.wait(120), own.processes()) == (0, [])
+
+        own.start()
+        assert (key in own.greeting, str(key_file) in own.greeting) == (False, True)
         assert own.command("list").returncode == 0
         with socket.create_server(("127.0.0.1", 0)) as other:
             elsewhere = own.command("list", EDGEWISE_URL=f"http://127.0.0.1:{other.getsockname()[1]}")
         assert "There is no key for" in elsewhere.stderr
 
-        own.process.send_signal(signal.SIGINT)
-        assert (own.process.wait(120), own.processes()) == (0, [])
-        own.start()
-        assert (key in own.greeting, str(key_file) in own.greeting) == (False, True)
-        assert own.client(key).ok("GET", "/me")["installation_admin"] is True
 
-
-@pytest.mark.parametrize("servers_die_too", [False, True])
-def test_up_recovers_from_kill_9(tmp_path, servers_die_too):
+def test_up_recovers_from_kill_9_whether_or_not_the_servers_die_too(tmp_path):
     with Installation(tmp_path) as own:
-        run = own.admin.run(own.admin.create(loan()), {"income": 1, "debt": 1})
-        top = psutil.Process(own.process.pid)
-        for process in [top, *(top.children(recursive=True) if servers_die_too else [])]:
-            process.kill()
-        own.process.wait()
-        own.start()
-        assert own.admin.ok("GET", f"/runs/{run['id']}") == run
+        for servers_die_too in (False, True):
+            run = own.admin.run(own.admin.create(loan()), {"income": 1, "debt": 1})
+            top = psutil.Process(own.process.pid)
+            for process in [top, *(top.children(recursive=True) if servers_die_too else [])]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            own.process.wait()
+            own.start()
+            assert own.admin.ok("GET", f"/runs/{run['id']}") == run
         assert (own.stop(), own.processes()) == (0, [])
-
-
-@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGINT])
-def test_a_stop_is_clean_while_the_model_is_still_loading(tmp_path, signal_number):
-    with Installation(tmp_path) as own:
-        own.process.send_signal(signal_number)
-        assert (own.process.wait(120), own.processes()) == (0, [])
-
-
-def test_nothing_is_lost_while_valkey_or_postgresql_is_away(tmp_path):
-    with Installation(tmp_path, sweep_seconds=0.2) as own:
-        api, valkey = own.admin, own.child("valkey-server")
-        valkey.suspend()
-        try:
-            workflow = api.create(loan())
-            api.await_index()  # by the sweep alone
-            eventually(lambda: own.sql("SELECT workflows FROM reasoner.models") == [(1,)])  # learnt unasked
-            assert own.sql("SELECT count(*) FROM authoring.outbox") == [(1,)]
-        finally:
-            valkey.kill()
-        eventually(lambda: own.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])
-
-        own.child("postgres").send_signal(signal.SIGQUIT)
-        statuses = []
-        eventually(lambda: statuses.append(api.get(workflow).status_code) or statuses[-1] != 200)
-        eventually(lambda: statuses.append(api.get(workflow).status_code) or statuses[-1] == 200)
-        assert set(statuses) == {200, 503}
 
 
 def test_without_the_model_search_says_so_and_matches_by_words_until_it_comes(tmp_path):
@@ -110,3 +87,14 @@ def test_limits_are_settings(tmp_path):
         response = own.admin.get("/workflows")
         assert (response.status_code, response.json()["limit"]) == (429, "max_requests_per_second")
         assert response.headers["retry-after"] == "1"
+
+
+def test_a_start_imports_no_library_that_only_some_requests_need():
+    program = (
+        "import sys; from edgewise_cli.hosting import serving, up, wiring; "
+        "wiring.all_apps(wiring.Settings()); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "edgewise_executor.app" in loaded
+    slow = {"alembic", "bandit", "docx", "fastembed", "mcp", "openai", "opentelemetry.sdk", "pypdf", "z3"}
+    assert slow.intersection(loaded) == set()

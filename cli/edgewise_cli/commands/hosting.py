@@ -8,11 +8,11 @@ import typer
 from edgewise.client import DEFAULT_PORT
 from edgewise_cli.commands.support import load_settings, reporting_errors
 from edgewise_cli.terminal import err, say
-from edgewise_gateway.routing import SERVICES
+from edgewise_gateway.routing import GATEWAY, SERVICES
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes any free one.")]
-Part = StrEnum("Part", ("gateway", *SERVICES))  # type: ignore[misc]
+Part = StrEnum("Part", (GATEWAY, *SERVICES))  # type: ignore[misc]
 
 
 def up(
@@ -22,7 +22,7 @@ def up(
 ) -> None:
     """Start everything: PostgreSQL, Valkey, the services and the gateway."""
     from edgewise_cli.hosting import up as everything
-    from edgewise_cli.hosting.serving import run_until_stopped
+    from edgewise_cli.hosting.lifetime import run_until_stopped
 
     with reporting_errors():
         run_until_stopped(lambda: everything.up(load_settings(), host, port, split=split))
@@ -35,7 +35,7 @@ def serve(
     stop_with_parent: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run one service, or the gateway, against the servers that the settings name."""
-    from edgewise_cli.hosting import serving, wiring
+    from edgewise_cli.hosting import lifetime, ports, serving, wiring
     from edgewise_platform.telemetry.logs import configure_logging
     from edgewise_platform.telemetry.tracing import exporting_traces
 
@@ -43,14 +43,14 @@ def serve(
         settings = load_settings()
         configure_logging(settings.log_level)
         if stop_with_parent:
-            serving.stop_with_parent()
-        with serving.reserve(host, port) as listener, exporting_traces(f"edgewise-{name}"):
+            lifetime.stop_with_parent()
+        with ports.reserve(host, port) as listener, exporting_traces(f"edgewise-{name}"):
             async with wiring.on_its_own(name.value, settings) as (served, _):
-                notice = f"Serving {name} at {serving.url_of(listener)}"
+                notice = f"Serving {name} at {ports.url_of(listener)}"
                 await serving.serve(name.value, served, listener, settings, lambda: say(notice))
 
     with reporting_errors():
-        serving.run_until_stopped(main)
+        lifetime.run_until_stopped(main)
 
 
 def contracts(
@@ -58,7 +58,7 @@ def contracts(
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail if the files differ.")] = False,
 ) -> None:
     """Write the OpenAPI documents: one for each service, and the gateway's for the whole API."""
-    from edgewise_cli.hosting.wiring import GATEWAY, all_apps
+    from edgewise_cli.hosting.wiring import all_apps
     from edgewise_gateway.contract import merge_contracts
 
     with reporting_errors():

@@ -2,10 +2,9 @@
 
 import asyncio
 import signal
-import socket
 import subprocess
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,16 +17,9 @@ from edgewise_platform.settings import SetupError
 
 log = structlog.get_logger()
 
-LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
 _STOP_SECONDS = 20
 _POLL_SECONDS = 0.03
-
-
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        port: int = probe.getsockname()[1]
-        return port
 
 
 @dataclass
@@ -93,6 +85,19 @@ class Child:
             await asyncio.to_thread(process.wait)
         if process.stdin:
             process.stdin.close()
+
+
+@asynccontextmanager
+async def running_together(children: Iterable[Child]) -> AsyncIterator[None]:
+    """They start side by side, and stop so. Each start is seen through, so that none is left behind."""
+    stacks = [(AsyncExitStack(), child) for child in children]
+    try:
+        starts = (stack.enter_async_context(child.running()) for stack, child in stacks)
+        for failure in filter(None, await asyncio.gather(*starts, return_exceptions=True)):
+            raise failure
+        yield
+    finally:
+        await asyncio.gather(*(stack.aclose() for stack, _ in stacks))
 
 
 def stop_survivors(program: str, folder: Path, stop_signal: signal.Signals) -> None:

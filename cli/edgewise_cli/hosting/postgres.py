@@ -14,7 +14,8 @@ from typing import Any
 import asyncpg
 
 from edgewise_cli.home import Home
-from edgewise_cli.hosting.children import LOOPBACK, Child, free_port, stop_survivors
+from edgewise_cli.hosting.children import Child, stop_survivors
+from edgewise_cli.hosting.ports import LOOPBACK, free_port
 from edgewise_cli.hosting.programs import POSTGRES_MAJOR
 from edgewise_platform.settings import SetupError, is_root
 
@@ -25,9 +26,9 @@ _FAST_SHUTDOWN = signal.SIGINT
 @asynccontextmanager
 async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
     """Yields the database's URL."""
-    data, password, port = home.folder / "postgres", home.password("postgres-password"), free_port()
+    data, password, port = home.database, home.password("postgres-password"), free_port()
     if not data.exists():
-        await asyncio.to_thread(_create, data, programs, password)
+        await asyncio.to_thread(create_cluster, data, programs, _USER, password)
     if (major := (data / "PG_VERSION").read_text().strip()) != str(POSTGRES_MAJOR):
         raise SetupError(
             f"{data} holds data of PostgreSQL {major}, and this Edgewise embeds {POSTGRES_MAJOR}. "
@@ -56,7 +57,7 @@ async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
     command: list[str | Path] = [
         programs / "postgres",
         "-D",
-        _as_seen_by_server(data),
+        as_seen_by_server(data),
         *(f"--{option}" for option in options),
     ]
     server = Child(
@@ -67,7 +68,7 @@ async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
         is_ready,
         _FAST_SHUTDOWN,
         clear_the_way,
-        _process_options(),
+        process_options(),
     )
     try:
         async with server.running():
@@ -76,12 +77,12 @@ async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
         raise _cannot_enter(error) from None
 
 
-def _create(data: Path, programs: Path, password: str) -> None:
+def create_cluster(data: Path, programs: Path, user: str, password: str) -> None:
     """Under another name until it is whole, so that an interrupted start leaves nothing half made."""
     draft = data.with_suffix(".new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)
-    options = _process_options()
+    options = process_options()
     reading_end, writing_end = os.pipe()
     os.write(writing_end, password.encode())
     os.close(writing_end)
@@ -89,7 +90,7 @@ def _create(data: Path, programs: Path, password: str) -> None:
         os.chown(draft, options["user"], options["group"])
         os.fchown(reading_end, options["user"], options["group"])
     command: list[str | Path] = [
-        *(programs / "initdb", "-D", _as_seen_by_server(draft), f"--username={_USER}", "--pwfile=/dev/stdin"),
+        *(programs / "initdb", "-D", as_seen_by_server(draft), f"--username={user}", "--pwfile=/dev/stdin"),
         *(
             "--auth=scram-sha-256",
             "--encoding=UTF8",
@@ -111,7 +112,7 @@ def _create(data: Path, programs: Path, password: str) -> None:
     draft.rename(data)
 
 
-def _process_options() -> dict[str, Any]:
+def process_options() -> dict[str, Any]:
     # A session of its own keeps Ctrl-C from stopping it before the services that use it.
     options: dict[str, Any] = {"start_new_session": True, "env": {"LC_ALL": "C", "PATH": os.defpath}}
     if is_root():  # PostgreSQL refuses to run as root
@@ -122,7 +123,7 @@ def _process_options() -> dict[str, Any]:
     return options
 
 
-def _as_seen_by_server(folder: Path) -> str:
+def as_seen_by_server(folder: Path) -> str:
     """The server starts in its folder. By this name it can stay there, below parents closed to it."""
     return "/proc/self/cwd" if is_root() and sys.platform == "linux" else str(folder)
 

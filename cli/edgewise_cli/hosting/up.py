@@ -2,33 +2,31 @@
 
 import asyncio
 import json
-import os
-import shlex
-import sys
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-import httpx
-from fastapi import FastAPI
 from pydantic import SecretStr
 
-from edgewise_cli.home import ADMIN_KEY, URL, Home
-from edgewise_cli.hosting.children import LOOPBACK, Child, free_port
+from edgewise_cli.home import ADMIN_KEY, GENERATED, URL, Home, file_of
+from edgewise_cli.hosting.ports import reserve, url_of
 from edgewise_cli.hosting.postgres import embedded_postgres
 from edgewise_cli.hosting.programs import installed_programs
-from edgewise_cli.hosting.serving import reserve, serve, url_of
+from edgewise_cli.hosting.split import joining_environment, service_processes
 from edgewise_cli.hosting.valkey import embedded_valkey
-from edgewise_cli.hosting.wiring import GATEWAY, in_one_process, on_its_own
 from edgewise_cli.terminal import command_name, err, plain, say
 from edgewise_gateway.accounts.credentials import new_token
-from edgewise_gateway.routing import SERVICES
+from edgewise_gateway.routing import GATEWAY, SERVICES
 from edgewise_platform import embedding
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.logs import configure_logging
 from edgewise_platform.telemetry.tracing import exporting_traces
 
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
 _MODEL_WAIT_SECONDS = 60
-_GENERATED = ("internal_secret", "encryption_key", "metrics_token")
-_SHARED_SETTINGS = ("database_url", "redis_url", "public_url", *_GENERATED)
 
 
 async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
@@ -41,21 +39,25 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
         configure_logging(settings.log_level, home.log("edgewise"))
         stack.enter_context(exporting_traces("edgewise-gateway" if split else "edgewise"))
 
+        # Imports take most of a start, so the other processes start meanwhile.
+        apps = [GATEWAY] if split else [GATEWAY, *SERVICES]
+        imports = asyncio.create_task(asyncio.to_thread(_import_apps, apps))
         settings = settings.model_copy(update={"public_url": settings.public_url or url, "gateway_url": url})
         settings = await _with_servers(settings, home, stack)
         await _fetch_model(settings)
+        if split:
+            settings = await stack.enter_async_context(service_processes(settings, home))
+        await imports
+        from edgewise_cli.hosting.serving import serve
+        from edgewise_cli.hosting.wiring import in_one_process, on_its_own
+
         # A new key is kept before it is installed, so that no crash can leave an installation without one.
         is_key_new = settings.api_key is None and home.read(ADMIN_KEY) is None
         if is_key_new:
             home.write(ADMIN_KEY, new_token())
         key = settings.api_key or SecretStr(home.read(ADMIN_KEY) or "")
 
-        if split:
-            settings = await _with_service_processes(settings, home, stack)
-        home.write(
-            "services.env",
-            "\n".join(f"{name}={shlex.quote(v)}" for name, v in _environment(settings).items()),
-        )
+        home.share(joining_environment(settings))
         home.write("metrics-targets.json", _scrape_targets(settings))
         with_key = settings.model_copy(update={"api_key": key})
         served, gateway = await stack.enter_async_context(
@@ -65,12 +67,14 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
         await serve(GATEWAY, served, listener, settings, lambda: _greet(url, key_notice, home))
 
 
+def _import_apps(names: Iterable[str]) -> None:
+    for name in names:
+        import_module(f"edgewise_{name}.app")
+
+
 async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
     """Starts whichever of the two servers the settings do not name."""
-    found = {
-        name: getattr(settings, name) or SecretStr(home.password(name.replace("_", "-")))
-        for name in _GENERATED
-    }
+    found = {name: getattr(settings, name) or SecretStr(home.password(file_of(name))) for name in GENERATED}
     for name, embedded in (("database_url", embedded_postgres), ("redis_url", embedded_valkey)):
         if getattr(settings, name) is None:
             programs = await installed_programs(settings.cache)
@@ -94,60 +98,13 @@ async def _fetch_model(settings: Settings) -> None:
         )
 
 
-def _environment(settings: Settings) -> dict[str, str]:
-    """What `edgewise serve` needs in order to join this installation."""
-    names = [*_SHARED_SETTINGS, *(f"{name}_url" for name in (*SERVICES, GATEWAY))]
-    return {f"EDGEWISE_{name.upper()}": settings.needed(name) for name in names if getattr(settings, name)}
-
-
 def _scrape_targets(settings: Settings) -> str:
     """For Prometheus's `file_sd_configs`, as the services have other ports at each start."""
     urls = filter(None, (getattr(settings, f"{name}_url") for name in (GATEWAY, *SERVICES)))
     return json.dumps([{"targets": [url.partition("://")[2] for url in urls]}])
 
 
-async def _with_service_processes(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
-    ports: dict[str, int] = {}
-    while len(set(ports.values())) < len(SERVICES):
-        ports = {name: free_port() for name in SERVICES}
-    settings = settings.model_copy(
-        update={f"{name}_url": f"http://{LOOPBACK}:{port}" for name, port in ports.items()}
-    )
-    # The children work in the home, so a relative folder would mean another to them.
-    environment = os.environ | _environment(settings) | {"EDGEWISE_CACHE": str(settings.cache)}
-    environment["EDGEWISE_EMBEDDING_MODEL"] = settings.embedding_model
-    http = await stack.enter_async_context(httpx.AsyncClient(trust_env=False))
-
-    async def start(name: str) -> None:
-        async def is_ready() -> bool:
-            try:
-                return (await http.get(f"http://{LOOPBACK}:{ports[name]}/ready")).is_success
-            except httpx.TransportError:
-                return False
-
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "edgewise_cli",
-            "serve",
-            name,
-            f"--port={ports[name]}",
-            "--stop-with-parent",
-        ]
-        child = Child(
-            name, command, home.folder, home.log(name), is_ready, popen_options={"env": environment}
-        )
-        await stack.enter_async_context(child.running())
-
-    # Every start is seen through before a failure is raised, so that all that did start is stopped.
-    for outcome in await asyncio.gather(*map(start, SERVICES), return_exceptions=True):
-        if outcome:
-            raise outcome
-    return settings
-
-
-async def _key_notice(settings: Settings, home: Home, gateway: FastAPI, *, is_key_new: bool) -> str:
+async def _key_notice(settings: Settings, home: Home, gateway: "FastAPI", *, is_key_new: bool) -> str:
     holder = gateway.state.parts.authenticator.key_holder
     file, kept = home.folder / ADMIN_KEY, home.read(ADMIN_KEY)
     if settings.api_key:

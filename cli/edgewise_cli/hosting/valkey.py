@@ -9,7 +9,8 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from edgewise_cli.home import Home
-from edgewise_cli.hosting.children import LOOPBACK, Child, free_port, stop_survivors
+from edgewise_cli.hosting.children import Child, stop_survivors
+from edgewise_cli.hosting.ports import LOOPBACK, free_port
 
 _PROGRAM = "valkey-server"
 

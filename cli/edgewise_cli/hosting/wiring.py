@@ -6,13 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from edgewise_gateway.routing import SERVICES
+from edgewise_gateway.routing import GATEWAY, SERVICES
 from edgewise_platform.refusals import Unavailable
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.problems import reply_to
 from edgewise_platform.web.remote import RemoteService, proxy_session
-
-GATEWAY = "gateway"
 
 
 def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) -> FastAPI:

@@ -1,0 +1,83 @@
+import asyncio
+import signal
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from edgewise_cli.commands.support import load_settings, reporting_errors
+from edgewise_cli.terminal import command_name, err, plain, print_json, say, when
+from edgewise_cli.upkeep.findings import Finding
+from edgewise_platform.settings import SetupError
+
+_Result = TypeVar("_Result")
+
+_STYLES = {"ok": "green", "warning": "yellow", "error": "bold red"}
+
+
+def _see_through(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """SIGTERM acts as Ctrl-C does, so that no server or half-written file is left behind."""
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    return asyncio.run(work)
+
+
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+) -> None:
+    """Check the settings, the servers and this machine, and say what to mend."""
+    from edgewise_cli.upkeep.doctor import examine
+
+    async def all_findings() -> list[Finding]:
+        try:
+            return [finding async for finding in examine(load_settings())]
+        except SetupError as error:
+            return [Finding("settings", "error", str(error))]
+
+    findings = asyncio.run(all_findings())
+    if as_json:
+        print_json(findings)
+    else:
+        for found in findings:
+            say(plain(f"{found.status:8}", _STYLES[found.status]), f"{found.check:16}", found.detail)
+    if any(found.status == "error" for found in findings):
+        raise typer.Exit(1)
+
+
+def migrate() -> None:
+    """Bring the database's schemas up to date, and start no service."""
+    from edgewise_cli.upkeep.access import SCHEMAS, connected, with_database
+    from edgewise_platform import migrations
+
+    async def migrate_all() -> None:
+        async with with_database(load_settings()) as settings, connected(settings) as database:
+            for schema in SCHEMAS:
+                state = "migrated to" if await migrations.migrate(database, schema) else "already at"
+                say(f"{schema}: {state} {migrations.revisions(schema)[-1]}")
+
+    with reporting_errors():
+        _see_through(migrate_all())
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A new file, or - for standard output.")]) -> None:
+    """Save all data, and the keys that open it, in one file. Edgewise may be running."""
+    from edgewise_cli.upkeep import backups
+
+    with reporting_errors():
+        _see_through(backups.back_up(load_settings(), file))
+    saved = "The backup" if file == backups.PIPE else f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). It"
+    say(f"{saved} holds the key to every secret, so keep it private.", console=err)
+
+
+def restore_backup(file: Annotated[Path, typer.Argument(help="A backup, or - for standard input.")]) -> None:
+    """Bring an installation back from a backup, in a new home or an empty database."""
+    from edgewise_cli.upkeep import backups
+
+    with reporting_errors():
+        settings = load_settings()
+        manifest = _see_through(backups.restore(settings, file))
+    say(f"Restored the backup of {when(manifest.created_at)}.")
+    if settings.database_url is None:
+        say(f"Start it with `{command_name()} up`, in the home {settings.home}.")
+    elif settings.encryption_key is None:
+        say(f"Its keys are in {settings.home}, where `up` finds them. `serve` needs them as settings.")

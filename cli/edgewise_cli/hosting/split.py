@@ -1,0 +1,58 @@
+"""`edgewise up --split`: a process for each service."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+import httpx
+
+from edgewise_cli.home import GENERATED, Home
+from edgewise_cli.hosting.children import Child, running_together
+from edgewise_cli.hosting.ports import LOOPBACK, free_port
+from edgewise_gateway.routing import GATEWAY, SERVICES
+from edgewise_platform.processes import python_module
+from edgewise_platform.settings import Settings
+
+
+def joining_environment(settings: Settings) -> dict[str, str]:
+    """What `edgewise serve` needs in order to join this installation."""
+    urls = (f"{name}_url" for name in ("database", "redis", "public", GATEWAY, *SERVICES))
+    names = [name for name in (*GENERATED, *urls) if getattr(settings, name)]
+    return {f"EDGEWISE_{name.upper()}": settings.needed(name) for name in names}
+
+
+@asynccontextmanager
+async def service_processes(settings: Settings, home: Home) -> AsyncIterator[Settings]:
+    """Yields the settings with their addresses."""
+    ports: dict[str, int] = {}
+    while len(set(ports.values())) < len(SERVICES):
+        ports = {name: free_port() for name in SERVICES}
+    settings = settings.model_copy(
+        update={f"{name}_url": f"http://{LOOPBACK}:{port}" for name, port in ports.items()}
+    )
+    # The children work in the home, so a relative folder would mean another to them.
+    folders = {
+        f"EDGEWISE_{name.upper()}": settings.needed(name) for name in ("home", "cache", "embedding_model")
+    }
+    environment = os.environ | joining_environment(settings) | folders
+
+    async def is_ready(port: int) -> bool:
+        try:
+            return (await http.get(f"http://{LOOPBACK}:{port}/ready")).is_success
+        except httpx.TransportError:
+            return False
+
+    children = [
+        Child(
+            name,
+            python_module("edgewise_cli", "serve", name, f"--port={port}", "--stop-with-parent"),
+            home.folder,
+            home.log(name),
+            partial(is_ready, port),
+            popen_options={"env": environment},
+        )
+        for name, port in ports.items()
+    ]
+    async with httpx.AsyncClient(trust_env=False) as http, running_together(children):
+        yield settings

@@ -1,0 +1,1 @@
+"""Looking after an installation: migrations, backups and a check of its health."""

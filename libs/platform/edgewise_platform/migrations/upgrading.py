@@ -1,0 +1,23 @@
+"""Runs Alembic on one schema."""
+
+from importlib.resources import files
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection
+
+
+def alembic_config(schema: str, connection: Connection | None = None) -> Config:
+    config = Config(attributes={"connection": connection, "schema": schema})
+    folders = {
+        "script_location": files(__package__),
+        "version_locations": files(f"edgewise_{schema}") / "migrations",
+    }
+    for option, folder in folders.items():
+        config.set_main_option(option, str(folder).replace("%", "%%"))
+    config.set_main_option("path_separator", "newline")
+    return config
+
+
+def upgrade(connection: Connection, schema: str) -> None:
+    command.upgrade(alembic_config(schema, connection), "head")
