@@ -30,6 +30,8 @@ def test_every_reply_is_typed_and_every_body_has_an_example():
             assert status == "204" or all(
                 kind.get("schema") or kind["itemSchema"] for kind in response["content"].values()
             ), name
+        if stream := operation["responses"].get("200", {}).get("content", {}).get("text/event-stream"):
+            assert stream["itemSchema"]["properties"]["data"]["contentSchema"], name
         if body := json_schema(operation.get("requestBody", {})):
             assert SCHEMAS.get(body.get("$ref", "").rpartition("/")[2], body).get("examples"), name
 

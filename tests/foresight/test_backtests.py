@@ -27,6 +27,13 @@ def counts(test):
     return test["unchanged"], test["changed"], test["undetermined"]
 
 
+def test_a_repeated_request_gets_the_first_ones_backtest(api):
+    backtests, once = f"{api.create(loan())}/backtests", {"Idempotency-Key": "once"}
+    first = api.ok("POST", backtests, {}, headers=once)
+    assert api.ok("POST", backtests, {}, headers=once) == first != api.ok("POST", backtests, {})
+    api.refused(422, "idempotency_key_reused", "POST", backtests, {"last": 1}, headers=once)
+
+
 def test_it_names_the_runs_that_would_change_and_where(api):
     workflow = api.create(loan())
     runs = {debt: api.run(workflow, {"income": 100, "debt": debt}) for debt in (10, 30, 35, 50)}

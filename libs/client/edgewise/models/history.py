@@ -39,6 +39,10 @@ class Change(Reply):
     restored_from: int | None = None
 
 
+class VersionEvent(Change):
+    workflow_id: str
+
+
 class Changelog(Paged):
     workflow_id: str
     total_versions: int

@@ -43,11 +43,23 @@ async def get_ready(request: Request) -> Health:
     return Health()
 
 
+def _describe_events(content: JsonObject) -> None:
+    """The model that a route declares for its stream is that of each event's data."""
+    if "schema" in (stream := content.get("text/event-stream", {})):
+        data = {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": stream.pop("schema"),
+        }
+        stream["itemSchema"]["properties"] = stream["itemSchema"]["properties"] | {"data": data}
+
+
 class _App(FastAPI):
     def openapi(self) -> JsonObject:
         document = super().openapi()
         for operations in document["paths"].values():
             for operation in operations.values():
+                _describe_events(operation["responses"].get("200", {}).get("content", {}))
                 for status in ("4XX", "5XX"):
                     problem = {"$ref": "#/components/schemas/Problem"}
                     operation["responses"][status]["content"] = {PROBLEM_JSON: {"schema": problem}}

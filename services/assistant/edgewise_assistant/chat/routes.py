@@ -98,7 +98,11 @@ async def _started_turn(
     return assistant.turns.start(assistant.client_for(request), model, *begun)
 
 
-@routes.post("/assistant/conversations/{chat_id}/messages", response_class=EventSourceResponse)
+@routes.post(
+    "/assistant/conversations/{chat_id}/messages",
+    response_class=EventSourceResponse,
+    responses={200: {"model": TurnEvent}},
+)
 async def send_message(
     events: Annotated[AsyncIterator[TurnEvent], Depends(_started_turn)],
 ) -> AsyncIterator[ServerSentEvent]:

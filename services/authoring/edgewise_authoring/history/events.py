@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, Header, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from edgewise.models.history import Publication, VersionEvent
 from edgewise_authoring.history.changelog import changes_after
 from edgewise_authoring.history.publishing import live_at, publications_after
 from edgewise_authoring.parts import Authoring
@@ -45,7 +46,11 @@ async def _start(
     return Position(head.existing(version), live.number - repeated if live else 0)
 
 
-@routes.get("/workflows/{workflow_id}/events", response_class=EventSourceResponse)
+@routes.get(
+    "/workflows/{workflow_id}/events",
+    response_class=EventSourceResponse,
+    responses={200: {"model": VersionEvent | Publication}},
+)
 async def follow_changes(
     caller: Viewer, workflow_id: str, start: Annotated[Position, Depends(_start)], authoring: Authoring
 ) -> AsyncIterator[ServerSentEvent]:
@@ -64,7 +69,7 @@ async def follow_changes(
                 changes = await changes_after(session, tenant_id, workflow_id, version, _BATCH)
             for change in changes:
                 version = change.version
-                data = {"workflow_id": workflow_id, **change.model_dump(mode="json")}
+                data = VersionEvent(workflow_id=workflow_id, **vars(change))
                 yield ServerSentEvent(event="version", id=str(version), data=data)
             for entry in published if len(changes) < _BATCH else ():
                 publication = entry.number

@@ -121,7 +121,11 @@ async def _follower(
     return await pinned.compute(lambda: _Follower(executor, run, pinned, after))
 
 
-@routes.get("/runs/{run_id}/events", response_class=EventSourceResponse)
+@routes.get(
+    "/runs/{run_id}/events",
+    response_class=EventSourceResponse,
+    responses={200: {"model": RunEvent}, 204: {"description": "There is nothing after Last-Event-ID"}},
+)
 async def follow_run(
     follower: Annotated[_Follower, Depends(_follower)], executor: Executor
 ) -> AsyncIterator[ServerSentEvent]:
