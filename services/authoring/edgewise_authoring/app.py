@@ -12,7 +12,7 @@ from edgewise_authoring.history import changelog, events, publishing
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations import bulk, history
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
-from edgewise_authoring.workflows import checking, editing, lifecycle, outline, reading, saving
+from edgewise_authoring.workflows import editing, inventory, lifecycle, outline, reading, saving, validating
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.events import (
@@ -48,7 +48,18 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
             ):
                 yield Parts(settings, database, Versions(), outbox, watchers, reasoner_calls, executor_calls)
 
-    features = (saving, reading, editing, checking, lifecycle, changelog, publishing, events, history)
+    features = (
+        saving,
+        reading,
+        editing,
+        validating,
+        inventory,
+        lifecycle,
+        changelog,
+        publishing,
+        events,
+        history,
+    )
     routers = [
         feature.routes for feature in (*features, outline, importing, bulk, exporting, catalog, checks)
     ]

@@ -16,6 +16,7 @@ from edgewise_executor.engine.costs import Costs
 from edgewise_executor.files import routes as files
 from edgewise_executor.files.store import Files
 from edgewise_executor.models import routes as models
+from edgewise_executor.models import usage
 from edgewise_executor.models.handlers import model_handlers
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs import control, reading, retrying, starting
@@ -58,6 +59,7 @@ _FEATURES = (
     secrets,
     files,
     models,
+    usage,
 )
 
 

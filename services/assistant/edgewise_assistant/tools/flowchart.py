@@ -9,6 +9,7 @@ from edgewise_core.calculations import OPERATORS
 from edgewise_core.canvas import Number
 from edgewise_core.model import Name, WorkflowId, one_of
 from edgewise_core.values import Json, JsonObject
+from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 RESULT = "result"
 """The output of a flowchart."""
@@ -18,16 +19,6 @@ VariableType: TypeAlias = Literal[
     "string", "number", "integer", "boolean", "bool", "enum", "date", "array", "object"
 ]
 
-TEXT_COMPARATORS = {
-    "str_eq": "eq",
-    "str_neq": "neq",
-    "str_contains": "contains",
-    "str_starts_with": "starts_with",
-    "str_ends_with": "ends_with",
-    "enum_eq": "eq",
-    "enum_neq": "neq",
-}
-RANGE_COMPARATORS = {"within_range": "between", "date_between": "date_between"}
 UNARY_COMPARATORS = ("is_true", "is_false")
 _COMPARATORS = (
     *("eq", "neq", "lt", "lte", "gt", "gte", "date_eq", "date_before", "date_after"),

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 
 from edgewise_assistant.tools.flowchart import (
-    RANGE_COMPARATORS,
     RESULT,
-    TEXT_COMPARATORS,
     UNARY_COMPARATORS,
     Condition,
     NodeFields,
@@ -18,6 +16,7 @@ from edgewise_core import schemas
 from edgewise_core.canvas import Contract
 from edgewise_core.paths import Path
 from edgewise_core.values import JsonObject, type_name
+from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 TRUE, FALSE = "true", "false"
 

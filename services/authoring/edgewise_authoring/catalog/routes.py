@@ -5,7 +5,7 @@ from fastapi import Request
 from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered, Vocabulary
 from edgewise.models.common import Page, VersionNumber
 from edgewise_authoring.catalog.activities import declare
-from edgewise_authoring.catalog.knowledge_base import read_knowledge_base
+from edgewise_authoring.catalog.activity_files import read_activities
 from edgewise_authoring.catalog.presentation import VOCABULARY, category_and_icon, form_schema, placement
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
@@ -48,9 +48,9 @@ async def register_activity(
 
 @routes.post("/catalog/activities", openapi_extra=FILE_BODY)
 async def register_activities(caller: Editor, request: Request, authoring: Authoring) -> Registered:
-    """The same for every entry of a knowledge-base file: all of them, or none."""
+    """The same for every entry of a file of activities: all of them, or none."""
     content = await request.body()
-    declarations, losses = await asyncio.to_thread(lambda: read_knowledge_base(read_document(content)))
+    declarations, losses = await asyncio.to_thread(lambda: read_activities(read_document(content)))
     async with authoring.database.transaction() as transaction:
         versions = await declare(transaction, caller, declarations)
     entries = [

@@ -1,9 +1,6 @@
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
-from itertools import groupby
-from operator import attrgetter
+from datetime import UTC, datetime
 
 from pydantic import TypeAdapter
 from sqlalchemy import delete
@@ -12,13 +9,11 @@ from sqlmodel import select
 
 from edgewise.models.common import FieldError, Page
 from edgewise.models.named_models import ModelName, ModelSettings, NamedModel
-from edgewise.models.usage import DaySpending, ModelSpending, SourceSpending, Spending, UsageReport
 from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_executor.models.tables import ModelRow
 from edgewise_executor.parts import Executor
 from edgewise_platform.egress.http import web_url
 from edgewise_platform.egress.rule import EgressRefused, EgressRule
-from edgewise_platform.model_usage import counts_between
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Admin, Viewer
 from edgewise_platform.web.paging import Paging
@@ -28,7 +23,6 @@ routes = router("models")
 
 _BY_NAME: TypeAdapter[str] = TypeAdapter(ModelName)
 _LOOK_UP_SECONDS = 2
-_USUAL_PERIOD = timedelta(days=29)
 
 
 @routes.put("/models/{name:path}")
@@ -77,40 +71,6 @@ async def delete_model(caller: Admin, name: ModelName, executor: Executor) -> No
         raise _no_such_model(name)
 
 
-@routes.get("/usage")
-async def report_usage(
-    caller: Viewer, executor: Executor, since: date | None = None, until: date | None = None
-) -> UsageReport:
-    """The tokens that the tenant's runs and its assistant used: by default, in the last 30 days."""
-    until = until or datetime.now(UTC).date()
-    since = since or max(until, date.min + _USUAL_PERIOD) - _USUAL_PERIOD
-    if since > until:
-        raise Invalid.fields("invalid_request", [FieldError(parameter="since", detail=f"Is after {until}")])
-    rows = await counts_between(executor.database, caller.tenant_id, since, until)
-    return UsageReport(
-        since=since,
-        until=until,
-        total=Spending(**_sums(rows)),
-        by_model=[ModelSpending(**group) for group in _grouped(rows, "model", "is_shared")],
-        by_source=[SourceSpending(**group) for group in _grouped(rows, "source")],
-        by_day=[DaySpending(**group) for group in _grouped(rows, "day")],
-    )
-
-
-def _sums(rows: Sequence[object]) -> JsonObject:
-    return {name: sum(getattr(row, name) for row in rows) for name in Spending.model_fields}
-
-
-def _grouped(rows: Sequence[object], *fields: str) -> list[JsonObject]:
-    key = attrgetter(*fields)
-    groups = (list(group) for _, group in groupby(sorted(rows, key=key), key))
-    return [{name: getattr(group[0], name) for name in fields} | _sums(group) for group in groups]
-
-
-def _no_such_model(name: str) -> NotFound:
-    return NotFound("model_not_found", f"There is no model {name!r}. GET /models lists them.")
-
-
 async def _check_address(rule: EgressRule, base_url: str) -> None:
     """Only to tell the admin early: each call is checked again. A name that does not resolve yet is taken."""
     try:
@@ -121,3 +81,7 @@ async def _check_address(rule: EgressRule, base_url: str) -> None:
     except (EgressRefused, NodeFailure, UnicodeError) as error:
         code = "egress_refused" if isinstance(error, EgressRefused) else "invalid_request"
         raise Invalid.fields(code, [FieldError(pointer="/base_url", detail=str(error).rstrip("."))]) from None
+
+
+def _no_such_model(name: str) -> NotFound:
+    return NotFound("model_not_found", f"There is no model {name!r}. GET /models lists them.")

@@ -14,19 +14,10 @@ from edgewise_authoring.formats.lemon.records import Condition, Operand, Step
 from edgewise_authoring.formats.lemon.variables import NUMBER_TYPES, RESULT, Variables
 from edgewise_core.templates import FORMAT_SPEC, Piece, Placeholder, write_template
 from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value
+from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 _CASTS = {"number": "number", "int": "number", "float": "number", "bool": "boolean", "json": "json"}
 
-_TEXT_OPERATORS = {
-    "str_eq": "eq",
-    "str_neq": "neq",
-    "str_contains": "contains",
-    "str_starts_with": "starts_with",
-    "str_ends_with": "ends_with",
-    "enum_eq": "eq",
-    "enum_neq": "neq",
-}
-_RANGE_OPERATORS = {"within_range": "between", "date_between": "date_between"}
 _PYTHON_FIELD = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 
 
@@ -79,19 +70,19 @@ class StepTranslator:
         left: JsonObject = {"path": str(variable.path)}
         if op in ("is_true", "is_false"):
             return {"left": left, "op": op}
-        if op in _RANGE_OPERATORS:
+        if op in RANGE_COMPARATORS:
             return {
                 "left": left,
-                "op": _RANGE_OPERATORS[op],
+                "op": RANGE_COMPARATORS[op],
                 "right": {"value": [condition.value, condition.value2]},
             }
-        if op not in _TEXT_OPERATORS:
+        if op not in TEXT_COMPARATORS:
             return {"left": left, "op": op, "right": {"value": _typed(condition.value, variable.type)}}
         if variable.path.root != "input" or variable.type not in ("string", "enum", "date"):
             left = {"template": str(Placeholder(variable.path, spec=""))}
         return {
             "left": left,
-            "op": _TEXT_OPERATORS[op],
+            "op": TEXT_COMPARATORS[op],
             "right": {"value": str(condition.value)},
             "ignore_case": True,
         }
@@ -181,4 +172,4 @@ def _type_compared_by(comparator: str) -> str:
         return "bool"
     if comparator in ("lt", "lte", "gt", "gte", "within_range"):
         return "number"
-    return "date" if comparator.startswith("date_") else "string" if comparator in _TEXT_OPERATORS else ""
+    return "date" if comparator.startswith("date_") else "string" if comparator in TEXT_COMPARATORS else ""

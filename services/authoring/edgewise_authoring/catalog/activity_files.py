@@ -16,7 +16,7 @@ _MOST_ENTRIES = 5000
 _TELLTALE = {"name", "inputs", "outputs"}
 
 
-def read_knowledge_base(document: Json) -> tuple[dict[str, ActivityDeclaration], list[Loss]]:
+def read_activities(document: Json) -> tuple[dict[str, ActivityDeclaration], list[Loss]]:
     """By type: an entry's `type` if it has one, else its name."""
     declarations: dict[str, ActivityDeclaration] = {}
     losses: list[Loss] = []
