@@ -72,7 +72,7 @@ def scratch_home(*options: str, **settings: str) -> Iterator[Hosted]:
 
 
 async def index_caught_up(client: Client) -> None:
-    while (await client.index_status()).pending:  # noqa: ASYNC110 - another process's progress
+    while (await client.get_index_status()).pending:  # noqa: ASYNC110 - another process's progress
         await asyncio.sleep(0.2)
 
 

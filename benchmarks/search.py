@@ -45,7 +45,7 @@ THINGS = """
 
 
 async def indexed(client: Client) -> None:
-    while (await client.index_status()).pending:  # noqa: ASYNC110 - it is another process's work
+    while (await client.get_index_status()).pending:  # noqa: ASYNC110 - it is another process's work
         await asyncio.sleep(0.5)
 
 

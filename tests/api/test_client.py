@@ -30,7 +30,7 @@ async def test_save_read_run_and_search(client):
     )
     answer = await client.query("debt ratio", workflow_id=first.id, search_type="entities")
     assert answer.results[0].id == "ratio"
-    assert (await client.index_status()).embedding_model.state == "ready"
+    assert (await client.get_index_status()).embedding_model.state == "ready"
 
 
 async def test_reason_import_and_accounts(client):
@@ -40,14 +40,14 @@ async def test_reason_import_and_accounts(client):
     assert (
         (await client.inspect_file(content)).name == (await client.import_file(content)).canvas.name == "Loan"
     )
-    assert "calculation" in [entry.type async for entry in client.catalog()]
+    assert "calculation" in [entry.type async for entry in client.list_node_types()]
 
     user = await client.create_user("analyst", "a long pass phrase", "editor")
     key = await client.create_key("laptop", "editor", user_id=user.id)
     await client.revoke_key(key.id)
     assert [each async for each in client.list_users()] == [user]
     assert [each.name async for each in client.list_keys() if each.revoked_at] == ["laptop"]
-    assert (await client.whoami()).role == "admin"
+    assert (await client.get_identity()).role == "admin"
 
 
 async def test_a_new_tenant_with_its_own_activities(installation):
@@ -55,7 +55,7 @@ async def test_a_new_tenant_with_its_own_activities(installation):
         tenant = await admin.create_tenant("Lending")
     async with Client(installation.url, tenant.api_key) as client:
         registered = await client.register_activities(b"- {name: Count, outputs: {n: {type: integer}}}")
-        assert ((await client.whoami()).customer_id, registered.items[0].type) == (
+        assert ((await client.get_identity()).customer_id, registered.items[0].type) == (
             tenant.customer_id,
             "Count",
         )
@@ -75,7 +75,7 @@ async def test_errors_are_typed_and_an_id_stays_one_segment(client):
         closed.bind(("127.0.0.1", 0))
         async with Client(f"http://127.0.0.1:{closed.getsockname()[1]}", "key") as lost:
             with pytest.raises(Unreachable):
-                await lost.whoami()
+                await lost.get_identity()
 
 
 async def test_edit_and_history(client):
@@ -86,14 +86,14 @@ async def test_edit_and_history(client):
     )
     assert (await client.diff(workflow)).details[0].new == "Renamed"
     assert "input.owed" in [
-        source.path for source in (await client.inventory(workflow, node_id="low")).readable_sources
+        source.path for source in (await client.get_inventory(workflow, node_id="low")).readable_sources
     ]
     assert (await client.validate(workflow)).valid
-    assert [await client.publish(workflow, 2)] == [each async for each in client.publications(workflow)]
+    assert [await client.publish(workflow, 2)] == [each async for each in client.list_publications(workflow)]
     await client.restore(workflow, 1)
-    assert [change.type async for change in client.changelog(workflow)] == ["created", "manual", "restore"]
+    assert [change.type async for change in client.list_changes(workflow)] == ["created", "manual", "restore"]
     assert [
-        each.operation async for each in client.relation_history(workflow, edited.canvas.edges[0].id)
+        each.operation async for each in client.list_relation_versions(workflow, edited.canvas.edges[0].id)
     ] == ["CREATE"]
     assert (await client.register_activity("count", {"outputs": {"n": {"type": "integer"}}})).version == 1
 
@@ -108,7 +108,7 @@ async def test_control_a_run_and_follow_it(client):
     again = await client.retry_run(paused.id)
     done = await client.answer(again.id, again.waiting[0].id, "approved", wait=True)
     assert [event.run async for event in client.follow_run(again.id)][-1] == done
-    assert [step.answered_by async for step in client.steps(again.id)] == ["key:admin", None]
+    assert [step.answered_by async for step in client.list_steps(again.id)] == ["key:admin", None]
 
     hook = await client.create_webhook(saved.id)
     yearly = await client.create_schedule(saved.id, "0 0 29 2 *", time_zone="Asia/Tokyo")

@@ -117,4 +117,4 @@ async def test_the_client_manages_models(model, model_api):
         )
         await client.delete_model(saved.name)
         assert [each async for each in client.list_models()] == []
-        assert (await client.usage(since=saved.updated_at.date())).total.calls == 0
+        assert (await client.get_usage(since=saved.updated_at.date())).total.calls == 0

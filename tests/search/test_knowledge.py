@@ -88,11 +88,11 @@ async def test_the_client_uploads_lists_and_deletes(api):
         gone = await client.add_document(base.id, "b.md", HANDBOOK)
         assert (kept.format, kept.is_embedded, kept.chunk_count > 3) == ("text", True, True)
         await client.delete_document(base.id, gone.id)
-        assert [document async for document in client.documents(base.id)] == [kept]
-        passages = await client.search_knowledge(base.id, "days")
+        assert [document async for document in client.list_documents(base.id)] == [kept]
+        passages = await client.search_knowledge_base(base.id, "days")
         assert {passage.document_name for passage in passages.results} == {"a.txt"}
         await client.delete_knowledge_base(base.id)
-        assert [each async for each in client.knowledge_bases()] == []
+        assert [each async for each in client.list_knowledge_bases()] == []
 
 
 def test_a_passage_knows_the_headings_above_it():

@@ -77,7 +77,7 @@ async def _take(client: Client, chat_id: UUID, line: str) -> None:
 
 
 async def _undo(client: Client, chat_id: UUID) -> None:
-    edited = [turn async for turn in client.turns(chat_id) if turn.edits]
+    edited = [turn async for turn in client.list_turns(chat_id) if turn.edits]
     if not edited:
         raise EdgewiseError("The assistant has edited nothing in this conversation")
     # By workflow, only the last span: an earlier one lies behind a colleague's edit.
@@ -109,7 +109,7 @@ def _cancelled_by_ctrl_c(client: Client, chat_id: UUID) -> Iterator[None]:
 async def _converse(client: Client, chat_id: UUID, text: str, file_id: UUID | None = None) -> None:
     is_mid_line = False
     with _cancelled_by_ctrl_c(client, chat_id):
-        async for event in client.say(chat_id, text, file_id=file_id):
+        async for event in client.send_message(chat_id, text, file_id=file_id):
             if event.type == "text":
                 piece = (event.text or "") if is_mid_line else (event.text or "").lstrip("\n")
                 out.print(plain(piece), end="", soft_wrap=True)

@@ -25,9 +25,9 @@ def log(
     """Show who changed what and why, and what was published. Newest first."""
 
     async def fetch(client: Client) -> tuple[list[Change], list[Publication]]:
-        changes = deque([change async for change in client.changelog(workflow_id)], last)
+        changes = deque([change async for change in client.list_changes(workflow_id)], last)
         return list(reversed(changes)), [
-            publication async for publication in client.publications(workflow_id)
+            publication async for publication in client.list_publications(workflow_id)
         ]
 
     changes, publications = with_client(fetch, as_json=as_json)

@@ -56,7 +56,7 @@ def print_run(run: Run) -> None:
 def _print_wait(wait: Wait) -> None:
     until = f" (until {when(wait.deadline)})" if wait.deadline else ""
     say(f"  {name_of(wait)} asks: ", plain(wait.prompt, "bold"), until)
-    say(f"    {command_name()} runs answer {wait.run_id} {'|'.join(wait.outcomes)} --wait-id {wait.id}")
+    say(f"    {command_name()} runs answer {wait.run_id} {'|'.join(wait.outcomes)} --waiting-id {wait.id}")
 
 
 def _result_of(step: Step) -> str:

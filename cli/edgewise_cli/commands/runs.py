@@ -53,7 +53,7 @@ def run(  # noqa: PLR0913
             await run_reports.follow(client, started, as_json=as_json)
             return
         if dry_run and not as_json:
-            print_steps([each async for each in client.steps(started.id)])
+            print_steps([each async for each in client.list_steps(started.id)])
         report(started, as_json=as_json)
 
     with_client(start, as_json=as_json)
@@ -64,7 +64,7 @@ def list_runs(
     workflow_id: WorkflowArgument,
     status: Annotated[str | None, typer.Option(help="Only those with this status.")] = None,
     reference: Annotated[str | None, typer.Option(help="Only those with this reference.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20,
+    last: Annotated[int, typer.Option("--last", "-n", min=1, help="How many to show.")] = 20,
     as_json: AsJson = False,
 ) -> None:
     """List a workflow's runs, newest first."""
@@ -73,7 +73,7 @@ def list_runs(
         runs = []
         async for each in client.list_runs(workflow_id, status=status, reference=reference):
             runs.append(each)
-            if len(runs) == limit:
+            if len(runs) == last:
                 break
         return runs
 
@@ -89,7 +89,7 @@ def show(run_id: RunArgument, as_json: AsJson = False) -> None:
     """Show a run and its steps."""
 
     async def fetch(client: Client) -> tuple[Run, list[Step]]:
-        return await client.get_run(run_id), [step async for step in client.steps(run_id)]
+        return await client.get_run(run_id), [step async for step in client.list_steps(run_id)]
 
     found, steps = with_client(fetch, as_json=as_json)
     if as_json:
@@ -136,20 +136,20 @@ def answer(
     run_id: RunArgument,
     outcome: Annotated[str, typer.Argument(help="approved, rejected, or for a form submitted.")],
     assignments: Assignments = None,
-    wait_id: Annotated[UUID | None, typer.Option(help="Which wait, if the run has several.")] = None,
+    waiting_id: Annotated[UUID | None, typer.Option(help="Which wait, if the run has several.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a waiting run, and show how it goes on."""
 
     async def send(client: Client) -> Run:
         asked = await client.get_run(run_id)
-        waits = [wait for wait in asked.waiting if wait_id in (None, wait.id)]
+        waits = [wait for wait in asked.waiting if waiting_id in (None, wait.id)]
         if len(waits) > 1:
             listed = ", ".join(f"{wait.id} ({name_of(wait)})" for wait in waits[:10])
-            raise EdgewiseError(f"The run has several waits. Choose one with --wait-id: {listed}")
+            raise EdgewiseError(f"The run has several waits. Choose one with --waiting-id: {listed}")
         if not waits:
             raise EdgewiseError(
-                f"The run is {asked.status}, and has no {'such ' if wait_id else ''}open wait"
+                f"The run is {asked.status}, and has no {'such ' if waiting_id else ''}open wait"
             )
         return await client.answer(
             run_id, waits[0].id, outcome, typed_values(assignments, waits[0].form), wait=True

@@ -100,7 +100,7 @@ def reindex(
                     failure = status.failing[0]
                     raise EdgewiseError(f"{failure.workflow_id} cannot be indexed yet: {failure.error}")
                 await asyncio.sleep(_POLL_SECONDS)
-                status = await client.index_status()
+                status = await client.get_index_status()
                 progress.update(task, completed=max(total - status.pending, 0))
         return status
 

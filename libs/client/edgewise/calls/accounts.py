@@ -7,7 +7,7 @@ from edgewise.transport import Transport, given, route
 
 
 class AccountCalls(Transport):
-    async def whoami(self) -> Identity:
+    async def get_identity(self) -> Identity:
         return await self.call(Identity, "GET", "/me")
 
     async def create_tenant(self, name: str) -> CreatedTenant:

@@ -17,7 +17,7 @@ _DRAFTS = "/assistant/drafts"
 
 
 class AssistantCalls(Transport):
-    def tools(self) -> AsyncIterator[ToolDescription]:
+    def list_tools(self) -> AsyncIterator[ToolDescription]:
         return self.items(Page[ToolDescription], "/tools")
 
     async def use_tool(self, name: str, arguments: Mapping[str, Json]) -> JsonObject:
@@ -38,14 +38,14 @@ class AssistantCalls(Transport):
     async def delete_chat(self, chat_id: UUID | str) -> None:
         await self.send("DELETE", _CHATS + route(chat_id))
 
-    def turns(self, chat_id: UUID | str) -> AsyncIterator[Turn]:
+    def list_turns(self, chat_id: UUID | str) -> AsyncIterator[Turn]:
         """Oldest first."""
         return self.items(Page[Turn], _CHATS + route(chat_id, "turns"))
 
-    async def say(
+    async def send_message(
         self, chat_id: UUID | str, text: str, *, file_id: UUID | str | None = None
     ) -> AsyncIterator[TurnEvent]:
-        """The events of the turn that this starts. If they break off the turn goes on, and `turns` has it."""
+        """The events of the turn that this starts. If they break off, it goes on: see `list_turns`."""
         path, body = (
             _CHATS + route(chat_id, "messages"),
             to_jsonable_python(given(text=text, file_id=file_id)),
@@ -67,7 +67,7 @@ class AssistantCalls(Transport):
     async def cancel_turn(self, chat_id: UUID | str) -> Turn:
         return await self.call(Turn, "POST", _CHATS + route(chat_id, "cancel"))
 
-    async def draft_from(self, file_id: UUID | str, *, notes: str | None = None) -> Draft:
+    async def create_draft(self, file_id: UUID | str, *, notes: str | None = None) -> Draft:
         """Has a model read an uploaded picture or PDF of a flowchart."""
         return await self.call(Draft, "POST", _DRAFTS, given(file_id=file_id, notes=notes))
 

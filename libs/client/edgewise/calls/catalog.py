@@ -7,13 +7,11 @@ from edgewise_core.values import Json
 
 
 class CatalogCalls(Transport):
-    def catalog(self) -> AsyncIterator[CatalogEntry]:
+    def list_node_types(self) -> AsyncIterator[CatalogEntry]:
         return self.items(Page[CatalogEntry], "/catalog")
 
-    async def register_activity(self, activity_type: str, declaration: Mapping[str, Json]) -> CatalogEntry:
-        return await self.call(
-            CatalogEntry, "PUT", route("catalog", "activities", activity_type), declaration
-        )
+    async def register_activity(self, name: str, declaration: Mapping[str, Json]) -> CatalogEntry:
+        return await self.call(CatalogEntry, "PUT", route("catalog", "activities", name), declaration)
 
-    async def register_activities(self, knowledge_base: bytes) -> Registered:
-        return await self.call(Registered, "POST", "/catalog/activities", knowledge_base)
+    async def register_activities(self, content: bytes) -> Registered:
+        return await self.call(Registered, "POST", "/catalog/activities", content)

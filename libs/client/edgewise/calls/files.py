@@ -9,10 +9,17 @@ from edgewise.transport import Transport, given, route
 
 class FileCalls(Transport):
     async def upload_file(
-        self, name: str, content: bytes, *, media_type: str | None = None, idempotency_key: str | None = None
+        self,
+        filename: str,
+        content: bytes,
+        *,
+        media_type: str | None = None,
+        idempotency_key: str | None = None,
     ) -> File:
         headers = once(idempotency_key) | given(**{"Content-Type": media_type})
-        return await self.call(File, "POST", "/files", content, params={"filename": name}, headers=headers)
+        return await self.call(
+            File, "POST", "/files", content, params={"filename": filename}, headers=headers
+        )
 
     def list_files(self, *, run_id: UUID | str | None = None) -> AsyncIterator[File]:
         """Newest first."""

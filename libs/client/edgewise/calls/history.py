@@ -7,7 +7,9 @@ from edgewise.transport import Transport, given, route
 
 
 class HistoryCalls(Transport):
-    async def changelog(self, workflow_id: str, *, after_version: int | None = None) -> AsyncIterator[Change]:
+    async def list_changes(
+        self, workflow_id: str, *, after_version: int | None = None
+    ) -> AsyncIterator[Change]:
         """Oldest first."""
         path = route("workflows", workflow_id, "changelog")
         async for page in self.replies(Changelog, path, after_version=after_version):
@@ -28,7 +30,7 @@ class HistoryCalls(Transport):
         params = given(from_version=from_version, to_version=to_version, format="mermaid")
         return (await self.send("GET", route("workflows", workflow_id, "diff"), params=params)).text
 
-    async def relation_history(self, workflow_id: str, edge_id: str) -> AsyncIterator[RelationVersion]:
+    async def list_relation_versions(self, workflow_id: str, edge_id: str) -> AsyncIterator[RelationVersion]:
         async for page in self.replies(
             RelationHistory, route("workflows", workflow_id, "relations", edge_id, "versions")
         ):
@@ -50,5 +52,5 @@ class HistoryCalls(Transport):
         body = given(version=version, reason=reason)
         return await self.call(Publication, "POST", route("workflows", workflow_id, "publish"), body)
 
-    def publications(self, workflow_id: str) -> AsyncIterator[Publication]:
+    def list_publications(self, workflow_id: str) -> AsyncIterator[Publication]:
         return self.items(Page[Publication], route("workflows", workflow_id, "publications"))

@@ -27,7 +27,7 @@ class KnowledgeCalls(Transport):
         )
         return await self.call(KnowledgeBase, "POST", route(_BASES), body)
 
-    def knowledge_bases(self) -> AsyncIterator[KnowledgeBase]:
+    def list_knowledge_bases(self) -> AsyncIterator[KnowledgeBase]:
         return self.items(Page[KnowledgeBase], route(_BASES))
 
     async def delete_knowledge_base(self, knowledge_base_id: str) -> None:
@@ -37,13 +37,13 @@ class KnowledgeCalls(Transport):
         path = route(_BASES, knowledge_base_id, "documents")
         return await self.call(Document, "POST", path, content, params={"filename": filename})
 
-    def documents(self, knowledge_base_id: str) -> AsyncIterator[Document]:
+    def list_documents(self, knowledge_base_id: str) -> AsyncIterator[Document]:
         return self.items(Page[Document], route(_BASES, knowledge_base_id, "documents"))
 
     async def delete_document(self, knowledge_base_id: str, document_id: UUID | str) -> None:
         await self.send("DELETE", route(_BASES, knowledge_base_id, "documents", document_id))
 
-    async def search_knowledge(
+    async def search_knowledge_base(
         self,
         knowledge_base_id: str,
         query: str,

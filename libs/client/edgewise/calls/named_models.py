@@ -43,5 +43,5 @@ class ModelCalls(Transport):
     async def delete_model(self, name: str) -> None:
         await self.send("DELETE", _route(name))
 
-    async def usage(self, *, since: date | None = None, until: date | None = None) -> UsageReport:
+    async def get_usage(self, *, since: date | None = None, until: date | None = None) -> UsageReport:
         return await self.call(UsageReport, "GET", "/usage", params=given(since=since, until=until))

@@ -63,7 +63,7 @@ class RunCalls(Transport):
         path = route("workflows", workflow_id, "runs")
         return self.items(Page[Run], path, status=status, version=version, reference=reference)
 
-    def steps(self, run_id: UUID | str, *, node_id: str | None = None) -> AsyncIterator[Step]:
+    def list_steps(self, run_id: UUID | str, *, node_id: str | None = None) -> AsyncIterator[Step]:
         return self.items(Page[Step], route("runs", run_id, "steps"), node_id=node_id)
 
     async def follow_run(self, run_id: UUID | str) -> AsyncIterator[RunEvent]:

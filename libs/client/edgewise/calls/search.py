@@ -52,7 +52,7 @@ class SearchCalls(Transport):
         path = route("workflows", workflow_id, "query") if workflow_id else "/query"
         return await self.call(Answer, "POST", path, body)
 
-    async def index_status(self) -> IndexStatus:
+    async def get_index_status(self) -> IndexStatus:
         return await self.call(IndexStatus, "GET", "/index/status")
 
     async def rebuild_index(self) -> IndexStatus:

@@ -16,7 +16,7 @@ class SecretCalls(Transport):
     async def delete_secret(self, name: str) -> None:
         await self.send("DELETE", route("secrets", name))
 
-    async def signing_secret(self) -> str:
+    async def get_signing_secret(self) -> str:
         """What callbacks are signed with."""
         return (await self.call(SigningSecret, "GET", "/callbacks/secret")).secret
 

@@ -87,7 +87,7 @@ class WorkflowCalls(Transport):
             Validation, "POST", route("workflows", workflow_id, "validate"), given(version=version)
         )
 
-    async def inventory(
+    async def get_inventory(
         self, workflow_id: str, *, node_id: str | None = None, version: int | None = None
     ) -> AuthoringInventory:
         params = given(node_id=node_id, version=version)

@@ -42,7 +42,7 @@ async def _draft_id(bench: Bench, given: OnDraft) -> UUID:
 async def analyze_workflow(bench: Bench, given: Analysis) -> Draft:
     """Reads a picture of a flowchart as a draft with doubts, or revises one by feedback. Saves nothing."""
     if given.file_id and not given.session_id:
-        draft = await bench.client.draft_from(given.file_id, notes=given.feedback)
+        draft = await bench.client.create_draft(given.file_id, notes=given.feedback)
     elif given.feedback:
         draft = await bench.client.refine_draft(await _draft_id(bench, given), given.feedback)
     else:

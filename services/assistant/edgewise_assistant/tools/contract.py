@@ -47,7 +47,7 @@ async def add_workflow_variable(bench: Bench, given: NewVariable) -> Edited:
 
 async def list_workflow_variables(bench: Bench, given: AtNode) -> AuthoringInventory:
     """The inputs, the derived variables (state) and the output. With node_id, all that node can read."""
-    return await bench.client.inventory(given.workflow_id, node_id=given.node_id)
+    return await bench.client.get_inventory(given.workflow_id, node_id=given.node_id)
 
 
 async def modify_workflow_variable(bench: Bench, given: VariableChange) -> Edited:

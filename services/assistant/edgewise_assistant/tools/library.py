@@ -108,7 +108,7 @@ async def get_current_workflow(bench: Bench, given: OnVersion) -> Workflow:
 
 async def browse_catalog(bench: Bench, given: Browsing) -> Page[CatalogEntry] | Page[NodeKind]:
     """Lists the node types. With `types`, gives the ports, outcomes and config schema of those."""
-    catalog = {entry.type: entry async for entry in bench.client.catalog()}
+    catalog = {entry.type: entry async for entry in bench.client.list_node_types()}
     if not given.types:
         return Page[NodeKind](items=[NodeKind.model_validate(entry) for entry in catalog.values()])
     for name in given.types:
