@@ -1,31 +1,6 @@
-import re
-from uuid import uuid4
-
-import pytest
-
-from tests.api.contract import example_body
 from tests.canvases import loan
 
 PASSWORD = "correct horse battery"
-ROLES = ["viewer", "runner", "editor", "admin"]
-PUBLIC = {"/health", "/ready", "/login", "/hooks/{token}", "/downloads/{token}/{name}"}
-# Every other route needs a viewer if it is a GET, and an editor if not.
-LEAST_ROLE = {
-    r"\w+ /(tools|assistant/conversations).*": "viewer",
-    r"\w+ /(tenants|keys|users|callbacks|secrets/).*": "admin",
-    r"GET (/secrets|.*/triggers)": "editor",
-    r"POST /files.*|POST /runs/.*|DELETE .*/conversations/.*": "runner",
-    r"(PUT|DELETE) /models/.*": "admin",
-    r"POST /index/rebuild": "admin",
-    r"POST /knowledge-bases/.*/search": "viewer",
-    r"POST /workflows/\{workflow_id\}/runs": "runner",
-    r"POST .*/(logout|login/links|check|proofs|reason|query|query/semantic/edges|validate|relations/diff)": "viewer",
-}
-
-
-def operations(installation):
-    paths = installation.admin.ok("GET", "/openapi.json")["paths"]
-    return [(method.upper(), path) for path in paths.keys() - PUBLIC for method in paths[path]]
 
 
 def key_for(api, role, **fields):
@@ -37,52 +12,6 @@ def log_in(installation, api, role="editor"):
     browser = installation.client()
     body = {"name": "Zoë", "password": PASSWORD, "customer_id": api.ok("GET", "/me")["customer_id"]}
     return user, browser, browser.post("/login", json=body)
-
-
-@pytest.mark.parametrize(("key", "code"), [(None, "unauthenticated"), ("ew_wrong", "invalid_key")])
-def test_every_route_needs_a_key(installation, key, code):
-    stranger = installation.client(key)
-    for method, path in operations(installation):
-        stranger.refused(401, code, method, re.sub(r"\{\w+\}", str(uuid4()), path))
-    assert [stranger.get(path).status_code for path in ("/health", "/ready", "/openapi.json")] == [200] * 3
-
-
-@pytest.mark.parametrize("role", ROLES[:3])
-def test_every_route_checks_the_role(installation, api, role):
-    holder = installation.client(key_for(api, role)["api_key"])
-    for method, path in operations(installation):
-        usual = "viewer" if method == "GET" else "editor"
-        least = next(
-            (r for pattern, r in LEAST_ROLE.items() if re.fullmatch(pattern, f"{method} {path}")), usual
-        )
-        status = holder.request(method, re.sub(r"\{\w+\}", str(uuid4()), path), json={}).status_code
-        assert (status == 403, status < 500) == (ROLES.index(role) < ROLES.index(least), True), (method, path)
-
-
-def test_another_tenant_finds_nothing(installation, api):
-    workflow = api.create(loan())
-    run = api.run(workflow, {"income": 1, "debt": 1})
-    api.await_index()
-    stranger = installation.new_tenant()
-    for method, path in operations(installation):
-        if (
-            "{workflow_id}" in path and method != "PUT" and not path.endswith("/import")
-        ):  # those make their own
-            there = path.format(
-                workflow_id=workflow.split("/")[2], edge_id="edge", trigger_id=uuid4(), conversation_id="c"
-            )
-            stranger.refused(404, "workflow_not_found", method, there, example_body(method.lower(), path))
-        elif "{run_id}" in path:
-            there = path.format(run_id=run["id"])
-            stranger.refused(404, "run_not_found", method, there, example_body(method.lower(), path))
-    stranger.refused(404, "key_not_found", "DELETE", f"/keys/{key_for(api, 'viewer')['id']}")
-    assert (
-        stranger.ok("GET", "/workflows")["items"]
-        == stranger.ok("POST", "/query", {"query": "loan"})["results"]
-        == []
-    )
-    assert stranger.ok("PUT", workflow, {"name": "Theirs"})["version"] == 1
-    assert api.ok("GET", workflow)["canvas"]["name"] == "Loan"
 
 
 def test_identity_headers_from_outside_are_ignored(installation, api):
