@@ -10,7 +10,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts lock
+.PHONY: help install run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
@@ -55,6 +55,9 @@ fmt: install ## Fix format and lint findings
 contracts: install ## Write contracts/openapi/ and the node reference from the code
 	$(BIN)/edgewise contracts contracts/openapi
 	$(BIN)/python -m edgewise_authoring.catalog.reference >docs/node-reference.md
+
+release: contracts ## Record this version's data, contract and names, which every later one is tested against
+	$(BIN)/python -m tests.upgrade.recording
 
 lock: ## Write requirements.lock from pyproject.toml (needs uv)
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --generate-hashes \

@@ -1,0 +1,52 @@
+"""What users write down, other than what the OpenAPI document lists."""
+
+import inspect
+
+import typer
+
+from edgewise import Client
+from edgewise_assistant.tools.toolbox import TOOLS
+from edgewise_cli.main import app
+from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_platform.settings import Settings
+
+
+def public_names():
+    return sorted(
+        {*_settings(), *_commands("edgewise", typer.main.get_command(app)), *_calls(), *_tools(), *_nodes()}
+    )
+
+
+def _settings():
+    return (f"setting EDGEWISE_{name.upper()}" for name in Settings.model_fields)
+
+
+def _commands(words, command):
+    yield f"command {words}"
+    for parameter in (each for each in command.params if not getattr(each, "hidden", False)):
+        flags = (*parameter.opts, *parameter.secondary_opts)
+        yield from (f"command {words} {flag}" for flag in flags if flag.startswith("-"))
+    for name, below in getattr(command, "commands", {}).items():
+        yield from _commands(f"{words} {name}", below)
+
+
+def _calls():
+    for name, function in inspect.getmembers(Client, inspect.isfunction):
+        if not name.startswith("_"):
+            yield f"client {name}"
+            parameters = list(inspect.signature(function).parameters.values())[1:]
+            yield from (f"client {name} {each.name}" for each in parameters if each.kind != each.VAR_KEYWORD)
+
+
+def _tools():
+    for name, tool in TOOLS.items():
+        yield from (f"tool {each}" for each in (name, *tool.described.aliases))
+        yield from (f"tool {name} {field}" for field in tool.described.input_schema.get("properties", ()))
+
+
+def _nodes():
+    for name, node_type in BUILT_IN_TYPES.items():
+        yield f"node {name}"
+        yield from (
+            f"node {name} {field.alias or key}" for key, field in node_type.config.model_fields.items()
+        )

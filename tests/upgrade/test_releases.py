@@ -1,0 +1,89 @@
+"""What each release stored still opens, and what it offered still works.
+
+A version that is not yet tagged may still change: `make release` records it again.
+"""
+
+import json
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.api.contract import GATEWAY
+from tests.installation import Installation
+from tests.runs.support import answer
+from tests.upgrade.compatibility import breaking_changes
+from tests.upgrade.names import public_names
+from tests.upgrade.recording import RELEASES, SECRETS, postgres_program
+
+
+@pytest.fixture(scope="module", params=sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def stored(release):
+    return json.loads((release / "stored.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def upgraded(release, installation, tmp_path_factory):
+    """Today's Edgewise on that release's database, which it migrates as it starts. Its Redis is empty."""
+    name = f"release_{release.name.replace('.', '_')}"
+    installation.sql(f"CREATE DATABASE {name}")
+    url = urlsplit(installation.service_settings["EDGEWISE_DATABASE_URL"])._replace(path=name).geturl()
+    postgres_program(
+        "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={release / 'database.sql'}", url
+    )
+    with Installation(tmp_path_factory.mktemp(name), database_url=url, **SECRETS) as running:
+        yield running
+
+
+@pytest.fixture
+def api(upgraded, stored):
+    return upgraded.client(stored["key"])
+
+
+def as_known_to(old, new):
+    """The new reply, without the fields that have been added since."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_known_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_known_to, old, new))
+    return new
+
+
+def test_its_clients_still_work(release):
+    assert breaking_changes(json.loads((release / "openapi.json").read_bytes()), GATEWAY) == []
+
+
+def test_its_settings_commands_functions_tools_and_node_types_are_still_there(release):
+    assert (
+        set((release / "names.txt").read_text(encoding="utf-8").splitlines()) - set(public_names()) == set()
+    )
+
+
+def test_everything_reads_as_it_did(api, stored):
+    for address, reply in stored["replies"].items():
+        assert as_known_to(reply, api.ok("GET", address)) == reply, address
+
+
+def test_a_waiting_run_goes_on_from_its_journal(api, stored):
+    [wait] = api.ok("GET", f"/runs/{stored['ids']['ordering_run_id']}")["waiting"]
+    run = answer(api, wait, wait=True)
+    assert (run["status"], run["path"]) == ("succeeded", ["order", "sign", "done"])
+    assert run["output"] == {"ordered": "a crate of pears", "by": api.ok("GET", "/me")["user"]}
+
+
+def test_work_goes_on(upgraded, api, stored):
+    ids, stranger = stored["ids"], upgraded.client()
+    workflow = f"/workflows/{ids['workflow_id']}"
+    assert stranger.ok("POST", "/login", stored["login"])["csrf_token"]
+    assert stranger.ok("POST", f"/hooks/{ids['token']}", {"age": 40})["status"] == "succeeded"
+    assert api.ok("POST", f"{workflow}/restore", {"version": 1})["version"] == 3
+    assert api.ok("POST", f"{workflow}/check", {"version": 2})["passed"]
+    assert api.ok("POST", f"{workflow}/backtests", {"version": 2})["changed"] == 0
+    assert "suggested_edges" in api.ok("POST", f"{workflow}/reason", {})
+    assert api.ok("POST", "/query", {"query": "What follows the guardian?"})["plan"]
+    [passage] = api.ok("POST", "/knowledge-bases/handbook/search", {"query": "minors"})["results"]
+    assert "guardian" in passage["content"]
