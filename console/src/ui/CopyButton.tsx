@@ -2,14 +2,15 @@ import { Copy } from "lucide-react";
 import { IconButton } from "./Button";
 import { toast } from "./Toasts";
 
-export function CopyButton({ text, label = "Copy" }: { text: string | (() => string); label?: string }) {
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(typeof text === "string" ? text : text());
-      toast.success("Copied");
-    } catch {
-      toast.error("The browser does not allow copying here. Select the text instead.");
-    }
+export async function copyText(text: string): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast.success("Copied");
+  } catch {
+    toast.error("The browser does not allow copying here. Select the text instead.");
   }
-  return <IconButton icon={Copy} size="small" label={label} onClick={copy} />;
+}
+
+export function CopyButton({ text, label = "Copy" }: { text: string | (() => string); label?: string }) {
+  return <IconButton icon={Copy} size="small" label={label} onClick={() => copyText(typeof text === "string" ? text : text())} />;
 }

@@ -1,7 +1,7 @@
 export { Badge, type Tone } from "./Badge";
 export { Button, ButtonLink, IconButton } from "./Button";
 export { classes } from "./classes";
-export { CopyButton } from "./CopyButton";
+export { CopyButton, copyText } from "./CopyButton";
 export { Confirm, Dialog, FormDialog } from "./Dialog";
 export { Checkbox, Field, Input, SearchInput, Select, TextArea } from "./Field";
 export { count, humanize, Time } from "./format";

@@ -1,0 +1,37 @@
+import { useState } from "react";
+import { api, data } from "@/api";
+import type { operations } from "@/api/schema";
+import { Checkbox, FormDialog, Segmented } from "@/ui";
+
+type Format = NonNullable<NonNullable<operations["export_workflow"]["parameters"]["query"]>["format"]>;
+
+const FORMATS: Record<Format, { label: string; suffix: string; about: string }> = {
+  json: { label: "JSON", suffix: "json", about: "Imports as the same workflow on any installation. It names secrets, and has none of their values." },
+  python: { label: "Python", suffix: "py", about: "A module that needs only the standard library, with its sub-workflows." },
+  mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
+};
+
+export function ExportDialog({ id, name, onClose }: { id: string; name: string; onClose: () => void }) {
+  const [format, setFormat] = useState<Format>("json");
+  const [history, setHistory] = useState(false);
+
+  async function download() {
+    const params = { path: { workflow_id: id }, query: { format, history: history && format === "json" } };
+    const file = await data(api.GET("/workflows/{workflow_id}/export", { params, parseAs: "blob" }));
+    const href = URL.createObjectURL(file);
+    Object.assign(document.createElement("a"), { href, download: `${id}.${FORMATS[format].suffix}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+  return (
+    <FormDialog title={`Export ${name}`} action="Download" onSubmit={download} onClose={onClose}>
+      <Segmented
+        label="Format"
+        value={format}
+        onChange={setFormat}
+        options={Object.entries(FORMATS).map(([value, { label }]) => ({ value: value as Format, label }))}
+      />
+      <p className="muted">{FORMATS[format].about}</p>
+      {format === "json" && <Checkbox label="With every earlier version" checked={history} onChange={({ target }) => setHistory(target.checked)} />}
+    </FormDialog>
+  );
+}
