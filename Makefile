@@ -10,17 +10,21 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts release lock
+.PHONY: help install console run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
 
 install: $(INSTALLED) ## Install Edgewise and its tools into .venv
 
+console: install ## Build the web console, unless it is up to date
+	@$(BIN)/python console/build.py
+
 run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
+	@$(BIN)/python console/build.py || echo "Starting without the console."
 	@$(BIN)/edgewise up $(ARGS)
 
-test: install ## Run the tests, on real PostgreSQL and Valkey
+test: console ## Run the tests, on real PostgreSQL and Valkey
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
 test-llm: install ## Try the model nodes and the assistant on the server that EDGEWISE_LLM_BASE_URL and _MODEL name
@@ -32,6 +36,7 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/edgewise contracts contracts/openapi --check
+	$(BIN)/python console/build.py check
 
 bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, and n8n if it is on the PATH (ten minutes)
 	$(BIN)/python benchmarks/speed.py --langgraph $(PEERS)/bin/python $(ARGS)
@@ -51,6 +56,7 @@ bench-search: install ## Measure search at scale, and on the questions in CORPUS
 fmt: install ## Fix format and lint findings
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python console/build.py format
 
 contracts: install ## Write contracts/openapi/ and the node reference from the code
 	$(BIN)/edgewise contracts contracts/openapi

@@ -5,6 +5,7 @@ import typer
 
 from edgewise_cli.commands import (
     assistant,
+    console,
     demo,
     foresight,
     history,
@@ -42,6 +43,7 @@ def main(
 
 
 app.command()(hosting.up)
+app.command()(console.console)
 app.command()(demo.demo)
 app.command("import")(importing.import_files)
 app.command("list")(workflows.list_workflows)

@@ -65,4 +65,6 @@ def takes_upload(path: str) -> bool:
 
 def has_slash_in_id(raw_path: bytes) -> bool:
     """Routes are matched after decoding, so an escaped slash in an id would lead to another route."""
+    if raw_path.startswith(b"/models/"):  # their names have slashes, which generated clients escape
+        return False
     return b"%2f" in b"".join(raw_path.lower().split(b"/")[:3])

@@ -42,6 +42,9 @@ def test_a_generated_key_is_shown_once_and_kept_for_this_installation_alone(tmp_
         own.start()
         assert (key in own.greeting, str(key_file) in own.greeting) == (False, True)
         assert own.command("list").returncode == 0
+        browser, link = own.client(), own.greeting.partition(f"{own.url}/console/#login=")[2].split()[0]
+        browser.ok("POST", "/login", {"link_token": link})
+        assert browser.ok("GET", "/me")["installation_admin"] is True
         with socket.create_server(("127.0.0.1", 0)) as other:
             elsewhere = own.command("list", EDGEWISE_URL=f"http://127.0.0.1:{other.getsockname()[1]}")
         assert "There is no key for" in elsewhere.stderr

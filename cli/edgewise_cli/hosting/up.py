@@ -64,7 +64,8 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
             on_its_own(GATEWAY, with_key) if split else in_one_process(with_key)
         )
         key_notice = await _key_notice(settings, home, gateway, is_key_new=is_key_new)
-        await serve(GATEWAY, served, listener, settings, lambda: _greet(url, key_notice, home))
+        console = await _console_notice(settings.needed("public_url"), gateway, key)
+        await serve(GATEWAY, served, listener, settings, lambda: _greet(url, console, key_notice, home))
 
 
 def _import_apps(names: Iterable[str]) -> None:
@@ -121,8 +122,18 @@ async def _key_notice(settings: Settings, home: Home, gateway: "FastAPI", *, is_
     return "none is kept here; set EDGEWISE_API_KEY to one of this installation's keys"
 
 
-def _greet(url: str, key_notice: str, home: Home) -> None:
+async def _console_notice(url: str, gateway: "FastAPI", key: SecretStr) -> str:
+    from edgewise_gateway.accounts.links import issue_link
+
+    parts, url = gateway.state.parts, url.rstrip("/")
+    if (holder := await parts.authenticator.key_holder(key.get_secret_value())) is None:
+        return f"{url}/console/"
+    link = await issue_link(parts.database, holder.key_id)
+    return f"{url}{link.path}\n        (signs you in once; `{command_name()} console` prints another link)"
+
+
+def _greet(url: str, console: str, key_notice: str, home: Home) -> None:
     command = command_name()
     say("\nEdgewise is ready at ", plain(url, "bold cyan"), style="bold")
-    say(f"  Key   {key_notice}\n  API   {url}/docs\n  Logs  {home.folder / 'logs'}")
+    say(f"  Open  {console}\n  Key   {key_notice}\n  API   {url}/docs\n  Logs  {home.folder / 'logs'}")
     say(f"\nIn another terminal, try:\n  {command} demo\n  {command} --help\n\nCtrl-C stops everything.")

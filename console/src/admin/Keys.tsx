@@ -1,7 +1,20 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data, useIdentity, type Role, type Schemas } from "@/api";
-import { Badge, Button, Confirm, CopyButton, Dialog, Field, FormDialog, humanize, Input, Notice, Select, Time } from "@/ui";
+import {
+  Badge,
+  Button,
+  Confirm,
+  CopyButton,
+  Dialog,
+  Field,
+  FormDialog,
+  humanize,
+  Input,
+  Notice,
+  Select,
+  Time,
+} from "@/ui";
 import { change, keysQuery, usersQuery } from "./queries";
 import { RoleField } from "./Roles";
 import { Section } from "./Section";
@@ -43,7 +56,12 @@ export function Keys() {
         columns={[
           { header: "Name", cell: name },
           { header: "Role", cell: (key) => humanize(key.role) },
-          { header: "Acts as", cell: (key) => users.find(({ id }) => id === key.user_id)?.name ?? <span className="muted">Itself</span>, secondary: true },
+          {
+            header: "Acts as",
+            cell: (key) =>
+              users.find(({ id }) => id === key.user_id)?.name ?? <span className="muted">Itself</span>,
+            secondary: true,
+          },
           { header: "Made", cell: (key) => <Time value={key.created_at} />, secondary: true },
           { header: "Actions", cell: revoke, actions: true },
         ]}
@@ -74,7 +92,8 @@ function KeyDialog({ users, onCreated, onClose }: KeyDialogProps) {
   const [name, setName] = useState("");
   const [role, setRole] = useState<Role>("runner");
   const [userId, setUserId] = useState("");
-  const create = async () => onCreated(await change(data(api.POST("/keys", { body: { name, role, user_id: userId || null } }))));
+  const create = async () =>
+    onCreated(await change(data(api.POST("/keys", { body: { name, role, user_id: userId || null } }))));
   return (
     <FormDialog title="Make key" action="Make" onSubmit={create} onClose={onClose}>
       <Field label="Name" hint="What will use it.">
@@ -107,7 +126,13 @@ function NewKey({ created, onClose }: { created: CreatedKey; onClose: () => void
     <Dialog title={`The key for ${created.name}`} footer={footer} onClose={onClose}>
       <Notice tone="warning">Copy it now. It is not shown again.</Notice>
       <div className="row">
-        <Input className="mono" aria-label="The new key" readOnly value={created.api_key} onFocus={({ target }) => target.select()} />
+        <Input
+          className="mono"
+          aria-label="The new key"
+          readOnly
+          value={created.api_key}
+          onFocus={({ target }) => target.select()}
+        />
         <CopyButton text={created.api_key} label="Copy the key" />
       </div>
     </Dialog>

@@ -6,11 +6,14 @@ import { keysQuery, usersQuery } from "./queries";
 export function Roles() {
   const users = useQuery(usersQuery).data;
   const keys = useQuery(keysQuery).data?.filter((key) => !key.revoked_at);
-  const holding = (role: Role, holders?: { role: Role }[]) => holders?.filter((each) => each.role === role).length;
+  const holding = (role: Role, holders?: { role: Role }[]) =>
+    holders?.filter((each) => each.role === role).length;
   return (
     <>
       <div className="row">
-        <p className="admin-about muted">Each role may do all that those above it may. Give one to a user or a key.</p>
+        <p className="admin-about muted">
+          Each role may do all that those above it may. Give one to a user or a key.
+        </p>
       </div>
       <Table
         label="Roles"

@@ -39,7 +39,13 @@ export function Secrets() {
           </Empty>
         }
       />
-      {edited && <SecretDialog secret={edited === "new" ? undefined : edited} others={secrets.data ?? []} onClose={() => setEdited(undefined)} />}
+      {edited && (
+        <SecretDialog
+          secret={edited === "new" ? undefined : edited}
+          others={secrets.data ?? []}
+          onClose={() => setEdited(undefined)}
+        />
+      )}
       {doomed && (
         <Confirm
           title={`Delete ${doomed.name}?`}
@@ -54,7 +60,15 @@ export function Secrets() {
   );
 }
 
-function SecretDialog({ secret, others, onClose }: { secret?: Secret; others: Secret[]; onClose: () => void }) {
+function SecretDialog({
+  secret,
+  others,
+  onClose,
+}: {
+  secret?: Secret;
+  others: Secret[];
+  onClose: () => void;
+}) {
   const [name, setName] = useState(secret?.name ?? "");
   const [value, setValue] = useState("");
   const replaces = others.some((other) => other.name === name);
@@ -67,12 +81,26 @@ function SecretDialog({ secret, others, onClose }: { secret?: Secret; others: Se
     >
       {!secret && (
         <Field label="Name" hint={replaces ? "There is one with this name." : "Letters, digits, _ . and -"}>
-          <Input required className="mono" pattern="\w[\w.\-]*" autoComplete="off" value={name} onChange={({ target }) => setName(target.value)} />
+          <Input
+            required
+            className="mono"
+            pattern="\w[\w.\-]*"
+            autoComplete="off"
+            value={name}
+            onChange={({ target }) => setName(target.value)}
+          />
         </Field>
       )}
       <Field label="Value">
         {/* A password field would drop the line ends of a private key. */}
-        <TextArea required className="admin-masked mono" autoComplete="off" spellCheck={false} value={value} onChange={({ target }) => setValue(target.value)} />
+        <TextArea
+          required
+          className="admin-masked mono"
+          autoComplete="off"
+          spellCheck={false}
+          value={value}
+          onChange={({ target }) => setValue(target.value)}
+        />
       </Field>
     </FormDialog>
   );

@@ -2,7 +2,18 @@ import { useQuery } from "@tanstack/react-query";
 import { Pencil, Trash2, UsersRound } from "lucide-react";
 import { useState } from "react";
 import { api, useIdentity, type Role, type Schemas } from "@/api";
-import { Badge, Confirm, CopyButton, Empty, Field, FormDialog, humanize, IconButton, Input, Time } from "@/ui";
+import {
+  Badge,
+  Confirm,
+  CopyButton,
+  Empty,
+  Field,
+  FormDialog,
+  humanize,
+  IconButton,
+  Input,
+  Time,
+} from "@/ui";
 import { change, usersQuery } from "./queries";
 import { RoleField } from "./Roles";
 import { Section } from "./Section";
@@ -53,13 +64,17 @@ export function Users() {
         </span>
         <CopyButton text={address} label="Copy the address" />
       </p>
-      {edited && <UserDialog user={edited === "new" ? undefined : edited} onClose={() => setEdited(undefined)} />}
+      {edited && (
+        <UserDialog user={edited === "new" ? undefined : edited} onClose={() => setEdited(undefined)} />
+      )}
       {doomed && (
         <Confirm
           title={`Delete ${doomed.name}?`}
           action="Delete"
           onClose={() => setDoomed(undefined)}
-          onSubmit={() => change(api.DELETE("/users/{user_id}", { params: { path: { user_id: doomed.id } } }))}
+          onSubmit={() =>
+            change(api.DELETE("/users/{user_id}", { params: { path: { user_id: doomed.id } } }))
+          }
         >
           They are signed out, and their keys are revoked. What they made stays.
         </Confirm>
@@ -75,19 +90,43 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
   const save = () =>
     change(
       user
-        ? api.PATCH("/users/{user_id}", { params: { path: { user_id: user.id } }, body: { role, password: password || null } })
+        ? api.PATCH("/users/{user_id}", {
+            params: { path: { user_id: user.id } },
+            body: { role, password: password || null },
+          })
         : api.POST("/users", { body: { name, password, role } }),
     );
   return (
-    <FormDialog title={user ? `Change ${user.name}` : "Add user"} action={user ? "Save" : "Add"} onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title={user ? `Change ${user.name}` : "Add user"}
+      action={user ? "Save" : "Add"}
+      onSubmit={save}
+      onClose={onClose}
+    >
       {!user && (
         <Field label="Name">
-          <Input required autoComplete="off" autoCapitalize="none" value={name} onChange={({ target }) => setName(target.value)} />
+          <Input
+            required
+            autoComplete="off"
+            autoCapitalize="none"
+            value={name}
+            onChange={({ target }) => setName(target.value)}
+          />
         </Field>
       )}
       <RoleField value={role} onChange={setRole} />
-      <Field label={user ? "New password" : "Password"} hint={user ? "Leave it empty to keep theirs. A new one signs them out." : "At least 12 characters."}>
-        <Input type="password" autoComplete="new-password" required={!user} minLength={12} value={password} onChange={({ target }) => setPassword(target.value)} />
+      <Field
+        label={user ? "New password" : "Password"}
+        hint={user ? "Leave it empty to keep theirs. A new one signs them out." : "At least 12 characters."}
+      >
+        <Input
+          type="password"
+          autoComplete="new-password"
+          required={!user}
+          minLength={12}
+          value={password}
+          onChange={({ target }) => setPassword(target.value)}
+        />
       </Field>
     </FormDialog>
   );

@@ -34,7 +34,9 @@ export class ApiError extends Error {
   /** What is wrong with each field below `prefix`, by JSON pointer from there. */
   fieldErrors(prefix = ""): Record<string, string> {
     const below = (this.problem.errors ?? []).flatMap(({ pointer, detail }) =>
-      pointer != null && `${pointer}/`.startsWith(`${prefix}/`) ? [[pointer.slice(prefix.length), detail]] : [],
+      pointer != null && `${pointer}/`.startsWith(`${prefix}/`)
+        ? [[pointer.slice(prefix.length), detail]]
+        : [],
     );
     return Object.fromEntries(below);
   }

@@ -3,6 +3,7 @@ import { createContext, use, useState, type ReactNode } from "react";
 import { createPortal } from "react-dom";
 import { Outlet, useParams } from "react-router";
 import { workflowQuery, type Schemas } from "@/api";
+import { WorkflowMenu } from "@/library/WorkflowMenu";
 import { Badge, Loaded, TabLinks, useTitle } from "@/ui";
 
 type Workflow = Schemas["Workflow"];
@@ -46,6 +47,12 @@ function Framed({ workflow }: { workflow: Workflow }) {
             <Badge tone="success">v{workflow.published_version} published</Badge>
           )}
           {workflow.archived_at && <Badge tone="warning">Archived</Badge>}
+          <WorkflowMenu
+            id={workflow.id}
+            version={workflow.version}
+            details={workflow.canvas}
+            isArchived={!!workflow.archived_at}
+          />
         </div>
         <TabLinks
           label="Workflow"

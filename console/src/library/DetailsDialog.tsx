@@ -19,13 +19,23 @@ export function DetailsDialog({ initial = {}, onSubmit, ...dialog }: DetailsDial
   return (
     <FormDialog {...dialog} onSubmit={() => onSubmit(changed)}>
       <Field label="Name">
-        <Input required defaultValue={initial.name} onChange={({ target }) => change({ name: target.value })} />
+        <Input
+          required
+          defaultValue={initial.name}
+          onChange={({ target }) => change({ name: target.value })}
+        />
       </Field>
       <Field label="Description" hint="Search by meaning reads it.">
-        <TextArea defaultValue={initial.description} onChange={({ target }) => change({ description: target.value })} />
+        <TextArea
+          defaultValue={initial.description}
+          onChange={({ target }) => change({ description: target.value })}
+        />
       </Field>
       <Field label="Tags" hint="With commas between them.">
-        <Input defaultValue={initial.tags?.join(", ")} onChange={({ target }) => change({ tags: tagsIn(target.value) })} />
+        <Input
+          defaultValue={initial.tags?.join(", ")}
+          onChange={({ target }) => change({ tags: tagsIn(target.value) })}
+        />
       </Field>
     </FormDialog>
   );

@@ -6,8 +6,17 @@ import { Checkbox, FormDialog, Segmented } from "@/ui";
 type Format = NonNullable<NonNullable<operations["export_workflow"]["parameters"]["query"]>["format"]>;
 
 const FORMATS: Record<Format, { label: string; suffix: string; about: string }> = {
-  json: { label: "JSON", suffix: "json", about: "Imports as the same workflow on any installation. It names secrets, and has none of their values." },
-  python: { label: "Python", suffix: "py", about: "A module that needs only the standard library, with its sub-workflows." },
+  json: {
+    label: "JSON",
+    suffix: "json",
+    about:
+      "Imports as the same workflow on any installation. It names secrets, and has none of their values.",
+  },
+  python: {
+    label: "Python",
+    suffix: "py",
+    about: "A module that needs only the standard library, with its sub-workflows.",
+  },
   mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
 };
 
@@ -31,7 +40,13 @@ export function ExportDialog({ id, name, onClose }: { id: string; name: string; 
         options={Object.entries(FORMATS).map(([value, { label }]) => ({ value: value as Format, label }))}
       />
       <p className="muted">{FORMATS[format].about}</p>
-      {format === "json" && <Checkbox label="With every earlier version" checked={history} onChange={({ target }) => setHistory(target.checked)} />}
+      {format === "json" && (
+        <Checkbox
+          label="With every earlier version"
+          checked={history}
+          onChange={({ target }) => setHistory(target.checked)}
+        />
+      )}
     </FormDialog>
   );
 }

@@ -15,7 +15,9 @@ export function ImportReport({ uploads, onClose }: { uploads: Upload[]; onClose:
   return (
     <Dialog title="Import" wide footer={footer} onClose={() => isDone && onClose()}>
       <p role="status" className="muted">
-        {isDone ? `Imported ${imported} of ${count(uploads.length, "file")}.` : `Importing ${settled + 1} of ${uploads.length}…`}
+        {isDone
+          ? `Imported ${imported} of ${count(uploads.length, "file")}.`
+          : `Importing ${settled + 1} of ${uploads.length}…`}
       </p>
       <ul className="stack">
         {uploads.map((upload, index) => (
@@ -41,6 +43,7 @@ function Outcome({ file, imported, refusal }: Upload) {
     );
   }
   const { id, canvas, format, losses, diagnostics } = imported;
+  const runs = !losses.some(({ code }) => code === "does_not_run");
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   return (
     <>
@@ -51,8 +54,14 @@ function Outcome({ file, imported, refusal }: Upload) {
             {file.name} · {format} · {count(canvas.nodes?.length ?? 0, "node")}
           </p>
         </div>
-        {errors > 0 && <Badge tone="danger">{count(errors, "error")} to fix</Badge>}
-        <Badge tone={losses.length ? "warning" : "success"}>{losses.length ? count(losses.length, "loss", "losses") : "Nothing lost"}</Badge>
+        {runs ? (
+          errors > 0 && <Badge tone="danger">{count(errors, "error")} to fix</Badge>
+        ) : (
+          <Badge>Does not run</Badge>
+        )}
+        <Badge tone={losses.length ? "warning" : "success"}>
+          {losses.length ? count(losses.length, "loss", "losses") : "Nothing lost"}
+        </Badge>
         <ButtonLink size="small" to={`/workflows/${id}`}>
           Open
         </ButtonLink>
@@ -64,12 +73,16 @@ function Outcome({ file, imported, refusal }: Upload) {
 
 function Losses({ losses, canvas }: { losses: Schemas["Loss"][]; canvas: Schemas["Canvas"] }) {
   const labels = new Map(canvas.nodes?.map((node) => [node.id, node.label]));
+  function nodeOf({ node_id, message }: Schemas["Loss"]) {
+    const name = node_id && (labels.get(node_id) || node_id);
+    return name && !message.startsWith(name) && <span className="strong">{name}: </span>;
+  }
   return (
     <ul className="library-losses" aria-label="What did not carry over">
-      {losses.map(({ node_id, message }, index) => (
+      {losses.map((loss, index) => (
         <li key={index}>
-          {node_id && <span className="strong">{labels.get(node_id) || node_id}: </span>}
-          {message}
+          {nodeOf(loss)}
+          {loss.message}
         </li>
       ))}
     </ul>

@@ -82,7 +82,9 @@ export default function LibraryPage() {
           );
         }}
       </Loaded>
-      {canEdit && !uploads && <DropZone chooser={chooser} onFiles={(files) => importFiles(files, setUploads)} />}
+      {canEdit && !uploads && (
+        <DropZone chooser={chooser} onFiles={(files) => importFiles(files, setUploads)} />
+      )}
       {uploads && <ImportReport uploads={uploads} onClose={() => setUploads(undefined)} />}
       {isCreating && (
         <DetailsDialog
@@ -112,7 +114,8 @@ function NothingYet({ archived }: { archived: boolean }) {
         <Empty icon={Workflow} title="No workflows yet">
           {canEdit ? (
             <>
-              Make one, or drop a workflow file anywhere on this page. For examples, run <code>edgewise demo</code>.
+              Make one, or drop a workflow file anywhere on this page. For examples, run{" "}
+              <code>edgewise demo</code>.
             </>
           ) : (
             "They appear here once an editor has made some."

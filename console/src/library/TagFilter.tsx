@@ -13,7 +13,8 @@ interface TagFilterProps {
 export function TagFilter({ workflows, chosen, onChoose }: TagFilterProps) {
   const [showsAll, setShowsAll] = useState(false);
   const uses = new Map<string, number>(chosen ? [[chosen, 0]] : []);
-  for (const tag of workflows.flatMap((each) => [...new Set(each.tags)])) uses.set(tag, (uses.get(tag) ?? 0) + 1);
+  for (const tag of workflows.flatMap((each) => [...new Set(each.tags)]))
+    uses.set(tag, (uses.get(tag) ?? 0) + 1);
   if (!uses.size) return null;
 
   const shown = [...uses]

@@ -32,7 +32,12 @@ function Card({ workflow }: { workflow: Summary }) {
         <Link to={`/workflows/${id}`} className="library-clamp grow">
           {name || id}
         </Link>
-        <WorkflowMenu id={id} version={version} details={{ name, description, tags }} isArchived={!!workflow.archived_at} />
+        <WorkflowMenu
+          id={id}
+          version={version}
+          details={{ name, description, tags }}
+          isArchived={!!workflow.archived_at}
+        />
       </div>
       {description && <p className="library-clamp muted">{description}</p>}
       {tags.length > 0 && (
@@ -48,7 +53,11 @@ function Card({ workflow }: { workflow: Summary }) {
         <span className="grow">
           v{version} · <Time value={workflow.updated_at} />
         </span>
-        {published ? <Badge tone="success">{published === version ? "Published" : `v${published} published`}</Badge> : "Draft"}
+        {published ? (
+          <Badge tone="success">{published === version ? "Published" : `v${published} published`}</Badge>
+        ) : (
+          "Draft"
+        )}
       </div>
     </li>
   );

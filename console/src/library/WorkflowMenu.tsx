@@ -34,7 +34,9 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
   }
   async function save(changed: Details) {
     // Also after a conflict, so that the next try is based on the latest version.
-    await api.PUT("/workflows/{workflow_id}", { params, body: { ...changed, base_version: version } }).finally(refresh);
+    await api
+      .PUT("/workflows/{workflow_id}", { params, body: { ...changed, base_version: version } })
+      .finally(refresh);
   }
 
   return (
@@ -54,13 +56,24 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
         {canEdit && (
           <>
             <MenuSeparator />
-            <MenuItem icon={isArchived ? ArchiveRestore : Archive} onSelect={() => (isArchived ? unarchive() : archive()).catch(toast.error)}>
+            <MenuItem
+              icon={isArchived ? ArchiveRestore : Archive}
+              onSelect={() => (isArchived ? unarchive() : archive()).catch(toast.error)}
+            >
               {isArchived ? "Unarchive" : "Archive"}
             </MenuItem>
           </>
         )}
       </Menu>
-      {dialog === "details" && <DetailsDialog title="Name and tags" action="Save" initial={details} onSubmit={save} onClose={close} />}
+      {dialog === "details" && (
+        <DetailsDialog
+          title="Name and tags"
+          action="Save"
+          initial={details}
+          onSubmit={save}
+          onClose={close}
+        />
+      )}
       {dialog === "export" && <ExportDialog id={id} name={name} onClose={close} />}
     </>
   );

@@ -21,7 +21,8 @@ export async function importFiles(files: File[], report: (uploads: Upload[]) => 
 
   snapshot();
   for (const upload of uploads) await step(upload, inspect(upload.file));
-  for (const upload of calleesFirst(uploads.filter((each) => each.inspection))) await step(upload, send(upload.file));
+  for (const upload of calleesFirst(uploads.filter((each) => each.inspection)))
+    await step(upload, send(upload.file));
   await refreshLibrary();
 }
 

@@ -7,7 +7,8 @@ export type Summary = Schemas["WorkflowSummary"];
 export function libraryQuery(archived: boolean) {
   return queryOptions({
     queryKey: ["library", "list", archived],
-    queryFn: () => allPages((cursor) => api.GET("/workflows", { params: { query: { archived, cursor, limit: 1000 } } })),
+    queryFn: () =>
+      allPages((cursor) => api.GET("/workflows", { params: { query: { archived, cursor, limit: 1000 } } })),
     select: (workflows) => workflows.toSorted((a, b) => b.updated_at.localeCompare(a.updated_at)),
   });
 }
@@ -15,7 +16,8 @@ export function libraryQuery(archived: boolean) {
 export function meaningQuery(query: string) {
   return queryOptions({
     queryKey: ["library", "search", query],
-    queryFn: ({ signal }) => data(api.POST("/query", { body: { query, search_type: "workflows", top_k: 24 }, signal })),
+    queryFn: ({ signal }) =>
+      data(api.POST("/query", { body: { query, search_type: "workflows", top_k: 24 }, signal })),
     placeholderData: keepPreviousData,
     // What was saved a moment ago turns up once it has been indexed.
     refetchInterval: ({ state }) => state.data?.warnings.some(({ code }) => code === "index_behind") && 2000,

@@ -5,7 +5,14 @@ import script from "swagger-ui-dist/swagger-ui-bundle.js?url";
 declare const SwaggerUIBundle: (options: object) => void;
 
 const show = () =>
-  SwaggerUIBundle({ url: "/openapi.json", dom_id: "#root", deepLinking: true, validatorUrl: null });
+  SwaggerUIBundle({
+    url: "/openapi.json",
+    dom_id: "#root",
+    deepLinking: true,
+    docExpansion: "none",
+    defaultModelsExpandDepth: 0,
+    validatorUrl: null,
+  });
 
 document.head.append(
   Object.assign(document.createElement("link"), { rel: "stylesheet", href: styles }),

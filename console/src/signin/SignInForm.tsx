@@ -7,6 +7,8 @@ import { signIn } from "@/api/session";
 import logo from "@/app/logo.svg";
 import { Button, Field, Input, Notice, Segmented, useTitle } from "@/ui";
 
+const LAST_TENANT = "edgewise.tenant";
+
 export function SignInPage() {
   useTitle("Sign in");
   return (
@@ -25,8 +27,11 @@ export function SignInPage() {
 
 export function SignInForm() {
   const [method, setMethod] = useState<"password" | "key">("password");
-  const tenant = useSearchParams()[0].get("tenant") ?? "";
-  const attempt = useMutation({ mutationFn: signIn });
+  const tenant = useSearchParams()[0].get("tenant") ?? localStorage.getItem(LAST_TENANT) ?? "";
+  const attempt = useMutation({
+    mutationFn: signIn,
+    onSuccess: (_, { name, customer_id }) => name && localStorage.setItem(LAST_TENANT, customer_id ?? ""),
+  });
 
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();

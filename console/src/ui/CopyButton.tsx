@@ -12,5 +12,12 @@ export async function copyText(text: string): Promise<void> {
 }
 
 export function CopyButton({ text, label = "Copy" }: { text: string | (() => string); label?: string }) {
-  return <IconButton icon={Copy} size="small" label={label} onClick={() => copyText(typeof text === "string" ? text : text())} />;
+  return (
+    <IconButton
+      icon={Copy}
+      size="small"
+      label={label}
+      onClick={() => copyText(typeof text === "string" ? text : text())}
+    />
+  );
 }

@@ -22,7 +22,9 @@ export function Dialog({ title, onClose, wide, footer, children }: DialogProps) 
   const titleId = useId();
   useLayoutEffect(() => {
     element?.showModal();
-    element?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea):enabled")?.focus();
+    (
+      element?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea):enabled") ?? element
+    )?.focus();
     return () => element?.close();
   }, [element]);
 
@@ -30,6 +32,7 @@ export function Dialog({ title, onClose, wide, footer, children }: DialogProps) 
     <dialog
       ref={setElement}
       className="dialog"
+      tabIndex={-1}
       data-wide={wide || undefined}
       aria-labelledby={titleId}
       onCancel={(event) => {
@@ -57,6 +60,10 @@ interface FormDialogProps extends Omit<DialogProps, "footer"> {
   onSubmit: () => Promise<unknown>;
 }
 
+function bringIntoView(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 export function FormDialog({ action, danger, onSubmit, children, ...dialog }: FormDialogProps) {
   const formId = useId();
   const submit = useMutation({ mutationFn: onSubmit });
@@ -80,7 +87,11 @@ export function FormDialog({ action, danger, onSubmit, children, ...dialog }: Fo
         }}
       >
         {children}
-        {submit.error && <Notice tone="danger">{messageOf(submit.error)}</Notice>}
+        {submit.error && (
+          <div ref={bringIntoView}>
+            <Notice tone="danger">{messageOf(submit.error)}</Notice>
+          </div>
+        )}
       </form>
     </Dialog>
   );

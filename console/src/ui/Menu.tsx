@@ -1,6 +1,6 @@
 import { Check, type LucideIcon } from "lucide-react";
 import { DropdownMenu, Popover as Floating } from "radix-ui";
-import { use, type ReactElement, type ReactNode } from "react";
+import { createContext, use, useRef, type ReactElement, type ReactNode } from "react";
 import { DialogElement } from "./Dialog";
 
 interface FloatingProps {
@@ -12,14 +12,22 @@ interface FloatingProps {
 
 const PLACEMENT = { sideOffset: 4, collisionPadding: 8 };
 
+const Choose = createContext<(action: () => void) => void>(() => undefined);
+
 export function Menu({ trigger, align = "end", children }: FloatingProps) {
+  // An item acts once the focus is back on the trigger, so that a dialog which it opens returns it there.
+  const chosen = useRef<() => void>(undefined);
+  function act() {
+    if (chosen.current) queueMicrotask(chosen.current);
+    chosen.current = undefined;
+  }
   return (
     // A modal menu would add a <style> element, which the content security policy forbids.
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>{trigger}</DropdownMenu.Trigger>
       <DropdownMenu.Portal container={use(DialogElement)}>
-        <DropdownMenu.Content className="floating menu" align={align} {...PLACEMENT}>
-          {children}
+        <DropdownMenu.Content className="floating menu" align={align} onCloseAutoFocus={act} {...PLACEMENT}>
+          <Choose value={(action) => (chosen.current = action)}>{children}</Choose>
         </DropdownMenu.Content>
       </DropdownMenu.Portal>
     </DropdownMenu.Root>
@@ -34,9 +42,15 @@ interface MenuItemProps {
   children: ReactNode;
 }
 
-export function MenuItem({ icon: Icon, danger, children, ...rest }: MenuItemProps) {
+export function MenuItem({ icon: Icon, danger, onSelect, children, ...rest }: MenuItemProps) {
+  const choose = use(Choose);
   return (
-    <DropdownMenu.Item className="menu-item" data-danger={danger || undefined} {...rest}>
+    <DropdownMenu.Item
+      className="menu-item"
+      data-danger={danger || undefined}
+      onSelect={() => choose(onSelect)}
+      {...rest}
+    >
       {Icon && <Icon />}
       {children}
     </DropdownMenu.Item>

@@ -6,11 +6,12 @@ from uuid import UUID
 from fastapi import Request, Response
 from sqlmodel import col, delete, select
 
-from edgewise.models.accounts import Identity, Login, LoginLink, LoginRequest, User
+from edgewise.models.accounts import Identity, Login, LoginRequest, User
 from edgewise_gateway.accounts.authentication import LOGIN_COOKIE
 from edgewise_gateway.accounts.credentials import csrf_token, digest, new_token, password_matches
+from edgewise_gateway.accounts.links import spend_link
 from edgewise_gateway.parts import Gateway, Parts
-from edgewise_gateway.tables import KeyRow, LoginLinkRow, LoginRow, TenantRow, UserRow
+from edgewise_gateway.tables import LoginRow, TenantRow, UserRow
 from edgewise_platform.refusals import Forbidden, TooFast, Unauthenticated
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
@@ -18,7 +19,6 @@ from edgewise_platform.web.routing import router
 routes = router("accounts")
 
 _LOGIN_LASTS = timedelta(hours=12)
-_LINK_LASTS = timedelta(minutes=15)
 
 
 @routes.post("/login")
@@ -28,7 +28,7 @@ async def log_in(body: LoginRequest, request: Request, response: Response, gatew
         raise Forbidden("forbidden", "A page of another site cannot sign a browser in.")
     user, key_id = None, None
     if body.link_token is not None:
-        key_id = await _spend_link(body.link_token, gateway)
+        key_id = await spend_link(gateway.database, body.link_token)
     elif body.api_key is not None:
         key_id = await _check_key(body.api_key, request, gateway)
     else:
@@ -79,35 +79,6 @@ async def _check_key(key: str, request: Request, gateway: Parts) -> UUID:
         raise Unauthenticated("invalid_login", "The key is wrong or revoked.")
     gateway.login_attempts.refund(address)
     return holder.key_id
-
-
-async def _spend_link(token: str, gateway: Parts) -> UUID:
-    spend = delete(LoginLinkRow).where(
-        col(LoginLinkRow.digest) == digest(token),
-        col(LoginLinkRow.expires_at) > datetime.now(UTC),
-        col(LoginLinkRow.key_id).in_(select(KeyRow.id).filter_by(revoked_at=None)),
-    )
-    async with gateway.database.transaction() as transaction:
-        spent = await (await transaction.connection()).execute(spend.returning(col(LoginLinkRow.key_id)))
-    if key_id := spent.scalar():
-        return key_id
-    raise Unauthenticated(
-        "invalid_login", "This link was used or has expired. `edgewise console` makes another."
-    )
-
-
-@routes.post("/login/links", status_code=201)
-async def create_login_link(caller: Viewer, request: Request, gateway: Gateway) -> LoginLink:
-    """A link that signs a browser in as the calling key. It works once, within 15 minutes."""
-    if caller.key_id is None or "authorization" not in request.headers:  # or a login could prolong itself
-        raise Forbidden("forbidden", "A link is made with a key, and not with a login cookie.")
-    token, now = new_token(), datetime.now(UTC)
-    async with gateway.database.transaction() as transaction:
-        await transaction.exec(delete(LoginLinkRow).where(col(LoginLinkRow.expires_at) < now))
-        transaction.add(
-            LoginLinkRow(key_id=caller.key_id, digest=digest(token), expires_at=now + _LINK_LASTS)
-        )
-    return LoginLink(path=f"/console/#login={token}", link_token=token, expires_at=now + _LINK_LASTS)
 
 
 @routes.post("/logout", status_code=204)

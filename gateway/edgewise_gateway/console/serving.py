@@ -14,7 +14,7 @@ from edgewise_platform.refusals import NotFound
 BUILT = Path(__file__).with_name("built")
 
 _PREFIX = "/console/"
-_FILE = re.compile(r"assets/[\w-][\w.-]{0,200}|licenses\.txt", re.ASCII)
+_FILE = re.compile(r"(assets|licenses)/[\w-][\w.-]{0,200}", re.ASCII)
 _MEDIA_TYPES = {  # the system's own table is wrong about scripts on some machines
     ".css": "text/css",
     ".html": "text/html",
@@ -53,14 +53,13 @@ async def page_for(request: Request, built: Path = BUILT) -> Response:
     if path in {"/", "/console"}:
         return RedirectResponse(_PREFIX + (f"?{request.url.query}" if request.url.query else ""))
     name = path.removeprefix(_PREFIX)
-    is_asset = name.startswith("assets/")
-    if not _FILE.fullmatch(name):
-        # Any other address is a view, which the console's own router finds.
-        name = "" if is_asset else "reference.html" if path == "/docs" else "index.html"
-    file = built / name
-    if not file.is_file():
-        if is_asset:
+    if name.startswith(("assets/", "licenses/")):
+        if not (_FILE.fullmatch(name) and (built / name).is_file()):
             raise NotFound("route_not_found", "The console has no such file. Load its page again.")
+    else:  # any other address is a view, which the console's own router finds
+        name = "reference.html" if path == "/docs" else "index.html"
+    file, is_asset = built / name, name.startswith("assets/")
+    if not file.is_file():
         return HTMLResponse(_NOT_BUILT, 503, _GUARDS | {"Cache-Control": "no-store"})
 
     compressed = file.suffix != ".woff2" and "gzip" in request.headers.get("accept-encoding", "")

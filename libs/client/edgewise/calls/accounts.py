@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterator
 from uuid import UUID
 
-from edgewise.models.accounts import CreatedKey, CreatedTenant, Identity, Key, Role, User
+from edgewise.models.accounts import CreatedKey, CreatedTenant, Identity, Key, LoginLink, Role, User
 from edgewise.models.common import Page
 from edgewise.transport import Transport, given, route
 
@@ -9,6 +9,9 @@ from edgewise.transport import Transport, given, route
 class AccountCalls(Transport):
     async def get_identity(self) -> Identity:
         return await self.call(Identity, "GET", "/me")
+
+    async def create_login_link(self) -> LoginLink:
+        return await self.call(LoginLink, "POST", "/login/links")
 
     async def create_tenant(self, name: str) -> CreatedTenant:
         return await self.call(CreatedTenant, "POST", "/tenants", {"name": name})
