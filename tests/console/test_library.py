@@ -27,7 +27,7 @@ def choose(page, workflow, item):
 def test_workflows_are_found_by_name_by_meaning_and_by_tag(page, api):
     for name in ("code-review", "expense-approval", "fever-triage"):
         api.ok("POST", "/imports", (ROOT / f"examples/{name}.yaml").read_bytes())
-    api.ok("POST", api.create(loan() | {"name": MARKUP, "tags": ["odd one"]}) + "/publish", {})
+    api.ok("POST", api.create(loan() | {"name": MARKUP, "tags": ["odd one"]}) + "/publish", {"version": 1})
     api.await_index()
     page.goto("")
     expect(names(page)).to_have_count(4)

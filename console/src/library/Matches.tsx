@@ -34,7 +34,7 @@ export function Matches({ text, workflows, byMeaning }: MatchesProps) {
           {messageOf(search.error)}
         </Notice>
       )}
-      {answer?.warnings.map((warning) => (
+      {answer?.warnings?.map((warning) => (
         <Notice key={warning.message}>{warning.message}</Notice>
       ))}
       {named.length > 0 && <WorkflowGrid label="Workflows" workflows={named} />}

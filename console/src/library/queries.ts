@@ -20,7 +20,7 @@ export function meaningQuery(query: string) {
       data(api.POST("/query", { body: { query, search_type: "workflows", top_k: 24 }, signal })),
     placeholderData: keepPreviousData,
     // What was saved a moment ago turns up once it has been indexed.
-    refetchInterval: ({ state }) => state.data?.warnings.some(({ code }) => code === "index_behind") && 2000,
+    refetchInterval: ({ state }) => state.data?.warnings?.some(({ code }) => code === "index_behind") && 2000,
   });
 }
 
