@@ -1,4 +1,4 @@
-"""The one way in which services read authoring's workflows. Versions never change, so they are cached."""
+"""How services read authoring's workflows. Versions never change, so they are cached."""
 
 import asyncio
 from dataclasses import dataclass, replace

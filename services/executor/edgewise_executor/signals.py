@@ -16,7 +16,7 @@ POLL_SECONDS = 1.0
 
 _STREAM = "edgewise:runs"
 _STREAM_LENGTH = 10_000
-_GATHER_SECONDS = 0.01
+_GATHER_SECONDS = 0.025
 
 
 class Topic(StrEnum):

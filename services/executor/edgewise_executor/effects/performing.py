@@ -35,7 +35,7 @@ from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler,
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.metrics import EFFECT_SECONDS
 from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.secrets.redaction import Redactor
+from edgewise_executor.secrets.redaction import NO_SECRETS
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
 from edgewise_executor.watching.tokens import Tokens
 from edgewise_platform.database import is_sure_outage, outlasting_outages
@@ -167,7 +167,7 @@ class _Ledger:
     """Records the parts of one attempt, each with what was consumed since the last."""
 
     def __init__(self, attempt: Attempt) -> None:
-        self.redactor = Redactor(())
+        self.redactor = NO_SECRETS
         self.usage: Usage = {}
         self._attempt = attempt
         self._recorded: Usage = {}

@@ -90,3 +90,6 @@ class Redactor:
             if len(text) - found.start() < _LONGEST_ESCAPE * len(secret)
         ]
         return text[: min(starts)] + REDACTED if starts else text
+
+
+NO_SECRETS = Redactor(())

@@ -5,7 +5,7 @@ from sqlmodel import col, select
 
 from edgewise_core.expressions import SecretHandle
 from edgewise_core.values import Json, JsonObject, NodeFailure
-from edgewise_executor.secrets.redaction import Redactor
+from edgewise_executor.secrets.redaction import NO_SECRETS, Redactor
 from edgewise_executor.secrets.tables import SecretRow
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, searchable
@@ -38,7 +38,7 @@ class SecretStore:
     async def open(self, tenant_id: UUID, inputs: JsonObject) -> tuple[JsonObject, Redactor]:
         """Raises NodeFailure."""
         if not (names := set(_names_in(inputs))):
-            return inputs, Redactor(())
+            return inputs, NO_SECRETS
         query = select(SecretRow).where(
             SecretRow.tenant_id == tenant_id, col(SecretRow.name).in_(list(map(searchable, names)))
         )
