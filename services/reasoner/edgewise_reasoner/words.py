@@ -4,6 +4,7 @@ import re
 import zlib
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zß-ÿ]+|\d+|[\u3040-\u9fff]|[^\W\d_A-Za-z\u3040-\u9fff]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _LINK = re.compile(r"https?://\S+")
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[\uff0c\u3002\uff1b\uff01\n]|\b(?:and|then)\b")
 _STEM = 5
@@ -15,6 +16,15 @@ _SHORTEST_CLAUSE = 4
 def stems(text: str) -> list[str]:
     """`CloneRepos 2` gives clone, repos and 2. In Chinese and Japanese each character is a word."""
     return [word.lower()[:_STEM] for word in _WORD.findall(_LINK.sub("URL", text[:_LONGEST_TEXT]))]
+
+
+def fragments(label: str) -> list[str]:
+    """Runs of three letters, or of two in scripts other than ASCII. They match however a name is split up."""
+    found: list[str] = []
+    for word in _LETTERS.findall(label.casefold()):
+        size = 3 if word.isascii() else 2
+        found += (word[at : at + size] for at in range(max(len(word) - size, 0) + 1))
+    return found
 
 
 def clauses(goal: str) -> list[str]:

@@ -57,6 +57,13 @@ def bag(documents: Sequence[Sequence[str]]) -> Array:
     return matrix
 
 
+def overlap(documents: Sequence[Sequence[str]]) -> Array:
+    """Cosines, with each word weighed by its rarity among these documents."""
+    words = bag(documents)
+    weighed = unit_rows(words * np.log((len(documents) + 1) / words.sum(0)))
+    return floats(weighed @ weighed.T)
+
+
 def closure(edges: Array) -> Array:
     """Whether a route of one edge or more leads from the row to the column."""
     routes = floats(edges > 0)

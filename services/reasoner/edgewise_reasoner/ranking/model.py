@@ -12,8 +12,9 @@ from edgewise_reasoner.ranking.memory import Memory
 from edgewise_reasoner.ranking.network import Weights, predict
 from edgewise_reasoner.ranking.questions import Question
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when a feature or the stored form changes. Every tenant's model is then learnt again."""
+_PANEL_BYTES = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,5 @@ class Model:
     @property
     def size(self) -> int:
         """In bytes, nearly."""
-        return sum(getattr(self.memory, field.name).nbytes for field in fields(Memory)) + 500_000 * len(
-            self.panels
-        )
+        remembered: int = sum(getattr(self.memory, field.name).nbytes for field in fields(Memory))
+        return remembered + _PANEL_BYTES * len(self.panels)

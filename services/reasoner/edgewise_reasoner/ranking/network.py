@@ -4,7 +4,6 @@ For such a model, the gradient of the log likelihood at each score is the chance
 needs to be differentiated through the propagation.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -22,6 +21,7 @@ _INPUTS = ("pairs", *GROUPINGS)
 _USUAL_DEGREES = {"nodes": (-1, 1, 0, 0), "slots": (-1, 2, 0, 0), "gaps": (0, 0, -2, -2)}
 _WIDEST_DEVIATION = 6
 _ROUNDS = 6
+_STOCKED_MASKS = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Regimen:
     hidden_dropout: float = 0.2
     rate: float = 0.006
     fewest_steps: int = 200
-    most_steps: int = 1200
+    most_steps: int = 800
 
 
 def predict(networks: Sequence[Weights], question: Question) -> Array:
@@ -51,7 +51,7 @@ def fit(questions: Sequence[Question], regimen: Regimen, random: np.random.Gener
     """By Adam, with weight decay and a rate that falls to zero."""
     scales = _scales(Question.joined([questions[at] for at in random.permutation(len(questions))[:500]]))
     questions = [_scaled(scales, question) for question in questions]
-    weights = _initial(questions[0], regimen, random)
+    weights, dropout = _initial(questions[0], regimen, random), _Dropout(questions[0], regimen, random)
     means, squares = ({name: values * 0 for name, values in weights.items()} for _ in range(2))
     steps = min(
         max(regimen.epochs * len(questions) // regimen.batch, regimen.fewest_steps), regimen.most_steps
@@ -59,7 +59,7 @@ def fit(questions: Sequence[Question], regimen: Regimen, random: np.random.Gener
     for step in range(1, steps + 1):
         batch = Question.joined([questions[at] for at in random.integers(len(questions), size=regimen.batch)])
         rate = regimen.rate * (1 - step / steps)
-        for name, gradient in gradients(weights, batch, regimen, random).items():
+        for name, gradient in _gradients(weights, batch, regimen, dropout).items():
             means[name] += 0.1 * (gradient - means[name])
             squares[name] += 0.01 * (gradient * gradient - squares[name])
             decay = 0 if name.endswith("bias") else regimen.decay * weights[name]
@@ -67,18 +67,26 @@ def fit(questions: Sequence[Question], regimen: Regimen, random: np.random.Gener
     return weights | scales
 
 
-def gradients(weights: Weights, batch: Question, regimen: Regimen, random: np.random.Generator) -> Weights:
-    def kept(shape: tuple[int, ...], dropout: float) -> Array:
-        draws = np.frombuffer(random.bytes(math.prod(shape)), np.uint8).reshape(
-            shape
-        )  # far quicker than floats
-        return floats(draws >= round(256 * dropout)) / (1 - dropout)
+class _Dropout:
+    """Picks its masks from a stock, which is far quicker than drawing each."""
 
+    def __init__(self, example: Question, regimen: Regimen, random: np.random.Generator) -> None:
+        layers = {name: (getattr(example, name).shape[1], regimen.input_dropout) for name in _INPUTS}
+        layers["hidden"] = regimen.hidden, regimen.hidden_dropout
+        self._random = random
+        self._stock = {
+            name: floats(random.random((_STOCKED_MASKS, width)) >= rate) / (1 - rate)
+            for name, (width, rate) in layers.items()
+        }
+
+    def mask(self, layer: str, rows: int) -> Array:
+        return self._stock[layer].take(self._random.integers(_STOCKED_MASKS, size=rows), 0)
+
+
+def _gradients(weights: Weights, batch: Question, regimen: Regimen, dropout: _Dropout) -> Weights:
     inputs = {name: getattr(batch, name) for name in _INPUTS}
-    batch = replace(
-        batch, **{name: rows * kept(rows.shape, regimen.input_dropout) for name, rows in inputs.items()}
-    )
-    mask = kept((len(batch.pairs), regimen.hidden), regimen.hidden_dropout)
+    batch = replace(batch, **{name: rows * dropout.mask(name, len(rows)) for name, rows in inputs.items()})
+    mask = dropout.mask("hidden", len(batch.pairs))
     scores, hidden = _forward(weights, batch, mask)
     believed = chances(scores, batch, regimen.rounds) if regimen.rounds else _contest(scores.edges, batch)
     edge = floats(believed.edges - batch.truth)

@@ -9,6 +9,7 @@ import numpy as np
 from edgewise_reasoner.ranking.arrays import Array, Features, floats
 from edgewise_reasoner.ranking.features.canvas import hint_features, label_features, port_features
 from edgewise_reasoner.ranking.features.goal import goal_features
+from edgewise_reasoner.ranking.features.mentions import mention_features
 from edgewise_reasoner.ranking.features.precedent import Precedent
 from edgewise_reasoner.ranking.features.shape import Shape
 
@@ -17,6 +18,7 @@ _CONTESTED = (
     "label",
     "text",
     "handover",
+    "mentioned",
     "lift type type",
     "lift words words",
     "lift sense sense",
@@ -73,8 +75,9 @@ class Evidence:
 
     def __init__(self, precedent: Precedent) -> None:
         self._sketch = sketch = precedent.sketch
+        known = precedent.features() | goal_features(precedent)
         self.features = known = (
-            precedent.features() | port_features(sketch) | label_features(sketch) | goal_features(precedent)
+            known | port_features(sketch) | label_features(sketch) | mention_features(sketch)
         )
         fitting = sketch.allowed & (known.pairs["fit"] > 0)
         for name in _CONTESTED:

@@ -43,7 +43,7 @@ class Texts:
     outputs: list[list[str]]
     goal: list[str]
     hashed: Array
-    """The words of each node's label, type and description as a unit vector."""
+    """The words of each node's label, type, description and ports as a unit vector."""
     vectors: Array
     clause_vectors: Array
 

@@ -19,6 +19,7 @@ from edgewise_reasoner.words import clauses, code, stems
 Embed: TypeAlias = Callable[[Sequence[str]], Array]
 
 _HASHED_WORDS = 256
+_PORTS_WEIGHT = 0.6
 _LONGEST_EMBEDDED = 160
 _LONGEST_TITLE = 80
 _LEADING_WORDS = 8
@@ -128,23 +129,37 @@ def _slots(ports: list[list[tuple[str, Port]]], inputs: Inputs) -> Slots:
     return Slots(table[:, 0], table[:, 1], floats(table[:, 2:]), of_pair)
 
 
+def _hashed(documents: Sequence[set[str]]) -> Array:
+    """Unit vectors. Each word has a sign, so that collisions tend to cancel out."""
+    vectors = np.zeros((len(documents), _HASHED_WORDS), np.float32)
+    for row, words in enumerate(documents):
+        for number in map(code, words):
+            vectors[row, number % _HASHED_WORDS] += 1 if number >> 20 & 1 else -1
+    return unit_rows(vectors)
+
+
 def _texts(steps: Sequence[TypedNode], goal: str, embed: Embed) -> Texts:
     labels = [stems(_label(step)[:_LONGEST_EMBEDDED]) for step in steps]
     descriptions = [stems((step.node.description or step.config.summary())[:300]) for step in steps]
-    hashed = np.zeros((len(steps), _HASHED_WORDS), np.float32)
-    for row, (step, label, description) in enumerate(zip(steps, labels, descriptions, strict=True)):
-        kind = stems(step.node.type.rpartition(".")[2])
-        for number in map(code, {*label, f"^{label[:1]}", *kind, *description[:_LEADING_WORDS]}):
-            hashed[row, number % _HASHED_WORDS] += 1 if number >> 20 & 1 else -1
+    inputs = [stems(" ".join(step.ports.inputs)) for step in steps]
+    outputs = [stems(" ".join(step.ports.outputs)) for step in steps]
+    own_words = [
+        {*label, f"^{label[:1]}", *stems(step.node.type.rpartition(".")[2]), *description[:_LEADING_WORDS]}
+        for step, label, description in zip(steps, labels, descriptions, strict=True)
+    ]
+    port_words = [
+        {*(f"<{word}" for word in takes[:_LEADING_WORDS]), *(f">{word}" for word in gives[:_LEADING_WORDS])}
+        for takes, gives in zip(inputs, outputs, strict=True)
+    ]
     vectors = embed([*map(embedded_text, steps), *clauses(goal)])
     return Texts(
         titles=[step.title[:_LONGEST_TITLE] for step in steps],
         labels=labels,
         descriptions=descriptions,
-        inputs=[stems(" ".join(step.ports.inputs)) for step in steps],
-        outputs=[stems(" ".join(step.ports.outputs)) for step in steps],
+        inputs=inputs,
+        outputs=outputs,
         goal=stems(goal),
-        hashed=unit_rows(hashed),
+        hashed=unit_rows(_hashed(own_words) + _PORTS_WEIGHT * _hashed(port_words)),
         vectors=vectors[: len(steps)],
         clause_vectors=vectors[len(steps) :],
     )

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from edgewise_reasoner.ranking.arrays import Array, Features, bag, best_over, floats, same, shares, unit_rows
+from edgewise_reasoner.ranking.arrays import Array, Features, bag, best_over, floats, overlap, same, shares
 from edgewise_reasoner.ranking.sketch import Sketch
 
 _TRAILING_NUMBER = re.compile(r"(\d{1,3})\D{0,2}$")
@@ -48,20 +48,13 @@ def label_features(sketch: Sketch) -> Features:
     rare = labels * np.interp(labels.sum(0), [1, 2, 3, 4], [0, 1, 0.4, 0])
     pairs = {
         "sense": texts.vectors @ texts.vectors.T * others,
-        "label": _overlap(texts.labels) * others,
-        "text": _overlap(whole) * others,
-        "handover": _overlap(gives + takes)[:size, size:] * others,
+        "label": overlap(texts.labels) * others,
+        "text": overlap(whole) * others,
+        "handover": overlap(gives + takes)[:size, size:] * others,
         "rare words": np.minimum(rare @ rare.T, 2) * others,
     }
     pairs["alike"] = pairs["sense"] + pairs["label"]
     return Features(pairs) | _among_peers(sketch, pairs) | _numbering(sketch)
-
-
-def _overlap(documents: list[list[str]]) -> Array:
-    """Cosines, with each word weighed by its rarity on this canvas."""
-    words = bag(documents)
-    weighed = unit_rows(words * np.log((len(documents) + 1) / words.sum(0)))
-    return floats(weighed @ weighed.T)
 
 
 def _among_peers(sketch: Sketch, similar: dict[str, Array]) -> Features:

@@ -13,6 +13,7 @@ from edgewise_reasoner.ranking.memory import ROLES, Memory
 from edgewise_reasoner.ranking.sketch import Sketch
 
 _COMPARED = (("type", "type"), ("sense", "sense"), ("words", "words"), ("type", "words"), ("words", "type"))
+_BATCH = 1024
 
 
 class Precedent:
@@ -38,13 +39,13 @@ class Precedent:
     @cached_property
     def type_record(self) -> tuple[Array, Array]:
         """For each pair's types: in how many workflows an edge joined them, and how many had both."""
-        memory, (sources, targets) = self.memory, self.memory.edges
+        memory = self.memory
         present = memory.per_workflow(self.same_type)
         # Where several nodes of a type could have been joined, each edge is shared among them.
-        portions = self.same_type / np.maximum(present, 1)[memory.workflows]
+        portions = self.same_type / np.maximum(present, 1).take(memory.workflows, 0)
         had = floats(present > 0)
         alone = floats(present == 1).sum(0) * same(self.sketch.types, self.sketch.types)
-        return portions[sources].T @ portions[targets], had.T @ had - alone
+        return _over_pairs(memory.edges, portions, portions), had.T @ had - alone
 
     def closest_edge(self, source: int, target: int) -> tuple[int, float]:
         """The remembered edge that is most like this one, and how much, from 0 to 1."""
@@ -69,7 +70,7 @@ class Precedent:
             elif first == "words":
                 pairs["skip"] = _lift(self._count(memory.skips, first, first), by_chance)
                 pairs["sibling"] = _lift(self._count(memory.siblings, first, first), by_chance)
-        pairs["twin"] = np.log(self._twins[memory.edges[0]].T @ self._twins[memory.edges[1]] + 1e-6)
+        pairs["twin"] = np.log(_over_pairs(memory.edges, self._twins, self._twins) + 1e-6)
         nodes = self._habits()
         pairs["deeper"] = nodes["text depth"][None] - nodes["text depth"][:, None]
         return Features(pairs, nodes)
@@ -82,7 +83,7 @@ class Precedent:
         return np.log(shares(like.T @ memory.slot_degrees + 0.1))
 
     def _count(self, pairs: Array, first: str, second: str) -> Array:
-        return floats(self._like[first][pairs[0]].T @ self._like[second][pairs[1]])
+        return _over_pairs(pairs, self._like[first], self._like[second])
 
     def _by_chance(self, first: str, second: str) -> Array:
         """How many such edges there would be if each node had one, to any node of its workflow."""
@@ -102,6 +103,15 @@ class Precedent:
         habits["spare edges"] = np.full(size, (habits["text children"] - habits["text parents"]).mean())
         habits["leaves"] = np.full(size, habits["text leaf"].sum())
         return habits
+
+
+def _over_pairs(pairs: Array, first: Array, second: Array) -> Array:
+    """For each pair on the canvas, how many remembered pairs are like it. Batches stay in the CPU cache."""
+    total = np.zeros((first.shape[1], second.shape[1]), np.float32)
+    for at in range(0, pairs.shape[1], _BATCH):
+        sources, targets = pairs[:, at : at + _BATCH]
+        total += first.take(sources, 0).T @ second.take(targets, 0)
+    return total
 
 
 def _lift(seen: Array, by_chance: Array) -> Array:
