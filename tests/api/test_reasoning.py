@@ -115,6 +115,14 @@ def test_with_no_history_the_goal_gives_the_order(api, first):
     assert confidences(reply).keys() == {("download", first), tuple(steps)}
 
 
+def test_with_no_history_a_dropped_node_follows_the_end_of_the_part_that_is_fed(api):
+    text, ids = {"text": "text"}, [f"n{number:02}" for number in range(40)]
+    nodes = [external(node_id, text if node_id != "n00" else {}, text) for node_id in ids]
+    ranked = reason(api, nodes, chain(*ids[:30]) + chain(*ids[31:]), node_id="n30")["suggested_edges"]
+    assert next(edge["source"] for edge in ranked if edge["target"] == "n30") == "n29"
+    assert next(edge["target"] for edge in ranked if edge["source"] == "n30") == "n31"
+
+
 @pytest.mark.parametrize(
     ("source", "target", "kind", "blocks_run", "marks"),
     [

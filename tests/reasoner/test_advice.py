@@ -1,13 +1,21 @@
 import json
 import threading
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.flow import Flow
 from edgewise_platform.settings import Settings
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.advice.prompt import Prompt
-from tests.canvases import ANALYZE, SCAN, clone, links, loan
+from edgewise_reasoner.learning.verdicts import Verdicts
+from edgewise_reasoner.suggestions.candidates import Candidates
+from edgewise_reasoner.suggestions.choice import completion
+from edgewise_reasoner.suggestions.weighing import Pool
+from tests.canvases import ANALYZE, SCAN, canvas, clone, links, loan
 from tests.model_server import Says, fails
 from tests.reasoner.support import confidences, external, reason
 
@@ -105,6 +113,32 @@ async def test_a_slow_model_is_given_up_on(model):
     finally:
         never.set()
         await adviser.aclose()
+
+
+def test_the_model_is_told_what_history_and_feedback_say(model, model_api):
+    workflow = model_api.create(canvas([clone(), SCAN]))
+    model_api.ok("POST", f"{workflow}/feedback", {"accepted": [{"source": "clone", "target": "scan"}]})
+    model_api.ok("POST", "/reason/learn")
+    model.will(edges())
+    reason(model_api, [clone(), SCAN])
+    told = next(found["history"] for found in shown(model)["candidates"] if found["source"] == "clone")
+    assert "Saved workflows join 100% of such pairs" in told
+    assert told.endswith("Feedback on this edge: 1 accepted, 0 rejected.")
+
+
+def test_where_the_model_names_no_way_in_a_trained_rankers_stands():
+    nodes = [external(name, {"text": "text"}, {"text": "text"}) for name in "abcd"]
+    drawn = Canvas.model_validate(canvas(nodes, []))
+    likely = {("a", "b"): 0.9, ("b", "c"): 0.9, ("c", "d"): 0.9}
+    trained = SimpleNamespace(
+        threshold=0.3,
+        likely_links=likely.keys,
+        chance=lambda link, _: likely.get(link, 0.01),
+        can_overrule=lambda _: True,
+    )
+    pool = Pool(Candidates(Flow(drawn, Catalog()), ""), trained, Verdicts(drawn))
+    chosen = completion(pool, pool.candidates_for(("a", "c"))[:1])
+    assert {candidate.link for candidate in chosen} == {("a", "c"), ("a", "b"), ("c", "d")}
 
 
 def test_labels_stay_data_and_settings_stay_out(model, model_api):

@@ -121,6 +121,18 @@ def test_a_short_history_counts_until_it_is_archived(api):
     assert reason(api, nodes) == reason(api, nodes, use_history=False)
 
 
+def test_a_version_that_keeps_failing_is_not_learnt_from(api):
+    def learnt_after(*incomes):
+        for income in incomes:
+            api.run(workflow, {"income": income, "debt": 1})
+        return api.ok("POST", "/reason/learn")["workflows"]
+
+    workflow = api.create(loan())
+    assert [learnt_after(0, 0), learnt_after(0), learnt_after(1), learnt_after(0, 0, 0)] == [1, 0, 1, 0]
+    api.ok("PUT", workflow, loan(0.5))
+    assert learnt_after() == 1
+
+
 def test_feedback_counts_at_once_and_for_its_tenant_alone(api, installation):
     nodes, edge = [clone(), ANALYZE, SCAN], {"source": "clone", "target": "scan"}
     workflow = api.create(canvas(nodes, []))

@@ -15,7 +15,7 @@ from edgewise_reasoner.suggestions.weighing import Pool
 INSTRUCTIONS = """\
 You connect the steps of a workflow. The user's message is a JSON document: the workflow's goal, its nodes
 with their input and output types, the edges that exist, and candidate edges with the chance that a ranker
-gives each.
+gives each. A candidate's "history" tells how this team has connected such steps before.
 
 Choose the new edges into the nodes listed under "targets". Weigh whether the types fit, which step must
 come first, what data each step needs, and the goal. Prefer the candidates, but choose another edge between
@@ -53,9 +53,10 @@ ANSWER: JsonObject = {
 
 _BYTES_PER_TOKEN = 2.5
 """Fewer than usual, as JSON and ids make short tokens."""
-_OVERHEAD_TOKENS = 450
+_OVERHEAD_TOKENS = 480
 _TOKENS_PER_TARGET = 70
 _CANDIDATES_PER_TARGET = 4
+_WORTH_EXPLAINING = 0.1
 _MOST_PORTS = 12
 _LONGEST_GOAL = 1000
 _LONGEST_TEXT = 160
@@ -113,7 +114,7 @@ def write_prompt(pool: Pool, chosen: Sequence[Candidate], goal: str, context_tok
                 document[name] += items
 
     for target in waiting:
-        listed = [_route(route) | {"chance": round(c.confidence, 2)} for route, c in options[target].items()]
+        listed = [_candidate(pool, candidate) for candidate in options[target].values()]
         add(
             [target, *(route[0] for route in options[target])],
             {"targets": [target], "candidates": listed},
@@ -128,6 +129,12 @@ def write_prompt(pool: Pool, chosen: Sequence[Candidate], goal: str, context_tok
 def _certainty(options: list[Candidate]) -> float:
     """A target with no candidate is most likely a first step, so it comes last."""
     return max((option.confidence for option in options), default=1)
+
+
+def _candidate(pool: Pool, candidate: Candidate) -> JsonObject:
+    shown = _route(candidate.edge.route) | {"chance": round(candidate.confidence, 2)}
+    history = pool.history_of(candidate.link) if candidate.confidence >= _WORTH_EXPLAINING else ""
+    return shown | {"history": history} if history else shown
 
 
 def _node(step: TypedNode) -> JsonObject:

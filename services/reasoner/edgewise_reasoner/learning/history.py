@@ -1,4 +1,4 @@
-"""A tenant's workflows, as sketches to learn from: the latest version of each that is not archived."""
+"""A tenant's workflows, as sketches to learn from: the latest version of each that is in good standing."""
 
 import asyncio
 from uuid import UUID
@@ -11,6 +11,7 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.catalog import Catalog
 from edgewise_core.flow import Flow
 from edgewise_platform.database import Database, Session
+from edgewise_platform.run_failures import KEEPS_FAILING
 from edgewise_platform.versions import VERSIONS, WORKFLOWS, Versions
 from edgewise_reasoner.ranking.sketch import Sketch
 from edgewise_reasoner.ranking.sketching import Embed, sketch
@@ -20,10 +21,10 @@ _MOST_NODES = 8000
 _PART_NODES = 80
 _MOST_PARTS = 4
 
-_IS_LIVE = WORKFLOWS.c.archived_at.is_(None)
+_IS_AN_EXAMPLE = WORKFLOWS.c.archived_at.is_(None) & ~KEEPS_FAILING
 _FINGERPRINT = func.md5(
     func.string_agg(
-        func.concat(WORKFLOWS.c.workflow_id, " ", cast(WORKFLOWS.c.version, Text), " ", _IS_LIVE),
+        func.concat(WORKFLOWS.c.workflow_id, " ", cast(WORKFLOWS.c.version, Text), " ", _IS_AN_EXAMPLE),
         aggregate_order_by(literal(" "), WORKFLOWS.c.workflow_id),
     )
 )
@@ -45,7 +46,7 @@ async def read_history(database: Database, tenant_id: UUID) -> list[tuple[str, F
             & (VERSIONS.c.workflow_id == WORKFLOWS.c.workflow_id)
             & (VERSIONS.c.version == WORKFLOWS.c.version),
         )
-        .where(WORKFLOWS.c.tenant_id == tenant_id, _IS_LIVE)
+        .where(WORKFLOWS.c.tenant_id == tenant_id, _IS_AN_EXAMPLE)
         .order_by(VERSIONS.c.created_at.desc())
         .limit(_MOST_WORKFLOWS)
     )
@@ -56,14 +57,14 @@ async def read_history(database: Database, tenant_id: UUID) -> list[tuple[str, F
         async with database.session() as session:
             canvas = await versions.canvas(session, tenant_id, workflow_id, version)
             catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)
-        if flow := await asyncio.to_thread(_if_connected, canvas, catalog):
+        if flow := await asyncio.to_thread(if_connected, canvas, catalog):
             flows.append((workflow_id, flow))
             if (room := room - min(len(flow.steps), _PART_NODES * _MOST_PARTS)) <= 0:
                 break
     return flows
 
 
-def _if_connected(canvas: Canvas, catalog: Catalog) -> Flow | None:
+def if_connected(canvas: Canvas, catalog: Catalog) -> Flow | None:
     flow = Flow(canvas, catalog)
     connected = sum(bool(flow.incoming[step.id] or flow.outgoing[step.id]) for step in flow.steps)
     return flow if connected and 2 * connected >= len(flow.steps) else None

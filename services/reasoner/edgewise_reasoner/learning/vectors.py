@@ -48,15 +48,8 @@ class Vectors:
         with self._lock:
             known = {text: vector for text in texts if (vector := self._cache.get(text)) is not None}
         new = [text for text in dict.fromkeys(texts) if text not in known]
-        known |= (
-            zip(
-                new,
-                (np.array(vector, np.float16) for vector in self._embedder.embed_blocking(new)),
-                strict=True,
-            )
-            if new
-            else {}
-        )
+        if new:
+            known |= zip(new, np.array(self._embedder.embed_blocking(new), np.float16), strict=True)
         with self._lock:
-            self._cache.update({text: known[text] for text in new})
+            self._cache.update({text: known[text].copy() for text in new})
         return floats([known[text] for text in texts])

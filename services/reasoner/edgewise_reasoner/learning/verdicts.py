@@ -59,9 +59,8 @@ class Verdicts:
     def explain(self, link: Link) -> str:
         verdicts, is_exact = self._on(link)
         which = "this edge" if is_exact else "edges between these types"
-        return f"Feedback on {which}: {sum(verdicts)} accepted, {verdicts.count(False)} rejected." * bool(
-            verdicts
-        )
+        accepted, rejected = verdicts.count(True), verdicts.count(False)
+        return f"Feedback on {which}: {accepted} accepted, {rejected} rejected." if verdicts else ""
 
     def welcome_links(self) -> Iterator[Link]:
         """The links between nodes with the types and labels of an edge that was accepted."""
@@ -69,7 +68,8 @@ class Verdicts:
         for node_id, kind in sorted(self._kinds.items()) if self._by_kinds else ():
             nodes[kind].append(node_id)
         for (source, target), verdicts in self._by_kinds.items():
-            yield from islice(product(nodes[source], nodes[target]), _MOST_WELCOMED * any(verdicts))
+            if any(verdicts):
+                yield from islice(product(nodes[source], nodes[target]), _MOST_WELCOMED)
 
     def _on(self, link: Link) -> tuple[list[bool], bool]:
         source, target = self._kinds[link[0]], self._kinds[link[1]]

@@ -5,7 +5,7 @@ Each kind of reason has a strength. Where several nodes give the same reason for
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from edgewise_core.bindings import Tie, bundle_of, unbound_inputs
 from edgewise_core.canvas import Edge
@@ -74,10 +74,11 @@ class Candidates:
             yield from self._ways_in(target, sources)
 
     def _some(self, nodes: NodeSet, most: int | None = None) -> list[TypedNode]:
-        """Never without the node that is asked about."""
-        graph = self.flow.graph
+        """Never without the node that is asked about. Where there are too many, dead ends go first."""
+        graph, dead_ends = self.flow.graph, self.openings.dead_ends
         asked = nodes & graph.bit(self.about) if self.about else 0
-        ids = (*graph.members(asked), *islice(graph.members(nodes & ~asked), most or self._most_rivals))
+        others = chain(graph.members(nodes & ~asked & dead_ends), graph.members(nodes & ~asked & ~dead_ends))
+        ids = (*graph.members(asked), *islice(others, most or self._most_rivals))
         return [self.flow.nodes[node_id] for node_id in ids]
 
     def _shared(self, rivals: list[Candidate]) -> Iterator[Candidate]:

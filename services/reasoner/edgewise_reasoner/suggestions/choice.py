@@ -32,22 +32,27 @@ def best_ways(pool: Pool, ranked: Sequence[Candidate]) -> list[Candidate]:
     way_in = next((c for c in ranked if c.edge.target == pool.about), None)
     if way_in:
         choice.take([way_in])
-    ways_out = (c for c in ranked if c.edge.source == pool.about and c.confidence >= _LIKELY)
-    any(choice.take([way_out]) for way_out in ways_out)
+    for way_out in ranked:
+        if way_out.edge.source == pool.about and way_out.confidence >= _LIKELY and choice.take([way_out]):
+            break
     return choice.edges
 
 
-def completion(pool: Pool) -> list[Candidate]:
-    """The edges that history makes likely, and then whatever the canvas still needs."""
-    choice = Choice(pool)
+def completion(pool: Pool, first: Sequence[Candidate] = ()) -> list[Candidate]:
+    """The `first` edges, then the likely ones into other nodes, then whatever the canvas still needs."""
+    choice, decided = Choice(pool), set()
+    for candidate in first:
+        if choice.take([candidate]):
+            decided.add(candidate.edge.target)
     if pool.threshold is not None:
         for link in dict.fromkeys(candidate.link for candidate in pool.ranked):
-            if pool.link_chance(link) >= pool.threshold:
+            if link[1] not in decided and pool.link_chance(link) >= pool.threshold:
                 choice.take(pool.candidates_for(link))
     return choice.meet_needs()
 
 
 def completion_from(pool: Pool, preferred: Iterable[Candidate]) -> list[Candidate]:
+    """These edges and what is still needed, whatever else history makes likely."""
     choice = Choice(pool)
     for candidate in preferred:
         choice.take([candidate])

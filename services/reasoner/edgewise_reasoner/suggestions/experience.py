@@ -19,6 +19,7 @@ _CANVAS_COUNTS_FOR = 2
 """How many workflows the canvas's own reasons weigh as much as."""
 _WORTH_LISTING = 0.02
 _MOST_LISTED = 6
+_MOST_LISTED_FOR_ONE = 18
 _CLOSE = 0.05
 _CLEAR = 0.7
 
@@ -61,16 +62,13 @@ class Experience:
 
     def likely_links(self) -> Iterator[Link]:
         chances, about = self._chances, self._about
+        most = _MOST_LISTED if about is None else _MOST_LISTED_FOR_ONE
         for target, column in enumerate(chances.T):
-            if about not in (None, target):
-                sources = [about]
-            else:
-                sources = np.argsort(-column, kind="stable")[
-                    : _MOST_LISTED * (1 if about is None else 3)
-                ].tolist()
-            for source in sources:
-                # Someone who asks about one node is owed an answer, however unsure.
-                if source is not None and column[source] > (0 if target == about else _WORTH_LISTING):
+            is_open_to_all = about is None or about == target
+            # Someone who asks about one node is owed an answer, however unsure.
+            floor = 0 if target == about else _WORTH_LISTING
+            for source in np.argsort(-column, kind="stable")[:most] if is_open_to_all else np.array([about]):
+                if column[source] > floor:
                     yield self._ids[source], self._ids[target]
 
     def explain(self, link: Link) -> str:

@@ -1,4 +1,4 @@
-"""One request, from its canvas to its reply. All of it is computation; the routes do the waiting."""
+"""One request, from its canvas to its reply. All of it is computation; `answering` does the waiting."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ from edgewise_reasoner.previews.repairs import repairs
 from edgewise_reasoner.previews.topologies import topologies
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.candidates import Candidates
-from edgewise_reasoner.suggestions.choice import alternatives, best_ways, completion, completion_from
+from edgewise_reasoner.suggestions.choice import alternatives, best_ways, completion
 from edgewise_reasoner.suggestions.experience import MOST_NODES, Experience
 from edgewise_reasoner.suggestions.weighing import Pool
 from edgewise_reasoner.suggestions.wording import worded
@@ -95,12 +95,7 @@ class Deliberation:
                 f"The language model named edges that cannot be drawn; {advice.discarded} were left out."
             )
             warnings.append(Notice(code="model_edges_discarded", message=message))
-        unasked = [candidate for candidate in self._chosen if candidate.edge.target not in prompt.targets]
-        self._chosen = (
-            alternatives(pool, advice.picks)
-            if pool.about
-            else completion_from(pool, [*unasked, *advice.picks])
-        )
+        self._chosen = alternatives(pool, advice.picks) if pool.about else completion(pool, advice.picks)
         self._engine, self._reasoning, self._doubts = "llm", advice.reasoning, advice.doubts
         return True
 

@@ -1,5 +1,3 @@
-import asyncio
-
 from edgewise.models.common import Notice
 from edgewise.models.reasoning import Reasoning, ReasonOptions, ReasonRequest, StoredReasonRequest
 from edgewise_core.canvas import Canvas
@@ -11,7 +9,8 @@ from edgewise_platform.web.callers import Caller, Viewer
 from edgewise_platform.web.routing import CANVAS_LIMITS, router
 from edgewise_reasoner.learning.verdicts import Verdicts, read_verdicts
 from edgewise_reasoner.parts import Parts, Reasoner
-from edgewise_reasoner.suggestions.reasoning import Case, Deliberation
+from edgewise_reasoner.suggestions.answering import answer
+from edgewise_reasoner.suggestions.reasoning import Case
 
 routes = router("suggestions")
 
@@ -21,7 +20,8 @@ _UNSAVED = VersionRef("unsaved", 0)
 @routes.post("/reason", dependencies=[CANVAS_LIMITS])
 async def reason_about_canvas(caller: Viewer, body: ReasonRequest, reasoner: Reasoner) -> Reasoning:
     """Stores nothing. When the whole canvas is completed, the findings take the suggestions as accepted."""
-    return await _reason(reasoner, caller, await _case(reasoner, caller, assemble(body), body, None))
+    case = await _case(reasoner, caller, assemble(body), body, None)
+    return await answer(case, reasoner.adviser, caller.tenant_id)
 
 
 @routes.post("/workflows/{workflow_id}/reason")
@@ -34,7 +34,7 @@ async def reason_about_workflow(
         head = await versions.head(session, tenant_id, workflow_id)
         ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
         canvas = await versions.canvas(session, tenant_id, *ref)
-    reasoning = await _reason(reasoner, caller, await _case(reasoner, caller, canvas, body, ref))
+    reasoning = await answer(await _case(reasoner, caller, canvas, body, ref), reasoner.adviser, tenant_id)
     reasoning.workflow_id = workflow_id
     return reasoning
 
@@ -59,13 +59,3 @@ async def _case(
     else:
         case.ranker = ranker
     return case
-
-
-async def _reason(parts: Parts, caller: Caller, case: Case) -> Reasoning:
-    deliberation = await asyncio.to_thread(Deliberation, case)
-    adviser = parts.adviser if case.options.use_model else None
-    if adviser and (prompt := await asyncio.to_thread(deliberation.prompt, adviser.context_tokens)):
-        answer = await adviser.ask(caller.tenant_id, prompt)
-        if not await asyncio.to_thread(deliberation.heed, prompt, answer):
-            adviser.forget(caller.tenant_id, prompt)
-    return await asyncio.to_thread(deliberation.reply)

@@ -62,14 +62,15 @@ class Pool:
         providers = self._typed.matcher.binder.providers(target.ports.inputs[name], name)
         return bool(providers & self._typed.openings.sources_for(target))
 
+    def history_of(self, link: Link) -> str:
+        """What saved workflows and feedback say of it, if anything."""
+        saved = self._experience.explain(link) if self._experience else ""
+        return f"{saved} {self._verdicts.explain(link)}".strip()
+
     def explain(self, candidate: Candidate) -> str:
         source, target = (self.flow.nodes[end].title for end in candidate.link)
-        said = [
-            candidate.reason,
-            self._experience.explain(candidate.link) if self._experience else "",
-            self._verdicts.explain(candidate.link),
-        ]
-        reason = " ".join(filter(None, said)) or f"{source} is one of the nodes that could lead to {target}."
+        said = f"{candidate.reason} {self.history_of(candidate.link)}".strip()
+        reason = said or f"{source} is one of the nodes that could lead to {target}."
         if self._typed.openings.would_widen(*candidate.link):
             reason += f' {target} would then also run whenever {source} does, unless its join is "all".'
         return reason

@@ -6,7 +6,8 @@ from edgewise_core.relations import describe_edge
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.weighing import Pool
 
-_BANDS = ((0.9, "perfect"), (0.7, "good"), (0.5, "possible"), (0, "poor"))
+BANDS = {"perfect": 0.9, "good": 0.7, "possible": 0.5, "poor": 0}
+"""The confidence from which each begins."""
 
 
 def worded(pool: Pool, flow: Flow, candidate: Candidate) -> Suggestion:
@@ -21,7 +22,7 @@ def worded(pool: Pool, flow: Flow, candidate: Candidate) -> Suggestion:
         outcome=edge.outcome,
         target=edge.target,
         confidence=confidence,
-        band=next(band for floor, band in _BANDS if confidence >= floor),
+        band=next(band for band, floor in BANDS.items() if confidence >= floor),
         reason=pool.explain(candidate),
         bindings=bindings,
         relation_type=relation.relation_type,
