@@ -10,10 +10,10 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install console run test test-llm check bench bench-scale bench-reasoner bench-search fmt contracts release lock
+.PHONY: help install console run test test-llm check bench bench-scale bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-20s %s\n", $$1, $$2}' Makefile
 
 install: $(INSTALLED) ## Install Edgewise and its tools into .venv
 
@@ -49,6 +49,9 @@ bench-scale: install ## Measure how requests scale, and what durable runs cost (
 
 bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (several minutes)
 	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
+
+bench-reasoner-cost: install ## Time a suggestion against a save, with the graphs in GRAPHS=folder learnt
+	$(BIN)/python benchmarks/reasoner_cost.py $(GRAPHS) $(ARGS)
 
 bench-search: install ## Measure search at scale, and on the questions in CORPUS=folder (twenty minutes)
 	$(BIN)/python benchmarks/search.py $(CORPUS) $(ARGS)
