@@ -1,0 +1,64 @@
+import { useState } from "react";
+import { groupBy } from "@/graph/model";
+import type { NodeType } from "@/graph/queries";
+import { TypeIcon } from "@/graph/TypeIcon";
+import { Button, SearchInput } from "@/ui";
+import { useEditor, useTitleOf } from "../context";
+import { mayBeIn, useBoardActions } from "./useBoardActions";
+
+export const DRAGGED_TYPE = "application/x-edgewise-node-type";
+
+export function Palette({ onAdd }: { onAdd: (type: NodeType) => void }) {
+  const { catalog, select } = useEditor();
+  const { container } = useBoardActions();
+  const titleOf = useTitleOf();
+  const [search, setSearch] = useState("");
+  const has = (text: string) => text.toLowerCase().includes(search.trim().toLowerCase());
+  const allowed = [...catalog.values()].filter((type) => mayBeIn(type, container));
+  const named = allowed.filter((type) => has(type.name) || has(type.type));
+  const types = named.length ? named : allowed.filter((type) => has(type.description));
+
+  function add(type?: NodeType) {
+    if (type) onAdd(type);
+    setSearch("");
+  }
+
+  return (
+    <>
+      <SearchInput
+        label="Search node types"
+        value={search}
+        onChange={(event) => setSearch(event.target.value)}
+        onKeyDown={(event) => event.key === "Enter" && search && add(types[0])}
+      />
+      {container && (
+        <div className="row small editor-inside">
+          <span className="grow truncate">Inside {titleOf(container)}</span>
+          <Button size="small" variant="ghost" onClick={() => select(null)}>
+            Leave
+          </Button>
+        </div>
+      )}
+      {[...groupBy(types, (type) => type.category)].map(([category, members]) => (
+        <section key={category} className="editor-list">
+          <h3>{category}</h3>
+          {members.map((type) => (
+            <button
+              key={type.type}
+              type="button"
+              className="editor-item"
+              title={type.description}
+              draggable
+              onDragStart={(event) => event.dataTransfer.setData(DRAGGED_TYPE, type.type)}
+              onClick={() => add(type)}
+            >
+              <TypeIcon icon={type.icon} hue={type.hue} />
+              <span className="truncate">{type.name}</span>
+            </button>
+          ))}
+        </section>
+      ))}
+      {!types.length && <p className="muted">No node type matches.</p>}
+    </>
+  );
+}

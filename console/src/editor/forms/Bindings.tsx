@@ -1,0 +1,70 @@
+import { Plus } from "lucide-react";
+import { own } from "@/graph/model";
+import { Button, humanize, type JsonSchema } from "@/ui";
+import { withEntries, withRenamed } from "../values";
+import { Group, RemoveButton, type Editable } from "./controls";
+import { ExpressionField, NamedExpressions } from "./ExpressionField";
+import { blankFor, type Expression } from "./expressions";
+import { PathPicker } from "./PathPicker";
+import { SourceLists, useInventory } from "./sources";
+import { typeInWords } from "./types";
+
+type Bound = Omit<Editable<Record<string, Expression>>, "label">;
+
+export interface Target {
+  name: string;
+  schema: JsonSchema;
+  required?: boolean;
+  description?: string | null;
+}
+
+/** An expression for each target, and for any other name that is bound or, with `mayAdd`, wanted. */
+export function Bindings({ targets, noun, mayAdd, ...bound }: Bound & { targets: Target[]; noun: string; mayAdd: boolean }) {
+  const set = (name: string, expression?: Expression) => bound.onChange(withEntries(bound.value, [[name, expression]]));
+  return (
+    <>
+      {targets.map(({ name, schema, required, description }) => (
+        <Group
+          key={name}
+          label={humanize(name)}
+          field={`inputs.${name}`}
+          hint={description}
+          aside={<span className="field-required">{typeInWords(schema) + (required ? ", required" : "")}</span>}
+        >
+          <ExpressionField label={humanize(name)} wanted={schema} value={own(bound.value, name)} onChange={(next) => set(name, next)} onClear={() => set(name)} />
+        </Group>
+      ))}
+      <NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
+    </>
+  );
+}
+
+/** What a node stores in the state once it has succeeded. */
+export function Writes({ value, onChange }: Bound) {
+  const targets = useInventory()?.state_targets;
+  const schemaOf = (target: string) => targets?.find(({ path }) => path === target)?.schema as JsonSchema | undefined;
+  const set = (target: string, expression?: Expression) => onChange(withEntries(value, [[target, expression]]));
+  const isFree = (target: string) => !Object.hasOwn(value, target);
+  const add = (
+    <Button variant="ghost" size="small" icon={Plus} className="editor-add editor-tool">
+      Store in the state
+    </Button>
+  );
+  return (
+    <SourceLists value={["state_targets"]}>
+      {Object.entries(value).map(([target, expression], index) => (
+        <div key={index} className="editor-entry" data-field={`writes.${target}`}>
+          <div className="editor-line">
+            <PathPicker label="State field" path={target} onPick={(next) => isFree(next) && onChange(withRenamed(value, target, next))} />
+            <RemoveButton label={target} onClick={() => set(target)} />
+          </div>
+          <SourceLists value={["step_output_sources", "readable_sources"]}>
+            {/* A reducer takes other types than its field has: one item for a list, say. */}
+            <ExpressionField label={`Value for ${target}`} value={expression} wanted={schemaOf(target)?.reducer ? undefined : schemaOf(target)} onChange={(next) => set(target, next)} />
+          </SourceLists>
+        </div>
+      ))}
+      <PathPicker label="State field" trigger={add} onPick={(target) => isFree(target) && set(target, blankFor())} />
+    </SourceLists>
+  );
+}

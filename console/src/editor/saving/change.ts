@@ -1,0 +1,35 @@
+import type { Schemas } from "@/api";
+import { edgeKey, type Canvas, type CanvasNode } from "@/graph/model";
+
+export type Operation = Schemas["EditRequest"]["operations"][number];
+
+export interface Change {
+  /** What it does, in the past tense. It becomes the version's reason. */
+  label: string;
+  /** Asked again for each attempt, as someone else may have changed the canvas meanwhile. */
+  operations: (canvas: Canvas) => Operation[];
+}
+
+/** The drawing as it will be once the server has applied the operations. The rest waits for its reply. */
+export function preview(canvas: Canvas, operations: Operation[]): Canvas {
+  const nodes = new Map(canvas.nodes?.map((node) => [node.id, node]));
+  const edges = new Map(canvas.edges?.map((edge) => [edgeKey(edge), edge]));
+
+  function remove(id: string) {
+    nodes.delete(id);
+    for (const node of nodes.values()) if (node.parent === id) remove(node.id);
+  }
+
+  for (const each of operations) {
+    if (each.op === "add_node" && each.node.id) nodes.set(each.node.id, each.node as CanvasNode);
+    if (each.op === "update_node" && nodes.has(each.id)) nodes.set(each.id, { ...nodes.get(each.id), ...each.set } as CanvasNode);
+    if (each.op === "remove_node") remove(each.id);
+    if (each.op === "add_edge") edges.set(edgeKey(each.edge), each.edge);
+    if (each.op === "remove_edge") edges.delete(each.id);
+  }
+  return {
+    ...canvas,
+    nodes: [...nodes.values()],
+    edges: [...edges.values()].filter((edge) => nodes.has(edge.source) && nodes.has(edge.target)),
+  };
+}

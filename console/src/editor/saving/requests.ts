@@ -1,0 +1,25 @@
+import { api, ApiError, data, type Schemas } from "@/api";
+
+export const MOST_OPERATIONS = 1000;
+
+export function restore(workflowId: string, body: Schemas["RestoreRequest"]) {
+  return data(api.POST("/workflows/{workflow_id}/restore", { params: { path: { workflow_id: workflowId } }, body }));
+}
+
+/** Sends batches. The same one twice in a row has the same key, so a lost reply does not make two versions. */
+export function batchSender(workflowId: string) {
+  let last = { print: "", key: "" };
+  return (body: Schemas["EditRequest"]) => {
+    const print = JSON.stringify(body);
+    if (print !== last.print) last = { print, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const params = { path: { workflow_id: workflowId }, header: { "idempotency-key": last.key } };
+    return data(api.POST("/workflows/{workflow_id}/edits", { params, body }));
+  };
+}
+
+/** Whether the change may yet be saved as it is, once the person has said how. */
+export function isSurmountable(error: unknown): error is ApiError {
+  if (!(error instanceof ApiError)) return false;
+  const isPassing = [0, 401, 408, 429].includes(error.status) || error.status >= 500;
+  return isPassing || ["version_conflict", "in_use", "csrf_token_required"].includes(error.code);
+}

@@ -1,0 +1,39 @@
+import { useEffect } from "react";
+import { api, readEvents, refreshWorkflow } from "@/api";
+import type { Session, Version } from "./session";
+
+const RECONNECT_MS = 3000;
+
+/** Follows other people's versions. With unsaved work it holds back, so that saving it tells of the conflict. */
+export function useLatest(session: Session, workflow: Version): void {
+  const isBusy = session.state.useValue().queue.length > 0;
+  const hasDrafts = session.drafts.useValue().size > 0;
+  useEffect(() => {
+    if (!isBusy && !hasDrafts) session.adopt(workflow);
+  }, [session, workflow, isBusy, hasDrafts]);
+
+  useEffect(() => {
+    const stop = new AbortController();
+    void listen(session, stop.signal);
+    return () => {
+      stop.abort();
+      session.saveDrafts();
+    };
+  }, [session]);
+}
+
+async function listen(session: Session, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const { workflow_id, version } = session.state.get().saved;
+    const params = { path: { workflow_id }, query: { after_version: version } };
+    try {
+      for await (const { event, id } of readEvents(api.GET("/workflows/{workflow_id}/events", { params, parseAs: "stream", signal }))) {
+        const isKnown = event === "version" && Number(id) <= session.state.get().saved.version;
+        if (!isKnown) void refreshWorkflow(workflow_id);
+      }
+    } catch {
+      // Editing goes on without it: a save from an old version is refused in any case.
+    }
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
