@@ -34,14 +34,31 @@ export default function EditorPage() {
   );
 }
 
-function Editing({ session, catalog, outline, canEdit }: { session: Session; catalog: Catalog; outline?: Outline; canEdit: boolean }) {
+function Editing({
+  session,
+  catalog,
+  outline,
+  canEdit,
+}: {
+  session: Session;
+  catalog: Catalog;
+  outline?: Outline;
+  canEdit: boolean;
+}) {
   const { saved, queue } = session.state.useValue();
   const waiting = queue.some((job) => job.change) ? queue : undefined;
   const canvas = useMemo(
-    () => (waiting ?? []).reduce((now, { change }) => (change ? preview(now, change.operations(now)) : now), saved.canvas),
+    () =>
+      (waiting ?? []).reduce(
+        (now, { change }) => (change ? preview(now, change.operations(now)) : now),
+        saved.canvas,
+      ),
     [saved, waiting],
   );
-  const layout = useMemo(() => layOut(shapesOf(canvas, catalog, outline), canvas.edges ?? []), [canvas, catalog, outline]);
+  const layout = useMemo(
+    () => layOut(shapesOf(canvas, catalog, outline), canvas.edges ?? []),
+    [canvas, catalog, outline],
+  );
 
   const [link] = useSearchParams();
   const [choice, setChoice] = useState<Choice>(() => {

@@ -7,7 +7,12 @@ import { useEditor } from "./context";
 import { DetailsDialog } from "./inspectors/DetailsDialog";
 import { SaveStatus } from "./saving/SaveStatus";
 
-export const DRAWERS = { palette: "Add a node", finder: "Find", checklist: "Checklist", suggestions: "Suggested edges" };
+export const DRAWERS = {
+  palette: "Add a node",
+  finder: "Find",
+  checklist: "Checklist",
+  suggestions: "Suggested edges",
+};
 export type Drawer = keyof typeof DRAWERS;
 
 interface ToolbarProps {
@@ -23,7 +28,10 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
   const { session, canEdit } = useEditor();
   const { undo, redo } = session.state.useValue();
   const [showsDetails, setShowsDetails] = useState(false);
-  const opening = (name: Drawer) => ({ "aria-pressed": drawer === name, onClick: () => onDrawer(drawer === name ? undefined : name) });
+  const opening = (name: Drawer) => ({
+    "aria-pressed": drawer === name,
+    onClick: () => onDrawer(drawer === name ? undefined : name),
+  });
   const tone = findings.some((finding) => finding.isError) ? "danger" : "warning";
 
   return (
@@ -33,21 +41,40 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
           <Button size="small" icon={Plus} {...opening("palette")}>
             <span className="editor-word">Add node</span>
           </Button>
-          <IconButton size="small" icon={Undo2} label="Undo" disabled={!undo.length} onClick={() => session.travel("undo")} />
-          <IconButton size="small" icon={Redo2} label="Redo" disabled={!redo.length} onClick={() => session.travel("redo")} />
+          <IconButton
+            size="small"
+            icon={Undo2}
+            label="Undo"
+            disabled={!undo.length}
+            onClick={() => session.travel("undo")}
+          />
+          <IconButton
+            size="small"
+            icon={Redo2}
+            label="Redo"
+            disabled={!redo.length}
+            onClick={() => session.travel("redo")}
+          />
         </>
       ) : (
         <Badge>Read only</Badge>
       )}
       <IconButton size="small" icon={Search} label="Find" {...opening("finder")} />
       <Button size="small" variant="ghost" icon={ListChecks} {...opening("checklist")}>
-        <span className="editor-word">Checklist</span> {findings.length > 0 && <Badge tone={tone}>{findings.length}</Badge>}
+        <span className="editor-word">Checklist</span>{" "}
+        {findings.length > 0 && <Badge tone={tone}>{findings.length}</Badge>}
       </Button>
       {canEdit && (
         <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
-          <MenuItem icon={LayoutGrid} onSelect={onTidy}>Tidy the layout</MenuItem>
-          <MenuItem icon={Sparkles} onSelect={() => onDrawer("suggestions")}>Suggest the missing edges</MenuItem>
-          <MenuItem icon={Pencil} onSelect={() => setShowsDetails(true)}>Name, description and tags</MenuItem>
+          <MenuItem icon={LayoutGrid} onSelect={onTidy}>
+            Tidy the layout
+          </MenuItem>
+          <MenuItem icon={Sparkles} onSelect={() => onDrawer("suggestions")}>
+            Suggest the missing edges
+          </MenuItem>
+          <MenuItem icon={Pencil} onSelect={() => setShowsDetails(true)}>
+            Name, description and tags
+          </MenuItem>
         </Menu>
       )}
       <div className="grow row">{canEdit && <SaveStatus />}</div>

@@ -40,7 +40,9 @@ export function Workbench({ choice }: { choice: Choice }) {
   const root = useRef<HTMLDivElement>(null);
 
   const isNew = canEdit && !isPhone && layout.size <= MOST_NODES_OF_A_NEW_WORKFLOW;
-  const [drawer, setDrawer] = useState<{ name?: Drawer; since?: Choice }>({ name: isNew ? "palette" : undefined });
+  const [drawer, setDrawer] = useState<{ name?: Drawer; since?: Choice }>({
+    name: isNew ? "palette" : undefined,
+  });
   const [panel, setPanel] = useState<{ id?: string; since?: Choice; mounted: string[] }>({ mounted: [] });
   // Selecting something brings the inspector to the front.
   const drawerName = isPhone && drawer.since !== choice ? undefined : drawer.name;
@@ -68,7 +70,9 @@ export function Workbench({ choice }: { choice: Choice }) {
   }
 
   function closeInspector() {
-    const element = root.current?.querySelector<HTMLElement>(`.react-flow__node[data-id="${elementIdOf(selection)}"]`);
+    const element = root.current?.querySelector<HTMLElement>(
+      `.react-flow__node[data-id="${elementIdOf(selection)}"]`,
+    );
     (element ?? root.current?.querySelector<HTMLElement>(".react-flow"))?.focus({ preventScroll: true });
     select(null);
   }
@@ -94,25 +98,55 @@ export function Workbench({ choice }: { choice: Choice }) {
           <Action key={index} {...handle} />
         ))}
       </HeaderActions>
-      <Toolbar findings={findings} drawer={drawerName} onDrawer={openDrawer} onTidy={() => void board.tidy().then(revealAll)}>
+      <Toolbar
+        findings={findings}
+        drawer={drawerName}
+        onDrawer={openDrawer}
+        onTidy={() => void board.tidy().then(revealAll)}
+      >
         {offered.map(({ id, title, icon }) => (
-          <Button key={id} size="small" variant="ghost" icon={icon} aria-pressed={id === panelId} onClick={() => openPanel(id === panelId ? undefined : id)}>
+          <Button
+            key={id}
+            size="small"
+            variant="ghost"
+            icon={icon}
+            aria-pressed={id === panelId}
+            onClick={() => openPanel(id === panelId ? undefined : id)}
+          >
             <span className="editor-word">{title}</span>
           </Button>
         ))}
       </Toolbar>
       <div className="split">
         {drawerName && (
-          <Sheet className={`editor-drawer editor-${drawerName}`} title={DRAWERS[drawerName]} onClose={() => openDrawer()}>
+          <Sheet
+            className={`editor-drawer editor-${drawerName}`}
+            title={DRAWERS[drawerName]}
+            onClose={() => openDrawer()}
+          >
             {drawerName === "palette" && <Palette onAdd={add} />}
             {drawerName === "finder" && <Finder />}
             {drawerName === "checklist" && <Checklist findings={findings} />}
             {drawerName === "suggestions" && <SuggestionList suggestions={suggestions} />}
           </Sheet>
         )}
-        <Board findings={findings} suggestions={suggestions} highlight={highlight} reveal={reveal} onAdd={add} onClearHighlight={() => handle.highlight(null)} />
+        <Board
+          findings={findings}
+          suggestions={suggestions}
+          highlight={highlight}
+          reveal={reveal}
+          onAdd={add}
+          onClearHighlight={() => handle.highlight(null)}
+        />
         {selection && !panelId && !isCovered && (
-          <Inspector key={draftKey(selection)} findings={findings} focus={choice.focus} suggestions={suggestions} handle={handle} onClose={closeInspector} />
+          <Inspector
+            key={draftKey(selection)}
+            findings={findings}
+            focus={choice.focus}
+            suggestions={suggestions}
+            handle={handle}
+            onClose={closeInspector}
+          />
         )}
         {offered.map(
           ({ id, title, Panel }) =>

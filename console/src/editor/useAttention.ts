@@ -6,7 +6,9 @@ import { useEditor } from "./context";
 import type { EditorHandle } from "./handle";
 
 function endsOf({ edges = [] }: Canvas, edgeIds: string[]): string[] {
-  return edges.filter((edge) => edgeIds.includes(edgeKey(edge))).flatMap((edge) => [edge.source, edge.target]);
+  return edges
+    .filter((edge) => edgeIds.includes(edgeKey(edge)))
+    .flatMap((edge) => [edge.source, edge.target]);
 }
 
 /** What the canvas brings into view: the last selection, or what a panel highlights through the handle. */

@@ -7,19 +7,33 @@ export function same(a: unknown, b: unknown): boolean {
 }
 
 /** The entries of `after` that differ from those of `before`. One that is gone is `undefined`. */
-export function differences<Value>(before: Record<string, Value> = {}, after: Record<string, Value> = {}): [string, Value | undefined][] {
+export function differences<Value>(
+  before: Record<string, Value> = {},
+  after: Record<string, Value> = {},
+): [string, Value | undefined][] {
   const names = new Set([...Object.keys(before), ...Object.keys(after)]);
-  return [...names].filter((name) => !same(own(before, name), own(after, name))).map((name) => [name, own(after, name)]);
+  return [...names]
+    .filter((name) => !same(own(before, name), own(after, name)))
+    .map((name) => [name, own(after, name)]);
 }
 
 /** `undefined` removes an entry. */
-export function withEntries<Value>(record: Record<string, Value> | undefined, entries: [string, Value | undefined][]): Record<string, Value> {
+export function withEntries<Value>(
+  record: Record<string, Value> | undefined,
+  entries: [string, Value | undefined][],
+): Record<string, Value> {
   const all = new Map([...Object.entries(record ?? {}), ...entries]);
   return Object.fromEntries([...all].filter((entry): entry is [string, Value] => entry[1] !== undefined));
 }
 
-export function withRenamed<Value>(record: Record<string, Value>, from: string, to: string): Record<string, Value> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name === from ? to : name, value]));
+export function withRenamed<Value>(
+  record: Record<string, Value>,
+  from: string,
+  to: string,
+): Record<string, Value> {
+  return Object.fromEntries(
+    Object.entries(record).map(([name, value]) => [name === from ? to : name, value]),
+  );
 }
 
 /** `stem`, else `stem_2`, `stem_3` and so on. */

@@ -17,12 +17,21 @@ export function Checklist({ findings }: { findings: Finding[] }) {
     return edge ? `${titleOf(edge.source)} → ${titleOf(edge.target)}` : "The workflow";
   }
 
-  if (!findings.length) return <Empty icon={CircleCheck} title="Nothing to mend">This version is ready to run.</Empty>;
+  if (!findings.length)
+    return (
+      <Empty icon={CircleCheck} title="Nothing to mend">
+        This version is ready to run.
+      </Empty>
+    );
   return (
     <ul className="editor-list">
       {findings.map((finding, index) => (
         <li key={index}>
-          <button type="button" className="editor-item" onClick={() => select(finding.at, finding.field ?? "")}>
+          <button
+            type="button"
+            className="editor-item"
+            onClick={() => select(finding.at, finding.field ?? "")}
+          >
             <FindingText {...finding}>
               <span className="strong">{nameOf(finding.at)}</span>
             </FindingText>

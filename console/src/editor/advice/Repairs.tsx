@@ -31,11 +31,14 @@ function useRepairs(edgeId: string, { target }: Fault) {
     staleTime: Infinity,
   });
   const concerns = (repair: Repair) =>
-    repair.input ? repair.node_id === target : repair.operations.some((each) => "id" in each && each.id === edgeId);
+    repair.input
+      ? repair.node_id === target
+      : repair.operations.some((each) => "id" in each && each.id === edgeId);
   return {
     query,
     repairs: query.data?.repairs?.filter(concerns) ?? [],
-    repair: (chosen: Repair) => void apply({ label: wordsFor(chosen).done, operations: () => chosen.operations }),
+    repair: (chosen: Repair) =>
+      void apply({ label: wordsFor(chosen).done, operations: () => chosen.operations }),
   };
 }
 
@@ -45,7 +48,12 @@ export function RepairButton({ edgeId, fault }: { edgeId: string; fault: Fault }
   const { repairs, repair } = useRepairs(edgeId, fault);
   const only = repairs.length === 1 ? repairs[0] : undefined;
   return (
-    <Button variant="ghost" size="small" title={fault.reason} onClick={() => (only ? repair(only) : select({ kind: "edge", id: edgeId }, ""))}>
+    <Button
+      variant="ghost"
+      size="small"
+      title={fault.reason}
+      onClick={() => (only ? repair(only) : select({ kind: "edge", id: edgeId }, ""))}
+    >
       {only ? wordsFor(only).action : "Incompatible"}
     </Button>
   );

@@ -7,17 +7,31 @@ import type { Offer, Suggestions } from "./useSuggestions";
 
 function useRoute() {
   const titleOf = useTitleOf();
-  return ({ source, outcome, target }: Offer) => `${titleOf(source)}${outcome ? ` (${outcome})` : ""} → ${titleOf(target)}`;
+  return ({ source, outcome, target }: Offer) =>
+    `${titleOf(source)}${outcome ? ` (${outcome})` : ""} → ${titleOf(target)}`;
 }
 
 /** With `isBrief`, as they appear on the edge itself. */
-export function SuggestionButtons({ offer, suggestions, isBrief }: { offer: Offer; suggestions: Suggestions; isBrief?: boolean }) {
+export function SuggestionButtons({
+  offer,
+  suggestions,
+  isBrief,
+}: {
+  offer: Offer;
+  suggestions: Suggestions;
+  isBrief?: boolean;
+}) {
   const route = useRoute()(offer);
   const confidence = `${Math.round(offer.confidence * 100)}%`;
   return (
     <div className="editor-verdict" title={offer.relation_label}>
       <span className="strong">{isBrief ? confidence : `${confidence}, ${offer.band}`}</span>
-      <IconButton size="small" icon={Check} label={`Accept ${route}`} onClick={() => void suggestions.accept([offer])} />
+      <IconButton
+        size="small"
+        icon={Check}
+        label={`Accept ${route}`}
+        onClick={() => void suggestions.accept([offer])}
+      />
       <IconButton size="small" icon={X} label={`Reject ${route}`} onClick={() => suggestions.reject(offer)} />
     </div>
   );
@@ -27,9 +41,20 @@ export function SuggestionList({ suggestions }: { suggestions: Suggestions }) {
   const { offers, error, isFetching, nodeId } = suggestions;
   const routeOf = useRoute();
   const isForAll = nodeId === undefined;
-  if (error) return <Notice tone="warning" title="No suggestions">{messageOf(error)}</Notice>;
+  if (error)
+    return (
+      <Notice tone="warning" title="No suggestions">
+        {messageOf(error)}
+      </Notice>
+    );
   if (!offers.length) {
-    return isForAll && <p className="muted" role="status">{isFetching ? "Working out the edges…" : "There is no edge to suggest."}</p>;
+    return (
+      isForAll && (
+        <p className="muted" role="status">
+          {isFetching ? "Working out the edges…" : "There is no edge to suggest."}
+        </p>
+      )
+    );
   }
   return (
     <section className="stack tight" aria-label="Suggested edges">

@@ -37,8 +37,15 @@ export function findingsOf({ canvas, diagnostics }: Version, outline?: Outline):
       })),
   );
   const diagnosed = diagnostics
-    .filter(({ code, edge_id }) => code !== "incompatible_edge" || !faults.some(({ at }) => at?.id === edge_id))
-    .map((found): Finding => ({ ...found, at: placeOf(found), field: found.field ?? undefined, isError: found.severity === "error" }));
+    .filter(
+      ({ code, edge_id }) => code !== "incompatible_edge" || !faults.some(({ at }) => at?.id === edge_id),
+    )
+    .map((found): Finding => ({
+      ...found,
+      at: placeOf(found),
+      field: found.field ?? undefined,
+      isError: found.severity === "error",
+    }));
   const loose = (outline?.disconnected_nodes ?? []).map((id): Finding => ({
     at: { kind: "node", id },
     isError: false,
@@ -60,11 +67,21 @@ function markFor(findings: Finding[]): Mark | undefined {
   return errors.length ? { tone: "invalid", note: count(errors.length, "error") } : undefined;
 }
 
-export function marksOf(findings: Finding[], offers: Schemas["Suggestion"][]): Marks & { contract: Record<string, Mark> } {
+export function marksOf(
+  findings: Finding[],
+  offers: Schemas["Suggestion"][],
+): Marks & { contract: Record<string, Mark> } {
   function marks(kind: string): Record<string, Mark> {
-    const byId = groupBy(findings.filter(({ at }) => at?.kind === kind), ({ at }) => at?.id);
-    return Object.fromEntries([...byId].map(([id, group]) => [id, markFor(group)]).filter(([, mark]) => mark));
+    const byId = groupBy(
+      findings.filter(({ at }) => at?.kind === kind),
+      ({ at }) => at?.id,
+    );
+    return Object.fromEntries(
+      [...byId].map(([id, group]) => [id, markFor(group)]).filter(([, mark]) => mark),
+    );
   }
-  const suggested = Object.fromEntries(offers.map((offer) => [edgeKey(offer), { tone: "suggested" as const }]));
+  const suggested = Object.fromEntries(
+    offers.map((offer) => [edgeKey(offer), { tone: "suggested" as const }]),
+  );
   return { nodes: marks("node"), edges: { ...marks("edge"), ...suggested }, contract: marks("contract") };
 }

@@ -26,9 +26,13 @@ export function useSuggestions() {
   const { saved, canvas, layout, selection } = editor;
   const [question, setQuestion] = useState<Question>();
   const { nodeId } = question ?? {};
-  const isOpen = !!question && (nodeId === undefined || (selection?.kind === "node" && selection.id === nodeId));
+  const isOpen =
+    !!question && (nodeId === undefined || (selection?.kind === "node" && selection.id === nodeId));
   // A node's suggestions follow its edits. They leave the language model out, so as to come at once.
-  const body = nodeId === undefined ? { version: question?.version } : { version: saved.version, node_id: nodeId, use_model: false };
+  const body =
+    nodeId === undefined
+      ? { version: question?.version }
+      : { version: saved.version, node_id: nodeId, use_model: false };
   const { data, error, isFetching } = useQuery({
     queryKey: ["suggestions", saved.workflow_id, body],
     queryFn: () => reason(saved.workflow_id, body),
@@ -45,7 +49,8 @@ export function useSuggestions() {
     );
     if (nodeId === undefined) return open;
     const hasWayIn = edges.some((edge) => edge.target === nodeId);
-    const isLedOn = (offer: Offer) => edges.some((edge) => edge.source === nodeId && (edge.outcome ?? null) === offer.outcome);
+    const isLedOn = (offer: Offer) =>
+      edges.some((edge) => edge.source === nodeId && (edge.outcome ?? null) === offer.outcome);
     return [
       ...open.filter((offer) => offer.target === nodeId && !hasWayIn).slice(0, MOST_EACH_WAY),
       ...open.filter((offer) => offer.source === nodeId && !isLedOn(offer)).slice(0, MOST_EACH_WAY),
@@ -76,7 +81,12 @@ export function useSuggestions() {
 
 function accepting(editor: Editor, offers: Offer[]): Change {
   const edges = offers.map(({ source, outcome, target, relation_label, worded_by_model }) =>
-    connecting(editor, { source, outcome, target, relation_label: worded_by_model ? relation_label : undefined }),
+    connecting(editor, {
+      source,
+      outcome,
+      target,
+      relation_label: worded_by_model ? relation_label : undefined,
+    }),
   );
   return {
     label: edges.length === 1 && edges[0] ? edges[0].label : `Accepted ${count(edges.length, "suggestion")}`,

@@ -32,15 +32,20 @@ export function Board({ findings, suggestions, highlight, reveal, onClearHighlig
   const { offers } = suggestions;
 
   const marks = useMemo(() => marksOf(findings, offers), [findings, offers]);
-  const projections = useMemo(() => projectionsOf(canvas).map((part) => ({ ...part, mark: marks.contract[part.id] })), [canvas, marks]);
+  const projections = useMemo(
+    () => projectionsOf(canvas).map((part) => ({ ...part, mark: marks.contract[part.id] })),
+    [canvas, marks],
+  );
   const edges = useMemo(() => {
     const suggested = offers.map(({ source, outcome, target }) => ({ source, outcome, target }));
     return [...(canvas.edges ?? []), ...suggested];
   }, [canvas, offers]);
   const edgeTools = useMemo(() => {
     const tools = new Map<string, ReactNode>();
-    for (const { at, fault } of canEdit ? findings : []) if (at && fault) tools.set(at.id, <RepairButton edgeId={at.id} fault={fault} />);
-    for (const offer of offers) tools.set(edgeKey(offer), <SuggestionButtons offer={offer} suggestions={suggestions} isBrief />);
+    for (const { at, fault } of canEdit ? findings : [])
+      if (at && fault) tools.set(at.id, <RepairButton edgeId={at.id} fault={fault} />);
+    for (const offer of offers)
+      tools.set(edgeKey(offer), <SuggestionButtons offer={offer} suggestions={suggestions} isBrief />);
     return tools;
   }, [canEdit, findings, offers, suggestions]);
 
@@ -71,7 +76,15 @@ export function Board({ findings, suggestions, highlight, reveal, onClearHighlig
       />
       {!layout.size && canEdit && entry && (
         <div className="editor-welcome">
-          <Empty icon={Workflow} title="An empty workflow" action={<Button variant="primary" onClick={() => onAdd(entry)}>Add a start</Button>}>
+          <Empty
+            icon={Workflow}
+            title="An empty workflow"
+            action={
+              <Button variant="primary" onClick={() => onAdd(entry)}>
+                Add a start
+              </Button>
+            }
+          >
             Declare what it takes under Input, then add nodes from the palette.
           </Empty>
         </div>

@@ -11,8 +11,11 @@ const MOST_SHOWN = 100;
 export function Finder() {
   const { canvas, layout, select } = useEditor();
   const [search, setSearch] = useState("");
-  const matches = (...texts: string[]) => texts.join("\n").toLowerCase().includes(search.trim().toLowerCase());
-  const boxes = [...layout.values()].filter(({ id, face }) => matches(id, face.title, face.typeName, face.summary));
+  const matches = (...texts: string[]) =>
+    texts.join("\n").toLowerCase().includes(search.trim().toLowerCase());
+  const boxes = [...layout.values()].filter(({ id, face }) =>
+    matches(id, face.title, face.typeName, face.summary),
+  );
   const parts = projectionsOf(canvas).filter((part) => matches(part.title, part.summary));
   const open = (id?: string) => id !== undefined && select({ kind: "node", id }, "");
 
@@ -29,7 +32,12 @@ export function Finder() {
         {parts.map(({ id, title }) => {
           const Icon = PROJECTION_ICONS[id];
           return (
-            <button key={id} type="button" className="editor-item" onClick={() => select({ kind: "contract", id }, "")}>
+            <button
+              key={id}
+              type="button"
+              className="editor-item"
+              onClick={() => select({ kind: "contract", id }, "")}
+            >
               <span className="type-icon">
                 <Icon />
               </span>
@@ -41,7 +49,13 @@ export function Finder() {
       <section className="editor-list">
         <h3>{count(boxes.length, "node")}</h3>
         {boxes.slice(0, MOST_SHOWN).map(({ id, face }) => (
-          <button key={id} type="button" className="editor-item" title={face.summary} onClick={() => open(id)}>
+          <button
+            key={id}
+            type="button"
+            className="editor-item"
+            title={face.summary}
+            onClick={() => open(id)}
+          >
             <TypeIcon icon={face.icon} hue={face.hue} />
             <span className="truncate">{face.title}</span>
           </button>

@@ -27,13 +27,19 @@ function positioning(canvas: Canvas, places: (node: CanvasNode) => Point | undef
 
 /** Stores the positions that were only worked out, as they would otherwise shift with the change. */
 export function keepingPlaces({ layout, canvas: shown }: Editor, change: Change): Change {
-  const unstored = new Set(positioning(shown, (node) => layout.get(node.id)).map((each) => "id" in each && each.id));
+  const unstored = new Set(
+    positioning(shown, (node) => layout.get(node.id)).map((each) => "id" in each && each.id),
+  );
   return {
     label: change.label,
     operations(canvas) {
       const operations = change.operations(canvas);
-      const moved = new Set(operations.map((each) => each.op === "update_node" && "position" in each.set && each.id));
-      const pins = positioning(canvas, ({ id }) => (unstored.has(id) && !moved.has(id) ? layout.get(id) : undefined));
+      const moved = new Set(
+        operations.map((each) => each.op === "update_node" && "position" in each.set && each.id),
+      );
+      const pins = positioning(canvas, ({ id }) =>
+        unstored.has(id) && !moved.has(id) ? layout.get(id) : undefined,
+      );
       return operations.length ? [...pins, ...operations] : [];
     },
   };
@@ -53,12 +59,19 @@ export function connecting({ layout }: Editor, edge: CanvasEdge): Change {
 
 export function removing({ layout }: Editor, nodeIds: string[], edgeIds: string[]): Change {
   // A container takes the nodes inside it along.
-  const outermost = nodeIds.filter((id) => !lineage(layout, layout.get(id)?.parent).some((box) => nodeIds.includes(box.id)));
+  const outermost = nodeIds.filter(
+    (id) => !lineage(layout, layout.get(id)?.parent).some((box) => nodeIds.includes(box.id)),
+  );
   return {
     label: nodeIds.length ? `Removed ${nameAll(layout, outermost)}` : "Removed an edge",
     operations: ({ nodes = [], edges = [] }) => [
-      ...edges.map(edgeKey).filter((id) => edgeIds.includes(id)).map((id) => ({ op: "remove_edge" as const, id })),
-      ...nodes.filter(({ id }) => outermost.includes(id)).map(({ id }) => ({ op: "remove_node" as const, id })),
+      ...edges
+        .map(edgeKey)
+        .filter((id) => edgeIds.includes(id))
+        .map((id) => ({ op: "remove_edge" as const, id })),
+      ...nodes
+        .filter(({ id }) => outermost.includes(id))
+        .map(({ id }) => ({ op: "remove_node" as const, id })),
     ],
   };
 }
@@ -80,8 +93,14 @@ export function moving({ layout }: Editor, places: Map<string, Place>): Change {
     label: `Moved ${nameAll(layout, [...places.keys()])}${where}`,
     operations: (canvas) => [
       ...positioning(canvas, (node) => places.get(node.id)),
-      ...crossing.map(([id, { parent = null }]) => ({ op: "update_node" as const, id, set: { parent, parentId: null } })),
-      ...(canvas.edges ?? []).filter(isCut).map((edge) => ({ op: "remove_edge" as const, id: edgeKey(edge) })),
+      ...crossing.map(([id, { parent = null }]) => ({
+        op: "update_node" as const,
+        id,
+        set: { parent, parentId: null },
+      })),
+      ...(canvas.edges ?? [])
+        .filter(isCut)
+        .map((edge) => ({ op: "remove_edge" as const, id: edgeKey(edge) })),
     ],
   };
 }

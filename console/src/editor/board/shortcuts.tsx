@@ -23,7 +23,9 @@ const SHORTCUTS = {
 const LEFT_TO_TEXT_FIELDS = ["mod+z", "mod+shift+z", "mod+d", "Enter"];
 
 /** A command that gives false leaves the key to the browser. */
-export function useShortcuts(commands: Partial<Record<keyof typeof SHORTCUTS, (target: Element) => unknown>>): void {
+export function useShortcuts(
+  commands: Partial<Record<keyof typeof SHORTCUTS, (target: Element) => unknown>>,
+): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const target = event.target as Element;
     const withModifier = `mod+${event.shiftKey ? "shift+" : ""}${event.key?.toLowerCase()}`;
@@ -41,7 +43,9 @@ export function useShortcuts(commands: Partial<Record<keyof typeof SHORTCUTS, (t
 }
 
 export function ShortcutHelp() {
-  const trigger = <IconButton size="small" icon={Keyboard} label="Keyboard shortcuts" className="not-on-phone" />;
+  const trigger = (
+    <IconButton size="small" icon={Keyboard} label="Keyboard shortcuts" className="not-on-phone" />
+  );
   return (
     <Popover label="Keyboard shortcuts" align="end" trigger={trigger}>
       <dl className="editor-shortcuts">
@@ -49,7 +53,9 @@ export function ShortcutHelp() {
           <div key={keys} className="row">
             <dt className="grow">{meaning}</dt>
             <dd>
-              <kbd>{keys.replace("mod", MODIFIER).replaceAll(/\b[a-z]/g, (letter) => letter.toUpperCase())}</kbd>
+              <kbd>
+                {keys.replace("mod", MODIFIER).replaceAll(/\b[a-z]/g, (letter) => letter.toUpperCase())}
+              </kbd>
             </dd>
           </div>
         ))}

@@ -40,11 +40,15 @@ export function useBoardActions() {
 
   function isAllowed(typeName: string, { parent }: Place): boolean {
     const type = catalog.get(typeName);
-    if (!mayBeIn(type, parent)) toast.error(`${type?.name} can only be ${parent ? "outside" : "inside"} a container.`);
+    if (!mayBeIn(type, parent))
+      toast.error(`${type?.name} can only be ${parent ? "outside" : "inside"} a container.`);
     return mayBeIn(type, parent);
   }
 
-  function insert(fields: Omit<CanvasNode, "id"> & { type: string; label: string }, { parent, x, y }: Place): string {
+  function insert(
+    fields: Omit<CanvasNode, "id"> & { type: string; label: string },
+    { parent, x, y }: Place,
+  ): string {
     const nodes = canvas.nodes ?? [];
     const id = freeName(fields.type.replaceAll(/\W/g, "_"), layout.keys());
     const label = freeName(fields.label, nodes.map(titleOf), " ");

@@ -19,8 +19,14 @@ export interface Target {
 }
 
 /** An expression for each target, and for any other name that is bound or, with `mayAdd`, wanted. */
-export function Bindings({ targets, noun, mayAdd, ...bound }: Bound & { targets: Target[]; noun: string; mayAdd: boolean }) {
-  const set = (name: string, expression?: Expression) => bound.onChange(withEntries(bound.value, [[name, expression]]));
+export function Bindings({
+  targets,
+  noun,
+  mayAdd,
+  ...bound
+}: Bound & { targets: Target[]; noun: string; mayAdd: boolean }) {
+  const set = (name: string, expression?: Expression) =>
+    bound.onChange(withEntries(bound.value, [[name, expression]]));
   return (
     <>
       {targets.map(({ name, schema, required, description }) => (
@@ -29,9 +35,17 @@ export function Bindings({ targets, noun, mayAdd, ...bound }: Bound & { targets:
           label={humanize(name)}
           field={`inputs.${name}`}
           hint={description}
-          aside={<span className="field-required">{typeInWords(schema) + (required ? ", required" : "")}</span>}
+          aside={
+            <span className="field-required">{typeInWords(schema) + (required ? ", required" : "")}</span>
+          }
         >
-          <ExpressionField label={humanize(name)} wanted={schema} value={own(bound.value, name)} onChange={(next) => set(name, next)} onClear={() => set(name)} />
+          <ExpressionField
+            label={humanize(name)}
+            wanted={schema}
+            value={own(bound.value, name)}
+            onChange={(next) => set(name, next)}
+            onClear={() => set(name)}
+          />
         </Group>
       ))}
       <NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
@@ -42,8 +56,10 @@ export function Bindings({ targets, noun, mayAdd, ...bound }: Bound & { targets:
 /** What a node stores in the state once it has succeeded. */
 export function Writes({ value, onChange }: Bound) {
   const targets = useInventory()?.state_targets;
-  const schemaOf = (target: string) => targets?.find(({ path }) => path === target)?.schema as JsonSchema | undefined;
-  const set = (target: string, expression?: Expression) => onChange(withEntries(value, [[target, expression]]));
+  const schemaOf = (target: string) =>
+    targets?.find(({ path }) => path === target)?.schema as JsonSchema | undefined;
+  const set = (target: string, expression?: Expression) =>
+    onChange(withEntries(value, [[target, expression]]));
   const isFree = (target: string) => !Object.hasOwn(value, target);
   const add = (
     <Button variant="ghost" size="small" icon={Plus} className="editor-add editor-tool">
@@ -55,16 +71,29 @@ export function Writes({ value, onChange }: Bound) {
       {Object.entries(value).map(([target, expression], index) => (
         <div key={index} className="editor-entry" data-field={`writes.${target}`}>
           <div className="editor-line">
-            <PathPicker label="State field" path={target} onPick={(next) => isFree(next) && onChange(withRenamed(value, target, next))} />
+            <PathPicker
+              label="State field"
+              path={target}
+              onPick={(next) => isFree(next) && onChange(withRenamed(value, target, next))}
+            />
             <RemoveButton label={target} onClick={() => set(target)} />
           </div>
           <SourceLists value={["step_output_sources", "readable_sources"]}>
             {/* A reducer takes other types than its field has: one item for a list, say. */}
-            <ExpressionField label={`Value for ${target}`} value={expression} wanted={schemaOf(target)?.reducer ? undefined : schemaOf(target)} onChange={(next) => set(target, next)} />
+            <ExpressionField
+              label={`Value for ${target}`}
+              value={expression}
+              wanted={schemaOf(target)?.reducer ? undefined : schemaOf(target)}
+              onChange={(next) => set(target, next)}
+            />
           </SourceLists>
         </div>
       ))}
-      <PathPicker label="State field" trigger={add} onPick={(target) => isFree(target) && set(target, blankFor())} />
+      <PathPicker
+        label="State field"
+        trigger={add}
+        onPick={(target) => isFree(target) && set(target, blankFor())}
+      />
     </SourceLists>
   );
 }

@@ -35,7 +35,12 @@ function joined(join: string | undefined, parts: Condition[]): Condition {
   return join === "not" ? { not: whole } : whole;
 }
 
-export function ConditionField({ label, value, onChange, tools }: Editable<Condition> & { tools?: ReactNode }) {
+export function ConditionField({
+  label,
+  value,
+  onChange,
+  tools,
+}: Editable<Condition> & { tools?: ReactNode }) {
   const [join, parts] = partsOf(value) ?? [];
   const word = (text: string, next: Condition) => (
     <Button variant="ghost" size="small" className="editor-tool" onClick={() => onChange(next)}>
@@ -47,11 +52,22 @@ export function ConditionField({ label, value, onChange, tools }: Editable<Condi
       {parts ? (
         <>
           <div className="editor-line">
-            <OneOf label="Which must hold" value={join} options={JOINS} onChange={(next) => onChange(joined(next, parts))} />
+            <OneOf
+              label="Which must hold"
+              value={join}
+              options={JOINS}
+              onChange={(next) => onChange(joined(next, parts))}
+            />
             {tools}
           </div>
           <div className="editor-nested">
-            <Items label="Test" value={parts} least={1} fresh={() => BLANK_CONDITION} onChange={(next) => onChange(joined(join, next))}>
+            <Items
+              label="Test"
+              value={parts}
+              least={1}
+              fresh={() => BLANK_CONDITION}
+              onChange={(next) => onChange(joined(join, next))}
+            >
               {(part, partTools) => <ConditionField {...part} tools={partTools} />}
             </Items>
           </div>
@@ -82,7 +98,9 @@ export function comparatorOptions(comparators: Schemas["Comparator"][] = [], lef
 function ComparisonField({ value, onChange }: Omit<Editable<Comparison>, "label">) {
   const comparators = useVocabulary()?.comparators;
   const { entries } = useSources();
-  const schemaOf = (side?: Expression) => entries?.find(({ path }) => side && "path" in side && path === side.path)?.schema as JsonSchema | undefined;
+  const schemaOf = (side?: Expression) =>
+    entries?.find(({ path }) => side && "path" in side && path === side.path)?.schema as
+      JsonSchema | undefined;
   const shapeOf = (op: string) => comparators?.find((each) => each.op === op)?.right;
   const [left, shape] = [schemaOf(value.left), shapeOf(value.op)];
   const right = value.right ?? undefined;
@@ -96,7 +114,11 @@ function ComparisonField({ value, onChange }: Omit<Editable<Comparison>, "label"
 
   function setOp(op = value.op) {
     const one = blankFor(alike, true);
-    const blanks: Record<string, Expression> = { value: one, list: { array: [one] }, range: { array: [one, one] } };
+    const blanks: Record<string, Expression> = {
+      value: one,
+      list: { array: [one] },
+      range: { array: [one, one] },
+    };
     onChange({ ...value, op, right: shapeOf(op) === shape ? right : blanks[shapeOf(op) ?? ""] });
   }
 
@@ -104,16 +126,36 @@ function ComparisonField({ value, onChange }: Omit<Editable<Comparison>, "label"
   return (
     <>
       <ExpressionField label="Left side" value={value.left} onChange={setLeft} />
-      <OneOf label="Operator" value={value.op} options={comparatorOptions(comparators, left)} onChange={setOp} />
+      <OneOf
+        label="Operator"
+        value={value.op}
+        options={comparatorOptions(comparators, left)}
+        onChange={setOp}
+      />
       {shape === "range" && ends.length === 2
         ? ["From", "To"].map((end, index) => (
-            <ExpressionField key={end} label={end} value={ends[index]} wanted={alike} onChange={(next) => onChange({ ...value, right: { array: ends.with(index, next) } })} />
+            <ExpressionField
+              key={end}
+              label={end}
+              value={ends[index]}
+              wanted={alike}
+              onChange={(next) => onChange({ ...value, right: { array: ends.with(index, next) } })}
+            />
           ))
         : (shape ?? right) && (
-            <ExpressionField label="Right side" value={right} wanted={shape === "value" ? alike : { items: alike }} onChange={(next) => onChange({ ...value, right: next })} />
+            <ExpressionField
+              label="Right side"
+              value={right}
+              wanted={shape === "value" ? alike : { items: alike }}
+              onChange={(next) => onChange({ ...value, right: next })}
+            />
           )}
       {(value.ignore_case || (shape && left?.type === "string")) && (
-        <Checkbox label="Ignore case" checked={!!value.ignore_case} onChange={({ target }) => onChange({ ...value, ignore_case: target.checked || undefined })} />
+        <Checkbox
+          label="Ignore case"
+          checked={!!value.ignore_case}
+          onChange={({ target }) => onChange({ ...value, ignore_case: target.checked || undefined })}
+        />
       )}
     </>
   );

@@ -3,11 +3,41 @@ import { ChevronDown, Variable } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { allPages, api } from "@/api";
 import { own } from "@/graph/model";
-import { Button, IconButton, Menu, MenuChoice, MenuItem, MenuSeparator, TextArea, type JsonSchema } from "@/ui";
+import {
+  Button,
+  IconButton,
+  Menu,
+  MenuChoice,
+  MenuItem,
+  MenuSeparator,
+  TextArea,
+  type JsonSchema,
+} from "@/ui";
 import { useEditor } from "../context";
 import { freeName, withEntries, withRenamed } from "../values";
-import { AddButton, Items, NameInput, NumberInput, OneOf, RemoveButton, Suggesting, type Editable } from "./controls";
-import { blankFor, entriesOf, itemsOf, kindOf, KINDS, kindsFor, likelyKind, literalOf, PLACEHOLDER, type Expression, type Kind } from "./expressions";
+import {
+  AddButton,
+  Items,
+  NameInput,
+  NumberInput,
+  OneOf,
+  RemoveButton,
+  Suggesting,
+  type Editable,
+} from "./controls";
+import {
+  blankFor,
+  entriesOf,
+  itemsOf,
+  kindOf,
+  KINDS,
+  kindsFor,
+  likelyKind,
+  literalOf,
+  PLACEHOLDER,
+  type Expression,
+  type Kind,
+} from "./expressions";
 import { PathPicker } from "./PathPicker";
 
 interface ExpressionProps {
@@ -31,7 +61,13 @@ export function ExpressionField(props: ExpressionProps) {
   const hasDefault = path && "default" in path;
   const Icon = KINDS[kind].icon;
   const trigger = (
-    <Button size="small" variant="ghost" className="editor-kind editor-tool" aria-label={`Kind of ${label}: ${KINDS[kind].label}`} title="Kind of value">
+    <Button
+      size="small"
+      variant="ghost"
+      className="editor-kind editor-tool"
+      aria-label={`Kind of ${label}: ${KINDS[kind].label}`}
+      title="Kind of value"
+    >
       <Icon />
       <ChevronDown />
     </Button>
@@ -67,7 +103,9 @@ export function ExpressionField(props: ExpressionProps) {
           <ValueField
             label={`Default of ${label}`}
             value={path.default}
-            onChange={(fallback) => onChange(fallback === undefined ? { path: path.path } : { ...path, default: fallback })}
+            onChange={(fallback) =>
+              onChange(fallback === undefined ? { path: path.path } : { ...path, default: fallback })
+            }
           />
         </div>
       )}
@@ -91,9 +129,11 @@ export function ValueField({ value, onChange, ...rest }: Editable<unknown> & { w
 function Control(props: ExpressionProps & { kind: Kind }) {
   const { label, kind, value, onChange, onClear, wanted, isLiteral } = props;
   const literal = value && "value" in value ? value.value : undefined;
-  const choices = kind === "boolean" ? [true, false] : value && "template" in value ? undefined : wanted?.enum;
+  const choices =
+    kind === "boolean" ? [true, false] : value && "template" in value ? undefined : wanted?.enum;
   if (choices && ["string", "number", "boolean"].includes(kind)) {
-    const words = (choice: unknown) => (typeof choice === "boolean" ? (choice ? "Yes" : "No") : String(choice));
+    const words = (choice: unknown) =>
+      typeof choice === "boolean" ? (choice ? "Yes" : "No") : String(choice);
     return (
       <OneOf
         label={label}
@@ -106,13 +146,21 @@ function Control(props: ExpressionProps & { kind: Kind }) {
   switch (kind) {
     case "path": {
       const current = value && "path" in value ? value : undefined;
-      return <PathPicker label={label} path={current?.path} wanted={wanted} onPick={(path) => onChange({ ...current, path })} />;
+      return (
+        <PathPicker
+          label={label}
+          path={current?.path}
+          wanted={wanted}
+          onPick={(path) => onChange({ ...current, path })}
+        />
+      );
     }
     case "string":
     case "verbatim":
       return <Text {...props} isLiteral={isLiteral || kind === "verbatim"} />;
     case "number": {
-      const change = (number?: number) => (number === undefined && isLiteral && onClear ? onClear() : onChange({ value: number ?? 0 }));
+      const change = (number?: number) =>
+        number === undefined && isLiteral && onClear ? onClear() : onChange({ value: number ?? 0 });
       return <NumberInput aria-label={label} value={literal as number | undefined} onChange={change} />;
     }
     case "array":
@@ -120,7 +168,12 @@ function Control(props: ExpressionProps & { kind: Kind }) {
       const item = kind === "first" ? wanted : wanted?.items;
       return (
         <div className="editor-nested" role="group" aria-label={label}>
-          <Items label="Item" value={itemsOf(value)} fresh={() => blankFor(item, isLiteral)} onChange={(items) => onChange(kind === "first" ? { first: items } : { array: items })}>
+          <Items
+            label="Item"
+            value={itemsOf(value)}
+            fresh={() => blankFor(item, isLiteral)}
+            onChange={(items) => onChange(kind === "first" ? { first: items } : { array: items })}
+          >
             {(each, tools) => <ExpressionField {...each} wanted={item} isLiteral={isLiteral} tools={tools} />}
           </Items>
         </div>
@@ -129,11 +182,23 @@ function Control(props: ExpressionProps & { kind: Kind }) {
     case "object":
       return (
         <div className="editor-nested" role="group" aria-label={label}>
-          <NamedExpressions noun="field" value={entriesOf(value)} onChange={(object) => onChange({ object })} within={wanted} isLiteral={isLiteral} />
+          <NamedExpressions
+            noun="field"
+            value={entriesOf(value)}
+            onChange={(object) => onChange({ object })}
+            within={wanted}
+            isLiteral={isLiteral}
+          />
         </div>
       );
     case "secret":
-      return <SecretName label={label} value={value && "secret" in value ? value.secret : ""} onChange={(secret) => onChange({ secret })} />;
+      return (
+        <SecretName
+          label={label}
+          value={value && "secret" in value ? value.secret : ""}
+          onChange={(secret) => onChange({ secret })}
+        />
+      );
     default:
       return <p className="control muted">Null</p>;
   }
@@ -143,16 +208,34 @@ function Control(props: ExpressionProps & { kind: Kind }) {
 function Text({ label, value, onChange, isLiteral }: ExpressionProps) {
   const area = useRef<HTMLTextAreaElement>(null);
   const text = !value ? "" : "template" in value ? value.template : String(literalOf(value));
-  const set = (next: string) => onChange(!isLiteral && next.includes(PLACEHOLDER) ? { template: next } : { value: next });
+  const set = (next: string) =>
+    onChange(!isLiteral && next.includes(PLACEHOLDER) ? { template: next } : { value: next });
   function insert(path: string) {
     const { selectionStart = text.length, selectionEnd = text.length } = area.current ?? {};
     set(`${text.slice(0, selectionStart)}{{ ${path} }}${text.slice(selectionEnd)}`);
   }
   return (
     <div className="editor-text">
-      <TextArea ref={area} aria-label={label} rows={1} value={text} onChange={(event) => set(event.target.value)} />
+      <TextArea
+        ref={area}
+        aria-label={label}
+        rows={1}
+        value={text}
+        onChange={(event) => set(event.target.value)}
+      />
       {!isLiteral && (
-        <PathPicker label={label} onPick={insert} trigger={<IconButton size="small" className="editor-tool" icon={Variable} label={`Insert a variable into ${label}`} />} />
+        <PathPicker
+          label={label}
+          onPick={insert}
+          trigger={
+            <IconButton
+              size="small"
+              className="editor-tool"
+              icon={Variable}
+              label={`Insert a variable into ${label}`}
+            />
+          }
+        />
       )}
     </div>
   );
@@ -164,7 +247,14 @@ function SecretName({ onChange, ...field }: Editable<string>) {
     queryFn: () => allPages((cursor) => api.GET("/secrets", { params: { query: { cursor } } })),
     enabled: useEditor().canEdit,
   });
-  return <Suggesting {...field} placeholder="The secret's name" options={data?.map(({ name }) => name) ?? []} onChange={(name) => onChange(name ?? "")} />;
+  return (
+    <Suggesting
+      {...field}
+      placeholder="The secret's name"
+      options={data?.map(({ name }) => name) ?? []}
+      onChange={(name) => onChange(name ?? "")}
+    />
+  );
 }
 
 interface NamedProps extends Omit<Editable<Record<string, Expression>>, "label"> {
@@ -179,11 +269,20 @@ interface NamedProps extends Omit<Editable<Record<string, Expression>>, "label">
 }
 
 /** Expressions under names that the person chooses. */
-export function NamedExpressions({ noun, value, onChange, within, isLiteral, except = [], mayAdd = true }: NamedProps) {
+export function NamedExpressions({
+  noun,
+  value,
+  onChange,
+  within,
+  isLiteral,
+  except = [],
+  mayAdd = true,
+}: NamedProps) {
   const taken = [...except, ...Object.keys(value)];
   const set = (name: string, expression?: Expression) => onChange(withEntries(value, [[name, expression]]));
   function add() {
-    const name = Object.keys(within?.properties ?? {}).find((each) => !taken.includes(each)) ?? freeName(noun, taken);
+    const name =
+      Object.keys(within?.properties ?? {}).find((each) => !taken.includes(each)) ?? freeName(noun, taken);
     set(name, blankFor(own(within?.properties, name), isLiteral));
   }
   const entries = Object.entries(value).filter(([name]) => !except.includes(name));
@@ -193,10 +292,21 @@ export function NamedExpressions({ noun, value, onChange, within, isLiteral, exc
       {entries.map(([name, expression], index) => (
         <div key={index} className="editor-entry" data-field={`inputs.${name}`}>
           <div className="editor-line">
-            <NameInput label={`Name of ${noun} ${index + 1}`} value={name} taken={taken} onChange={(next) => onChange(withRenamed(value, name, next))} />
+            <NameInput
+              label={`Name of ${noun} ${index + 1}`}
+              value={name}
+              taken={taken}
+              onChange={(next) => onChange(withRenamed(value, name, next))}
+            />
             <RemoveButton label={name} onClick={() => set(name)} />
           </div>
-          <ExpressionField label={name} value={expression} wanted={own(within?.properties, name)} isLiteral={isLiteral} onChange={(next) => set(name, next)} />
+          <ExpressionField
+            label={name}
+            value={expression}
+            wanted={own(within?.properties, name)}
+            isLiteral={isLiteral}
+            onChange={(next) => set(name, next)}
+          />
         </div>
       ))}
       {mayAdd && <AddButton onClick={add}>Add {noun}</AddButton>}

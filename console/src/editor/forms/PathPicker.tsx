@@ -19,7 +19,13 @@ export function PathPicker({ trigger, ...props }: PickerProps & { trigger?: Reac
   const entry = useSources().entries?.find((each) => each.path === path);
   const shown = entry?.label ?? (path || "Choose a variable…");
   const current = (
-    <button type="button" className="control editor-path" aria-label={`${label}: ${shown}`} title={path} data-empty={!path || undefined}>
+    <button
+      type="button"
+      className="control editor-path"
+      aria-label={`${label}: ${shown}`}
+      title={path}
+      data-empty={!path || undefined}
+    >
       <span className="truncate grow">{shown}</span>
       <ChevronDown />
     </button>
@@ -29,7 +35,12 @@ export function PathPicker({ trigger, ...props }: PickerProps & { trigger?: Reac
     setIsOpen(false);
   }
   return (
-    <Popover label={`Choose for ${label}`} open={isOpen} onOpenChange={setIsOpen} trigger={trigger ?? current}>
+    <Popover
+      label={`Choose for ${label}`}
+      open={isOpen}
+      onOpenChange={setIsOpen}
+      trigger={trigger ?? current}
+    >
       <Browser {...props} onPick={pick} />
     </Popover>
   );
@@ -43,8 +54,10 @@ function Browser({ path = "", wanted, onPick }: PickerProps) {
   const [active, setActive] = useState(0);
   const { shown, groups, unfit, more } = choicesOf(entries ?? [], wanted, search, unfolded);
   const idOf = (index: number) => `${id}-${index}`;
-  const fold = ({ path }: Choice, isUnfolded: boolean) => setUnfolded([...unfolded.filter((each) => each !== path), ...(isUnfolded ? [path] : [])]);
-  const choose = (choice: Choice) => (choice.fits ? onPick(choice.path) : fold(choice, !unfolded.includes(choice.path)));
+  const fold = ({ path }: Choice, isUnfolded: boolean) =>
+    setUnfolded([...unfolded.filter((each) => each !== path), ...(isUnfolded ? [path] : [])]);
+  const choose = (choice: Choice) =>
+    choice.fits ? onPick(choice.path) : fold(choice, !unfolded.includes(choice.path));
 
   function onKeyDown(event: KeyboardEvent) {
     const choice = shown[active];
@@ -53,7 +66,8 @@ function Browser({ path = "", wanted, onPick }: PickerProps) {
       const next = (active + (event.key === "ArrowDown" ? 1 : shown.length - 1)) % shown.length;
       setActive(next);
       document.getElementById(idOf(next))?.scrollIntoView({ block: "nearest" });
-    } else if (choice.unfolds && (event.key === "ArrowRight" || event.key === "ArrowLeft")) fold(choice, event.key === "ArrowRight");
+    } else if (choice.unfolds && (event.key === "ArrowRight" || event.key === "ArrowLeft"))
+      fold(choice, event.key === "ArrowRight");
     else if (event.key === "Enter") choose(choice);
     else return;
     event.preventDefault();
@@ -98,7 +112,11 @@ function Browser({ path = "", wanted, onPick }: PickerProps) {
       </div>
       <p className="muted small" role="status">
         {!entries && (hasFailed ? "Choices are unavailable. " : "Loading… ")}
-        {entries && !shown.length && (search ? "Nothing matches. " : "Nothing yet: declare a field, or connect a node before this one. ")}
+        {entries &&
+          !shown.length &&
+          (search
+            ? "Nothing matches. "
+            : "Nothing yet: declare a field, or connect a node before this one. ")}
         {unfit > 0 && `${count(unfit, "variable")} of another type left out. `}
         {more > 0 && `Search to reach ${more} more.`}
       </p>
@@ -128,7 +146,9 @@ function Option({ id, choice, isActive, isUnfolded, onChoose, onFold }: OptionPr
       className="editor-option"
       style={{ marginLeft: choice.depth * 14 }}
       onMouseDown={(event) => event.preventDefault()}
-      onClick={({ target }) => ((target as Element).closest(".editor-fold") ? onFold(!isUnfolded) : onChoose())}
+      onClick={({ target }) =>
+        (target as Element).closest(".editor-fold") ? onFold(!isUnfolded) : onChoose()
+      }
     >
       <div className="grow">
         <p className="row">
@@ -146,14 +166,24 @@ function Option({ id, choice, isActive, isUnfolded, onChoose, onFold }: OptionPr
       {choice.unfolds && (
         <span className="editor-fold">
           <Chevron />
-          <span className="visually-hidden">{isUnfolded ? "Unfolded" : "The right arrow unfolds its fields"}</span>
+          <span className="visually-hidden">
+            {isUnfolded ? "Unfolded" : "The right arrow unfolds its fields"}
+          </span>
         </span>
       )}
     </div>
   );
 }
 
-function ManualPath({ path, isOpen, onPick }: { path: string; isOpen: boolean; onPick: (path: string) => void }) {
+function ManualPath({
+  path,
+  isOpen,
+  onPick,
+}: {
+  path: string;
+  isOpen: boolean;
+  onPick: (path: string) => void;
+}) {
   const [typed, setTyped] = useState(path);
   return (
     <details open={isOpen}>
@@ -165,7 +195,14 @@ function ManualPath({ path, isOpen, onPick }: { path: string; isOpen: boolean; o
           onPick(typed.trim());
         }}
       >
-        <Input aria-label="Path" className="mono" required spellCheck={false} value={typed} onChange={(event) => setTyped(event.target.value)} />
+        <Input
+          aria-label="Path"
+          className="mono"
+          required
+          spellCheck={false}
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+        />
         <Button type="submit">Use</Button>
       </form>
     </details>

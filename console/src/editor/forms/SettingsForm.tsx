@@ -30,7 +30,11 @@ export function SettingsForm(props: SettingsProps) {
   const { schema, value, onChange } = props;
   const lists = use(SourceLists);
   const fields = Object.entries(schema.properties ?? {})
-    .map(([name, field]) => ({ name, schema: partOf(field, schema), isRequired: !!schema.required?.includes(name) }))
+    .map(([name, field]) => ({
+      name,
+      schema: partOf(field, schema),
+      isRequired: !!schema.required?.includes(name),
+    }))
     .filter((field) => field.schema.enum?.length !== 1)
     .toSorted((a, b) => Number(b.isRequired) - Number(a.isRequired));
   const strays = Object.keys(value).filter((name) => !Object.hasOwn(schema.properties ?? {}, name));
@@ -41,7 +45,13 @@ export function SettingsForm(props: SettingsProps) {
     return (
       <div key={name} data-field={`config.${name}`}>
         <SourceLists value={sources ? [sources as SourceList] : lists}>
-          <Setting {...field} label={label} value={value[name]} around={props} onChange={(next) => onChange(withField(value, name, next))} />
+          <Setting
+            {...field}
+            label={label}
+            value={value[name]}
+            around={props}
+            onChange={(next) => onChange(withField(value, name, next))}
+          />
         </SourceLists>
       </div>
     );
@@ -51,7 +61,9 @@ export function SettingsForm(props: SettingsProps) {
   return (
     <>
       {fields.filter((field) => !advanced.includes(field)).map(render)}
-      {strays.map((name) => render({ name, schema: { description: "This type has no such setting." }, isRequired: false }))}
+      {strays.map((name) =>
+        render({ name, schema: { description: "This type has no such setting." }, isRequired: false }),
+      )}
       {advanced.length > 0 && <Folded title="More settings">{advanced.map(render)}</Folded>}
     </>
   );
@@ -63,14 +75,24 @@ function Setting(props: SettingProps) {
   const hint = schema.description?.replaceAll("`", "");
   if (editorOf(schema) || schema.enum || isFreeForm || partOf(schema.items, schema).properties) {
     return (
-      <Group label={label} hint={hint} aside={isRequired && value === undefined && <span className="field-required">Required</span>}>
+      <Group
+        label={label}
+        hint={hint}
+        aside={isRequired && value === undefined && <span className="field-required">Required</span>}
+      >
         <Control {...props} />
       </Group>
     );
   }
   const { $defs, ...field } = schema;
-  const alone = { properties: { setting: { ...field, title: label, description: hint } }, required: isRequired ? ["setting"] : [], $defs };
-  return <SchemaForm schema={alone} value={{ setting: value }} onChange={({ setting }) => onChange(setting)} />;
+  const alone = {
+    properties: { setting: { ...field, title: label, description: hint } },
+    required: isRequired ? ["setting"] : [],
+    $defs,
+  };
+  return (
+    <SchemaForm schema={alone} value={{ setting: value }} onChange={({ setting }) => onChange(setting)} />
+  );
 }
 
 function Control(props: SettingProps) {
@@ -80,18 +102,43 @@ function Control(props: SettingProps) {
   const value = props.value ?? undefined;
   const text = { label, value: value === undefined ? undefined : String(value), onChange };
   const placeholder = schema.default == null ? undefined : String(schema.default);
-  const typing = { "aria-label": label, placeholder, value: text.value ?? "", onChange: ({ target }: { target: { value: string } }) => onChange(target.value || undefined) };
+  const typing = {
+    "aria-label": label,
+    placeholder,
+    value: text.value ?? "",
+    onChange: ({ target }: { target: { value: string } }) => onChange(target.value || undefined),
+  };
   const onClear = isRequired ? undefined : () => onChange(undefined);
   const fields = isFields(value) ? value : undefined;
 
   switch (editorOf(schema)) {
     case "expression":
-      return <ExpressionField label={label} value={fields as Expression | undefined} onChange={onChange} onClear={onClear} />;
+      return (
+        <ExpressionField
+          label={label}
+          value={fields as Expression | undefined}
+          onChange={onChange}
+          onClear={onClear}
+        />
+      );
     case "condition":
       if (!fields) return <AddButton onClick={() => onChange(BLANK_CONDITION)}>Add condition</AddButton>;
-      return <ConditionField label={`${label} condition`} value={value as Condition} onChange={onChange} tools={onClear && <RemoveButton label={label} onClick={onClear} />} />;
+      return (
+        <ConditionField
+          label={`${label} condition`}
+          value={value as Condition}
+          onChange={onChange}
+          tools={onClear && <RemoveButton label={label} onClick={onClear} />}
+        />
+      );
     case "path":
-      return <PathPicker label={label} path={fields?.path as string | undefined} onPick={(path) => onChange({ path })} />;
+      return (
+        <PathPicker
+          label={label}
+          path={fields?.path as string | undefined}
+          onPick={(path) => onChange({ path })}
+        />
+      );
     case "code":
       return <TextArea className="mono editor-code" wrap="off" spellCheck={false} {...typing} />;
     case "text":
@@ -103,10 +150,20 @@ function Control(props: SettingProps) {
     case "comparator":
       return <OneOf {...text} options={comparatorOptions(comparators)} />;
     case "schema":
-      return <ObjectSchema value={fields} onChange={(next) => onChange(next.properties ? next : undefined)} />;
+      return (
+        <ObjectSchema value={fields} onChange={(next) => onChange(next.properties ? next : undefined)} />
+      );
     case "types": {
-      const properties = Object.fromEntries(Object.entries(fields ?? {}).map(([name, type]) => [name, schemaOfPort(type)]));
-      return <FieldRows value={rowsOf({ properties })} extras={() => false} onChange={(rows) => onChange(Object.fromEntries(rows.map((row) => [row.name, row.schema])))} />;
+      const properties = Object.fromEntries(
+        Object.entries(fields ?? {}).map(([name, type]) => [name, schemaOfPort(type)]),
+      );
+      return (
+        <FieldRows
+          value={rowsOf({ properties })}
+          extras={() => false}
+          onChange={(rows) => onChange(Object.fromEntries(rows.map((row) => [row.name, row.schema])))}
+        />
+      );
     }
     case "model":
       return <ModelName {...text} />;
@@ -115,9 +172,19 @@ function Control(props: SettingProps) {
     case "knowledge_base":
       return <KnowledgeBases value={Array.isArray(value) ? value : []} onChange={onChange} />;
     case "effect_type":
-      return <OneOf {...text} none="None" options={[...catalog.values()].filter((type) => type.is_effect).map((type) => [type.type, type.name])} />;
+      return (
+        <OneOf
+          {...text}
+          none="None"
+          options={[...catalog.values()]
+            .filter((type) => type.is_effect)
+            .map((type) => [type.type, type.name])}
+        />
+      );
     case "effect_settings": {
-      const [chooser = ""] = Object.entries(around.schema.properties ?? {}).find(([, each]) => editorOf(each) === "effect_type") ?? [];
+      const [chooser = ""] =
+        Object.entries(around.schema.properties ?? {}).find(([, each]) => editorOf(each) === "effect_type") ??
+        [];
       const settings = catalog.get(String(around.value[chooser]))?.config_schema ?? {};
       return (
         <div className="stack editor-nested">
@@ -127,9 +194,19 @@ function Control(props: SettingProps) {
     }
   }
   if (schema.enum) {
-    return <OneOf {...text} value={text.value ?? placeholder} options={schema.enum.map((each) => [String(each), humanize(String(each))])} />;
+    return (
+      <OneOf
+        {...text}
+        value={text.value ?? placeholder}
+        options={schema.enum.map((each) => [String(each), humanize(String(each))])}
+      />
+    );
   }
-  return partOf(schema.items, schema).properties ? <Cards {...props} /> : <ValueField label={label} value={props.value} wanted={schema} onChange={onChange} />;
+  return partOf(schema.items, schema).properties ? (
+    <Cards {...props} />
+  ) : (
+    <ValueField label={label} value={props.value} wanted={schema} onChange={onChange} />
+  );
 }
 
 /** A list of settings, such as a condition's branches. */
@@ -138,7 +215,12 @@ function Cards({ label, schema, value, onChange, around }: SettingProps) {
   const taken = outcomesIn(around.schema, around.value).map(([, outcome]) => outcome);
   const singular = label.replace(/ies$/, "y").replace(/(?<=ch)es$|s$/, "");
   return (
-    <Items<unknown> label={singular} value={Array.isArray(value) ? value : []} fresh={() => starterOf(item, taken)} onChange={onChange}>
+    <Items<unknown>
+      label={singular}
+      value={Array.isArray(value) ? value : []}
+      fresh={() => starterOf(item, taken)}
+      onChange={onChange}
+    >
       {(each, tools) => (
         <div className="stack editor-card" role="group" aria-label={each.label}>
           <div className="editor-line">

@@ -20,18 +20,31 @@ const GROUPS = {
 };
 const MOST_SHOWN = 200;
 
-const isInside = (path: string, outer: string) => path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
+const isInside = (path: string, outer: string) =>
+  path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`);
 
-export function choicesOf(entries: PathEntry[], wanted: JsonSchema | undefined, search: string, unfolded: string[]) {
+export function choicesOf(
+  entries: PathEntry[],
+  wanted: JsonSchema | undefined,
+  search: string,
+  unfolded: string[],
+) {
   const query = search.trim().toLowerCase();
   let around: Choice[] = [];
   // Each entry is followed by those inside it.
   const all = entries.map((entry) => {
     const outer = around.filter(({ path }) => isInside(entry.path, path));
-    const choice = { ...entry, depth: query ? 0 : outer.length, fits: mayFit(entry.schema, wanted), unfolds: false };
+    const choice = {
+      ...entry,
+      depth: query ? 0 : outer.length,
+      fits: mayFit(entry.schema, wanted),
+      unfolds: false,
+    };
     for (const each of outer) each.unfolds ||= choice.fits && !query;
     around = [...outer, choice];
-    const isInView = query ? `${entry.label}\n${entry.path}`.toLowerCase().includes(query) : outer.every(({ path }) => unfolded.includes(path));
+    const isInView = query
+      ? `${entry.label}\n${entry.path}`.toLowerCase().includes(query)
+      : outer.every(({ path }) => unfolded.includes(path));
     return { choice, isInView };
   });
   const inView = all.filter((each) => each.isInView).map((each) => each.choice);

@@ -14,7 +14,8 @@ export interface Editable<Value> {
 /** Passes on only a name that is not empty and not taken, and says so of any other. */
 export function NameInput({ label, value, onChange, taken }: Editable<string> & { taken: string[] }) {
   const [typed, setTyped] = useState<string>();
-  const faultOf = (name: string) => (!name ? "It needs a name." : name !== value && taken.includes(name) ? "That name is taken." : undefined);
+  const faultOf = (name: string) =>
+    !name ? "It needs a name." : name !== value && taken.includes(name) ? "That name is taken." : undefined;
   const fault = faultOf(typed ?? value);
   function type(name: string) {
     setTyped(name);
@@ -27,13 +28,28 @@ export function NameInput({ label, value, onChange, taken }: Editable<string> & 
   }
   return (
     <div className="field grow">
-      <Input aria-label={label} aria-invalid={!!fault} spellCheck={false} value={typed ?? value} onChange={(event) => type(event.target.value)} onBlur={leave} />
-      {fault && <p role="alert" className="field-error small">{fault}</p>}
+      <Input
+        aria-label={label}
+        aria-invalid={!!fault}
+        spellCheck={false}
+        value={typed ?? value}
+        onChange={(event) => type(event.target.value)}
+        onBlur={leave}
+      />
+      {fault && (
+        <p role="alert" className="field-error small">
+          {fault}
+        </p>
+      )}
     </div>
   );
 }
 
-export function NumberInput({ value, onChange, ...rest }: Omit<ComponentProps<"input">, "value" | "onChange"> & Omit<Editable<number | undefined>, "label">) {
+export function NumberInput({
+  value,
+  onChange,
+  ...rest
+}: Omit<ComponentProps<"input">, "value" | "onChange"> & Omit<Editable<number | undefined>, "label">) {
   const [typed, setTyped] = useState<string>();
   return (
     <Input
@@ -53,10 +69,20 @@ export function NumberInput({ value, onChange, ...rest }: Omit<ComponentProps<"i
 export type Options = [value: string, words: string][];
 
 /** A value that is not among the options stays on show, so that it can be mended. */
-export function OneOf({ label, value, onChange, options, none }: Editable<string | undefined> & { options: Options; none?: string }) {
+export function OneOf({
+  label,
+  value,
+  onChange,
+  options,
+  none,
+}: Editable<string | undefined> & { options: Options; none?: string }) {
   const isListed = value === undefined || options.some(([each]) => each === value);
   return (
-    <Select aria-label={label} value={value ?? ""} onChange={(event) => onChange(event.target.value || undefined)}>
+    <Select
+      aria-label={label}
+      value={value ?? ""}
+      onChange={(event) => onChange(event.target.value || undefined)}
+    >
       {(none ?? value === undefined) && <option value="">{none ?? "Choose…"}</option>}
       {[...options, ...(isListed ? [] : [[value, value]])].map(([each, words]) => (
         <option key={each} value={each}>
@@ -68,11 +94,23 @@ export function OneOf({ label, value, onChange, options, none }: Editable<string
 }
 
 /** Any text, with these to choose from. */
-export function Suggesting({ label, value = "", onChange, options, placeholder }: Editable<string | undefined> & { options: string[]; placeholder?: string }) {
+export function Suggesting({
+  label,
+  value = "",
+  onChange,
+  options,
+  placeholder,
+}: Editable<string | undefined> & { options: string[]; placeholder?: string }) {
   const id = useId();
   return (
     <>
-      <Input aria-label={label} list={id} placeholder={placeholder} value={value} onChange={(event) => onChange(event.target.value || undefined)} />
+      <Input
+        aria-label={label}
+        list={id}
+        placeholder={placeholder}
+        value={value}
+        onChange={(event) => onChange(event.target.value || undefined)}
+      />
       <datalist id={id}>
         {options.map((option) => (
           <option key={option} value={option} />
@@ -98,7 +136,9 @@ export function AddButton({ onClick, children }: { onClick: () => void; children
 }
 
 export function RemoveButton({ label, onClick }: { label: string; onClick: () => void }) {
-  return <IconButton size="small" icon={X} className="editor-tool" label={`Remove ${label}`} onClick={onClick} />;
+  return (
+    <IconButton size="small" icon={X} className="editor-tool" label={`Remove ${label}`} onClick={onClick} />
+  );
 }
 
 interface GroupProps {
@@ -158,11 +198,28 @@ export function Items<Item>({ label, value, onChange, fresh, least = 0, children
         const moveUp = () => onChange(value.toSpliced(index, 1).toSpliced(index - 1, 0, item));
         const tools = (
           <>
-            {index > 0 && <IconButton size="small" icon={ArrowUp} className="editor-tool" label={`Move ${name} up`} onClick={moveUp} />}
-            {value.length > least && <RemoveButton label={name} onClick={() => onChange(value.toSpliced(index, 1))} />}
+            {index > 0 && (
+              <IconButton
+                size="small"
+                icon={ArrowUp}
+                className="editor-tool"
+                label={`Move ${name} up`}
+                onClick={moveUp}
+              />
+            )}
+            {value.length > least && (
+              <RemoveButton label={name} onClick={() => onChange(value.toSpliced(index, 1))} />
+            )}
           </>
         );
-        return <div key={index}>{children({ label: name, value: item, onChange: (next) => onChange(value.with(index, next)) }, tools)}</div>;
+        return (
+          <div key={index}>
+            {children(
+              { label: name, value: item, onChange: (next) => onChange(value.with(index, next)) },
+              tools,
+            )}
+          </div>
+        );
       })}
       <AddButton onClick={() => onChange([...value, fresh()])}>Add {label.toLowerCase()}</AddButton>
     </div>

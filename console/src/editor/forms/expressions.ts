@@ -1,6 +1,17 @@
 /** The kinds of expression as a person thinks of them. A literal list or object is edited as one of expressions. */
 
-import { Ban, Braces, Hash, KeyRound, List, ListFilter, Quote, ToggleLeft, Type, Variable } from "lucide-react";
+import {
+  Ban,
+  Braces,
+  Hash,
+  KeyRound,
+  List,
+  ListFilter,
+  Quote,
+  ToggleLeft,
+  Type,
+  Variable,
+} from "lucide-react";
 import type { Schemas } from "@/api";
 import type { JsonSchema } from "@/ui";
 import { isFields } from "@/ui/schema-form/schema";
@@ -29,7 +40,8 @@ const LITERAL_KINDS: Kind[] = ["string", "number", "boolean", "array", "object"]
 
 export function kindOf(expression: Expression, isLiteral?: boolean): Kind {
   if ("template" in expression) return "string";
-  if (!("value" in expression)) return (Object.keys(KINDS) as Kind[]).find((kind) => kind in expression) ?? "path";
+  if (!("value" in expression))
+    return (Object.keys(KINDS) as Kind[]).find((kind) => kind in expression) ?? "path";
   const { value } = expression;
   if (typeof value === "string" && value.includes(PLACEHOLDER) && !isLiteral) return "verbatim";
   return value === null ? "null" : Array.isArray(value) ? "array" : (typeof value as Kind);
@@ -39,7 +51,13 @@ export function kindsFor(wanted: JsonSchema | undefined, isLiteral?: boolean): K
   const literals = LITERAL_KINDS.filter((type) => mayFit({ type }, wanted));
   const nothing: Kind[] = typesOf(wanted).length ? [] : ["null"];
   if (isLiteral) return [...literals, ...nothing];
-  return ["path", ...literals, ...nothing, "first", ...(literals.includes("string") ? (["secret"] as const) : [])];
+  return [
+    "path",
+    ...literals,
+    ...nothing,
+    "first",
+    ...(literals.includes("string") ? (["secret"] as const) : []),
+  ];
 }
 
 /** What to offer before anything is entered. */
@@ -50,14 +68,18 @@ export function likelyKind(wanted: JsonSchema | undefined, isLiteral?: boolean):
 }
 
 export function blankFor(wanted?: JsonSchema, isLiteral?: boolean): Expression {
-  return isLiteral && wanted?.enum?.length ? { value: wanted.enum[0] } : KINDS[likelyKind(wanted, isLiteral)].blank;
+  return isLiteral && wanted?.enum?.length
+    ? { value: wanted.enum[0] }
+    : KINDS[likelyKind(wanted, isLiteral)].blank;
 }
 
 export function itemsOf(expression?: Expression): Expression[] {
   if (!expression) return [];
   if ("array" in expression) return expression.array;
   if ("first" in expression) return expression.first;
-  return "value" in expression && Array.isArray(expression.value) ? expression.value.map((value: unknown) => ({ value })) : [];
+  return "value" in expression && Array.isArray(expression.value)
+    ? expression.value.map((value: unknown) => ({ value }))
+    : [];
 }
 
 export function entriesOf(expression?: Expression): Record<string, Expression> {
@@ -68,6 +90,9 @@ export function entriesOf(expression?: Expression): Record<string, Expression> {
 
 export function literalOf(expression: Expression): unknown {
   if ("array" in expression) return expression.array.map(literalOf);
-  if ("object" in expression) return Object.fromEntries(Object.entries(expression.object).map(([name, each]) => [name, literalOf(each)]));
+  if ("object" in expression)
+    return Object.fromEntries(
+      Object.entries(expression.object).map(([name, each]) => [name, literalOf(each)]),
+    );
   return "value" in expression ? expression.value : null;
 }

@@ -41,8 +41,15 @@ export function withRows(schema: JsonSchema | undefined, rows: Row[]): JsonSchem
 
 /** The renames from `before` to `after`, by way of spare names where one takes another's. */
 export function renames(before: Keyed[], after: Keyed[]): [from: string, to: string][] {
-  const pairs = before.flatMap(({ key, name }) => after.filter((row) => row.key === key && row.name !== name).map((row) => [name, row.name] as [string, string]));
+  const pairs = before.flatMap(({ key, name }) =>
+    after
+      .filter((row) => row.key === key && row.name !== name)
+      .map((row) => [name, row.name] as [string, string]),
+  );
   if (!pairs.some(([, to]) => pairs.some(([from]) => from === to))) return pairs;
   const spare = (name: string) => `${name} (being renamed)`;
-  return [...pairs.map(([from]): [string, string] => [from, spare(from)]), ...pairs.map(([from, to]): [string, string] => [spare(from), to])];
+  return [
+    ...pairs.map(([from]): [string, string] => [from, spare(from)]),
+    ...pairs.map(([from, to]): [string, string] => [spare(from), to]),
+  ];
 }

@@ -40,11 +40,21 @@ export function KnowledgeBases({ value, onChange }: Omit<Editable<string[]>, "la
     queryKey: ["knowledge-bases", "names"],
     queryFn: () => allPages((cursor) => api.GET("/knowledge-bases", { params: { query: { cursor } } })),
   });
-  const names = new Map([...value.map((id) => [id, id] as const), ...(data ?? []).map(({ id, name }) => [id, name || id] as const)]);
+  const names = new Map([
+    ...value.map((id) => [id, id] as const),
+    ...(data ?? []).map(({ id, name }) => [id, name || id] as const),
+  ]);
   return (
     <>
       {[...names].map(([id, name]) => (
-        <Checkbox key={id} label={name} checked={value.includes(id)} onChange={({ target }) => onChange(target.checked ? [...value, id] : value.filter((each) => each !== id))} />
+        <Checkbox
+          key={id}
+          label={name}
+          checked={value.includes(id)}
+          onChange={({ target }) =>
+            onChange(target.checked ? [...value, id] : value.filter((each) => each !== id))
+          }
+        />
       ))}
       {error && <p className="muted">{messageOf(error)}</p>}
       {data && !names.size && <p className="muted">There is no knowledge base yet.</p>}

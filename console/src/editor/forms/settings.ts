@@ -37,14 +37,21 @@ export function starterOf(schema: JsonSchema, taken: string[] = []): Fields {
     const item = partOf(field.items, schema);
     return item.properties ? [starterOf(item, taken)] : (field.examples as unknown[] | undefined)?.[0];
   }
-  const entries = (schema.required ?? []).map((name) => [name, start(partOf(schema.properties?.[name], schema))]);
+  const entries = (schema.required ?? []).map((name) => [
+    name,
+    start(partOf(schema.properties?.[name], schema)),
+  ]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 /** The outcomes that these settings name, by where they stand. */
 export function outcomesIn(schema: JsonSchema, value: unknown, at = ""): [at: string, outcome: string][] {
-  if (editorOf(schema) === "outcome") return (value ?? schema.default) ? [[at, String(value ?? schema.default)]] : [];
-  if (Array.isArray(value)) return value.flatMap((item, index) => outcomesIn(partOf(schema.items, schema), item, `${at}/${index}`));
+  if (editorOf(schema) === "outcome")
+    return (value ?? schema.default) ? [[at, String(value ?? schema.default)]] : [];
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => outcomesIn(partOf(schema.items, schema), item, `${at}/${index}`));
   const fields = inFull(value, schema);
-  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => outcomesIn(partOf(field, schema), fields[name], `${at}/${name}`));
+  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
+    outcomesIn(partOf(field, schema), fields[name], `${at}/${name}`),
+  );
 }

@@ -18,14 +18,27 @@ export function WithInventory({ nodeId, children }: { nodeId?: string; children:
   const { workflow_id, version, canvas } = useEditor().saved;
   const query = useQuery({
     queryKey: ["inventory", workflow_id, version, nodeId],
-    queryFn: () => data(api.GET("/workflows/{workflow_id}/contract", { params: { path: { workflow_id }, query: { version, node_id: nodeId } } })),
+    queryFn: () =>
+      data(
+        api.GET("/workflows/{workflow_id}/contract", {
+          params: { path: { workflow_id }, query: { version, node_id: nodeId } },
+        }),
+      ),
     enabled: nodeId === undefined || !!canvas.nodes?.some((node) => node.id === nodeId),
     placeholderData: (last) => last,
   });
   return (
     <Inventory value={query}>
       {query.error && (
-        <Notice tone="warning" title="Choices are unavailable" action={<Button size="small" onClick={() => void query.refetch()}>Retry</Button>}>
+        <Notice
+          tone="warning"
+          title="Choices are unavailable"
+          action={
+            <Button size="small" onClick={() => void query.refetch()}>
+              Retry
+            </Button>
+          }
+        >
           {messageOf(query.error)} You can still mend a binding by typing its path.
         </Notice>
       )}
@@ -46,5 +59,9 @@ export function useSources(): { entries?: PathEntry[]; hasFailed: boolean } {
 }
 
 export function useVocabulary() {
-  return useQuery({ queryKey: ["vocabulary"], queryFn: () => data(api.GET("/catalog/vocabulary")), staleTime: Infinity }).data;
+  return useQuery({
+    queryKey: ["vocabulary"],
+    queryFn: () => data(api.GET("/catalog/vocabulary")),
+    staleTime: Infinity,
+  }).data;
 }

@@ -23,7 +23,9 @@ export function typeInWords(schema?: JsonSchema): string {
 }
 
 export function mayFit(offered?: JsonSchema, wanted?: JsonSchema): boolean {
-  const [has = [], needs = []] = [offered, wanted].map((schema) => typesOf(schema).map((type) => (type === "integer" ? "number" : type)));
+  const [has = [], needs = []] = [offered, wanted].map((schema) =>
+    typesOf(schema).map((type) => (type === "integer" ? "number" : type)),
+  );
   return !has.length || !needs.length || has.some((type) => needs.includes(type));
 }
 

@@ -9,7 +9,10 @@ import { Group, OneOf, Section, type Editable, type Options } from "../forms/con
 /** Which outcome of a node takes an edge. */
 export function OutcomeChoice({ nodeId, ...field }: Editable<string | undefined> & { nodeId: string }) {
   const outcomes = own(useEditor().outline?.nodes, nodeId)?.outcomes ?? [];
-  const options: Options = [...(outcomes.length > 1 ? outcomes : []).map((name): Options[number] => [name, name]), [ERROR, "A failure"]];
+  const options: Options = [
+    ...(outcomes.length > 1 ? outcomes : []).map((name): Options[number] => [name, name]),
+    [ERROR, "A failure"],
+  ];
   return (
     <Group label={field.label}>
       <OneOf {...field} none="Any success" options={options} />
@@ -24,7 +27,9 @@ export function Connections({ node }: { node: CanvasNode }) {
   const titleOf = useTitleOf();
   const [outcome, setOutcome] = useState<string>();
   const [target, setTarget] = useState<string>();
-  const others = [...layout.values()].filter((box) => !lineage(layout, box.id).some(({ id }) => id === node.id));
+  const others = [...layout.values()].filter(
+    (box) => !lineage(layout, box.id).some(({ id }) => id === node.id),
+  );
   const parent = layout.get(node.id)?.parent;
   const named = (boxes: typeof others): Options => boxes.map(({ id, face }) => [id, face.title]);
   const containers = others.filter(({ face }) => face.kind === "container");
@@ -34,7 +39,12 @@ export function Connections({ node }: { node: CanvasNode }) {
     return (
       <div className="editor-list">
         {edges.map((edge) => (
-          <button key={edgeKey(edge)} type="button" className="editor-item" onClick={() => select({ kind: "edge", id: edgeKey(edge) }, "")}>
+          <button
+            key={edgeKey(edge)}
+            type="button"
+            className="editor-item"
+            onClick={() => select({ kind: "edge", id: edgeKey(edge) }, "")}
+          >
             <span className="truncate grow">{words(edge)}</span>
             <span className="muted small">{edge.outcome}</span>
           </button>
@@ -57,7 +67,12 @@ export function Connections({ node }: { node: CanvasNode }) {
         <Section title="New edge">
           <OutcomeChoice label="Taken on" nodeId={node.id} value={outcome} onChange={setOutcome} />
           <div className="row">
-            <OneOf label="To" value={target} options={named(others.filter((box) => box.parent === parent && box.face.hasWayIn))} onChange={setTarget} />
+            <OneOf
+              label="To"
+              value={target}
+              options={named(others.filter((box) => box.parent === parent && box.face.hasWayIn))}
+              onChange={setTarget}
+            />
             <Button aria-disabled={!target} onClick={() => target && connect(target)}>
               Connect
             </Button>
@@ -66,7 +81,13 @@ export function Connections({ node }: { node: CanvasNode }) {
       )}
       {canEdit && containers.length > 0 && (
         <Group label="Container" hint="Edges that would cross its border are removed.">
-          <OneOf label="Container" none="None" value={parent} options={named(containers)} onChange={(next) => board.moveInto(node.id, next)} />
+          <OneOf
+            label="Container"
+            none="None"
+            value={parent}
+            options={named(containers)}
+            onChange={(next) => board.moveInto(node.id, next)}
+          />
         </Group>
       )}
     </>

@@ -17,7 +17,10 @@ import { Form, Frame, type InspectorProps } from "./Frame";
 const PARTS = {
   input: { Fields: Input, about: "What a run is given." },
   state: { Fields: State, about: "What nodes can store for the nodes after them." },
-  output: { Fields: Output, about: "What a run gives back. Its end nodes fill it, and then the bindings below." },
+  output: {
+    Fields: Output,
+    about: "What a run gives back. Its end nodes fill it, and then the bindings below.",
+  },
   outcomes: { Fields: Outcomes, about: "The ways in which a run can end. Each end node names one." },
 };
 
@@ -35,8 +38,15 @@ export function ContractInspector({ part, ...frame }: InspectorProps & { part: C
   );
 }
 
-function usePart<Value>(id: ContractPart, saved: Value, operations: (base: Value, value: Value) => Operation[]) {
-  return useDraft({ kind: "contract", id }, saved, (base, value) => ({ label: `Edited the ${id}`, operations: () => operations(base, value) }));
+function usePart<Value>(
+  id: ContractPart,
+  saved: Value,
+  operations: (base: Value, value: Value) => Operation[],
+) {
+  return useDraft({ kind: "contract", id }, saved, (base, value) => ({
+    label: `Edited the ${id}`,
+    operations: () => operations(base, value),
+  }));
 }
 
 function Input() {
@@ -52,7 +62,13 @@ function Input() {
       <FieldRows value={form.rows} onChange={(rows) => set({ rows })} />
       <Dependants root="input" rows={removedRows(saved.rows, form.rows)} />
       <Group label="Starts at" field="contract.entry">
-        <OneOf label="Starts at" none="The start node" value={form.entry} options={steps.map((step) => [step.step_id, step.label])} onChange={(entry) => set({ entry })} />
+        <OneOf
+          label="Starts at"
+          none="The start node"
+          value={form.entry}
+          options={steps.map((step) => [step.step_id, step.label])}
+          onChange={(entry) => set({ entry })}
+        />
       </Group>
     </>
   );
@@ -63,14 +79,19 @@ function State() {
   const [form, set] = usePart("state", saved, (base, { rows }) => fieldOperations("state", base.rows, rows));
   return (
     <>
-      <FieldRows value={form.rows} extras={(schema) => <Keeping {...schema} />} onChange={(rows) => set({ rows })} />
+      <FieldRows
+        value={form.rows}
+        extras={(schema) => <Keeping {...schema} />}
+        onChange={(rows) => set({ rows })}
+      />
       <Dependants root="state" rows={removedRows(saved.rows, form.rows)} />
     </>
   );
 }
 
 function Keeping({ value, onChange }: Omit<Editable<JsonSchema>, "label">) {
-  const reducers = useVocabulary()?.reducers.filter(({ types }) => mayFit(value, { type: types ?? undefined })) ?? [];
+  const reducers =
+    useVocabulary()?.reducers.filter(({ types }) => mayFit(value, { type: types ?? undefined })) ?? [];
   return (
     <>
       <Group label="Reducer" hint="How a write combines with what the field holds.">
@@ -96,8 +117,11 @@ function Dependants({ root, rows }: { root: string; rows: Row[] }) {
   const titleOf = useTitleOf();
   return rows.map(({ name }) => {
     const spellings = [`${root}.${name}`, `${root}[${JSON.stringify(name)}]`];
-    const isIt = (path: string) => spellings.some((start) => path.startsWith(start) && !/\w/.test(path.charAt(start.length)));
-    const users = (saved.canvas.nodes ?? []).filter((node) => [...(own(outline?.nodes, node.id)?.reads ?? []), ...Object.keys(node.writes ?? {})].some(isIt));
+    const isIt = (path: string) =>
+      spellings.some((start) => path.startsWith(start) && !/\w/.test(path.charAt(start.length)));
+    const users = (saved.canvas.nodes ?? []).filter((node) =>
+      [...(own(outline?.nodes, node.id)?.reads ?? []), ...Object.keys(node.writes ?? {})].some(isIt),
+    );
     return (
       users.length > 0 && (
         <Notice key={name} tone="warning">
@@ -113,7 +137,9 @@ function Output() {
   const saved = { rows: rowsOf(contract?.output), bindings: contract?.output_bindings ?? {} };
   const [form, set] = usePart("output", saved, (base, { rows, bindings }) => [
     ...fieldOperations("output", base.rows, rows),
-    ...(same(base.bindings, bindings) ? [] : [{ op: "set_output_bindings" as const, output_bindings: bindings }]),
+    ...(same(base.bindings, bindings)
+      ? []
+      : [{ op: "set_output_bindings" as const, output_bindings: bindings }]),
   ]);
 
   /** A field's binding follows its name, and goes with it. */
@@ -129,7 +155,13 @@ function Output() {
     <>
       <FieldRows value={form.rows} onChange={setRows} />
       <Section title="Read when the run ends" field="contract.output_bindings">
-        <Bindings targets={form.rows} noun="binding" mayAdd value={form.bindings} onChange={(bindings) => set({ bindings })} />
+        <Bindings
+          targets={form.rows}
+          noun="binding"
+          mayAdd
+          value={form.bindings}
+          onChange={(bindings) => set({ bindings })}
+        />
       </Section>
     </>
   );
@@ -139,13 +171,26 @@ function Outcomes() {
   const { saved, layout } = useEditor();
   const hasEnds = [...layout.values()].some(({ face }) => face.kind === "end");
   const outcomes = (saved.canvas.contract?.outcomes ?? []).map((name) => ({ key: name, name }));
-  const [{ rows }, set] = usePart("outcomes", { rows: outcomes }, (base, value) => outcomeOperations(base.rows, value.rows, hasEnds));
+  const [{ rows }, set] = usePart("outcomes", { rows: outcomes }, (base, value) =>
+    outcomeOperations(base.rows, value.rows, hasEnds),
+  );
   const taken = rows.map(({ name }) => name);
   return (
-    <Items label="Outcome" value={rows} least={1} fresh={() => ({ key: newKey(), name: freeName("outcome", taken) })} onChange={(next) => set({ rows: next })}>
+    <Items
+      label="Outcome"
+      value={rows}
+      least={1}
+      fresh={() => ({ key: newKey(), name: freeName("outcome", taken) })}
+      onChange={(next) => set({ rows: next })}
+    >
       {({ label, value, onChange }, tools) => (
         <div className="editor-line">
-          <NameInput label={label} value={value.name} taken={taken} onChange={(name) => onChange({ ...value, name })} />
+          <NameInput
+            label={label}
+            value={value.name}
+            taken={taken}
+            onChange={(name) => onChange({ ...value, name })}
+          />
           {tools}
         </div>
       )}

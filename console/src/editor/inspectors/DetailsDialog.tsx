@@ -14,8 +14,14 @@ export function DetailsDialog({ onClose }: { onClose: () => void }) {
   });
 
   async function save() {
-    const listed = (text = "") => text.split(",").map((tag) => tag.trim()).filter(Boolean);
-    const details = Object.fromEntries(differences(base, form).map(([field, text]) => [field, field === "tags" ? listed(text) : text]));
+    const listed = (text = "") =>
+      text
+        .split(",")
+        .map((tag) => tag.trim())
+        .filter(Boolean);
+    const details = Object.fromEntries(
+      differences(base, form).map(([field, text]) => [field, field === "tags" ? listed(text) : text]),
+    );
     // Not awaited: an obstacle shows on the canvas, which the dialog would cover.
     void session.edit({ label: "Edited the details", operations: () => [{ op: "set_details", ...details }] });
   }

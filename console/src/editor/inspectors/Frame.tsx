@@ -15,7 +15,14 @@ export interface InspectorProps {
 }
 
 /** What every inspector has: its findings on top, and the buttons for its unsaved edits below. */
-export function Frame({ title, actions, findings, focus, onClose, children }: InspectorProps & { title: ReactNode; actions?: ReactNode; children: ReactNode }) {
+export function Frame({
+  title,
+  actions,
+  findings,
+  focus,
+  onClose,
+  children,
+}: InspectorProps & { title: ReactNode; actions?: ReactNode; children: ReactNode }) {
   const { session, selection } = useEditor();
   const draft = session.drafts.useValue().get(draftKey(selection));
   const isSaving = session.state.useValue().queue.length > 0;
@@ -31,9 +38,17 @@ export function Frame({ title, actions, findings, focus, onClose, children }: In
 
   const footer = draft && (
     <>
-      {draft.refusal && <Notice tone="danger" title="Not saved">{draft.refusal}</Notice>}
-      <Button variant="ghost" onClick={() => finish(() => session.setDraft(selection))}>Discard</Button>
-      <Button variant="primary" busy={isSaving} onClick={() => finish(() => session.saveDraft(selection))}>Save</Button>
+      {draft.refusal && (
+        <Notice tone="danger" title="Not saved">
+          {draft.refusal}
+        </Notice>
+      )}
+      <Button variant="ghost" onClick={() => finish(() => session.setDraft(selection))}>
+        Discard
+      </Button>
+      <Button variant="primary" busy={isSaving} onClick={() => finish(() => session.saveDraft(selection))}>
+        Save
+      </Button>
     </>
   );
   return (
@@ -65,7 +80,13 @@ export function Form({ children }: { children: ReactNode }) {
 
 function focusField(body: HTMLElement, field: string): void {
   const places = [...body.querySelectorAll<HTMLElement>("[data-field]")];
-  const place = places.findLast(({ dataset }) => field === dataset.field || /^[.[]/.test(field.split(dataset.field ?? "")[1] ?? ""));
+  const place = places.findLast(
+    ({ dataset }) => field === dataset.field || /^[.[]/.test(field.split(dataset.field ?? "")[1] ?? ""),
+  );
   place?.closest("details")?.setAttribute("open", "");
-  (place?.querySelector<HTMLElement>(".control:enabled") ?? place?.querySelector<HTMLElement>("button:enabled") ?? body).focus();
+  (
+    place?.querySelector<HTMLElement>(".control:enabled") ??
+    place?.querySelector<HTMLElement>("button:enabled") ??
+    body
+  ).focus();
 }

@@ -10,7 +10,11 @@ import type { InspectorProps } from "./Frame";
 import { NodeInspector } from "./NodeInspector";
 
 /** The inspector of whatever is selected. */
-export function Inspector({ handle, suggestions, ...props }: InspectorProps & { handle: EditorHandle; suggestions: Suggestions }) {
+export function Inspector({
+  handle,
+  suggestions,
+  ...props
+}: InspectorProps & { handle: EditorHandle; suggestions: Suggestions }) {
   const { canvas, selection } = useEditor();
   const frame = { ...props, findings: props.findings.filter((finding) => isAt(finding, selection)) };
   if (selection?.kind === "contract") return <ContractInspector part={selection.id} {...frame} />;
@@ -20,7 +24,8 @@ export function Inspector({ handle, suggestions, ...props }: InspectorProps & { 
   if (!edge) return null;
   return (
     <EdgeInspector edge={edge} {...frame}>
-      {edge.id && edgeSections.map((Section, index) => <Section key={index} {...handle} edgeId={edgeKey(edge)} />)}
+      {edge.id &&
+        edgeSections.map((Section, index) => <Section key={index} {...handle} edgeId={edgeKey(edge)} />)}
     </EdgeInspector>
   );
 }

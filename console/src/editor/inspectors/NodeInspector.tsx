@@ -2,7 +2,7 @@ import { Copy, Ellipsis, Sparkles, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { own, titleOf, type CanvasNode } from "@/graph/model";
 import { TypeIcon } from "@/graph/TypeIcon";
-import { Field, IconButton, Input, Menu, MenuItem, Tabs, TextArea } from "@/ui";
+import { Field, IconButton, Input, Menu, MenuItem, Tabs, TextArea, type JsonSchema } from "@/ui";
 import { SuggestionList } from "../advice/Suggestions";
 import type { Suggestions } from "../advice/useSuggestions";
 import { useBoardActions } from "../board/useBoardActions";
@@ -18,7 +18,11 @@ import { Form, Frame, type InspectorProps } from "./Frame";
 import { formOf, nodeChange, type NodeForm } from "./nodeChange";
 import { Playground } from "./Playground";
 
-export function NodeInspector({ node, suggestions, ...frame }: InspectorProps & { node: CanvasNode; suggestions: Suggestions }) {
+export function NodeInspector({
+  node,
+  suggestions,
+  ...frame
+}: InspectorProps & { node: CanvasNode; suggestions: Suggestions }) {
   const { session, catalog, canEdit } = useEditor();
   const board = useBoardActions();
   const type = catalog.get(node.type);
@@ -26,7 +30,11 @@ export function NodeInspector({ node, suggestions, ...frame }: InspectorProps & 
   const [chosen, setChosen] = useState({ tab: "settings", under: frame.focus });
   const tab = chosen.under === frame.focus ? chosen.tab : "settings";
   const canTry = canEdit && !["container", "exit", "note", "entry"].includes(type?.kind ?? "note");
-  const tabs = [{ value: "settings", label: "Settings" }, { value: "connections", label: "Connections" }, ...(canTry ? [{ value: "try", label: "Try it" }] : [])];
+  const tabs = [
+    { value: "settings", label: "Settings" },
+    { value: "connections", label: "Connections" },
+    ...(canTry ? [{ value: "try", label: "Try it" }] : []),
+  ];
 
   const title = (
     <span className="row">
@@ -36,9 +44,15 @@ export function NodeInspector({ node, suggestions, ...frame }: InspectorProps & 
   );
   const actions = canEdit && (
     <Menu trigger={<IconButton icon={Ellipsis} label="Node actions" />}>
-      <MenuItem icon={Sparkles} onSelect={() => suggestions.ask(node.id)}>Suggest edges</MenuItem>
-      <MenuItem icon={Copy} onSelect={() => board.duplicate(node.id)}>Duplicate</MenuItem>
-      <MenuItem icon={Trash2} danger onSelect={() => board.onRemove([node.id], [])}>Remove</MenuItem>
+      <MenuItem icon={Sparkles} onSelect={() => suggestions.ask(node.id)}>
+        Suggest edges
+      </MenuItem>
+      <MenuItem icon={Copy} onSelect={() => board.duplicate(node.id)}>
+        Duplicate
+      </MenuItem>
+      <MenuItem icon={Trash2} danger onSelect={() => board.onRemove([node.id], [])}>
+        Remove
+      </MenuItem>
     </Menu>
   );
   function open(next: string) {
@@ -63,14 +77,22 @@ export function NodeInspector({ node, suggestions, ...frame }: InspectorProps & 
 function Settings({ node }: { node: CanvasNode }) {
   const { catalog, outline, canvas } = useEditor();
   const type = node.ports ? undefined : catalog.get(node.type);
-  const schema = type?.config_schema ?? {};
-  const [form, set] = useDraft({ kind: "node", id: node.id }, formOf(node), (base, value) => nodeChange(node.id, schema, base, value));
-  const setDetails = (fields: Partial<NodeForm["details"]>) => set({ details: { ...form.details, ...fields } });
+  const schema: JsonSchema = type?.config_schema ?? {};
+  const [form, set] = useDraft({ kind: "node", id: node.id }, formOf(node), (base, value) =>
+    nodeChange(node.id, schema, base, value),
+  );
+  const setDetails = (fields: Partial<NodeForm["details"]>) =>
+    set({ details: { ...form.details, ...fields } });
   const inventory = useInventory();
 
   // The inventory knows the ports that depend on settings. Without it, the type's own will do.
-  const ports = Object.entries(node.ports?.inputs ?? type?.inputs ?? {}).map(([name, port]) => ({ ...port, name, schema: schemaOfPort(port.type) }));
-  const targets: Target[] = inventory?.step_input_targets.map((entry) => ({ ...entry, name: entry.path })) ?? ports;
+  const ports = Object.entries(node.ports?.inputs ?? type?.inputs ?? {}).map(([name, port]) => ({
+    ...port,
+    name,
+    schema: schemaOfPort(port.type),
+  }));
+  const targets: Target[] =
+    inventory?.step_input_targets.map((entry) => ({ ...entry, name: entry.path })) ?? ports;
   const takesAny = !!type?.takes_any_input;
   const noun = type?.kind === "end" ? "output" : "input";
   const hasSettings = Object.keys({ ...schema.properties, ...form.config }).length > 0;
@@ -81,7 +103,11 @@ function Settings({ node }: { node: CanvasNode }) {
   return (
     <Form>
       <Field label="Name" hint={type?.description.replaceAll("`", "")}>
-        <Input placeholder={node.id} value={form.details.label ?? ""} onChange={({ target }) => setDetails({ label: target.value || undefined })} />
+        <Input
+          placeholder={node.id}
+          value={form.details.label ?? ""}
+          onChange={({ target }) => setDetails({ label: target.value || undefined })}
+        />
       </Field>
       {hasSettings && (
         <div className="stack" data-field="config">
@@ -90,7 +116,13 @@ function Settings({ node }: { node: CanvasNode }) {
       )}
       {hasInputs && (
         <Section title={noun === "output" ? "The run's output" : "Inputs"} field="inputs">
-          <Bindings targets={targets} noun={noun} mayAdd={takesAny} value={form.inputs} onChange={(inputs) => set({ inputs })} />
+          <Bindings
+            targets={targets}
+            noun={noun}
+            mayAdd={takesAny}
+            value={form.inputs}
+            onChange={(inputs) => set({ inputs })}
+          />
         </Section>
       )}
       {hasState && type?.kind !== "note" && (
@@ -111,39 +143,73 @@ function Settings({ node }: { node: CanvasNode }) {
         </Folded>
       )}
       <Folded title="Description and behaviour">
-        <Behaviour value={form.details} isEffect={!!(own(outline?.nodes, node.id) ?? type)?.is_effect} onChange={setDetails} />
+        <Behaviour
+          value={form.details}
+          isEffect={!!(own(outline?.nodes, node.id) ?? type)?.is_effect}
+          onChange={setDetails}
+        />
       </Folded>
     </Form>
   );
 }
 
-function Behaviour({ value, isEffect, onChange }: { value: NodeForm["details"]; isEffect: boolean; onChange: (fields: Partial<NodeForm["details"]>) => void }) {
+function Behaviour({
+  value,
+  isEffect,
+  onChange,
+}: {
+  value: NodeForm["details"];
+  isEffect: boolean;
+  onChange: (fields: Partial<NodeForm["details"]>) => void;
+}) {
   const { description = "", join, retry, timeout_seconds } = value;
   return (
     <>
       <Field label="Description">
-        <TextArea value={description} onChange={({ target }) => onChange({ description: target.value || undefined })} />
+        <TextArea
+          value={description}
+          onChange={({ target }) => onChange({ description: target.value || undefined })}
+        />
       </Field>
       <Group label="With several edges in" field="join">
         <OneOf
           label="With several edges in"
           none="Not stated: as with any"
           value={join ?? undefined}
-          options={[["any", "Run if any was taken"], ["all", "Run only if all were taken"]]}
+          options={[
+            ["any", "Run if any was taken"],
+            ["all", "Run only if all were taken"],
+          ]}
           onChange={(next) => onChange({ join: next as typeof join })}
         />
       </Group>
       {(isEffect || retry || timeout_seconds) && (
         <>
           <Field label="Time limit in seconds">
-            <NumberInput min={0} value={timeout_seconds ?? undefined} onChange={(seconds) => onChange({ timeout_seconds: seconds })} />
+            <NumberInput
+              min={0}
+              value={timeout_seconds ?? undefined}
+              onChange={(seconds) => onChange({ timeout_seconds: seconds })}
+            />
           </Field>
           <Field label="Attempts">
-            <NumberInput min={1} step={1} placeholder="1" value={retry?.max_attempts} onChange={(attempts) => onChange({ retry: attempts ? { ...retry, max_attempts: attempts } : undefined })} />
+            <NumberInput
+              min={1}
+              step={1}
+              placeholder="1"
+              value={retry?.max_attempts}
+              onChange={(attempts) =>
+                onChange({ retry: attempts ? { ...retry, max_attempts: attempts } : undefined })
+              }
+            />
           </Field>
           {retry && (
             <Field label="Seconds before the second attempt" hint="The wait doubles for each further one.">
-              <NumberInput min={0} value={retry.backoff_seconds} onChange={(seconds) => onChange({ retry: { ...retry, backoff_seconds: seconds } })} />
+              <NumberInput
+                min={0}
+                value={retry.backoff_seconds}
+                onChange={(seconds) => onChange({ retry: { ...retry, backoff_seconds: seconds } })}
+              />
             </Field>
           )}
         </>

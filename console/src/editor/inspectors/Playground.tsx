@@ -18,30 +18,47 @@ export function Playground({ node }: { node: CanvasNode }) {
   const [values, setValues] = useState<Record<string, unknown>>({});
   const [inputs, setInputs] = useState<Record<string, unknown>>({});
   const known = own(outline?.nodes, node.id);
-  const unbound = inventory?.step_input_targets.filter(({ path, required }) => required && !own(node.inputs, path)) ?? [];
+  const unbound =
+    inventory?.step_input_targets.filter(({ path, required }) => required && !own(node.inputs, path)) ?? [];
   const trial = useMutation({
     mutationFn() {
       const literals = Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, { value }]));
-      const body = { node: { ...node, inputs: { ...literals, ...node.inputs } }, values, state: canvas.contract?.state };
+      const body = {
+        node: { ...node, inputs: { ...literals, ...node.inputs } },
+        values,
+        state: canvas.contract?.state,
+      };
       return data(api.POST("/trials", { body }));
     },
   });
 
   return (
     <>
-      <p className="muted">Runs this node alone, and stores no run.{known?.is_effect && " Its call is really made."}</p>
+      <p className="muted">
+        Runs this node alone, and stores no run.{known?.is_effect && " Its call is really made."}
+      </p>
       {known?.reads.map((path) => {
         const entry = inventory?.readable_sources.find((each) => each.path === path);
         const label = entry?.label ?? path;
         return (
           <Group key={path} label={label} hint={entry?.description}>
-            <ValueField label={label} wanted={entry?.schema} value={own(values, path)} onChange={(value) => setValues(withEntries(values, [[path, value]]))} />
+            <ValueField
+              label={label}
+              wanted={entry?.schema}
+              value={own(values, path)}
+              onChange={(value) => setValues(withEntries(values, [[path, value]]))}
+            />
           </Group>
         );
       })}
       {unbound.map(({ path, schema, description }) => (
         <Group key={path} label={humanize(path)} hint={description}>
-          <ValueField label={humanize(path)} wanted={schema} value={own(inputs, path)} onChange={(value) => setInputs(withEntries(inputs, [[path, value]]))} />
+          <ValueField
+            label={humanize(path)}
+            wanted={schema}
+            value={own(inputs, path)}
+            onChange={(value) => setInputs(withEntries(inputs, [[path, value]]))}
+          />
         </Group>
       ))}
       <Button variant="primary" icon={Play} busy={trial.isPending || isSaving} onClick={() => trial.mutate()}>
@@ -65,7 +82,9 @@ function Result({ status, outcome, outputs, error, seconds = 0, notes }: Schemas
       </p>
       {error && <Notice tone="danger">{error.message}</Notice>}
       {outputs && Object.keys(outputs).length > 0 && <JsonView label="outputs" value={outputs} />}
-      {notes?.map((note, index) => <pre key={index}>{note}</pre>)}
+      {notes?.map((note, index) => (
+        <pre key={index}>{note}</pre>
+      ))}
     </>
   );
 }

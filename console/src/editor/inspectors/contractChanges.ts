@@ -14,11 +14,18 @@ export function removedRows<Item extends Keyed>(before: Item[], after: Item[]): 
 export function fieldOperations(scope: Scope, before: Row[], after: Row[]): Operation[] {
   return [
     ...removedRows(before, after).map(({ name }): Operation => ({ op: "remove_variable", scope, name })),
-    ...renames(before, after).map(([name, new_name]): Operation => ({ op: "rename_variable", scope, name, new_name })),
+    ...renames(before, after).map(([name, new_name]): Operation => ({
+      op: "rename_variable",
+      scope,
+      name,
+      new_name,
+    })),
     ...after.flatMap(({ key, name, schema, required }): Operation[] => {
       const old = before.find((row) => row.key === key);
       if (!old) return [{ op: "add_variable", scope, name, schema, required }];
-      return same(old.schema, schema) && old.required === required ? [] : [{ op: "update_variable", scope, name, schema, required }];
+      return same(old.schema, schema) && old.required === required
+        ? []
+        : [{ op: "update_variable", scope, name, schema, required }];
     }),
   ];
 }
@@ -27,6 +34,10 @@ export function fieldOperations(scope: Scope, before: Row[], after: Row[]): Oper
 export function outcomeOperations(before: Keyed[], after: Keyed[], hasEnds: boolean): Operation[] {
   const kept = before.filter((row) => !removedRows(before, after).includes(row));
   const set = (rows: Keyed[]): Operation => ({ op: "set_outcomes", outcomes: rows.map(({ name }) => name) });
-  const renaming = (hasEnds ? renames(before, after) : []).map(([outcome, new_outcome]): Operation => ({ op: "rename_outcome", outcome, new_outcome }));
+  const renaming = (hasEnds ? renames(before, after) : []).map(([outcome, new_outcome]): Operation => ({
+    op: "rename_outcome",
+    outcome,
+    new_outcome,
+  }));
   return renaming.length ? [set(kept), ...renaming, set(after)] : [set(after)];
 }

@@ -7,7 +7,16 @@ import { editorOf, outcomesIn } from "../forms/settings";
 import type { Change, Operation } from "../saving/change";
 import { differences, withEntries } from "../values";
 
-export function formOf({ label, description, join, retry, timeout_seconds, config = {}, inputs = {}, writes = {} }: CanvasNode) {
+export function formOf({
+  label,
+  description,
+  join,
+  retry,
+  timeout_seconds,
+  config = {},
+  inputs = {},
+  writes = {},
+}: CanvasNode) {
   return { details: { label, description, join, retry, timeout_seconds }, config, inputs, writes };
 }
 
@@ -16,9 +25,14 @@ export type NodeForm = ReturnType<typeof formOf>;
 /** Only what the person changed is sent, so that another's change to the rest of the node is kept. */
 export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form: NodeForm): Change {
   const settings = differences(base.config, form.config);
-  const details = differences<unknown>(base.details, form.details).map(([name, value]) => [name, value ?? null]);
+  const details = differences<unknown>(base.details, form.details).map(([name, value]) => [
+    name,
+    value ?? null,
+  ]);
   const renamed = renamedOutcomes(schema, base, form);
-  const named = settings.flatMap(([name, value]) => (editorOf(schema.properties?.[name] ?? {}) === "workflow_outcome" && value ? [String(value)] : []));
+  const named = settings.flatMap(([name, value]) =>
+    editorOf(schema.properties?.[name] ?? {}) === "workflow_outcome" && value ? [String(value)] : [],
+  );
   return {
     label: `Edited ${titleOf({ id, label: form.details.label })}`,
     operations({ nodes, edges = [], contract }) {
@@ -29,8 +43,18 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
       const operations: (Operation | false)[] = [
         Object.keys(set).length > 0 && { op: "update_node", id, set },
         outcomes.length > declared.length && { op: "set_outcomes", outcomes },
-        ...differences(base.inputs, form.inputs).map(([name, expression = null]): Operation => ({ op: "set_input", node_id: id, name, expression })),
-        ...differences(base.writes, form.writes).map(([target, expression = null]): Operation => ({ op: "set_write", node_id: id, target, expression })),
+        ...differences(base.inputs, form.inputs).map(([name, expression = null]): Operation => ({
+          op: "set_input",
+          node_id: id,
+          name,
+          expression,
+        })),
+        ...differences(base.writes, form.writes).map(([target, expression = null]): Operation => ({
+          op: "set_write",
+          node_id: id,
+          target,
+          expression,
+        })),
         ...edges.map((edge): Operation | false => {
           const outcome = edge.source === id && renamed.get(edge.outcome ?? "");
           return !!outcome && { op: "update_edge", id: edge.id ?? "", set: { outcome, sourceHandle: null } };
@@ -43,7 +67,10 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
 
 /** A new name that stands where a vanished one stood takes over its edges. */
 function renamedOutcomes(schema: JsonSchema, base: NodeForm, form: NodeForm): Map<string, string> {
-  const [before, after] = [new Map(outcomesIn(schema, base.config)), new Map(outcomesIn(schema, form.config))];
+  const [before, after] = [
+    new Map(outcomesIn(schema, base.config)),
+    new Map(outcomesIn(schema, form.config)),
+  ];
   const [old, now] = [new Set(before.values()), new Set(after.values())];
   const pairs = [...before].map(([at, name]) => [name, after.get(at) ?? name] as const);
   return new Map(pairs.filter(([from, to]) => !now.has(from) && !old.has(to)));

@@ -4,7 +4,11 @@ import { Button, Notice, toast } from "@/ui";
 import { useEditor, useTitleOf } from "../context";
 
 const WORDS = {
-  conflict: { title: "Someone else has saved this workflow", persist: "Apply mine on top", giveUp: "Leave mine unsaved" },
+  conflict: {
+    title: "Someone else has saved this workflow",
+    persist: "Apply mine on top",
+    giveUp: "Leave mine unsaved",
+  },
   inUse: { title: "These bindings would break", persist: "Go ahead anyway", giveUp: "Cancel" },
   failure: { title: "Your changes are not saved yet", persist: "Try again", giveUp: "Leave them unsaved" },
 };
@@ -15,7 +19,8 @@ export function Obstacle() {
   const { obstacle } = session.state.useValue();
   const persist = useMutation({ mutationFn: () => session.persist(), onError: toast.error });
   if (!obstacle) return null;
-  const kind = obstacle.code === "version_conflict" ? "conflict" : obstacle.code === "in_use" ? "inUse" : "failure";
+  const kind =
+    obstacle.code === "version_conflict" ? "conflict" : obstacle.code === "in_use" ? "inUse" : "failure";
   const words = WORDS[kind];
 
   function giveUp() {

@@ -29,7 +29,9 @@ export function SaveStatus() {
     <Popover label="What was saved" trigger={trigger}>
       <div className="stack">
         {draft && <Button onClick={() => select(draft.of, "")}>Show the unsaved edits</Button>}
-        {!log.length && <p className="muted">Each change is saved as a version. What it did is listed here.</p>}
+        {!log.length && (
+          <p className="muted">Each change is saved as a version. What it did is listed here.</p>
+        )}
         {log.map((evidence, index) => (
           <Write key={log.length - index} {...evidence} />
         ))}
@@ -47,12 +49,15 @@ function Write({ label, operations, reply, refusal }: Evidence) {
       {refusal && <p className="field-error">Refused: {refusal}</p>}
       {reply && (
         <p className="muted">
-          {reply.changed ? `Version ${reply.version}` : "Nothing changed"}, <Time value={reply.version_info.created_at} />.{" "}
+          {reply.changed ? `Version ${reply.version}` : "Nothing changed"},{" "}
+          <Time value={reply.version_info.created_at} />.{" "}
           {edges.map(([how, list]) => `${count(list.length, "edge")} ${how}. `)}
           {errors.length ? `${count(errors.length, "error")} left.` : "It can run."}
         </p>
       )}
-      {reply?.diagnostics.map((found, index) => found.code === "rebound" && <p key={index}>{found.message}</p>)}
+      {reply?.diagnostics.map(
+        (found, index) => found.code === "rebound" && <p key={index}>{found.message}</p>,
+      )}
       {operations && (
         <details>
           <summary className="muted">{count(operations.length, "operation")}</summary>

@@ -22,7 +22,8 @@ export function preview(canvas: Canvas, operations: Operation[]): Canvas {
 
   for (const each of operations) {
     if (each.op === "add_node" && each.node.id) nodes.set(each.node.id, each.node as CanvasNode);
-    if (each.op === "update_node" && nodes.has(each.id)) nodes.set(each.id, { ...nodes.get(each.id), ...each.set } as CanvasNode);
+    if (each.op === "update_node" && nodes.has(each.id))
+      nodes.set(each.id, { ...nodes.get(each.id), ...each.set } as CanvasNode);
     if (each.op === "remove_node") remove(each.id);
     if (each.op === "add_edge") edges.set(edgeKey(each.edge), each.edge);
     if (each.op === "remove_edge") edges.delete(each.id);

@@ -8,7 +8,10 @@ import { same } from "../values";
 import type { Change, Operation } from "./change";
 import { batchSender, isSurmountable, MOST_OPERATIONS, restore } from "./requests";
 
-export type Version = Pick<Schemas["Workflow"], "workflow_id" | "version" | "canvas" | "diagnostics" | "version_info">;
+export type Version = Pick<
+  Schemas["Workflow"],
+  "workflow_id" | "version" | "canvas" | "diagnostics" | "version_info"
+>;
 
 /** What an inspector's form holds that is not saved. */
 export interface Draft<Value = unknown> {
@@ -62,7 +65,10 @@ export class Session {
   private readonly send;
   private isSending = false;
 
-  constructor(saved: Version, private readonly user: string) {
+  constructor(
+    saved: Version,
+    private readonly user: string,
+  ) {
     this.state = createStore<State>({ saved, queue: [], undo: [], redo: [], log: [] });
     this.send = batchSender(saved.workflow_id);
   }
@@ -85,7 +91,11 @@ export class Session {
         const step = steps.at(-1);
         if (!step) return;
         const label = `${direction === "undo" ? "Undid" : "Redid"}: ${step.label}`;
-        const reply = await restore(saved.workflow_id, { version: step.version, base_version: saved.version, change_reason: label });
+        const reply = await restore(saved.workflow_id, {
+          version: step.version,
+          base_version: saved.version,
+          change_reason: label,
+        });
         const back = direction === "undo" ? "redo" : "undo";
         const wayBack = [...this.state.get()[back], { ...step, version: saved.version }];
         this.update({ saved: reply, [direction]: steps.slice(0, -1), [back]: wayBack });
@@ -108,7 +118,8 @@ export class Session {
 
   saveDraft(of: Selection): void {
     const current = () => this.drafts.get().get(draftKey(of));
-    const amend = (fields: Partial<Draft>, draft = current()) => this.setDraft(of, draft && { ...draft, ...fields });
+    const amend = (fields: Partial<Draft>, draft = current()) =>
+      this.setDraft(of, draft && { ...draft, ...fields });
     void this.enqueue({
       run: async (force) => {
         const draft = current();
@@ -199,7 +210,9 @@ export class Session {
     this.note({ label, operations, reply });
     if (!reply.changed) return;
     // Its preview goes in the same breath, or the canvas would for a moment show the change twice.
-    const queue = this.state.get().queue.filter((job) => job.change !== change || all.length > MOST_OPERATIONS);
+    const queue = this.state
+      .get()
+      .queue.filter((job) => job.change !== change || all.length > MOST_OPERATIONS);
     this.update({ saved: reply, queue, undo: [...undo, { label, version: saved.version }], redo: [] });
     if (all.length > MOST_OPERATIONS) await this.write(change, force); // only a huge canvas's positions are so many
   }

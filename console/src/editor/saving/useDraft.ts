@@ -4,7 +4,11 @@ import type { Change } from "./change";
 import { draftKey, type Draft } from "./session";
 
 /** A form's value. It differs from `saved` until it is saved or discarded, whatever else happens meanwhile. */
-export function useDraft<Value>(of: Selection, saved: Value, describe: (base: Value, value: Value) => Change) {
+export function useDraft<Value>(
+  of: Selection,
+  saved: Value,
+  describe: (base: Value, value: Value) => Change,
+) {
   const { session } = useEditor();
   const draft = session.drafts.useValue().get(draftKey(of)) as Draft<Value> | undefined;
   const value = draft?.value ?? saved;

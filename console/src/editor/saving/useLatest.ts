@@ -27,7 +27,9 @@ async function listen(session: Session, signal: AbortSignal): Promise<void> {
     const { workflow_id, version } = session.state.get().saved;
     const params = { path: { workflow_id }, query: { after_version: version } };
     try {
-      for await (const { event, id } of readEvents(api.GET("/workflows/{workflow_id}/events", { params, parseAs: "stream", signal }))) {
+      for await (const { event, id } of readEvents(
+        api.GET("/workflows/{workflow_id}/events", { params, parseAs: "stream", signal }),
+      )) {
         const isKnown = event === "version" && Number(id) <= session.state.get().saved.version;
         if (!isKnown) void refreshWorkflow(workflow_id);
       }
