@@ -123,6 +123,7 @@ services:
   assistant:
     <<: *service
     command: [serve, assistant, --host=0.0.0.0]
+    environment: *settings-with-key
 
   # For one command at a time, as in: docker compose run --rm upkeep doctor
   upkeep:

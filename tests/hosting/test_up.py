@@ -31,14 +31,20 @@ def test_data_of_another_postgresql_major_is_refused(tmp_path):
     assert "holds data of PostgreSQL 17" in Installation(tmp_path).command("up", "--port=0").stderr
 
 
-def test_a_generated_key_is_shown_once_and_kept_for_this_installation_alone(tmp_path):
-    with Installation(tmp_path, api_key=None) as own:
+def test_a_generated_key_is_shown_once_and_kept_and_limits_are_settings(tmp_path):
+    with Installation(tmp_path, api_key=None, max_nodes=2, max_requests_per_second=0.001) as own:
         key_file = own.home / "admin-key"
         key = key_file.read_text().strip()
         assert (key in own.greeting, stat.S_IMODE(key_file.stat().st_mode)) == (True, 0o600)
+        api = own.client(key)
+        assert api.refused(422, "limit_exceeded", "POST", "/workflows", loan())["limit"] == "max_nodes"
+        too_fast = api.get("/workflows")
+        assert (too_fast.status_code, too_fast.json()["limit"]) == (429, "max_requests_per_second")
+        assert too_fast.headers["retry-after"] == "1"
         own.process.send_signal(signal.SIGINT)  # while the model is still loading
         assert (own.process.wait(120), own.processes()) == (0, [])
 
+        del own.env["EDGEWISE_MAX_REQUESTS_PER_SECOND"]
         own.start()
         assert (key in own.greeting, str(key_file) in own.greeting) == (False, True)
         assert own.command("list").returncode == 0
@@ -84,14 +90,6 @@ def test_without_the_model_search_says_so_and_matches_by_words_until_it_comes(tm
         assert own.sql("SELECT count(*) FROM graphrag.texts WHERE embedding IS NULL") == [(0,)]
 
 
-def test_limits_are_settings(tmp_path):
-    with Installation(tmp_path, max_nodes=2, max_requests_per_second=0.001) as own:
-        assert own.admin.refused(422, "limit_exceeded", "POST", "/workflows", loan())["limit"] == "max_nodes"
-        response = own.admin.get("/workflows")
-        assert (response.status_code, response.json()["limit"]) == (429, "max_requests_per_second")
-        assert response.headers["retry-after"] == "1"
-
-
 def test_a_start_imports_no_library_that_only_some_requests_need():
     program = (
         "import sys; from edgewise_cli.hosting import serving, up, wiring; "
@@ -99,5 +97,6 @@ def test_a_start_imports_no_library_that_only_some_requests_need():
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "edgewise_executor.app" in loaded
-    slow = {"alembic", "bandit", "docx", "fastembed", "mcp", "openai", "opentelemetry.sdk", "pypdf", "z3"}
+    slow = {"alembic", "bandit", "docx", "fastembed", "mcp", "openai", "pypdf", "z3"}
+    slow |= {"opentelemetry.exporter", "opentelemetry.sdk.trace"}  # redis itself imports the SDK's metrics
     assert slow.intersection(loaded) == set()

@@ -1,3 +1,4 @@
+import gc
 import json
 from enum import StrEnum
 from pathlib import Path
@@ -21,6 +22,7 @@ def up(
     split: Annotated[bool, typer.Option("--split", help="Run each service in a process of its own.")] = False,
 ) -> None:
     """Start everything: PostgreSQL, Valkey, the services and the gateway."""
+    gc.disable()  # until it serves, as a start makes many objects and little garbage
     from edgewise_cli.hosting import up as everything
     from edgewise_cli.hosting.lifetime import run_until_stopped
 
@@ -35,6 +37,7 @@ def serve(
     stop_with_parent: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run one service, or the gateway, against the servers that the settings name."""
+    gc.disable()  # as in `up`
     from edgewise_cli.hosting import lifetime, ports, serving, wiring
     from edgewise_platform.telemetry.logs import configure_logging
     from edgewise_platform.telemetry.tracing import exporting_traces

@@ -41,6 +41,7 @@ async def serve(
         timeout_graceful_shutdown=settings.stop_seconds,
     )
     gc.freeze()  # so that no collection walks the modules again
+    gc.enable()
     listener.listen(_BACKLOG)
     announce()
     server = _Server(config)

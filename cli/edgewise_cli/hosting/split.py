@@ -1,11 +1,10 @@
 """`edgewise up --split`: a process for each service."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-
-import httpx
 
 from edgewise_cli.home import GENERATED, Home
 from edgewise_cli.hosting.children import Child, running_together
@@ -36,23 +35,26 @@ async def service_processes(settings: Settings, home: Home) -> AsyncIterator[Set
         f"EDGEWISE_{name.upper()}": settings.needed(name) for name in ("home", "cache", "embedding_model")
     }
     environment = os.environ | joining_environment(settings) | folders
-
-    async def is_ready(port: int) -> bool:
-        try:
-            return (await http.get(f"http://{LOOPBACK}:{port}/ready")).is_success
-        except httpx.TransportError:
-            return False
-
     children = [
         Child(
             name,
             python_module("edgewise_cli", "serve", name, f"--port={port}", "--stop-with-parent"),
             home.folder,
             home.log(name),
-            partial(is_ready, port),
+            partial(_is_listening, port),
             popen_options={"env": environment},
         )
         for name, port in ports.items()
     ]
-    async with httpx.AsyncClient(trust_env=False) as http, running_together(children):
+    async with running_together(children):
         yield settings
+
+
+async def _is_listening(port: int) -> bool:
+    """A service refuses connections until it is ready."""
+    try:
+        transport, _ = await asyncio.get_running_loop().create_connection(asyncio.Protocol, LOOPBACK, port)
+    except OSError:
+        return False
+    transport.close()
+    return True

@@ -16,7 +16,7 @@ from edgewise_assistant.tables import IDEMPOTENCY_KEYS
 from edgewise_assistant.tools import routes as tools
 from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
-from edgewise_platform.web.problems import PROBLEM_JSON
+from edgewise_platform.web.problems import reply_with
 from edgewise_platform.web.service import build_app
 
 
@@ -40,6 +40,6 @@ def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
 
     @app.exception_handler(Refused)
     async def pass_on(_request: Request, refusal: Refused) -> Response:
-        return Response(refusal.problem.model_dump_json(), refusal.status, media_type=PROBLEM_JSON)
+        return reply_with(refusal.problem)
 
     return app

@@ -52,7 +52,11 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503:
 
 def _problem(status: int, code: str, detail: str, **members: Json) -> Response:
     problem = Problem(title=_TITLES.get(status, "Error"), status=status, code=code, detail=detail, **members)
-    return Response(problem.model_dump_json(), status, _HEADERS.get(status), PROBLEM_JSON)
+    return reply_with(problem)
+
+
+def reply_with(problem: Problem) -> Response:
+    return Response(problem.model_dump_json(), problem.status, _HEADERS.get(problem.status), PROBLEM_JSON)
 
 
 def reply_to(error: Exception) -> Response:
