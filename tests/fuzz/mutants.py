@@ -40,11 +40,16 @@ def mutated(document, random):
         if not (places := list(_places(mutant))):
             break
         (holder, key), (other, other_key) = random.choice(places), random.choice(places)
-        match random.choice(["odd", "odd", "borrow", "drop", "repeat"]):
+        match random.choice(["odd", "odd", "borrow", "drop", "repeat", "garble", "garble"]):
             case "odd":
                 holder[key] = deepcopy(random.choice(_ODD_VALUES))
             case "borrow":
                 holder[key] = deepcopy(other[other_key])
+            case "garble" if isinstance(text := holder[key], str):
+                at = random.randint(0, len(text))
+                holder[key] = (
+                    text[:at] + random.choice([*'.[]{}#$"\\ ²0', ""]) + text[at + random.randint(0, 2) :]
+                )
             case "drop":
                 del holder[key]
             case "repeat" if isinstance(holder, list):

@@ -46,6 +46,11 @@ FILES = {
     file.stem: list(map(json.loads, file.read_bytes().splitlines()))
     for file in sorted(Path(__file__).with_name("files").iterdir())
 }
+# What the other formats become has settings of nearly every node type.
+FILES["edgewise"] += [
+    translate_file(json.dumps(file).encode(), LIMITS)[1].canvas.model_dump()
+    for file in (*FILES["dify"], *FILES["clouisle"], *FILES["lda"])
+]
 
 
 def take_through_every_stage(content):
