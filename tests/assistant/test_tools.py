@@ -162,6 +162,12 @@ def test_a_refusal_says_how_to_correct_the_call_and_changes_nothing(api, built):
     assert api.ok("GET", built.path)["version"] == 3
 
 
+def test_an_edit_that_cannot_be_translated_is_pointed_at(built):
+    listed = [{"op": "add_node", "type": "end"}, {"op": "modify_node", "node_id": "ghost"}]
+    reply = built.api.post("/tools/batch_edit_workflow", json={"workflow_id": built.id, "operations": listed})
+    assert (reply.status_code, reply.json()["errors"][0]["pointer"]) == (422, "/operations/1")
+
+
 def test_an_end_with_a_malformed_cast_can_be_mended(built):
     assert built.use("modify_node", node_id=built.ids["y"], config={"cast": "string"})["diagnostics"]
     built.use("modify_node", node_id=built.ids["y"], output_value=7)

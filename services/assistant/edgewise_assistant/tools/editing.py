@@ -70,6 +70,7 @@ async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) 
 
     async def plan(canvas: Canvas) -> Sequence[JsonObject]:
         nonlocal origins
+        origins = ()  # a refusal to translate already points at an edit
         translated = await asyncio.to_thread(translate, canvas, edits)
         origins = [origin for origin, _ in translated]
         return [operation for _, operation in translated]
@@ -80,7 +81,7 @@ async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) 
     except Refused as refusal:
         # The API counts its own operations, and the caller knows only the edits that they came from.
         for error in refusal.problem.errors or ():
-            if place := _IN_OPERATION.fullmatch(error.pointer or ""):
+            if origins and (place := _IN_OPERATION.fullmatch(error.pointer or "")):
                 detail = f"{place[2]}: {error.detail}." if place[2] else error.detail
                 raise at_edit(edits, origins[int(place[1])], "invalid_edit", detail) from None
         raise

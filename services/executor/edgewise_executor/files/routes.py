@@ -21,9 +21,15 @@ from edgewise_platform.web.routing import router
 
 routes = router("files")
 
-_BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-_UPLOAD = {"requestBody": {"required": True, "description": "The file's content, as it is."} | _BYTES}
-_DOWNLOAD: dict[int | str, dict[str, Any]] = {200: _BYTES}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_UPLOAD = {
+    "requestBody": {
+        "required": True,
+        "description": "The file's content, as it is.",
+        "content": {"application/octet-stream": _BYTES},
+    }
+}
+_DOWNLOAD: dict[int | str, dict[str, Any]] = {200: {"content": {"*/*": _BYTES}}}
 # A browser runs no script in these. Anything else it must save, or a page could act as the API's own.
 _SHOWN = ("image/png", "image/jpeg", "image/gif", "image/webp", "audio/", "video/", "text/plain")
 
