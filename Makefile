@@ -47,7 +47,7 @@ bench-scale: install ## Measure how requests scale, and what durable runs cost (
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/durability.py
 
-bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (several minutes)
+bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (ten minutes)
 	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
 
 bench-reasoner-cost: install ## Time a suggestion against a save, with the graphs in GRAPHS=folder learnt
