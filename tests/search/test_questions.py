@@ -41,6 +41,7 @@ def test_neighbours_and_paths(api, review):
         "how are Report and Analyze connected": "analyze>scan scan>report",
         "how does data get from Report to Clone": "",
         "what follows Analyze in version 2": "",
+        "what is two steps after Clone": "clone>analyze analyze>scan",
         "what comes after the repository download": "clone>analyze",
     }.items():
         assert (question, found(api, review, question)) == (question, expected)
@@ -89,6 +90,8 @@ def test_changes_by_version_time_and_author(api, review):
         "what changed between v1 and v2": ["clone>analyze"],
         f"what was removed since {since}": ["scan>report"],
         f"what changed before {datetime.now(UTC).year - 1}-01-01": [],
+        "who added the edge from Clone to Analyze": ["clone>analyze"],
+        "compare v1 with v2": ["clone>analyze"],
         "what was changed by nobody": [],
         "what was added in version 9": [],
     }.items():
@@ -102,6 +105,17 @@ def test_changes_by_version_time_and_author(api, review):
     ]
     [removed] = ask(api, review, "when was Report removed", search_type="entities")["results"]
     assert (removed["version"], removed["change"]["version"]) == (3, 4)
+    unread = ask(api, review, "what changed since 3/1/2026")
+    assert [warning["code"] for warning in unread["warnings"]] == ["time_not_understood"]
+    kinds = ask(api, review, "which nodes were added in v3", search_type="all")["results"]
+    assert [each["kind"] for each in kinds] == ["node", "node"]
+
+
+def test_a_name_may_be_shortened_or_spelt_out(api):
+    labels = {"split": "Split & sort", "format": "Format SerpAPI organic results", "send": "Send"}
+    workflow = api.create(canvas([node(key, "process", label=label) for key, label in labels.items()]))
+    assert found(api, workflow, "what does split and sort feed") == "split>format"
+    assert found(api, workflow, "what comes after format serpapi results") == "format>send"
 
 
 def test_questions_about_all_workflows(api, review):
@@ -114,6 +128,9 @@ def test_questions_about_all_workflows(api, review):
         "Find workflows with Security Scan that require approval": [gated],
         "workflows with a security scan but no approval": [review],
         "which workflows use Kafka": [],
+        "workflows with Kafka or an approval": [gated],
+        "workflows without Kafka or a security scan": [mixed],
+        "where is approve workflow used": [gated],
         "which workflows have type mismatches": [mixed],
         "which workflows did grace change": [review],
     }.items():
@@ -125,6 +142,8 @@ def test_questions_about_all_workflows(api, review):
             expected,
         )
     assert found(api, mixed, "Show me all type-mismatched connections") == "llm>deploy"
+    latest = found(api, "", "which nodes were added in the last version", search_type="all").split()
+    assert ("report" in latest, latest.count("clone")) == (True, 2)
     assert sorted(found(api, "", "what follows SecurityScan").split()) == ["scan>gate", "scan>report"]
 
 

@@ -11,6 +11,7 @@ from edgewise_graphrag.words import name_key
 
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)  # a Wednesday
 NAMES = ("Fetch Orders", "Tax check", "Output", "If", "Data", "Step 12", "Step 13", "Version 2 export")
+NAMES += ("Split & sort", "Format SERP organic results")
 BACKGROUND = Background(NOW, set(map(name_key, NAMES)), {"ada@example.com", "Grace Hopper"}, latest_version=7)
 
 
@@ -37,6 +38,10 @@ WORDINGS = {
         "what is fed from fetch orders",
         "what is the step following Fetch Orders",
         "Which nodes take Fetch Orders as their input?",
+        "list the connections leaving fetch orders",
+        "what are the branches of Fetch Orders?",
+        "wat comes aftr fetch orders",
+        "what would break if I deleted Fetch Orders",
     ],
     "upstream taxcheck": [
         "What supplies the tax check?",
@@ -51,6 +56,10 @@ WORDINGS = {
         "nodes with an edge into Tax check",
         "which node sits just in front of Tax check",
         "what populates Tax check",
+        "the direct upstream neighbours of tax check",
+        "what's connected to the input of Tax check",
+        "tax check dependencies pls",
+        "what sits upstream from tax check",
         "Tax check gets its data from where?",
         "what are the prerequisites for the tax check step",
     ],
@@ -66,6 +75,9 @@ WORDINGS = {
         "in what way does Tax check obtain the results of Fetch Orders",
         "chain of nodes linking fetch orders with tax check",
     ],
+    "downstream splitandsort": ["what does split and sort feed"],
+    "downstream formatserpresults": ["what comes after format serp results"],
+    "path taxcheck fetchorders": ["is Tax check followed by Fetch Orders?"],
     "downstream output": ["where does Output send its data", "what follows output"],
     "upstream if": ["what feeds the If node"],
     "path data output": ["how does data get from Data to Output"],
@@ -101,6 +113,9 @@ WORDINGS = {
         "Tax check",
         "remove duplicates from the data",
         "how are refunds calculated",
+        "when do they see a doctor today",
+        "where do we check that anything came back",
+        "which step does the sentiment analysis",
     ],
 }
 
@@ -122,6 +137,10 @@ def day(month, number):
         ("between versions 2 and 5", {"since_version": 2, "version": 5}),
         ("from version 2 to version 5", {"since_version": 2, "version": 5}),
         ("in the last two saves", {"since_version": 5, "version": 7}),
+        ("in the 3rd version", {"since_version": 2, "version": 3}),
+        ("in the last 39h", {"since": day(3, 10), "until": NOW}),
+        ("since 2026/03/01", {"since": day(3, 1)}),
+        ("by grace", {"author": "Grace Hopper"}),
         ("before version 3", {"version": 2}),
         ("yesterday", {"since": day(3, 10), "until": day(3, 11)}),
         ("since Monday", {"since": day(3, 9)}),
@@ -139,6 +158,11 @@ def test_versions_times_and_authors(ending, expected):
     for name in bounds.keys() & {"since", "until"}:
         bounds[name] += datetime.resolution  # `since` is left out and `until` is not
     assert (plan.intent, bounds) == ("changes", expected)
+
+
+def test_directly_means_one_edge_away():
+    questions = (f"everything that feeds {how} into Tax check" for how in ("", "directly"))
+    assert [read(question, BACKGROUND).depth for question in questions] == [None, 1]
 
 
 def test_only_a_preposition_sends_a_search_into_the_past():

@@ -44,16 +44,25 @@ class Plan(Body):
 
     intent: Intent = "search"
     mentions: list[Mention] = Field(default_factory=list, max_length=10)
-    """One or more for `neighbours` and `containing`; the start and the end for `path`."""
+    """One or more for `neighbours` and `containing`; the start and the end for `path`.
+
+    For `changes` and `mismatches`, one is a node with its edges, and two are the edges between them.
+    """
+    needs: Literal["all", "any"] = "all"
+    """For `containing`: how many of the mentions a workflow must have. It never has an absent one."""
     direction: Direction = "downstream"
     """For `neighbours` and `path`."""
     depth: int | None = Field(default=1, ge=1)
     """For `neighbours`: how many edges away to look. Null sets no limit."""
+    asks_for: Literal["edges", "entities", "workflows"] | None = None
+    """What the question says that it wants, as in "which edges". It narrows the `search_type` `all`."""
     relation_type: RelationType | None = None
     version: VersionNumber | None = None
     """The version to look at. For `changes`, the last version whose changes count."""
     since_version: int | None = Field(default=None, ge=0, lt=2**31)
     """For `changes`: only those of later versions count."""
+    last_versions: int | None = Field(default=None, ge=1, lt=2**31)
+    """For `changes`: only those of each workflow's newest versions count, this many."""
     since: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
     """For `changes`: only later ones count."""
     until: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None

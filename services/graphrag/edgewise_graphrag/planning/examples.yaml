@@ -13,7 +13,7 @@ downstream:
   - (what|what node) (is|gets) (fed|triggered) (by|from) X
   - (what|what node|where) does X (feed|feed into|send data to|send to|hand off to|pass its output to|pass data on to|trigger next)
   - (what|what node|where) does X (go|lead to|flow into|branch to|fan out to|go next|connect to|link to|output to|route to|reach)
-  - what (does X come before|is X upstream of|is X followed by|is X the input of|is X a parent of|is X feeding)
+  - what (does X come before|is X upstream of|is X followed by|is X the input of|is X a parent of|is X feeding|is X wired to)
   - where (does|do) (X s output|the output of X|data from X|the result of X|X data) (go|end up|get sent|flow to|land|get used)
   - where (is|are) (X s output|the output of X|data from X|X|X output|X results) (sent|used|going)
   - where does (X send its output|X send data|X send its result|data go after X|it go from X|the flow go after X|the workflow go after X)
@@ -29,6 +29,13 @@ downstream:
   - what (comes|goes|branches|hangs|is connected) (out of|off) X
   - (what|what node) (takes|uses|has|gets) X (s output|) as (its|) (input|source|parent|upstream)
   - (show|what are|) nodes with (an edge|edges|input) (from|out of) X
+  - (what|what node) (comes|runs|is|sits) (downstream|next|after) (from|of) X
+  - (show|what are|) (branches|edges leaving|edges that leave|data leaving) (of|) X
+  - (what|what edge|what data) leaves X
+  - (show|show me|what are|) (downstream|outgoing) (neighbours|edges) of X
+  - (what|what node) is connected to the output of X
+  - (what|what node) is (reliant|dependent) on X
+  - (what|what node) (takes|~) (up|over) (the output|the result) (of|from) X
 upstream:
   - (what|what node|show what|show the nodes that) (comes|runs|is|goes|gets run|is run|has to run|needs to finish) before X
   - (before|prior to) X (what runs|what comes|what is there)
@@ -58,6 +65,10 @@ upstream:
   - what is one step (back from|before|up from) X
   - (in edges|edges in) of X
   - (show|what are|) nodes with (an edge|edges|output) (to|into) X
+  - (what|what node) (comes|runs|is|sits) upstream (from|of) X
+  - (show|show me|what are|) (upstream|incoming) (neighbours|edges) of X
+  - (what|what node) is connected to the input of X
+  - X is (triggered|kicked off) by (what|what node)
 around:
   - (show|what are|) (neighbours|edges) (of|around|on|for) X
   - (show|what are|) X (s|) (neighbours|edges)
@@ -70,7 +81,7 @@ far downstream:
   - (show|what are|) (descendants of X|X s descendants)
   - what (does X eventually feed|does X ultimately reach|does X feed indirectly|eventually receives data from X|ultimately depends on X|can be reached from X)
   - where does (X s output|data from X) ultimately (go|end up)
-  - what (fails|is affected) if X (fails|changes|is removed)
+  - what (fails|would fail|is affected) if (X fails|X changes|X is removed|we remove X|we change X)
 far upstream:
   - (show|what is|) everything (before|upstream of|that feeds|that runs before|that leads to|feeding into|leading up to) X
   - (show|what are|) (ancestors of X|X s ancestors|everything X depends on)
@@ -89,6 +100,9 @@ path:
   - how (does|would) data (produced by|sent by|coming from|made by) X (reach|get to|end up in) X
   - what does X go through (to reach|before|before it reaches) X
   - path (starting at|that starts at) X and ending at X
+  - (if|when|once) X runs how (is X triggered|does X get data|do we reach X)
+  - (from|) X to X (show me the path|show me the edges|what is the path|how)
+  - (is X|workflows where X is|what workflows have X) followed by X
 reversed path:
   - how does X (get|receive|end up with|end up getting) (data|input|its input|the output|results|) (from|of) X
   - how does X (depend on|follow|use) X
@@ -103,7 +117,7 @@ reversed path:
 any path:
   - (show|trace|what is|is there|) (path|flow|edges|nodes|data flow) (between|connecting|linking) X and X
   - (what|what node) (is|lies|comes|goes|happens) (between|in between) X and X
-  - (how|) are X and X (connected|linked)
+  - (how|) are X and X (connected|wired)
   - (how|) is X connected (to|with) X
   - (what|what node) (connects|links) X (and|with) X
   - how (does data flow between X and X|do X and X connect)
@@ -116,15 +130,27 @@ changes:
   - (when|how) (was|has|did) (X|the workflow) (change|been changed) (V|T|)
   - (what|what are the) workflows (changed|were changed|did A change) (T|)
   - how does V differ (from V|)
+  - (show|what is|) everything (that|) (A did|A changed|changed|happened) (T|V|)
+  - (has|did) (someone|A) (changed|changed with) (X|this workflow|anything) (T|V|)
+  - (A|A s) changes (T|V|to X|)
+  - how has (X|this workflow) changed
+  - (compare V with V|compare V V|V versus V|what happened V V)
+  - what (has A been ~ on|did A ~|did A ~ on|did V ~|happened to X V|happened to X T|has happened to X T) (T|)
+  - (who changed|when did we change|history of|changes to) the edge (from X to X|between X and X)
 added:
   - (what|what node|what edge|show nodes that|what workflows) (was added|is new|appeared|got added|has been added|came in) (V|T|by A|to the workflow V|)
-  - (what|what node|what edge) (did|has) (A|V|we) (add|connect) (T|V|)
+  - (what|what node|what edge) (did|has) (A|V|we) (add|connect|bring|bring in) (T|V|)
   - (show|what are|) (new edges|new nodes|edges that A added|edges added|nodes added) (V|T|by A|of V|)
+  - (who added|when did we add) the edge (from X to X|between X and X)
+  - when was the edge (from X to X|between X and X) added
+  - (who|when did we|when did A) connect X (to|and|with) X (T|V)
   - (who added|when was|when did we add|who connected) X (added|)
 removed:
   - (what|what node|what edge|show nodes that) (was removed|is gone|went missing|is missing|disappeared|got removed|has been removed|was taken out) (V|T|by A|from V|)
   - (what|what node|what edge) (did|has) (A|V|we) (remove|take out|get rid of) (T|V|)
   - (show|what are|) (removed edges|removed nodes|edges that A removed|edges removed|nodes removed) (V|T|by A|)
+  - (who removed|when did we remove) (the edge from X to X|the edge between X and X|X from X)
+  - when was the edge (from X to X|between X and X) removed
   - (who removed X|when was X removed|when did we remove X)
 modified:
   - (what|what node|what edge|show nodes that) (was modified|got modified|has been modified) (V|T|by A|)
@@ -140,6 +166,7 @@ mismatches:
   - (are|do) (edges|types) (mismatched|broken|clash)
   - (what|what edges) (passes|sends|gets) (the wrong type|data of the wrong type|incompatible data)
   - (show|) edges (where|whose) (types do not match|types clash|output does not fit the input)
+  - (show|are there|what are|) (mismatched edges|mismatches|type errors) (into X|from X|out of X|after X|before X|between X and X|from X to X)
   - (mismatches|type errors) (in|around|of|on) (X|this workflow)
 containing:
   - (find|what|show|are there|) workflows (with|that have|have|use|that use|using|that call|call|containing) X
@@ -147,11 +174,15 @@ containing:
   - (find|what|show|) workflows (with|have|use) X (and|) X and X
   - (find|what|show|) workflows (without|that do not use|do not have|that lack) X
   - (what|in what) workflows (is X used|are X and X used|does X appear|have a X node|have a X node and a X node)
+  - (what|find|show) workflows (that|) (with|have|use) (either|) X or X
+  - how workflows (use|have) X (and X|)
   - (what|find) flows (use|have|with|that use) X (and X|together with X|without X|)
   - where (do we use both X and X|are X and X both used)
 list:
   - (show|show me|what are|what are the|) (edges|nodes|conditional edges|conditional branches|data flow edges|dependency edges) (V|in this workflow|)
   - (what|what is in) this workflow
+  - (what did the workflow look like|what was in the workflow|show the workflow|show the workflow as it was) (V|T)
+  - how (edges|nodes) (are there|does it have|does this workflow have)
   - what (edges|nodes) (are there|does it have|are conditional|does this workflow have)
 search:
   - where (does|do) the ~ get (~|sent|passed|added|removed|changed|updated|read|created) (to the ~|into ~|from the ~|as ~|for the ~|in the ~|)
@@ -168,6 +199,9 @@ search:
   - (what|what node) is (used|there|needed) (to|for) (~|send|get|add|remove|update|make) (a ~|the ~|the ~ to ~)
   - (show|find) the (edge|node) (where|that) (we|) (~|send|add|update) (~|the ~ to ~)
   - what (is|does) X (do|for|)
+  - (remove|add|update) (the|) ~ (from|to|in) (the|) (X|data|output)
+  - (what|what node) does the (~|~ of the ~|~ for the ~)
+  - (where|when|how) do we (~|see|make sure) (that|if|whether) (the ~|anything|there is a ~|it|we) (~|came back|is ~|has ~|arrived|is there|fails)
   - (what|find|show|is there) (workflow|workflow that|workflow to|workflow for) (~|~ the ~|~ to ~|~ from ~ and ~ it|sends ~ to ~|~ for ~|~ when ~ changes|makes ~ out of ~)
   - (send|tell|~|show) me (~|when the ~ changes|when a new ~ is added|~ for ~|about new ~|if ~ fails|what to ~)
   - (~|send|get|make|add|remove|update|find|move|read|list|create|run|see) (~|new ~|data|~ data|my workflows) (to ~|from ~|into ~|for ~|in ~|with ~|and ~ it|that ~|when ~|of ~|T|on ~|from ~ to ~|)

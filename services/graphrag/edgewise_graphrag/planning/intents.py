@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from edgewise_graphrag.planning.lexicon import AUTHOR, CONTENT, NAME, TIME, VERSION, symbol_of
 
-_EPOCHS = 4
+_EPOCHS = 5
 _LEARNING_RATE = 0.25
 _MOST_PER_EXAMPLE = 24
 _TOPICAL = frozenset(
@@ -42,7 +42,7 @@ class IntentModel:
             for row, answer in rows:
                 error = _softmax(self._weights[row].sum(0))
                 error[answer] -= 1
-                self._weights[row] -= _LEARNING_RATE / (1 + epoch) * error
+                self._weights[row] -= _LEARNING_RATE / 2**epoch * error
 
     def chances(self, symbols: Symbols) -> dict[str, float]:
         known = [self._index[name] for name in _features(symbols) if name in self._index]
@@ -85,10 +85,10 @@ def _features(symbols: Symbols) -> list[str]:
 
 
 def _examples() -> Iterator[tuple[str, Symbols]]:
-    chooser = random.Random(0)  # noqa: S311 - as above
     listed = yaml.safe_load(files(__package__).joinpath("examples.yaml").read_bytes())
     for label, patterns in listed.items():
         for pattern in patterns:
+            chooser = random.Random(pattern)  # noqa: S311 - so that a new example leaves the others as they are
             parts = [part.split("|") for part in re.split(r"[()]", pattern)]
             spelt = list(product(*parts))
             most = _MOST_PER_EXAMPLE * (3 if label == "search" else 1)

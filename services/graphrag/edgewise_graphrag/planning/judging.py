@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning.intents import trained
-from edgewise_graphrag.planning.lexicon import CONTENT, NAME, Token, condensed, follows_an_article
+from edgewise_graphrag.planning.lexicon import (
+    AUTHOR,
+    CONTENT,
+    NAME,
+    TIME,
+    VERSION,
+    Token,
+    condensed,
+    follows_an_article,
+    respelt,
+)
 from edgewise_graphrag.planning.names import overlap
 
 PLANS: dict[str, JsonObject] = {
@@ -32,6 +42,11 @@ _LEAST_WITHOUT_NAMES = 0.6
 _MOST_THINGS = 5
 _MOST_WORDS_IN_A_THING = 3
 _MOST_UNKNOWN_WORDS = 2
+_CUES = {
+    "changes": {"changed", "modified", "added", "removed", "connect", VERSION, AUTHOR},
+    "mismatches": {"mismatch", "wrong", "fit", "type"},
+}
+"""A question is not about these unless one of its words says so."""
 _IN_DESCRIPTIONS = frozenset(
     {NAME, CONTENT, "changed", "modified", "added", "removed", "wrong", "data", "end"}
 )
@@ -61,6 +76,10 @@ def ways_to_read(question: str, tokens: list[Token], doubtful: list[Token]) -> I
             yield condensed(with_spans(tokens, list(chosen)))
     if (described := _with_descriptions(question, tokens)) != tokens:
         yield condensed(described)
+    unknown = [token for token in tokens if token.symbol == CONTENT]
+    if len(unknown) <= _MOST_UNKNOWN_WORDS and any(token.symbol == NAME for token in tokens):
+        slips = [respelt(question, token) for token in unknown if not follows_an_article(question, token)]
+        yield condensed(with_spans(tokens, slips))
 
 
 def _with_descriptions(question: str, tokens: list[Token]) -> list[Token]:
@@ -77,6 +96,16 @@ def _with_descriptions(question: str, tokens: list[Token]) -> list[Token]:
 def _is_a_thing(question: str, token: Token) -> bool:
     """Content words that are more than an unknown verb or adjective."""
     return " " in question[token.start : token.end] or follows_an_article(question, token)
+
+
+def _unknown_verb(question: str, tokens: list[Token]) -> Token | None:
+    """As in "workflows combining X with Y": a lone word between the workflows and the first thing."""
+    words = [token for token in tokens if token.symbol != "that"]
+    for subject, word, thing in zip(words, words[1:], words[2:], strict=False):
+        is_between = subject.symbol in ("workflow", "goes") and thing.symbol in (NAME, CONTENT)
+        if is_between and word.symbol == CONTENT and not _is_a_thing(question, word):
+            return word
+    return None
 
 
 def judged(question: str, tokens: list[Token]) -> Reading:
@@ -110,12 +139,16 @@ def _slots(question: str, intent: str, tokens: list[Token]) -> list[Token] | Non
         ways = (names, either) if has_only_names else (either,)
         return next((slots for slots in ways if len(slots) == _MENTIONS[intent]), None)
     if intent == "containing":
+        either = [token for token in either if token != _unknown_verb(question, tokens)]
         are_things = all(
             token.symbol == NAME or len(question[token.start : token.end].split()) <= _MOST_WORDS_IN_A_THING
             for token in either
         )
         return either if 0 < len(either) <= _MOST_THINGS and are_things else None
-    if intent in ("changes", "mismatches"):
+    if intent in _CUES:
         unknown = " ".join(question[token.start : token.end] for token in others).split()
-        return names if len(names) <= 1 and len(unknown) <= _MOST_UNKNOWN_WORDS else None
+        said = {token.symbol for token in tokens}
+        is_said = said & _CUES[intent] or (intent == "changes" and TIME in said and not others)
+        fits = len(names) <= _MENTIONS["path"] and len(unknown) <= _MOST_UNKNOWN_WORDS
+        return names if is_said and fits else None
     return [] if intent == "list" and not either else None

@@ -1,6 +1,7 @@
 """Sorts the words of a question into those that frame it and those that say what it is about."""
 
 import re
+from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -13,6 +14,8 @@ NAME, CONTENT, VERSION, TIME, AUTHOR = "X", "~", "V", "T", "A"
 
 _TOKEN = re.compile(r"[^\W_]+|-+>|=>|<-+|[→←]")
 _ARTICLE = re.compile(r"\b(?:the|an?) $", re.IGNORECASE)
+_ENDINGS = (("s", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
+_LEAST_LIKENESS = 0.8
 _STEMMER = SnowballStemmer("english")
 
 
@@ -43,8 +46,21 @@ def _classes_by_stem() -> dict[str, str]:
 
 def symbol_of(word: str) -> str:
     word = "→" if word.endswith(">") else "←" if word.startswith("<") else word.lower()
-    known = classes().get(word)
-    return _classes_by_stem().get(stem(word), CONTENT) if known is None else known
+    if (known := classes().get(word)) is not None:
+        return known
+    # A stem alone cannot tell "depends" from "dependencies" and "dependents".
+    plain = (word.removesuffix(ending) + rest for ending, rest in _ENDINGS if word.endswith(ending))
+    return next(filter(None, map(classes().get, plain)), None) or _classes_by_stem().get(stem(word), CONTENT)
+
+
+def respelt(question: str, token: Token) -> Token:
+    """As the framing word that it may be a slip for."""
+    word = question[token.start : token.end].lower()
+    if token.symbol != CONTENT:
+        return token
+    alike = [each for each in classes() if each[0] == word[0] and len(each) >= len(word) - 1]
+    near = get_close_matches(word, alike, 1, _LEAST_LIKENESS)
+    return token._replace(symbol=classes()[near[0]]) if near else token
 
 
 def tokens_of(question: str) -> list[Token]:

@@ -6,18 +6,19 @@ how: how
 when: when why
 do: do does did doesn don didn can could will would should might
 be: is are was were be been being s isn aren wasn
-we: we i you us me someone somebody anyone anybody people
+we: we i you u us me someone somebody anyone anybody people
 it: it its they them their itself
 that: that those these this
 there: there here
-not: not no never t cannot without lack missing except
+not: not no never t cannot neither without lack missing except
 and: and but plus also both together
-or: or either
+or: or either nor
 if: if whether unless
 to: to into onto towards toward until till →
 from: from ←
 of: of
 off: out off
+leaves: leave leaving depart
 in: in inside within during
 on: on upon at
 by: by
@@ -46,27 +47,29 @@ parent: parent predecessor source producer supplier provider dependency prerequi
 descendant: descendant
 ancestor: ancestor
 neighbour: neighbour neighbor adjacent around touch surround attach beside
-connect: connect linked wired hook join relate plug hang
+connect: connect linked hook join relate hang
 gives: >-
   feed fed send sent pass hand supply provide trigger call invoke forward emit push deliver drive driven precede
   produce start kick activate launch fire pipe dispatch affect influence transmit relay spawn populate
-  initiate broadcast transfer funnel unblock
-takes: receive consume read use follow depend rely take taken pull wait accept ingest listen inherit succeed await
+  initiate broadcast transfer funnel unblock plug wired
+takes: receive consume read use follow depend rely reliant take taken pull wait accept ingest listen inherit succeed await
 get: get got gotten obtain
 goes: go goes went gone flow lead led travel move point head continue proceed branch fan propagate carry routed
 reach: reach reachable arrive land enter hit
 comes: come came originate
+brings: bring brought
 runs: run ran happen execute occur sit lie stand located
 end: end finish complete done
 make: make made
 has: has have had contain include involve feature require need
 workflow: workflow canvas automation flowchart graph
-changed: change edit different differ difference diff history changelog
+changed: change edit different differ difference diff history changelog compare comparison versus vs touched
+  evolve messed tinker fiddle
 modified: modify update alter amend reword rename rewire tweak adjust revise rewrite rewritten
 added: add added adding addition new create introduce insert appear gain
 removed: remove delete drop lost lose cut disappear vanish disconnect retire rid erase purge scrap
 mismatch: mismatch incompatible incompatibility clash conflict inconsistent misfit transformer converter conversion
-wrong: wrong bad broken invalid faulty error problem issue trouble fail disagree malformed
+wrong: wrong bad broken break invalid faulty error problem issue trouble fail disagree malformed
 fit: fit match agree compatible expect suit
 type: type typed typing schema format port
 kind: conditional parallel transformation
@@ -74,4 +77,5 @@ kind: conditional parallel transformation
 "": >-
   the a an any some each every right directly direct immediately immediate straight just exactly first please
   currently actually really other else very my our your own now so ever full whole recently recent
-  named called exist d ll like kindly quickly specifically only
+  many last latest named called exist d ll like kindly quickly specifically only
+  pls plz thanks thank hey hi ok okay um lately actual

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from edgewise_graphrag.planning.lexicon import CONTENT, NAME, Token
-from edgewise_graphrag.words import name_key
+from edgewise_graphrag.words import WORD, name_key
 
 _MOST_WORDS = 24
 _SHORTEST_MISSPELT = 5
@@ -49,13 +49,45 @@ def names_in(question: str, tokens: list[Token], keys: Collection[str]) -> list[
         name = Found(Token(NAME, run[0].start, run[-1].end), any(token.symbol == CONTENT for token in run))
         if not any(overlap(name.token, other.token) and other.is_certain for other in found):
             found.append(name)
-    return found
+    return [*found, *_shortened_names(question, [run for _, run in runs], keys, unexplained, found)]
+
+
+def _shortened_names(
+    question: str, runs: list[list[Token]], keys: Collection[str], unexplained: set[Token], whole: list[Found]
+) -> list[Found]:
+    """None is certain: its words may as well describe something."""
+    found = list(whole)
+    for run in sorted(filter(unexplained.intersection, runs), key=len, reverse=True):
+        token = Token(NAME, run[0].start, run[-1].end)
+        is_free = not any(overlap(token, other.token) for other in found)
+        if is_free and keys_shortened_to(question[token.start : token.end], keys):
+            found.append(Found(token, is_certain=False))
+    return found[len(whole) :]
+
+
+def keys_shortened_to(text: str, keys: Collection[str]) -> list[str]:
+    """The names that are this with some words left out: Format Results for Format Organic Results."""
+    words = WORD.findall(text.casefold())
+    letters = sum(map(len, words))
+    fitting = (key for key in keys if words[1:] and letters < len(key) <= 2 * letters)
+    return [key for key in fitting if _has_in_order(key, words)]
+
+
+def _has_in_order(key: str, words: list[str]) -> bool:
+    place = 0
+    for word in words:
+        if (place := key.find(word, place)) < 0:
+            return False
+        place += len(word)
+    return True
 
 
 def nearest_key(key: str, keys: Collection[str]) -> tuple[float, str] | None:
     """The name that this is a slip of the fingers for. Step 12 is none for Step 13."""
     if len(key) < _SHORTEST_MISSPELT:
         return None
+    if (with_ampersand := key.replace("and", "")) != key and with_ampersand in keys:
+        return 1, with_ampersand
     rated = (
         (1 - 1 / len(key) / 2 if _is_swap(key, other) else SequenceMatcher(None, key, other).ratio(), other)
         for other in keys

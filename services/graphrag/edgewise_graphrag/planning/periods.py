@@ -1,4 +1,4 @@
-"""Finds the versions, dates and authors that a question names."""
+"""Finds the versions, dates, distances and authors that a question names."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -24,6 +24,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _EARLIEST_YEAR = 1900
 _HOURS = {"minute": 1 / 60, "hour": 1, "day": 24, "week": 168, "month": 720, "year": 8760}
+_HOURS |= {"min": _HOURS["minute"], "hr": 1, "h": 1, "d": _HOURS["day"]}
+_VAGUE = {"couple of": 2, "few": 3}
 
 _LEAD = rf"\b(?:(?P<bound>{'|'.join(_BOUNDS)}) )?(?:the )?"
 _COUNT = rf"\d{{1,9}}|{'|'.join(_NUMBERS)}"
@@ -36,18 +38,28 @@ _UNIT = "|".join(_HOURS)
 _VERSIONS = re.compile(
     rf"{_LEAD}(?:(?:(?:version|revision|rev)s? #?|v)(?P<number>{_COUNT})"
     rf"(?: (?:and|to|through) (?:version |revision |v)?(?P<last>{_COUNT}))?"
-    rf"|(?P<ordinal>{'|'.join(_ORDINALS)}) {_SAVE}"
+    rf"|(?P<ordinal>{'|'.join(_ORDINALS)}|\d{{1,9}}(?:st|nd|rd|th)) {_SAVE}"
     rf"|(?:last|latest|newest|most recent|current|(?P<previous>previous))"
     rf" (?:(?P<count>{_COUNT}) )?{_SAVE}s?)\b",
     re.IGNORECASE,
 )
 _TIMES = re.compile(
-    rf"{_LEAD}(?:(?P<iso>\d{{4}}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?)"
-    rf"|(?P<day>today|yesterday|(?:last )?(?:{'|'.join(_WEEKDAYS)}))"
-    rf"|(?:last|past|this) (?:(?P<count>{_COUNT}) )?(?P<unit>{_UNIT})s?"
-    rf"|(?P<ago_count>{_COUNT}|an?) (?P<ago_unit>{_UNIT})s? ago"
+    rf"{_LEAD}(?:(?P<iso>\d{{4}}[-/]\d\d[-/]\d\d(?:(?:T| (?=\d\d:))[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?)"
+    rf"|(?P<day>today|this (?:morning|afternoon|evening)|yesterday|last night"
+    rf"|(?:last )?(?:{'|'.join(_WEEKDAYS)}))"
+    rf"|(?:last|past|this) (?:(?P<count>{_COUNT}|few|couple of) ?)?(?P<unit>{_UNIT})s?"
+    rf"|(?P<ago_count>{_COUNT}|an?) ?(?P<ago_unit>{_UNIT})s? ago"
     rf"|(?:(?P<day_first>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
     rf"(?: (?P<day_last>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (?P<year>\d{{4}}))?)\b",
+    re.IGNORECASE,
+)
+_STEPS = re.compile(
+    rf"\b(?:(?:within|up to|at most) )?(?P<count>{_COUNT})(?= (?:step|hop|edge|node|level|link)s?\b)",
+    re.IGNORECASE,
+)
+_LIKE_A_TIME = re.compile(r"\b(?:since|until) (?:the )?\S*\w|\b\d+[/.:]\d[\d/.:]*\b", re.IGNORECASE)
+_BY_THE_ASKER = re.compile(
+    r"(?:(?<=\bdid )|(?<=\bhave )|(?<=\bthat ))i\b|(?<=\bby )me\b|\bmy(?= (?:\w+ )?(?:change|edit))",
     re.IGNORECASE,
 )
 _BY_SOMEONE = re.compile(r"\b(?:by|did|has) (?!the\b|we\b|i\b|you\b)([\w.@-]*\w)", re.IGNORECASE)
@@ -60,6 +72,8 @@ class Versions:
     first: int
     last: int
     has_preposition: bool
+    newest: int | None
+    """How many, if it means the newest, whatever their numbers are."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +87,7 @@ class Period:
 
 def versions_in(question: str, latest: int) -> Iterator[Versions]:
     for found in _VERSIONS.finditer(question):
-        bound = _bound(found)
+        bound, newest = _bound(found), None
         if found["last"]:  # what lies between two versions is the later one's doing
             first, last = sorted((_count(found["number"]), _count(found["last"])))
             first, bound = first + (bound == "since"), "in"
@@ -84,7 +98,9 @@ def versions_in(question: str, latest: int) -> Iterator[Versions]:
             first = last - _count(found["count"] or "1") + 1
             if bound == "since" and not found["previous"]:  # as in "since the last save"
                 bound = "in"
-        yield Versions(Token(VERSION, *found.span()), bound, first, last, bool(found["bound"]))
+            if bound == "in" and last == latest >= first:
+                newest = last - first + 1
+        yield Versions(Token(VERSION, *found.span()), bound, first, last, bool(found["bound"]), newest)
 
 
 def periods_in(question: str, now: datetime) -> Iterator[Period]:
@@ -105,12 +121,30 @@ def periods_in(question: str, now: datetime) -> Iterator[Period]:
                     yield Period(Token(TIME, *found.span()), _bound(found), start, end, is_as_of)
 
 
-def author_in(question: str, authors: Collection[str]) -> tuple[Token, str] | None:
-    """One of those who have saved a version, by their name or by what is before its @."""
+def unread_time(question: str, now: datetime) -> str | None:
+    """What seems to name a time or a version, and is none that is known."""
+    known = [each.token for each in (*versions_in(question, 1), *periods_in(question, now))]
+    for found in _LIKE_A_TIME.finditer(question):
+        if not any(token.start < found.end() and found.start() < token.end for token in known):
+            return found[0]
+    return None
+
+
+def steps_in(question: str) -> tuple[Token, int] | None:
+    """How far to walk, as in "two steps after". The token is one that is passed over."""
+    found = _STEPS.search(question)
+    return (Token("", *found.span()), max(_count(found["count"]), 1)) if found else None
+
+
+def author_in(question: str, authors: Collection[str], asker: str | None) -> tuple[Token, str] | None:
+    """One of those who have saved a version, by name, first name or what is before the @, or as "I"."""
     for author in sorted(authors, key=lambda name: (-len(name), name)):
-        forms = "|".join(map(re.escape, filter(None, (author, author.partition("@")[0]))))
+        account = author.partition("@")[0]
+        forms = "|".join(map(re.escape, filter(None, (author, account, re.split(r"[ .]", account)[0]))))
         if forms and (found := re.search(rf"(?<!\w)(?:{forms})(?!\w)", question, re.IGNORECASE)):
             return Token(AUTHOR, *found.span()), author
+    if asker and (found := _BY_THE_ASKER.search(question)):
+        return Token(AUTHOR, *found.span()), asker
     return None
 
 
@@ -125,19 +159,20 @@ def _bound(found: re.Match[str]) -> Bound:
 
 def _count(word: str) -> int:
     word = word.lower()
-    if word.isdigit():
-        return int(word)
-    return next((words.index(word) + 1 for words in (_NUMBERS, _ORDINALS) if word in words), 1)
+    if digits := re.match(r"\d+", word):
+        return int(digits[0])
+    listed = (words.index(word) + 1 for words in (_NUMBERS, _ORDINALS) if word in words)
+    return next(listed, _VAGUE.get(word, 1))
 
 
 def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
     day, today = timedelta(days=1), now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     if iso := found["iso"]:
-        start = datetime.fromisoformat(iso.upper())
+        start = datetime.fromisoformat(iso.upper().replace("/", "-"))
         start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
-        return start, start if "T" in iso.upper() else start + day
+        return start, start if set(iso.upper()) & {"T", " "} else start + day
     if name := (found["day"] or "").lower().removeprefix("last "):
-        back = {"today": 0, "yesterday": 1}.get(name)
+        back = {"today": 0, "this": 0, "yesterday": 1, "night": 1}.get(name.split()[0])
         start = today - day * ((today.weekday() - _WEEKDAYS.index(name)) % 7 if back is None else back)
         return start, start + day
     if found["unit"]:

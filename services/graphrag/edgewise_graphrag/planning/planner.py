@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Text, func, literal, or_
+from sqlalchemy import Text, func, literal, or_, tuple_
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col, select
 
@@ -15,15 +15,17 @@ from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.planning.by_model import plan_by_model
 from edgewise_graphrag.planning.lexicon import tokens_of
 from edgewise_graphrag.planning.names import phrases
+from edgewise_graphrag.planning.periods import unread_time
 from edgewise_graphrag.planning.reading import MOST_WORDS, Background, read
 from edgewise_graphrag.tables import FactRow
 from edgewise_graphrag.words import name_key
 from edgewise_platform.database import Database, Session
 from edgewise_platform.llm import ModelError
 from edgewise_platform.versions import VERSIONS, Head
+from edgewise_platform.web.callers import Caller
 
 _SHORTEST_ID = 2
-_OF_CHANGES = frozenset({"changed", "modified", "added", "removed", "by"})
+_OF_CHANGES = frozenset({"changed", "modified", "added", "removed", "by", "do", "has"})
 
 
 class Planner:
@@ -32,12 +34,13 @@ class Planner:
         self._model = model
 
     async def plan(
-        self, question: Question, tenant_id: UUID, head: Head | None, now: datetime, warnings: list[Notice]
+        self, question: Question, caller: Caller, head: Head | None, now: datetime, warnings: list[Notice]
     ) -> Plan:
         """`head` is None for a question about all workflows."""
         if question.plan:
             return question.plan.model_copy(update={"read_by": "caller"}, deep=True)
-        text, background = question.query, Background(now, latest_version=head.latest if head else None)
+        text, tenant_id = question.query, caller.tenant_id
+        background = Background(now, latest_version=head.latest if head else None, asker=caller.user)
         if question.planner == "model":
             try:
                 return await plan_by_model(self._model, text, background)
@@ -54,7 +57,11 @@ class Planner:
                 names = await _names_among(session, tenant_id, {key for key, _ in phrases(text, tokens)})
             is_about_changes = any(token.symbol in _OF_CHANGES for token in tokens)
             authors = await _authors(session, tenant_id, head) if is_about_changes else []
-        return await asyncio.to_thread(read, text, replace(background, names=names, authors=authors))
+        plan = await asyncio.to_thread(read, text, replace(background, names=names, authors=authors))
+        if plan.intent == "changes" and (unread := unread_time(text, now)):
+            message = f"{unread[:200]!r} was not understood and was ignored. Write a date as in 2026-03-01."
+            warnings.append(Notice(code="time_not_understood", message=message))
+        return plan
 
 
 async def _names_in_workflow(session: Session, tenant_id: UUID, workflow_id: str) -> set[str]:
@@ -72,13 +79,16 @@ def _id_as_name(node_id: str) -> str | None:
 
 async def _names_among(session: Session, tenant_id: UUID, keys: set[str]) -> set[str]:
     asked = func.unnest(literal(sorted(keys), ARRAY(Text))).column_valued("phrase")
+    # The next entry of an index. Asked for an equal one, PostgreSQL may scan the table for each phrase.
+    entries = [(col(name), col(FactRow.tenant_id)) for name in (FactRow.name_key, FactRow.type_key)]
+    wanted = tuple_(asked, literal(tenant_id))
     is_a_name = (
-        select(literal(1))
-        .where(col(FactRow.tenant_id) == tenant_id, col(name) == asked)
+        select(tuple_(*entry) == wanted)
+        .where(tuple_(*entry) >= wanted)
+        .order_by(*entry)
         .limit(1)
         .scalar_subquery()
-        .is_not(None)
-        for name in (FactRow.name_key, FactRow.type_key)
+        for entry in entries
     )
     return set(await session.exec(select(asked).where(or_(*is_a_name))))
 

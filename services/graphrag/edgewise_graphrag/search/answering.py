@@ -45,7 +45,7 @@ async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question:
 
     warnings: list[Notice] = []
     plan = await parts.planner.plan(
-        question, tenant_id, replace(head, latest=version), cursor.asked_at, warnings
+        question, caller, replace(head, latest=version), cursor.asked_at, warnings
     )
     async with parts.database.session() as session:
         if (
@@ -79,7 +79,7 @@ async def ask_library(parts: Parts, caller: Caller, question: LibraryQuery) -> A
         if pending := await backlog.pending(session, caller.tenant_id, parts.encoder):
             message = f"Versions still being indexed: {pending:,}. Results may be missing; ask again shortly."
             warnings.append(Notice(code="index_behind", message=message))
-    plan = await parts.planner.plan(question, caller.tenant_id, None, cursor.asked_at, warnings)
+    plan = await parts.planner.plan(question, caller, None, cursor.asked_at, warnings)
     as_of = question.as_of or (plan.until if plan.intent != "changes" else None)
     moment = min(as_of or cursor.asked_at, cursor.asked_at)
     scope = Scope(parts, question, caller.tenant_id, moment, warnings=warnings)
@@ -99,7 +99,7 @@ async def _answer(scope: Scope, plan: Plan, search_type: SearchType, cursor: Cur
     question = scope.question
     if plan.relation_type and not question.relation_type:
         scope = replace(scope, question=question.model_copy(update={"relation_type": plan.relation_type}))
-    hits = await follow(scope, plan, search_type)
+    hits = await follow(scope, plan, _narrowed(search_type, plan, scope))
     cursor.check(question, plan, scope.workflow_id)
     page = hits[cursor.offset : cursor.offset + question.top_k]
     results, has_more = await results_of(scope, page), len(hits) > cursor.offset + len(page)
@@ -117,6 +117,12 @@ async def _answer(scope: Scope, plan: Plan, search_type: SearchType, cursor: Cur
         execution_time_ms=0,
         warnings=list({warning.message: warning for warning in scope.warnings}.values()),
     )
+
+
+def _narrowed(search_type: SearchType, plan: Plan, scope: Scope) -> SearchType:
+    if search_type != "all" or (plan.asks_for == "workflows" and scope.workflow_id):
+        return search_type
+    return plan.asks_for or search_type
 
 
 def _timed(answer: Answer, started: float) -> Answer:

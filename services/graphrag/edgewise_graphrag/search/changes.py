@@ -7,14 +7,14 @@ from sqlalchemy import ColumnElement, and_, func, or_
 from sqlmodel import col
 
 from edgewise.models.queries import Action, FactChange, Plan
-from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope
+from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope, touches_each
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
 from edgewise_platform.versions import VERSIONS
 
 
-async def changes(scope: Scope, plan: Plan, nodes: set[NodeRef] | None, kinds: Sequence[str]) -> list[Hit]:
-    """The newest first. With `nodes`, only changes to those and to their edges."""
+async def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: Sequence[str]) -> list[Hit]:
+    """The newest first. `linked` has the nodes of each mention."""
     ways: dict[Action, tuple[Any, ColumnElement[bool]]] = {
         "added": (FactRow.from_version, col(FactRow.was_added).is_(True)),
         "modified": (FactRow.from_version, col(FactRow.was_added).is_(False)),
@@ -33,8 +33,7 @@ async def changes(scope: Scope, plan: Plan, nodes: set[NodeRef] | None, kinds: S
         query = pick(*REF, *ends, VERSIONS.c.version, VERSIONS.c.created_at, VERSIONS.c.created_by)
         query = query.where(its_version, is_that, scope.ever_held, scope.wants(kinds), *_bounds(scope, plan))
         for row in await scope.fetch(query):
-            touched = (row.key,) if row.kind == "node" else (row.source, row.target)
-            if nodes is None or any((row.workflow_id, node_id) in nodes for node_id in touched):
+            if touches_each(row, linked):
                 change = FactChange(
                     action=action, version=row.version, changed_at=row.created_at, changed_by=row.created_by
                 )
@@ -50,6 +49,14 @@ def _bounds(scope: Scope, plan: Plan) -> list[ColumnElement[bool]]:
         bounds.append(version <= plan.version)
     if plan.since_version is not None:
         bounds.append(version > plan.since_version)
+    if plan.last_versions:
+        others = VERSIONS.alias()
+        newest = pick(func.max(others.c.version)).where(
+            others.c.tenant_id == scope.tenant_id,
+            others.c.workflow_id == VERSIONS.c.workflow_id,
+            others.c.version <= scope.version if scope.workflow_id else others.c.created_at <= scope.moment,
+        )
+        bounds.append(version > newest.scalar_subquery() - plan.last_versions)
     if plan.until:
         bounds.append(moment <= plan.until)
     if plan.since:

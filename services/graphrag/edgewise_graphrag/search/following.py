@@ -1,5 +1,7 @@
 """Follows a plan to the facts that answer it."""
 
+import math
+
 from sqlmodel import col
 
 from edgewise.models.common import Notice
@@ -9,7 +11,7 @@ from edgewise_graphrag.search.candidates import facts_at
 from edgewise_graphrag.search.changes import changes
 from edgewise_graphrag.search.linking import link, link_kind
 from edgewise_graphrag.search.ranking import search
-from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope
+from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope, touches_each
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
 
@@ -29,11 +31,11 @@ async def follow(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]
         return hits
     plan.matched_by = "graph"
     if plan.intent == "containing":
-        return await _containing(scope, plan.mentions, search_type)
+        return await _containing(scope, plan, search_type)
     if search_type != "workflows":
         return await _structural(scope, plan, _KINDS[search_type])
     if plan.intent == "list" and not scope.question.relation_type:
-        return await _listed(scope, plan, None, ["workflow"])
+        return await _listed(scope, plan, [], ["workflow"])
     first = {hit.ref.workflow_id: hit for hit in reversed(await _structural(scope, plan, _KINDS["all"]))}
     workflows = await facts_at(scope, "workflow", {(workflow_id, "") for workflow_id in first})
     return [
@@ -50,15 +52,14 @@ async def _structural(scope: Scope, plan: Plan, kinds: list[str]) -> list[Hit]:
         _note(scope, mention, linked[-1])
     if not all(linked):
         return []
-    nodes = set().union(*linked)
     match plan.intent:
         case "neighbours":
-            return await walking.neighbours(scope, plan, nodes, kinds[0])
+            return await walking.neighbours(scope, plan, set().union(*linked), kinds[0])
         case "path":
             return await walking.path(scope, plan, linked[0], linked[1], kinds[0])
         case "changes":
-            return await changes(scope, plan, nodes or None, kinds)
-    return await _listed(scope, plan, nodes or None, kinds)
+            return await changes(scope, plan, linked, kinds)
+    return await _listed(scope, plan, linked, kinds)
 
 
 def _note(scope: Scope, mention: Mention, nodes: set[NodeRef]) -> None:
@@ -70,7 +71,7 @@ def _note(scope: Scope, mention: Mention, nodes: set[NodeRef]) -> None:
         mention.node_ids = sorted(node_id for _, node_id in nodes)
 
 
-async def _listed(scope: Scope, plan: Plan, nodes: set[NodeRef] | None, kinds: list[str]) -> list[Hit]:
+async def _listed(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: list[str]) -> list[Hit]:
     """Everything, or the edges whose types do not fit."""
     facts = pick(*REF, FactRow.source, FactRow.target).where(scope.holds)
     if plan.intent == "list":
@@ -79,35 +80,36 @@ async def _listed(scope: Scope, plan: Plan, nodes: set[NodeRef] | None, kinds: l
     else:
         query = facts.where(scope.wants(["edge"]), col(FactRow.is_mismatch).is_(True))
         reason = "What its source gives does not fit what its target needs."
-    rows = [
-        row
-        for row in await scope.fetch(query.order_by(*REF))
-        if nodes is None or any((row.workflow_id, key) in nodes for key in (row.key, row.source, row.target))
-    ]
+    rows = [row for row in await scope.fetch(query.order_by(*REF)) if touches_each(row, linked)]
     if plan.intent == "mismatches" and kinds == ["node"]:
         rows = list(await facts_at(scope, "node", {(row.workflow_id, row.target) for row in rows}))
         reason = "What it is given does not fit what it needs."
     return [Hit(Ref.to(row), reason) for row in rows]
 
 
-async def _containing(scope: Scope, mentions: list[Mention], search_type: SearchType) -> list[Hit]:
-    """The workflows that have all of the things or, if nodes or edges are asked for, those of the things."""
+async def _containing(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]:
+    """The workflows that have the things or, if nodes or edges are asked for, those of the things."""
     everything = await scope.fetch(pick(*REF).where(scope.holds, col(FactRow.kind) == "workflow"))
-    sureness = {row.workflow_id: 1.0 for row in everything}
     things: dict[NodeRef, float] = {}
-    for mention in mentions:
+    having: list[dict[str, float]] = []
+    for mention in plan.mentions:
         nodes = await link_kind(scope, mention)
         _note(scope, mention, set(nodes))
-        best = {
-            workflow_id: nodes[workflow_id, key] for workflow_id, key in sorted(nodes, key=nodes.__getitem__)
-        }
-        sureness = {
-            workflow_id: so_far * best.get(workflow_id, 1)
-            for workflow_id, so_far in sureness.items()
-            if (workflow_id in best) != mention.absent
-        }
-        things |= nodes
-    wanted = ", ".join(f"{'no' if each.absent else 'a'} node like {each.text!r}" for each in mentions)
+        if mention.absent:
+            excluded = {workflow_id for workflow_id, _ in nodes}
+            everything = [row for row in everything if row.workflow_id not in excluded]
+        else:
+            things |= nodes
+            having.append({node[0]: nodes[node] for node in sorted(nodes, key=nodes.__getitem__)})
+    combined = max if plan.needs == "any" and having else math.prod
+    sureness = {
+        row.workflow_id: score
+        for row in everything
+        if (score := combined([best.get(row.workflow_id, 0.0) for best in having]))
+    }
+    present = (f"a node like {each.text!r}" for each in plan.mentions if not each.absent)
+    absent = (f"no node like {each.text!r}" for each in plan.mentions if each.absent)
+    wanted = ", ".join(filter(None, [(" or " if plan.needs == "any" else ", ").join(present), *absent]))
     things = {node: score for node, score in things.items() if node[0] in sureness}
     if search_type == "edges":
         links = await walking.links_in(scope, sureness)

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
 from edgewise.models.queries import Mention
-from edgewise_graphrag.planning.names import nearest_key
+from edgewise_graphrag.planning.names import keys_shortened_to, nearest_key
 from edgewise_graphrag.search.candidates import candidates
 from edgewise_graphrag.search.ranking import encoded
 from edgewise_graphrag.search.scope import NodeRef, Scope
@@ -67,6 +67,7 @@ async def _named_in_workflow(scope: Scope, among: ColumnElement[bool], text: str
     rows = await scope.fetch(pick(*columns).where(among, col(FactRow.kind) == "node"))
     key = name_key(text)
     near = nearest_key(key, {row.name_key for row in rows} | {row.type_key for row in rows})
+    longer = keys_shortened_to(text, {row.name_key for row in rows})
     ways = [
         [row for row in rows if row.detail["name"] == text],
         [row for row in rows if row.name_key == key],
@@ -74,6 +75,7 @@ async def _named_in_workflow(scope: Scope, among: ColumnElement[bool], text: str
         [row for row in rows if key in (row.type_key, name_key(row.detail["type"]))],
         [row for row in rows if near and near[1] == row.name_key],
         [row for row in rows if near and near[1] == row.type_key],
+        [row for row in rows if row.name_key in longer],
     ]
     return [[(row.workflow_id, row.key) for row in way] for way in ways]
 
