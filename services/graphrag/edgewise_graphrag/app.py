@@ -13,6 +13,7 @@ from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.parts import Parts
 from edgewise_graphrag.planning.planner import Planner
 from edgewise_graphrag.search import routes as search
+from edgewise_graphrag.sql import plan_each_query_afresh
 from edgewise_graphrag.tables import IDEMPOTENCY_KEYS
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.background import repeating
@@ -28,6 +29,7 @@ from edgewise_platform.web.service import build_app
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
+        plan_each_query_afresh(database)
         versions, encoder = Versions(), Encoder(settings)
         writer = IndexWriter(database, versions, encoder)
         chunk_embedder = ChunkEmbedder(database, encoder, settings.sweep_seconds)

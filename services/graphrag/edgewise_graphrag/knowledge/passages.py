@@ -82,7 +82,7 @@ async def _candidates(
     if vector is not None:
         embedded = chunks.where(col(ChunkRow.model) == parts.encoder.name)
         async with parts.database.session() as session:
-            is_small = await are_few(session, embedded)
+            is_small = await are_few(session, ChunkRow, embedded, _CANDIDATES)
         near = None if is_small else await by_index(parts.database, ChunkRow, embedded, vector, _CANDIDATES)
         found += near or await first(embedded.order_by(distance(ChunkRow, vector)))
     if stems:

@@ -52,7 +52,9 @@ def distinct(rows: Iterable[Record]) -> list[Record]:
 async def _nearest(scope: Scope, facts: Query, vector: Vectors) -> Sequence[Record]:
     database, is_embedded = scope.parts.database, col(TextRow.model) == scope.parts.encoder.name
     async with database.session() as session:
-        is_scanned = scope.workflow_id or scope.question.exact or await are_few(session, facts)
+        is_scanned = (
+            scope.workflow_id or scope.question.exact or await are_few(session, TextRow, facts, CANDIDATES)
+        )
     # With OFFSET 0 a subquery is planned by itself, so each of these joins runs in the order written.
     if not is_scanned:
         its_facts = facts.where(ITS_TEXT).correlate(TextRow).offset(0).lateral()

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import Text, any_, func, literal
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
 from edgewise_graphrag.search.clauses import clauses_of, is_a_question, states_a_condition
@@ -120,17 +122,15 @@ async def _closest_to(scope: Scope, topic: str, fits: list[Fit]) -> float:
 
 
 async def _prominence(scope: Scope, edges: list[Fit], query: str) -> Callable[[Fit], float]:
-    ends = {end for fit in edges for end in (fit.row.source, fit.row.target)}
-    near = pick(FactRow.workflow_id, FactRow.source, FactRow.target).where(
+    ends = pick(FactRow.workflow_id, func.array_agg(FactRow.source), func.array_agg(FactRow.target)).where(
         col(FactRow.tenant_id) == scope.tenant_id,
-        col(FactRow.workflow_id).in_({fit.row.workflow_id for fit in edges}),
+        col(FactRow.workflow_id) == any_(literal(list({fit.row.workflow_id for fit in edges}), ARRAY(Text))),
         col(FactRow.kind) == "edge",
-        col(FactRow.source).in_(ends) | col(FactRow.target).in_(ends),
         scope.is_current,
     )
-    links = await scope.fetch(near) if edges else []
-    fed = {(workflow_id, target) for workflow_id, _, target in links}
-    feeding = {(workflow_id, source) for workflow_id, source, _ in links}
+    workflows = await scope.fetch(ends.group_by(FactRow.workflow_id)) if edges else []
+    feeding = {workflow_id: set(sources) for workflow_id, sources, _ in workflows}
+    fed = {workflow_id: set(targets) for workflow_id, _, targets in workflows}
     is_conditional = states_a_condition(query)
 
     def prominence(fit: Fit) -> float:
@@ -138,8 +138,8 @@ async def _prominence(scope: Scope, edges: list[Fit], query: str) -> Callable[[F
         factors = [
             _AS_SOURCE.get(fit.roles[0], 1),
             _AS_TARGET.get(fit.roles[1], 1),
-            1 if (row.workflow_id, row.source) in fed else _FROM_A_START,
-            1 if (row.workflow_id, row.target) in feeding else _TO_AN_END,
+            1 if row.source in fed.get(row.workflow_id, ()) else _FROM_A_START,
+            1 if row.target in feeding.get(row.workflow_id, ()) else _TO_AN_END,
             _ON_A_CONDITION if is_conditional and row.relation_type == "conditional" else 1,
         ]
         return math.prod(factors) / _TO_AN_END

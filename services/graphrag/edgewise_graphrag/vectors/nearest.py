@@ -1,10 +1,12 @@
 """Nearest neighbours among the rows that pass a filter."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import ColumnElement, Float, LargeBinary, cast, func, literal, literal_column
+from sqlalchemy import ColumnElement, Float, LargeBinary, cast, column, func, literal, literal_column, text
+from sqlalchemy.orm import class_mapper
 from sqlmodel import col, select
 
 from edgewise_graphrag.sql import Query, Record, pick
@@ -12,8 +14,9 @@ from edgewise_graphrag.tables import INDEXED_DIMENSIONS, Searchable
 from edgewise_graphrag.vectors.encoder import Vectors
 from edgewise_platform.database import Database, Session
 
-_MOST_SCANNED = 3000
-"""Up to this many rows, comparing each costs less than filtering what the index offers."""
+_ALWAYS_SCANNED = 3000
+_COST_OF_AN_INDEXED_ROW = 4
+"""As a multiple of what it costs to compare one in a scan."""
 _INDEX_SETTINGS = {
     "hnsw.ef_search": "400",
     "hnsw.iterative_scan": "relaxed_order",
@@ -44,10 +47,17 @@ def unpacked(vector: bytes) -> Vectors:
     return np.frombuffer(vector, ">f2", offset=4).astype(np.float32)
 
 
-async def are_few(session: Session, rows: Query) -> bool:
-    limited = rows.with_only_columns(literal(1), maintain_column_froms=True).limit(_MOST_SCANNED + 1)
-    count = (await session.exec(select(func.count()).select_from(limited.subquery()))).one()
-    return count <= _MOST_SCANNED
+async def are_few(session: Session, table: type[Searchable], rows: Query, count: int) -> bool:
+    """Whether comparing each of the rows costs less than reading the index until `count` have passed.
+
+    Of `n` rows, that takes `count * indexed / n` entries, where every tenant's count as indexed.
+    """
+    name = class_mapper(table).tables[0].fullname
+    size = select(column("reltuples", Float)).select_from(text("pg_class"))
+    indexed = (await session.exec(size.where(column("oid") == func.to_regclass(name)))).one()
+    most = max(_ALWAYS_SCANNED, math.isqrt(_COST_OF_AN_INDEXED_ROW * count * max(int(indexed), 0)))
+    beyond = rows.with_only_columns(literal(1), maintain_column_froms=True).offset(most).limit(1)
+    return await (await session.connection()).scalar(beyond) is None
 
 
 async def by_index(
