@@ -22,7 +22,7 @@ class Hosted:
     def __init__(self, home: Path, options: tuple[str, ...], settings: dict[str, str]) -> None:
         self.home = home
         self._options = options
-        self.key = secrets.token_hex(16)
+        self.key = settings.get("api_key") or secrets.token_hex(16)
         self._environment = os.environ | {"EDGEWISE_HOME": str(home), "EDGEWISE_API_KEY": self.key}
         self._environment |= {f"EDGEWISE_{name.upper()}": value for name, value in settings.items()}
 

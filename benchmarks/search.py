@@ -6,22 +6,29 @@ Starts its own installations, with no language model. Compare times only within 
 import argparse
 import asyncio
 import json
+import math
+import operator
 import random
+import secrets
+import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from statistics import mean, median
 
-from hosted import scratch_home
+from hosted import Hosted, scratch_home
+from libraries import THINGS, fill, indexed, step, workflow
 
 from edgewise import Client
 from edgewise.models.queries import EdgeResult
 from edgewise_core.values import JsonObject
 
-QUESTIONS = 30
+TIMED_QUESTIONS, WARM_UPS = 30, 6
+COMPARED_QUESTIONS = 20
 EDITS = 10
-NODES, EDGES = 26, 50
+SETTINGS = {"sweep_seconds": "86400"}
+"""An edit must be found by its event alone, and no suggestions are learnt meanwhile."""
 FILTERS: dict[str, JsonObject] = {
     "none": {},
     "50% by confidence": {"confidence_floor": 0.5},
@@ -30,23 +37,6 @@ FILTERS: dict[str, JsonObject] = {
     "1% by confidence": {"confidence_floor": 0.99},
     "0.1% by confidence": {"confidence_floor": 0.999},
 }
-TYPES = ("data-flow", "dependency", "conditional", "parallel", "transformation")
-VERBS = """
-    approve archive calculate cancel classify compare download encrypt escalate export fetch forecast inspect
-    merge notify pay print publish refund reject renew review schedule sign store summarise translate verify
-""".split()  # noqa: SIM905
-QUALITIES = "overdue new foreign duplicate urgent monthly draft disputed".split()  # noqa: SIM905
-THINGS = """
-    invoice contract patient prescription shipment parcel mortgage payslip ticket complaint order booking
-    flight photo video article recipe lesson exam certificate passport visa permit claim policy donation grant
-    budget timesheet vacancy candidate supplier warehouse vehicle meter tariff lease repair recall survey
-    subscription licence backup release incident sample diagnosis referral menu harvest
-""".split()  # noqa: SIM905
-
-
-async def indexed(client: Client) -> None:
-    while (await client.get_index_status()).pending:  # noqa: ASYNC110 - it is another process's work
-        await asyncio.sleep(0.5)
 
 
 async def accuracy(client: Client, corpus: Path) -> None:
@@ -73,64 +63,55 @@ async def is_right(client: Client, ids: dict[str, str], row: JsonObject) -> bool
     return bool(expected.intersection(found[:1])) if row["kind"] == "edge" else set(found) == expected
 
 
-def step(chooser: random.Random, things: list[str]) -> str:
-    return f"{chooser.choice(VERBS)} {chooser.choice(QUALITIES)} {chooser.choice(things)}"
-
-
-def workflow(number: int) -> JsonObject:
-    """About a few things, as real ones are. Hardly any two edges in a library have the same text."""
-    chooser = random.Random(number)  # noqa: S311
-    things = chooser.sample(THINGS, 4)
-    nodes = [{"id": f"n{each}", "type": "process", "label": step(chooser, things)} for each in range(NODES)]
-    pairs = [(source, target) for target in range(NODES) for source in range(max(target - 4, 0), target)]
-    edges = [
-        {
-            "source": f"n{source}",
-            "target": f"n{target}",
-            "relation_type": chooser.choice(TYPES),
-            "relation_wording": {"confidence": round(chooser.random(), 4)},
-        }
-        for source, target in chooser.sample(pairs, EDGES)
+def questions(seed: str, count: int) -> list[str]:
+    chooser = random.Random(seed)  # noqa: S311
+    return [
+        f"where do we {step(chooser, THINGS)}s after the {chooser.choice(THINGS)} arrives"
+        for _ in range(count)
     ]
-    return {"name": " and ".join(things), "nodes": nodes, "edges": edges}
 
 
-async def fill(client: Client, relations: int) -> None:
-    for number in range(relations // EDGES):
-        await client.save_workflow(f"w{number}", workflow(number))
-    await indexed(client)
+async def milliseconds(clients: list[Client], name: str) -> list[list[float]]:
+    """For each library. They take turns at each question, so that a busy machine slows them alike."""
+    times: dict[Client, list[float]] = {client: [] for client in clients}
+    for turn, question in enumerate(questions(name, WARM_UPS + TIMED_QUESTIONS)):
+        for client in reversed(clients) if turn % 2 else clients:
+            started = time.perf_counter()
+            await client.query(question, search_type="edges", **FILTERS[name])
+            times[client].append(1000 * (time.perf_counter() - started))
+    return [each[WARM_UPS:] for each in times.values()]
+
+
+async def recall(client: Client, name: str) -> float:
+    """Of all that an exact scan puts among the first ten."""
+    found = wanted = 0
+    for question in questions(name, COMPARED_QUESTIONS):
+        answers = [
+            await client.query(question, search_type="edges", exact=exact, **FILTERS[name])
+            for exact in (False, True)
+        ]
+        usual, best = ({(result.workflow_id, result.id) for result in each.results} for each in answers)
+        found, wanted = found + len(usual & best), wanted + len(best)
+    return found / wanted if wanted else math.nan
 
 
 async def at_scale(libraries: dict[int, Client]) -> None:
-    """The libraries take turns, so that whatever else the machine does slows them alike."""
-    chooser = random.Random(0)  # noqa: S311
-    questions = [
-        f"where do we {step(chooser, THINGS)}s after the {chooser.choice(THINGS)} arrives"
-        for _ in range(QUESTIONS)
-    ]
+    clients = list(libraries.values())
+    # All are timed first, as an exact scan pushes everything else out of the database's cache.
+    times = {name: await milliseconds(clients, name) for name in FILTERS}
     print("\n| Filter |", *(f"{size:,}: ms | recall@10 |" for size in libraries), "Time ratio |")
     print("|---" * (2 + 2 * len(libraries)) + "|")
-    for name, filters in FILTERS.items():
-        times, recalls = defaultdict(list), defaultdict(list)
-        for question in questions:
-            for size, client in libraries.items():
-                started = time.perf_counter()
-                answer = await client.query(question, search_type="edges", **filters)
-                times[size].append(1000 * (time.perf_counter() - started))
-                exact = await client.query(question, search_type="edges", exact=True, **filters)
-                found, wanted = ({(r.workflow_id, r.id) for r in each.results} for each in (answer, exact))
-                if wanted:
-                    recalls[size].append(len(found & wanted) / len(wanted))
-        cells = (f"{median(times[size]):.0f} | {mean(recalls[size] or [1]):.3f} |" for size in libraries)
-        print(
-            f"| {name} |",
-            *cells,
-            f"{median(times[max(times)]) / median(times[min(times)]):.2f} |",
-            flush=True,
-        )
+    for name, each in times.items():
+        cells = [
+            f"{median(its_times):.0f} | {await recall(client, name):.3f} |"
+            for client, its_times in zip(clients, each, strict=True)
+        ]
+        print(f"| {name} |", *cells, f"{median(map(operator.truediv, each[-1], each[0])):.2f} |")
     for size, client in libraries.items():
         delays = [await until_searchable(client, number) for number in range(EDITS)]
         print(f"\nAt {size:,}, an edit is found after {median(delays):.0f} ms ({max(delays):.0f} at most).")
+        for number in range(EDITS):
+            await client.save_workflow(f"w{number}", workflow(number))
 
 
 async def until_searchable(client: Client, number: int) -> float:
@@ -145,22 +126,29 @@ async def until_searchable(client: Client, number: int) -> float:
             return 1000 * (time.perf_counter() - started)
 
 
-async def main(corpus: Path | None, sizes: list[int]) -> None:
+def key_in(folder: Path) -> str:
+    if not (file := folder / "key").exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.write_text(secrets.token_hex(16))
+    return file.read_text()
+
+
+async def main(corpus: Path | None, sizes: list[int], saved: int, folder: Path | None) -> None:
     if corpus:
-        with scratch_home() as hosted, hosted.up():
+        with scratch_home(**SETTINGS) as hosted, hosted.up():
             async with hosted.client() as client:
                 await accuracy(client, corpus)
-    with ExitStack() as stack:
-        libraries = {}
-        for size in sizes:
-            hosted = stack.enter_context(scratch_home())
+    async with AsyncExitStack() as stack:
+        folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        libraries, settings = {}, SETTINGS | {"api_key": key_in(folder)}
+        for size in sorted(sizes):
+            hosted, started = Hosted(folder / f"relations-{size}", (), settings), time.perf_counter()
             stack.enter_context(hosted.up())
-            libraries[size] = hosted.client()
-            await fill(libraries[size], size)
+            libraries[size] = await stack.enter_async_context(aclosing(hosted.client()))
+            await fill(hosted, libraries[size], size, saved)
+            print(f"\n{size:,} relations were ready after {time.perf_counter() - started:.0f} s.")
         if libraries:
             await at_scale(libraries)
-        for client in libraries.values():
-            await client.aclose()
 
 
 if __name__ == "__main__":
@@ -169,5 +157,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--relations", nargs="*", type=int, default=[10_000, 100_000], help="sizes of library"
     )
+    parser.add_argument("--saved", type=int, default=1000, help="relations that are not copied from others")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the libraries for the next run")
     options = parser.parse_args()
-    asyncio.run(main(options.corpus, options.relations))
+    asyncio.run(main(options.corpus, options.relations, options.saved, options.keep))
