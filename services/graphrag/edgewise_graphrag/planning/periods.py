@@ -123,7 +123,8 @@ def periods_in(question: str, now: datetime) -> Iterator[Period]:
 
 def unread_time(question: str, now: datetime) -> str | None:
     """What seems to name a time or a version, and is none that is known."""
-    known = [each.token for each in (*versions_in(question, 1), *periods_in(question, now))]
+    known = [each.token for each in versions_in(question, 1)]
+    known += (each.token for each in periods_in(question, now))
     for found in _LIKE_A_TIME.finditer(question):
         if not any(token.start < found.end() and found.start() < token.end for token in known):
             return found[0]
