@@ -30,7 +30,9 @@ export const identityQuery = queryOptions({
 
 export async function signIn(body: Schemas["LoginRequest"]): Promise<void> {
   await api.POST("/login", { body });
+  await queryClient.cancelQueries(identityQuery); // one on its way was asked without the cookie
   await queryClient.fetchQuery({ ...identityQuery, staleTime: 0 });
+  void queryClient.refetchQueries({ type: "active", predicate: (query) => query.state.status === "error" });
 }
 
 export async function signOut(): Promise<void> {

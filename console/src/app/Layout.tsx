@@ -1,12 +1,20 @@
 import "./app.css";
 import { Inbox, LibraryBig, MessageCircleQuestion, Settings } from "lucide-react";
-import { Link, NavLink, Outlet } from "react-router";
+import { useEffect, useRef } from "react";
+import { Link, NavLink, Outlet, useLocation } from "react-router";
 import { useCan } from "@/api";
 import { SignedIn } from "@/signin/SignedIn";
 import { AccountMenu } from "./AccountMenu";
 import logo from "./logo.svg";
 
 export function Layout() {
+  const content = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  useEffect(() => {
+    // The link that led here is gone, so a keyboard or a screen reader would start from the top again.
+    if (document.activeElement === document.body) content.current?.focus();
+  }, [pathname]);
+
   return (
     <SignedIn>
       <div className="app">
@@ -14,7 +22,7 @@ export function Layout() {
           Skip to the content
         </a>
         <TopBar />
-        <main id="content" className="fill" tabIndex={-1}>
+        <main ref={content} id="content" className="fill" tabIndex={-1}>
           <Outlet />
         </main>
       </div>
@@ -38,8 +46,8 @@ function TopBar() {
       <nav aria-label="Main" className="row grow">
         {links.map((link) => (
           <NavLink key={link.to} to={link.to}>
-            <link.icon className="not-on-phone" />
-            {link.label}
+            <link.icon />
+            <span>{link.label}</span>
           </NavLink>
         ))}
       </nav>

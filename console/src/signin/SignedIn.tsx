@@ -10,12 +10,13 @@ export function SignedIn({ children }: { children: ReactNode }) {
   const isFollowingLink = useLink();
   // When a login runs out, the page stays behind a dialog, and with it whatever is unsaved.
   const [last, setLast] = useState<Identity>();
-  if (query.data && query.data !== last) setLast(query.data);
-
   const isSomeoneElse = Boolean(last && query.data && whoIs(last) !== whoIs(query.data));
-  if (isSomeoneElse) location.reload();
+  if (query.data && query.data !== last && !isSomeoneElse) setLast(query.data);
+  useEffect(() => {
+    if (isSomeoneElse) location.reload();
+  }, [isSomeoneElse]);
 
-  if (isFollowingLink) return <Loading label="Signing in" />;
+  if (isFollowingLink || isSomeoneElse) return <Loading label="Signing in" />;
   if (!last) return <Loaded query={query}>{() => <SignInPage />}</Loaded>;
   return (
     <IdentityContext value={last}>

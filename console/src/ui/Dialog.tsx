@@ -4,9 +4,14 @@ import { createContext, useId, useLayoutEffect, useState, type ReactNode } from 
 import { messageOf } from "@/api";
 import { Button, IconButton } from "./Button";
 import { Notice } from "./States";
+import { createStore } from "./store";
 
 /** The open dialog. Whatever floats above it must be inside it, as the rest of the page is inert. */
 export const DialogElement = createContext<HTMLElement | null>(null);
+
+const openDialogs = createStore<HTMLElement[]>([]);
+
+export const useTopDialog = () => openDialogs.useValue().at(-1);
 
 interface DialogProps {
   title: string;
@@ -21,11 +26,16 @@ export function Dialog({ title, onClose, wide, footer, children }: DialogProps) 
   const [element, setElement] = useState<HTMLDialogElement | null>(null);
   const titleId = useId();
   useLayoutEffect(() => {
-    element?.showModal();
+    if (!element) return;
+    element.showModal();
+    openDialogs.set([...openDialogs.get(), element]);
     (
-      element?.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea):enabled") ?? element
-    )?.focus();
-    return () => element?.close();
+      element.querySelector<HTMLElement>(".dialog-body :is(input, select, textarea):enabled") ?? element
+    ).focus();
+    return () => {
+      element.close();
+      openDialogs.set(openDialogs.get().filter((each) => each !== element));
+    };
   }, [element]);
 
   return (

@@ -1,6 +1,8 @@
 import { CircleAlert, CircleCheck, X } from "lucide-react";
+import { createPortal } from "react-dom";
 import { messageOf } from "@/api";
 import { Button, IconButton } from "./Button";
+import { useTopDialog } from "./Dialog";
 import { createStore } from "./store";
 
 interface Toast {
@@ -28,7 +30,7 @@ export const toast = {
 };
 
 export function Toasts() {
-  return (
+  return createPortal(
     <section className="toasts" aria-label="Notifications" aria-live="polite">
       {toasts.useValue().map(({ id, tone, message, action }) => (
         <div key={id} className="toast" data-tone={tone}>
@@ -48,6 +50,7 @@ export function Toasts() {
           <IconButton icon={X} size="small" label="Dismiss" onClick={() => dismiss(id)} />
         </div>
       ))}
-    </section>
+    </section>,
+    useTopDialog() ?? document.body,
   );
 }
