@@ -29,7 +29,10 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0, // the content security policy allows no font from a data: URL
     reportCompressedSize: false,
-    rolldownOptions: { input: [here("index.html"), here("reference.html")] },
+    rolldownOptions: {
+      input: [here("index.html"), here("reference.html")],
+      checks: { moduleLevelDirective: false }, // libraries have some for other tools
+    },
     license: { fileName: "licenses/bundled.txt" },
   },
   server: { proxy: { "^/(?!console/)": process.env.EDGEWISE_URL ?? "http://127.0.0.1:8470" } },

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
+import { ArrowLeft } from "lucide-react";
 import { createContext, use, useState, type ReactNode } from "react";
 import { createPortal } from "react-dom";
 import { Outlet, useParams } from "react-router";
 import { workflowQuery, type Schemas } from "@/api";
 import { WorkflowMenu } from "@/library/WorkflowMenu";
-import { Badge, Loaded, TabLinks, useTitle } from "@/ui";
+import { Badge, ButtonLink, Loaded, TabLinks, useTitle } from "@/ui";
 
 type Workflow = Schemas["Workflow"];
 
@@ -41,6 +42,13 @@ function Framed({ workflow }: { workflow: Workflow }) {
     <Frame value={{ workflow, actions }}>
       <div className="workflow-header">
         <div className="row workflow-name">
+          <ButtonLink
+            to="/"
+            variant="ghost"
+            icon={ArrowLeft}
+            className="button-icon workflow-back"
+            aria-label="Back to the library"
+          />
           <h1 className="truncate">{name}</h1>
           <Badge>v{workflow.version}</Badge>
           {workflow.published_version && (
