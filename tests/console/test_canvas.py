@@ -46,7 +46,7 @@ def test_a_lending_rule_is_built_from_nothing_without_json(page, api):
 
     editor.button("Show everything").click()
     editor.drag(
-        editor.node("Condition").locator('[data-handleid="good"]'), editor.node("Approve").locator(".target")
+        editor.node("Condition").locator('[data-handleid="good"]'), editor.node("Approve")
     )
     editor.saved("Connected Condition to Approve")
     editor.open("Condition")
@@ -126,8 +126,10 @@ def test_containers_the_keyboard_layout_and_undo(page, api):
     canvas = editor.saved("Moved step into each")
     assert (canvas["nodes"]["step"]["parent"], canvas["edges"]) == ("each", [])
 
-    editor.button("Add node").click()
-    expect(editor.button("End")).to_be_visible()
+    editor.drag(editor.node("start").locator(".source"), page.locator(".react-flow__attribution"))
+    expect(page.get_by_text("After start")).to_be_visible()
+    editor.button("End").click()
+    assert routes(editor.saved("Added End")) == {("start", None, "end")}
     expect(editor.button("Exit")).to_have_count(0)
     editor.open("each")
     expect(editor.button("End")).to_have_count(0)
@@ -140,14 +142,14 @@ def test_containers_the_keyboard_layout_and_undo(page, api):
     assert editor.saved("Moved Exit")["nodes"]["exit"]["position"]["y"] > before["position"]["y"]
     editor.open("each")
     page.keyboard.press("Delete")
-    assert list(editor.saved("Removed each")["nodes"]) == ["start"]
+    assert list(editor.saved("Removed each")["nodes"]) == ["start", "end"]
     page.keyboard.press("Control+z")
     page.keyboard.press("Control+z")
     assert editor.saved("Undid: Moved Exit")["nodes"]["exit"] == before
     editor.button("Redo").click()
     editor.saved("Redid: Moved Exit")
 
-    editor.menu("Canvas actions", "Tidy the layout")
+    editor.button("Tidy the layout").click()
     tidy = editor.saved("Tidied")["nodes"]
     assert tidy["step"]["position"]["x"] == tidy["exit"]["position"]["x"]
 

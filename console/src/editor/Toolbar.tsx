@@ -1,6 +1,6 @@
 import { Ellipsis, LayoutGrid, ListChecks, Pencil, Plus, Redo2, Search, Sparkles, Undo2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Badge, Button, IconButton, Menu, MenuItem } from "@/ui";
+import { Badge, Button, IconButton, Menu, MenuItem, useIsPhone } from "@/ui";
 import type { Finding } from "./advice/findings";
 import { ShortcutHelp } from "./board/shortcuts";
 import { useEditor } from "./context";
@@ -27,7 +27,8 @@ interface ToolbarProps {
 export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: ToolbarProps) {
   const { session, canEdit } = useEditor();
   const { undo, redo } = session.state.useValue();
-  const [showsDetails, setShowsDetails] = useState(false);
+  const isPhone = useIsPhone();
+const [showsDetails, setShowsDetails] = useState(false);
   const opening = (name: Drawer) => ({
     "aria-pressed": drawer === name,
     onClick: () => onDrawer(drawer === name ? undefined : name),
@@ -64,8 +65,12 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
         <span className="editor-word">Checklist</span>{" "}
         {findings.length > 0 && <Badge tone={tone}>{findings.length}</Badge>}
       </Button>
-      {canEdit && (
-        <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
+      {canEdit && !isPhone && (<>
+<IconButton size="small" icon={LayoutGrid} label="Tidy the layout" onClick={onTidy} />
+<IconButton size="small" icon={Sparkles} label="Suggest the missing edges" {...opening("suggestions")} />
+<IconButton size="small" icon={Pencil} label="Name, description and tags" onClick={() => setShowsDetails(true)} />
+</>)}
+{canEdit && isPhone && ( <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
           <MenuItem icon={LayoutGrid} onSelect={onTidy}>
             Tidy the layout
           </MenuItem>

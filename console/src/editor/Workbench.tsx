@@ -9,6 +9,7 @@ import { findingsOf } from "./advice/findings";
 import { SuggestionList } from "./advice/Suggestions";
 import { useSuggestions } from "./advice/useSuggestions";
 import { Board } from "./board/Board";
+import type { LooseEnd } from "./board/changes";
 import { Finder } from "./board/Finder";
 import { Palette } from "./board/Palette";
 import { useShortcuts } from "./board/shortcuts";
@@ -40,13 +41,14 @@ export function Workbench({ choice }: { choice: Choice }) {
   const root = useRef<HTMLDivElement>(null);
 
   const isNew = canEdit && !isPhone && layout.size <= MOST_NODES_OF_A_NEW_WORKFLOW;
-  const [drawer, setDrawer] = useState<{ name?: Drawer; since?: Choice }>({
+  const [drawer, setDrawer] = useState<{ name?: Drawer; since?: Choice; end?: LooseEnd }>({
     name: isNew ? "palette" : undefined,
   });
   const [panel, setPanel] = useState<{ id?: string; since?: Choice; mounted: string[] }>({ mounted: [] });
   // Selecting something brings the inspector to the front.
   const drawerName = isPhone && drawer.since !== choice ? undefined : drawer.name;
-  const isCovered = isPhone && !!drawerName;
+  const looseEnd = drawer.since === choice ? drawer.end : undefined;
+const isCovered = isPhone && !!drawerName;
   const panelId = isCovered || (selection && panel.since !== choice) ? undefined : panel.id;
 
   function openDrawer(name?: Drawer) {
@@ -65,8 +67,7 @@ export function Workbench({ choice }: { choice: Choice }) {
   }
 
   function add(type: NodeType, at?: Point) {
-    const id = board.add(type, at);
-    if (id && type.kind !== "note") suggestions.ask(id);
+    const id = board.add(type, at, looseEnd); if (id && !looseEnd && type.kind !== "note") suggestions.ask(id);
   }
 
   function closeInspector() {
@@ -94,9 +95,8 @@ export function Workbench({ choice }: { choice: Choice }) {
   return (
     <div ref={root} className="fill editor">
       <HeaderActions>
-        {actions.map((Action, index) => (
-          <Action key={index} {...handle} />
-        ))}
+        {/* Running and publishing are meant for what is on the screen. */}
+<div className="row" onFocusCapture={() => session.saveDrafts()} onPointerDownCapture={() => session.saveDrafts()}>{actions.map((Action, index) => ( <Action key={index} {...handle} /> ))}</div>
       </HeaderActions>
       <Toolbar
         findings={findings}
@@ -124,7 +124,7 @@ export function Workbench({ choice }: { choice: Choice }) {
             title={DRAWERS[drawerName]}
             onClose={() => openDrawer()}
           >
-            {drawerName === "palette" && <Palette onAdd={add} />}
+            {drawerName === "palette" && <Palette after={looseEnd?.from} onAdd={add} />}
             {drawerName === "finder" && <Finder />}
             {drawerName === "checklist" && <Checklist findings={findings} />}
             {drawerName === "suggestions" && <SuggestionList suggestions={suggestions} />}
@@ -135,8 +135,7 @@ export function Workbench({ choice }: { choice: Choice }) {
           suggestions={suggestions}
           highlight={highlight}
           reveal={reveal}
-          onAdd={add}
-          onClearHighlight={() => handle.highlight(null)}
+          onAdd={add} onLooseEnd={(from, at) => setDrawer({ name: "palette", since: choice, end: { from, at } })} onClearHighlight={() => handle.highlight(null)}
         />
         {selection && !panelId && !isCovered && (
           <Inspector

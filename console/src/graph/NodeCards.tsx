@@ -41,7 +41,7 @@ const Step = memo(function Step({
           <p className="card-title truncate" title={face.title}>
             {face.title}
           </p>
-          {face.kind !== "note" && (
+          {face.kind !== "note" && (face.summary || face.typeName.toLowerCase() !== face.title.toLowerCase()) && (
             <p className="card-summary truncate" title={face.summary}>
               {face.summary || face.typeName}
             </p>

@@ -1,6 +1,6 @@
 import { BaseEdge, EdgeLabelRenderer, getBezierPath, type EdgeProps } from "@xyflow/react";
 import { createContext, use, type ReactNode } from "react";
-import type { EdgeElement } from "./elements";
+import { WAY_OUT, type EdgeElement } from "./elements";
 import { marked } from "./NodeCards";
 
 /** By edge, buttons to show on it. */
@@ -11,13 +11,7 @@ const ARROW = 7;
 export function RelationLine({
   data,
   selected,
-  sourceX,
-  sourceY,
-  sourcePosition,
-  targetX,
-  targetY,
-  targetPosition,
-}: EdgeProps<EdgeElement>) {
+  sourceHandleId, sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition }: EdgeProps<EdgeElement>) {
   const [path, x, y] = getBezierPath({
     sourceX,
     sourceY,
@@ -28,8 +22,10 @@ export function RelationLine({
   });
   const tools = data?.hasTools ? use(EdgeTools)?.get(data.key) : undefined;
   const label = tools ?? data?.mark?.note ?? (selected ? data?.wording : undefined);
-  return (
-    <g className="relation" {...marked(data?.mark)}>
+  // Rival suggestions from one node's outcomes would share a middle, so each stays by its own row.
+  const isByRow = data?.mark?.tone === "suggested" && sourceHandleId !== WAY_OUT;
+  const translate = isByRow ? `calc(${sourceX}px + 50%) ${sourceY}px` : `${x}px ${y}px`;
+  return (<g className="relation" {...marked(data?.mark)}>
       <BaseEdge path={path} />
       <path className="relation-arrow" d={`M${targetX},${targetY}l${-ARROW},-4v8z`} />
       {label && (
@@ -37,7 +33,7 @@ export function RelationLine({
           <div
             className="relation-label nodrag nopan"
             data-has-tools={data?.hasTools || undefined}
-            style={{ translate: `${x}px ${y}px` }}
+            style={{ translate }}
             {...marked(data?.mark)}
           >
             {label}

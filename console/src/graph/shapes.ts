@@ -45,7 +45,7 @@ export function shapesOf(canvas: Canvas, catalog?: Catalog, outline?: Outline): 
     const rows = rowsOf(outcomes, waysOut);
     const leadsOn = !["end", "exit", "note"].includes(kind) && outcomes.length < 2;
     const face: Face = {
-      title: titleOf(node),
+      title: kind === "note" && type ? node.label || type.name : titleOf(node),
       typeName: type?.name ?? node.type,
       summary:
         node.description || known?.summary || (kind === "end" && outcomes[0] ? `Ends as ${outcomes[0]}` : ""),

@@ -9,6 +9,7 @@ import type { Selection } from "./model";
 export type Reveal = (string | Selection)[];
 
 const GLIDE_MS = 250;
+const RELAYOUT_MS = 50;
 
 export function useCamera(
   frame: RefObject<HTMLElement | null>,
@@ -50,6 +51,18 @@ export function useCamera(
     const frame = requestAnimationFrame(() => follow()); // a sheet that opens with it has taken its room by then
     return () => cancelAnimationFrame(frame);
   }, [reveal]);
+
+  // Only the window's width counts: a sheet or a phone's keyboard must not move the drawing about.
+  const reopen = useEffectEvent(open);
+  useEffect(() => {
+    let width = innerWidth;
+    const observer = new ResizeObserver(() => {
+      if (width !== innerWidth) setTimeout(() => reopen(), RELAYOUT_MS);
+      width = innerWidth;
+    });
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, [frame]);
 
   return { open, fit: () => glide(fitting(boundsOf(outermost()), screen())) };
 }

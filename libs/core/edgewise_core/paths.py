@@ -34,6 +34,8 @@ class Path:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        if not text:
+            raise NotationError("No variable is chosen: its path is empty.")
         if not re.fullmatch(PATH_PATTERN, text):
             raise NotationError(
                 f"{preview(text)} is not a path. A path starts with input, state, nodes or context, "

@@ -1,6 +1,6 @@
 import { Workflow, X } from "lucide-react";
 import { useMemo, type DragEvent, type ReactNode } from "react";
-import { Diagram } from "@/graph/Diagram";
+import { Diagram, type Editing } from "@/graph/Diagram";
 import type { Marks } from "@/graph/marks";
 import { edgeKey, type Point } from "@/graph/model";
 import type { NodeType } from "@/graph/queries";
@@ -22,11 +22,12 @@ interface BoardProps {
   highlight?: Marks;
   reveal?: Reveal;
   onClearHighlight: () => void;
+onLooseEnd: Editing["onLooseEnd"];
   onAdd: (type: NodeType, at?: Point) => void;
 }
 
 /** The drawing, with all that is laid over it. */
-export function Board({ findings, suggestions, highlight, reveal, onClearHighlight, onAdd }: BoardProps) {
+export function Board({ findings, suggestions, highlight, reveal, onClearHighlight, onLooseEnd, onAdd }: BoardProps) {
   const { canvas, layout, catalog, canEdit, selection, select } = useEditor();
   const actions = useBoardActions();
   const { offers } = suggestions;
@@ -72,7 +73,7 @@ export function Board({ findings, suggestions, highlight, reveal, onClearHighlig
         selection={selection}
         onSelect={select}
         reveal={reveal}
-        editing={canEdit ? actions : undefined}
+        editing={canEdit ? { ...actions, onLooseEnd } : undefined}
       />
       {!layout.size && canEdit && entry && (
         <div className="editor-welcome">

@@ -45,9 +45,15 @@ export function keepingPlaces({ layout, canvas: shown }: Editor, change: Change)
   };
 }
 
-export function adding(node: CanvasNode): Change {
-  return { label: `Added ${titleOf(node)}`, operations: () => [{ op: "add_node", node }] };
+/** An edge that waits for a new node to end at. */
+export interface LooseEnd {
+  from: Pick<CanvasEdge, "source" | "outcome">;
+  at: Point;
 }
+
+export function adding(node: CanvasNode, from?: LooseEnd["from"]): Change {
+  const edges: Operation[] = from ? [{ op: "add_edge", edge: { ...from, target: node.id } }] : [];
+  return { label: `Added ${titleOf(node)}`, operations: () => [{ op: "add_node", node }, ...edges] }; }
 
 export function connecting({ layout }: Editor, edge: CanvasEdge): Change {
   const isTwin = (other: CanvasEdge) => edgeKey({ ...other, id: null }) === edgeKey(edge);

@@ -8,7 +8,7 @@ import { useEditor } from "../context";
 import { starterOf } from "../forms/settings";
 import type { Change } from "../saving/change";
 import { freeName } from "../values";
-import { adding, connecting, keepingPlaces, moving, placeAt, removing, tidying, type Place } from "./changes";
+import { adding, connecting, keepingPlaces, moving, placeAt, removing, tidying, type LooseEnd, type Place } from "./changes";
 
 const NEW_CARD = { width: CARD.width, height: CARD.header };
 
@@ -47,17 +47,27 @@ export function useBoardActions() {
 
   function insert(
     fields: Omit<CanvasNode, "id"> & { type: string; label: string },
-    { parent, x, y }: Place,
-  ): string {
+    { parent, x, y }: Place, from?: LooseEnd["from"]): string {
     const nodes = canvas.nodes ?? [];
     const id = freeName(fields.type.replaceAll(/\W/g, "_"), layout.keys());
     const label = freeName(fields.label, nodes.map(titleOf), " ");
-    void apply(adding({ ...fields, id, label, parent, position: { x, y } }));
+    void apply(adding({ ...fields, id, label, parent, position: { x, y } }, from));
     select({ kind: "node", id }, "");
     return id;
   }
 
-  function move(places: Map<string, Place>) {
+  function placeFor(at?: Point, end?: LooseEnd): Place {
+  if (at) {
+    const { x, y } = flow.screenToFlowPosition(at);
+    return placeAt(layout, { ...NEW_CARD, x: x - NEW_CARD.width / 2, y: y - NEW_CARD.height / 2 });
+  }
+  if (!end) return roomIn(layout, containerAt(selected), selected);
+  const parent = layout.get(end.from.source)?.parent;
+  const origin = absolute(layout, parent);
+  return { parent, x: Math.round(end.at.x - origin.x), y: Math.round(end.at.y - origin.y - NEW_CARD.height / 2) };
+}
+
+function move(places: Map<string, Place>) {
     const isHome = ([id, place]: [string, Place]) => place.parent === layout.get(id)?.parent;
     if ([...places].every((each) => isHome(each) || isAllowed(nodeOf(each[0])?.type ?? "", each[1]))) {
       void apply(moving(editor, places));
@@ -68,14 +78,10 @@ export function useBoardActions() {
     apply,
     container: containerAt(selected),
 
-    /** At a point of the screen, or else beside the selection. Gives the new node's id. */
-    add(type: NodeType, at?: Point): string | undefined {
-      const point = at && flow.screenToFlowPosition(at);
-      const place = point
-        ? placeAt(layout, { ...NEW_CARD, x: point.x - NEW_CARD.width / 2, y: point.y - NEW_CARD.height / 2 })
-        : roomIn(layout, containerAt(selected), selected);
+    /** At a point of the screen, else at the loose end, else beside the selection. Gives the new node's id. */
+    add(type: NodeType, at?: Point, end?: LooseEnd): string | undefined { const place = placeFor(at, end);
       if (!isAllowed(type.type, place)) return undefined;
-      return insert({ type: type.type, label: type.name, config: starterOf(type.config_schema) }, place);
+      return insert({ type: type.type, label: type.name, config: starterOf(type.config_schema) }, place, end?.from);
     },
 
     duplicate(id: string) {

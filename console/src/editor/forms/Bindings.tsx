@@ -27,9 +27,9 @@ export function Bindings({
 }: Bound & { targets: Target[]; noun: string; mayAdd: boolean }) {
   const set = (name: string, expression?: Expression) =>
     bound.onChange(withEntries(bound.value, [[name, expression]]));
-  return (
-    <>
-      {targets.map(({ name, schema, required, description }) => (
+  const isShown = ({ name, required }: Target) => required || Object.hasOwn(bound.value, name);
+const unused = targets.filter((target) => !isShown(target));
+return ( <> {targets.filter(isShown).map(({ name, schema, required, description }) => (
         <Group
           key={name}
           label={humanize(name)}
@@ -48,7 +48,10 @@ export function Bindings({
           />
         </Group>
       ))}
-      <NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
+      {unused.length > 0 && (<div className="row wrap editor-tool">
+{unused.map(({ name, schema, description }) => (<Button key={name} size="small" icon={Plus} title={description ?? undefined} aria-label={`Add ${humanize(name)}`} onClick={() => set(name, blankFor(schema))}>{humanize(name)}</Button>))}
+</div>)}
+<NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
     </>
   );
 }

@@ -7,10 +7,10 @@ const WORDS = {
   conflict: {
     title: "Someone else has saved this workflow",
     persist: "Apply mine on top",
-    giveUp: "Leave mine unsaved",
+    giveUp: "Do not save mine",
   },
   inUse: { title: "These bindings would break", persist: "Go ahead anyway", giveUp: "Cancel" },
-  failure: { title: "Your changes are not saved yet", persist: "Try again", giveUp: "Leave them unsaved" },
+  failure: { title: "Your changes are not saved yet", persist: "Try again", giveUp: "Do not save them" },
 };
 
 /** Says why saving stands still, and offers the ways on. */
