@@ -28,7 +28,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
   const { session, canEdit } = useEditor();
   const { undo, redo } = session.state.useValue();
   const isPhone = useIsPhone();
-const [showsDetails, setShowsDetails] = useState(false);
+  const [showsDetails, setShowsDetails] = useState(false);
   const opening = (name: Drawer) => ({
     "aria-pressed": drawer === name,
     onClick: () => onDrawer(drawer === name ? undefined : name),
@@ -65,12 +65,25 @@ const [showsDetails, setShowsDetails] = useState(false);
         <span className="editor-word">Checklist</span>{" "}
         {findings.length > 0 && <Badge tone={tone}>{findings.length}</Badge>}
       </Button>
-      {canEdit && !isPhone && (<>
-<IconButton size="small" icon={LayoutGrid} label="Tidy the layout" onClick={onTidy} />
-<IconButton size="small" icon={Sparkles} label="Suggest the missing edges" {...opening("suggestions")} />
-<IconButton size="small" icon={Pencil} label="Name, description and tags" onClick={() => setShowsDetails(true)} />
-</>)}
-{canEdit && isPhone && ( <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
+      {canEdit && !isPhone && (
+        <>
+          <IconButton size="small" icon={LayoutGrid} label="Tidy the layout" onClick={onTidy} />
+          <IconButton
+            size="small"
+            icon={Sparkles}
+            label="Suggest the missing edges"
+            {...opening("suggestions")}
+          />
+          <IconButton
+            size="small"
+            icon={Pencil}
+            label="Name, description and tags"
+            onClick={() => setShowsDetails(true)}
+          />
+        </>
+      )}
+      {canEdit && isPhone && (
+        <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
           <MenuItem icon={LayoutGrid} onSelect={onTidy}>
             Tidy the layout
           </MenuItem>

@@ -48,7 +48,7 @@ export function Workbench({ choice }: { choice: Choice }) {
   // Selecting something brings the inspector to the front.
   const drawerName = isPhone && drawer.since !== choice ? undefined : drawer.name;
   const looseEnd = drawer.since === choice ? drawer.end : undefined;
-const isCovered = isPhone && !!drawerName;
+  const isCovered = isPhone && !!drawerName;
   const panelId = isCovered || (selection && panel.since !== choice) ? undefined : panel.id;
 
   function openDrawer(name?: Drawer) {
@@ -67,7 +67,8 @@ const isCovered = isPhone && !!drawerName;
   }
 
   function add(type: NodeType, at?: Point) {
-    const id = board.add(type, at, looseEnd); if (id && !looseEnd && type.kind !== "note") suggestions.ask(id);
+    const id = board.add(type, at, looseEnd);
+    if (id && !looseEnd && type.kind !== "note") suggestions.ask(id);
   }
 
   function closeInspector() {
@@ -96,7 +97,15 @@ const isCovered = isPhone && !!drawerName;
     <div ref={root} className="fill editor">
       <HeaderActions>
         {/* Running and publishing are meant for what is on the screen. */}
-<div className="row" onFocusCapture={() => session.saveDrafts()} onPointerDownCapture={() => session.saveDrafts()}>{actions.map((Action, index) => ( <Action key={index} {...handle} /> ))}</div>
+        <div
+          className="row"
+          onFocusCapture={() => session.saveDrafts()}
+          onPointerDownCapture={() => session.saveDrafts()}
+        >
+          {actions.map((Action, index) => (
+            <Action key={index} {...handle} />
+          ))}
+        </div>
       </HeaderActions>
       <Toolbar
         findings={findings}
@@ -135,7 +144,9 @@ const isCovered = isPhone && !!drawerName;
           suggestions={suggestions}
           highlight={highlight}
           reveal={reveal}
-          onAdd={add} onLooseEnd={(from, at) => setDrawer({ name: "palette", since: choice, end: { from, at } })} onClearHighlight={() => handle.highlight(null)}
+          onAdd={add}
+          onLooseEnd={(from, at) => setDrawer({ name: "palette", since: choice, end: { from, at } })}
+          onClearHighlight={() => handle.highlight(null)}
         />
         {selection && !panelId && !isCovered && (
           <Inspector

@@ -5,7 +5,9 @@ import {
   ReactFlow,
   useReactFlow,
   useViewportStore,
-  type Connection, type FinalConnectionState } from "@xyflow/react";
+  type Connection,
+  type FinalConnectionState,
+} from "@xyflow/react";
 import "@xyflow/react/base.css";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
@@ -37,8 +39,8 @@ export interface Editing {
   /** By node, its new position within the container that it was in. */
   onMove: (positions: Map<string, Point>) => void;
   onConnect: (edge: CanvasEdge) => void;
-/** An edge was drawn to a point of the canvas where there is no node. */
-onLooseEnd: (from: Pick<CanvasEdge, "source" | "outcome">, at: Point) => void;
+  /** An edge was drawn to a point of the canvas where there is no node. */
+  onLooseEnd: (from: Pick<CanvasEdge, "source" | "outcome">, at: Point) => void;
   onRemove: (nodeIds: string[], edgeIds: string[]) => void;
 }
 
@@ -121,18 +123,23 @@ export function Diagram(props: DiagramProps) {
   );
 
   function onConnect({ source, sourceHandle, target }: Connection) {
-if (source !== target) editing?.onConnect({ ...wayOutOf(source, sourceHandle), target: canvasId(target) }); }
+    if (source !== target)
+      editing?.onConnect({ ...wayOutOf(source, sourceHandle), target: canvasId(target) });
+  }
 
-/** The whole of a node is as good a target as its handle. */
-function onConnectEnd(event: MouseEvent | TouchEvent, { isValid, fromHandle }: FinalConnectionState) {
-  const pointer = "changedTouches" in event ? event.changedTouches[0] : event;
-  if (isValid || fromHandle?.type !== "source" || !pointer) return;
-  const from = wayOutOf(fromHandle.nodeId, fromHandle.id);
-  const at = flow.screenToFlowPosition({ x: pointer.clientX, y: pointer.clientY });
-  const under = [...layout.values()].findLast(({ id }) => overlap(absolute(layout, id), { ...at, width: 0, height: 0 }));
-  if (under?.id === layout.get(from.source)?.parent) editing?.onLooseEnd(from, at);
-  else if (under?.face.hasWayIn && under.id !== from.source) editing?.onConnect({ ...from, target: under.id });
-}
+  /** The whole of a node is as good a target as its handle. */
+  function onConnectEnd(event: MouseEvent | TouchEvent, { isValid, fromHandle }: FinalConnectionState) {
+    const pointer = "changedTouches" in event ? event.changedTouches[0] : event;
+    if (isValid || fromHandle?.type !== "source" || !pointer) return;
+    const from = wayOutOf(fromHandle.nodeId, fromHandle.id);
+    const at = flow.screenToFlowPosition({ x: pointer.clientX, y: pointer.clientY });
+    const under = [...layout.values()].findLast(({ id }) =>
+      overlap(absolute(layout, id), { ...at, width: 0, height: 0 }),
+    );
+    if (under?.id === layout.get(from.source)?.parent) editing?.onLooseEnd(from, at);
+    else if (under?.face.hasWayIn && under.id !== from.source)
+      editing?.onConnect({ ...from, target: under.id });
+  }
 
   function onKeyDown({ key, target }: KeyboardEvent) {
     const element = target as HTMLElement;
@@ -175,7 +182,7 @@ function onConnectEnd(event: MouseEvent | TouchEvent, { isValid, fromHandle }: F
           onNodeDragStop={onDragStop}
           onSelectionDragStop={onDragStop}
           onConnect={onConnect}
-onConnectEnd={onConnectEnd}
+          onConnectEnd={onConnectEnd}
           nodesDraggable={!!editing}
           nodesConnectable={!!editing}
           elementsSelectable={!!onSelect}

@@ -41,11 +41,12 @@ const Step = memo(function Step({
           <p className="card-title truncate" title={face.title}>
             {face.title}
           </p>
-          {face.kind !== "note" && (face.summary || face.typeName.toLowerCase() !== face.title.toLowerCase()) && (
-            <p className="card-summary truncate" title={face.summary}>
-              {face.summary || face.typeName}
-            </p>
-          )}
+          {face.kind !== "note" &&
+            (face.summary || face.typeName.toLowerCase() !== face.title.toLowerCase()) && (
+              <p className="card-summary truncate" title={face.summary}>
+                {face.summary || face.typeName}
+              </p>
+            )}
         </div>
       </div>
       {face.kind === "note" && <p className="card-note">{face.summary}</p>}

@@ -11,7 +11,14 @@ const ARROW = 7;
 export function RelationLine({
   data,
   selected,
-  sourceHandleId, sourceX, sourceY, sourcePosition, targetX, targetY, targetPosition }: EdgeProps<EdgeElement>) {
+  sourceHandleId,
+  sourceX,
+  sourceY,
+  sourcePosition,
+  targetX,
+  targetY,
+  targetPosition,
+}: EdgeProps<EdgeElement>) {
   const [path, x, y] = getBezierPath({
     sourceX,
     sourceY,
@@ -25,7 +32,8 @@ export function RelationLine({
   // Rival suggestions from one node's outcomes would share a middle, so each stays by its own row.
   const isByRow = data?.mark?.tone === "suggested" && sourceHandleId !== WAY_OUT;
   const translate = isByRow ? `calc(${sourceX}px + 50%) ${sourceY}px` : `${x}px ${y}px`;
-  return (<g className="relation" {...marked(data?.mark)}>
+  return (
+    <g className="relation" {...marked(data?.mark)}>
       <BaseEdge path={path} />
       <path className="relation-arrow" d={`M${targetX},${targetY}l${-ARROW},-4v8z`} />
       {label && (

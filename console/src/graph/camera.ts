@@ -6,7 +6,7 @@ import { boundsOf, type Rect } from "./layout";
 type Size = Pick<Rect, "width" | "height">;
 
 export const LEAST_ZOOM = 0.05;
-const LEGIBLE_ZOOM = 0.55;
+export const LEGIBLE_ZOOM = 0.55;
 const MARGIN = 32;
 
 export function fitting(rect: Rect, screen: Size, mostZoom = 1): Viewport {

@@ -38,8 +38,14 @@ export function elementIdOf(selection: Selection): string | undefined {
   return selection?.kind === "node" ? elementId(selection.id) : undefined;
 }
 
-export function wayOutOf(nodeElementId: string, handleId?: string | null): Pick<CanvasEdge, "source" | "outcome"> {
-  return { source: canvasId(nodeElementId), outcome: handleId && handleId !== WAY_OUT ? canvasId(handleId) : undefined };
+export function wayOutOf(
+  nodeElementId: string,
+  handleId?: string | null,
+): Pick<CanvasEdge, "source" | "outcome"> {
+  return {
+    source: canvasId(nodeElementId),
+    outcome: handleId && handleId !== WAY_OUT ? canvasId(handleId) : undefined,
+  };
 }
 
 export function rowMiddle(index: number): number {

@@ -86,7 +86,8 @@ function placeNear(box: Box, placed: Box[], links: CanvasEdge[]): Box {
 }
 
 /** Far enough for the buttons of a suggested edge. */
-export function beside(rect: Rect): Point { return { x: rect.x + rect.width + 2 * GAP.x, y: rect.y };
+export function beside(rect: Rect): Point {
+  return { x: rect.x + rect.width + 2 * GAP.x, y: rect.y };
 }
 
 /** The first place at or below `wish` that is clear of the others. */

@@ -1,6 +1,6 @@
 import { useReactFlow, type Viewport } from "@xyflow/react";
 import { useEffect, useEffectEvent, type RefObject } from "react";
-import { fitting, opening, revealing } from "./camera";
+import { fitting, LEGIBLE_ZOOM, opening, revealing } from "./camera";
 import { elementIdOf, type NodeElement } from "./elements";
 import { absolute, boundsOf, type Layout, type Rect } from "./layout";
 import type { Selection } from "./model";
@@ -8,6 +8,8 @@ import type { Selection } from "./model";
 /** Node ids, or anything that can be selected. */
 export type Reveal = (string | Selection)[];
 
+/** How far the view shrinks by itself in order to keep the whole canvas in it. */
+const LEAST_SHRINK = 0.8;
 const GLIDE_MS = 250;
 const RELAYOUT_MS = 50;
 
@@ -44,8 +46,10 @@ export function useCamera(
 
   const follow = useEffectEvent(() => {
     const rects = revealed();
-    if (rects.length && flow.viewportInitialized)
-      glide(revealing(boundsOf(rects), flow.getViewport(), screen()));
+    if (!rects.length || !flow.viewportInitialized) return;
+const [now, all] = [flow.getViewport(), boundsOf(outermost())];
+const isAllLegible = now.zoom >= LEGIBLE_ZOOM && fitting(all, screen(), now.zoom).zoom >= Math.max(now.zoom * LEAST_SHRINK, LEGIBLE_ZOOM);
+glide(revealing(isAllLegible ? all : boundsOf(rects), now, screen()));
   });
   useEffect(() => {
     const frame = requestAnimationFrame(() => follow()); // a sheet that opens with it has taken its room by then

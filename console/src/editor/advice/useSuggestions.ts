@@ -51,9 +51,16 @@ export function useSuggestions() {
     const hasWayIn = edges.some((edge) => edge.target === nodeId);
     const isLedOn = (offer: Offer) =>
       edges.some((edge) => edge.source === nodeId && (edge.outcome ?? null) === offer.outcome);
-    const isOutdone = ({ source, target, confidence }: Offer) => open.some((other) => other.source === target && other.target === source && other.confidence > confidence);
-const best = (isWanted: (offer: Offer) => boolean) => open.filter((offer) => isWanted(offer) && !isOutdone(offer)).slice(0, MOST_EACH_WAY);
-return [...best((offer) => offer.target === nodeId && !hasWayIn), ...best((offer) => offer.source === nodeId && !isLedOn(offer))];
+    const isOutdone = ({ source, target, confidence }: Offer) =>
+      open.some(
+        (other) => other.source === target && other.target === source && other.confidence > confidence,
+      );
+    const best = (isWanted: (offer: Offer) => boolean) =>
+      open.filter((offer) => isWanted(offer) && !isOutdone(offer)).slice(0, MOST_EACH_WAY);
+    return [
+      ...best((offer) => offer.target === nodeId && !hasWayIn),
+      ...best((offer) => offer.source === nodeId && !isLedOn(offer)),
+    ];
   }, [isOpen, question, nodeId, data, canvas, layout]);
 
   return useMemo(

@@ -22,12 +22,20 @@ interface BoardProps {
   highlight?: Marks;
   reveal?: Reveal;
   onClearHighlight: () => void;
-onLooseEnd: Editing["onLooseEnd"];
+  onLooseEnd: Editing["onLooseEnd"];
   onAdd: (type: NodeType, at?: Point) => void;
 }
 
 /** The drawing, with all that is laid over it. */
-export function Board({ findings, suggestions, highlight, reveal, onClearHighlight, onLooseEnd, onAdd }: BoardProps) {
+export function Board({
+  findings,
+  suggestions,
+  highlight,
+  reveal,
+  onClearHighlight,
+  onLooseEnd,
+  onAdd,
+}: BoardProps) {
   const { canvas, layout, catalog, canEdit, selection, select } = useEditor();
   const actions = useBoardActions();
   const { offers } = suggestions;

@@ -9,12 +9,16 @@ import { mayBeIn, useBoardActions } from "./useBoardActions";
 
 export const DRAGGED_TYPE = "application/x-edgewise-node-type";
 
-export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (type: NodeType) => void }) { const { catalog, layout, select } = useEditor(); const board = useBoardActions();
-const container = after ? layout.get(after.source)?.parent : board.container;
+export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (type: NodeType) => void }) {
+  const { catalog, layout, select } = useEditor();
+  const board = useBoardActions();
+  const container = after ? layout.get(after.source)?.parent : board.container;
   const titleOf = useTitleOf();
   const [search, setSearch] = useState("");
   const has = (text: string) => text.toLowerCase().includes(search.trim().toLowerCase());
-  const allowed = [...catalog.values()].filter((type) => mayBeIn(type, container) && !(after && ["entry", "note"].includes(type.kind)));
+  const allowed = [...catalog.values()].filter(
+    (type) => mayBeIn(type, container) && !(after && ["entry", "note"].includes(type.kind)),
+  );
   const named = allowed.filter((type) => has(type.name) || has(type.type));
   const types = named.length ? named : allowed.filter((type) => has(type.description));
 
@@ -31,8 +35,13 @@ const container = after ? layout.get(after.source)?.parent : board.container;
         onChange={(event) => setSearch(event.target.value)}
         onKeyDown={(event) => event.key === "Enter" && search && add(types[0])}
       />
-      {after && <p className="row small editor-inside">After {titleOf(after.source)}{after.outcome && ` (${after.outcome})`}</p>}
-{container && !after && (
+      {after && (
+        <p className="row small editor-inside">
+          After {titleOf(after.source)}
+          {after.outcome && ` (${after.outcome})`}
+        </p>
+      )}
+      {container && !after && (
         <div className="row small editor-inside">
           <span className="grow truncate">Inside {titleOf(container)}</span>
           <Button size="small" variant="ghost" onClick={() => select(null)}>

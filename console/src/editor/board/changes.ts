@@ -53,7 +53,8 @@ export interface LooseEnd {
 
 export function adding(node: CanvasNode, from?: LooseEnd["from"]): Change {
   const edges: Operation[] = from ? [{ op: "add_edge", edge: { ...from, target: node.id } }] : [];
-  return { label: `Added ${titleOf(node)}`, operations: () => [{ op: "add_node", node }, ...edges] }; }
+  return { label: `Added ${titleOf(node)}`, operations: () => [{ op: "add_node", node }, ...edges] };
+}
 
 export function connecting({ layout }: Editor, edge: CanvasEdge): Change {
   const isTwin = (other: CanvasEdge) => edgeKey({ ...other, id: null }) === edgeKey(edge);

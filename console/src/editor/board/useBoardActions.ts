@@ -8,7 +8,17 @@ import { useEditor } from "../context";
 import { starterOf } from "../forms/settings";
 import type { Change } from "../saving/change";
 import { freeName } from "../values";
-import { adding, connecting, keepingPlaces, moving, placeAt, removing, tidying, type LooseEnd, type Place } from "./changes";
+import {
+  adding,
+  connecting,
+  keepingPlaces,
+  moving,
+  placeAt,
+  removing,
+  tidying,
+  type LooseEnd,
+  type Place,
+} from "./changes";
 
 const NEW_CARD = { width: CARD.width, height: CARD.header };
 
@@ -47,7 +57,9 @@ export function useBoardActions() {
 
   function insert(
     fields: Omit<CanvasNode, "id"> & { type: string; label: string },
-    { parent, x, y }: Place, from?: LooseEnd["from"]): string {
+    { parent, x, y }: Place,
+    from?: LooseEnd["from"],
+  ): string {
     const nodes = canvas.nodes ?? [];
     const id = freeName(fields.type.replaceAll(/\W/g, "_"), layout.keys());
     const label = freeName(fields.label, nodes.map(titleOf), " ");
@@ -57,17 +69,21 @@ export function useBoardActions() {
   }
 
   function placeFor(at?: Point, end?: LooseEnd): Place {
-  if (at) {
-    const { x, y } = flow.screenToFlowPosition(at);
-    return placeAt(layout, { ...NEW_CARD, x: x - NEW_CARD.width / 2, y: y - NEW_CARD.height / 2 });
+    if (at) {
+      const { x, y } = flow.screenToFlowPosition(at);
+      return placeAt(layout, { ...NEW_CARD, x: x - NEW_CARD.width / 2, y: y - NEW_CARD.height / 2 });
+    }
+    if (!end) return roomIn(layout, containerAt(selected), selected);
+    const parent = layout.get(end.from.source)?.parent;
+    const origin = absolute(layout, parent);
+    return {
+      parent,
+      x: Math.round(end.at.x - origin.x),
+      y: Math.round(end.at.y - origin.y - NEW_CARD.height / 2),
+    };
   }
-  if (!end) return roomIn(layout, containerAt(selected), selected);
-  const parent = layout.get(end.from.source)?.parent;
-  const origin = absolute(layout, parent);
-  return { parent, x: Math.round(end.at.x - origin.x), y: Math.round(end.at.y - origin.y - NEW_CARD.height / 2) };
-}
 
-function move(places: Map<string, Place>) {
+  function move(places: Map<string, Place>) {
     const isHome = ([id, place]: [string, Place]) => place.parent === layout.get(id)?.parent;
     if ([...places].every((each) => isHome(each) || isAllowed(nodeOf(each[0])?.type ?? "", each[1]))) {
       void apply(moving(editor, places));
@@ -79,9 +95,14 @@ function move(places: Map<string, Place>) {
     container: containerAt(selected),
 
     /** At a point of the screen, else at the loose end, else beside the selection. Gives the new node's id. */
-    add(type: NodeType, at?: Point, end?: LooseEnd): string | undefined { const place = placeFor(at, end);
+    add(type: NodeType, at?: Point, end?: LooseEnd): string | undefined {
+      const place = placeFor(at, end);
       if (!isAllowed(type.type, place)) return undefined;
-      return insert({ type: type.type, label: type.name, config: starterOf(type.config_schema) }, place, end?.from);
+      return insert(
+        { type: type.type, label: type.name, config: starterOf(type.config_schema) },
+        place,
+        end?.from,
+      );
     },
 
     duplicate(id: string) {

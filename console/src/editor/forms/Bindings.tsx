@@ -28,8 +28,11 @@ export function Bindings({
   const set = (name: string, expression?: Expression) =>
     bound.onChange(withEntries(bound.value, [[name, expression]]));
   const isShown = ({ name, required }: Target) => required || Object.hasOwn(bound.value, name);
-const unused = targets.filter((target) => !isShown(target));
-return ( <> {targets.filter(isShown).map(({ name, schema, required, description }) => (
+  const unused = targets.filter((target) => !isShown(target));
+  return (
+    <>
+      {" "}
+      {targets.filter(isShown).map(({ name, schema, required, description }) => (
         <Group
           key={name}
           label={humanize(name)}
@@ -48,10 +51,23 @@ return ( <> {targets.filter(isShown).map(({ name, schema, required, description 
           />
         </Group>
       ))}
-      {unused.length > 0 && (<div className="row wrap editor-tool">
-{unused.map(({ name, schema, description }) => (<Button key={name} size="small" icon={Plus} title={description ?? undefined} aria-label={`Add ${humanize(name)}`} onClick={() => set(name, blankFor(schema))}>{humanize(name)}</Button>))}
-</div>)}
-<NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
+      {unused.length > 0 && (
+        <div className="row wrap editor-tool">
+          {unused.map(({ name, schema, description }) => (
+            <Button
+              key={name}
+              size="small"
+              icon={Plus}
+              title={description ?? undefined}
+              aria-label={`Add ${humanize(name)}`}
+              onClick={() => set(name, blankFor(schema))}
+            >
+              {humanize(name)}
+            </Button>
+          ))}
+        </div>
+      )}
+      <NamedExpressions {...bound} noun={noun} mayAdd={mayAdd} except={targets.map(({ name }) => name)} />
     </>
   );
 }
@@ -81,7 +97,8 @@ export function Writes({ value, onChange }: Bound) {
             />
             <RemoveButton label={target} onClick={() => set(target)} />
           </div>
-          <SourceLists value={["step_output_sources", "readable_sources"]}>
+          <span className="field-notes">gets</span>
+<SourceLists value={["step_output_sources", "readable_sources"]}>
             {/* A reducer takes other types than its field has: one item for a list, say. */}
             <ExpressionField
               label={`Value for ${target}`}

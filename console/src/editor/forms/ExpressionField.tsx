@@ -59,7 +59,10 @@ export function ExpressionField(props: ExpressionProps) {
   const kinds = [...new Set([...kindsFor(wanted, isLiteral), kind])];
   const path = value && "path" in value ? value : undefined;
   const hasDefault = path && "default" in path;
-  const Icon = KINDS[kind].icon;
+  const control = <Control {...props} kind={kind} />;
+// Its parts go below its own buttons, where they have the whole width.
+const isComposite = ["array", "object", "first"].includes(kind);
+const Icon = KINDS[kind].icon;
   const trigger = (
     <Button
       size="small"
@@ -75,9 +78,7 @@ export function ExpressionField(props: ExpressionProps) {
   return (
     <div className="stack tight">
       <div className="editor-line">
-        <div className="grow">
-          <Control {...props} kind={kind} />
-        </div>
+        {isComposite ? <span className="grow muted small">{KINDS[kind].label}</span> : <div className="grow">{control}</div>}
         {kinds.length > 1 && (
           <Menu trigger={trigger}>
             <MenuChoice
@@ -95,9 +96,7 @@ export function ExpressionField(props: ExpressionProps) {
           </Menu>
         )}
         {value && onClear && <RemoveButton label={label} onClick={onClear} />}
-        {tools}
-      </div>
-      {hasDefault && (
+        {tools} </div> {isComposite && control} {hasDefault && (
         <div className="field editor-nested">
           <span className="field-notes">If it has no value</span>
           <ValueField

@@ -25,7 +25,7 @@ export function Frame({
 }: InspectorProps & { title: ReactNode; actions?: ReactNode; children: ReactNode }) {
   const { session, selection } = useEditor();
   const draft = session.drafts.useValue().get(draftKey(selection));
-  const isSaving = session.state.useValue().queue.length > 0;
+  const { queue, obstacle } = session.state.useValue();
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (focus && body.current) focusField(body.current, focus.field);
@@ -46,7 +46,7 @@ export function Frame({
       <Button variant="ghost" onClick={() => finish(() => session.setDraft(selection))}>
         Discard
       </Button>
-      <Button variant="primary" busy={isSaving} onClick={() => finish(() => session.saveDraft(selection))}>
+      <Button variant="primary" busy={queue.length > 0 && !obstacle} disabled={!!obstacle} onClick={() => finish(() => session.saveDraft(selection))}>
         Save
       </Button>
     </>

@@ -99,9 +99,11 @@ function Settings({ node }: { node: CanvasNode }) {
   const hasInputs = takesAny || targets.length > 0 || Object.keys(form.inputs).length > 0;
   const hasState = !!canvas.contract?.state || Object.keys(form.writes).length > 0;
   const outputs = inventory?.step_output_sources ?? [];
-// What must be filled in comes first: a model's prompt, but a calculation's operator.
-const areInputsFirst = !schema.required?.length && ports.some((port) => port.required);
-const settings = <SettingsForm schema={schema} value={form.config} onChange={(config) => set({ config })} />;
+  // What must be filled in comes first: a model's prompt, but a calculation's operator.
+  const areInputsFirst = !schema.required?.length && ports.some((port) => port.required);
+  const settings = (
+    <SettingsForm schema={schema} value={form.config} onChange={(config) => set({ config })} />
+  );
 
   return (
     <Form>
@@ -112,7 +114,11 @@ const settings = <SettingsForm schema={schema} value={form.config} onChange={(co
           onChange={({ target }) => setDetails({ label: target.value || undefined })}
         />
       </Field>
-      {!areInputsFirst && hasSettings && <div className="stack" data-field="config">{settings}</div>}
+      {!areInputsFirst && hasSettings && (
+        <div className="stack" data-field="config">
+          {settings}
+        </div>
+      )}
       {hasInputs && (
         <Section title={noun === "output" ? "The run's output" : "Inputs"} field="inputs">
           <Bindings
@@ -124,8 +130,12 @@ const settings = <SettingsForm schema={schema} value={form.config} onChange={(co
           />
         </Section>
       )}
-      {areInputsFirst && hasSettings && <Section title="Settings" field="config">{settings}</Section>}
-{hasState && type?.kind !== "note" && (
+      {areInputsFirst && hasSettings && (
+        <Section title="Settings" field="config">
+          {settings}
+        </Section>
+      )}
+      {hasState && type?.kind !== "note" && (
         <Section title="State">
           <Writes value={form.writes} onChange={(writes) => set({ writes })} />
         </Section>

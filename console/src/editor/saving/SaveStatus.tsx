@@ -28,7 +28,14 @@ export function SaveStatus() {
   return (
     <Popover label="What was saved" trigger={trigger}>
       <div className="stack">
-        {draft && (<div className="row"><Button onClick={() => select(draft.of, "")}>Show unsaved edits</Button><Button variant="ghost" onClick={() => session.setDraft(draft.of)}>Discard them</Button></div>)}
+        {draft && (
+          <div className="row">
+            <Button onClick={() => select(draft.of, "")}>Show unsaved edits</Button>
+            <Button variant="ghost" onClick={() => session.setDraft(draft.of)}>
+              Discard them
+            </Button>
+          </div>
+        )}
         {!log.length && (
           <p className="muted">Each change is saved as a version. What it did is listed here.</p>
         )}
