@@ -151,7 +151,7 @@ def test_containers_the_keyboard_layout_and_undo(page, api):
 
     editor.button("Tidy the layout").click()
     tidy = editor.saved("Tidied")["nodes"]
-    assert tidy["step"]["position"]["x"] == tidy["exit"]["position"]["x"]
+    assert tidy["step"]["position"]["y"] == tidy["exit"]["position"]["y"]
 
 
 def test_a_viewer_on_a_phone_reads_and_changes_nothing(visitors, api):

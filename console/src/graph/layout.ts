@@ -18,6 +18,7 @@ export type Layout = Map<string, Box>;
 export const GAP = { x: 64, y: 32 };
 export const PADDING = 24;
 const EMPTY_CONTAINER = { width: CARD.width + 2 * PADDING, height: CARD.header + PADDING };
+const FEWEST_IN_A_ROW = 3;
 const MOST_NODES_RANKED_EXACTLY = 150;
 
 /** With `afresh`, every stored position is ignored. */
@@ -55,7 +56,7 @@ export function layOut(shapes: Shape[], edges: CanvasEdge[], afresh = false): La
 }
 
 function arrange(boxes: Box[], links: CanvasEdge[]): void {
-  if (!boxes.length) return;
+  if (!links.length) return arrangeInRows(boxes);
   const ranker = boxes.length > MOST_NODES_RANKED_EXACTLY ? "tight-tree" : "network-simplex";
   const graph = new Graph().setGraph({ rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y, ranker });
   // Dagre keeps names as keys of plain objects, so it is given numbers and not the author's ids.
@@ -75,6 +76,18 @@ function arrange(boxes: Box[], links: CanvasEdge[]): void {
     const centre = graph.node(nameOf(box.id)) as Point;
     box.x = Math.round(centre.x - box.width / 2);
     box.y = Math.round(centre.y - box.height / 2);
+  }
+}
+
+/** With no edge to go by: in their order, and with room for edges between them. */
+function arrangeInRows(boxes: Box[]): void {
+  const perRow = Math.max(FEWEST_IN_A_ROW, Math.ceil(Math.sqrt(boxes.length / 2)));
+  let row: Box[] = [];
+  for (const box of boxes) {
+    const last = row.length < perRow ? row.at(-1) : undefined;
+    const { y, height } = boundsOf(row);
+    Object.assign(box, last ? beside(last) : { x: 0, y: row.length ? y + height + 2 * GAP.y : 0 });
+    row = last ? [...row, box] : [box];
   }
 }
 

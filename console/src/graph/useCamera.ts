@@ -47,9 +47,11 @@ export function useCamera(
   const follow = useEffectEvent(() => {
     const rects = revealed();
     if (!rects.length || !flow.viewportInitialized) return;
-const [now, all] = [flow.getViewport(), boundsOf(outermost())];
-const isAllLegible = now.zoom >= LEGIBLE_ZOOM && fitting(all, screen(), now.zoom).zoom >= Math.max(now.zoom * LEAST_SHRINK, LEGIBLE_ZOOM);
-glide(revealing(isAllLegible ? all : boundsOf(rects), now, screen()));
+    const [now, all] = [flow.getViewport(), boundsOf(outermost())];
+    const isAllLegible =
+      now.zoom >= LEGIBLE_ZOOM &&
+      fitting(all, screen(), now.zoom).zoom >= Math.max(now.zoom * LEAST_SHRINK, LEGIBLE_ZOOM);
+    glide(revealing(isAllLegible ? all : boundsOf(rects), now, screen()));
   });
   useEffect(() => {
     const frame = requestAnimationFrame(() => follow()); // a sheet that opens with it has taken its room by then

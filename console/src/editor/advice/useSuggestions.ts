@@ -73,7 +73,9 @@ export function useSuggestions() {
       ask: (about?: string) => setQuestion({ nodeId: about, version: editor.saved.version, rejected: [] }),
       close: () => setQuestion(undefined),
       async accept(chosen: Offer[]) {
-        const isSaved = await editor.session.edit(keepingPlaces(editor, accepting(editor, chosen)));
+        const change = accepting(editor, chosen);
+// Nodes that nobody has placed are best laid out by the edges that complete the canvas.
+const isSaved = await editor.session.edit(nodeId === undefined ? change : keepingPlaces(editor, change));
         if (isSaved) await sendFeedback(editor.saved.workflow_id, "accepted", chosen).catch(toast.error);
       },
       reject(offer: Offer) {

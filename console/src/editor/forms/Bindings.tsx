@@ -98,7 +98,7 @@ export function Writes({ value, onChange }: Bound) {
             <RemoveButton label={target} onClick={() => set(target)} />
           </div>
           <span className="field-notes">gets</span>
-<SourceLists value={["step_output_sources", "readable_sources"]}>
+          <SourceLists value={["step_output_sources", "readable_sources"]}>
             {/* A reducer takes other types than its field has: one item for a list, say. */}
             <ExpressionField
               label={`Value for ${target}`}

@@ -3,9 +3,7 @@ import { ChevronDown, Variable } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { allPages, api } from "@/api";
 import { own } from "@/graph/model";
-import {
-  Button,
-  IconButton,
+import { Button, count, IconButton,
   Menu,
   MenuChoice,
   MenuItem,
@@ -60,9 +58,9 @@ export function ExpressionField(props: ExpressionProps) {
   const path = value && "path" in value ? value : undefined;
   const hasDefault = path && "default" in path;
   const control = <Control {...props} kind={kind} />;
-// Its parts go below its own buttons, where they have the whole width.
-const isComposite = ["array", "object", "first"].includes(kind);
-const Icon = KINDS[kind].icon;
+  // Its parts go below its own buttons, where they have the whole width.
+  const isComposite = ["array", "object", "first"].includes(kind);
+  const Icon = KINDS[kind].icon;
   const trigger = (
     <Button
       size="small"
@@ -78,7 +76,11 @@ const Icon = KINDS[kind].icon;
   return (
     <div className="stack tight">
       <div className="editor-line">
-        {isComposite ? <span className="grow muted small">{KINDS[kind].label}</span> : <div className="grow">{control}</div>}
+        {isComposite ? (
+          <span className="grow muted small">{extentOf(kind, value)}</span>
+        ) : (
+          <div className="grow">{control}</div>
+        )}
         {kinds.length > 1 && (
           <Menu trigger={trigger}>
             <MenuChoice
@@ -96,7 +98,10 @@ const Icon = KINDS[kind].icon;
           </Menu>
         )}
         {value && onClear && <RemoveButton label={label} onClick={onClear} />}
-        {tools} </div> {isComposite && control} {hasDefault && (
+        {tools}{" "}
+      </div>{" "}
+      {isComposite && control}{" "}
+      {hasDefault && (
         <div className="field editor-nested">
           <span className="field-notes">If it has no value</span>
           <ValueField
@@ -110,6 +115,11 @@ const Icon = KINDS[kind].icon;
       )}
     </div>
   );
+}
+
+function extentOf(kind: Kind, value?: Expression): string {
+  if (kind === "first") return KINDS.first.label;
+  return kind === "array" ? count(itemsOf(value).length, "item") : count(Object.keys(entriesOf(value)).length, "field");
 }
 
 /** Any literal, without typing JSON. `undefined` is none. */

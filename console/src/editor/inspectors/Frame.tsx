@@ -46,7 +46,12 @@ export function Frame({
       <Button variant="ghost" onClick={() => finish(() => session.setDraft(selection))}>
         Discard
       </Button>
-      <Button variant="primary" busy={queue.length > 0 && !obstacle} disabled={!!obstacle} onClick={() => finish(() => session.saveDraft(selection))}>
+      <Button
+        variant="primary"
+        busy={queue.length > 0 && !obstacle}
+        disabled={!!obstacle}
+        onClick={() => finish(() => session.saveDraft(selection))}
+      >
         Save
       </Button>
     </>
@@ -84,9 +89,6 @@ function focusField(body: HTMLElement, field: string): void {
     ({ dataset }) => field === dataset.field || /^[.[]/.test(field.split(dataset.field ?? "")[1] ?? ""),
   );
   place?.closest("details")?.setAttribute("open", "");
-  (
-    place?.querySelector<HTMLElement>(".control:enabled") ??
-    place?.querySelector<HTMLElement>("button:enabled") ??
-    body
-  ).focus();
+  const control = place?.querySelector<HTMLElement>(".control:enabled") ?? place?.querySelector<HTMLElement>("button:enabled");
+(control ?? body).focus({ preventScroll: !control });
 }

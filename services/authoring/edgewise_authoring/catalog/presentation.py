@@ -66,7 +66,7 @@ _HINTS: dict[str, JsonObject] = {
     "target": {"x-sources": "state_targets"},
     **{name: {"x-editor": "outcome"} for name in ("outcome", "otherwise", "fallback")},
     "form": {"x-editor": "schema"},
-    "json_schema": {"x-editor": "schema", "title": "Shape"},
+    "llm.json_schema": {"x-editor": "schema", "title": "Shape of the reply"},
     "collect": {"x-sources": "round_sources"},
     "until": {"x-sources": "round_sources"},
     **{
@@ -74,7 +74,7 @@ _HINTS: dict[str, JsonObject] = {
         for name in (
             *("extra", "top_p", "seed", "max_answers", "stop", "stream", "may_end", "cast"),
             *("count_booleans", "trim_blocks", "runtime", "arguments", "follow_redirects", "notify_url"),
-            *("accept_status", "max_tokens"),
+            *("accept_status", "max_tokens", "json_schema", "ignore_case"),
         )
     },
 }
