@@ -70,7 +70,9 @@ def measure(page: Page, url: str) -> None:
 
 
 def visit(url: str, key: str) -> None:
-    reply = httpx.post(f"{url}/workflows", json=canvas(), headers={"Authorization": f"Bearer {key}"}, timeout=60)
+    reply = httpx.post(
+        f"{url}/workflows", json=canvas(), headers={"Authorization": f"Bearer {key}"}, timeout=60
+    )
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -45,9 +45,7 @@ def test_a_lending_rule_is_built_from_nothing_without_json(page, api):
     editor.saved("Edited Decline")
 
     editor.button("Show everything").click()
-    editor.drag(
-        editor.node("Condition").locator('[data-handleid="good"]'), editor.node("Approve")
-    )
+    editor.drag(editor.node("Condition").locator('[data-handleid="good"]'), editor.node("Approve"))
     editor.saved("Connected Condition to Approve")
     editor.open("Condition")
     page.get_by_role("tab", name="Connections").click()
@@ -93,6 +91,17 @@ def test_a_dropped_node_gets_suggestions_to_accept_or_reject(page, api):
     expect(editor.edge("clone to Analyze")).to_have_count(0)
     again = api.ok("POST", f"{editor.workflow}/reason", {"node_id": "analyze_code"})["suggested_edges"]
     assert "clone" not in [edge["source"] for edge in again]
+
+
+def test_a_canvas_with_no_edges_is_completed_at_once(page, api):
+    nodes = [{"id": name, "type": name} for name in ("security-scan", "clone-repo", "analyze-code")]
+    editor = Editor(page, api, api.create({"nodes": nodes}))
+    editor.button("Suggest the missing edges").click()
+    accept = page.get_by_role("button", name="Accept all")
+    expect(accept).to_be_visible()
+    screenshot(page, "editor-completion")
+    accept.click()
+    assert ("clone-repo", None, "security-scan") in routes(editor.saved("Accepted"))
 
 
 def test_findings_are_marked_listed_and_mended(page, api):

@@ -1,10 +1,10 @@
-import { Ellipsis, LayoutGrid, ListChecks, Pencil, Plus, Redo2, Search, Sparkles, Undo2 } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { Ellipsis, LayoutGrid, ListChecks, Plus, Redo2, Search, Sparkles, Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
 import { Badge, Button, IconButton, Menu, MenuItem, useIsPhone } from "@/ui";
 import type { Finding } from "./advice/findings";
 import { ShortcutHelp } from "./board/shortcuts";
 import { useEditor } from "./context";
-import { DetailsDialog } from "./inspectors/DetailsDialog";
+
 import { SaveStatus } from "./saving/SaveStatus";
 
 export const DRAWERS = {
@@ -28,7 +28,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
   const { session, canEdit } = useEditor();
   const { undo, redo } = session.state.useValue();
   const isPhone = useIsPhone();
-  const [showsDetails, setShowsDetails] = useState(false);
+
   const opening = (name: Drawer) => ({
     "aria-pressed": drawer === name,
     onClick: () => onDrawer(drawer === name ? undefined : name),
@@ -74,12 +74,6 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
             label="Suggest the missing edges"
             {...opening("suggestions")}
           />
-          <IconButton
-            size="small"
-            icon={Pencil}
-            label="Name, description and tags"
-            onClick={() => setShowsDetails(true)}
-          />
         </>
       )}
       {canEdit && isPhone && (
@@ -90,15 +84,11 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
           <MenuItem icon={Sparkles} onSelect={() => onDrawer("suggestions")}>
             Suggest the missing edges
           </MenuItem>
-          <MenuItem icon={Pencil} onSelect={() => setShowsDetails(true)}>
-            Name, description and tags
-          </MenuItem>
         </Menu>
       )}
       <div className="grow row">{canEdit && <SaveStatus />}</div>
       {children}
       <ShortcutHelp />
-      {showsDetails && <DetailsDialog onClose={() => setShowsDetails(false)} />}
     </div>
   );
 }

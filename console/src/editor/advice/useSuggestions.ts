@@ -74,8 +74,10 @@ export function useSuggestions() {
       close: () => setQuestion(undefined),
       async accept(chosen: Offer[]) {
         const change = accepting(editor, chosen);
-// Nodes that nobody has placed are best laid out by the edges that complete the canvas.
-const isSaved = await editor.session.edit(nodeId === undefined ? change : keepingPlaces(editor, change));
+        // Nodes that nobody has placed are best laid out by the edges that complete the canvas.
+        const isSaved = await editor.session.edit(
+          nodeId === undefined ? change : keepingPlaces(editor, change),
+        );
         if (isSaved) await sendFeedback(editor.saved.workflow_id, "accepted", chosen).catch(toast.error);
       },
       reject(offer: Offer) {

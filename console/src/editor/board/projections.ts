@@ -1,6 +1,7 @@
 import type { Projection } from "@/graph/elements";
 import type { Canvas, ContractPart } from "@/graph/model";
 import type { JsonSchema } from "@/ui";
+import { rowsOf } from "../forms/fields";
 
 export const PART_TITLES: Record<ContractPart, string> = {
   input: "Input",
@@ -11,14 +12,15 @@ export const PART_TITLES: Record<ContractPart, string> = {
 
 /** The contract, as four cards. They are drawn from it, and never saved as nodes. */
 export function projectionsOf({ contract = {}, nodes }: Canvas): Projection[] {
-  const fields = (schema?: JsonSchema | null) => Object.entries(schema?.properties ?? {});
-  const names = (schema?: JsonSchema | null) => fields(schema).map(([name]) => name);
+  const names = (schema?: JsonSchema | null) => rowsOf(schema).map(({ name }) => name);
   const list = (items: string[]) => [...new Set(items)].join(", ") || "No fields";
   const entry = nodes?.find((node) => node.id === contract.entry);
   const summaries: Record<ContractPart, string> = {
     input: list(names(contract.input)) + (entry ? `. Starts at ${entry.label || entry.id}` : ""),
     state: list(
-      fields(contract.state).map(([name, field]) => (field.reducer ? `${name} (${field.reducer})` : name)),
+      rowsOf(contract.state).map(({ name, schema }) =>
+        schema.reducer ? `${name} (${schema.reducer})` : name,
+      ),
     ),
     output: list([...names(contract.output), ...Object.keys(contract.output_bindings ?? {})]),
     outcomes: list(contract.outcomes ?? []),

@@ -3,7 +3,10 @@ import { ChevronDown, Variable } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { allPages, api } from "@/api";
 import { own } from "@/graph/model";
-import { Button, count, IconButton,
+import {
+  Button,
+  count,
+  IconButton,
   Menu,
   MenuChoice,
   MenuItem,
@@ -119,7 +122,9 @@ export function ExpressionField(props: ExpressionProps) {
 
 function extentOf(kind: Kind, value?: Expression): string {
   if (kind === "first") return KINDS.first.label;
-  return kind === "array" ? count(itemsOf(value).length, "item") : count(Object.keys(entriesOf(value)).length, "field");
+  return kind === "array"
+    ? count(itemsOf(value).length, "item")
+    : count(Object.keys(entriesOf(value)).length, "field");
 }
 
 /** Any literal, without typing JSON. `undefined` is none. */
@@ -140,7 +145,7 @@ function Control(props: ExpressionProps & { kind: Kind }) {
   const literal = value && "value" in value ? value.value : undefined;
   const choices =
     kind === "boolean" ? [true, false] : value && "template" in value ? undefined : wanted?.enum;
-  if (choices && ["string", "number", "boolean"].includes(kind)) {
+  if (Array.isArray(choices) && ["string", "number", "boolean"].includes(kind)) {
     const words = (choice: unknown) =>
       typeof choice === "boolean" ? (choice ? "Yes" : "No") : String(choice);
     return (

@@ -124,7 +124,8 @@ function TypeSelect({ label, value, onChange }: Editable<JsonSchema>) {
 
 function Details({ value, onChange }: SchemaProps) {
   const set = (fields: JsonSchema) => onChange({ ...value, ...fields });
-  const { type, items = {} } = value;
+  const { type } = value;
+  const items: JsonSchema = isFields(value.items) ? value.items : {};
   const isNumeric = type === "number" || type === "integer";
   return (
     <>

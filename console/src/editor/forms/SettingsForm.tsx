@@ -10,6 +10,7 @@ import { FieldRows, ObjectSchema } from "./FieldRows";
 import { rowsOf } from "./fields";
 import { KnowledgeBases, ModelName, WorkflowChoice } from "./lookups";
 import { PathPicker } from "./PathPicker";
+import { Repairable } from "./Repairable";
 import { editorOf, inFull, outcomesIn, partOf, starterOf } from "./settings";
 import { SourceLists, useVocabulary, type SourceList } from "./sources";
 import { schemaOfPort } from "./types";
@@ -80,7 +81,9 @@ function Setting(props: SettingProps) {
         hint={hint}
         aside={isRequired && value === undefined && <span className="field-required">Required</span>}
       >
-        <Control {...props} />
+        <Repairable fallback={<ValueField label={label} value={value} onChange={onChange} />}>
+          <Control {...props} />
+        </Repairable>
       </Group>
     );
   }

@@ -89,6 +89,8 @@ function focusField(body: HTMLElement, field: string): void {
     ({ dataset }) => field === dataset.field || /^[.[]/.test(field.split(dataset.field ?? "")[1] ?? ""),
   );
   place?.closest("details")?.setAttribute("open", "");
-  const control = place?.querySelector<HTMLElement>(".control:enabled") ?? place?.querySelector<HTMLElement>("button:enabled");
-(control ?? body).focus({ preventScroll: !control });
+  const control =
+    place?.querySelector<HTMLElement>(".control:enabled") ??
+    place?.querySelector<HTMLElement>("button:enabled");
+  (control ?? body).focus({ preventScroll: !control });
 }
