@@ -51,7 +51,7 @@ export function SchemaForm({ schema, value, onChange, errors, disabled, renderFi
 function AnyField(given: SchemaField) {
   const form = use(Form);
   const schema = simplify(given.schema, form.schema);
-  const field = { ...given, schema, error: form.errors?.[given.pointer] };
+  const field = { ...given, schema, error: complaint(given, form.errors?.[given.pointer]) };
   const custom = form.renderField?.(field);
   if (custom !== undefined) return custom;
 
@@ -64,6 +64,12 @@ function AnyField(given: SchemaField) {
     pointer.startsWith(`${field.pointer}/`),
   );
   return <Scalar {...field} error={field.error ?? errorInside?.join(": ")} />;
+}
+
+/** The server's words as a sentence. That a value is missing no longer holds once there is one. */
+function complaint({ label, value }: SchemaField, error?: string): string | undefined {
+  if (error === "is required" && value !== undefined) return undefined;
+  return error && /^(is|must) /.test(error) ? `${label} ${error}.` : error;
 }
 
 function Group({ label, schema, error, aside, children }: SchemaField & { children: ReactNode }) {
