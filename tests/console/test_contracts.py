@@ -142,9 +142,8 @@ def test_the_playground_tries_a_node_on_literals(editor, page, api):
 
 def test_every_setting_of_every_type_has_a_control(page, api):
     types = [entry for entry in api.ok("GET", "/catalog")["items"] if entry["config_schema"]["properties"]]
-    editor = Editor(
-        page, api, api.create({"nodes": [{"id": each["type"], "type": each["type"]} for each in types]})
-    )
+    nodes = [dict.fromkeys(("id", "type", "label"), entry["type"]) for entry in types]
+    editor = Editor(page, api, api.create({"nodes": nodes}))
     for entry in types:
         editor.open(entry["type"])
         settings = entry["config_schema"]["properties"]

@@ -1,4 +1,4 @@
-import { BaseEdge, EdgeLabelRenderer, getBezierPath, type EdgeProps } from "@xyflow/react";
+import { BaseEdge, EdgeLabelRenderer, getBezierPath, getSmoothStepPath, type EdgeProps } from "@xyflow/react";
 import { createContext, use, type ReactNode } from "react";
 import { WAY_OUT, type EdgeElement } from "./elements";
 import { marked } from "./NodeCards";
@@ -7,6 +7,7 @@ import { marked } from "./NodeCards";
 export const EdgeTools = createContext<Map<string, ReactNode> | undefined>(undefined);
 
 const ARROW = 7;
+const DETOUR = 52;
 
 export function RelationLine({
   data,
@@ -19,14 +20,11 @@ export function RelationLine({
   targetY,
   targetPosition,
 }: EdgeProps<EdgeElement>) {
-  const [path, x, y] = getBezierPath({
-    sourceX,
-    sourceY,
-    sourcePosition,
-    targetX: targetX - ARROW,
-    targetY,
-    targetPosition,
-  });
+  const ends = { sourceX, sourceY, sourcePosition, targetX: targetX - ARROW, targetY, targetPosition };
+  // A curve that leads backwards would pass behind its nodes, and seem to lead forwards.
+  const centerY = Math.abs(targetY - sourceY) < 2 * DETOUR ? Math.max(sourceY, targetY) + DETOUR : undefined;
+  const [path, x, y] =
+    targetX < sourceX ? getSmoothStepPath({ ...ends, centerY, borderRadius: 12 }) : getBezierPath(ends);
   const tools = data?.hasTools ? use(EdgeTools)?.get(data.key) : undefined;
   const label = tools ?? data?.mark?.note ?? (selected ? data?.wording : undefined);
   // Rival suggestions from one node's outcomes would share a middle, so each stays by its own row.

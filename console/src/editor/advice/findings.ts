@@ -42,6 +42,8 @@ export function findingsOf({ canvas, diagnostics }: Version, outline?: Outline):
     )
     .map((found): Finding => ({
       ...found,
+      // The server's remedy sends a programmer to the catalog.
+      remedy: found.code === "invalid_config" ? "Correct it under Settings." : found.remedy,
       at: placeOf(found),
       field: found.field ?? undefined,
       isError: found.severity === "error",
