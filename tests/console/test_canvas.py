@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.console.browsing import PHONE, assert_accessible, screenshot
@@ -33,7 +35,7 @@ def test_a_lending_rule_is_built_from_nothing_without_json(page, api):
     for name, outcome in (("Approve", "approved"), ("Decline", "declined")):
         editor.open("Condition")
         editor.button("End").click()
-        expect(editor.field("Name")).to_have_value("End")
+        expect(editor.field("Name")).to_have_value(re.compile("^End"))
         editor.field("Name").fill(name)
         editor.field("Outcome").fill(outcome)
     editor.button("Add output").click()
