@@ -1,4 +1,4 @@
-import { Ellipsis, LayoutGrid, ListChecks, Plus, Redo2, Search, Sparkles, Undo2 } from "lucide-react";
+import { LayoutGrid, ListChecks, Plus, Redo2, Search, Sparkles, Undo2, WandSparkles } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, Button, IconButton, Menu, MenuItem, useIsPhone } from "@/ui";
 import type { Finding } from "./advice/findings";
@@ -77,7 +77,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
         </>
       )}
       {canEdit && isPhone && (
-        <Menu align="start" trigger={<IconButton size="small" icon={Ellipsis} label="Canvas actions" />}>
+        <Menu align="start" trigger={<IconButton size="small" icon={WandSparkles} label="Canvas actions" />}>
           <MenuItem icon={LayoutGrid} onSelect={onTidy}>
             Tidy the layout
           </MenuItem>

@@ -1,9 +1,10 @@
 /** Turns a layout into React Flow's nodes and edges. */
 
 import { Position, type Edge, type Node, type NodeHandle } from "@xyflow/react";
-import { boundsOf, GAP, type Box, type Layout, type Rect } from "./layout";
+import { laneFor, type Lane } from "./lanes";
+import { absolute, boundsOf, GAP, type Box, type Layout, type Rect } from "./layout";
 import { wordsFor, type Mark, type Marks } from "./marks";
-import { edgeKey, own, type CanvasEdge, type ContractPart, type Selection } from "./model";
+import { edgeKey, groupBy, own, type CanvasEdge, type ContractPart, type Selection } from "./model";
 import { CARD, type Face } from "./shapes";
 
 /** A part of the contract, drawn above the steps. */
@@ -17,7 +18,10 @@ export interface Projection {
 export type StepElement = Node<{ face: Face; mark?: Mark }, "step">;
 export type ProjectionElement = Node<{ projection: Projection }, "projection">;
 export type NodeElement = StepElement | ProjectionElement;
-export type EdgeElement = Edge<{ key: string; wording?: string; mark?: Mark; hasTools: boolean }, "relation">;
+export type EdgeElement = Edge<
+  { key: string; wording?: string; mark?: Mark; hasTools: boolean; lane?: Lane },
+  "relation"
+>;
 
 const PROJECTION = { width: 208, height: 68, gap: 16 };
 const HANDLE = 10;
@@ -116,12 +120,23 @@ export function edgeElements(
   marks?: Marks,
   tools?: Map<string, unknown>,
 ): EdgeElement[] {
+  const steps = [...layout.values()].filter((box) => box.face.kind !== "note");
+  const neighbours = groupBy(
+    steps.map(({ id, parent }) => ({ ...absolute(layout, id), parent })),
+    (rect) => rect.parent,
+  );
   return edges.flatMap((edge) => {
     const [source, target] = [layout.get(edge.source), layout.get(edge.target)];
     if (!source || !target) return [];
     const key = edgeKey(edge);
     const mark = own(marks?.edges, key);
     const row = source.face.rows.find(({ outcome }) => outcome === edge.outcome);
+    const [from, to] = [absolute(layout, source.id), absolute(layout, target.id)];
+    const start = {
+      x: from.x + from.width,
+      y: from.y + (row ? rowMiddle(source.face.rows.indexOf(row)) : CARD.header / 2),
+    };
+    const lane = laneFor(start, { x: to.x, y: to.y + CARD.header / 2 }, neighbours.get(source.parent) ?? []);
     const route = `${source.face.title} to ${target.face.title}`;
     return {
       id: elementId(key),
@@ -129,7 +144,7 @@ export function edgeElements(
       source: elementId(edge.source),
       sourceHandle: row ? elementId(row.outcome) : WAY_OUT,
       target: elementId(edge.target),
-      data: { key, wording: edge.relation_label ?? undefined, mark, hasTools: !!tools?.has(key) },
+      data: { key, wording: edge.relation_label ?? undefined, mark, hasTools: !!tools?.has(key), lane },
       ariaLabel: [route, row && `on ${row.outcome}`, mark && wordsFor(mark)].filter(Boolean).join(", "),
     };
   });

@@ -64,18 +64,25 @@ function arrange(boxes: Box[], links: CanvasEdge[]): void {
   const nameOf = (id: string) => names.get(id) ?? "";
   const leaving = groupBy(links, (link) => link.source);
   for (const { id, width, height } of boxes) graph.setNode(nameOf(id), { width, height });
+  const branchings: string[][] = [];
   for (const { id, face } of boxes) {
     // Dagre starts from the order of the edges, so a branch's targets line up with its rows.
     const row = (link: CanvasEdge) => face.rows.findIndex(({ outcome }) => outcome === link.outcome);
-    for (const link of (leaving.get(id) ?? []).toSorted((a, b) => row(a) - row(b))) {
-      graph.setEdge(nameOf(id), nameOf(link.target), {});
-    }
+    const targets = (leaving.get(id) ?? []).toSorted((a, b) => row(a) - row(b)).map((link) => link.target);
+    for (const target of targets) graph.setEdge(nameOf(id), nameOf(target), {});
+    if (face.rows.length) branchings.push(targets);
   }
   dagre(graph, { useDynamic: false, disableOptimalOrderHeuristic: links.length < boxes.length }); // a tree has no crossings to undo
+  const centreOf = (id: string) => graph.node(nameOf(id)) as Point;
+  // Dagre knows nothing of rows, and may have turned the drawing upside down.
+  const slopes = branchings.flatMap((targets) =>
+    targets.slice(1).map((id, index) => Math.sign(centreOf(id).y - centreOf(targets[index] ?? id).y)),
+  );
+  const direction = slopes.reduce((sum, slope) => sum + slope, 0) < 0 ? -1 : 1;
   for (const box of boxes) {
-    const centre = graph.node(nameOf(box.id)) as Point;
+    const centre = centreOf(box.id);
     box.x = Math.round(centre.x - box.width / 2);
-    box.y = Math.round(centre.y - box.height / 2);
+    box.y = Math.round(direction * centre.y - box.height / 2);
   }
 }
 

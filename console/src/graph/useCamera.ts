@@ -40,7 +40,7 @@ export function useCamera(
   function open() {
     const steps = [...layout.values()].filter((box) => !box.parent && box.face.kind !== "note");
     const first = steps.find((box) => box.face.kind === "entry") ?? steps.toSorted((a, b) => a.x - b.x)[0];
-    const [view, rects] = [opening(outermost(), first, screen()), revealed()];
+    const [view, rects] = [opening(outermost(), first ?? outermost()[0], screen()), revealed()];
     void flow.setViewport(rects.length ? revealing(boundsOf(rects), view, screen()) : view);
   }
 
