@@ -1,6 +1,6 @@
 """How smooth the console's editor is at 500 nodes, in headless Chromium.
 
-It reports the processor time of the page's main thread, which other load on the machine hardly changes.
+It reports the processor time of the page's main thread, and so leaves out painting.
 """
 
 import shutil
