@@ -129,10 +129,13 @@ def test_compose_reads_the_file_as_these_tests_do(tmp_path):
         }
 
 
-def test_every_service_works_on_the_schemas_that_migrate_made(compose):
+def test_every_service_works_on_the_schemas_that_migrate_made(compose, api):
     assert compose["migrate"].log.read_text().count("migrated to") == len(SERVICES) + 1
-    done = compose.run(GATEWAY, "demo", EDGEWISE_URL=compose[GATEWAY].url)
-    assert (done.returncode, "succeeded (approved)" in done.stdout) == (0, True), done.stderr
+    workflow = "/workflows/" + api.ok("POST", "/tools/create_workflow", {"name": "Built"})["workflow_id"]
+    api.ok("PUT", workflow, loan())
+    assert api.run(workflow, {"income": 9, "debt": 1})["output"] == {"result": "approve"}
+    assert api.ok("POST", f"{workflow}/query", {"query": "debt ratio"})["results"]
+    assert api.ok("POST", "/reason", {"nodes": [clone(), SCAN]})["suggested_edges"]
     assert figure(compose, "executor", "edgewise_executors") == 2 * 2  # each of the two sees both
 
 

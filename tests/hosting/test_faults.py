@@ -141,18 +141,6 @@ def test_a_run_and_its_followers_outlive_the_emptying_and_the_death_of_redis(clu
     assert_whole(api, outside, run, repeats=0)
 
 
-def test_a_result_that_comes_while_postgresql_restarts_is_kept(cluster, api, outside):
-    asking = run_of(api, [pause("ask"), end()])
-    run, gate = held_in_the_middle(api, outside)
-    postgres = cluster.child("postgres")
-    postgres.send_signal(signal.SIGQUIT)
-    eventually(lambda: api.get(f"/runs/{run['id']}").status_code == 503)
-    gate.set()
-    eventually(lambda: api.get("/ready").is_success)
-    assert_whole(api, outside, run, repeats=0)
-    assert answer(api, asking["waiting"][0], wait=True)["status"] == "succeeded"
-
-
 def test_a_run_whose_leg_the_engine_lost_gets_another(cluster, api, outside):
     run, gate = held_in_the_middle(api, outside)
     cluster.sql("DELETE FROM dbos.workflow_status WHERE workflow_uuid LIKE $1 || ':%'", run["id"])
@@ -204,3 +192,16 @@ def test_events_wait_in_the_outbox_while_redis_hangs_and_the_sweep_does_their_wo
     finally:
         valkey.kill()
     eventually(lambda: cluster.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])
+
+
+def test_a_result_that_comes_while_postgresql_restarts_is_kept(cluster, api, outside):
+    """The last test, as for ten seconds afterwards no executor is taken for dead."""
+    asking = run_of(api, [pause("ask"), end()])
+    run, gate = held_in_the_middle(api, outside)
+    postgres = cluster.child("postgres")
+    postgres.send_signal(signal.SIGQUIT)
+    eventually(lambda: api.get(f"/runs/{run['id']}").status_code == 503)
+    gate.set()
+    eventually(lambda: api.get("/ready").is_success)
+    assert_whole(api, outside, run, repeats=0)
+    assert answer(api, asking["waiting"][0], wait=True)["status"] == "succeeded"
