@@ -46,3 +46,11 @@ def model_api(model_installation, model):  # noqa: ARG001
     client = model_installation.new_tenant()
     yield client
     client.close()
+
+
+@pytest.fixture
+def own_model(api):
+    """A scripted server as the `default` model of `api`'s tenant, which saves starting an installation."""
+    with ModelServer(ALLOWED_HOST) as server:
+        api.ok("PUT", "/models/default", {"base_url": server.url, "model": "scripted"})
+        yield server

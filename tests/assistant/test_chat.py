@@ -277,3 +277,13 @@ def test_a_task_is_judged_by_running_what_was_built(model, model_api, limit, fau
     batch = "batch_edit_workflow", {"operations": operations(admission(limit))}
     model.will(calls(built, ("get_current_workflow", {})), calls(built, batch))
     assert len(TASKS["threshold"].attempt(model_api)) == faults
+
+
+def test_the_tenants_default_model_comes_before_the_installations(model, model_api):
+    model_api.ok("PUT", "/models/default", {"base_url": model.url, "model": "own", "api_key": "own-key"})
+    assert model_api.ok("GET", "/assistant/status") == {"model": "own"}
+    assert Talk(model_api).turn()["reply"] == "scripted reply"
+    (request,) = model.requests
+    assert (request.body["model"], request.headers["authorization"]) == ("own", "Bearer own-key")
+    (used,) = model_api.ok("GET", "/usage")["by_model"]
+    assert (used["model"], used["is_shared"]) == ("default", False)

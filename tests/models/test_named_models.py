@@ -2,13 +2,14 @@ import pytest
 
 from edgewise import Client
 from edgewise_core.values import NodeFailure
-from edgewise_executor.models.guarded import GuardedTransport
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Endpoint, ModelClient, user
+from edgewise_platform.llm.guarded import GuardedTransport
 from edgewise_platform.llm.http import http_client
+from tests.assistant.support import Talk
 from tests.canvases import START, canvas, chain, each_of, end, inside, node, value
 from tests.model_server import fails
-from tests.models.support import calls, error_code, literals, outputs, run_node
+from tests.models.support import PNG, calls, error_code, literals, outputs, run_node
 from tests.outside import Outside
 
 HELLO = literals(prompt="Hello")
@@ -84,6 +85,16 @@ def test_an_address_that_is_no_longer_allowed_is_not_called(model, model_api, mo
     with Outside("127.0.0.3") as private:
         model_installation.sql("UPDATE executor.models SET base_url = $1 WHERE name = 'moved'", private.url)
         assert error_code(run_node(model_api, "llm", {"model": "moved"}, HELLO)) == "egress_refused"
+    assert private.calls == {}
+
+
+def test_the_assistant_does_not_call_such_an_address_either(model, model_api, model_installation):
+    model_api.ok("PUT", "/models/default", {"base_url": model.url, "model": "moved"})
+    picture = model_api.ok("POST", "/files?filename=chart.png", PNG)["file_id"]
+    with Outside("127.0.0.3") as private:
+        model_installation.sql("UPDATE executor.models SET base_url = $1 WHERE model = 'moved'", private.url)
+        assert Talk(model_api).turn()["error"]["code"] == "egress_refused"
+        model_api.refused(422, "egress_refused", "POST", "/assistant/drafts", {"file_id": picture})
     assert private.calls == {}
 
 

@@ -1,25 +1,25 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import UUID
 
 from edgewise_assistant.tables import USAGE
+from edgewise_core.values import NodeFailure
 from edgewise_platform.database import Database
+from edgewise_platform.default_model import DEFAULT, default_model
+from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import ChatReply, Endpoint, ModelClient, ModelError
-from edgewise_platform.llm.loading import load
+from edgewise_platform.llm.pools import Pools
 from edgewise_platform.model_usage import count_call, tokens_today
 from edgewise_platform.refusals import Conflict, Invalid, Refusal, TooFast, Unavailable, over_limit
 from edgewise_platform.settings import Settings
-
-if TYPE_CHECKING:
-    import httpx2
 
 AUTHOR = "assistant"
 """The `created_by` of what a model wrote. The person is its `written_by`."""
 
 
-def as_refusal(error: ModelError) -> Refusal:
-    if error.is_transient:
+def as_refusal(error: NodeFailure) -> Refusal:
+    if isinstance(error, ModelError) and error.is_transient:
         return Unavailable(error.code, error.message)
     return (Conflict if error.code == "model_not_configured" else Invalid)(error.code, error.message)
 
@@ -35,14 +35,16 @@ class _RationedClient(ModelClient):
 
 
 class LanguageModels:
-    """The installation's models. What they use is counted for the tenant that asks."""
+    """A tenant's `default` model, else the installation's. What they use is counted for the tenant."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings = settings
         self._database = database
-        self._pool: httpx2.AsyncClient | None = None
+        self._pools = Pools(EgressRule(settings.egress_allow))
 
-    def chat_model(self) -> str | None:
+    async def chat_model(self, tenant_id: UUID) -> str | None:
+        if own := await default_model(self._database, tenant_id):
+            return own.model
         try:
             return Endpoint.configured(self._settings, None).model
         except ModelError:
@@ -55,21 +57,18 @@ class LanguageModels:
         return await self._client(tenant_id, self._settings.vision_model)
 
     async def aclose(self) -> None:
-        if self._pool:
-            await self._pool.aclose()
+        await self._pools.aclose()
 
     async def _client(self, tenant_id: UUID, model: str | None) -> ModelClient:
+        own = await default_model(self._database, tenant_id)
         try:
-            endpoint = Endpoint.configured(self._settings, model)
-        except ModelError as error:
+            endpoint = own.endpoint(self._settings) if own else Endpoint.configured(self._settings, model)
+        except NodeFailure as error:
             raise as_refusal(error) from None
         await self._check_ration(tenant_id)
-        await load("edgewise_platform.llm.http")
-        from edgewise_platform.llm.http import http_client  # noqa: PLC0415
-
-        self._pool = self._pool or http_client()
-        count = partial(count_call, self._database, USAGE, tenant_id, endpoint.model, is_shared=True)
-        client = _RationedClient(endpoint, http=self._pool, on_usage=count)
+        name, is_shared = (DEFAULT, False) if own else (endpoint.model, True)
+        count = partial(count_call, self._database, USAGE, tenant_id, name, is_shared=is_shared)
+        client = _RationedClient(endpoint, http=await self._pools.get(is_shared=is_shared), on_usage=count)
         client.check_ration = partial(self._check_ration, tenant_id)
         return client
 

@@ -7,6 +7,6 @@ routes = router("assistant")
 
 
 @routes.get("/assistant/status")
-async def get_assistant_status(_caller: Viewer, assistant: Assistant) -> AssistantStatus:
+async def get_assistant_status(caller: Viewer, assistant: Assistant) -> AssistantStatus:
     """Whether conversations and drafts have a model. The model itself is not asked."""
-    return AssistantStatus(model=assistant.models.chat_model())
+    return AssistantStatus(model=await assistant.models.chat_model(caller.tenant_id))

@@ -17,9 +17,8 @@ from edgewise_assistant.language_models import AUTHOR, as_refusal
 from edgewise_assistant.owners import OwnAttempt, owner_of
 from edgewise_assistant.parts import Assistant, CallersClient, Parts
 from edgewise_assistant.tables import DraftRow
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_platform.ids import new_id
-from edgewise_platform.llm import ModelError
 from edgewise_platform.refusals import Conflict, NotFound
 from edgewise_platform.web.callers import Caller, Editor, Viewer
 from edgewise_platform.web.paging import BY_ID, Paging
@@ -53,7 +52,7 @@ async def _read(
     model = await assistant.models.for_pictures(caller.tenant_id)
     try:
         return await read_picture(model, picture, remarks, earlier)
-    except ModelError as error:
+    except NodeFailure as error:
         raise as_refusal(error) from None
 
 

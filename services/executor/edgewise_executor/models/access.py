@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sqlmodel import col, select
 
@@ -16,16 +15,13 @@ from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.models.tables import USAGE, ModelRow
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
+from edgewise_platform.default_model import DEFAULT
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Endpoint, ModelClient, ModelError
-from edgewise_platform.llm.loading import load
+from edgewise_platform.llm.pools import Pools
 from edgewise_platform.model_usage import count_call
 from edgewise_platform.settings import Settings
 
-if TYPE_CHECKING:
-    import httpx2
-
-_DEFAULT = "default"
 _LONGEST_RAW_NOTE = 20_000
 
 
@@ -43,17 +39,15 @@ class Models:
         self._settings = settings
         self._database = database
         self._cipher = cipher
-        self._rule = rule
-        self._pools: dict[bool, httpx2.AsyncClient] = {}
+        self._pools = Pools(rule)
 
     async def aclose(self) -> None:
-        for pool in self._pools.values():
-            await pool.aclose()
+        await self._pools.aclose()
 
     async def choose(self, call: EffectCall) -> Chosen:
         wanted = call.config(UsesModel).model
         query = select(ModelRow).where(
-            ModelRow.tenant_id == call.tenant_id, col(ModelRow.name).in_([wanted or _DEFAULT, _DEFAULT])
+            ModelRow.tenant_id == call.tenant_id, col(ModelRow.name).in_([wanted or DEFAULT, DEFAULT])
         )
         async with self._database.session() as session:
             rows = {row.name: row for row in await session.exec(query)}
@@ -61,11 +55,11 @@ class Models:
             return self._own(rows[wanted])
         is_installations = wanted is not None and wanted == self._settings.llm_model
         chosen = (
-            self._own(rows[_DEFAULT])
-            if _DEFAULT in rows and not is_installations
+            self._own(rows[DEFAULT])
+            if DEFAULT in rows and not is_installations
             else self._shared(call, wanted)
         )
-        if wanted not in (None, _DEFAULT, chosen.name):
+        if wanted not in (None, DEFAULT, chosen.name):
             whose = "the installation's" if chosen.is_shared else "the tenant's default"
             call.notes.append(
                 f"There is no model {wanted!r}, so {whose}, {chosen.endpoint.model!r}, was asked."
@@ -84,7 +78,7 @@ class Models:
         try:
             yield ModelClient(
                 chosen.endpoint,
-                http=await self._pool(is_shared=chosen.is_shared),
+                http=await self._pools.get(is_shared=chosen.is_shared),
                 on_usage=partial(self._count, call, chosen),
                 idempotency_key=call.idempotency_key,
             )
@@ -104,19 +98,10 @@ class Models:
         try:
             endpoint = Endpoint.configured(self._settings)
         except ModelError as error:
-            message = f"{error.message} Or add one for this tenant, with PUT /models/{wanted or _DEFAULT}."
+            message = f"{error.message} Or add one for this tenant, with PUT /models/{wanted or DEFAULT}."
             raise NodeFailure(error.code, message) from None
         seconds = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
         return Chosen(endpoint.model, endpoint.within(seconds), is_shared=True)
-
-    async def _pool(self, *, is_shared: bool) -> "httpx2.AsyncClient":
-        await load("edgewise_executor.models.guarded")
-        if is_shared not in self._pools:
-            from edgewise_executor.models.guarded import GuardedTransport  # noqa: PLC0415
-            from edgewise_platform.llm.http import http_client  # noqa: PLC0415
-
-            self._pools[is_shared] = http_client(None if is_shared else GuardedTransport(self._rule))
-        return self._pools[is_shared]
 
     async def _count(self, call: EffectCall, chosen: Chosen, usage: Usage) -> None:
         """The tenant's count is written at once, so a call that a crash makes the run repeat is in it."""

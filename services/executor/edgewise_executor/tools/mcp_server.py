@@ -24,10 +24,10 @@ from edgewise_core.values import (
 )
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.files.store import Files, as_value
-from edgewise_executor.models.guarded import GuardedTransport
 from edgewise_executor.tools.source import ToolResult
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Tool
+from edgewise_platform.llm.guarded import GuardedTransport
 from edgewise_platform.llm.http import http_client
 
 _MOST_PAGES = 20

@@ -1,0 +1,56 @@
+"""Reads a tenant's model named `default` from the executor's schema."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from sqlalchemy import Float, Integer, LargeBinary, Text, Uuid, column, select, table
+
+from edgewise_core.values import NodeFailure
+from edgewise_platform.cipher import Cipher
+from edgewise_platform.database import Database
+from edgewise_platform.llm import Endpoint
+from edgewise_platform.settings import Settings
+
+DEFAULT = "default"
+
+_SETTINGS = (
+    column("base_url", Text),
+    column("model", Text),
+    column("sealed_key", LargeBinary),
+    column("timeout_seconds", Float),
+    column("max_retries", Integer),
+)
+_MODELS = table(
+    "models",
+    column("tenant_id", Uuid),
+    column("name", Text),
+    column("protocol", Text),
+    *_SETTINGS,
+    schema="executor",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class DefaultModel:
+    base_url: str
+    model: str
+    sealed_key: bytes | None = field(repr=False)
+    timeout_seconds: float
+    max_retries: int
+
+    def endpoint(self, settings: Settings) -> Endpoint:
+        if self.sealed_key and not settings.encryption_key:
+            message = f"This service needs EDGEWISE_ENCRYPTION_KEY to use the key of the model {DEFAULT!r}."
+            raise NodeFailure("secret_unreadable", message)
+        key = Cipher(settings).open(self.sealed_key) if self.sealed_key else None
+        return Endpoint(self.base_url, self.model, key, self.timeout_seconds, self.max_retries)
+
+
+async def default_model(database: Database, tenant_id: UUID) -> DefaultModel | None:
+    """None also if it speaks a protocol that has no chat."""
+    query = select(*_SETTINGS).where(
+        _MODELS.c.tenant_id == tenant_id, _MODELS.c.name == DEFAULT, _MODELS.c.protocol == "openai"
+    )
+    async with database.session() as session:
+        row = (await (await session.connection()).execute(query)).first()
+    return DefaultModel(*row) if row else None
