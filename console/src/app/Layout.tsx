@@ -1,5 +1,5 @@
 import "./app.css";
-import { Inbox, LibraryBig, MessageCircleQuestion, Settings } from "lucide-react";
+import { Inbox, LibraryBig, MessageCircleQuestion, Settings, Sparkles } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Outlet, useLocation } from "react-router";
 import { useCan } from "@/api";
@@ -34,6 +34,7 @@ function TopBar() {
   const links = [
     { to: "/", label: "Library", icon: LibraryBig },
     { to: "/ask", label: "Ask", icon: MessageCircleQuestion },
+    { to: "/assistant", label: "Assistant", icon: Sparkles },
     { to: "/inbox", label: "Inbox", icon: Inbox },
     ...(useCan("admin") ? [{ to: "/admin", label: "Admin", icon: Settings }] : []),
   ];

@@ -23,6 +23,7 @@ const pages = [
   { path: "runs/:id", ...page(() => import("@/runs/RunPage")) },
   { path: "inbox", ...page(() => import("@/runs/InboxPage")) },
   { path: "ask", ...page(() => import("@/ask/AskPage")) },
+  { path: "assistant", ...page(() => import("@/chat/AssistantPage")) },
   { path: "admin/:section?", ...page(() => import("@/admin/AdminPage")) },
   { path: "*", Component: NotFound },
 ];

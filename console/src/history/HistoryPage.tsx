@@ -1,5 +1,194 @@
-import { Page } from "@/ui";
+import "./history.css";
+import { useQuery } from "@tanstack/react-query";
+import { ArrowLeft, ChevronLeft, ChevronRight, Undo2 } from "lucide-react";
+import { useState } from "react";
+import { useSearchParams } from "react-router";
+import { useCan } from "@/api";
+import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
+import { WorkflowGraph, type Selection } from "@/graph";
+import { Button, IconButton, Loaded, Segmented, Select, Sheet } from "@/ui";
+import { comparisonQuery } from "./comparison";
+import { PublishButton } from "./publish/PublishButton";
+import { changelogQuery, publicationsQuery } from "./queries";
+import { RestoreDialog } from "./RestoreDialog";
+import { Timeline } from "./Timeline";
+import { useSettled } from "./useSettled";
+import { PartDetails, VersionDetails } from "./VersionDetails";
+
+/** The version on show, and what it is compared with, are in the address so that a link shows the same. */
+function useChoice(latest: number) {
+  const [params, setParams] = useSearchParams();
+  const read = (name: string) => {
+    const number = Number(params.get(name));
+    return Number.isInteger(number) && number >= 1 && number <= latest ? number : undefined;
+  };
+  function choose(name: "version" | "from", number: number | undefined) {
+    const next = new URLSearchParams(params);
+    if (number) next.set(name, String(number));
+    else next.delete(name);
+    setParams(next, { replace: true, flushSync: true });
+  }
+  return { version: read("version") ?? latest, from: read("from"), choose };
+}
 
 export default function HistoryPage() {
-  return <Page title="History">{null}</Page>;
+  const workflow = useWorkflow();
+  const { id, version: latest, published_version: live } = workflow;
+  const { version, from, choose } = useChoice(latest);
+  const [view, setView] = useState<"changes" | "canvas">("changes");
+  const [selection, setSelection] = useState<Selection>(null);
+  const [reveal, setReveal] = useState<string[]>();
+  const [isRestoring, setRestoring] = useState(false);
+  const canEdit = useCan("editor") && !workflow.archived_at;
+
+  const changelog = useQuery(changelogQuery(id));
+  const publications = useQuery(publicationsQuery(id)).data ?? [];
+  const settled = useSettled(version);
+  const comparison = useQuery(comparisonQuery(id, from ?? settled - 1, settled));
+
+  function show(number: number | undefined) {
+    choose("version", number);
+    if (selection?.kind !== "edge") setSelection(null);
+  }
+  function selectAndReveal(chosen: Selection) {
+    const edge =
+      chosen?.kind === "edge" && comparison.data?.union.edges?.find((each) => each.id === chosen.id);
+    setView("changes");
+    setSelection(chosen);
+    if (chosen) setReveal(edge ? [edge.source, edge.target] : [chosen.id]);
+  }
+
+  return (
+    <Loaded query={changelog}>
+      {(changes) => (
+        <div className="split history">
+          <HeaderActions>
+            {canEdit && version !== latest && (
+              <Button icon={Undo2} onClick={() => setRestoring(true)}>
+                Restore
+              </Button>
+            )}
+            <PublishButton version={version} />
+          </HeaderActions>
+          <Timeline
+            changes={changes}
+            publications={publications}
+            live={live}
+            chosen={version}
+            onChoose={show}
+          />
+          <div className="fill history-stage">
+            <div className="toolbar">
+              <Segmented
+                label="View"
+                value={view}
+                onChange={setView}
+                options={[
+                  { value: "changes", label: "Changes" },
+                  { value: "canvas", label: "Canvas" },
+                ]}
+              />
+              <Select
+                aria-label="Compare with"
+                value={from ?? ""}
+                onChange={(event) => choose("from", Number(event.target.value))}
+              >
+                <option value="">Against the version before</option>
+                {changes.toReversed().map((each) => (
+                  <option key={each.version} value={each.version}>
+                    Against version {each.version}
+                    {each.version === live && " (live)"}
+                  </option>
+                ))}
+              </Select>
+            </div>
+            <div className="fill history-graph" aria-busy={comparison.isFetching}>
+              <Loaded query={comparison}>
+                {({ union, newer, marks, to, older }) => (
+                  <WorkflowGraph
+                    label={`Version ${to} of ${newer.name || id}`}
+                    workflowId={id}
+                    version={to}
+                    canvas={view === "changes" ? union : newer}
+                    marks={view === "changes" && older ? marks : undefined}
+                    selection={selection}
+                    onSelect={setSelection}
+                    reveal={reveal}
+                  />
+                )}
+              </Loaded>
+            </div>
+            {latest > 1 && <Scrubber version={version} latest={latest} onChange={show} />}
+          </div>
+          <Sheet
+            className="sheet-in-flow"
+            title={`Version ${comparison.data?.to ?? version}`}
+            actions={
+              selection && (
+                <Button size="small" variant="ghost" icon={ArrowLeft} onClick={() => setSelection(null)}>
+                  All changes
+                </Button>
+              )
+            }
+          >
+            {comparison.data &&
+              (selection ? (
+                <PartDetails workflowId={id} comparison={comparison.data} selection={selection} />
+              ) : (
+                <VersionDetails
+                  change={changes[comparison.data.to - 1]}
+                  publications={publications}
+                  comparison={comparison.data}
+                  onSelect={selectAndReveal}
+                />
+              ))}
+          </Sheet>
+          {isRestoring && (
+            <RestoreDialog
+              workflow={workflow}
+              version={version}
+              onRestored={() => show(undefined)}
+              onClose={() => setRestoring(false)}
+            />
+          )}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+interface ScrubberProps {
+  version: number;
+  latest: number;
+  onChange: (version: number) => void;
+}
+
+function Scrubber({ version, latest, onChange }: ScrubberProps) {
+  return (
+    <div className="scrubber not-on-phone">
+      <IconButton
+        icon={ChevronLeft}
+        label="Earlier version"
+        disabled={version === 1}
+        onClick={() => onChange(version - 1)}
+      />
+      <input
+        type="range"
+        aria-label="Version"
+        min={1}
+        max={latest}
+        value={version}
+        onChange={(event) => onChange(event.target.valueAsNumber)}
+      />
+      <IconButton
+        icon={ChevronRight}
+        label="Later version"
+        disabled={version === latest}
+        onClick={() => onChange(version + 1)}
+      />
+      <span className="muted small">
+        {version} of {latest}
+      </span>
+    </div>
+  );
 }

@@ -1,0 +1,155 @@
+import { Box, MoveRight, Route, SearchX, Workflow, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Schemas } from "@/api";
+import { count, Empty, humanize, Notice, Time } from "@/ui";
+import { routesOf, type Result } from "./highlights";
+
+export type Choice = Result | Schemas["Route"];
+
+interface AnswerViewProps {
+  answer: Schemas["Answer"];
+  chosen: Choice | undefined;
+  onChoose: (choice: Choice) => void;
+  /** Where a result is, if that needs saying. */
+  place?: (result: Result) => ReactNode;
+  /** Names the nodes of a route. */
+  title?: (nodeId: string) => string;
+}
+
+export function AnswerView({ answer, chosen, onChoose, place, title = String }: AnswerViewProps) {
+  const { results, warnings = [], total_count } = answer;
+  const routes = routesOf(answer);
+  return (
+    <>
+      {warnings.map(({ message }) => (
+        <Notice key={message} tone="warning">
+          {message}
+        </Notice>
+      ))}
+      {!results.length && (
+        <div role="status">
+          <Empty icon={SearchX} title="Nothing was found">
+            Try other words, or name a node by its label.
+          </Empty>
+        </div>
+      )}
+      {results.length > 0 && answer.answer && (
+        <Written written={answer.answer} results={results} onChoose={onChoose} />
+      )}
+      {routes.length > 0 && (
+        <List label="Paths" heading={count(routes.length, "path")}>
+          {routes.map((route, index) => (
+            <Item key={index} icon={Route} isChosen={route === chosen} onClick={() => onChoose(route)}>
+              <span className="strong">{route.node_ids.map(title).join(" → ")}</span>
+            </Item>
+          ))}
+        </List>
+      )}
+      {results.length > 0 && (
+        <List
+          label="Results"
+          heading={
+            answer.has_more
+              ? `The first ${results.length} of ${total_count} results`
+              : count(results.length, "result")
+          }
+        >
+          {results.map((result, index) => (
+            <Item
+              key={index}
+              icon={ICONS[result.kind ?? "node"]}
+              number={index + 1}
+              isChosen={result === chosen}
+              onClick={() => onChoose(result)}
+            >
+              <Summary result={result} />
+              {place?.(result)}
+            </Item>
+          ))}
+        </List>
+      )}
+    </>
+  );
+}
+
+const ICONS = { edge: MoveRight, node: Box, workflow: Workflow };
+
+interface WrittenProps {
+  written: Schemas["WrittenAnswer"];
+  results: Result[];
+  onChoose: (result: Result) => void;
+}
+
+function Written({ written, results, onChoose }: WrittenProps) {
+  const cited = new Map(written.citations.map(({ number }) => [`[${number}]`, number]));
+  return (
+    <p className="prose ask-written" role="status">
+      {written.text.split(/(\[\d+\])/).map((piece, index) => {
+        const number = cited.get(piece);
+        const result = number && results[number - 1];
+        if (!result) return piece;
+        return (
+          <button
+            key={index}
+            type="button"
+            className="ask-number"
+            aria-label={`Result ${number}`}
+            onClick={() => onChoose(result)}
+          >
+            {number}
+          </button>
+        );
+      })}
+    </p>
+  );
+}
+
+function List({ label, heading, children }: { label: string; heading: string; children: ReactNode }) {
+  return (
+    <div className="stack tight">
+      <p className="muted small strong">{heading}</p>
+      <ol className="ask-results" aria-label={label}>
+        {children}
+      </ol>
+    </div>
+  );
+}
+
+interface ItemProps {
+  icon: LucideIcon;
+  number?: number;
+  isChosen: boolean;
+  onClick: () => void;
+  children: ReactNode;
+}
+
+function Item({ icon: Icon, number, isChosen, onClick, children }: ItemProps) {
+  return (
+    <li>
+      <button type="button" aria-pressed={isChosen} onClick={onClick}>
+        <Icon />
+        <span className="grow">{children}</span>
+        {number && <span className="ask-number">{number}</span>}
+      </button>
+    </li>
+  );
+}
+
+function Summary({ result }: { result: Result }) {
+  const [name, about] =
+    "source_name" in result
+      ? [`${result.source_name} → ${result.target_name}`, result.relation_label]
+      : [result.name, result.description || ("type" in result ? humanize(result.type) : "")];
+  const { change } = result;
+  return (
+    <>
+      <span className="strong">{name}</span> <span className="muted small">{about}</span>{" "}
+      {change && (
+        <span className="small">
+          {humanize(change.action)} in version {change.version} by {change.changed_by} ·{" "}
+          <Time value={change.changed_at} />
+        </span>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,116 @@
+import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { allPages, api, data, queryClient, readEvents, type Schemas } from "@/api";
+
+export type Turn = Schemas["Turn"];
+
+export const chatsQuery = queryOptions({
+  queryKey: ["chats"],
+  queryFn: async () => (await data(api.GET("/assistant/conversations"))).items,
+});
+
+function turnsQuery(chat_id: string) {
+  return queryOptions({
+    queryKey: ["chat", chat_id],
+    queryFn: () =>
+      allPages((cursor) =>
+        api.GET("/assistant/conversations/{chat_id}/turns", {
+          params: { path: { chat_id }, query: { cursor } },
+        }),
+      ),
+  });
+}
+
+function after(turn: Turn, event: Schemas["TurnEvent"]): Turn {
+  if (event.type === "text") return { ...turn, reply: `${turn.reply ?? ""}${event.text}` };
+  return event.tool ? { ...turn, tools: [...(turn.tools ?? []), event.tool] } : turn;
+}
+
+interface Options {
+  chatId: string | undefined;
+  /** What a new conversation is about. */
+  workflowId: string | undefined;
+  onStarted: (chatId: string) => void;
+  onEdited: (workflowId: string) => void;
+}
+
+export function useConversation(options: Options) {
+  const { chatId, workflowId } = options;
+  const [live, setLive] = useState<{ turn: Turn; doing?: string }>();
+  const stored = useQuery({
+    ...turnsQuery(chatId ?? ""),
+    enabled: !!chatId,
+    // A turn goes on when its page is closed or its stream breaks, and is then followed by asking.
+    refetchInterval: ({ state }) => !live && state.data?.at(-1)?.status === "running" && 1000,
+  });
+
+  const latest = useRef(options);
+  useEffect(() => {
+    latest.current = options;
+  });
+  const hangUp = useRef<AbortController>(null);
+  useEffect(() => () => hangUp.current?.abort(), []);
+
+  const unwatched = stored.data?.at(-1)?.status === "running" && !live;
+  const lastEdit = stored.data?.at(-1)?.edits?.at(-1);
+  const wasUnwatched = useRef(false);
+  useEffect(() => {
+    if (wasUnwatched.current && lastEdit) latest.current.onEdited(lastEdit.workflow_id);
+    wasUnwatched.current = unwatched;
+  }, [unwatched, lastEdit]);
+
+  async function start(): Promise<string> {
+    const chat = await data(api.POST("/assistant/conversations", { body: { workflow_id: workflowId } }));
+    queryClient.setQueryData(turnsQuery(chat.id).queryKey, []);
+    latest.current.onStarted(chat.id);
+    return chat.id;
+  }
+
+  const send = useMutation({
+    async mutationFn({ message, onTaken }: { message: Schemas["MessageRequest"]; onTaken: () => void }) {
+      const chat_id = chatId ?? (await start());
+      const { signal } = (hangUp.current = new AbortController());
+      const params = { path: { chat_id } };
+      const call = api.POST("/assistant/conversations/{chat_id}/messages", {
+        params,
+        body: message,
+        parseAs: "stream",
+        signal,
+      });
+      try {
+        for await (const { data: event } of readEvents<Schemas["TurnEvent"]>(call)) {
+          if (event.type === "turn_started") onTaken();
+          if (event.workflow_id) latest.current.onEdited(event.workflow_id);
+          setLive((now) => {
+            if (event.turn) return { turn: event.turn };
+            const doing = event.type === "progress" ? (event.text ?? undefined) : undefined;
+            return now && { turn: after(now.turn, event), doing };
+          });
+        }
+      } finally {
+        await Promise.all(
+          [["chat", chat_id], ["drafts"], chatsQuery.queryKey].map((queryKey) =>
+            queryClient.invalidateQueries({ queryKey }),
+          ),
+        );
+        setLive(undefined);
+      }
+    },
+  });
+
+  const stop = useMutation({
+    mutationFn: () =>
+      api.POST("/assistant/conversations/{chat_id}/cancel", { params: { path: { chat_id: chatId ?? "" } } }),
+  });
+
+  const earlier = (stored.data ?? []).filter(({ number }) => number !== live?.turn.number);
+  return {
+    turns: live ? [...earlier, live.turn] : earlier,
+    doing: live?.doing,
+    isLoading: stored.isLoading,
+    isBusy: send.isPending || unwatched,
+    error: send.error ?? stop.error ?? stored.error,
+    send,
+    stop,
+  };
+}

@@ -1,0 +1,58 @@
+import { keepPreviousData, queryOptions } from "@tanstack/react-query";
+import { queryClient, workflowQuery, type Schemas } from "@/api";
+import type { Mark, Marks } from "@/graph";
+import { diffQuery } from "./queries";
+
+type Canvas = Schemas["Canvas"];
+
+/** Two versions, and one drawing that holds both. */
+export interface Comparison {
+  from: number;
+  to: number;
+  older: Canvas | undefined;
+  newer: Canvas;
+  diff: Schemas["Diff"];
+  union: Canvas;
+  marks: Marks;
+}
+
+export function comparisonQuery(workflowId: string, from: number, to: number) {
+  const canvasAt = async (version: number) =>
+    (await queryClient.ensureQueryData(workflowQuery(workflowId, version))).canvas;
+  return queryOptions({
+    queryKey: ["comparison", workflowId, from, to],
+    staleTime: Infinity,
+    placeholderData: keepPreviousData, // the drawing stays up while the next one loads
+    queryFn: async (): Promise<Comparison> => {
+      const [diff, newer, older] = await Promise.all([
+        queryClient.ensureQueryData(diffQuery(workflowId, from, to)),
+        canvasAt(to),
+        from ? canvasAt(from) : undefined,
+      ]);
+      const union = {
+        ...newer,
+        nodes: [...(newer.nodes ?? []), ...diff.nodes.removed],
+        edges: [...(newer.edges ?? []), ...diff.edges.removed],
+      };
+      return {
+        from,
+        to,
+        older,
+        newer,
+        diff,
+        union,
+        marks: { nodes: marksOf(diff.nodes), edges: marksOf(diff.edges) },
+      };
+    },
+  });
+}
+
+function marksOf({ added, removed, modified }: Schemas["NodeChanges" | "EdgeChanges"]): Record<string, Mark> {
+  const marked = (parts: { id?: string | null }[], tone: Mark["tone"]) =>
+    parts.map(({ id }) => [id, { tone }]);
+  return Object.fromEntries([
+    ...marked(added, "added"),
+    ...marked(removed, "removed"),
+    ...marked(modified, "changed"),
+  ]);
+}

@@ -1,0 +1,127 @@
+import "./publish.css";
+import { useState } from "react";
+import type { Schemas } from "@/api";
+import { InputsForm } from "@/runs/InputsForm";
+import { Checkbox, defaultsOf, Field, FormDialog, Input, JsonInput, Select, toast } from "@/ui";
+import { titlesOf } from "../wording";
+import { changeChecks, replaced } from "./foresight";
+
+type Case = Schemas["Case"];
+
+interface CaseDialogProps {
+  workflowId: string;
+  canvas: Schemas["Canvas"];
+  /** The case to change. */
+  kept?: Case;
+  /** What a new one starts as. */
+  start?: Case;
+  onClose: () => void;
+}
+
+export function CaseDialog({ workflowId, canvas, kept, start, onClose }: CaseDialogProps) {
+  const [draft, setDraft] = useState<Case>(
+    kept ?? start ?? { name: "", inputs: defaultsOf(canvas.contract?.input ?? {}) },
+  );
+  const { status = "succeeded", outcome, output, reaches = [] } = draft.expect ?? {};
+  const expect = (more: Case["expect"]) => setDraft({ ...draft, expect: { ...draft.expect, ...more } });
+  const outcomes = new Set([...(canvas.contract?.outcomes ?? []), ...(outcome ? [outcome] : [])]);
+  // A node that is gone stays listed, so that it can be taken out.
+  const nodeIds = new Set([
+    ...(canvas.nodes ?? []).map(({ id }) => id),
+    ...((kept ?? start)?.expect?.reaches ?? []),
+  ]);
+  const title = titlesOf(canvas);
+
+  async function save() {
+    await changeChecks(workflowId, ({ cases }) => ({ cases: replaced(cases, kept, draft) }));
+    toast.success("Publishing now requires this case");
+  }
+
+  return (
+    <FormDialog
+      wide
+      title={kept ? "Edit the case" : "Add a case"}
+      action="Save the case"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <Field label="Name">
+        <Input
+          required
+          value={draft.name}
+          onChange={(event) => setDraft({ ...draft, name: event.target.value })}
+        />
+      </Field>
+      <div className="review">
+        <section className="stack" aria-label="Given">
+          <h3>Given</h3>
+          <InputsForm
+            canvas={canvas}
+            value={draft.inputs ?? {}}
+            onChange={(inputs) => setDraft({ ...draft, inputs })}
+          />
+          <Field
+            label="Stand-ins"
+            hint='A case calls nothing. By node id, what a call or a person gives: {"review": {"outcome": "rejected"}}'
+          >
+            <JsonInput
+              value={draft.stand_ins}
+              onChange={(value) => setDraft({ ...draft, stand_ins: value as Case["stand_ins"] })}
+            />
+          </Field>
+        </section>
+        <section className="stack" aria-label="Expect">
+          <h3>Expect</h3>
+          <Field label="The run">
+            <Select
+              value={status}
+              onChange={({ target }) =>
+                expect(
+                  target.value === "failed"
+                    ? { status: "failed", outcome: undefined }
+                    : { status: "succeeded" },
+                )
+              }
+            >
+              <option value="succeeded">Succeeds</option>
+              <option value="failed">Fails</option>
+            </Select>
+          </Field>
+          {status === "succeeded" && (
+            <Field label="Outcome">
+              <Select
+                value={outcome ?? ""}
+                onChange={({ target }) => expect({ outcome: target.value || undefined })}
+              >
+                <option value="">Any</option>
+                {[...outcomes].map((name) => (
+                  <option key={name} value={name}>
+                    {name}
+                  </option>
+                ))}
+              </Select>
+            </Field>
+          )}
+          <Field label="Output" hint='Fields that it must have, as JSON: {"result": "admit"}'>
+            <JsonInput value={output} onChange={(value) => expect({ output: value as typeof output })} />
+          </Field>
+          <fieldset className="case-nodes">
+            <legend className="field-label">Nodes that must run</legend>
+            {[...nodeIds].map((id) => (
+              <Checkbox
+                key={id}
+                label={title(id)}
+                checked={reaches.includes(id)}
+                onChange={({ target }) =>
+                  expect({
+                    reaches: target.checked ? [...reaches, id] : reaches.filter((each) => each !== id),
+                  })
+                }
+              />
+            ))}
+          </fieldset>
+        </section>
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,99 @@
+import { useMutation } from "@tanstack/react-query";
+import { BookmarkPlus, Play } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, data, messageOf, type Schemas } from "@/api";
+import { Button, Notice } from "@/ui";
+import { CaseDialog } from "./CaseDialog";
+import { Values } from "./Findings";
+import { useSubject } from "./subject";
+
+interface WitnessProps {
+  witness: { inputs?: Record<string, unknown> | null; stand_ins?: Record<string, Schemas["StandIn"]> };
+  /** Also try the live version. */
+  compare?: boolean;
+  /** What a case made from it starts as. */
+  asCase?: Pick<Schemas["Case"], "name" | "expect">;
+}
+
+/** Inputs that the solver found, which can be tried as a dry run and kept as a case. */
+export function Witness({ witness, compare, asCase }: WitnessProps) {
+  const { workflowId, version, canvas, canEdit, title } = useSubject();
+  const [isKeeping, setKeeping] = useState(false);
+  const given = { inputs: witness.inputs ?? {}, stand_ins: witness.stand_ins ?? {} };
+  const assumed = Object.entries(given.stand_ins).map(([id, { outcome, outputs }]) => [
+    title(id),
+    outputs && Object.keys(outputs).length ? outputs : outcome,
+  ]);
+
+  const dryRun = (number?: number) =>
+    data(
+      api.POST("/workflows/{workflow_id}/runs", {
+        params: { path: { workflow_id: workflowId } },
+        body: { ...given, version: number, dry_run: true },
+      }),
+    );
+  // With no version, a run gets the live one as it was published.
+  const trial = useMutation({
+    mutationFn: () => Promise.allSettled([...(compare ? [dryRun()] : []), dryRun(version)]),
+  });
+
+  return (
+    <>
+      <Values label="Inputs" values={given.inputs} />
+      {assumed.length > 0 && <p className="muted small">If its calls and people answer:</p>}
+      <Values label="Assumed results" values={Object.fromEntries(assumed)} />
+      {trial.data?.map((tried, index, all) =>
+        tried.status === "fulfilled" ? (
+          <Tried key={index} run={tried.value} />
+        ) : (
+          <Notice
+            key={index}
+            tone="warning"
+            title={index < all.length - 1 ? "The live version" : `Version ${version}`}
+          >
+            {messageOf(tried.reason)}
+          </Notice>
+        ),
+      )}
+      {canEdit && (
+        <div className="row wrap">
+          <Button size="small" icon={Play} busy={trial.isPending} onClick={() => trial.mutate()}>
+            {compare ? "Try on both" : "Try it"}
+          </Button>
+          {asCase && (
+            <Button size="small" icon={BookmarkPlus} onClick={() => setKeeping(true)}>
+              Keep as a case
+            </Button>
+          )}
+        </div>
+      )}
+      {isKeeping && asCase && (
+        <CaseDialog
+          workflowId={workflowId}
+          canvas={canvas}
+          start={{ ...given, ...asCase }}
+          onClose={() => setKeeping(false)}
+        />
+      )}
+    </>
+  );
+}
+
+function Tried({ run }: { run: Schemas["Run"] }) {
+  return (
+    <div className="review-tried">
+      <p>
+        <Link to={`/runs/${run.id}`} target="_blank">
+          Version {run.version}
+        </Link>
+        : <span className="strong">{run.outcome ?? run.status}</span>
+      </p>
+      {run.error ? (
+        <p className="muted">{run.error.message}</p>
+      ) : (
+        <Values label="Output" values={run.output ?? {}} />
+      )}
+    </div>
+  );
+}

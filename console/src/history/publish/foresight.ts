@@ -1,0 +1,85 @@
+import { queryOptions, skipToken, useQuery } from "@tanstack/react-query";
+import { api, data, queryClient, type Schemas } from "@/api";
+
+// These are costly, and hold only for the moment: each review asks anew, and nothing else makes it ask.
+const ONCE = { gcTime: 0, staleTime: Infinity, retry: false } as const;
+const POLL_MILLISECONDS = 1000;
+
+export const BACKTEST_RUNS = 1000;
+
+export function checksQuery(workflow_id: string) {
+  return queryOptions({
+    ...ONCE,
+    queryKey: ["checks", workflow_id],
+    queryFn: () => data(api.GET("/workflows/{workflow_id}/checks", { params: { path: { workflow_id } } })),
+  });
+}
+
+export function reportQuery(workflow_id: string, version: number) {
+  return queryOptions({
+    ...ONCE,
+    queryKey: ["checks", workflow_id, "report", version],
+    queryFn: ({ signal }) =>
+      data(
+        api.POST("/workflows/{workflow_id}/check", {
+          params: { path: { workflow_id } },
+          body: { version },
+          signal,
+        }),
+      ),
+  });
+}
+
+export function proofQuery(workflow_id: string, version: number, compare_to: number | null) {
+  const body = { version, compare_to };
+  return queryOptions({
+    ...ONCE,
+    queryKey: ["proof", workflow_id, version, compare_to],
+    queryFn: ({ signal }) =>
+      data(api.POST("/workflows/{workflow_id}/proofs", { params: { path: { workflow_id } }, body, signal })),
+  });
+}
+
+/** Starts a backtest, and follows it to its end. */
+export function useBacktest(workflow_id: string, version: number) {
+  const body = { version, last: BACKTEST_RUNS, wait: false };
+  const started = useQuery({
+    ...ONCE,
+    queryKey: ["backtest", workflow_id, version],
+    queryFn: () =>
+      data(api.POST("/workflows/{workflow_id}/backtests", { params: { path: { workflow_id } }, body })),
+  });
+  const backtest_id = started.data?.id;
+  const followed = useQuery({
+    ...ONCE,
+    queryKey: ["backtest", backtest_id],
+    queryFn: backtest_id
+      ? () => data(api.GET("/backtests/{backtest_id}", { params: { path: { backtest_id } } }))
+      : skipToken,
+    refetchInterval: ({ state }) =>
+      state.data?.status === "running" && Math.min(POLL_MILLISECONDS, 100 * state.dataUpdateCount),
+  });
+  return backtest_id ? followed : started;
+}
+
+type Lists = Pick<Schemas["KeptChecks"], "rules" | "cases">;
+
+/** The checks are saved whole, so the change is made to the newest, which a colleague may have added to. */
+export async function changeChecks(
+  workflow_id: string,
+  change: (kept: Lists) => Partial<Lists>,
+): Promise<void> {
+  const params = { path: { workflow_id } };
+  const { rules, cases } = await data(api.GET("/workflows/{workflow_id}/checks", { params }));
+  const body = { rules, cases, ...change({ rules, cases }) };
+  const kept = await data(api.PUT("/workflows/{workflow_id}/checks", { params, body }));
+  queryClient.setQueryData(checksQuery(workflow_id).queryKey, kept);
+  void queryClient.resetQueries({ queryKey: ["checks", workflow_id, "report"] });
+}
+
+/** The list with `next` in place of `old`. Either may be missing, which adds or removes. */
+export function replaced<Item>(items: Item[], old: Item | undefined, next: Item | undefined): Item[] {
+  const index = items.findIndex((item) => JSON.stringify(item) === JSON.stringify(old));
+  const added = next ? [next] : [];
+  return index < 0 ? [...items, ...added] : items.toSpliced(index, 1, ...added);
+}

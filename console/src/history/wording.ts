@@ -1,0 +1,88 @@
+import type { Schemas } from "@/api";
+import { humanize } from "@/ui";
+import { isFields, pointerTo, type Fields } from "@/ui/schema-form/schema";
+
+export type Drawing = Pick<Schemas["Canvas"], "nodes" | "edges">;
+
+/** What to call each node of a canvas. One that it lacks goes by its id. */
+export function titlesOf(canvas: Drawing | undefined): (nodeId: string) => string {
+  const labels = new Map(canvas?.nodes?.map((node) => [node.id, node.label]));
+  return (nodeId) => labels.get(nodeId) || nodeId;
+}
+
+const SIGNS: Partial<Record<string, string>> = { eq: "=", neq: "≠", lt: "<", lte: "≤", gt: ">", gte: "≥" };
+
+export const operatorInWords = (op: string) => SIGNS[op] ?? op.replaceAll("_", " ");
+
+export const isComparison = (value: unknown): value is Fields =>
+  isFields(value) && typeof value.op === "string" && "left" in value;
+
+/** Any part of a canvas on one line. Conditions and expressions read as a person would write them. */
+export function inWords(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inWords).join(", ")}]`;
+  if (!isFields(value)) return JSON.stringify(value ?? null);
+  if (isComparison(value)) {
+    const right = value.right ? ` ${inWords(value.right)}` : "";
+    const note = value.ignore_case ? " (ignoring case)" : "";
+    return `${inWords(value.left)} ${operatorInWords(String(value.op))}${right}${note}`;
+  }
+  const entries = Object.entries(value);
+  const [kind, inner] = (entries.length === 1 && entries[0]) || [];
+  if (kind === "path" && typeof inner === "string") return inner;
+  if (kind === "value" || kind === "template") return JSON.stringify(inner);
+  if (kind === "not") return `not (${inWords(inner)})`;
+  if ((kind === "all" || kind === "any") && Array.isArray(inner)) {
+    return `(${inner.map(inWords).join(kind === "all" ? " and " : " or ")})`;
+  }
+  return `{${entries.map(([name, each]) => `${name}: ${inWords(each)}`).join(", ")}}`;
+}
+
+export interface WordedChange {
+  place: string;
+  before?: string;
+  after?: string;
+}
+
+const child = (value: unknown, name: string): unknown =>
+  typeof value === "object" && value !== null ? (value as Fields)[name] : undefined;
+
+const UNSAID = new Set(["config", "properties", "when"]);
+
+/** Names the place of each change. One inside a comparison is shown as the whole comparison, before and after. */
+export function changesInWords(
+  changes: Schemas["FieldChange"][],
+  older: unknown,
+  newer: unknown,
+): WordedChange[] {
+  const worded = new Map<string, WordedChange>();
+  for (const change of changes) {
+    const walked: string[] = [];
+    const names: string[] = [];
+    let [before, after] = [older, newer];
+    for (const part of change.pointer.split("/").slice(1)) {
+      if (isComparison(before) && isComparison(after)) break;
+      const name = part.replaceAll("~1", "/").replaceAll("~0", "~");
+      const isItem = Array.isArray(after ?? before);
+      [before, after] = [child(before, name), child(after, name)];
+      walked.push(part);
+      if (isItem) names.push(String(child(after ?? before, "outcome") ?? Number(name) + 1));
+      else if (!UNSAID.has(name)) names.push(name);
+    }
+    const [first = walked.join(" "), ...rest] = names;
+    worded.set(walked.join("/"), {
+      place: [humanize(first), ...rest].join(" › "),
+      before: before === undefined ? undefined : inWords(before),
+      after: after === undefined ? undefined : inWords(after),
+    });
+  }
+  return [...worded.values()];
+}
+
+/** Where two values differ, for those of which the server gives no diff. */
+export function differences(older: unknown, newer: unknown, pointer = ""): Schemas["FieldChange"][] {
+  if (JSON.stringify(older) === JSON.stringify(newer)) return [];
+  if (!isFields(older) || !isFields(newer)) return [{ pointer, change: "modified" }];
+  return Object.keys({ ...older, ...newer }).flatMap((name) =>
+    differences(older[name], newer[name], pointerTo(pointer, name)),
+  );
+}

@@ -1,0 +1,47 @@
+import "./runs.css";
+import type { Schemas } from "@/api";
+import { SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
+import { pointerTo, type Fields } from "@/ui/schema-form/schema";
+import { FileField } from "./FileField";
+
+const READERS_OF_FILES = new Set(["document_extractor", "file_to_url"]);
+
+function describesFile(schema: JsonSchema): boolean {
+  const one = schema.type === "array" ? schema.items : schema;
+  return !!one?.properties?.file_id || one?.format === "file";
+}
+
+/** The inputs that go straight to a node that reads files, whatever their schemas say. */
+function readAsFiles(canvas: Schemas["Canvas"]): Set<string> {
+  const readers = (canvas.nodes ?? []).filter(({ type }) => READERS_OF_FILES.has(type));
+  const bindings = readers.flatMap(({ inputs }) => Object.values(inputs ?? {}));
+  const paths = new Set(bindings.map((binding) => "path" in binding && binding.path));
+  const names = Object.keys(canvas.contract?.input?.properties ?? {});
+  const read = names.filter(
+    (name) => paths.has(`input.${name}`) || paths.has(`input[${JSON.stringify(name)}]`),
+  );
+  return new Set(read.map((name) => pointerTo("", name)));
+}
+
+export function fileField(field: SchemaField) {
+  return describesFile(field.schema) ? <FileField {...field} /> : undefined;
+}
+
+interface InputsFormProps {
+  canvas: Schemas["Canvas"];
+  value: Fields;
+  onChange: (value: Fields) => void;
+  errors?: Record<string, string>;
+}
+
+/** The fields of a workflow's input contract. */
+export function InputsForm({ canvas, ...form }: InputsFormProps) {
+  const files = readAsFiles(canvas);
+  return (
+    <SchemaForm
+      schema={canvas.contract?.input ?? {}}
+      renderField={(field) => (files.has(field.pointer) ? <FileField {...field} /> : fileField(field))}
+      {...form}
+    />
+  );
+}
