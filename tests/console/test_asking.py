@@ -82,7 +82,7 @@ def test_a_picture_becomes_a_draft_to_correct_and_accept(page, api, own_model):
     screenshot(page, "chat-draft")
     review.get_by_label("Correction").fill("It is 18.")
     press(review, "Revise")
-    expect(review).not_to_contain_text("16 or 18")
+    expect(review).to_contain_text("input.Age ≥ 18")
     assert api.ok("GET", "/workflows")["items"] == []
     press(review, "Save as a new workflow")
     link = page.get_by_role("link", name="Open in the editor")

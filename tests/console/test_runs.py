@@ -75,7 +75,8 @@ def test_a_form_starts_a_run_whose_path_and_nested_steps_are_shown(page, api):
 def test_a_run_is_stepped_resumed_paused_cancelled_and_retried(page, api, outside):
     gate = outside.hold("/second")
     calls = [post(name, f"{outside.url}/{name}") for name in ("first", "second")]
-    run = api.run(api.create(canvas([START, *calls, end()])), step=True)
+    workflow = api.create(canvas([START, *calls, end()]))
+    run = api.run(workflow, step=True)
 
     page.goto(f"runs/{run['id']}")
     expect(status(page)).to_have_text("Paused")
@@ -95,6 +96,13 @@ def test_a_run_is_stepped_resumed_paused_cancelled_and_retried(page, api, outsid
     press(page, "Retry")
     expect(status(page)).to_have_text("Succeeded")
     assert outside.count("/first") == [1]
+
+    press(page, "Keep as a case")
+    press(page, "Save the case")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    (case,) = api.ok("GET", f"{workflow}/checks")["cases"]
+    assert case["stand_ins"]["first"]["outputs"]["body"]["path"] == "/first"
+    assert api.ok("POST", f"{workflow}/check")["passed"]
 
 
 def test_a_models_text_is_shown_as_it_streams(page, api, own_model):
@@ -128,6 +136,7 @@ def test_the_inbox_offers_each_approval_to_those_who_may_answer_it(visitors, ins
     page = visitors.open(holder_of(installation, api, "runner").key, **PHONE)
     page.goto("inbox")
     expect(page.get_by_role("article")).to_have_count(2)
+    expect(page.get_by_role("link", name="Inbox 2 waiting")).to_be_visible()
     card = page.get_by_role("article", name="Lend to Ada?")
     press(card, "Approve")
     expect(card.get_by_role("alert")).to_contain_text("is required")

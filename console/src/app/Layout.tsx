@@ -3,6 +3,7 @@ import { Inbox, LibraryBig, MessageCircleQuestion, Settings, Sparkles } from "lu
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Outlet, useLocation } from "react-router";
 import { useCan } from "@/api";
+import { InboxCount } from "@/runs/InboxCount";
 import { SignedIn } from "@/signin/SignedIn";
 import { AccountMenu } from "./AccountMenu";
 import logo from "./logo.svg";
@@ -49,6 +50,7 @@ function TopBar() {
           <NavLink key={link.to} to={link.to}>
             <link.icon />
             <span>{link.label}</span>
+            {link.to === "/inbox" && <InboxCount />}
           </NavLink>
         ))}
       </nav>

@@ -27,7 +27,7 @@ export default function AssistantPage() {
           chatId={chatId}
           onChat={(chat) => {
             setParams(chat ? { chat } : {}, { replace: true });
-            setEdited(undefined);
+            if (chats.some(({ id }) => id === chat) || !chat) setEdited(undefined); // not for one just begun
           }}
           onEdited={(id) => {
             setEdited(id);

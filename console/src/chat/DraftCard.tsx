@@ -3,7 +3,8 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { api, data, messageOf, queryClient, refreshWorkflow, workflowQuery, type Schemas } from "@/api";
 import { WorkflowGraph } from "@/graph";
-import { Button, count, Dialog, Input, Notice, toast } from "@/ui";
+import { inWords, titlesOf } from "@/history/wording";
+import { Button, count, Dialog, Input, Notice, toast, type Tone } from "@/ui";
 import { Picture } from "./Picture";
 
 const draftsQuery = queryOptions({
@@ -96,6 +97,7 @@ function DraftReview({
           <WorkflowGraph key={draft.revision} label="The draft" canvas={draft.canvas} />
         </div>
       </div>
+      <Remarks tone="neutral" title="How it decides" items={decisionsOf(draft.canvas)} />
       <Remarks tone="warning" title="The model was unsure of this" items={draft.doubts} />
       <Remarks tone="danger" title="It cannot run yet" items={errors.map(({ message }) => message)} />
       {error && <Notice tone="danger">{messageOf(error)}</Notice>}
@@ -121,7 +123,7 @@ function DraftReview({
   );
 }
 
-function Remarks({ tone, title, items }: { tone: "warning" | "danger"; title: string; items: string[] }) {
+function Remarks({ tone, title, items }: { tone: Tone; title: string; items: string[] }) {
   if (!items.length) return null;
   return (
     <Notice tone={tone} title={title}>
@@ -132,4 +134,15 @@ function Remarks({ tone, title, items }: { tone: "warning" | "danger"; title: st
       </ul>
     </Notice>
   );
+}
+
+/** A misread limit is the likeliest mistake, and the drawing does not show it. */
+function decisionsOf(canvas: Schemas["Canvas"]): string[] {
+  const title = titlesOf(canvas);
+  return (canvas.nodes ?? []).flatMap(({ id, config }) => {
+    const branches: { outcome?: string; when?: unknown }[] = Array.isArray(config?.branches)
+      ? config.branches
+      : [];
+    return branches.map(({ outcome, when }) => `${title(id)}: “${outcome}” if ${inWords(when)}`);
+  });
 }

@@ -54,7 +54,7 @@ function ToolForm({
   onEdited,
   onBack,
 }: ToolInspectorProps & { tool: Tool; onBack: () => void }) {
-  const schema: JsonSchema = tool.input_schema;
+  const schema = requiredFirst(tool.input_schema);
   const mayCall = useCan(tool.read_only ? "viewer" : "editor");
   const isAboutWorkflow = workflowId && schema.required?.includes("workflow_id");
   const [values, setValues] = useState<Fields>(isAboutWorkflow ? { workflow_id: workflowId } : {});
@@ -105,4 +105,10 @@ function ToolForm({
       </details>
     </form>
   );
+}
+
+function requiredFirst(schema: JsonSchema): JsonSchema {
+  const rank = ([name]: [string, unknown]) => (schema.required?.includes(name) ? 0 : 1);
+  const properties = Object.entries(schema.properties ?? {}).sort((a, b) => rank(a) - rank(b));
+  return { ...schema, properties: Object.fromEntries(properties) };
 }

@@ -79,7 +79,10 @@ export function useConversation(options: Options) {
       });
       try {
         for await (const { data: event } of readEvents<Schemas["TurnEvent"]>(call)) {
-          if (event.type === "turn_started") onTaken();
+          if (event.type === "turn_started") {
+            onTaken();
+            void queryClient.invalidateQueries(chatsQuery); // a first message gives the conversation its title
+          }
           if (event.workflow_id) latest.current.onEdited(event.workflow_id);
           setLive((now) => {
             if (event.turn) return { turn: event.turn };

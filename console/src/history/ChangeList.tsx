@@ -16,7 +16,7 @@ interface ChangeListProps {
 
 /** A diff in words. */
 export function ChangeList({ comparison, onSelect }: ChangeListProps) {
-  const { diff, older, newer, union } = comparison;
+  const { diff, older, newer, reworded, union } = comparison;
   const title = titlesOf(union);
   const route = ({ source, outcome, target }: Schemas["Edge"]) =>
     `${title(source)}${outcome ? ` (${outcome})` : ""} → ${title(target)}`;
@@ -72,7 +72,8 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
       {diff.moved.length > 0 && (
         <p className="muted">{count(diff.moved.length, "node")} moved on the canvas.</p>
       )}
-      {!items.length && !diff.moved.length && <p className="muted">{diff.summary}</p>}
+      {reworded > 0 && <p className="muted">The wording of {count(reworded, "edge")} follows suit.</p>}
+      {!items.length && !diff.moved.length && !reworded && <p className="muted">{diff.summary}</p>}
     </>
   );
 }

@@ -1,13 +1,13 @@
 import "./history.css";
 import { useQuery } from "@tanstack/react-query";
 import { ArrowLeft, ChevronLeft, ChevronRight, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
-import { useCan } from "@/api";
+import { useCan, workflowQuery } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
 import { WorkflowGraph, type Selection } from "@/graph";
 import { Button, IconButton, Loaded, Segmented, Select, Sheet } from "@/ui";
-import { comparisonQuery } from "./comparison";
+import { comparisonQuery, touchedNodes } from "./comparison";
 import { PublishButton } from "./publish/PublishButton";
 import { changelogQuery, publicationsQuery } from "./queries";
 import { RestoreDialog } from "./RestoreDialog";
@@ -32,7 +32,9 @@ function useChoice(latest: number) {
 }
 
 export default function HistoryPage() {
-  const workflow = useWorkflow();
+  const framed = useWorkflow();
+  // Read again with the changelog, so that both know the versions saved since the workflow was opened.
+  const workflow = useQuery(workflowQuery(framed.id)).data ?? framed;
   const { id, version: latest, published_version: live } = workflow;
   const { version, from, choose } = useChoice(latest);
   const [view, setView] = useState<"changes" | "canvas">("changes");
@@ -45,9 +47,11 @@ export default function HistoryPage() {
   const publications = useQuery(publicationsQuery(id)).data ?? [];
   const settled = useSettled(version);
   const comparison = useQuery(comparisonQuery(id, from ?? settled - 1, settled));
+  const touched = useMemo(() => comparison.data?.older && touchedNodes(comparison.data), [comparison.data]);
 
   function show(number: number | undefined) {
     choose("version", number);
+    setReveal(undefined);
     if (selection?.kind !== "edge") setSelection(null);
   }
   function selectAndReveal(chosen: Selection) {
@@ -63,11 +67,6 @@ export default function HistoryPage() {
       {(changes) => (
         <div className="split history">
           <HeaderActions>
-            {canEdit && version !== latest && (
-              <Button icon={Undo2} onClick={() => setRestoring(true)}>
-                Restore
-              </Button>
-            )}
             <PublishButton version={version} />
           </HeaderActions>
           <Timeline
@@ -113,7 +112,7 @@ export default function HistoryPage() {
                     marks={view === "changes" && older ? marks : undefined}
                     selection={selection}
                     onSelect={setSelection}
-                    reveal={reveal}
+                    reveal={reveal ?? touched}
                   />
                 )}
               </Loaded>
@@ -124,13 +123,21 @@ export default function HistoryPage() {
             className="sheet-in-flow"
             title={`Version ${comparison.data?.to ?? version}`}
             actions={
-              selection && (
-                <Button size="small" variant="ghost" icon={ArrowLeft} onClick={() => setSelection(null)}>
-                  All changes
+              canEdit &&
+              version !== latest && (
+                <Button size="small" icon={Undo2} onClick={() => setRestoring(true)}>
+                  Restore
                 </Button>
               )
             }
           >
+            {selection && (
+              <div>
+                <Button size="small" icon={ArrowLeft} onClick={() => setSelection(null)}>
+                  All changes
+                </Button>
+              </div>
+            )}
             {comparison.data &&
               (selection ? (
                 <PartDetails workflowId={id} comparison={comparison.data} selection={selection} />

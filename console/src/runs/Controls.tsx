@@ -67,6 +67,7 @@ export function Controls({ run }: { run: Schemas["Run"] }) {
         <Confirm
           title="Cancel this run?"
           action="Cancel the run"
+          dismiss="Let it go on"
           onSubmit={() => api.POST("/runs/{run_id}/cancel", { params }).then(refresh)}
           onClose={() => setCancelling(false)}
         >

@@ -105,7 +105,17 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
         </Field>
       )}
       <Loaded query={chosen}>
-        {({ canvas }) => <InputsForm canvas={canvas} value={inputs} onChange={setTyped} errors={errors} />}
+        {({ canvas }) => (
+          <InputsForm
+            canvas={canvas}
+            value={inputs}
+            onChange={(next) => {
+              setTyped(next);
+              setErrors(undefined);
+            }}
+            errors={errors}
+          />
+        )}
       </Loaded>
       <div className="stack tight run-options">
         <Checkbox

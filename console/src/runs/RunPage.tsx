@@ -8,6 +8,7 @@ import { Badge, Button, count, humanize, Loaded, Notice, Sheet, Time, useTitle }
 import { Controls } from "./Controls";
 import { Data } from "./Data";
 import { frameOf, isIn, useFrameWorkflow } from "./frames";
+import { KeepAsCase } from "./KeepAsCase";
 import { pathMarks } from "./path";
 import { bySite, type Progress } from "./progress";
 import { lasted, nameOfRun, StatusBadge } from "./status";
@@ -47,6 +48,7 @@ function RunView({ run }: { run: Run }) {
           <Facts run={run} />
         </div>
         <div className="row">
+          {run.status === "succeeded" && <KeepAsCase run={run} progress={progress} />}
           <Controls run={run} />
         </div>
       </div>
@@ -108,8 +110,8 @@ function Result({ run, progress }: { run: Run; progress: Progress }) {
           <p className="prose">{run.error.message}</p>
         </Notice>
       )}
-      {run.status === "succeeded" && (
-        <Notice tone="success" title={run.outcome === "ok" ? "Finished" : `Outcome: ${run.outcome}`} />
+      {run.outcome && run.outcome !== "ok" && !run.error && (
+        <Notice tone="success" title={`Outcome: ${run.outcome}`} />
       )}
       {answer && (
         <section className="stack tight" aria-label="Answer" aria-live="polite" aria-busy={!run.finished_at}>

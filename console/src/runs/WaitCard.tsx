@@ -84,7 +84,10 @@ function AnswerForm({ wait }: { wait: Schemas["Wait"] }) {
         <SchemaForm
           schema={wait.form}
           value={values}
-          onChange={setValues}
+          onChange={(next) => {
+            setValues(next);
+            if (answer.isError) answer.reset();
+          }}
           errors={errors}
           renderField={fileField}
         />

@@ -65,6 +65,8 @@ export function Dialog({ title, onClose, wide, footer, children }: DialogProps) 
 
 interface FormDialogProps extends Omit<DialogProps, "footer"> {
   action: string;
+  /** The button that closes it, if "Cancel" could be mistaken. */
+  dismiss?: string;
   danger?: boolean;
   /** The dialog closes once this resolves. If it throws, the dialog says why and keeps what was typed. */
   onSubmit: () => Promise<unknown>;
@@ -74,12 +76,19 @@ function bringIntoView(element: HTMLElement | null) {
   element?.scrollIntoView({ block: "nearest" });
 }
 
-export function FormDialog({ action, danger, onSubmit, children, ...dialog }: FormDialogProps) {
+export function FormDialog({
+  action,
+  dismiss = "Cancel",
+  danger,
+  onSubmit,
+  children,
+  ...dialog
+}: FormDialogProps) {
   const formId = useId();
   const submit = useMutation({ mutationFn: onSubmit });
   const footer = (
     <>
-      <Button onClick={dialog.onClose}>Cancel</Button>
+      <Button onClick={dialog.onClose}>{dismiss}</Button>
       <Button type="submit" form={formId} variant={danger ? "danger" : "primary"} busy={submit.isPending}>
         {action}
       </Button>

@@ -91,12 +91,18 @@ function Results({ backtest }: { backtest: Schemas["Backtest"] }) {
 function Move({ move }: { move: Schemas["Shift" | "Difference"] }) {
   const before = move.old_outcome ?? move.old_status;
   const after = move.new_outcome ?? move.new_status ?? "undetermined";
+  if (before === after) {
+    return (
+      <span className="grow">
+        <Badge>{before}</Badge> <span className="muted small">with another output or other calls</span>
+      </span>
+    );
+  }
   const isWorse = move.old_status === "succeeded" && ["failed", "refused"].includes(move.new_status ?? "");
   return (
     <span className="row wrap grow">
       <Badge>{before}</Badge> <ArrowRight className="muted" role="img" aria-label="becomes" />{" "}
       <Badge tone={isWorse ? "danger" : "warning"}>{after}</Badge>
-      {before === after && <span className="muted small"> with other results</span>}
     </span>
   );
 }
