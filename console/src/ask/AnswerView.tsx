@@ -19,6 +19,8 @@ interface AnswerViewProps {
 export function AnswerView({ answer, chosen, onChoose, place, title = String }: AnswerViewProps) {
   const { results, warnings = [], total_count } = answer;
   const routes = routesOf(answer);
+  // An answer that no model wrote only repeats the results' own words.
+  const written = answer.answer?.written_by === "model" ? answer.answer : undefined;
   return (
     <>
       {warnings.map(({ message }) => (
@@ -33,9 +35,7 @@ export function AnswerView({ answer, chosen, onChoose, place, title = String }: 
           </Empty>
         </div>
       )}
-      {results.length > 0 && answer.answer && (
-        <Written written={answer.answer} results={results} onChoose={onChoose} />
-      )}
+      {written && <Written written={written} results={results} onChoose={onChoose} />}
       {routes.length > 0 && (
         <List label="Paths" heading={count(routes.length, "path")}>
           {routes.map((route, index) => (
@@ -58,7 +58,7 @@ export function AnswerView({ answer, chosen, onChoose, place, title = String }: 
             <Item
               key={index}
               icon={ICONS[result.kind ?? "node"]}
-              number={index + 1}
+              number={written && index + 1}
               isChosen={result === chosen}
               onClick={() => onChoose(result)}
             >
@@ -107,7 +107,9 @@ function Written({ written, results, onChoose }: WrittenProps) {
 function List({ label, heading, children }: { label: string; heading: string; children: ReactNode }) {
   return (
     <div className="stack tight">
-      <p className="muted small strong">{heading}</p>
+      <p className="muted small strong" role="status">
+        {heading}
+      </p>
       <ol className="ask-results" aria-label={label}>
         {children}
       </ol>

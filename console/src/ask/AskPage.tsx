@@ -1,15 +1,16 @@
-import { skipToken, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { MessageCircleQuestion } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import { api, data, workflowQuery } from "@/api";
 import { WorkflowGraph } from "@/graph";
-import { ButtonLink, Empty, Loaded, Sheet, useTitle } from "@/ui";
+import { Button, ButtonLink, Empty, Loaded, Sheet, useTitle } from "@/ui";
 import { AnswerView, type Choice } from "./AnswerView";
 import { highlightsOf, nodesIn, type Result } from "./highlights";
 import { QuestionBox } from "./QuestionBox";
 
-const MOST_RESULTS = 20;
+const FIRST_RESULTS = 20;
+const MOST_RESULTS = 200;
 const EXAMPLES = [
   "Where does a person have to approve something?",
   "Workflows with a security scan but no approval",
@@ -21,14 +22,15 @@ export default function AskPage() {
   useTitle("Ask");
   const [params, setParams] = useSearchParams();
   const query = params.get("q") ?? "";
+  const [widened, setWidened] = useState<string>();
+  const top_k = widened === query ? MOST_RESULTS : FIRST_RESULTS;
   const asking = useQuery({
-    queryKey: ["ask", query],
-    queryFn: query
-      ? () => data(api.POST("/query", { body: { query, answer: true, top_k: MOST_RESULTS } }))
-      : skipToken,
+    queryKey: ["ask", query, top_k],
+    placeholderData: keepPreviousData,
+    queryFn: query ? () => data(api.POST("/query", { body: { query, answer: true, top_k } })) : skipToken,
   });
   const [choice, setChoice] = useState<Choice>();
-  const answer = asking.data;
+  const answer = query ? asking.data : undefined;
   const chosen = answer?.results.find((result) => result === choice) ?? answer?.results[0];
   // A search's other results are mere runners-up, but those of any other question make the answer together.
   const shown = useMemo(() => {
@@ -61,6 +63,9 @@ export default function AskPage() {
               />
             )}
           </Loaded>
+        )}
+        {answer?.has_more && top_k === FIRST_RESULTS && (
+          <Button onClick={() => setWidened(query)}>Show more</Button>
         )}
       </Sheet>
       {chosen ? (

@@ -6,13 +6,12 @@ import { useSearchParams } from "react-router";
 import { useCan, workflowQuery } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
 import { WorkflowGraph, type Selection } from "@/graph";
-import { Button, IconButton, Loaded, Segmented, Select, Sheet } from "@/ui";
+import { Button, IconButton, Loaded, Segmented, Select, Sheet, useSettled } from "@/ui";
 import { comparisonQuery, touchedNodes } from "./comparison";
 import { PublishButton } from "./publish/PublishButton";
 import { changelogQuery, publicationsQuery } from "./queries";
 import { RestoreDialog } from "./RestoreDialog";
 import { Timeline } from "./Timeline";
-import { useSettled } from "./useSettled";
 import { PartDetails, VersionDetails } from "./VersionDetails";
 
 /** The version on show, and what it is compared with, are in the address so that a link shows the same. */
@@ -92,7 +91,7 @@ export default function HistoryPage() {
                 value={from ?? ""}
                 onChange={(event) => choose("from", Number(event.target.value))}
               >
-                <option value="">Against the version before</option>
+                <option value="">Against the one before</option>
                 {changes.toReversed().map((each) => (
                   <option key={each.version} value={each.version}>
                     Against version {each.version}

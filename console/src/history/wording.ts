@@ -65,6 +65,7 @@ export function changesInWords(
       const isItem = Array.isArray(after ?? before);
       [before, after] = [child(before, name), child(after, name)];
       walked.push(part);
+      if (isComparison(after) || (Array.isArray(after) && ["all", "any"].includes(name))) continue; // it speaks for itself
       if (isItem) names.push(String(child(after ?? before, "outcome") ?? Number(name) + 1));
       else if (!UNSAID.has(name)) names.push(name);
     }

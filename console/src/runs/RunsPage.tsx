@@ -5,8 +5,19 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
-import { useSettled } from "@/history/useSettled";
-import { Badge, Button, Empty, humanize, Loaded, SearchInput, Select, Table, Time, type Column } from "@/ui";
+import {
+  Badge,
+  Button,
+  Empty,
+  humanize,
+  Loaded,
+  SearchInput,
+  Select,
+  Table,
+  Time,
+  useSettled,
+  type Column,
+} from "@/ui";
 import { RunButton } from "./RunButton";
 import { lasted, nameOfRun, StatusBadge } from "./status";
 

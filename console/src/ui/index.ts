@@ -18,3 +18,4 @@ export { Table, type Column } from "./Table";
 export { Segmented, TabLinks, Tabs } from "./Tabs";
 export { setTheme, useTheme, type Theme } from "./theme";
 export { toast, Toasts } from "./Toasts";
+export { useSettled } from "./useSettled";

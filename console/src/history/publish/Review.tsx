@@ -100,7 +100,7 @@ const errorsIn = (diagnostics: Schemas["Diagnostic"][]) =>
   diagnostics.filter(({ severity }) => severity === "error");
 
 function Verdict({ report }: { report: UseQueryResult<Schemas["CheckReport"]> }) {
-  const { version, live } = useSubject();
+  const { version, live, title } = useSubject();
   if (report.isPending)
     return (
       <Notice title="Checking this version…">Validating it, proving its rules and trying its cases.</Notice>
@@ -113,8 +113,9 @@ function Verdict({ report }: { report: UseQueryResult<Schemas["CheckReport"]> })
           return (
             <Notice tone="danger" title={`It cannot be published: it has ${count(errors.length, "error")}`}>
               <ul>
-                {errors.map(({ message, remedy }, index) => (
+                {errors.map(({ node_id, message, remedy }, index) => (
                   <li key={index}>
+                    {node_id && `${title(node_id)}: `}
                     {message} <span className="muted">{remedy}</span>
                   </li>
                 ))}
