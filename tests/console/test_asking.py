@@ -26,6 +26,7 @@ def test_a_question_highlights_its_edges_and_paths(page, api):
     assert_accessible(page)
 
     page.get_by_role("link", name="Open").click()
+    expect(page.get_by_role("link", name="History")).to_be_visible()  # the page before has an Ask button too
     press(page, "Ask")
     page.get_by_label("Ask about this workflow").fill("How does data get from Debt ratio to decline?")
     page.keyboard.press("Enter")

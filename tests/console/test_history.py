@@ -43,7 +43,7 @@ def test_the_timeline_shows_each_version_its_diff_and_an_edges_history_and_resto
     expect(entries.last).to_contain_text("Added in version 1")
     screenshot(page, "history-edge")
 
-    timeline.get_by_role("button", name="Version 1 Live").click()
+    timeline.get_by_role("button", name="Version 1 Published").click()
     expect(drawn(page, MARKUP)).to_have_count(0)
     press(page, "Restore")
     expect(page.get_by_role("dialog")).to_contain_text(f"Removed {MARKUP}")
@@ -125,7 +125,7 @@ def test_publishing_shows_the_backtest_and_the_proofs_and_waits_for_the_checks(p
     review.get_by_label("Reason").fill("Fewer defaults")
     screenshot(page, "publish")
     press(review, "Publish version 2")
-    expect(page.get_by_role("button", name="Version 2 Live")).to_be_visible()
+    expect(page.get_by_role("button", name="Version 2 Published")).to_be_visible()
     published = {
         each["version"]: each["reason"] for each in api.ok("GET", f"{stricter}/publications")["items"]
     }

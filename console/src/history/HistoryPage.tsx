@@ -95,7 +95,7 @@ export default function HistoryPage() {
                 {changes.toReversed().map((each) => (
                   <option key={each.version} value={each.version}>
                     Against version {each.version}
-                    {each.version === live && " (live)"}
+                    {each.version === live && " (published)"}
                   </option>
                 ))}
               </Select>

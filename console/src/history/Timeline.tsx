@@ -48,9 +48,9 @@ export function Timeline({ changes, publications, live, chosen, onChoose }: Time
               <span className="row">
                 <span className="strong">Version {change.version}</span>{" "}
                 {change.version === live ? (
-                  <Badge tone="success">Live</Badge>
+                  <Badge tone="success">Published</Badge>
                 ) : (
-                  published.has(change.version) && <Badge>Was live</Badge>
+                  published.has(change.version) && <Badge>Replaced</Badge>
                 )}
               </span>{" "}
               <span className="timeline-summary">{headline(change)}</span>{" "}

@@ -98,7 +98,7 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
             {choices.map((each) => (
               <option key={each} value={each}>
                 Version {each}
-                {each === live ? " (live)" : each === latest && " (latest)"}
+                {each === live ? " (published)" : each === latest && " (latest)"}
               </option>
             ))}
           </Select>

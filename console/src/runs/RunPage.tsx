@@ -4,7 +4,7 @@ import { useMemo, useState } from "react";
 import { Link, useParams } from "react-router";
 import type { Schemas } from "@/api";
 import { WorkflowGraph, type Selection } from "@/graph";
-import { Badge, Button, count, humanize, Loaded, Notice, Sheet, Time, useTitle } from "@/ui";
+import { Badge, Button, ButtonLink, count, humanize, Loaded, Notice, Sheet, Time, useTitle } from "@/ui";
 import { Controls } from "./Controls";
 import { Data } from "./Data";
 import { frameOf, isIn, useFrameWorkflow } from "./frames";
@@ -34,6 +34,14 @@ function RunView({ run }: { run: Run }) {
   return (
     <>
       <div className="toolbar run-header">
+        <ButtonLink
+          variant="ghost"
+          className="button-icon not-on-phone"
+          icon={ArrowLeft}
+          aria-label="All runs"
+          title="All runs"
+          to={`/workflows/${run.workflow_id}/runs`}
+        />
         <div className="grow">
           <div className="row wrap">
             <h1 className="truncate">
