@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgewise_graphrag.planning.reading import Background, read
+from edgewise_graphrag.search.clauses import clauses_of
 from edgewise_graphrag.words import name_key
 
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)  # a Wednesday
@@ -170,6 +171,12 @@ def test_only_a_preposition_sends_a_search_into_the_past():
     assert read("mail the orders of yesterday", BACKGROUND).until is None
     assert read("where is tax added, in version 2", BACKGROUND).version == 2
     assert read("what followed Tax check as of 2026-03-01", BACKGROUND).until.date() == day(3, 1).date()
+
+
+def test_the_words_that_ask_for_a_workflow_are_not_searched_for():
+    for opening in ("which workflows", "flows that", "I'm looking for an automation which"):
+        assert clauses_of(f"{opening} mail invoices?").whole == "mail invoices"
+    assert clauses_of("back up workflows that changed").whole == "back up workflows that changed"
 
 
 PIECES = "what changed follows from to by since as of v0 version 999999999 last days ago feb 30 -> 0001-01-01"

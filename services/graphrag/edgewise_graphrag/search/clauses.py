@@ -13,6 +13,13 @@ _ASKING = re.compile(
     r"|(?:where|what|which|how|when) (?:does|do|is|are|will))\b",
     re.IGNORECASE,
 )
+_ASKING_FOR_WORKFLOWS = re.compile(
+    r"^(?:(?:which|what)(?: of (?:our|my|the))? (?:workflow|automation|flow)s?"
+    r"|(?:(?:show|find|list|give|is|are|do|i|any)\b\S* (?:\S+ ){0,4}?|an? )?"
+    r"(?:workflow|automation|flow)s? (?:that|which))\b",
+    re.IGNORECASE,
+)
+"""Left in, these words would favour the workflows that are about workflows."""
 _THE_WORKFLOW = re.compile(r"\b(?:this|the) workflow\b(?= )", re.IGNORECASE)
 _OPENING_CLAUSE = re.compile(r"(?:after|once|when|if)\b(.*?),(.*)", re.IGNORECASE | re.DOTALL)
 _CLOSING_CLAUSE = re.compile(
@@ -44,7 +51,7 @@ def states_a_condition(question: str) -> bool:
 
 
 def clauses_of(question: str) -> Clauses:
-    main, causes = _THE_WORKFLOW.sub("we", question.strip(" ?.\n")), []
+    main, causes = _THE_WORKFLOW.sub("we", _ASKING_FOR_WORKFLOWS.sub("", question).strip(" ?.\n")), []
     whole = " ".join(_ASKING.sub("", main).split()) or question
     if found := _OPENING_CLAUSE.match(main):
         causes, main = [found[1]], found[2]

@@ -22,6 +22,8 @@ _LOOKED_AT = 30
 _MOST_WORDS_ASKED = 30
 _LEAST_EVIDENCE_AMONG_FEW = 0.34
 _LEAST_EVIDENCE_AMONG_MANY = 0.42
+_MOST_WORDS_OF_A_SHORT_QUESTION = 3
+"""A short question is as easily matched by chance as one that is put to many texts."""
 _LEAST_EVIDENCE_WITHOUT_THE_NAME = 0.55
 """A question about Postgres is not answered by a spreadsheet, however alike the two are."""
 _SAME_WORD = 0.8
@@ -71,7 +73,8 @@ async def refined(scope: Scope, fits: list[Fit], names: Sequence[str], *, is_amo
         return fits
     words = _Words(scope.parts.encoder, vectors)
 
-    least = _LEAST_EVIDENCE_AMONG_MANY if is_among_many else _LEAST_EVIDENCE_AMONG_FEW
+    is_short = is_a_question(query) and len(whole) <= _MOST_WORDS_OF_A_SHORT_QUESTION
+    least = _LEAST_EVIDENCE_AMONG_MANY if is_among_many or is_short else _LEAST_EVIDENCE_AMONG_FEW
     proper_names = () if is_among_many else vectors.keys() & _proper_names(topic or query)
     if any(words.covered([name], all_held) < _SAME_WORD for name in proper_names):
         least = _LEAST_EVIDENCE_WITHOUT_THE_NAME
