@@ -5,14 +5,13 @@ are copied from those in the database with other words. A copy's vector is its o
 exchanged words were seen to add to a vector.
 """
 
-import asyncio
 import random
 import re
 from collections.abc import Iterator
 
 import asyncpg
 import numpy as np
-from hosted import Hosted
+from hosted import Hosted, index_caught_up
 from pgvector import HalfVector
 from pgvector.asyncpg import register_vector
 
@@ -74,18 +73,13 @@ def workflow(number: int) -> JsonObject:
     return {"name": " and ".join(things), "nodes": nodes, "edges": edges}
 
 
-async def indexed(client: Client) -> None:
-    while (await client.get_index_status()).pending:  # noqa: ASYNC110 - it is another process's work
-        await asyncio.sleep(0.5)
-
-
 async def fill(hosted: Hosted, client: Client, relations: int, saved: int) -> None:
     """`saved` of the relations go through the API. A library that is full already is left as it is."""
     saved = min(saved, relations)
     for number in range(saved // EDGES):
         await client.save_workflow(f"w{number}", workflow(number))
-    await indexed(client)
-    database = await asyncpg.connect(hosted.service_settings["EDGEWISE_DATABASE_URL"])
+    await index_caught_up(client)
+    database = await asyncpg.connect(hosted.database_url)
     try:
         if await database.fetchval("SELECT count(*) FROM authoring.workflows") < relations // EDGES:
             async with database.transaction():

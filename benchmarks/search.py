@@ -17,8 +17,8 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from statistics import mean, median
 
-from hosted import Hosted, scratch_home
-from libraries import THINGS, fill, indexed, step, workflow
+from hosted import Hosted, index_caught_up, scratch_home
+from libraries import THINGS, fill, step, workflow
 
 from edgewise import Client
 from edgewise.models.queries import EdgeResult
@@ -43,7 +43,7 @@ async def accuracy(client: Client, corpus: Path) -> None:
     """`corpus` has the workflows in `n8n/`, and `questions.jsonl`."""
     files = sorted((corpus / "n8n").iterdir())
     ids = {file.name: (await client.import_file(file.read_bytes())).workflow_id for file in files}
-    await indexed(client)
+    await index_caught_up(client)
     marks = defaultdict(list)
     for line in (corpus / "questions.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)

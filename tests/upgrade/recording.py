@@ -90,7 +90,7 @@ def record(folder):
 
 if __name__ == "__main__":
     version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
-    if subprocess.check_output([shutil.which("git"), "tag", "--list", f"v{version}"], cwd=ROOT):
-        sys.exit(f"{version} is released, so its record stays. Raise the version in pyproject.toml first.")
+    if (RELEASES / version).exists():
+        sys.exit(f"{version} is recorded, and a record stays. Raise the version in pyproject.toml first.")
     record(RELEASES / version)
     sys.stdout.write(f"Recorded {(RELEASES / version).relative_to(ROOT)}\n")

@@ -1,7 +1,4 @@
-"""What each release stored still opens, and what it offered still works.
-
-A version that is not yet tagged may still change: `make release` records it again.
-"""
+"""What each release stored still opens, and what it offered still works."""
 
 import json
 from urllib.parse import urlsplit
@@ -16,7 +13,7 @@ from tests.upgrade.names import public_names
 from tests.upgrade.recording import RELEASES, SECRETS, postgres_program
 
 
-@pytest.fixture(scope="module", params=sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
+@pytest.fixture(scope="module", params=sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
 def release(request):
     return request.param
 
