@@ -50,3 +50,6 @@ def _nodes():
         yield from (
             f"node {name} {field.alias or key}" for key, field in node_type.config.model_fields.items()
         )
+        yield from (f"node {name} input {port}" for port in node_type.ports.inputs)
+        yield from (f"node {name} output {port}" for port in node_type.ports.outputs)
+        yield from (f"node {name} outcome {outcome}" for outcome in node_type.fixed_outcomes or ())

@@ -1,36 +1,36 @@
 """Records a release for all later ones to be tested against. `make release` runs this."""
 
-import asyncio
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import tomllib
 from pathlib import Path
 
-from edgewise_cli.hosting.programs import installed_programs
-from edgewise_platform.settings import Settings
 from tests.canvases import canvas, chain, end, on, path, pause, post
 from tests.conftest import ROOT
 from tests.contract.furnishing import PASSWORD, WORKFLOW, Furnished
-from tests.installation import Installation
+from tests.installation import Installation, eventually
 from tests.model_server import ModelServer
 from tests.outside import Outside
 from tests.upgrade.names import public_names
 
 RELEASES = Path(__file__).with_name("releases")
-SECRETS = {
+_SECRETS = {
     "encryption_key": "made up for the recorded releases",
     "internal_secret": "made up for them as well",
+    "metrics_token": "made up like the others",
 }
+_DERIVED = ("summary", "diagnostics", "config_schema")
+"""Fields that are worked out at each read, and which a later release may word better."""
 
 
-def postgres_program(name, *arguments):
-    programs = asyncio.run(installed_programs(Settings().cache))
-    done = subprocess.run([programs / name, *arguments], capture_output=True, encoding="utf-8", check=False)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+def _run_in_a_call(api, own):
+    """Its executor will be gone, and its place in the queue must still be understood."""
+    workflow = api.create(canvas([post("call", f"{own.url}/held")]))
+    run = api.run(workflow, wait=False)
+    eventually(lambda: own.count("/held") == [1])
+    return {"key": api.key, "id": run["id"]}
 
 
 def _run_waiting_after_a_call(api, own_url):
@@ -63,6 +63,9 @@ def _fill(installation, model, own_url):
     usage = replies.pop("/usage")
     replies[f"/usage?since={usage['since']}&until={usage['until']}"] = usage
     del replies[furnished.path("/backtests/{backtest_id}")]  # it is kept for only a week
+    for reply in (each for each in replies.values() if isinstance(each, dict)):
+        for field in _DERIVED:
+            reply.pop(field, None)
     return {
         "key": api.key,
         "login": login,
@@ -76,13 +79,15 @@ def record(folder):
         tempfile.TemporaryDirectory() as scratch,
         ModelServer() as model,
         Outside() as own,
-        Installation(Path(scratch), llm_base_url=model.url, llm_model="scripted", **SECRETS) as installation,
+        Installation(Path(scratch), llm_base_url=model.url, llm_model="scripted", **_SECRETS) as installation,
     ):
         stored = _fill(installation, model, own.url)
-        url = installation.service_settings["EDGEWISE_DATABASE_URL"]
-        dump = postgres_program("pg_dump", "--no-owner", "--no-privileges", "--restrict-key=recorded", url)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "database.sql").write_text(dump, encoding="utf-8")
+        gate = own.hold("/held")
+        stored["interrupted"] = _run_in_a_call(installation.new_tenant(), own)
+        folder.mkdir(parents=True)
+        done = installation.command("backup", folder / "backup.tar")
+        gate.set()
+        assert done.returncode == 0, done.stderr
     (folder / "stored.json").write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
     (folder / "names.txt").write_text("\n".join([*public_names(), ""]), encoding="utf-8")
     shutil.copyfile(ROOT / "contracts/openapi/gateway.json", folder / "openapi.json")

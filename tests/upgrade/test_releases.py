@@ -1,7 +1,6 @@
 """What each release stored still opens, and what it offered still works."""
 
 import json
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -10,7 +9,7 @@ from tests.installation import Installation
 from tests.runs.support import answer
 from tests.upgrade.compatibility import breaking_changes
 from tests.upgrade.names import public_names
-from tests.upgrade.recording import RELEASES, SECRETS, postgres_program
+from tests.upgrade.recording import RELEASES
 
 
 @pytest.fixture(scope="module", params=sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
@@ -24,16 +23,16 @@ def stored(release):
 
 
 @pytest.fixture(scope="module")
-def upgraded(release, installation, tmp_path_factory):
-    """Today's Edgewise on that release's database, which it migrates as it starts. Its Redis is empty."""
-    name = f"release_{release.name.replace('.', '_')}"
-    installation.sql(f"CREATE DATABASE {name}")
-    url = urlsplit(installation.service_settings["EDGEWISE_DATABASE_URL"])._replace(path=name).geturl()
-    postgres_program(
-        "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={release / 'database.sql'}", url
-    )
-    with Installation(tmp_path_factory.mktemp(name), database_url=url, **SECRETS) as running:
-        yield running
+def upgraded(release, tmp_path_factory):
+    """Today's Edgewise on that release's backup, which it migrates as it starts.
+
+    It may call nothing on loopback, as the ports that were recorded may be another's by now.
+    """
+    restored = Installation(tmp_path_factory.mktemp("release"), egress_allow=None)
+    done = restored.command("restore-backup", release / "backup.tar")
+    assert done.returncode == 0, done.stderr
+    with restored:
+        yield restored
 
 
 @pytest.fixture
@@ -70,6 +69,11 @@ def test_a_waiting_run_goes_on_from_its_journal(api, stored):
     run = answer(api, wait, wait=True)
     assert (run["status"], run["path"]) == ("succeeded", ["order", "sign", "done"])
     assert run["output"] == {"ordered": "a crate of pears", "by": api.ok("GET", "/me")["user"]}
+
+
+def test_a_run_that_was_cut_off_in_a_call_is_taken_over(upgraded, stored):
+    run = stored["interrupted"]
+    assert upgraded.client(run["key"]).await_run(run)["error"]["code"] == "egress_refused"
 
 
 def test_work_goes_on(upgraded, api, stored):
