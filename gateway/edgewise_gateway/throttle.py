@@ -19,10 +19,5 @@ class Throttle:
         self._buckets[key] = (tokens - 1 if tokens >= 1 else tokens), now
         return tokens >= 1
 
-    def refund(self, key: Hashable) -> None:
-        """Takes back the last `allows`."""
-        if bucket := self._buckets.get(key):
-            self._buckets[key] = bucket[0] + 1, bucket[1]
-
     def reset(self, key: Hashable) -> None:
         self._buckets.pop(key, None)

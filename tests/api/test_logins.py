@@ -23,11 +23,11 @@ def test_a_login_by_key_has_its_rights_and_ends_with_it(installation, api):
     browser.refused(401, "unauthenticated", "GET", "/me")
 
 
-def test_wrong_keys_are_throttled_and_a_right_one_buys_no_more_tries(installation, api):
+def test_wrong_keys_are_throttled_and_lock_out_no_right_one(installation, api):
     browser = browser_at(installation, "127.0.0.4")
-    keys = ["ew_wrong"] * 4 + [api.key] * 3 + ["ew_wrong"] * 2
+    keys = ["ew_wrong"] * 4 + [api.key] * 3 + ["ew_wrong"] * 2 + [api.key]
     statuses = [browser.post("/login", json={"api_key": key}).status_code for key in keys]
-    assert statuses == [401] * 4 + [200] * 3 + [401, 429]
+    assert statuses == [401] * 4 + [200] * 3 + [401, 429, 200]
 
 
 def test_a_link_is_no_key_and_ends_with_its_time_or_its_key(installation, api):

@@ -71,14 +71,13 @@ async def _check_password(body: LoginRequest, gateway: Parts) -> UserRow:
 
 
 async def _check_key(key: str, request: Request, gateway: Parts) -> UUID:
-    address = request.client.host if request.client else None  # a wrong key names nobody to count it against
-    if not gateway.login_attempts.allows(address):
-        raise TooFast("too_many_attempts", "Too many wrong keys from this address. Wait a minute.")
+    """A right key is never held up: keys are too long to guess, and behind a proxy all share one address."""
     holder = await gateway.authenticator.key_holder(key.strip())
-    if not (holder and holder.key_id):
-        raise Unauthenticated("invalid_login", "The key is wrong or revoked.")
-    gateway.login_attempts.refund(address)
-    return holder.key_id
+    if holder and holder.key_id:
+        return holder.key_id
+    if not gateway.login_attempts.allows(request.client.host if request.client else None):
+        raise TooFast("too_many_attempts", "This key is wrong too, after many others from this address.")
+    raise Unauthenticated("invalid_login", "The key is wrong or revoked.")
 
 
 @routes.post("/logout", status_code=204)
