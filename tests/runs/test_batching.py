@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from edgewise_platform.batching import Batcher
+from edgewise_platform.database import is_outage
 from tests.canvases import canvas, end, fields, path, post
 
 
@@ -20,6 +21,8 @@ class Doubler:
             raise ValueError("unlucky")
         if 503 in numbers:
             raise ConnectionResetError
+        if 408 in numbers:
+            await asyncio.Event().wait()
         return [2 * number for number in numbers]
 
 
@@ -45,6 +48,15 @@ async def test_a_batch_that_may_have_been_committed_is_not_repeated():
     results = await submit_all(work := Doubler(), 1, 503)
     assert [type(result) for result in results] == [ConnectionResetError] * 2
     assert work.batches == [[1, 503]]
+
+
+async def test_a_batch_that_hangs_is_given_up_as_an_outage(monkeypatch):
+    batcher = Batcher(Doubler())
+    with monkeypatch.context() as hurried:
+        hurried.setattr("edgewise_platform.batching._LONGEST_SECONDS", 0)
+        [error] = await asyncio.gather(batcher.submit(408), return_exceptions=True)
+    assert is_outage(error)
+    assert await batcher.submit(1) == 2
 
 
 async def test_a_caller_who_leaves_disturbs_no_other():

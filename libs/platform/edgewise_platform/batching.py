@@ -13,6 +13,8 @@ _Result = TypeVar("_Result")
 _Waiter: TypeAlias = tuple[_Item, asyncio.Future[_Result]]
 
 _LARGEST_BATCH = 100
+_LONGEST_SECONDS = 30
+"""Or a connection that has gone silent would hold up everyone until TCP gives up on it."""
 
 
 class Batcher(Generic[_Item, _Result]):
@@ -44,7 +46,8 @@ class Batcher(Generic[_Item, _Result]):
 
     async def _do(self, batch: list[_Waiter[_Item, _Result]]) -> None:
         try:
-            values = await self._work([item for item, _ in batch])
+            async with asyncio.timeout(_LONGEST_SECONDS):
+                values = await self._work([item for item, _ in batch])
         except Exception as error:  # noqa: BLE001 - raised in those who wait
             if len(batch) > 1 and not is_outage(error):
                 for waiter in batch:
