@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from edgewise_gateway.routing import SERVICES
-from tests.canvases import SCAN, canvas, clone, links
+from tests.canvases import SCAN, canvas, clone, links, node, value
 from tests.hosting.traffic import Traffic
 from tests.installation import Installation, eventually
 from tests.outside import Outside
@@ -143,6 +143,17 @@ def test_only_what_needs_a_killed_part_is_refused_until_it_is_back(split, traffi
     await_return(split, part)
     traffic.await_successes()
     assert traffic.wrong == []
+
+
+def test_a_retrieval_waits_for_graphrag_to_come_back(split):
+    api = split.admin
+    api.ok("POST", "/knowledge-bases", {"id": "rules", "name": "Rules"})
+    config, inputs = {"knowledge_base_ids": ["rules"]}, {"query": value("leave")}
+    workflow = api.create(canvas([node("find", "knowledge_retrieval", config=config, inputs=inputs)]))
+    with outage(split, "graphrag"):
+        run = api.run(workflow, wait=False)
+        eventually(lambda: api.steps(run))
+    assert api.await_run(run)["status"] == "succeeded"
 
 
 def test_after_the_gateway_too_nothing_is_lost_and_the_index_equals_a_rebuilt_one(split, traffic, outside):

@@ -32,6 +32,7 @@ class Child:
     stop_signal: signal.Signals = signal.SIGTERM
     before_start: Callable[[], None] = lambda: None
     popen_options: Mapping[str, Any] = field(default_factory=dict)
+    stop_seconds: float = _STOP_SECONDS
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -79,7 +80,7 @@ class Child:
     async def _stop(self, process: subprocess.Popen[bytes]) -> None:
         process.send_signal(self.stop_signal)
         try:
-            await asyncio.to_thread(process.wait, _STOP_SECONDS)
+            await asyncio.to_thread(process.wait, self.stop_seconds)
         except subprocess.TimeoutExpired:
             process.kill()
             await asyncio.to_thread(process.wait)

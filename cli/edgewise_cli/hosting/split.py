@@ -13,6 +13,9 @@ from edgewise_gateway.routing import GATEWAY, SERVICES
 from edgewise_platform.processes import python_module
 from edgewise_platform.settings import Settings
 
+_WINDING_UP_SECONDS = 15
+"""For what follows a service's last request, such as an executor's calls."""
+
 
 def joining_environment(settings: Settings) -> dict[str, str]:
     """What `edgewise serve` needs in order to join this installation."""
@@ -42,6 +45,7 @@ async def service_processes(settings: Settings, home: Home) -> AsyncIterator[Set
             home.folder,
             home.log(name),
             partial(_is_listening, port),
+            stop_seconds=settings.stop_seconds + _WINDING_UP_SECONDS,
             popen_options={"env": environment},
         )
         for name, port in ports.items()

@@ -42,6 +42,7 @@ def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) ->
 
 
 def all_apps(settings: Settings) -> dict[str, FastAPI]:
+    """Each comes after the services that it calls, which is the order to start them in."""
     apps: dict[str, FastAPI] = {}
 
     def local(name: str) -> FastAPI:
@@ -53,7 +54,9 @@ def all_apps(settings: Settings) -> dict[str, FastAPI]:
         """Bound late, as the assistant is behind the gateway that it calls."""
         await apps[GATEWAY].state.front(scope, receive, send)
 
-    return {name: local(name) for name in (*SERVICES, GATEWAY)}
+    for name in (*SERVICES, GATEWAY):
+        local(name)
+    return apps
 
 
 @asynccontextmanager

@@ -34,6 +34,10 @@ class _Receipt(BaseModel):
 async def current(executor: Parts, tenant_id: UUID, run_id: UUID, *, wait: bool) -> Run:
     """With `wait`, once it has come to rest."""
     deadline = time.monotonic() + (_LONGEST_WAIT_SECONDS if wait else 0)
+    return await _rested_by(deadline, executor, tenant_id, run_id)
+
+
+async def _rested_by(deadline: float, executor: Parts, tenant_id: UUID, run_id: UUID) -> Run:
     with executor.signals.watching(Topic.RESTED, run_id) as rested:
         while True:
             rested.clear()
@@ -95,10 +99,11 @@ async def _store(executor: Parts, new: NewRun, attempt: Attempt | None) -> None:
 
 async def _rested_or_as_it_was(executor: Parts, tenant_id: UUID, accepted: Run) -> Run:
     """The run is safe, so an outage must not look like a refusal: the caller would start it again."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     with executor.signals.watching(Topic.RESTED, accepted.id) as rested:
         await _until(rested, POLL_SECONDS)  # a read could only say that it is under way
     try:
-        return await current(executor, tenant_id, accepted.id, wait=True)
+        return await _rested_by(deadline, executor, tenant_id, accepted.id)
     except Exception as error:
         if is_outage(error):
             return accepted
