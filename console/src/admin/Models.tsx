@@ -1,43 +1,31 @@
 import { useQuery } from "@tanstack/react-query";
-import { Cpu, Pencil, Trash2 } from "lucide-react";
+import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api";
-import {
-  Confirm,
+import {  
   Empty,
   Field,
   FormDialog,
-  IconButton,
+  
   Input,
   Notice,
   SchemaForm,
   type JsonSchema,
 } from "@/ui";
+import { NamedSection } from "./NamedSection";
 import { change, modelsQuery } from "./queries";
-import { Section } from "./Section";
 
 type Model = Schemas["NamedModel"];
 type Settings = Schemas["ModelSettings"];
 
 export function Models() {
   const models = useQuery(modelsQuery);
-  const [edited, setEdited] = useState<Model | "new">();
-  const [doomed, setDoomed] = useState<Model>();
-  const actions = (model: Model) => (
-    <>
-      <IconButton icon={Pencil} label={`Change ${model.name}`} onClick={() => setEdited(model)} />
-      <IconButton icon={Trash2} label={`Delete ${model.name}`} onClick={() => setDoomed(model)} />
-    </>
-  );
   return (
-    <>
-      <Section
+<NamedSection
         label="Models"
         about="A node asks one of these by its name. Any server that speaks the OpenAI protocol will do."
         addLabel="Add model"
-        onAdd={() => setEdited("new")}
         query={models}
-        rowKey={(model) => model.name}
         columns={[
           { header: "Name", cell: (model) => <span className="strong">{model.name}</span> },
           { header: "Model", cell: (model) => model.model },
@@ -47,32 +35,17 @@ export function Models() {
             secondary: true,
           },
           { header: "Key", cell: (model) => (model.has_key ? "Stored" : "None"), secondary: true },
-          { header: "Actions", cell: actions, actions: true },
         ]}
         empty={
           <Empty icon={Cpu} title="No models of your own">
             Nodes use the installation’s model, if it has one. A model named “default” takes its place.
           </Empty>
         }
-      />
-      {edited && (
-        <ModelDialog
-          model={edited === "new" ? undefined : edited}
-          others={models.data ?? []}
-          onClose={() => setEdited(undefined)}
-        />
-      )}
-      {doomed && (
-        <Confirm
-          title={`Delete ${doomed.name}?`}
-          action="Delete"
-          onClose={() => setDoomed(undefined)}
-          onSubmit={() => change(api.DELETE("/models/{name}", { params: { path: { name: doomed.name } } }))}
-        >
-          Nodes that name it get the default model instead, and its key is deleted.
-        </Confirm>
-      )}
-    </>
+editVerb="Change"
+dialog={(model, onClose) => <ModelDialog model={model} others={models.data ?? []} onClose={onClose} />}
+onDelete={(name) => api.DELETE("/models/{name}", { params: { path: { name } } })}
+deletionWarning="Nodes that name it get the default model instead, and its key is deleted."
+/>
   );
 }
 

@@ -3,7 +3,7 @@ import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, Loaded, Table, type Column } from "@/ui";
 
-interface SectionProps<Row> {
+export interface SectionProps<Row> {
   label: string;
   about: ReactNode;
   addLabel: string;

@@ -1,7 +1,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { ApiError } from "./problems";
 
-export interface ServerEvent<Data> {
+interface ServerEvent<Data> {
   event?: string;
   id?: string;
   data: Data;

@@ -1,7 +1,7 @@
 export { allPages, api, asFile, data } from "./client";
-export { readEvents, type ServerEvent } from "./events";
+export { readEvents } from "./events";
 export { ApiError, messageOf } from "./problems";
 export { queryClient } from "./cache";
-export { refreshWorkflow, workflowQuery } from "./queries";
+export { refreshWorkflow, restoreVersion, workflowQuery } from "./queries";
 export { useCan, useIdentity, type Role } from "./session";
 export type { Schemas } from "./types";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, LoaderCircle, Undo2, X } from "lucide-react";
 import { Link } from "react-router";
-import { api, ApiError, messageOf, useCan, type Schemas } from "@/api";
+import { ApiError, messageOf, restoreVersion, useCan, type Schemas } from "@/api";
 import { Badge, Button, count, humanize, Notice } from "@/ui";
 import { DraftCard } from "./DraftCard";
 import { Picture } from "./Picture";
@@ -79,9 +79,10 @@ function EditCard({ edit, onUndone }: { edit: Schemas["TurnEdit"]; onUndone: (wo
   const canEdit = useCan("editor");
   const undo = useMutation({
     mutationFn: (version: number) =>
-      api.POST("/workflows/{workflow_id}/restore", {
-        params: { path: { workflow_id } },
-        body: { version, base_version: to_version, change_reason: "Undo the assistant's edits" },
+      restoreVersion(workflow_id, {
+        version,
+        base_version: to_version,
+        change_reason: "Undo the assistant's edits",
       }),
     onSuccess: () => onUndone(workflow_id),
   });

@@ -92,7 +92,6 @@ export function Workbench({ choice }: { choice: Choice }) {
     }),
   });
 
-  const offered = panels.filter((each) => canEdit || !each.needsEditor);
   return (
     <div ref={root} className="fill editor">
       <HeaderActions>
@@ -113,7 +112,7 @@ export function Workbench({ choice }: { choice: Choice }) {
         onDrawer={openDrawer}
         onTidy={() => void board.tidy().then(revealAll)}
       >
-        {offered.map(({ id, title, icon }) => (
+        {panels.map(({ id, title, icon }) => (
           <Button
             key={id}
             size="small"
@@ -158,7 +157,7 @@ export function Workbench({ choice }: { choice: Choice }) {
             onClose={closeInspector}
           />
         )}
-        {offered.map(
+        {panels.map(
           ({ id, title, Panel }) =>
             panel.mounted.includes(id) && (
               <div key={id} className="editor-panel" hidden={id !== panelId}>

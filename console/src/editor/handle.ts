@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
-import type { Canvas, Marks, Selection } from "@/graph";
+import type { Canvas, Marks } from "@/graph";
 
 /** What the editor lends to the panels and buttons that other parts of the console add to it. */
 export interface EditorHandle {
@@ -8,10 +8,6 @@ export interface EditorHandle {
   /** The latest saved version, and its canvas. */
   version: number;
   canvas: Canvas;
-  canEdit: boolean;
-  selection: Selection;
-  /** Also opens the inspector. */
-  select: (selection: Selection) => void;
   /** Marks these, fades the rest and brings them into view. Null clears. */
   highlight: (marks: Marks | null) => void;
   /** After a change made on the person's behalf. It becomes one step to undo. */
@@ -22,7 +18,6 @@ export interface EditorPanel {
   id: string;
   title: string;
   icon: LucideIcon;
-  needsEditor?: boolean;
   /** Once opened, it stays mounted. */
   Panel: ComponentType<EditorHandle>;
 }

@@ -13,7 +13,7 @@ function endsOf({ edges = [] }: Canvas, edgeIds: string[]): string[] {
 
 /** What the canvas brings into view: the last selection, or what a panel highlights through the handle. */
 export function useAttention(choice: { selection: Selection }) {
-  const { session, saved, canEdit, selection, select } = useEditor();
+  const { session, saved, selection } = useEditor();
   const [highlight, setHighlight] = useState<Marks>();
   const [reveal, setReveal] = useState<Reveal>();
   const [followed, setFollowed] = useState<typeof choice>();
@@ -25,16 +25,15 @@ export function useAttention(choice: { selection: Selection }) {
   const latest = useCallback(() => session.state.get().saved.canvas, [session]);
   const commands = useMemo(
     () => ({
-      select,
       reload: () => session.reload(true),
       highlight(marks: Marks | null) {
         setHighlight(marks ?? undefined);
         setReveal([...Object.keys(marks?.nodes ?? {}), ...endsOf(latest(), Object.keys(marks?.edges ?? {}))]);
       },
     }),
-    [session, select, latest],
+    [session, latest],
   );
   const { workflow_id: workflowId, version, canvas } = saved;
-  const handle: EditorHandle = { workflowId, version, canvas, canEdit, selection, ...commands };
+  const handle: EditorHandle = { workflowId, version, canvas, ...commands };
   return { handle, highlight, reveal, revealAll: () => setReveal(latest().nodes?.map((node) => node.id)) };
 }

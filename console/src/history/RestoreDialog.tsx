@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, ApiError, data, refreshWorkflow, type Schemas } from "@/api";
+import { ApiError, refreshWorkflow, restoreVersion, type Schemas } from "@/api";
 import { Field, FormDialog, Input, Loaded, toast } from "@/ui";
 import { ChangeList } from "./ChangeList";
 import { comparisonQuery } from "./comparison";
@@ -18,10 +18,9 @@ export function RestoreDialog({ workflow, version, onRestored, onClose }: Restor
   const comparison = useQuery(comparisonQuery(workflow.id, workflow.version, version));
 
   async function restore() {
-    const params = { path: { workflow_id: workflow.id } };
     const body = { version, base_version: workflow.version, change_reason: reason || undefined };
     try {
-      const saved = await data(api.POST("/workflows/{workflow_id}/restore", { params, body }));
+      const saved = await restoreVersion(workflow.id, body);
       toast.success(
         saved.changed ? `Restored as version ${saved.version}` : "The latest version is the same already",
       );

@@ -2,12 +2,6 @@ import { api, ApiError, data, type Schemas } from "@/api";
 
 export const MOST_OPERATIONS = 1000;
 
-export function restore(workflowId: string, body: Schemas["RestoreRequest"]) {
-  return data(
-    api.POST("/workflows/{workflow_id}/restore", { params: { path: { workflow_id: workflowId } }, body }),
-  );
-}
-
 /** Sends batches. The same one twice in a row has the same key, so a lost reply does not make two versions. */
 export function batchSender(workflowId: string) {
   let last = { print: "", key: "" };

@@ -1,12 +1,12 @@
 /** One person's work on one workflow: the changes that are being saved, one after another, and those that can be undone. */
 
-import { messageOf, queryClient, refreshWorkflow, workflowQuery, type ApiError, type Schemas } from "@/api";
+import { messageOf, queryClient, refreshWorkflow, restoreVersion, workflowQuery, type ApiError, type Schemas } from "@/api";
 import type { Selection } from "@/graph/model";
 import { toast } from "@/ui";
 import { createStore } from "@/ui/store";
 import { same } from "../values";
 import type { Change, Operation } from "./change";
-import { batchSender, isSurmountable, MOST_OPERATIONS, restore } from "./requests";
+import { batchSender, isSurmountable, MOST_OPERATIONS } from "./requests";
 
 export type Version = Pick<
   Schemas["Workflow"],
@@ -91,7 +91,7 @@ export class Session {
         const step = steps.at(-1);
         if (!step) return;
         const label = `${direction === "undo" ? "Undid" : "Redid"}: ${step.label}`;
-        const reply = await restore(saved.workflow_id, {
+        const reply = await restoreVersion(saved.workflow_id, {
           version: step.version,
           base_version: saved.version,
           change_reason: label,

@@ -1,6 +1,7 @@
 import { ArrowRight, History } from "lucide-react";
 import { Link } from "react-router";
 import type { Schemas } from "@/api";
+import { nameOfRun } from "@/runs/status";
 import { Badge, count, Notice } from "@/ui";
 import { FieldChanges } from "../FieldChanges";
 import { differences } from "../wording";
@@ -115,7 +116,7 @@ function Difference({ run }: { run: Schemas["Difference"] }) {
       <p className="row">
         <Move move={run} />
         <Link to={`/runs/${run.run_id}`} target="_blank" className="truncate">
-          {run.reference ?? `Run ${run.run_id.slice(-8)}`}
+          {nameOfRun({ id: run.run_id, reference: run.reference })}
         </Link>
       </p>
       <p className="muted small">
