@@ -95,16 +95,9 @@ export function Workbench({ choice }: { choice: Choice }) {
   return (
     <div ref={root} className="fill editor">
       <HeaderActions>
-        {/* Running and publishing are meant for what is on the screen. */}
-        <div
-          className="row"
-          onFocusCapture={() => session.saveDrafts()}
-          onPointerDownCapture={() => session.saveDrafts()}
-        >
-          {actions.map((Action, index) => (
-            <Action key={index} {...handle} />
-          ))}
-        </div>
+{actions.map((Action, index) => (
+<Action key={index} {...handle} />
+))}
       </HeaderActions>
       <Toolbar
         findings={findings}

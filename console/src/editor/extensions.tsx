@@ -10,8 +10,8 @@ import { PublishButton } from "@/history/publish/PublishButton";
 import { RunButton } from "@/runs/RunButton";
 import type { EditorHandle, EditorPanel } from "./handle";
 
-function RunAction({ version }: EditorHandle) {
-  return <RunButton workflow={useWorkflow()} version={version} />;
+function RunAction({ version, settled }: EditorHandle) {
+  return <RunButton workflow={useWorkflow()} version={version} settled={settled} />;
 }
 
 /** Each has a button in the toolbar, and opens beside the canvas. */

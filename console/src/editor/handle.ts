@@ -8,6 +8,8 @@ export interface EditorHandle {
   /** The latest saved version, and its canvas. */
   version: number;
   canvas: Canvas;
+  /** Saves what is on the screen, and gives the version that holds it. Undefined if some of it is not saved. */
+  settled: () => Promise<number | undefined>;
   /** Marks these, fades the rest and brings them into view. Null clears. */
   highlight: (marks: Marks | null) => void;
   /** After a change made on the person's behalf. It becomes one step to undo. */

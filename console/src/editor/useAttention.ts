@@ -25,6 +25,7 @@ export function useAttention(choice: { selection: Selection }) {
   const latest = useCallback(() => session.state.get().saved.canvas, [session]);
   const commands = useMemo(
     () => ({
+      settled: () => session.settled(),
       reload: () => session.reload(true),
       highlight(marks: Marks | null) {
         setHighlight(marks ?? undefined);

@@ -1,8 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useState, type ComponentProps } from "react";
 import { useNavigate } from "react-router";
 import { api, ApiError, data, useCan, workflowQuery, type Schemas } from "@/api";
+import type { EditorHandle } from "@/editor/handle";
 import { Button, Checkbox, defaultsOf, Field, FormDialog, Input, Loaded, Select } from "@/ui";
 import type { Fields } from "@/ui/schema-form/schema";
 import { InputsForm } from "./InputsForm";
@@ -19,20 +20,27 @@ interface RunChoices {
   like?: Schemas["Run"];
 }
 
+interface RunButtonProps extends RunChoices, ComponentProps<typeof Button> {
+  /** In the editor, where a save may still be on its way. */
+  settled?: EditorHandle["settled"];
+}
+
 /** Nothing, for whoever may not run this workflow. */
 export function RunButton({
   workflow,
   version,
   like,
+  settled,
   children = "Run",
   ...look
-}: RunChoices & ComponentProps<typeof Button>) {
+}: RunButtonProps) {
   const mayRun = useCan(workflow.published_version ? "runner" : "editor") && !workflow.archived_at;
   const [isOpen, setOpen] = useState(false);
+  const open = useMutation({ mutationFn: async () => setOpen(!settled || !!(await settled())) });
   if (!mayRun) return null;
   return (
     <>
-      <Button icon={Play} onClick={() => setOpen(true)} {...look}>
+      <Button icon={Play} busy={open.isPending} onClick={() => open.mutate()} {...look}>
         {children}
       </Button>
       {isOpen && (
@@ -47,9 +55,11 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
   const navigate = useNavigate();
   const versions = new Set(useCan("editor") ? [offered, live, latest] : [live]);
   const choices = [...versions].filter((each) => each != null);
-  const [version, setVersion] = useState(choices[0] ?? latest);
+  const [picked, setPicked] = useState<number>();
+  const version = choices.find((each) => each === picked) ?? choices[0] ?? latest;
   const chosen = useQuery(workflowQuery(id, version));
-  const [typed, setTyped] = useState(like?.inputs ?? lastInputs.get(id));
+  const [typed, setTyped] = useState<{ version?: number; inputs?: Fields }>({
+inputs: like?.inputs ?? lastInputs.get(id) });
   const [errors, setErrors] = useState<Record<string, string>>();
   const [options, setOptions] = useState({
     dry_run: like?.dry_run ?? false,
@@ -59,10 +69,11 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
   });
   const set = (more: Partial<typeof options>) => setOptions({ ...options, ...more });
 
-  // What was typed for another version may have fields that this one lacks, and that its form cannot show.
+  // What was typed for another version may have fields that this one lacks, and lack some that it has.
   const schema = chosen.data?.canvas.contract?.input ?? {};
   const isShown = ([name]: [string, unknown]) => !schema.properties || Object.hasOwn(schema.properties, name);
-  const inputs = typed ? Object.fromEntries(Object.entries(typed).filter(isShown)) : defaultsOf(schema);
+  const defaults = typed.version === version ? {} : defaultsOf(schema); // a field that was just emptied stays so
+  const inputs = Object.fromEntries(Object.entries({ ...defaults, ...typed.inputs }).filter(isShown));
 
   async function start() {
     const body = {
@@ -94,7 +105,7 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
     >
       {choices.length > 1 && (
         <Field label="Version">
-          <Select value={version} onChange={({ target }) => setVersion(Number(target.value))}>
+          <Select value={version} onChange={({ target }) => setPicked(Number(target.value))}>
             {choices.map((each) => (
               <option key={each} value={each}>
                 Version {each}
@@ -110,7 +121,7 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
             canvas={canvas}
             value={inputs}
             onChange={(next) => {
-              setTyped(next);
+              setTyped({ version, inputs: next });
               setErrors(undefined);
             }}
             errors={errors}

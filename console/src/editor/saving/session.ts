@@ -36,6 +36,7 @@ interface Job {
   run: (force: boolean) => Promise<void>;
   onRefusal?: (message: string) => void;
   settle: (isSaved: boolean) => void;
+  outcome: Promise<boolean>;
 }
 
 interface Step {
@@ -131,6 +132,17 @@ export class Session {
     });
   }
 
+  /** Saves the drafts and waits for every change. Undefined if one was refused or given up. */
+  async settled(): Promise<number | undefined> {
+    this.saveDrafts();
+    const saves = this.state.get().queue.map((job) => job.outcome);
+    const isSaved = (await Promise.all(saves)).every(Boolean);
+    if (!isSaved) return undefined; // the person has been told why
+    if (!this.drafts.get().size) return this.state.get().saved.version;
+    toast.error("Some edits are not saved. Save or discard them first.");
+    return undefined;
+  }
+
   /** Takes up a version that was made elsewhere. Undo never reaches across another person's work. */
   adopt(latest: Version, isOnRequest = false): void {
     const { saved, undo } = this.state.get();
@@ -171,11 +183,11 @@ export class Session {
     this.update({ log: [evidence, ...this.state.get().log].slice(0, MOST_EVIDENCE) });
   }
 
-  private enqueue(job: Omit<Job, "settle">): Promise<boolean> {
-    return new Promise((settle) => {
-      this.update({ queue: [...this.state.get().queue, { ...job, settle }] });
-      void this.work();
-    });
+  private enqueue(job: Omit<Job, "settle" | "outcome">): Promise<boolean> {
+    const { promise: outcome, resolve: settle } = Promise.withResolvers<boolean>();
+    this.update({ queue: [...this.state.get().queue, { ...job, settle, outcome }] });
+    void this.work();
+    return outcome;
   }
 
   private async work(force = false): Promise<void> {
