@@ -5,3 +5,4 @@ export { queryClient } from "./cache";
 export { refreshWorkflow, restoreVersion, workflowQuery } from "./queries";
 export { useCan, useIdentity, type Role } from "./session";
 export type { Schemas } from "./types";
+export { whileVisible } from "./whileVisible";

@@ -1,6 +1,6 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { api, ApiError, data, queryClient, readEvents, type Schemas } from "@/api";
+import { api, ApiError, data, queryClient, readEvents, whileVisible, type Schemas } from "@/api";
 import { advanced, NO_PROGRESS } from "./progress";
 
 type RunEvent = Schemas["RunEvent"];
@@ -23,17 +23,23 @@ export function useRun(runId: string) {
   });
 }
 
+/** How far a run's events have been read. */
+interface Bookmark {
+  lastId?: string;
+  isAtEnd?: boolean;
+}
+
 /** Every event of a run, once and in order, across broken connections. */
 async function follow(
   run_id: string,
+  bookmark: Bookmark,
   signal: AbortSignal,
   take: (event: RunEvent) => void,
   report: (error?: Error) => void,
 ) {
-  let lastId: string | undefined;
-  while (!signal.aborted) {
+  while (!signal.aborted && !bookmark.isAtEnd) {
     try {
-      const headers = { "Last-Event-ID": lastId };
+      const headers = { "Last-Event-ID": bookmark.lastId };
       const call = api.GET("/runs/{run_id}/events", {
         params: { path: { run_id } },
         headers,
@@ -43,9 +49,11 @@ async function follow(
       await call;
       report();
       for await (const { id, data: event } of readEvents<RunEvent>(call)) {
-        lastId = id ?? lastId;
+        if (signal.aborted) return; // the next connection reads it
+        bookmark.lastId = id ?? bookmark.lastId;
+        bookmark.isAtEnd = event.type === "run_finished";
         take(event);
-        if (event.type === "run_finished") return;
+        if (bookmark.isAtEnd) return;
       }
     } catch (error) {
       if (signal.aborted) return;
@@ -61,7 +69,7 @@ export function useProgress(runId: string) {
   const [error, setError] = useState<Error>();
 
   useEffect(() => {
-    const controller = new AbortController();
+    const bookmark: Bookmark = {};
     const { queryKey } = runQuery(runId);
     let batch: RunEvent[] = [];
     let timer: number | undefined;
@@ -84,9 +92,9 @@ export function useProgress(runId: string) {
       return wait || by || open.some(({ node_id }) => node_id === step?.node_id);
     }
 
-    void follow(runId, controller.signal, take, setError);
+    const stop = whileVisible((signal) => follow(runId, bookmark, signal, take, setError));
     return () => {
-      controller.abort();
+      stop();
       clearTimeout(timer);
     };
   }, [runId]);

@@ -1,5 +1,5 @@
 import { useEffect } from "react";
-import { api, readEvents, refreshWorkflow } from "@/api";
+import { api, readEvents, refreshWorkflow, whileVisible } from "@/api";
 import type { Session, Version } from "./session";
 
 const RECONNECT_MS = 3000;
@@ -13,10 +13,13 @@ export function useLatest(session: Session, workflow: Version): void {
   }, [session, workflow, isBusy, hasDrafts]);
 
   useEffect(() => {
-    const stop = new AbortController();
-    void listen(session, stop.signal);
+    const stop = whileVisible((signal, isResumed) => {
+      // The stream catches up on versions, but not on a publication or an archiving.
+      if (isResumed) void refreshWorkflow(session.state.get().saved.workflow_id);
+      return listen(session, signal);
+    });
     return () => {
-      stop.abort();
+      stop();
       session.saveDrafts();
     };
   }, [session]);
