@@ -9,12 +9,15 @@ export function AssistantPanel({ workflowId, reload }: EditorHandle) {
   const chats = (useQuery(chatsQuery).data ?? []).filter(
     ({ id, workflow_id }) => workflow_id === workflowId || id === choice?.chatId,
   );
+  const chatId = choice ? choice.chatId : chats[0]?.id;
   return (
     <Assistant
       workflowId={workflowId}
       chats={chats}
-      chatId={choice ? choice.chatId : chats[0]?.id}
-      onChat={(chatId) => setChoice({ chatId })}
+      chatId={chatId}
+      onChat={(chosen) => setChoice({ chatId: chosen })}
+      // A turn that edits another workflow would otherwise take the conversation off this one's list.
+      onSend={() => setChoice({ chatId })}
       onEdited={(edited) => edited === workflowId && void reload()}
     />
   );

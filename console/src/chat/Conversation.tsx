@@ -16,10 +16,11 @@ export interface ConversationProps {
   /** The conversations to offer besides. */
   chats: { id: string; title: string | null }[];
   onChat: (chatId: string | undefined) => void;
+  onSend?: () => void;
   onEdited: (workflowId: string) => void;
 }
 
-export function Conversation({ workflowId, chatId, chats, onChat, onEdited }: ConversationProps) {
+export function Conversation({ workflowId, chatId, chats, onChat, onSend, onEdited }: ConversationProps) {
   const { turns, doing, isLoading, isBusy, error, send, stop } = useConversation({
     chatId,
     workflowId,
@@ -107,6 +108,7 @@ export function Conversation({ workflowId, chatId, chats, onChat, onEdited }: Co
         onStop={() => chatId && stop.mutate()}
         onSend={(message, onTaken) => {
           follows.current = true;
+          onSend?.();
           send.mutate({ message, onTaken });
         }}
       />

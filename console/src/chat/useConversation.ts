@@ -28,7 +28,7 @@ function after(turn: Turn, event: Schemas["TurnEvent"]): Turn {
 
 interface Options {
   chatId: string | undefined;
-  /** What a new conversation is about. */
+  /** The open workflow, which each message is about. */
   workflowId: string | undefined;
   onStarted: (chatId: string) => void;
   onEdited: (workflowId: string) => void;
@@ -73,7 +73,7 @@ export function useConversation(options: Options) {
       const params = { path: { chat_id } };
       const call = api.POST("/assistant/conversations/{chat_id}/messages", {
         params,
-        body: message,
+        body: { ...message, workflow_id: workflowId },
         parseAs: "stream",
         signal,
       });

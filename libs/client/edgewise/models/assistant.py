@@ -54,7 +54,7 @@ class Chat(Reply):
     id: UUID
     title: str | None
     workflow_id: str | None
-    """The open workflow: the one that was named at the start, or was last edited here."""
+    """The open workflow: the one that was last named or edited here."""
     created_at: Timestamp
     usage: Usage
     """Of all its finished turns."""
@@ -66,6 +66,8 @@ class MessageRequest(Body):
     text: Annotated[str, StringConstraints(min_length=1, max_length=32_000)]
     file_id: FileId | None = None
     """A picture or PDF of a flowchart, from `POST /files`."""
+    workflow_id: WorkflowId | None = None
+    """Becomes the conversation's open workflow. By default, that stays as it is."""
 
 
 class ToolUse(Reply):

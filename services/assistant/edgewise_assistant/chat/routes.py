@@ -94,6 +94,9 @@ async def _started_turn(
 ) -> AsyncIterator[TurnEvent]:
     """Runs before the reply begins, so that it can still be a refusal."""
     model = await assistant.models.for_chat(caller.tenant_id)
+    if body.workflow_id:
+        async with assistant.client_for(request) as client:
+            await client.get_workflow(body.workflow_id)
     begun = await begin_turn(assistant.database, caller, chat_id, body)
     return assistant.turns.start(assistant.client_for(request), model, *begun)
 

@@ -60,6 +60,7 @@ async def begin_turn(
             number=number, message=message.text, file_id=message.file_id, started_at=datetime.now(UTC)
         )
         chat.title = chat.title or searchable(" ".join(message.text.split())[:_TITLE_LENGTH])
+        chat.workflow_id = message.workflow_id or chat.workflow_id
         # Should the process of an abandoned turn come back, it must not go on beside this one.
         await ask_to_stop(transaction, chat_id)
         record = turn.model_dump(mode="json")
