@@ -26,6 +26,13 @@ function after(turn: Turn, event: Schemas["TurnEvent"]): Turn {
   return event.tool ? { ...turn, tools: [...(turn.tools ?? []), event.tool] } : turn;
 }
 
+function refresh(chatId: string) {
+  const keys = [turnsQuery(chatId).queryKey, ["drafts"], chatsQuery.queryKey];
+  return Promise.all(keys.map((queryKey) => queryClient.invalidateQueries({ queryKey })));
+}
+
+const withTurn = (turns: Turn[], turn: Turn) => [...turns.filter(({ number }) => number !== turn.number), turn];
+
 interface Options {
   chatId: string | undefined;
   /** The open workflow, which each message is about. */
@@ -37,6 +44,7 @@ interface Options {
 export function useConversation(options: Options) {
   const { chatId, workflowId } = options;
   const [live, setLive] = useState<{ turn: Turn; doing?: string }>();
+  const [failure, setFailure] = useState<{ chatId: string | undefined; error: Error }>();
   const stored = useQuery({
     ...turnsQuery(chatId ?? ""),
     enabled: !!chatId,
@@ -53,11 +61,14 @@ export function useConversation(options: Options) {
 
   const unwatched = stored.data?.at(-1)?.status === "running" && !live;
   const lastEdit = stored.data?.at(-1)?.edits?.at(-1);
-  const wasUnwatched = useRef(false);
+  const polledChat = useRef<string>(undefined);
   useEffect(() => {
-    if (wasUnwatched.current && lastEdit) latest.current.onEdited(lastEdit.workflow_id);
-    wasUnwatched.current = unwatched;
-  }, [unwatched, lastEdit]);
+    if (chatId && polledChat.current === chatId) {
+      if (lastEdit) latest.current.onEdited(lastEdit.workflow_id);
+      if (!unwatched) void refresh(chatId);
+    }
+    polledChat.current = unwatched ? chatId : undefined;
+  }, [chatId, unwatched, lastEdit]);
 
   async function start(): Promise<string> {
     const chat = await data(api.POST("/assistant/conversations", { body: { workflow_id: workflowId } }));
@@ -66,7 +77,14 @@ export function useConversation(options: Options) {
     return chat.id;
   }
 
+  // A failure is shown only in the conversation where it happened, and until the next attempt.
+  const reporting = {
+    onMutate: () => setFailure(undefined),
+    onError: (error: Error) => setFailure({ chatId: latest.current.chatId, error }),
+  };
+
   const send = useMutation({
+    ...reporting,
     async mutationFn({ message, onTaken }: { message: Schemas["MessageRequest"]; onTaken: () => void }) {
       const chat_id = chatId ?? (await start());
       const { signal } = (hangUp.current = new AbortController());
@@ -77,6 +95,7 @@ export function useConversation(options: Options) {
         parseAs: "stream",
         signal,
       });
+      let turn: Turn | undefined;
       try {
         for await (const { data: event } of readEvents<Schemas["TurnEvent"]>(call)) {
           if (event.type === "turn_started") {
@@ -84,35 +103,35 @@ export function useConversation(options: Options) {
             void queryClient.invalidateQueries(chatsQuery); // a first message gives the conversation its title
           }
           if (event.workflow_id) latest.current.onEdited(event.workflow_id);
-          setLive((now) => {
-            if (event.turn) return { turn: event.turn };
-            const doing = event.type === "progress" ? (event.text ?? undefined) : undefined;
-            return now && { turn: after(now.turn, event), doing };
-          });
+          turn = event.turn ?? (turn && after(turn, event));
+          const doing = event.type === "progress" ? (event.text ?? undefined) : undefined;
+          setLive(turn && { turn, doing });
         }
+      } catch (error) {
+        if (!turn) throw error; // once it has begun, a turn goes on without its stream
       } finally {
-        await Promise.all(
-          [["chat", chat_id], ["drafts"], chatsQuery.queryKey].map((queryKey) =>
-            queryClient.invalidateQueries({ queryKey }),
-          ),
-        );
+        // Kept even if the server cannot be reached, as a running turn is what starts the asking.
+        const heard = turn;
+        if (heard) queryClient.setQueryData(turnsQuery(chat_id).queryKey, (turns = []) => withTurn(turns, heard));
         setLive(undefined);
+        await refresh(chat_id);
       }
     },
   });
 
   const stop = useMutation({
+    ...reporting,
     mutationFn: () =>
       api.POST("/assistant/conversations/{chat_id}/cancel", { params: { path: { chat_id: chatId ?? "" } } }),
   });
 
-  const earlier = (stored.data ?? []).filter(({ number }) => number !== live?.turn.number);
+  const turns = stored.data ?? [];
   return {
-    turns: live ? [...earlier, live.turn] : earlier,
+    turns: live ? withTurn(turns, live.turn) : turns,
     doing: live?.doing,
     isLoading: stored.isLoading,
     isBusy: send.isPending || unwatched,
-    error: send.error ?? stop.error ?? stored.error,
+    error: failure && failure.chatId === chatId ? failure.error : stored.error,
     send,
     stop,
   };
