@@ -6,7 +6,7 @@ import { Button, Confirm, IconButton } from "@/ui";
 import { inWords } from "../wording";
 import { CaseDialog } from "./CaseDialog";
 import { Awaited, Card, Finding, Values } from "./Findings";
-import { changeChecks, checksQuery, replaced, reportQuery } from "./foresight";
+import { changeChecks, checksQuery, replaced, reportQuery, resultOf } from "./foresight";
 import { ROUNDING } from "./Proofs";
 import { RuleDialog } from "./RuleDialog";
 import { useSubject } from "./subject";
@@ -71,7 +71,7 @@ export function Gate() {
               <RuleFinding
                 key={index}
                 rule={rule}
-                result={report.data?.rules[index]}
+                result={resultOf(rule, rules, report.data?.rules)}
                 isPending={report.isPending}
                 aside={controls(
                   rule.name,
@@ -84,7 +84,7 @@ export function Gate() {
               <CaseFinding
                 key={index}
                 kept={each}
-                result={report.data?.cases[index]}
+                result={resultOf(each, cases, report.data?.cases)}
                 isPending={report.isPending}
                 aside={controls(
                   each.name,

@@ -10,7 +10,7 @@ import { comparisonQuery } from "../comparison";
 import { titlesOf } from "../wording";
 import { Backtest } from "./Backtest";
 import { Awaited, Card } from "./Findings";
-import { reportQuery } from "./foresight";
+import { refreshChecks, reportQuery } from "./foresight";
 import { Gate } from "./Gate";
 import { Proofs } from "./Proofs";
 import { SubjectContext, useSubject } from "./subject";
@@ -41,7 +41,7 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
       toast.success(`Version ${version} is live`);
       return refreshWorkflow(workflowId);
     },
-    onError: () => void report.refetch(),
+    onError: () => void refreshChecks(workflowId),
   });
 
   const footer = canEdit && (

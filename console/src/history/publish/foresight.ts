@@ -62,6 +62,22 @@ export function useBacktest(workflow_id: string, version: number) {
   return backtest_id ? followed : started;
 }
 
+/** The rules and cases, and how each version does on them. */
+export function refreshChecks(workflowId: string): Promise<void> {
+  return queryClient.resetQueries({ queryKey: checksQuery(workflowId).queryKey });
+}
+
+/** Names may repeat, and the report may be of a list that a colleague has changed since. */
+export function resultOf<Item extends Named, Result extends Named>(
+  item: Item,
+  items: Item[],
+  results: Result[] = [],
+): Result | undefined {
+  const isNamesake = ({ name }: Named) => name === item.name;
+  return results.filter(isNamesake)[items.filter(isNamesake).indexOf(item)];
+}
+
+type Named = { name: string };
 type Lists = Pick<Schemas["KeptChecks"], "rules" | "cases">;
 
 /** The checks are saved whole, so the change is made to the newest, which a colleague may have added to. */
