@@ -37,6 +37,7 @@ export function KeepAsCase({ run, progress }: { run: Schemas["Run"]; progress: P
           workflowId={workflow.id}
           canvas={workflow.canvas}
           start={start}
+          passesOn={run.version}
           onClose={() => setOpen(false)}
         />
       )}

@@ -4,7 +4,7 @@ import type { Schemas } from "@/api";
 import { InputsForm } from "@/runs/InputsForm";
 import { Checkbox, defaultsOf, Field, FormDialog, Input, JsonInput, Select, toast } from "@/ui";
 import { titlesOf } from "../wording";
-import { changeChecks, replaced } from "./foresight";
+import { addCaseIfItPasses, changeChecks, replaced } from "./foresight";
 
 type Case = Schemas["Case"];
 
@@ -15,10 +15,12 @@ interface CaseDialogProps {
   kept?: Case;
   /** What a new one starts as. */
   start?: Case;
+  /** A version that a new one is meant to pass on. If it fails there, it is saved only when asked again. */
+  passesOn?: number;
   onClose: () => void;
 }
 
-export function CaseDialog({ workflowId, canvas, kept, start, onClose }: CaseDialogProps) {
+export function CaseDialog({ workflowId, canvas, kept, start, passesOn, onClose }: CaseDialogProps) {
   const [draft, setDraft] = useState<Case>(
     kept ?? start ?? { name: "", inputs: defaultsOf(canvas.contract?.input ?? {}) },
   );
@@ -32,8 +34,20 @@ export function CaseDialog({ workflowId, canvas, kept, start, onClose }: CaseDia
   ]);
   const title = titlesOf(canvas);
 
+  const [failing, setFailing] = useState<Case>();
+  const isKnownToFail = failing === draft;
+
   async function save() {
-    await changeChecks(workflowId, ({ cases }) => ({ cases: replaced(cases, kept, draft) }));
+    if (passesOn && !isKnownToFail) {
+      const { shortfall } = await addCaseIfItPasses(workflowId, passesOn, draft);
+      if (shortfall) {
+        setFailing(draft);
+        throw new Error(
+          `Not saved: it fails on version ${passesOn}, and would block publishing. ${shortfall} ` +
+            "Take out what differs from run to run, such as a time or an id.",
+        );
+      }
+    } else await changeChecks(workflowId, ({ cases }) => ({ cases: replaced(cases, kept, draft) }));
     toast.success("Publishing now requires this case");
   }
 
@@ -41,7 +55,7 @@ export function CaseDialog({ workflowId, canvas, kept, start, onClose }: CaseDia
     <FormDialog
       wide
       title={kept ? "Edit the case" : "Add a case"}
-      action="Save the case"
+      action={isKnownToFail ? "Save it anyway" : "Save the case"}
       onSubmit={save}
       onClose={onClose}
     >

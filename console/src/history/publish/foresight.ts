@@ -84,13 +84,34 @@ type Lists = Pick<Schemas["KeptChecks"], "rules" | "cases">;
 export async function changeChecks(
   workflow_id: string,
   change: (kept: Lists) => Partial<Lists>,
-): Promise<void> {
+): Promise<Lists> {
   const params = { path: { workflow_id } };
   const { rules, cases } = await data(api.GET("/workflows/{workflow_id}/checks", { params }));
   const body = { rules, cases, ...change({ rules, cases }) };
   const kept = await data(api.PUT("/workflows/{workflow_id}/checks", { params, body }));
   queryClient.setQueryData(checksQuery(workflow_id).queryKey, kept);
   void queryClient.resetQueries({ queryKey: ["checks", workflow_id, "report"] });
+  return kept;
+}
+
+/** Adds a case if it passes on this version, and else says why not. The server judges only cases that it keeps. */
+export async function addCaseIfItPasses(
+  workflow_id: string,
+  version: number,
+  added: Schemas["Case"],
+): Promise<{ shortfall?: string }> {
+  const { cases } = await changeChecks(workflow_id, (kept) => ({ cases: [...kept.cases, added] }));
+  const stored = cases.at(-1) ?? added;
+  let result: Schemas["CaseResult"] | undefined;
+  try {
+    const params = { path: { workflow_id } };
+    const report = await data(api.POST("/workflows/{workflow_id}/check", { params, body: { version } }));
+    result = resultOf(stored, cases, report.cases);
+    return result?.passed ? {} : { shortfall: result?.reason ?? "The version has errors." };
+  } finally {
+    if (!result?.passed)
+      await changeChecks(workflow_id, (kept) => ({ cases: replaced(kept.cases, stored, undefined) }));
+  }
 }
 
 /** The list with `next` in place of `old`. Either may be missing, which adds or removes. */
