@@ -22,6 +22,14 @@ export function useCatalog() {
   });
 }
 
+export function useVocabulary() {
+  return useQuery({
+    queryKey: ["vocabulary"],
+    queryFn: () => data(api.GET("/catalog/vocabulary")),
+    staleTime: Infinity,
+  }).data;
+}
+
 /** While another version's loads, the last one stays, so that the drawing does not flicker. */
 export function useOutline(workflowId?: string, version?: number) {
   return useQuery({

@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
+import { useVocabulary } from "@/graph/queries";
 import { Button, Checkbox, type JsonSchema } from "@/ui";
 import { Items, OneOf, type Editable, type Options } from "./controls";
 import { ExpressionField } from "./ExpressionField";
 import { blankFor, itemsOf, type Expression } from "./expressions";
-import { useSources, useVocabulary } from "./sources";
+import { useSources } from "./sources";
 import { mayFit } from "./types";
 
 interface Comparison {

@@ -1,4 +1,5 @@
 import { use } from "react";
+import { useVocabulary } from "@/graph/queries";
 import { humanize, Input, SchemaForm, TextArea, type JsonSchema } from "@/ui";
 import { isFields, withField, type Fields } from "@/ui/schema-form/schema";
 import { useEditor } from "../context";
@@ -12,7 +13,7 @@ import { KnowledgeBases, ModelName, WorkflowChoice } from "./lookups";
 import { PathPicker } from "./PathPicker";
 import { Repairable } from "./Repairable";
 import { editorOf, inFull, outcomesIn, partOf, starterOf } from "./settings";
-import { SourceLists, useVocabulary, type SourceList } from "./sources";
+import { SourceLists, type SourceList } from "./sources";
 import { schemaOfPort } from "./types";
 
 interface SettingsProps extends Omit<Editable<Fields>, "label"> {

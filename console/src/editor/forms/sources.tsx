@@ -57,11 +57,3 @@ export function useSources(): { entries?: PathEntry[]; hasFailed: boolean } {
   const inventory = query?.error ? undefined : query?.data;
   return { entries: inventory && lists.flatMap((list) => inventory[list]), hasFailed: !!query?.error };
 }
-
-export function useVocabulary() {
-  return useQuery({
-    queryKey: ["vocabulary"],
-    queryFn: () => data(api.GET("/catalog/vocabulary")),
-    staleTime: Infinity,
-  }).data;
-}

@@ -1,4 +1,5 @@
 import { own, type ContractPart } from "@/graph/model";
+import { useVocabulary } from "@/graph/queries";
 import { Checkbox, humanize, Notice, type JsonSchema } from "@/ui";
 import { PART_TITLES } from "../board/projections";
 import { useEditor, useTitleOf } from "../context";
@@ -6,7 +7,7 @@ import { Bindings } from "../forms/Bindings";
 import { Group, Items, NameInput, OneOf, Section, type Editable } from "../forms/controls";
 import { FieldRows } from "../forms/FieldRows";
 import { newKey, rowsOf, type Row } from "../forms/fields";
-import { useInventory, useVocabulary, WithInventory } from "../forms/sources";
+import { useInventory, WithInventory } from "../forms/sources";
 import { mayFit } from "../forms/types";
 import type { Operation } from "../saving/change";
 import { useDraft } from "../saving/useDraft";

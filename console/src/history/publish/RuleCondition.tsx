@@ -1,7 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { useId, useState } from "react";
-import { api, data, type Schemas } from "@/api";
+import type { Schemas } from "@/api";
+import { useCatalog, useVocabulary, type Catalog } from "@/graph/queries";
 import { Button, Field, IconButton, Input, JsonInput, Select } from "@/ui";
 import { isFields } from "@/ui/schema-form/schema";
 import { useSubject } from "./subject";
@@ -58,12 +58,13 @@ function rowsOf(condition: Condition): Rows | undefined {
   return { join: "any" in condition ? "any" : "all", rows };
 }
 
-function pathsOf(canvas: Schemas["Canvas"]): string[] {
+/** The server's inventory is of the latest version alone, and has no paths into a run's result. */
+function pathsOf(canvas: Schemas["Canvas"], catalog: Catalog | undefined): string[] {
   const names = (fields: unknown) => (isFields(fields) ? Object.keys(fields) : []);
   const under = (root: string) => (name: string) =>
     /^[A-Za-z_]\w*$/.test(name) ? `${root}.${name}` : `${root}[${JSON.stringify(name)}]`;
   const { input, output, output_bindings } = canvas.contract ?? {};
-  const ends = (canvas.nodes ?? []).filter(({ type }) => type === "end").map(({ inputs }) => inputs);
+  const ends = (canvas.nodes ?? []).filter(({ type }) => catalog?.get(type)?.kind === "end").map(({ inputs }) => inputs);
   const outputs = new Set([output?.properties, output_bindings, ...ends].flatMap(names));
   return ["outcome", ...[...outputs].map(under("output")), ...names(input?.properties).map(under("input"))];
 }
@@ -79,12 +80,8 @@ export function RuleCondition({
   const { canvas } = useSubject();
   const listId = useId();
   const [typed, setTyped] = useState(() => rowsOf(value));
-  const comparators =
-    useQuery({
-      queryKey: ["vocabulary"],
-      queryFn: () => data(api.GET("/catalog/vocabulary")),
-      staleTime: Infinity,
-    }).data?.comparators ?? [];
+  const comparators = useVocabulary()?.comparators ?? [];
+  const catalog = useCatalog().data;
 
   if (!typed) {
     return (
@@ -161,7 +158,7 @@ export function RuleCondition({
         );
       })}
       <datalist id={listId}>
-        {pathsOf(canvas).map((path) => (
+        {pathsOf(canvas, catalog).map((path) => (
           <option key={path} value={path} />
         ))}
       </datalist>
