@@ -1,20 +1,23 @@
 import "./runs.css";
 import type { Schemas } from "@/api";
+import { useCatalog, type Catalog } from "@/graph/queries";
 import { SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
 import { pointerTo, type Fields } from "@/ui/schema-form/schema";
 import { FileField } from "./FileField";
-
-const READERS_OF_FILES = new Set(["document_extractor", "file_to_url"]);
 
 function describesFile(schema: JsonSchema): boolean {
   const one = schema.type === "array" ? schema.items : schema;
   return !!one?.properties?.file_id || one?.format === "file";
 }
 
-/** The inputs that go straight to a node that reads files, whatever their schemas say. */
-function readAsFiles(canvas: Schemas["Canvas"]): Set<string> {
-  const readers = (canvas.nodes ?? []).filter(({ type }) => READERS_OF_FILES.has(type));
-  const bindings = readers.flatMap(({ inputs }) => Object.values(inputs ?? {}));
+/** The inputs that go straight to a port that takes files. */
+function readAsFiles(canvas: Schemas["Canvas"], catalog: Catalog | undefined): Set<string> {
+  const bindings = (canvas.nodes ?? []).flatMap(({ type, inputs }) => {
+    const ports = catalog?.get(type)?.file_inputs;
+    return Object.entries(inputs ?? {})
+      .filter(([port]) => ports === null || ports?.includes(port))
+      .map(([, binding]) => binding);
+  });
   const paths = new Set(bindings.map((binding) => "path" in binding && binding.path));
   const names = Object.keys(canvas.contract?.input?.properties ?? {});
   const read = names.filter(
@@ -36,7 +39,7 @@ interface InputsFormProps {
 
 /** The fields of a workflow's input contract. */
 export function InputsForm({ canvas, ...form }: InputsFormProps) {
-  const files = readAsFiles(canvas);
+  const files = readAsFiles(canvas, useCatalog().data);
   return (
     <SchemaForm
       schema={canvas.contract?.input ?? {}}

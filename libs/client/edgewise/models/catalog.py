@@ -24,6 +24,8 @@ class CatalogEntry(Reply):
     """By its ports: `generator`, `processor`, `sink` or `bypass`."""
     inputs: dict[str, Port]
     outputs: dict[str, Port]
+    file_inputs: list[str] | None
+    """The inputs that take files. Null if every input does, whatever its name."""
     takes_any_input: bool
     gives_any_output: bool
     outcomes: list[str] | None

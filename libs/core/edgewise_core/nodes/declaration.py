@@ -106,6 +106,8 @@ class NodeType:
     """Its inputs are shown to a person or a model, so they may hold no secret."""
     streams: str | None = None
     """The output whose text arrives piece by piece."""
+    file_inputs: tuple[str, ...] | None = ()
+    """The inputs that take files. None if every input does, whatever its name."""
 
     @property
     def is_effect(self) -> bool:

@@ -87,7 +87,7 @@ def _no_such_activity(name: str) -> NotFound:
 
 
 def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
-    outcomes = node_type.fixed_outcomes
+    outcomes, file_inputs = node_type.fixed_outcomes, node_type.file_inputs
     category, icon = category_and_icon(node_type)
     return CatalogEntry(
         type=node_type.name,
@@ -100,6 +100,7 @@ def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
         node_class=node_type.ports.node_class,
         inputs=node_type.ports.inputs,
         outputs=node_type.ports.outputs,
+        file_inputs=None if file_inputs is None else list(file_inputs),
         takes_any_input=node_type.takes_any_input,
         gives_any_output=node_type.gives_any_output,
         outcomes=None if outcomes is None else list(outcomes),

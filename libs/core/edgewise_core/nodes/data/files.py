@@ -27,6 +27,7 @@ FILE_TO_URL = NodeType(
     Linking,
     takes_any_input=True,
     gives_any_output=True,
+    file_inputs=None,
 )
 DOCUMENT_EXTRACTOR = NodeType(
     "document_extractor",
@@ -46,4 +47,5 @@ DOCUMENT_EXTRACTOR = NodeType(
             ),
         },
     ),
+    file_inputs=("file",),
 )

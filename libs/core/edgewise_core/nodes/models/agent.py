@@ -98,4 +98,5 @@ AGENT = NodeType(
             "usage": USAGE,
         },
     ),
+    file_inputs=("images",),
 )

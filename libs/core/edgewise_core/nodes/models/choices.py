@@ -183,6 +183,7 @@ QUESTION_CLASSIFIER = NodeType(
     ),
     fixed_outcomes=None,
     reveals_inputs=True,
+    file_inputs=("images",),
 )
 DECISION = NodeType(
     "decision",

@@ -197,4 +197,5 @@ PARAMETER_EXTRACTOR = NodeType(
         }
     ),
     reveals_inputs=True,
+    file_inputs=("images",),
 )

@@ -59,5 +59,6 @@ LLM = NodeType(
         },
     ),
     reveals_inputs=True,
+    file_inputs=("images",),
     streams="response",
 )

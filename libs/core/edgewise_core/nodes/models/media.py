@@ -55,4 +55,5 @@ MEDIA_GENERATION = NodeType(
         },
     ),
     reveals_inputs=True,
+    file_inputs=("reference",),
 )
