@@ -36,7 +36,6 @@ interface Job {
   run: (force: boolean) => Promise<void>;
   onRefusal?: (message: string) => void;
   settle: (isSaved: boolean) => void;
-  outcome: Promise<boolean>;
 }
 
 interface Step {
@@ -132,12 +131,11 @@ export class Session {
     });
   }
 
-  /** Saves the drafts and waits for every change. Undefined if one was refused or given up. */
+  /** Saves the drafts and waits for every change. Undefined if they were given up, or a draft is left. */
   async settled(): Promise<number | undefined> {
     this.saveDrafts();
-    const saves = this.state.get().queue.map((job) => job.outcome);
-    const isSaved = (await Promise.all(saves)).every(Boolean);
-    if (!isSaved) return undefined; // the person has been told why
+    const isThrough = await this.enqueue({ run: () => Promise.resolve() }); // it comes last in the queue
+    if (!isThrough) return undefined;
     if (!this.drafts.get().size) return this.state.get().saved.version;
     toast.error("Some edits are not saved. Save or discard them first.");
     return undefined;
@@ -183,11 +181,11 @@ export class Session {
     this.update({ log: [evidence, ...this.state.get().log].slice(0, MOST_EVIDENCE) });
   }
 
-  private enqueue(job: Omit<Job, "settle" | "outcome">): Promise<boolean> {
-    const { promise: outcome, resolve: settle } = Promise.withResolvers<boolean>();
-    this.update({ queue: [...this.state.get().queue, { ...job, settle, outcome }] });
-    void this.work();
-    return outcome;
+  private enqueue(job: Omit<Job, "settle">): Promise<boolean> {
+    return new Promise((settle) => {
+      this.update({ queue: [...this.state.get().queue, { ...job, settle }] });
+      void this.work();
+    });
   }
 
   private async work(force = false): Promise<void> {
