@@ -1,6 +1,16 @@
-import { api, ApiError, data, type Schemas } from "@/api";
+import { allPages, api, ApiError, data, type Schemas } from "@/api";
 
 export const MOST_OPERATIONS = 1000;
+
+/** Whether this user wrote every version after that one. */
+export async function isSoleWriter(user: string, workflow_id: string, after_version: number): Promise<boolean> {
+  const changes = await allPages(async (cursor) => {
+    const params = { path: { workflow_id }, query: { after_version, cursor } };
+    const page = await data(api.GET("/workflows/{workflow_id}/changelog", { params }));
+    return { data: { ...page, items: page.changes } };
+  });
+  return changes.every(({ written_by }) => written_by === user);
+}
 
 /** Sends batches. The same one twice in a row has the same key, so a lost reply does not make two versions. */
 export function batchSender(workflowId: string) {

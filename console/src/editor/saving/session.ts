@@ -6,7 +6,7 @@ import { toast } from "@/ui";
 import { createStore } from "@/ui/store";
 import { same } from "../values";
 import type { Change, Operation } from "./change";
-import { batchSender, isSurmountable, MOST_OPERATIONS } from "./requests";
+import { batchSender, isSoleWriter, isSurmountable, MOST_OPERATIONS } from "./requests";
 
 export type Version = Pick<
   Schemas["Workflow"],
@@ -142,17 +142,21 @@ export class Session {
   }
 
   /** Takes up a version that was made elsewhere. Undo never reaches across another person's work. */
-  adopt(latest: Version, isOnRequest = false): void {
+  adopt(latest: Version, isAllOwn = false): void {
     const { saved, undo } = this.state.get();
     if (latest.version <= saved.version) return;
     const { written_by: author, change_reason: reason } = latest.version_info;
-    const isOwn = author === this.user && (isOnRequest || latest.version === saved.version + 1);
+    const isOwn = author === this.user && (isAllOwn || latest.version === saved.version + 1);
     const label = reason || `Version ${latest.version}`;
     this.update({ saved: latest, undo: isOwn ? [...undo, { label, version: saved.version }] : [], redo: [] });
   }
 
+  /** Versions made on the person's request become one step to undo, unless a colleague's is among them. */
   async reload(isOnRequest = false): Promise<void> {
-    this.adopt(await queryClient.fetchQuery(workflowQuery(this.state.get().saved.workflow_id)), isOnRequest);
+    const { workflow_id, version } = this.state.get().saved;
+    const latest = await queryClient.fetchQuery(workflowQuery(workflow_id));
+    const skipsVersions = latest.version > version + 1;
+    this.adopt(latest, isOnRequest && skipsVersions && (await isSoleWriter(this.user, workflow_id, version)));
   }
 
   /** Goes on despite the obstacle: on top of the newer version, with force, or simply once more. */
