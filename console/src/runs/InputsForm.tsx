@@ -1,7 +1,7 @@
 import "./runs.css";
 import type { Schemas } from "@/api";
 import { useCatalog, type Catalog } from "@/graph/queries";
-import { SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
+import { Input, SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
 import { pointerTo, type Fields } from "@/ui/schema-form/schema";
 import { FileField } from "./FileField";
 
@@ -30,6 +30,23 @@ export function fileField(field: SchemaField) {
   return describesFile(field.schema) ? <FileField {...field} /> : undefined;
 }
 
+/** Text that goes to a port for files may as well be the address of a picture. */
+function FileOrText(field: SchemaField) {
+  const { schema, label, value, onChange } = field;
+  if (schema.type !== "string") return <FileField {...field} />;
+  return (
+    <div className="stack tight">
+      <FileField {...field} />
+      <Input
+        aria-label={`${label} as text`}
+        placeholder="Or type a file’s id, or a picture’s address"
+        value={typeof value === "string" ? value : ""}
+        onChange={({ target }) => onChange(target.value || undefined)}
+      />
+    </div>
+  );
+}
+
 interface InputsFormProps {
   canvas: Schemas["Canvas"];
   value: Fields;
@@ -43,7 +60,7 @@ export function InputsForm({ canvas, ...form }: InputsFormProps) {
   return (
     <SchemaForm
       schema={canvas.contract?.input ?? {}}
-      renderField={(field) => (files.has(field.pointer) ? <FileField {...field} /> : fileField(field))}
+      renderField={(field) => (files.has(field.pointer) ? <FileOrText {...field} /> : fileField(field))}
       {...form}
     />
   );
