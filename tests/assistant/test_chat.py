@@ -39,6 +39,16 @@ def relabel(built, label):
     return "modify_node", {"node_id": built.ids["y"], "label": label}
 
 
+def test_a_message_can_open_a_workflow(model, model_api, built):
+    talk = Talk(model_api)
+    unknown = {"text": "Go", "workflow_id": "nowhere"}
+    model_api.refused(404, "workflow_not_found", "POST", f"{talk.path}/messages", unknown)
+    model.will("Seen.")
+    talk.turn(workflow_id=built.id)
+    assert '"label":"refuse"' in model.requests[-1].text
+    assert model_api.ok("GET", talk.path)["workflow_id"] == built.id
+
+
 def test_a_turn_builds_a_workflow_and_streams_all_that_it_does(model, model_api):
     def build(request):
         made = {"workflow_id": results(request)[0]["workflow_id"]}

@@ -2,12 +2,23 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.assistant.support import Built, admission, operations
+from tests.assistant.support import Built, Talk, admission, operations
 from tests.canvases import loan
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import drawn, expect_marked, expect_unmarked, press
 from tests.model_server import Says
 from tests.models.support import PNG
+
+# Playwright cannot cut a reply that has begun.
+BREAKABLE_STREAMS = """
+const plainFetch = fetch;
+window.fetch = async (request) => {
+    const reply = await plainFetch(request);
+    if (!request.url.endsWith("/messages")) return reply;
+    const start = (stream) => { window.breakStream = () => stream.error(new TypeError("network error")); };
+    return new Response(reply.body.pipeThrough(new TransformStream({ start })), reply);
+};
+"""
 
 
 def say(page, text):
@@ -90,6 +101,52 @@ def test_a_picture_becomes_a_draft_to_correct_and_accept(page, api, own_model):
     workflow = link.get_attribute("href").removeprefix("/console")
     assert api.run(workflow, {"Age": 17})["output"] == {"result": "refuse"}
     screenshot(page, "assistant")
+    own_model.will("It is open.")
+    say(page, "What is open?")
+    expect(page.get_by_role("log")).to_contain_text("It is open.")
+    assert workflow.split("/")[-1] in own_model.requests[-1].text
+
+
+def test_the_editors_conversation_stays_with_its_workflow(page, api, own_model):
+    built = Built(api)
+    own_model.will("Hello.", Says(calls=[("create_workflow", {"name": "Other", "output_type": "string"})]))
+    own_model.will("Made another.", "Still here.")
+    talk = Talk(api, workflow_id=built.id)
+    talk.turn()
+    page.goto(f".{built.path}")
+    press(page, "Assistant")
+    log = page.get_by_role("log")
+    expect(log).to_contain_text("Hello.")
+    say(page, "Make another")
+    expect(log.get_by_role("link", name="Open the new workflow")).to_be_visible()
+    expect(page.get_by_label("Conversation", exact=True)).to_be_enabled()
+    say(page, "And this one?")
+    expect(log).to_contain_text("Still here.")
+    assert (len(talk.turns()), api.ok("GET", talk.path)["workflow_id"]) == (3, built.id)
+
+
+def test_a_turn_outlasts_its_stream_and_an_error_stays_in_its_conversation(page, own_model):
+    finish = threading.Event()
+    own_model.will(Says("Thinking", until=finish))
+    page.add_init_script(BREAKABLE_STREAMS)
+    page.goto("assistant")
+    say(page, "Hello")
+    log = page.get_by_role("log")
+    expect(log).to_contain_text("Thinking")
+    page.route("**/turns*", lambda route: route.abort())
+    page.evaluate("breakStream()")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(log).to_contain_text("Thinking")
+    page.unroute("**/turns*")
+    finish.set()
+    expect(log).not_to_contain_text("Working")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    page.route("**/messages", lambda route: route.abort())
+    say(page, "Again")
+    expect(page.get_by_role("alert")).to_be_visible()
+    press(page, "Start a new conversation")
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_with_no_model_the_assistant_leads_to_the_models_page_and_its_tools_still_work(page, api):

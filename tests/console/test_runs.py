@@ -105,6 +105,19 @@ def test_a_run_is_stepped_resumed_paused_cancelled_and_retried(page, api, outsid
     assert api.ok("POST", f"{workflow}/check")["passed"]
 
 
+def test_a_run_that_cannot_be_repeated_becomes_a_case_only_if_you_insist(page, api):
+    workflow = api.create(canvas([START, end(ticket=path("context.run_id"))]))
+    page.goto(f"runs/{api.run(workflow)['id']}")
+    press(page, "Keep as a case")
+    press(page, "Save the case")
+    expect(page.get_by_role("alert")).to_contain_text("would block publishing. ticket is")
+    screenshot(page, "run-case")
+    assert api.ok("GET", f"{workflow}/checks")["cases"] == []
+    press(page, "Save it anyway")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert len(api.ok("GET", f"{workflow}/checks")["cases"]) == 1
+
+
 def test_a_models_text_is_shown_as_it_streams(page, api, own_model):
     text, finish = "🎉🎉 <i>Streamed</i> text", threading.Event()
     own_model.will(Says(text, until=finish))
