@@ -2,16 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Cpu } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api";
-import {  
-  Empty,
-  Field,
-  FormDialog,
-  
-  Input,
-  Notice,
-  SchemaForm,
-  type JsonSchema,
-} from "@/ui";
+import { Empty, Field, FormDialog, Input, Notice, SchemaForm, type JsonSchema } from "@/ui";
 import { NamedSection } from "./NamedSection";
 import { change, modelsQuery } from "./queries";
 
@@ -21,31 +12,31 @@ type Settings = Schemas["ModelSettings"];
 export function Models() {
   const models = useQuery(modelsQuery);
   return (
-<NamedSection
-        label="Models"
-        about="A node asks one of these by its name. Any server that speaks the OpenAI protocol will do."
-        addLabel="Add model"
-        query={models}
-        columns={[
-          { header: "Name", cell: (model) => <span className="strong">{model.name}</span> },
-          { header: "Model", cell: (model) => model.model },
-          {
-            header: "Server",
-            cell: (model) => <span className="prose">{model.base_url}</span>,
-            secondary: true,
-          },
-          { header: "Key", cell: (model) => (model.has_key ? "Stored" : "None"), secondary: true },
-        ]}
-        empty={
-          <Empty icon={Cpu} title="No models of your own">
-            Nodes use the installation’s model, if it has one. A model named “default” takes its place.
-          </Empty>
-        }
-editVerb="Change"
-dialog={(model, onClose) => <ModelDialog model={model} others={models.data ?? []} onClose={onClose} />}
-onDelete={(name) => api.DELETE("/models/{name}", { params: { path: { name } } })}
-deletionWarning="Nodes that name it get the default model instead, and its key is deleted."
-/>
+    <NamedSection
+      label="Models"
+      about="A node asks one of these by its name. Any server that speaks the OpenAI protocol will do."
+      addLabel="Add model"
+      query={models}
+      columns={[
+        { header: "Name", cell: (model) => <span className="strong">{model.name}</span> },
+        { header: "Model", cell: (model) => model.model },
+        {
+          header: "Server",
+          cell: (model) => <span className="prose">{model.base_url}</span>,
+          secondary: true,
+        },
+        { header: "Key", cell: (model) => (model.has_key ? "Stored" : "None"), secondary: true },
+      ]}
+      empty={
+        <Empty icon={Cpu} title="No models of your own">
+          Nodes use the installation’s model, if it has one. A model named “default” takes its place.
+        </Empty>
+      }
+      editVerb="Change"
+      dialog={(model, onClose) => <ModelDialog model={model} others={models.data ?? []} onClose={onClose} />}
+      onDelete={(name) => api.DELETE("/models/{name}", { params: { path: { name } } })}
+      deletionWarning="Nodes that name it get the default model instead, and its key is deleted."
+    />
   );
 }
 

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { LockKeyhole } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas } from "@/api";
-import {  Empty, Field, FormDialog,  Input, TextArea, Time } from "@/ui";
+import { Empty, Field, FormDialog, Input, TextArea, Time } from "@/ui";
 import { NamedSection } from "./NamedSection";
 import { change, secretsQuery } from "./queries";
 
@@ -11,26 +11,28 @@ type Secret = Schemas["Secret"];
 export function Secrets() {
   const secrets = useQuery(secretsQuery);
   return (
-<NamedSection
-        label="Secrets"
-        about="Workflows use a secret by its name. Its value is stored encrypted, and nobody can read it back."
-        addLabel="Add secret"
-        query={secrets}
-        columns={[
-          { header: "Name", cell: (secret) => <code className="strong">{secret.name}</code> },
-          { header: "Changed", cell: (secret) => <Time value={secret.updated_at} /> },
-          { header: "By", cell: (secret) => secret.updated_by, secondary: true },
-        ]}
-        empty={
-          <Empty icon={LockKeyhole} title="No secrets yet">
-            Keep tokens and passwords here, and out of the workflows.
-          </Empty>
-        }
-editVerb="Replace"
-dialog={(secret, onClose) => <SecretDialog secret={secret} others={secrets.data ?? []} onClose={onClose} />}
-onDelete={(name) => api.DELETE("/secrets/{name}", { params: { path: { name } } })}
-deletionWarning="Steps that use this secret fail from now on."
-/>
+    <NamedSection
+      label="Secrets"
+      about="Workflows use a secret by its name. Its value is stored encrypted, and nobody can read it back."
+      addLabel="Add secret"
+      query={secrets}
+      columns={[
+        { header: "Name", cell: (secret) => <code className="strong">{secret.name}</code> },
+        { header: "Changed", cell: (secret) => <Time value={secret.updated_at} /> },
+        { header: "By", cell: (secret) => secret.updated_by, secondary: true },
+      ]}
+      empty={
+        <Empty icon={LockKeyhole} title="No secrets yet">
+          Keep tokens and passwords here, and out of the workflows.
+        </Empty>
+      }
+      editVerb="Replace"
+      dialog={(secret, onClose) => (
+        <SecretDialog secret={secret} others={secrets.data ?? []} onClose={onClose} />
+      )}
+      onDelete={(name) => api.DELETE("/secrets/{name}", { params: { path: { name } } })}
+      deletionWarning="Steps that use this secret fail from now on."
+    />
   );
 }
 

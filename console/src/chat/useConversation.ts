@@ -31,7 +31,10 @@ function refresh(chatId: string) {
   return Promise.all(keys.map((queryKey) => queryClient.invalidateQueries({ queryKey })));
 }
 
-const withTurn = (turns: Turn[], turn: Turn) => [...turns.filter(({ number }) => number !== turn.number), turn];
+const withTurn = (turns: Turn[], turn: Turn) => [
+  ...turns.filter(({ number }) => number !== turn.number),
+  turn,
+];
 
 interface Options {
   chatId: string | undefined;
@@ -112,7 +115,8 @@ export function useConversation(options: Options) {
       } finally {
         // Kept even if the server cannot be reached, as a running turn is what starts the asking.
         const heard = turn;
-        if (heard) queryClient.setQueryData(turnsQuery(chat_id).queryKey, (turns = []) => withTurn(turns, heard));
+        if (heard)
+          queryClient.setQueryData(turnsQuery(chat_id).queryKey, (turns = []) => withTurn(turns, heard));
         setLive(undefined);
         await refresh(chat_id);
       }

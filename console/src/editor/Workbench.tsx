@@ -95,9 +95,9 @@ export function Workbench({ choice }: { choice: Choice }) {
   return (
     <div ref={root} className="fill editor">
       <HeaderActions>
-{actions.map((Action, index) => (
-<Action key={index} {...handle} />
-))}
+        {actions.map((Action, index) => (
+          <Action key={index} {...handle} />
+        ))}
       </HeaderActions>
       <Toolbar
         findings={findings}

@@ -26,14 +26,7 @@ interface RunButtonProps extends RunChoices, ComponentProps<typeof Button> {
 }
 
 /** Nothing, for whoever may not run this workflow. */
-export function RunButton({
-  workflow,
-  version,
-  like,
-  settled,
-  children = "Run",
-  ...look
-}: RunButtonProps) {
+export function RunButton({ workflow, version, like, settled, children = "Run", ...look }: RunButtonProps) {
   const mayRun = useCan(workflow.published_version ? "runner" : "editor") && !workflow.archived_at;
   const [isOpen, setOpen] = useState(false);
   const open = useMutation({ mutationFn: async () => setOpen(!settled || !!(await settled())) });
@@ -59,7 +52,8 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
   const version = choices.find((each) => each === picked) ?? choices[0] ?? latest;
   const chosen = useQuery(workflowQuery(id, version));
   const [typed, setTyped] = useState<{ version?: number; inputs?: Fields }>({
-inputs: like?.inputs ?? lastInputs.get(id) });
+    inputs: like?.inputs ?? lastInputs.get(id),
+  });
   const [errors, setErrors] = useState<Record<string, string>>();
   const [options, setOptions] = useState({
     dry_run: like?.dry_run ?? false,

@@ -3,7 +3,11 @@ import { allPages, api, ApiError, data, type Schemas } from "@/api";
 export const MOST_OPERATIONS = 1000;
 
 /** Whether this user wrote every version after that one. */
-export async function isSoleWriter(user: string, workflow_id: string, after_version: number): Promise<boolean> {
+export async function isSoleWriter(
+  user: string,
+  workflow_id: string,
+  after_version: number,
+): Promise<boolean> {
   const changes = await allPages(async (cursor) => {
     const params = { path: { workflow_id }, query: { after_version, cursor } };
     const page = await data(api.GET("/workflows/{workflow_id}/changelog", { params }));

@@ -1,6 +1,14 @@
 /** One person's work on one workflow: the changes that are being saved, one after another, and those that can be undone. */
 
-import { messageOf, queryClient, refreshWorkflow, restoreVersion, workflowQuery, type ApiError, type Schemas } from "@/api";
+import {
+  messageOf,
+  queryClient,
+  refreshWorkflow,
+  restoreVersion,
+  workflowQuery,
+  type ApiError,
+  type Schemas,
+} from "@/api";
 import type { Selection } from "@/graph/model";
 import { toast } from "@/ui";
 import { createStore } from "@/ui/store";

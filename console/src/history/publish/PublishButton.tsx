@@ -29,7 +29,7 @@ export function PublishButton({ version, settled }: PublishButtonProps) {
         variant={canEdit ? "primary" : "secondary"}
         icon={canEdit ? Rocket : ClipboardCheck}
         busy={open.isPending}
-onClick={() => open.mutate()}
+        onClick={() => open.mutate()}
       >
         {canEdit ? "Publish" : "Checks"}
       </Button>

@@ -64,7 +64,9 @@ function pathsOf(canvas: Schemas["Canvas"], catalog: Catalog | undefined): strin
   const under = (root: string) => (name: string) =>
     /^[A-Za-z_]\w*$/.test(name) ? `${root}.${name}` : `${root}[${JSON.stringify(name)}]`;
   const { input, output, output_bindings } = canvas.contract ?? {};
-  const ends = (canvas.nodes ?? []).filter(({ type }) => catalog?.get(type)?.kind === "end").map(({ inputs }) => inputs);
+  const ends = (canvas.nodes ?? [])
+    .filter(({ type }) => catalog?.get(type)?.kind === "end")
+    .map(({ inputs }) => inputs);
   const outputs = new Set([output?.properties, output_bindings, ...ends].flatMap(names));
   return ["outcome", ...[...outputs].map(under("output")), ...names(input?.properties).map(under("input"))];
 }

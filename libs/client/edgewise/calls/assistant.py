@@ -43,7 +43,12 @@ class AssistantCalls(Transport):
         return self.items(Page[Turn], _CHATS + route(chat_id, "turns"))
 
     async def send_message(
-        self, chat_id: UUID | str, text: str, *, file_id: UUID | str | None = None, workflow_id: str | None = None
+        self,
+        chat_id: UUID | str,
+        text: str,
+        *,
+        file_id: UUID | str | None = None,
+        workflow_id: str | None = None,
     ) -> AsyncIterator[TurnEvent]:
         """The events of the turn that this starts. If they break off, it goes on: see `list_turns`."""
         path, body = (
