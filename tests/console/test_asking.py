@@ -110,7 +110,7 @@ def test_a_picture_becomes_a_draft_to_correct_and_accept(page, api, own_model):
 def test_the_editors_conversation_stays_with_its_workflow(page, api, own_model):
     built = Built(api)
     own_model.will("Hello.", Says(calls=[("create_workflow", {"name": "Other", "output_type": "string"})]))
-    own_model.will("Made another.", "Still here.")
+    own_model.will("Made another.", "It is empty, and needs no repair.", "Still here.")
     talk = Talk(api, workflow_id=built.id)
     talk.turn()
     page.goto(f".{built.path}")

@@ -1,7 +1,7 @@
 import "./runs.css";
 import type { Schemas } from "@/api";
 import { useCatalog, type Catalog } from "@/graph/queries";
-import { Input, SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
+import { Input, Loaded, SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
 import { pointerTo, type Fields } from "@/ui/schema-form/schema";
 import { FileField } from "./FileField";
 
@@ -11,9 +11,9 @@ function describesFile(schema: JsonSchema): boolean {
 }
 
 /** The inputs that go straight to a port that takes files. */
-function readAsFiles(canvas: Schemas["Canvas"], catalog: Catalog | undefined): Set<string> {
+function readAsFiles(canvas: Schemas["Canvas"], catalog: Catalog): Set<string> {
   const bindings = (canvas.nodes ?? []).flatMap(({ type, inputs }) => {
-    const ports = catalog?.get(type)?.file_inputs;
+    const ports = catalog.get(type)?.file_inputs;
     return Object.entries(inputs ?? {})
       .filter(([port]) => ports === null || ports?.includes(port))
       .map(([, binding]) => binding);
@@ -56,12 +56,18 @@ interface InputsFormProps {
 
 /** The fields of a workflow's input contract. */
 export function InputsForm({ canvas, ...form }: InputsFormProps) {
-  const files = readAsFiles(canvas, useCatalog().data);
   return (
-    <SchemaForm
-      schema={canvas.contract?.input ?? {}}
-      renderField={(field) => (files.has(field.pointer) ? <FileOrText {...field} /> : fileField(field))}
-      {...form}
-    />
+    <Loaded query={useCatalog()}>
+      {(catalog) => {
+        const files = readAsFiles(canvas, catalog);
+        return (
+          <SchemaForm
+            schema={canvas.contract?.input ?? {}}
+            renderField={(field) => (files.has(field.pointer) ? <FileOrText {...field} /> : fileField(field))}
+            {...form}
+          />
+        );
+      }}
+    </Loaded>
   );
 }
