@@ -40,7 +40,7 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
           onChange={(event) => setName(event.target.value)}
         />
       </Field>
-      <div className="row">
+      <div className="row rule-kinds">
         <Segmented
           label="Kind of rule"
           value={kind}
