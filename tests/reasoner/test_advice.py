@@ -167,3 +167,14 @@ def test_a_large_canvas_is_shown_in_part_and_the_ranker_does_the_rest(model, mod
         499,
         True,
     )
+
+
+def test_the_model_sees_no_pasted_credential(model, model_api):
+    model.default = edges()
+    check = {"left": {"path": "input.password"}, "op": "eq", "right": {"value": "hunter2"}}
+    branch = {"id": "check", "type": "branch", "config": {"branches": [{"outcome": "yes", "when": check}]}}
+    pasted = {"label": "token=letmein", "description": "See https://me:swordfish@example.com/a"}
+    reason(model_api, [clone(), SCAN | pasted, branch], goal="Log in. The password is trustno1")
+    seen = json.dumps(shown(model))
+    assert [each for each in ("hunter2", "letmein", "swordfish", "trustno1") if each in seen] == []
+    assert "input.password equals [redacted]" in seen

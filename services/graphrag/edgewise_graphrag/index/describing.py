@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from edgewise_core.catalog import TypedNode
-from edgewise_core.values import Json
+from edgewise_core.values import Json, JsonObject
 from edgewise_graphrag.index.glossary import look_up
 from edgewise_graphrag.words import in_words
 from edgewise_platform.database import searchable
-from edgewise_platform.redaction import is_secret_name, redacted
+from edgewise_platform.redaction import REDACTED, is_secret_name, redacted, without_credentials
 
 _LONGEST_TEXT = 500
 _LONGEST_SETTING = 300
@@ -22,6 +22,7 @@ _CONTENT = re.compile(
     r"(?:prompt|instructions?|description|question|subject|title|message|text|content|template|system|answer"
     r"|query|command|url|repo|table|name|label|category|left value|right value|value[12])s?$"
 )
+_NAMING_PARTS = ("name", "key", "target", "left", "right", "leftValue", "rightValue", "value1", "value2")
 _NEVER_READ = re.compile(r"header|schema|model|\benv")
 
 
@@ -37,15 +38,22 @@ class Description(NamedTuple):
 
 def describe(node: TypedNode) -> Description:
     # Editors number their copies, as in Merge1.
-    title = re.sub(r"(?<=[^\W\d_]{3})\d$", "", in_words(node.title))[:_LONGEST_SETTING]
+    title = re.sub(r"(?<=[^\W\d_]{3})\d$", "", in_words(title_of(node).replace(REDACTED, " ")))[
+        :_LONGEST_SETTING
+    ]
     kind = type_in_words(node)
     name = title if kind.lower() in title.lower() else f"{title} ({kind})"
     entry = look_up(kind, title)
     heading = sentences(name, entry.meaning)
     text = sentences(
-        heading, in_words(redacted(node.node.description[:_READ_OF_A_SETTING])), _behaviour(node)
+        heading, in_words(without_credentials(node.node.description[:_READ_OF_A_SETTING])), _behaviour(node)
     )
     return Description(name, heading, text[:_LONGEST_TEXT], entry.role)
+
+
+def title_of(node: TypedNode) -> str:
+    """An id is shown as it is, since results and edits refer to it."""
+    return redacted(node.node.label) if node.node.label else node.id
 
 
 def sentences(*parts: str) -> str:
@@ -80,15 +88,20 @@ def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for item in value:
             yield from _settings(item, name)
-    elif isinstance(value, dict) and not is_secret_name(str(value.get("name", ""))):
+    elif isinstance(value, dict) and not _is_about_a_credential(value):
         for key, item in value.items():
             spelt = in_words(key).lower()
             if not (is_secret_name(key) or _NEVER_READ.search(spelt) or key in ("path", "__rl")):
                 yield from _settings(item, name if key in ("value", "template", "array") else spelt)
 
 
+def _is_about_a_credential(setting: JsonObject) -> bool:
+    """A named value or a comparison, in which one part says that another is a credential."""
+    return any(is_secret_name(str(setting.get(part, ""))) for part in _NAMING_PARTS)
+
+
 def _tidied(text: str) -> str:
-    text = redacted(_PLACEHOLDER.sub(_last_name, text[:_READ_OF_A_SETTING]))
+    text = without_credentials(_PLACEHOLDER.sub(_last_name, text[:_READ_OF_A_SETTING]))
     return " ".join(in_words(_NOT_WORDS.sub(" ", text)).split())[:_LONGEST_SETTING].strip(" .")
 
 

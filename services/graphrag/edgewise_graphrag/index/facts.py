@@ -10,10 +10,10 @@ from edgewise_core.catalog import Catalog, TypedNode
 from edgewise_core.compatibility import incompatibilities
 from edgewise_core.flow import Flow
 from edgewise_core.values import Json, JsonObject, canonical
-from edgewise_graphrag.index.describing import Description, describe, sentences, type_in_words
+from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
 from edgewise_graphrag.index.glossary import WORK
 from edgewise_graphrag.words import in_words, name_key
-from edgewise_platform.redaction import redacted
+from edgewise_platform.redaction import redacted_json, without_credentials
 
 _LONGEST_TEXT = 1500
 _DRAWING = {"position", "style", "width", "height", "measured", "derived", "sorts_as"}
@@ -48,10 +48,14 @@ def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
         yield _node_fact(node, about[node.id])
     for edge in canvas.edges:
         yield _edge_fact(edge, flow, about, is_mismatch=edge.id in mismatched)
-    titles = (node.title for node in flow.nodes.values() if _tells_of_its_workflow(node, about[node.id]))
-    tags, steps = ", ".join(canvas.tags), ", ".join(dict.fromkeys(titles))
-    text = _text(canvas.name, _prose(canvas.description), canvas.domain, tags, steps)
-    detail = {"name": canvas.name, "description": canvas.description, "tags": canvas.tags}
+    titles = (
+        without_credentials(node.title)
+        for node in flow.nodes.values()
+        if _tells_of_its_workflow(node, about[node.id])
+    )
+    tags, steps = _prose(", ".join(canvas.tags)), ", ".join(dict.fromkeys(titles))
+    text = _text(*map(_prose, (canvas.name, canvas.description, canvas.domain)), tags, steps)
+    detail = redacted_json({"name": canvas.name, "description": canvas.description, "tags": canvas.tags})
     yield Fact("workflow", "", text, detail)
 
 
@@ -60,9 +64,13 @@ def _tells_of_its_workflow(node: TypedNode, about: Description) -> bool:
 
 
 def _node_fact(node: TypedNode, about: Description) -> Fact:
-    detail = {"name": node.title, "type": node.type.name, "description": node.node.description}
+    detail = {
+        "name": title_of(node),
+        "type": node.type.name,
+        "description": redacted_json(node.node.description),
+    }
     columns = {
-        "name_key": name_key(node.title),
+        "name_key": name_key(title_of(node)),
         "type_key": name_key(type_in_words(node)),
         "role": "note" if node.type.kind == "note" else about.role,
     }
@@ -86,12 +94,12 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
     shared = {"relation_type": edge.relation_type, "confidence": confidence}
     detail = shared | {
         "source_node_id": source.id,
-        "source_name": source.title,
+        "source_name": title_of(source),
         "outcome": edge.outcome,
         "target_node_id": target.id,
-        "target_name": target.title,
-        "relation_label": edge.relation_label,
-        "relation_wording": wording.model_dump(),
+        "target_name": title_of(target),
+        "relation_label": redacted_json(edge.relation_label),
+        "relation_wording": redacted_json(wording.model_dump()),
     }
     is_mismatch = is_mismatch or wording.connection_type == "requires-transformer"
     columns = shared | {"source": source.id, "target": target.id, "is_mismatch": is_mismatch}
@@ -99,7 +107,7 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
 
 
 def _prose(text: str) -> str:
-    return redacted(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
+    return without_credentials(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
 
 
 def _text(*parts: str) -> str:

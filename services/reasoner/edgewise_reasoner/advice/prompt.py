@@ -9,6 +9,7 @@ from edgewise_core.catalog import TypedNode
 from edgewise_core.ports import Port
 from edgewise_core.schemas import property_names
 from edgewise_core.values import Json, JsonObject
+from edgewise_platform.redaction import redacted
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.weighing import Pool
 
@@ -60,6 +61,7 @@ _WORTH_EXPLAINING = 0.1
 _MOST_PORTS = 12
 _LONGEST_GOAL = 1000
 _LONGEST_TEXT = 160
+_LONGEST_CREDENTIAL = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,7 @@ def write_prompt(pool: Pool, chosen: Sequence[Candidate], goal: str, context_tok
     waiting.sort(key=lambda target: (target != pool.about, _certainty(list(options[target].values()))))
 
     document: dict[str, Json] = {
-        "goal": goal[:_LONGEST_GOAL],
+        "goal": _shown(goal, _LONGEST_GOAL),
         "nodes": [],
         "edges": [],
         "targets": [],
@@ -134,7 +136,7 @@ def _certainty(options: list[Candidate]) -> float:
 def _candidate(pool: Pool, candidate: Candidate) -> JsonObject:
     shown = _route(candidate.edge.route) | {"chance": round(candidate.confidence, 2)}
     history = pool.history_of(candidate.link) if candidate.confidence >= _WORTH_EXPLAINING else ""
-    return shown | {"history": history} if history else shown
+    return shown | {"history": redacted(history)} if history else shown
 
 
 def _node(step: TypedNode) -> JsonObject:
@@ -146,13 +148,18 @@ def _node(step: TypedNode) -> JsonObject:
     fields = {
         "id": step.id,
         "type": step.node.type,
-        "label": (step.node.label or "")[:_LONGEST_TEXT],
-        "description": description[:_LONGEST_TEXT],
+        "label": _shown(step.node.label or ""),
+        "description": _shown(description),
         "inputs": typed(step.ports.inputs),
         "outputs": typed(step.ports.outputs),
         "outcomes": step.config.outcomes_needing_edges()[:_MOST_PORTS],
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def _shown(text: str, longest: int = _LONGEST_TEXT) -> str:
+    """More is read than is shown, as half of a key may not look like one."""
+    return redacted(text[: longest + _LONGEST_CREDENTIAL])[:longest]
 
 
 def _type(port: Port) -> str:

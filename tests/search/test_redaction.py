@@ -1,0 +1,78 @@
+"""Credentials that were pasted into a canvas stay out of the index."""
+
+import json
+
+import pytest
+
+from edgewise_core.canvas import Canvas
+from edgewise_core.catalog import Catalog
+from edgewise_core.comparisons import COMPARATORS
+from edgewise_graphrag.index.facts import facts_of
+from edgewise_platform.redaction import redacted
+from tests.canvases import canvas, chain, node, on, path, value
+
+KEY = "sk-9f8Qz7Lm2Xc4Vb6Nn1Kk"
+
+
+@pytest.mark.parametrize("wording", sorted({c.wording for c in COMPARATORS.values() if c.takes_right}))
+@pytest.mark.parametrize(
+    "form",
+    [
+        "inputs.password {} hunter2",
+        'input.user["api key"] {} "my \\" hunter2"',
+        'input.credentials.own {} ["one", "hunter2"]',
+        'input.token {} the first of state.last, "hunter2"',
+        '"hunter2" {} input.password',
+        'input.pwd {0} "cut…, or input.pwd {0} "hunter2"',
+    ],
+)
+def test_no_comparison_gives_a_password_away(form, wording):
+    once = redacted(form.format(wording))
+    assert ("hunter2" in once, wording in once, redacted(once)) == (False, True, once)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If token is valid",
+        "Refresh the token with OAuth",
+        "getUserIdByNameOrId",
+        "Sales_report_2024",
+        "input.password is empty",
+        'input.plan equals "gold"',
+    ],
+)
+def test_names_and_prose_are_left_alone(text):
+    assert redacted(text) == text
+
+
+def test_no_part_of_a_fact_has_a_credential(api, installation):
+    pasted = f"Use {KEY} or password: swordfish"
+    check = {"left": path("input.password"), "op": "eq", "right": value("hunter2")}
+    assignment = {"target": path("state.password"), "value": value("letmein")}
+    nodes = [
+        node("ask", label=pasted, description=pasted),
+        node("check", "branch", config={"branches": [{"outcome": "yes", "when": check}], "otherwise": "no"}),
+        node("keep", "assign", config={"assignments": [assignment]}),
+    ]
+    written = {
+        "relation_label": pasted,
+        "label": pasted,
+        "relation_wording": {"notes": pasted, "pwd": "abc1"},
+    }
+    edges = [chain("ask", "check")[0] | written, *on("check", yes="keep")]
+    about = {"name": pasted, "description": pasted, "domain": pasted, "tags": [KEY]}
+    workflow = api.create(canvas(nodes, edges) | about)
+    reply = api.ok("POST", f"{workflow}/query", {"plan": {"intent": "list"}, "answer": True})
+    tenant = api.ok("GET", "/me")["customer_id"]
+    facts = installation.sql("SELECT facts::text FROM graphrag.facts WHERE tenant_id = $1", tenant)
+    texts = installation.sql("SELECT text FROM graphrag.texts WHERE tenant_id = $1", tenant)
+    seen = f"{json.dumps(reply)} {facts} {texts}".lower()
+    assert [each for each in ("9f8q", "swordfish", "hunter2", "letmein", "abc1") if each in seen] == []
+    assert ("input.password equals [redacted]" in seen, "set state.password" in seen) == (True, True)
+
+
+def test_an_imported_comparison_with_a_password_is_not_read():
+    config = {"conditions": [{"leftValue": "={{ $json.password }}", "rightValue": "hunter2"}]}
+    imported = Canvas.model_validate(canvas([node("check", "if", ports={}, config=config)]))
+    assert "hunter2" not in str([fact.text for fact in facts_of(imported, Catalog())])
