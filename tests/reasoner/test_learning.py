@@ -1,7 +1,12 @@
 import random
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 
+import edgewise_reasoner
+from edgewise_reasoner.ranking.edition import EDITION, edition_of, sources_in
 from tests.canvases import ANALYZE, SCAN, canvas, chain, clone, links, loan, node
 from tests.reasoner.support import confidences, external, reason
 
@@ -155,3 +160,30 @@ def test_feedback_on_no_such_node_or_both_ways_is_refused(api):
     body = {"accepted": [edge, edge | {"target": "ghost"}], "rejected": [edge]}
     problem = api.refused(422, "invalid_request", "POST", f"{workflow}/feedback", body)
     assert [error["pointer"] for error in problem["errors"]] == ["/accepted/1/target", "/rejected/0"]
+
+
+def test_a_ranker_that_other_code_learnt_is_not_used_and_is_learnt_again(api, installation):
+    for topic in TOPICS[:3]:
+        api.create(canvas(pipeline(topic)))
+    first, nodes = api.ok("POST", "/reason/learn"), pipeline("salaries")
+    learnt, tenant = reason(api, nodes), api.ok("GET", "/me")["customer_id"]
+    installation.sql(
+        "UPDATE reasoner.models SET edition = 'other', content = 'x' WHERE tenant_id = $1", tenant
+    )
+    assert reason(api, nodes) in (reason(api, nodes, use_history=False), learnt)  # a sweep may be quicker
+    assert api.ok("POST", "/reason/learn")["learnt_at"] > first["learnt_at"]
+    assert reason(api, nodes) == learnt
+
+
+def test_the_edition_follows_all_the_code_that_makes_features(tmp_path):
+    package = shutil.copytree(Path(edgewise_reasoner.__file__).parent, tmp_path / "copy")
+    sources = sources_in(package)
+    imported = {
+        package / f"{module.replace('.', '/')}.py"
+        for file in sources
+        for module in re.findall(r"from edgewise_reasoner\.(\S+) import", file.read_text())
+    }
+    assert (imported - set(sources), edition_of(package)) == (set(), EDITION)
+    questions = package / "ranking/questions.py"
+    questions.write_text(questions.read_text().replace('"sense",\n    "label",', '"label",\n    "sense",'))
+    assert edition_of(package) != EDITION

@@ -22,7 +22,8 @@ class ModelRow(_Row, table=True):
 
     history: str = text_column()
     """A fingerprint of the workflows and versions that it was learnt from."""
-    format: int
+    edition: str = text_column()
+    """A digest of the code that learnt it. No other code uses it."""
     embedding_model: str | None = text_column()
     workflows: int
     edges: int

@@ -18,7 +18,7 @@ from edgewise_platform.database import Database, is_outage
 from edgewise_reasoner.learning.history import FINGERPRINTS, fingerprint, read_history, sketches_of
 from edgewise_reasoner.learning.vectors import Vectors, no_vectors
 from edgewise_reasoner.ranking import training
-from edgewise_reasoner.ranking.model import FORMAT
+from edgewise_reasoner.ranking.edition import EDITION
 from edgewise_reasoner.ranking.sketch import Sketch
 from edgewise_reasoner.tables import ModelRow
 
@@ -103,7 +103,7 @@ class Learner:
         may_do_without = ~col(ModelRow.is_trained) if self._vectors.is_ready else true()
         return and_(
             col(ModelRow.history) == history,
-            col(ModelRow.format) == FORMAT,
+            col(ModelRow.edition) == EDITION,
             or_(embedded_by == self._vectors.name, and_(embedded_by.is_(None), may_do_without)),
         )
 
@@ -145,7 +145,7 @@ class Learner:
         return ModelRow(
             tenant_id=tenant_id,
             history=history,
-            format=FORMAT,
+            edition=EDITION,
             embedding_model=self._vectors.name if is_embedded else None,
             workflows=len(flows),
             edges=int(sum(sketch.edges.sum() for sketch in sketches)),

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 from edgewise.models.common import Notice
 from edgewise_platform.database import Database
 from edgewise_reasoner.learning.vectors import Vectors, no_vectors
-from edgewise_reasoner.ranking.model import FORMAT, Model
+from edgewise_reasoner.ranking.edition import EDITION
+from edgewise_reasoner.ranking.model import Model
 from edgewise_reasoner.ranking.sketching import Embed
 from edgewise_reasoner.tables import ModelRow
 
@@ -59,7 +60,7 @@ class Models:
         return _WITHOUT_EMBEDDER
 
     async def _latest(self, tenant_id: UUID) -> _Kept | None:
-        its = ModelRow.tenant_id == tenant_id, ModelRow.format == FORMAT, ModelRow.edges > 0
+        its = ModelRow.tenant_id == tenant_id, ModelRow.edition == EDITION, ModelRow.edges > 0
         async with self._database.session() as session:
             learnt_at = (await session.exec(select(ModelRow.learnt_at).where(*its))).first()
             kept = self._cache.get(tenant_id)

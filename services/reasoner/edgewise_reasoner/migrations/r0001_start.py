@@ -12,7 +12,7 @@ def upgrade() -> None:
         "models",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
         sa.Column("history", sa.Text(), nullable=False),
-        sa.Column("format", sa.Integer(), nullable=False),
+        sa.Column("edition", sa.Text(), nullable=False),
         sa.Column("embedding_model", sa.Text(), nullable=True),
         sa.Column("workflows", sa.Integer(), nullable=False),
         sa.Column("edges", sa.Integer(), nullable=False),

@@ -12,8 +12,6 @@ from edgewise_reasoner.ranking.memory import Memory
 from edgewise_reasoner.ranking.network import Weights, predict
 from edgewise_reasoner.ranking.questions import Question
 
-FORMAT = 2
-"""Raise it when a feature or the stored form changes. Every tenant's model is then learnt again."""
 _PANEL_BYTES = 500_000
 
 
