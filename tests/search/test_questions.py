@@ -168,3 +168,28 @@ def test_an_answer_cites_its_results(api, review):
     assert ask(api, review, "what follows Report", answer=True)["answer"]["citations"] == []
     unplanned = ask(api, review, "what follows Analyze", planner="model")
     assert (unplanned["results"], unplanned["warnings"][0]["code"]) == ([result], "model_not_configured")
+
+
+def test_only_what_an_author_changed_is_modified(api, review, installation):
+    api.await_index()
+    # As if a release or the catalog had changed what is derived.
+    tenant = api.ok("GET", "/me")["customer_id"]
+    installation.sql("UPDATE graphrag.facts SET fingerprint = 'other' WHERE tenant_id = $1", tenant)
+    api.ok("PUT", review, canvas([*STEPS[:2], STEPS[2] | {"label": "Audit"}, REPORT]))
+    assert found(api, review, "what changed in version 4", search_type="all") == "scan"
+    assert ask(api, review, "what feeds Report")["results"][0]["source_name"] == "Audit"
+
+
+@pytest.mark.parametrize("is_library", [False, True])
+def test_an_index_of_another_format_is_rebuilt(api, review, installation, is_library):
+    api.await_index()
+    where, tenant = "" if is_library else review, api.ok("GET", "/me")["customer_id"]
+    before = ask(api, where, "what changed")["results"]
+    installation.sql(
+        """WITH spoilt AS (UPDATE graphrag.facts SET detail = '{}' WHERE tenant_id = $1)
+        UPDATE graphrag.cursors SET format = 0 WHERE tenant_id = $1""",
+        tenant,
+    )
+    ask(api, where, "what changed")
+    api.await_index()
+    assert ask(api, where, "what changed")["results"] == before

@@ -14,6 +14,9 @@ from edgewise_platform.web.idempotency import idempotency_table
 METADATA = schema_metadata("graphrag")
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)
 
+INDEX_FORMAT = 1
+"""Raise it when facts are to be stored or worded in another way. Every index is then rebuilt."""
+
 INDEXED_DIMENSIONS = 384
 """One vector index serves every model: a longer vector is indexed by its start, and a shorter is padded."""
 
@@ -58,6 +61,7 @@ class CursorRow(_Row, table=True):
     __tablename__ = "cursors"
 
     workflow_id: str = text_column(primary_key=True)
+    format: int = INDEX_FORMAT
     version: int = 0
     """Its facts are stored, so it can be searched by words."""
     embedded_version: int = 0
@@ -90,9 +94,12 @@ class FactRow(_Row, table=True):
     valid_until: datetime | None = time_column(default=None)
     was_added: bool
     """Otherwise it took the place of a fact with its key."""
+    was_modified: bool
+    """That fact had another definition. Otherwise only what is derived changed, such as a neighbour's name."""
     was_removed: bool = False
     """No fact took its place."""
     fingerprint: bytes
+    definition_digest: bytes
     text_digest: bytes
     detail: JsonObject = json_column()
     """The fields of a search result."""

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
 from edgewise.models.queries import IndexFailure, IndexStatus
-from edgewise_graphrag.tables import CursorRow
+from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.embedding import first_line
@@ -31,7 +31,7 @@ def _versions_behind(encoder: Encoder) -> ColumnElement[int]:
     """Without a model, a version is as searchable as it can be once its facts are stored."""
     embedded = case((col(CursorRow.embedded_by) == encoder.name, CursorRow.embedded_version), else_=0)
     reached = col(CursorRow.version) if encoder.status.state == "unavailable" else embedded
-    return WORKFLOWS.c.version - func.coalesce(reached, 0)
+    return WORKFLOWS.c.version - case((col(CursorRow.format) == INDEX_FORMAT, reached), else_=0)
 
 
 async def due(session: Session, encoder: Encoder) -> list[tuple[UUID, str]]:

@@ -10,13 +10,13 @@ from edgewise_core.catalog import Catalog, TypedNode
 from edgewise_core.compatibility import incompatibilities
 from edgewise_core.flow import Flow
 from edgewise_core.values import Json, JsonObject, canonical
+from edgewise_graphrag.index.definitions import definition_of
 from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
 from edgewise_graphrag.index.glossary import WORK
 from edgewise_graphrag.words import in_words, name_key
 from edgewise_platform.redaction import redacted_json, without_credentials
 
 _LONGEST_TEXT = 1500
-_DRAWING = {"position", "style", "width", "height", "measured", "derived", "sorts_as"}
 
 
 def digest(text: str) -> bytes:
@@ -33,7 +33,11 @@ class Fact:
     """What it is filtered and walked by."""
     heading: str | None = None
     definition: Json = None
-    """Whatever else makes it a new fact by changing. Only a digest of it is stored."""
+    """What its author decided. Only a digest of it is stored."""
+
+    @cached_property
+    def definition_digest(self) -> bytes:
+        return digest(canonical(self.definition))
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -56,7 +60,8 @@ def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
     tags, steps = _prose(", ".join(canvas.tags)), ", ".join(dict.fromkeys(titles))
     text = _text(*map(_prose, (canvas.name, canvas.description, canvas.domain)), tags, steps)
     detail = redacted_json({"name": canvas.name, "description": canvas.description, "tags": canvas.tags})
-    yield Fact("workflow", "", text, detail)
+    definition = canvas.model_dump(include={"name", "description", "domain", "tags", "contract"})
+    yield Fact("workflow", "", text, detail, definition=definition)
 
 
 def _tells_of_its_workflow(node: TypedNode, about: Description) -> bool:
@@ -74,9 +79,7 @@ def _node_fact(node: TypedNode, about: Description) -> Fact:
         "type_key": name_key(type_in_words(node)),
         "role": "note" if node.type.kind == "note" else about.role,
     }
-    return Fact(
-        "node", node.id, about.text, detail, columns, about.heading, node.node.model_dump(exclude=_DRAWING)
-    )
+    return Fact("node", node.id, about.text, detail, columns, about.heading, definition_of(node.node))
 
 
 def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mismatch: bool) -> Fact:
@@ -103,7 +106,7 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
     }
     is_mismatch = is_mismatch or wording.connection_type == "requires-transformer"
     columns = shared | {"source": source.id, "target": target.id, "is_mismatch": is_mismatch}
-    return Fact("edge", str(edge.id), text, detail, columns, definition=edge.model_dump(exclude=_DRAWING))
+    return Fact("edge", str(edge.id), text, detail, columns, definition=definition_of(edge))
 
 
 def _prose(text: str) -> str:

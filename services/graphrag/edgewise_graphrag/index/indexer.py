@@ -40,6 +40,10 @@ class Indexer:
         await self._writer.forget(tenant_id)
         self.wake()
 
+    async def rebuild_if_outdated(self, tenant_id: UUID) -> None:
+        if await self._writer.forget_if_outdated(tenant_id):
+            self.wake()
+
     async def follow_stream(self) -> None:
         woken = {}
         for event in await next_events(self._redis, WORKFLOWS_STREAM, _GROUP):
@@ -83,6 +87,7 @@ class Indexer:
             while key in self._asked_again:
                 async with self._slots:
                     self._asked_again.discard(key)
+                    await self.rebuild_if_outdated(key[0])
                     await self._writer.catch_up(*key)
         except Exception as error:
             log.exception("indexing_failed", tenant_id=str(key[0]), workflow_id=key[1])

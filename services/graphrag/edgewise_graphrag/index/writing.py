@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, array, insert
 from sqlmodel import col, delete, select, update
 
 from edgewise_graphrag.index.facts import Fact, digest, facts_of
-from edgewise_graphrag.tables import CursorRow, FactRow, TextRow
+from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow, FactRow, TextRow
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_graphrag.vectors.filling import embed_missing
 from edgewise_platform.database import Database, Session
@@ -49,12 +49,21 @@ class IndexWriter:
         """Empties a tenant's index, which makes every version due again."""
         async with self.database.transaction() as transaction:
             await transaction.exec(select(func.pg_advisory_xact_lock(_lock_of(tenant_id))))
-            for table in (CursorRow, FactRow):
-                await transaction.exec(delete(table).filter_by(tenant_id=tenant_id))
-            # Locked in the order in which vectors are stored, so that the two cannot deadlock.
-            texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).order_by(col(TextRow.digest))
-            await transaction.exec(select(func.count()).select_from(texts.with_for_update().subquery()))
-            await transaction.exec(delete(TextRow).filter_by(tenant_id=tenant_id))
+            await _empty(transaction, tenant_id)
+
+    async def forget_if_outdated(self, tenant_id: UUID) -> bool:
+        """Empties a tenant's index if it has another format, and says whether it did."""
+        outdated = (
+            select(CursorRow.format).filter_by(tenant_id=tenant_id).where(CursorRow.format != INDEX_FORMAT)
+        )
+        async with self.database.transaction() as transaction:
+            if (await transaction.exec(outdated.limit(1))).first() is None:
+                return False
+            await transaction.exec(select(func.pg_advisory_xact_lock(_lock_of(tenant_id))))
+            if (await transaction.exec(outdated.limit(1))).first() is None:
+                return False  # whoever held the lock has done it
+            await _empty(transaction, tenant_id)
+        return True
 
     async def _store_facts(self, tenant_id: UUID, workflow_id: str) -> int:
         """Applies each version that is still to be applied, one to a transaction. Returns the newest."""
@@ -83,9 +92,11 @@ class IndexWriter:
         )
 
         current = {"tenant_id": tenant_id, "workflow_id": workflow_id, "until_version": None}
-        query = select(FactRow.kind, FactRow.key, FactRow.fingerprint).filter_by(**current)
-        held = {(kind, key, fingerprint) for kind, key, fingerprint in await transaction.exec(query)}
-        before, after = ({f"{kind}:{key}" for kind, key, _ in each} for each in (held, facts))
+        query = select(FactRow.kind, FactRow.key, FactRow.fingerprint, FactRow.definition_digest)
+        rows = list(await transaction.exec(query.filter_by(**current)))
+        held = {(kind, key, fingerprint) for kind, key, fingerprint, _ in rows}
+        before = {f"{kind}:{key}": definition for kind, key, _, definition in rows}
+        after = {f"{kind}:{key}" for kind, key, _ in facts}
         if ended := {f"{kind}:{key}" for kind, key, _ in held - facts.keys()}:
             await transaction.exec(
                 update(FactRow)
@@ -113,13 +124,23 @@ def _lock_of(tenant_id: UUID) -> ColumnElement[int]:
     return func.hashtextextended(f"graphrag.{tenant_id}", 0)
 
 
+async def _empty(transaction: Session, tenant_id: UUID) -> None:
+    for table in (CursorRow, FactRow):
+        await transaction.exec(delete(table).filter_by(tenant_id=tenant_id))
+    # Locked in the order in which vectors are stored, so that the two cannot deadlock.
+    texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).order_by(col(TextRow.digest))
+    await transaction.exec(select(func.count()).select_from(texts.with_for_update().subquery()))
+    await transaction.exec(delete(TextRow).filter_by(tenant_id=tenant_id))
+
+
 def _is_among(names: set[str]) -> ColumnElement[bool]:
     return func.concat(FactRow.kind, ":", FactRow.key) == any_(literal(list(names), ARRAY(Text)))
 
 
 async def _insert(
-    transaction: Session, cursor: CursorRow, stored: Stored, facts: list[Fact], before: set[str]
+    transaction: Session, cursor: CursorRow, stored: Stored, facts: list[Fact], before: dict[str, bytes]
 ) -> None:
+    """`before` has the digest of each definition in the version before."""
     texts = {digest(text): text for fact in facts for text in (fact.text, fact.heading) if text is not None}
     # In one order, so that two workflows that share texts cannot deadlock.
     await transaction.exec(
@@ -137,7 +158,9 @@ async def _insert(
             "from_version": cursor.version,
             "valid_from": stored.created_at,
             "was_added": f"{fact.kind}:{fact.key}" not in before,
+            "was_modified": before.get(f"{fact.kind}:{fact.key}") not in (None, fact.definition_digest),
             "fingerprint": fact.fingerprint,
+            "definition_digest": fact.definition_digest,
             "text_digest": digest(fact.text),
             "heading_digest": None if fact.heading is None else digest(fact.heading),
             "detail": fact.detail,

@@ -19,7 +19,7 @@ from edgewise_graphrag.search.results import results_of
 from edgewise_graphrag.search.scope import Scope
 from edgewise_graphrag.search.summary import answer_in_words
 from edgewise_graphrag.search.walking import links_in
-from edgewise_graphrag.tables import CursorRow
+from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller
@@ -79,6 +79,8 @@ async def ask_library(parts: Parts, caller: Caller, question: LibraryQuery) -> A
         if pending := await backlog.pending(session, caller.tenant_id, parts.encoder):
             message = f"Versions still being indexed: {pending:,}. Results may be missing; ask again shortly."
             warnings.append(Notice(code="index_behind", message=message))
+    if pending:  # facts in another format may not be readable
+        await parts.indexer.rebuild_if_outdated(caller.tenant_id)
     plan = await parts.planner.plan(question, caller, None, cursor.asked_at, warnings)
     as_of = question.as_of or (plan.until if plan.intent != "changes" else None)
     moment = min(as_of or cursor.asked_at, cursor.asked_at)
@@ -134,7 +136,7 @@ async def _progress(parts: Parts, caller: Caller, workflow_id: str) -> tuple[int
     """The newest version whose facts are stored, and the newest that is as searchable as it can be."""
     async with parts.database.session() as session:
         cursor = await session.get(CursorRow, (caller.tenant_id, workflow_id))
-    if cursor is None:
+    if cursor is None or cursor.format != INDEX_FORMAT:
         return 0, 0
     embedded = cursor.embedded_version if cursor.embedded_by == parts.encoder.name else 0
     return cursor.version, embedded if parts.encoder.is_ready else cursor.version

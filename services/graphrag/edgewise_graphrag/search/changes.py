@@ -17,7 +17,7 @@ async def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: S
     """The newest first. `linked` has the nodes of each mention."""
     ways: dict[Action, tuple[Any, ColumnElement[bool]]] = {
         "added": (FactRow.from_version, col(FactRow.was_added).is_(True)),
-        "modified": (FactRow.from_version, col(FactRow.was_added).is_(False)),
+        "modified": (FactRow.from_version, col(FactRow.was_modified).is_(True)),
         "removed": (FactRow.until_version, col(FactRow.was_removed).is_(True)),
     }
     found = []
