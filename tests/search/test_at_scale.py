@@ -55,7 +55,10 @@ def test_a_filter_never_shrinks_the_results(library, share):
         assert (len(ids(found)), set(copies) <= matches) == (min(50, len(matches)), True)
 
 
-@pytest.mark.parametrize("options", [{}, {"ranking_profile": "default"}, {"plan": {"intent": "list"}}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"ranking_profile": "default"}, {"plan": {"intent": "list"}}, {"plan": {"intent": "changes"}}],
+)
 def test_pages_joined_equal_one_large_query(library, options):
     api, _ = library
     joined, cursor = [], None

@@ -142,6 +142,7 @@ def test_questions_about_all_workflows(api, review):
             expected,
         )
     assert found(api, mixed, "Show me all type-mismatched connections") == "llm>deploy"
+    assert found(api, "", "which nodes have type mismatches", search_type="entities") == "deploy"
     latest = found(api, "", "which nodes were added in the last version", search_type="all").split()
     assert ("report" in latest, latest.count("clone")) == (True, 2)
     assert sorted(found(api, "", "what follows SecurityScan").split()) == ["scan>gate", "scan>report"]
@@ -193,3 +194,15 @@ def test_an_index_of_another_format_is_rebuilt(api, review, installation, is_lib
     ask(api, where, "what changed")
     api.await_index()
     assert ask(api, where, "what changed")["results"] == before
+
+
+def test_every_page_has_the_routes_to_every_end(api):
+    nodes = [node("intake"), node("check"), node("card", label="Pay"), node("cash", label="Pay")]
+    workflow = api.create(canvas(nodes, chain("intake", "check", "card") + chain("check", "cash")))
+    for question in ("path from intake to Pay", "how are Pay and intake connected"):
+        cursor = None
+        for _ in range(3):
+            page = ask(api, workflow, question, find_paths=True, top_k=1, cursor=cursor)
+            ends = sorted((routes["source_id"], routes["target_id"]) for routes in page["paths"])
+            assert ends == [("intake", "card"), ("intake", "cash")]
+            cursor = page["next_cursor"]

@@ -9,22 +9,34 @@ from sqlalchemy import func
 from sqlmodel import select
 
 from edgewise.models.common import FieldError, Notice
-from edgewise.models.queries import Answer, EdgeResult, LibraryQuery, Plan, Routes, SearchType, WorkflowQuery
+from edgewise.models.queries import (
+    Answer,
+    EdgeResult,
+    LibraryQuery,
+    Plan,
+    Result,
+    Routes,
+    SearchType,
+    WorkflowQuery,
+)
 from edgewise_graphrag.index import backlog
 from edgewise_graphrag.parts import Parts
 from edgewise_graphrag.search.cursor import Cursor
 from edgewise_graphrag.search.following import follow
+from edgewise_graphrag.search.graph import Link
 from edgewise_graphrag.search.paths import routes_to
 from edgewise_graphrag.search.results import results_of
-from edgewise_graphrag.search.scope import Scope
+from edgewise_graphrag.search.scope import NodeRef, Scope
 from edgewise_graphrag.search.summary import answer_in_words
-from edgewise_graphrag.search.walking import links_in
+from edgewise_graphrag.search.walking import links_in, way_between
 from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller
 
 _INDEX_WAIT_SECONDS = 5
+_MOST_ENDS = 10
+"""Of the nodes that each mention of a path is linked to, as routes are listed for every pair."""
 
 
 async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question: WorkflowQuery) -> Answer:
@@ -98,27 +110,29 @@ async def _cursor(session: Session, sent: str | None) -> Cursor:
 
 
 async def _answer(scope: Scope, plan: Plan, search_type: SearchType, cursor: Cursor) -> Answer:
-    question = scope.question
-    if plan.relation_type and not question.relation_type:
-        scope = replace(scope, question=question.model_copy(update={"relation_type": plan.relation_type}))
-    hits = await follow(scope, plan, _narrowed(search_type, plan, scope))
+    question, scope = scope.question, _filtered(scope, plan)
+    page, total = await follow(scope, plan, _narrowed(search_type, plan, scope), cursor.offset)
     cursor.check(question, plan, scope.workflow_id)
-    page = hits[cursor.offset : cursor.offset + question.top_k]
-    results, has_more = await results_of(scope, page), len(hits) > cursor.offset + len(page)
-    written = await answer_in_words(scope, results, len(hits) - cursor.offset) if question.answer else None
+    results, has_more = await results_of(scope, page), total > cursor.offset + len(page)
+    written = await answer_in_words(scope, results, total - cursor.offset) if question.answer else None
     return Answer(
         query=question.query,
         search_type=search_type,
         plan=plan,
         results=results,
         answer=written,
-        total_count=len(hits),
+        total_count=total,
         has_more=has_more,
         next_cursor=cursor.after(len(page)) if has_more else None,
         ranking_profile=question.ranking_profile,
         execution_time_ms=0,
         warnings=list({warning.message: warning for warning in scope.warnings}.values()),
     )
+
+
+def _filtered(scope: Scope, plan: Plan) -> Scope:
+    relation_type = scope.question.relation_type or plan.relation_type
+    return replace(scope, question=scope.question.model_copy(update={"relation_type": relation_type}))
 
 
 def _narrowed(search_type: SearchType, plan: Plan, scope: Scope) -> SearchType:
@@ -144,14 +158,32 @@ async def _progress(parts: Parts, caller: Caller, workflow_id: str) -> tuple[int
 
 async def _paths(scope: Scope, workflow_id: str, question: WorkflowQuery, answer: Answer) -> list[Routes]:
     """From the start of a path that was asked for to its end; otherwise from each result to the best."""
-    starts = [each.source_node_id if isinstance(each, EdgeResult) else each.id for each in answer.results]
-    best = answer.results[0]
-    targets = [best.target_node_id if isinstance(best, EdgeResult) else best.id]
-    if answer.plan.intent == "path":
-        first, second = (mention.node_ids for mention in answer.plan.mentions)
-        starts, targets = (first, second) if starts[0] in first else (second, first)
-    links, sources = await links_in(scope, [workflow_id]), [(workflow_id, start) for start in starts]
-    target = workflow_id, question.target_node_id or targets[0]
-    return await asyncio.to_thread(
-        routes_to, target, sources[: question.top_k], links, question.max_path_depth
-    )
+    links = await links_in(_filtered(scope, answer.plan), [workflow_id])
+
+    def routes() -> list[Routes]:
+        if answer.plan.intent == "path":
+            sources, targets = _ends_of_path(workflow_id, answer.plan, links)
+        else:
+            sources, targets = _ends_of_results(workflow_id, answer.results)
+        if question.target_node_id:
+            targets = [(workflow_id, question.target_node_id)]
+        return [
+            each for target in targets for each in routes_to(target, sources, links, question.max_path_depth)
+        ]
+
+    return await asyncio.to_thread(routes)
+
+
+def _ends_of_path(workflow_id: str, plan: Plan, links: list[Link]) -> tuple[list[NodeRef], list[NodeRef]]:
+    """They follow from the graph, so they are the same on every page."""
+    first, second = ({(workflow_id, node_id) for node_id in each.node_ids} for each in plan.mentions)
+    way = way_between(links, first, second, plan.direction)
+    sources = dict.fromkeys(link.source for _, link in way.links if link.source in way.sources)
+    targets = dict.fromkeys(link.target for _, link in way.links if link.target in way.targets)
+    return list(sources)[:_MOST_ENDS], list(targets)[:_MOST_ENDS]
+
+
+def _ends_of_results(workflow_id: str, results: list[Result]) -> tuple[list[NodeRef], list[NodeRef]]:
+    starts = [each.source_node_id if isinstance(each, EdgeResult) else each.id for each in results]
+    best = results[0].target_node_id if isinstance(results[0], EdgeResult) else results[0].id
+    return [(workflow_id, start) for start in starts], [(workflow_id, best)]

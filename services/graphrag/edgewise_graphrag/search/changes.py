@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, or_
+from sqlalchemy import ColumnElement, and_, func, literal, or_, union_all
 from sqlmodel import col
 
 from edgewise.models.queries import Action, FactChange, Plan
-from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope, touches_each
-from edgewise_graphrag.sql import pick
+from edgewise_graphrag.search.listing import Listing, touches
+from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope
+from edgewise_graphrag.sql import Record, pick
 from edgewise_graphrag.tables import FactRow
 from edgewise_platform.versions import VERSIONS
 
 
-async def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: Sequence[str]) -> list[Hit]:
+def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: Sequence[str]) -> Listing:
     """The newest first. `linked` has the nodes of each mention."""
     ways: dict[Action, tuple[Any, ColumnElement[bool]]] = {
         "added": (FactRow.from_version, col(FactRow.was_added).is_(True)),
         "modified": (FactRow.from_version, col(FactRow.was_modified).is_(True)),
         "removed": (FactRow.until_version, col(FactRow.was_removed).is_(True)),
     }
-    found = []
+    queries = []
     for action, (version, is_that) in ways.items():
         if plan.action not in (action, None):
             continue
@@ -29,17 +30,22 @@ async def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: S
             VERSIONS.c.workflow_id == FactRow.workflow_id,
             VERSIONS.c.version == version,
         )
-        ends = (col(FactRow.source), col(FactRow.target))
-        query = pick(*REF, *ends, VERSIONS.c.version, VERSIONS.c.created_at, VERSIONS.c.created_by)
-        query = query.where(its_version, is_that, scope.ever_held, scope.wants(kinds), *_bounds(scope, plan))
-        for row in await scope.fetch(query):
-            if touches_each(row, linked):
-                change = FactChange(
-                    action=action, version=row.version, changed_at=row.created_at, changed_by=row.created_by
-                )
-                reason = f"It was {action} in version {row.version} by {row.created_by}."
-                found.append((-row.created_at.timestamp(), Hit(Ref.to(row), reason, change=change)))
-    return [hit for _, hit in sorted(found, key=lambda each: (each[0], each[1].ref, each[1].reason))]
+        made = VERSIONS.c.version, VERSIONS.c.created_at, VERSIONS.c.created_by
+        query = pick(*REF, literal(action).label("action"), *made).where(
+            its_version, is_that, scope.ever_held
+        )
+        queries.append(query.where(scope.wants(kinds), *map(touches, linked), *_bounds(scope, plan)))
+    rows = union_all(*queries).subquery()
+    return Listing(scope, rows, _hit, first_by=[rows.c.created_at.desc(), rows.c.version.desc()])
+
+
+def _hit(row: Record) -> Hit:
+    change = FactChange(
+        action=row.action, version=row.version, changed_at=row.created_at, changed_by=row.created_by
+    )
+    return Hit(
+        Ref.to(row), f"It was {row.action} in version {row.version} by {row.created_by}.", change=change
+    )
 
 
 def _bounds(scope: Scope, plan: Plan) -> list[ColumnElement[bool]]:

@@ -1,6 +1,8 @@
 """Follows a plan to the facts that answer it."""
 
+import asyncio
 import math
+from collections.abc import Iterable
 
 from sqlmodel import col
 
@@ -10,16 +12,24 @@ from edgewise_graphrag.search import walking
 from edgewise_graphrag.search.candidates import facts_at
 from edgewise_graphrag.search.changes import changes
 from edgewise_graphrag.search.linking import link, link_kind
+from edgewise_graphrag.search.listing import Listing, Page, everything, mismatches
 from edgewise_graphrag.search.ranking import search
-from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope, touches_each
+from edgewise_graphrag.search.scope import REF, Hit, NodeRef, Ref, Scope
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
 
 _KINDS = {"edges": ["edge"], "entities": ["node"], "workflows": ["workflow"], "all": ["edge", "node"]}
 
 
-async def follow(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]:
+async def follow(scope: Scope, plan: Plan, search_type: SearchType, offset: int) -> Page:
     """Notes in the plan what its mentions were linked to, and how the facts were matched."""
+    found, size = await _found(scope, plan, search_type), scope.question.top_k
+    if isinstance(found, Listing):
+        return await found.page(offset, size)
+    return Page(found[offset : offset + size], len(found))
+
+
+async def _found(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit] | Listing:
     if plan.intent == "search":
         for mention in plan.mentions:
             _note(scope, mention, await link(scope, mention))
@@ -35,8 +45,10 @@ async def follow(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]
     if search_type != "workflows":
         return await _structural(scope, plan, _KINDS[search_type])
     if plan.intent == "list" and not scope.question.relation_type:
-        return await _listed(scope, plan, [], ["workflow"])
-    first = {hit.ref.workflow_id: hit for hit in reversed(await _structural(scope, plan, _KINDS["all"]))}
+        return everything(scope, [], ["workflow"])
+    found = await _structural(scope, plan, _KINDS["all"])
+    hits = await found.first_of_each_workflow() if isinstance(found, Listing) else found
+    first = {hit.ref.workflow_id: hit for hit in reversed(hits)}
     workflows = await facts_at(scope, "workflow", {(workflow_id, "") for workflow_id in first})
     return [
         Hit(Ref.to(row), f"It has a matching {hit.ref.kind}. {hit.reason}", change=hit.change)
@@ -45,7 +57,7 @@ async def follow(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]
     ]
 
 
-async def _structural(scope: Scope, plan: Plan, kinds: list[str]) -> list[Hit]:
+async def _structural(scope: Scope, plan: Plan, kinds: list[str]) -> list[Hit] | Listing:
     linked = []
     for mention in plan.mentions:
         linked.append(await link(scope, mention, in_any_version=plan.intent == "changes"))
@@ -58,8 +70,10 @@ async def _structural(scope: Scope, plan: Plan, kinds: list[str]) -> list[Hit]:
         case "path":
             return await walking.path(scope, plan, linked[0], linked[1], kinds[0])
         case "changes":
-            return await changes(scope, plan, linked, kinds)
-    return await _listed(scope, plan, linked, kinds)
+            return changes(scope, plan, linked, kinds)
+        case "mismatches":
+            return mismatches(scope, linked, kinds[0])
+    return everything(scope, linked, kinds)
 
 
 def _note(scope: Scope, mention: Mention, nodes: set[NodeRef]) -> None:
@@ -71,25 +85,9 @@ def _note(scope: Scope, mention: Mention, nodes: set[NodeRef]) -> None:
         mention.node_ids = sorted(node_id for _, node_id in nodes)
 
 
-async def _listed(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: list[str]) -> list[Hit]:
-    """Everything, or the edges whose types do not fit."""
-    facts = pick(*REF, FactRow.source, FactRow.target).where(scope.holds)
-    if plan.intent == "list":
-        kinds = kinds[:1] if scope.question.relation_type else kinds
-        query, reason = facts.where(scope.wants(kinds)), "All were asked for."
-    else:
-        query = facts.where(scope.wants(["edge"]), col(FactRow.is_mismatch).is_(True))
-        reason = "What its source gives does not fit what its target needs."
-    rows = [row for row in await scope.fetch(query.order_by(*REF)) if touches_each(row, linked)]
-    if plan.intent == "mismatches" and kinds == ["node"]:
-        rows = list(await facts_at(scope, "node", {(row.workflow_id, row.target) for row in rows}))
-        reason = "What it is given does not fit what it needs."
-    return [Hit(Ref.to(row), reason) for row in rows]
-
-
 async def _containing(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit]:
     """The workflows that have the things or, if nodes or edges are asked for, those of the things."""
-    everything = await scope.fetch(pick(*REF).where(scope.holds, col(FactRow.kind) == "workflow"))
+    workflows = await scope.fetch(pick(*REF).where(scope.holds, col(FactRow.kind) == "workflow"))
     things: dict[NodeRef, float] = {}
     having: list[dict[str, float]] = []
     for mention in plan.mentions:
@@ -97,26 +95,27 @@ async def _containing(scope: Scope, plan: Plan, search_type: SearchType) -> list
         _note(scope, mention, set(nodes))
         if mention.absent:
             excluded = {workflow_id for workflow_id, _ in nodes}
-            everything = [row for row in everything if row.workflow_id not in excluded]
+            workflows = [row for row in workflows if row.workflow_id not in excluded]
         else:
             things |= nodes
             having.append({node[0]: nodes[node] for node in sorted(nodes, key=nodes.__getitem__)})
     combined = max if plan.needs == "any" and having else math.prod
     sureness = {
         row.workflow_id: score
-        for row in everything
+        for row in workflows
         if (score := combined([best.get(row.workflow_id, 0.0) for best in having]))
     }
     present = (f"a node like {each.text!r}" for each in plan.mentions if not each.absent)
     absent = (f"no node like {each.text!r}" for each in plan.mentions if each.absent)
     wanted = ", ".join(filter(None, [(" or " if plan.needs == "any" else ", ").join(present), *absent]))
     things = {node: score for node, score in things.items() if node[0] in sureness}
+    refs: Iterable[Ref]
     if search_type == "edges":
         links = await walking.links_in(scope, sureness)
-        refs = [link.ref for link in links if link.source in things or link.target in things]
+        refs = (link.ref for link in links if link.source in things or link.target in things)
     elif search_type == "entities" or scope.workflow_id:
-        refs = list(map(Ref.to, await facts_at(scope, "node", things)))
+        refs = map(Ref.to, await facts_at(scope, "node", things))
     else:
-        refs = [Ref.to(row) for row in everything if row.workflow_id in sureness]
+        refs = [Ref.to(row) for row in workflows if row.workflow_id in sureness]
     hits = (Hit(ref, f"The workflow has {wanted}.", sureness[ref.workflow_id]) for ref in refs)
-    return sorted(hits, key=lambda hit: (-hit.score, hit.ref))
+    return await asyncio.to_thread(lambda: sorted(hits, key=lambda hit: (-hit.score, hit.ref)))

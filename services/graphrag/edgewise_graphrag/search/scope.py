@@ -1,7 +1,6 @@
 """What one question is asked of, and what it finds."""
 
 from collections.abc import Sequence
-from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, TypeAlias
@@ -36,12 +35,6 @@ class Ref(NamedTuple):
 
 
 REF = (col(FactRow.workflow_id), col(FactRow.kind), col(FactRow.key), col(FactRow.from_version))
-
-
-def touches_each(row: Record, linked: Sequence[AbstractSet[NodeRef]]) -> bool:
-    """Whether a fact is, or has at one of its ends, a node of each set."""
-    keys = (row.key,) if row.kind == "node" else (row.source, row.target)
-    return all(any((row.workflow_id, key) in nodes for key in keys) for nodes in linked)
 
 
 class Hit(NamedTuple):
