@@ -172,7 +172,11 @@ def test_a_large_canvas_is_shown_in_part_and_the_ranker_does_the_rest(model, mod
 def test_the_model_sees_no_pasted_credential(model, model_api):
     model.default = edges()
     check = {"left": {"path": "input.password"}, "op": "eq", "right": {"value": "hunter2"}}
-    branch = {"id": "check", "type": "branch", "config": {"branches": [{"outcome": "yes", "when": check}]}}
+    branch = {
+        "id": "check",
+        "type": "condition",
+        "config": {"branches": [{"outcome": "yes", "when": check}], "otherwise": "no"},
+    }
     pasted = {"label": "token=letmein", "description": "See https://me:swordfish@example.com/a"}
     reason(model_api, [clone(), SCAN | pasted, branch], goal="Log in. The password is trustno1")
     seen = json.dumps(shown(model))

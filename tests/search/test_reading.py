@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise_graphrag.planning.caveats import caveats
 from edgewise_graphrag.planning.reading import Background, read
 from edgewise_graphrag.search.clauses import clauses_of
 from edgewise_graphrag.words import name_key
@@ -13,13 +14,20 @@ from edgewise_graphrag.words import name_key
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)  # a Wednesday
 NAMES = ("Fetch Orders", "Tax check", "Output", "If", "Data", "Step 12", "Step 13", "Version 2 export")
 NAMES += ("Split & sort", "Format SERP organic results")
-BACKGROUND = Background(NOW, set(map(name_key, NAMES)), {"ada@example.com", "Grace Hopper"}, latest_version=7)
+BACKGROUND = Background(
+    NOW,
+    set(map(name_key, NAMES)),
+    {"ada@example.com", "Grace Hopper", "billing@example.com", "support@example.com"},
+    latest_version=7,
+)
 
 
 def reading(question):
     plan = read(question, BACKGROUND)
     mentions = [f"{'no ' * each.absent}{name_key(each.text)}" for each in plan.mentions]
-    kind = {"neighbours": plan.direction, "changes": plan.action or "changes"}.get(plan.intent, plan.intent)
+    kind = {"neighbours": plan.direction, "changes": "/".join(plan.actions) or "changes"}.get(
+        plan.intent, plan.intent
+    )
     return kind if kind == "search" else " ".join([kind, *mentions])
 
 
@@ -93,6 +101,8 @@ WORDINGS = {
     ],
     "added": ["which links are new in revision 3", "what did ada introduce yesterday"],
     "removed": ["which connections got deleted last week", "what did we get rid of in version 6"],
+    "added/removed": ["what was added or removed in v3", "which edges did ada remove and add"],
+    "added/modified": ["what was added or changed yesterday"],
     "mismatches": [
         "any incompatible links?",
         "which wires carry the wrong type",
@@ -110,6 +120,14 @@ WORDINGS = {
         "After Tax check, where do we resize the photo?",
         "Which step is used to send an SMS?",
         "error handling",
+        "what happens on error",
+        "what happens on failure",
+        "where are errors handled",
+        "what if something goes wrong",
+        "when do we call billing",
+        "what do we send to support",
+        "what is sent by billing",
+        "when is support notified",
         "source code",
         "Tax check",
         "remove duplicates from the data",
@@ -126,8 +144,8 @@ def test_wordings(expected, questions):
     assert {question: found for question in questions if (found := reading(question)) != expected} == {}
 
 
-def day(month, number):
-    return datetime(2026, month, number, tzinfo=UTC)
+def day(month, number, year=2026):
+    return datetime(year, month, number, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +159,19 @@ def day(month, number):
         ("in the 3rd version", {"since_version": 2, "version": 3}),
         ("in the last 39h", {"since": day(3, 10), "until": NOW}),
         ("since 2026/03/01", {"since": day(3, 1)}),
+        ("in 2025", {"since": day(1, 1, 2025), "until": day(1, 1)}),
+        ("in Q3", {"since": day(7, 1, 2025), "until": day(10, 1, 2025)}),
+        ("in Q1 2024", {"since": day(1, 1, 2024), "until": day(4, 1, 2024)}),
+        ("this week", {"since": day(3, 9), "until": day(3, 16)}),
+        ("this month", {"since": day(3, 1), "until": day(4, 1)}),
+        ("this year", {"since": day(1, 1), "until": day(1, 1, 2027)}),
+        ("last month", {"since": day(2, 1), "until": day(3, 1)}),
+        ("last quarter", {"since": day(10, 1, 2025), "until": day(1, 1)}),
+        ("from January to February", {"since": day(1, 1), "until": day(3, 1)}),
+        ("today or yesterday", {"since": day(3, 10), "until": day(3, 12)}),
+        ("in version 3 or version 4", {"since_version": 2, "version": 4}),
+        ("in versions 2, 3 and 4", {"since_version": 1, "version": 4}),
+        ("in the third save or in the fourth save", {"since_version": 2, "version": 4}),
         ("by grace", {"author": "Grace Hopper"}),
         ("before version 3", {"version": 2}),
         ("yesterday", {"since": day(3, 10), "until": day(3, 11)}),
@@ -159,6 +190,30 @@ def test_versions_times_and_authors(ending, expected):
     for name in bounds.keys() & {"since", "until"}:
         bounds[name] += datetime.resolution  # `since` is left out and `until` is not
     assert (plan.intent, bounds) == ("changes", expected)
+
+
+@pytest.mark.parametrize(
+    ("question", "codes"),
+    [
+        ("which nodes were not changed in v3", ["negation_not_understood"]),
+        ("which nodes don't depend on Tax check", ["negation_not_understood"]),
+        ("which edges are not mismatched", ["negation_not_understood"]),
+        ("what changed in v2 or v5", ["range_widened"]),
+        ("what changed in 2023 and 2025", ["range_widened"]),
+        ("what changed last summer", ["time_not_understood"]),
+        ("which edges do not fit", []),
+        ("what changed in v2 or v3", []),
+        ("compare v2 and v5", []),
+    ],
+)
+def test_what_a_plan_leaves_out_is_said(question, codes):
+    assert [notice.code for notice in caveats(question, read(question, BACKGROUND), NOW)] == codes
+
+
+def test_an_author_is_whoever_acts():
+    for question in ("what did billing change", "show billing's edits", "edges that billing added"):
+        assert (question, read(question, BACKGROUND).author) == (question, "billing@example.com")
+    assert read("when was billing changed", BACKGROUND).author is None
 
 
 def test_directly_means_one_edge_away():

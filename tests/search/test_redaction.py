@@ -52,8 +52,10 @@ def test_no_part_of_a_fact_has_a_credential(api, installation):
     assignment = {"target": path("state.password"), "value": value("letmein")}
     nodes = [
         node("ask", label=pasted, description=pasted),
-        node("check", "branch", config={"branches": [{"outcome": "yes", "when": check}], "otherwise": "no"}),
-        node("keep", "assign", config={"assignments": [assignment]}),
+        node(
+            "check", "condition", config={"branches": [{"outcome": "yes", "when": check}], "otherwise": "no"}
+        ),
+        node("keep", "variable_assignment", config={"assignments": [assignment]}),
     ]
     written = {
         "relation_label": pasted,

@@ -4,7 +4,8 @@ from tests.canvases import ANALYZE, SCAN, canvas, clone
 from tests.installation import Installation, eventually
 from tests.model_server import fails
 
-PLAN = dict.fromkeys(("action", "version", "since_version", "since", "until", "author")) | {
+PLAN = dict.fromkeys(("version", "since_version", "since", "until", "author")) | {
+    "actions": [],
     "intent": "neighbours",
     "mentions": [{"text": "Scan", "absent": False}],
     "direction": "upstream",

@@ -95,7 +95,7 @@ class FactRow(_Row, table=True):
     was_added: bool
     """Otherwise it took the place of a fact with its key."""
     was_modified: bool
-    """That fact had another definition. Otherwise only what is derived changed, such as a neighbour's name."""
+    """That fact had another definition. Otherwise only derived parts changed, as a neighbour's name."""
     was_removed: bool = False
     """No fact took its place."""
     fingerprint: bytes

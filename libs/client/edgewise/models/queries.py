@@ -69,8 +69,8 @@ class Plan(Body):
     """The time to look at. For `changes`, later ones do not count."""
     author: Label | None = None
     """For `changes`."""
-    action: Action | None = None
-    """For `changes`."""
+    actions: list[Action] = Field(default_factory=list, max_length=3)
+    """For `changes`: the kinds that count. With none, all do."""
     read_by: Literal["builtin", "model", "caller"] = "caller"
     matched_by: Literal["meaning", "words", "graph"] | None = None
     """Set in a reply."""

@@ -13,11 +13,16 @@ def of_changes(versions: list[Versions], periods: list[Period], *, is_of_one_wor
     return _versions_counted(versions, is_of_one_workflow=is_of_one_workflow) | _times_counted(periods)
 
 
+def are_alternatives(versions: list[Versions]) -> bool:
+    """As in "the first save or the last save"."""
+    return any(each.follows_or for each in versions[1:])
+
+
 def _versions_counted(versions: list[Versions], *, is_of_one_workflow: bool) -> JsonObject:
     fields: JsonObject = {}
-    if len(versions) > 1:  # two versions are being compared
-        numbers = [each.last for each in versions]
-        fields = {"since_version": min(numbers), "version": max(numbers)}
+    if len(versions) > 1:  # two versions are being compared, unless either is meant
+        numbers = [each.first - 1 if are_alternatives(versions) else each.last for each in versions]
+        fields = {"since_version": min(numbers), "version": max(each.last for each in versions)}
     for each in versions if len(versions) == 1 else ():
         match each.bound:
             case "in" if each.newest and not is_of_one_workflow:

@@ -19,7 +19,7 @@ intent:
   depth is 1 for direct neighbours, and null for everything that follows or precedes.
 - path: how one node leads to another. Two mentions: where the data starts, then where it ends.
 - changes: what was added, removed or modified. Changes count after since_version up to version, and after
-  since up to until. So "in version 3" is since_version 2 and version 3.
+  since up to until. So "in version 3" is since_version 2 and version 3. Leave actions empty for all kinds.
 - mismatches: edges whose types do not fit.
 - containing: workflows that have certain nodes. One mention each; absent if it must not be there.
 - list: all nodes or edges.
@@ -52,7 +52,7 @@ _SCHEMA = _record(
         "items": _record(text={"type": "string"}, absent={"type": "boolean"}),
     },
     direction={"enum": _FIELDS["direction"]["enum"]},
-    action={"enum": ["added", "removed", "modified", None]},
+    actions={"type": "array", "maxItems": 3, "items": _FIELDS["actions"]["items"]},
     **{name: _or_null("integer") for name in ("depth", "version", "since_version")},
     **{name: _or_null("string") for name in ("since", "until", "author")},
 )

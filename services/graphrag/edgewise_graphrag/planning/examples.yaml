@@ -81,7 +81,7 @@ far downstream:
   - (show|what are|) (descendants of X|X s descendants)
   - what (does X eventually feed|does X ultimately reach|does X feed indirectly|eventually receives data from X|ultimately depends on X|can be reached from X)
   - where does (X s output|data from X) ultimately (go|end up)
-  - what (fails|would fail|is affected) if (X fails|X changes|X is removed|we remove X|we change X)
+  - what (fails|would fail|would break|is affected) if (X fails|X changes|X is removed|we remove X|we change X)
 far upstream:
   - (show|what is|) everything (before|upstream of|that feeds|that runs before|that leads to|feeding into|leading up to) X
   - (show|what are|) (ancestors of X|X s ancestors|everything X depends on)
@@ -134,6 +134,7 @@ changes:
   - (has|did) (someone|A) (changed|changed with) (X|this workflow|anything) (T|V|)
   - (A|A s) changes (T|V|to X|)
   - how has (X|this workflow) changed
+  - (what|what node|what edge) (was|did we|did A) (added|removed|changed) (or|and) (removed|modified|added) (V|T|)
   - (compare V with V|compare V V|V versus V|what happened V V)
   - what (has A been ~ on|did A ~|did A ~ on|did V ~|happened to X V|happened to X T|has happened to X T) (T|)
   - (who changed|when did we change|history of|changes to) the edge (from X to X|between X and X)

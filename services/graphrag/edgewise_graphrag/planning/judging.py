@@ -1,7 +1,7 @@
 """A question may be read in several ways, as a word may be a name or not. Here each is classified."""
 
 from collections.abc import Iterator
-from itertools import combinations, groupby
+from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 from edgewise_core.values import JsonObject
@@ -28,7 +28,7 @@ PLANS: dict[str, JsonObject] = {
     "path": {"intent": "path"},
     "reversed path": {"intent": "path"},
     "any path": {"intent": "path", "direction": "both"},
-    **{name: {"intent": "changes", "action": name} for name in ("added", "removed", "modified")},
+    **{name: {"intent": "changes", "actions": [name]} for name in ("added", "removed", "modified")},
     **{name: {"intent": name} for name in ("changes", "mismatches", "containing", "list", "search")},
 }
 _LABELS = {
@@ -43,12 +43,12 @@ _MOST_THINGS = 5
 _MOST_WORDS_IN_A_THING = 3
 _MOST_UNKNOWN_WORDS = 2
 _CUES = {
-    "changes": {"changed", "modified", "added", "removed", "connect", VERSION, AUTHOR},
-    "mismatches": {"mismatch", "wrong", "fit", "type"},
+    "changes": {"changed", "modified", "added", "removed", "connect", VERSION},
+    "mismatches": {"mismatch", "fit", "type"},
 }
 """A question is not about these unless one of its words says so."""
 _IN_DESCRIPTIONS = frozenset(
-    {NAME, CONTENT, "changed", "modified", "added", "removed", "wrong", "data", "end"}
+    {NAME, CONTENT, "changed", "modified", "added", "removed", "wrong", "fails", "data", "end"}
 )
 
 
@@ -83,7 +83,7 @@ def ways_to_read(question: str, tokens: list[Token], doubtful: list[Token]) -> I
 
 
 def _with_descriptions(question: str, tokens: list[Token]) -> list[Token]:
-    """A name or a noun may be part of a description, as in "the Slack alert" or "the CRM update"."""
+    """A name or a noun may be part of a description, as in "the Stripe refund" or "the price change"."""
     described: list[Token] = []
     for is_nominal, run in groupby(tokens, lambda token: token.symbol in _IN_DESCRIPTIONS):
         words = list(run)
@@ -129,6 +129,19 @@ def judged(question: str, tokens: list[Token]) -> Reading:
     return best
 
 
+def _is_cued(intent: str, tokens: list[Token]) -> bool:
+    symbols = [token.symbol for token in tokens]
+    said = set(symbols)
+    if said & _CUES[intent]:
+        return True
+    if intent == "mismatches":  # "broken links" are, but not "what if it goes wrong"
+        return {"wrong", "edge"} <= said
+    # "What did Ada do" is about changes, but not "what is sent by billing".
+    is_a_doer = ("do", AUTHOR) in pairwise(symbols) or ("has", AUTHOR) in pairwise(symbols)
+    is_vague = bool(said & {"do", "end", "runs"}) and not said & {NAME, CONTENT}
+    return is_a_doer or (AUTHOR in said and is_vague) or (TIME in said and CONTENT not in said)
+
+
 def _slots(question: str, intent: str, tokens: list[Token]) -> list[Token] | None:
     """The words that say which nodes are meant. None if there are too many or too few."""
     names = [token for token in tokens if token.symbol == NAME]
@@ -147,8 +160,6 @@ def _slots(question: str, intent: str, tokens: list[Token]) -> list[Token] | Non
         return either if 0 < len(either) <= _MOST_THINGS and are_things else None
     if intent in _CUES:
         unknown = " ".join(question[token.start : token.end] for token in others).split()
-        said = {token.symbol for token in tokens}
-        is_said = said & _CUES[intent] or (intent == "changes" and TIME in said and not others)
         fits = len(names) <= _MENTIONS["path"] and len(unknown) <= _MOST_UNKNOWN_WORDS
-        return names if is_said and fits else None
+        return names if _is_cued(intent, tokens) and fits else None
     return [] if intent == "list" and not either else None

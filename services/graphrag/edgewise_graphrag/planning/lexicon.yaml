@@ -69,7 +69,8 @@ modified: modify update alter amend reword rename rewire tweak adjust revise rew
 added: add added adding addition new create introduce insert appear gain
 removed: remove delete drop lost lose cut disappear vanish disconnect retire rid erase purge scrap
 mismatch: mismatch incompatible incompatibility clash conflict inconsistent misfit transformer converter conversion
-wrong: wrong bad broken break invalid faulty error problem issue trouble fail disagree malformed
+wrong: wrong bad broken break invalid faulty problem issue trouble disagree malformed
+fails: fail failure error
 fit: fit match agree compatible expect suit
 type: type typed typing schema format port
 kind: conditional parallel transformation

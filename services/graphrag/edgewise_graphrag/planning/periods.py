@@ -1,13 +1,13 @@
-"""Finds the versions, dates, distances and authors that a question names."""
+"""Finds the versions, dates and distances that a question names."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
-from edgewise_graphrag.planning.lexicon import AUTHOR, TIME, VERSION, Token
+from edgewise_graphrag.planning.lexicon import TIME, VERSION, Token
 
 Bound: TypeAlias = Literal["in", "since", "after", "before", "until"]
 
@@ -16,7 +16,7 @@ _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys(("after",), "after"),
     **dict.fromkeys(("before", "prior to"), "before"),
     **dict.fromkeys(("until", "up to", "as of", "to", "and"), "until"),
-    **dict.fromkeys(("in", "on", "at", "during", "within", "over", "by", "with"), "in"),
+    **dict.fromkeys(("in", "on", "at", "during", "within", "over", "by", "with", "or"), "in"),
 }
 _NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
@@ -29,6 +29,7 @@ _VAGUE = {"couple of": 2, "few": 3}
 
 _LEAD = rf"\b(?:(?P<bound>{'|'.join(_BOUNDS)}) )?(?:the )?"
 _COUNT = rf"\d{{1,9}}|{'|'.join(_NUMBERS)}"
+_ANOTHER = rf"(?:version |revision |v)?(?:{_COUNT})"
 _SAVE = "(?:version|revision|rev|save|edit|update)"
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -37,7 +38,7 @@ _MONTH = (
 _UNIT = "|".join(_HOURS)
 _VERSIONS = re.compile(
     rf"{_LEAD}(?:(?:(?:version|revision|rev)s? #?|v)(?P<number>{_COUNT})"
-    rf"(?: (?:and|to|through) (?:version |revision |v)?(?P<last>{_COUNT}))?"
+    rf"(?P<more>(?:, {_ANOTHER})*,? (?P<joint>and|or|to|through) (?:in )?{_ANOTHER})?"
     rf"|(?P<ordinal>{'|'.join(_ORDINALS)}|\d{{1,9}}(?:st|nd|rd|th)) {_SAVE}"
     rf"|(?:last|latest|newest|most recent|current|(?P<previous>previous))"
     rf" (?:(?P<count>{_COUNT}) )?{_SAVE}s?)\b",
@@ -47,6 +48,9 @@ _TIMES = re.compile(
     rf"{_LEAD}(?:(?P<iso>\d{{4}}[-/]\d\d[-/]\d\d(?:(?:T| (?=\d\d:))[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?)"
     rf"|(?P<day>today|this (?:morning|afternoon|evening)|yesterday|last night"
     rf"|(?:last )?(?:{'|'.join(_WEEKDAYS)}))"
+    r"|this (?P<this>week|month|quarter|year)|(?<!the )last (?P<previous>month|quarter|year)"
+    r"|q(?P<quarter>[1-4])(?: (?:of )?(?P<quarter_year>\d{4}))?"
+    r"|(?P<whole_year>(?:19|20)\d\d)(?![-/.:]\d)"
     rf"|(?:last|past|this) (?:(?P<count>{_COUNT}|few|couple of) ?)?(?P<unit>{_UNIT})s?"
     rf"|(?P<ago_count>{_COUNT}|an?) ?(?P<ago_unit>{_UNIT})s? ago"
     rf"|(?:(?P<day_first>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
@@ -57,12 +61,15 @@ _STEPS = re.compile(
     rf"\b(?:(?:within|up to|at most) )?(?P<count>{_COUNT})(?= (?:step|hop|edge|node|level|link)s?\b)",
     re.IGNORECASE,
 )
-_LIKE_A_TIME = re.compile(r"\b(?:since|until) (?:the )?\S*\w|\b\d+[/.:]\d[\d/.:]*\b", re.IGNORECASE)
-_BY_THE_ASKER = re.compile(
-    r"(?:(?<=\bdid )|(?<=\bhave )|(?<=\bthat ))i\b|(?<=\bby )me\b|\bmy(?= (?:\w+ )?(?:change|edit))",
+_LIKE_A_TIME = re.compile(
+    r"\b(?:since|until) (?:the )?\S*\w|\b\d+[-/.:]\d[-\d/.:]*\b|\b(?:(?:19|20)\d\d|[qh][1-4]|fy ?\d+)\b"
+    r"|\b(?:(?:hour|day|week|weekend|fortnight|month|quarter|year|sprint)s?|spring|summer|autumn|winter)\b",
     re.IGNORECASE,
 )
-_BY_SOMEONE = re.compile(r"\b(?:by|did|has) (?!the\b|we\b|i\b|you\b)([\w.@-]*\w)", re.IGNORECASE)
+_COMPARING = re.compile(r"compar|diff", re.IGNORECASE)
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_BEFORE_A_DATE = frozenset({"in", "since", "during", "before", "after", "from", "between", "until", "as of"})
+_BETWEEN_DATES = frozenset({"and", "or", "to"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +81,9 @@ class Versions:
     has_preposition: bool
     newest: int | None
     """How many, if it means the newest, whatever their numbers are."""
+    has_gaps: bool
+    """It leaves out some between its first and its last, as "v2 or v5" does."""
+    follows_or: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,14 +93,21 @@ class Period:
     start: datetime
     end: datetime
     is_as_of: bool
+    has_gaps: bool = False
 
 
 def versions_in(question: str, latest: int) -> Iterator[Versions]:
     for found in _VERSIONS.finditer(question):
-        bound, newest = _bound(found), None
-        if found["last"]:  # what lies between two versions is the later one's doing
-            first, last = sorted((_count(found["number"]), _count(found["last"])))
-            first, bound = first + (bound == "since"), "in"
+        bound, newest, has_gaps = _bound(found), None, False
+        if found["more"]:
+            numbers = set(
+                map(_count, re.findall(_COUNT, f"{found['number']} {found['more']}", re.IGNORECASE))
+            )
+            # What lies between two versions is the later one's doing.
+            is_between = bound == "since" or bool(_COMPARING.search(question, 0, found.start()))
+            first, last, bound = min(numbers) + is_between, max(numbers), "in"
+            is_a_list = found["joint"].lower() in ("and", "or") and not is_between
+            has_gaps = is_a_list and len(numbers) <= last - first
         elif found["number"] or found["ordinal"]:
             first = last = _count(found["number"] or found["ordinal"])
         else:
@@ -100,25 +117,38 @@ def versions_in(question: str, latest: int) -> Iterator[Versions]:
                 bound = "in"
             if bound == "in" and last == latest >= first:
                 newest = last - first + 1
-        yield Versions(Token(VERSION, *found.span()), bound, first, last, bool(found["bound"]), newest)
+        token, follows_or = Token(VERSION, *found.span()), "or" in question[: found.end()].lower().split()
+        yield Versions(token, bound, first, last, bool(found["bound"]), newest, has_gaps, follows_or)
 
 
-def periods_in(question: str, now: datetime) -> Iterator[Period]:
+def periods_in(question: str, now: datetime) -> list[Period]:
     """Days are those of UTC."""
+    periods: list[Period] = []
     for found in _TIMES.finditer(question):
+        lead = (found["bound"] or "").lower()
+        goes_on = bool(periods) and lead in _BETWEEN_DATES
+        # Without a preposition, "may" and "2000" are no dates.
         is_bare_month = found["month"] and not any(found[name] for name in ("day_first", "day_last", "year"))
-        if not is_bare_month or (found["bound"] or "").lower() in (
-            "in",
-            "since",
-            "during",
-            "before",
-            "after",
-        ):
-            with suppress(ValueError, OverflowError):  # there is no such date
-                start, end = _period(found, now)
-                is_as_of = (found["bound"] or "").lower() == "as of"
-                if start.year > _EARLIEST_YEAR:
-                    yield Period(Token(TIME, *found.span()), _bound(found), start, end, is_as_of)
+        if (is_bare_month or found["whole_year"]) and not (lead in _BEFORE_A_DATE or goes_on):
+            continue
+        with suppress(ValueError, OverflowError):  # there is no such date
+            period = Period(Token(TIME, *found.span()), _bound(found), *_period(found, now), lead == "as of")
+            if goes_on and lead != "to" and periods[-1].bound == "in":
+                periods[-1] = _spanning(periods[-1], period)
+            elif period.start.year > _EARLIEST_YEAR:
+                periods.append(period)
+    return periods
+
+
+def _spanning(one: Period, other: Period) -> Period:
+    """Of two that are both meant, as in "today or yesterday"."""
+    return replace(
+        one,
+        token=one.token._replace(end=other.token.end),
+        start=min(one.start, other.start),
+        end=max(one.end, other.end),
+        has_gaps=one.has_gaps or max(one.start, other.start) > min(one.end, other.end),
+    )
 
 
 def unread_time(question: str, now: datetime) -> str | None:
@@ -135,23 +165,6 @@ def steps_in(question: str) -> tuple[Token, int] | None:
     """How far to walk, as in "two steps after". The token is one that is passed over."""
     found = _STEPS.search(question)
     return (Token("", *found.span()), max(_count(found["count"]), 1)) if found else None
-
-
-def author_in(question: str, authors: Collection[str], asker: str | None) -> tuple[Token, str] | None:
-    """One of those who have saved a version, by name, first name or what is before the @, or as "I"."""
-    for author in sorted(authors, key=lambda name: (-len(name), name)):
-        account = author.partition("@")[0]
-        forms = "|".join(map(re.escape, filter(None, (author, account, re.split(r"[ .]", account)[0]))))
-        if forms and (found := re.search(rf"(?<!\w)(?:{forms})(?!\w)", question, re.IGNORECASE)):
-            return Token(AUTHOR, *found.span()), author
-    if asker and (found := _BY_THE_ASKER.search(question)):
-        return Token(AUTHOR, *found.span()), asker
-    return None
-
-
-def strangers_in(question: str) -> Iterator[tuple[Token, str]]:
-    """Words that stand where an author's name would."""
-    return ((Token(AUTHOR, *found.span(1)), found[1]) for found in _BY_SOMEONE.finditer(question))
 
 
 def _bound(found: re.Match[str]) -> Bound:
@@ -176,6 +189,8 @@ def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
         back = {"today": 0, "this": 0, "yesterday": 1, "night": 1}.get(name.split()[0])
         start = today - day * ((today.weekday() - _WEEKDAYS.index(name)) % 7 if back is None else back)
         return start, start + day
+    if found["this"] or found["previous"] or found["quarter"] or found["whole_year"]:
+        return _of_the_calendar(found, today)
     if found["unit"]:
         return now - timedelta(hours=_HOURS[found["unit"].lower()] * _count(found["count"] or "1")), now
     if found["ago_unit"]:
@@ -190,3 +205,24 @@ def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
     if start > now and not found["year"]:
         start = start.replace(year=start.year - 1)
     return start, start + day if day_of_month else (start + 32 * day).replace(day=1)
+
+
+def _of_the_calendar(found: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
+    """A whole week, month, quarter or year. A quarter with no year is the last that has begun."""
+    unit = (found["this"] or found["previous"] or ("quarter" if found["quarter"] else "year")).lower()
+    if unit == "week":
+        monday = today - timedelta(days=today.weekday())
+        return monday, monday + timedelta(weeks=1)
+    year, length = _MONTHS_IN["year"], _MONTHS_IN[unit]
+    this_month = today.year * year + today.month - 1
+    if found["whole_year"]:
+        start = int(found["whole_year"]) * year
+    elif found["quarter"]:
+        start = int(found["quarter_year"] or today.year) * year + (int(found["quarter"]) - 1) * length
+        start -= year * (start > this_month and not found["quarter_year"])
+    else:
+        start = this_month - this_month % length - length * bool(found["previous"])
+    first, after = (
+        datetime(each // year, each % year + 1, 1, tzinfo=UTC) for each in (start, start + length)
+    )
+    return first, after

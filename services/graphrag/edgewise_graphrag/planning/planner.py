@@ -13,9 +13,9 @@ from edgewise.models.common import Notice
 from edgewise.models.queries import Plan, Question
 from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.planning.by_model import plan_by_model
+from edgewise_graphrag.planning.caveats import caveats
 from edgewise_graphrag.planning.lexicon import tokens_of
 from edgewise_graphrag.planning.names import phrases
-from edgewise_graphrag.planning.periods import unread_time
 from edgewise_graphrag.planning.reading import MOST_WORDS, Background, read
 from edgewise_graphrag.tables import FactRow
 from edgewise_graphrag.words import name_key
@@ -58,9 +58,7 @@ class Planner:
             is_about_changes = any(token.symbol in _OF_CHANGES for token in tokens)
             authors = await _authors(session, tenant_id, head) if is_about_changes else []
         plan = await asyncio.to_thread(read, text, replace(background, names=names, authors=authors))
-        if plan.intent == "changes" and (unread := unread_time(text, now)):
-            message = f"{unread[:200]!r} was not understood and was ignored. Write a date as in 2026-03-01."
-            warnings.append(Notice(code="time_not_understood", message=message))
+        warnings += caveats(text, plan, now)
         return plan
 
 

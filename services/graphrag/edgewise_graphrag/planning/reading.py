@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import get_args
 
-from edgewise.models.queries import Mention, Plan
+from edgewise.models.queries import Action, Mention, Plan
 from edgewise_core.canvas import RelationType
 from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning import bounds, periods
+from edgewise_graphrag.planning.authors import author_in, strangers_in
 from edgewise_graphrag.planning.judging import PLANS, Reading, judged, ways_to_read, with_spans
 from edgewise_graphrag.planning.lexicon import CONTENT, Token, condensed, tokens_of
 from edgewise_graphrag.planning.names import names_in
@@ -39,6 +41,7 @@ _BEFORE_WHAT_IS_ASKED_FOR = frozenset(
         "type",
         "mismatch",
         "wrong",
+        "fails",
         "added",
         "removed",
         "modified",
@@ -80,8 +83,8 @@ def read(question: str, background: Background) -> Plan:
     steps = periods.steps_in(question)
     steps = steps if steps and is_free(steps[0]) else None
     marks += [steps[0]] if steps else []
-    author = periods.author_in(question, background.authors, background.asker)
-    authors = [author] if author and is_free(author[0]) else list(periods.strangers_in(question))[:1]
+    author = author_in(question, background.authors, background.asker)
+    authors = [author] if author and is_free(author[0]) else list(strangers_in(question))[:1]
 
     doubtful = [name.token for name in names if not name.is_certain][:_MOST_NAMES]
     marked = with_spans(tokens, [*marks, *certain])
@@ -128,6 +131,8 @@ def _details(question: str, reading: Reading) -> JsonObject:
     fields: JsonObject = {"asks_for": _asked_for(question, reading, intent)}
     if intent == "containing" and any(token.symbol == "or" for token in reading.tokens):
         fields["needs"] = "any"
+    if intent == "changes" and (actions := _actions_listed(reading)):
+        fields["actions"] = actions
     if intent == "neighbours" and _DIRECTLY.search(question):
         fields["depth"] = 1
     if reading.label_share < _SURE_OF_DIRECTION.get(intent, 0):
@@ -138,6 +143,16 @@ def _details(question: str, reading: Reading) -> JsonObject:
             (kind for kind in get_args(RelationType) if name_key(kind) in said), None
         )
     return fields
+
+
+def _actions_listed(reading: Reading) -> list[str]:
+    """If there are several, as in "added or removed". Beside another, "changed" means modified."""
+    said = {token.symbol for token in reading.tokens}
+    named = said.intersection(get_args(Action))
+    steps = pairwise(token.symbol for token in reading.tokens)
+    if named and any("changed" in step and {"and", "or"}.intersection(step) for step in steps):
+        named.add("modified")
+    return sorted(named) if len(named) > 1 else []
 
 
 def _asked_for(question: str, reading: Reading, intent: str) -> str | None:

@@ -23,7 +23,7 @@ def changes(scope: Scope, plan: Plan, linked: list[set[NodeRef]], kinds: Sequenc
     }
     queries = []
     for action, (version, is_that) in ways.items():
-        if plan.action not in (action, None):
+        if plan.actions and action not in plan.actions:
             continue
         its_version = and_(
             VERSIONS.c.tenant_id == FactRow.tenant_id,
