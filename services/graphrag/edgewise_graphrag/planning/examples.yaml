@@ -4,7 +4,6 @@ downstream:
   - (what|what node|show what|show the nodes that) (comes|runs|is|goes|gets run|is run|gets triggered) after X
   - (what|what node) (runs|comes|is) next after X
   - (what|what node) (runs|gets triggered) (once|when|after) X (finishes|is done|has run|runs)
-  - (after|once|from) X (finishes|) (what runs|what comes next|where does it go|what is next|where do we go|where does data go)
   - (what|what node|what edge) is (after|downstream of|downstream from|next from|on the output of) X
   - what is the (next|subsequent) node (after|from|of|for) X
   - (what|what node|who) (follows|consumes|receives|depends on|waits for|listens to) X
@@ -39,13 +38,12 @@ downstream:
 upstream:
   - (what|what node|show what|show the nodes that) (comes|runs|is|goes|gets run|is run|has to run|needs to finish) before X
   - (before|prior to) X (what runs|what comes|what is there)
-  - (what|what node|what edge) is (before|upstream of|upstream from|prior to|ahead of|on the input of|wired into) X
+  - (what|what node|what edge) is (before|upstream of|upstream from|prior to|on the input of|wired into) X
   - what is the (previous) node (before|of|for|to) X
   - (what|what node|who|show nodes that) (feeds|feeds into|triggers|kicks off|hands off to|is feeding) X
   - (what|what node|show nodes that) (send|pass) (data|output|input|its output|) to X
   - (what|what node) (goes|flows|leads|comes|connects|links|outputs|routes) (to|into|in to|up to) X
   - (what|what node|what data) (reaches|enters|arrives at) X
-  - (what|what node) (provides|produces|gives) (the input of X|X s input|the input for X|X its input|X with data|data for X|what X needs)
   - (what|what node) does X (follow|receive|depend on|need|wait for|receive data from|get data from|get its input from|take as input|read from|come after|get)
   - what (is X downstream of|is X fed by|is X triggered by|is X a child of|is X waiting for|is followed by X|is consumed by X|gets passed to X|is sent to X|makes X run)
   - where does X (get|receive) (its input|its data|data|its items) (from|)
@@ -62,7 +60,6 @@ upstream:
   - (what|what node) (is|comes|runs) in front of X
   - (what|what node) has X as (its|) (output|target|child|downstream)
   - (what|what node) (s output|s data) (goes|flows|is sent) (to|into) X
-  - what is one step (back from|before|up from) X
   - (in edges|edges in) of X
   - (show|what are|) nodes with (an edge|edges|output) (to|into) X
   - (what|what node) (comes|runs|is|sits) upstream (from|of) X
@@ -88,11 +85,10 @@ far upstream:
   - what (ultimately feeds X|eventually leads to X|feeds X indirectly|does X ultimately depend on)
   - where does (X s input|X s data) ultimately come from
 path:
-  - (show|trace|what is|what is the data|walk me through|) (path|flow|edges|nodes) (from|) X to X
+  - (show|trace|what is|what is the data|) (path|flow|edges|nodes) (from|) X to X
   - how (does data|do we|does it|does the flow|does the output) (get|go|make it|make its way|get passed) from X to X
   - how (does|is) (X|X s output|the output of X|data from X) (flow into|reach|get to|feed|feed into|end up in|end up at|trigger|arrive at|make it to|passed to|send data to)  X
   - (does|can) (X|data from X|X s output) (reach|lead to|feed|get to|come before) X
-  - (walk me|take me|go|trace|follow the data|follow the path|trace it|what happens|what runs on the way) from X (to|through to|all the way to) X
   - (is there a path|what nodes lead|what nodes does data go through|what does data pass through on its way|what takes us) from X to X
   - (from|starting at|starting from|after) X how (do we get to|does data reach|does it end up at) X
   - (from|) X to X
@@ -104,9 +100,8 @@ path:
   - (from|) X to X (show me the path|show me the edges|what is the path|how)
   - (is X|workflows where X is|what workflows have X) followed by X
 reversed path:
-  - how does X (get|receive|end up with|end up getting) (data|input|its input|the output|results|) (from|of) X
+  - how does X (get|receive) (data|input|its input) from X
   - how does X (depend on|follow|use) X
-  - how does X (get|receive|end up with) X s output
   - how (is|does) X (fed by|reached from|get triggered by|downstream of) X
   - (does|is) X (depend on|get data from|come after|downstream of|fed by) X
   - how (does data|do we) (reach|get to|arrive at|end up in) X (from|starting from) X
@@ -187,9 +182,8 @@ list:
   - what (edges|nodes) (are there|does it have|are conditional|does this workflow have)
 search:
   - where (does|do) the ~ get (~|sent|passed|added|removed|changed|updated|read|created) (to the ~|into ~|from the ~|as ~|for the ~|in the ~|)
-  - where (is|are) (the|) ~ (~ to|~ into|sent to|added to|removed from|updated in|~ with|used to|handed to|~ from|pulled from|passed to|joined into) (the|) ~
-  - where (is|are) (the|) (new|) ~ (~|added|removed|updated|created|dropped|made|joined|done) (|after ~|before ~|once ~ is ~|when the ~ fails|if it is not ~)
-  - where (does|do) the ~ (become|go back to|end up in|turn into|go out to|end up as|~ the) ~
+  - where (is|are) (the|) ~ (~ to|~ into|sent to|added to|removed from|updated in|~ with|used to|~ from|passed to) (the|) ~
+  - where (is|are) (the|) (new|) ~ (~|added|removed|updated|created|made|done) (|after ~|before ~|once ~ is ~|when the ~ fails)
   - (where|when|how) do we (~|send|get|use|add|remove|update|call|wait for|find|look for|make|start|take|show) (the|) ~ (to the ~|for ~|after ~|from the ~|before ~ the ~|if ~|)
   - after ~ (the ~|what the ~ sent|) where (do we ~|is the ~ sent|does the ~ get ~|do we send the ~|is it ~) (~|to ~|)
   - (what|what node) (~|sends|reads|gets|makes|adds|removes|updates|produces|uses) the ~ (to the ~|from the ~|for ~|into ~|of the ~|with ~|in the ~|when ~)
@@ -197,16 +191,10 @@ search:
   - what (happens|is the ~|do we do|is done|is sent) (when|if) (the ~ fails|~ is not ~|there is no ~|the ~ is wrong|the ~ changes|the ~ is ~|~|a new ~ comes in)
   - (what|how|when) (is|are|does) the ~ (~|for|about|do|made|for ~)
   - (how|when|why) (is|are) (the|) ~ (to|from|into|for|with|in) (the|) ~
-  - (what|what node) is (used|there|needed) (to|for) (~|send|get|add|remove|update|make) (a ~|the ~|the ~ to ~)
-  - (show|find) the (edge|node) (where|that) (we|) (~|send|add|update) (~|the ~ to ~)
   - what (is|does) X (do|for|)
   - (remove|add|update) (the|) ~ (from|to|in) (the|) (X|data|output)
   - (what|what node) does the (~|~ of the ~|~ for the ~)
-  - (where|when|how) do we (~|see|make sure) (that|if|whether) (the ~|anything|there is a ~|it|we) (~|came back|is ~|has ~|arrived|is there|fails)
-  - (what|find|show|is there) (workflow|workflow that|workflow to|workflow for) (~|~ the ~|~ to ~|~ from ~ and ~ it|sends ~ to ~|~ for ~|~ when ~ changes|makes ~ out of ~)
-  - (send|tell|~|show) me (~|when the ~ changes|when a new ~ is added|~ for ~|about new ~|if ~ fails|what to ~)
   - (~|send|get|make|add|remove|update|find|move|read|list|create|run|see) (~|new ~|data|~ data|my workflows) (to ~|from ~|into ~|for ~|in ~|with ~|and ~ it|that ~|when ~|of ~|T|on ~|from ~ to ~|)
-  - (find out|see|~) (whether|which of the|if) ~ (are ~|have ~|~ to ~|has changed|match ~)
   - (~|X|X node|~ node|~ of the ~|~ for ~|~ and ~|X and X|~ data|~ error|error ~|~ changes|new ~|wrong ~|~ edge|~ path|~ type|~ workflow|~ input|~ output)
   - (source|target|input|output|error|new|send|receive|path|link|change|update|remove|list|next|previous) (~|X)
   - (~|X) (source|target|input|output|error|path|link|change|update|list|history|flow|trigger|call)

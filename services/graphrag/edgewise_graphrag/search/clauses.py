@@ -1,6 +1,6 @@
 """Splits a question about an edge into what it says of the edge's start and of its end.
 
-"Where does the written narration get turned into speech?" names what arrives, then what is done with it.
+"Where is the signed contract archived?" names what arrives, then what is done with it.
 """
 
 import re
@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 _PLACE = "(?:step|node|link|edge|connection|activity|place|part)s?"
 _ASKING = re.compile(
-    rf"\b(?:(?:what|which) {_PLACE}(?: (?:is|are) used (?:to|for))?"
-    rf"|(?:show|find|list|give)(?: me)? the {_PLACE} (?:where|that|which)"
-    r"|(?:where|what|which|how|when) (?:does|do|is|are|will))\b",
-    re.IGNORECASE,
+    rf"\b(?:(?:what|which) {_PLACE}|(?:where|what|which|how|when) (?:does|do|is|are|will))\b", re.IGNORECASE
 )
 _ASKING_FOR_WORKFLOWS = re.compile(
     r"^(?:(?:which|what)(?: of (?:our|my|the))? (?:workflow|automation|flow)s?"
@@ -20,7 +17,6 @@ _ASKING_FOR_WORKFLOWS = re.compile(
     re.IGNORECASE,
 )
 """Left in, these words would favour the workflows that are about workflows."""
-_THE_WORKFLOW = re.compile(r"\b(?:this|the) workflow\b(?= )", re.IGNORECASE)
 _OPENING_CLAUSE = re.compile(r"(?:after|once|when|if)\b(.*?),(.*)", re.IGNORECASE | re.DOTALL)
 _CLOSING_CLAUSE = re.compile(
     r"(.{3,}?)\b(?:only )?(?:after|once|when|if|while)\b(.*)", re.IGNORECASE | re.DOTALL
@@ -51,7 +47,7 @@ def states_a_condition(question: str) -> bool:
 
 
 def clauses_of(question: str) -> Clauses:
-    main, causes = _THE_WORKFLOW.sub("we", _ASKING_FOR_WORKFLOWS.sub("", question).strip(" ?.\n")), []
+    main, causes = _ASKING_FOR_WORKFLOWS.sub("", question).strip(" ?.\n"), []
     whole = " ".join(_ASKING.sub("", main).split()) or question
     if found := _OPENING_CLAUSE.match(main):
         causes, main = [found[1]], found[2]
