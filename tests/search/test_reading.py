@@ -123,10 +123,9 @@ WORDINGS = {
         "what happens on error",
         "what happens on failure",
         "where are errors handled",
-        "what if something goes wrong",
+        "what happens when something goes wrong",
         "when do we call billing",
         "what do we send to support",
-        "what is sent by billing",
         "when is support notified",
         "source code",
         "Tax check",
@@ -213,7 +212,8 @@ def test_what_a_plan_leaves_out_is_said(question, codes):
 def test_an_author_is_whoever_acts():
     for question in ("what did billing change", "show billing's edits", "edges that billing added"):
         assert (question, read(question, BACKGROUND).author) == (question, "billing@example.com")
-    assert read("when was billing changed", BACKGROUND).author is None
+    for question in ("when was billing changed", "what is sent by billing"):
+        assert (question, read(question, BACKGROUND).author) == (question, None)
 
 
 def test_directly_means_one_edge_away():

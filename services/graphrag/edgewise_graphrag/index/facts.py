@@ -14,7 +14,7 @@ from edgewise_graphrag.index.definitions import definition_of
 from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
 from edgewise_graphrag.index.glossary import WORK
 from edgewise_graphrag.words import in_words, name_key
-from edgewise_platform.redaction import redacted_json, without_credentials
+from edgewise_platform.redaction import is_secret_name, redacted_json, without_credentials
 
 _LONGEST_TEXT = 1500
 
@@ -88,7 +88,7 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
     # Derived wording only repeats the two names, but for the condition of a branch.
     written = [] if "relation_label" in derived else [edge.relation_label]
     if "relation_wording" not in derived:
-        written += wording.model_dump().values()
+        written += (said for name, said in wording.model_dump().items() if not is_secret_name(name))
     reason = source.outcome_reasons.get(edge.outcome, f"on {edge.outcome}") if edge.outcome else ""
     route = f"{about[source.id].name} {_prose(reason)}".strip() + f", then {about[target.id].name}"
     text = _text(route, *(_prose(part) for part in (edge.label, *written) if isinstance(part, str)))
