@@ -185,7 +185,6 @@ search:
   - where (is|are) (the|) ~ (~ to|~ into|sent to|added to|removed from|updated in|~ with|used to|~ from|passed to) (the|) ~
   - where (is|are) (the|) (new|) ~ (~|added|removed|updated|created|made|done) (|after ~|before ~|once ~ is ~|when the ~ fails)
   - (where|when|how) do we (~|send|get|use|add|remove|update|call|wait for|find|look for|make|start|take|show) (the|) ~ (to the ~|for ~|after ~|from the ~|before ~ the ~|if ~|)
-  - after ~ (the ~|what the ~ sent|) where (do we ~|is the ~ sent|does the ~ get ~|do we send the ~|is it ~) (~|to ~|)
   - (what|what node) (~|sends|reads|gets|makes|adds|removes|updates|produces|uses) the ~ (to the ~|from the ~|for ~|into ~|of the ~|with ~|in the ~|when ~)
   - what (node|) ~ (the ~|the data|the output|the new ~)
   - what (happens|is the ~|do we do|is done|is sent) (when|if) (the ~ fails|~ is not ~|there is no ~|the ~ is wrong|the ~ changes|the ~ is ~|~|a new ~ comes in)
