@@ -100,7 +100,7 @@ path:
   - (from|) X to X (show me the path|show me the edges|what is the path|how)
   - (is X|workflows where X is|what workflows have X) followed by X
 reversed path:
-  - how does X (get|receive) (data|input|its input) from X
+  - how does X (get|receive) (data|input|its input|the output|results|) (from|of) X
   - how does X (depend on|follow|use) X
   - how (is|does) X (fed by|reached from|get triggered by|downstream of) X
   - (does|is) X (depend on|get data from|come after|downstream of|fed by) X
