@@ -146,13 +146,13 @@ def _details(question: str, reading: Reading) -> JsonObject:
 
 
 def _actions_listed(reading: Reading) -> list[str]:
-    """If there are several, as in "added or removed". Beside another, "changed" means modified."""
+    """Where the words leave no doubt. Beside another, as in "added or changed", "changed" means modified."""
     said = {token.symbol for token in reading.tokens}
     named = said.intersection(get_args(Action))
     steps = pairwise(token.symbol for token in reading.tokens)
     if named and any("changed" in step and {"and", "or"}.intersection(step) for step in steps):
         named.add("modified")
-    return sorted(named) if len(named) > 1 else []
+    return sorted(named) if len(named) > 1 or said.isdisjoint({"changed", CONTENT}) else []
 
 
 def _asked_for(question: str, reading: Reading, intent: str) -> str | None:
