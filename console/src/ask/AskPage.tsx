@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import { api, data, workflowQuery } from "@/api";
 import { WorkflowGraph } from "@/graph";
+import { libraryQuery } from "@/library/queries";
 import { Button, ButtonLink, Empty, Loaded, Sheet, useTitle } from "@/ui";
 import { AnswerView, type Choice } from "./AnswerView";
 import { highlightsOf, nodesIn, type Result } from "./highlights";
@@ -83,7 +84,9 @@ export default function AskPage() {
 }
 
 function Place({ result }: { result: Result }) {
-  return result.kind !== "workflow" && <span className="small ask-place">{result.workflow_id}</span>;
+  const library = useQuery(libraryQuery(false));
+  const name = library.data?.find(({ workflow_id }) => workflow_id === result.workflow_id)?.name;
+  return result.kind !== "workflow" && <span className="small ask-place">{name || result.workflow_id}</span>;
 }
 
 function Preview({ chosen, shown }: { chosen: Result; shown: Result[] }) {

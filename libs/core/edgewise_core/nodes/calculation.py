@@ -28,6 +28,26 @@ _PORTS = {
 }
 
 
+_RESULTS = {
+    "negate": "negative",
+    "abs": "absolute value",
+    "sqrt": "square root",
+    "ceil": "ceiling",
+    "round": "nearest whole number",
+    "subtract": "difference",
+    "divide": "quotient",
+    "floor_divide": "whole quotient",
+    "modulo": "remainder",
+    "add": "sum",
+    "multiply": "product",
+    "min": "minimum",
+    "max": "maximum",
+    "hypot": "hypotenuse",
+    "std_dev": "standard deviation",
+}
+"""For the operators whose name does not say what they give."""
+
+
 class Calculation(PureConfig):
     operator: Annotated[str, one_of(OPERATORS)]
     count_booleans: bool = False
@@ -45,7 +65,7 @@ class Calculation(PureConfig):
                     )
 
     def summary(self) -> str:
-        return f"Calculates {self.operator.replace('_', ' ')}."
+        return f"Calculates the {_RESULTS.get(self.operator, self.operator.replace('_', ' '))}."
 
     def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
         operands = inputs["operands"]
