@@ -19,7 +19,13 @@ from edgewise_core.values import JsonObject
 ROUNDS = 3
 SECONDS = 5
 LEARNT_WORKFLOWS = 40
-BUSY_CODE = "def main(inputs):\n    return {'n': sum(n % 7 for n in range(20_000_000))}"
+BUSY_CODE = """
+def main(inputs):
+    total = 0
+    for n in range(20_000_000):
+        total += n % 7
+    return {"n": total}
+"""
 
 _serials = count()
 
