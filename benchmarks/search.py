@@ -27,6 +27,7 @@ from edgewise_core.values import JsonObject
 TIMED_QUESTIONS, WARM_UPS = 30, 6
 COMPARED_QUESTIONS = 20
 EDITS = 10
+GIVE_UP_SECONDS = 30
 SETTINGS = {"sweep_seconds": "86400"}
 """An edit must be found by its event alone, and no suggestions are learnt meanwhile."""
 FILTERS: dict[str, JsonObject] = {
@@ -110,6 +111,8 @@ async def at_scale(libraries: dict[int, Client]) -> None:
     for size, client in libraries.items():
         delays = [await until_searchable(client, number) for number in range(EDITS)]
         print(f"\nAt {size:,}, an edit is found after {median(delays):.0f} ms ({max(delays):.0f} at most).")
+        in_vain = [await until_nothing_is_found(client) for _ in range(EDITS)]
+        print(f"Finding nothing takes {median(in_vain):.0f} ms.")
         for number in range(EDITS):
             await client.save_workflow(f"w{number}", workflow(number))
 
@@ -120,10 +123,18 @@ async def until_searchable(client: Client, number: int) -> float:
     canvas["nodes"][0]["label"] = label
     await client.save_workflow(f"w{number}", canvas)
     started = time.perf_counter()
-    while True:
+    while time.perf_counter() - started < GIVE_UP_SECONDS:
         answer = await client.query("musical instrument", search_type="entities", top_k=200)
         if any(getattr(result, "name", None) == label for result in answer.results):
             return 1000 * (time.perf_counter() - started)
+    raise SystemExit(f"{label} was not found.")
+
+
+async def until_nothing_is_found(client: Client) -> float:
+    started = time.perf_counter()
+    if (await client.query("volcanic eruptions on Jupiter", search_type="edges")).results:
+        raise SystemExit("Nonsense was answered.")
+    return 1000 * (time.perf_counter() - started)
 
 
 def key_in(folder: Path) -> str:

@@ -68,6 +68,15 @@ def test_pages_joined_equal_one_large_query(library, options):
     assert (joined, len(set(joined))) == (ids(ask(api, top_k=200, **options)), 200)
 
 
+def test_a_text_unlike_all_others_is_found_and_nonsense_is_not(library):
+    api, _ = library
+    api.create(canvas([node("Tune piano")]))
+    api.await_index()
+    options = {"search_type": "all", "ranking_profile": "default"}
+    assert "Tune piano" in ids(ask(api, query="musical instrument", **options))
+    assert ids(ask(api, query="volcanic eruptions on Jupiter", **options)) == []
+
+
 @pytest.mark.parametrize("is_library", [False, True])
 def test_a_save_between_pages_moves_nothing(api, is_library):
     names = [f"pay invoice {number}" for number in range(5)]

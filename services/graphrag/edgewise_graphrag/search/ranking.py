@@ -1,6 +1,7 @@
 """Search by meaning and by words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from edgewise_graphrag.search.candidates import CANDIDATES, candidates, distinct, facts_at
@@ -43,8 +44,13 @@ async def search(scope: Scope, kinds: Sequence[str], names: Sequence[str]) -> tu
     is_among_many = len(rows) >= CANDIDATES and not scope.workflow_id
     if asked and profile != "semantic":
         fits = await refined(scope, fits, names, is_among_many=is_among_many)
-    hits = (_hit(scope, fit, _WEAKEST_AMONG_MANY if is_among_many else _WEAKEST_AMONG_FEW) for fit in fits)
-    return sorted(filter(None, hits), key=lambda hit: (-hit.score, hit.ref)), asked is not None
+    weakest = _WEAKEST_AMONG_MANY if is_among_many else _WEAKEST_AMONG_FEW
+    hits = [hit for fit in fits if (hit := _hit(scope, fit, weakest))]
+    if asked and is_among_many and not (hits or scope.question.exact):
+        # The vector index can miss a text that is unlike all others, so only a scan may say "nothing".
+        exactly = scope.question.model_copy(update={"exact": True})
+        return await search(replace(scope, question=exactly), kinds, names)
+    return sorted(hits, key=lambda hit: (-hit.score, hit.ref)), asked is not None
 
 
 async def encoded(scope: Scope, text: str) -> Asked | None:
