@@ -3,7 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import Computed, ForeignKeyConstraint, Index, Label, literal_column
+from sqlalchemy import Computed, ForeignKeyConstraint, Index, Label, literal_column, text
 from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlmodel import Field, SQLModel
 
@@ -77,6 +77,8 @@ class FactRow(_Row, table=True):
 
     __tablename__ = "facts"
     __table_args__ = (
+        # So that indexing a version costs the same however long the history is.
+        Index("facts_current", "tenant_id", "workflow_id", postgresql_where=text("until_version IS NULL")),
         Index("facts_by_text", "text_digest"),
         Index("facts_by_time", "tenant_id", "kind", "valid_from"),
         Index("facts_by_relation", "tenant_id", "kind", "relation_type", "confidence"),

@@ -69,6 +69,14 @@ def upgrade() -> None:
         "facts_by_time", "facts", ["tenant_id", "kind", "valid_from"], unique=False, schema="graphrag"
     )
     op.create_index("facts_by_type", "facts", ["type_key", "tenant_id"], unique=False, schema="graphrag")
+    op.create_index(
+        "facts_current",
+        "facts",
+        ["tenant_id", "workflow_id"],
+        unique=False,
+        schema="graphrag",
+        postgresql_where=sa.text("until_version IS NULL"),
+    )
     op.create_table(
         "idempotency_keys",
         sa.Column("tenant_id", sa.Uuid(), nullable=False),
