@@ -43,7 +43,7 @@ bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, and n8n if
 	$(BIN)/python benchmarks/stalls.py
 	$(BIN)/python benchmarks/footprint.py
 
-bench-scale: install ## Measure how requests scale, and what durable runs cost (ten minutes)
+bench-scale: install ## Measure how requests scale, and what durable runs cost (twenty minutes)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/durability.py
 
@@ -56,7 +56,7 @@ bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=fold
 bench-reasoner-cost: install ## Time a suggestion against a save, with the graphs in GRAPHS=folder learnt
 	$(BIN)/python benchmarks/reasoner_cost.py $(GRAPHS) $(ARGS)
 
-bench-search: install ## Measure search at scale, and on the questions in CORPUS=folder (twenty minutes)
+bench-search: install ## Measure search at scale, and on the questions in CORPUS=folder (ten minutes)
 	$(BIN)/python benchmarks/search.py $(CORPUS) $(ARGS)
 
 fmt: install ## Fix format and lint findings
