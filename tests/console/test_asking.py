@@ -138,9 +138,10 @@ def test_a_turn_outlasts_its_stream_and_an_error_stays_in_its_conversation(page,
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     expect(log).to_contain_text("Thinking")
     page.unroute("**/turns*")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(log).to_contain_text("Thinking")
     finish.set()
     expect(log).not_to_contain_text("Working")
-    expect(page.get_by_role("alert")).to_have_count(0)
 
     page.route("**/messages", lambda route: route.abort())
     say(page, "Again")

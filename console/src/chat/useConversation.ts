@@ -47,6 +47,7 @@ interface Options {
 export function useConversation(options: Options) {
   const { chatId, workflowId } = options;
   const [live, setLive] = useState<{ turn: Turn; doing?: string }>();
+  const [lastHeard, setLastHeard] = useState<{ chatId: string; turn: Turn }>();
   const [failure, setFailure] = useState<{ chatId: string | undefined; error: Error }>();
   const stored = useQuery({
     ...turnsQuery(chatId ?? ""),
@@ -115,8 +116,10 @@ export function useConversation(options: Options) {
       } finally {
         // Kept even if the server cannot be reached, as a running turn is what starts the asking.
         const heard = turn;
-        if (heard)
+        if (heard) {
           queryClient.setQueryData(turnsQuery(chat_id).queryKey, (turns = []) => withTurn(turns, heard));
+          setLastHeard({ chatId: chat_id, turn: heard });
+        }
         setLive(undefined);
         await refresh(chat_id);
       }
@@ -129,7 +132,13 @@ export function useConversation(options: Options) {
       api.POST("/assistant/conversations/{chat_id}/cancel", { params: { path: { chat_id: chatId ?? "" } } }),
   });
 
-  const turns = stored.data ?? [];
+  // The server stores a reply when it ends, so until then the text that was heard stays.
+  const heard = lastHeard?.chatId === chatId ? lastHeard?.turn : undefined;
+  const turns = (stored.data ?? []).map((turn) =>
+    turn.status === "running" && !turn.reply && turn.number === heard?.number
+      ? { ...turn, reply: heard.reply }
+      : turn,
+  );
   return {
     turns: live ? withTurn(turns, live.turn) : turns,
     doing: live?.doing,
