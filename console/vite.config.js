@@ -29,6 +29,7 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0, // the content security policy allows no font from a data: URL
     reportCompressedSize: false,
+    chunkSizeWarningLimit: 700, // in kB
     rolldownOptions: {
       input: [here("index.html"), here("reference.html")],
       checks: { moduleLevelDirective: false }, // libraries have some for other tools
