@@ -27,6 +27,10 @@ def test_the_examples_are_valid_and_run(edgewise):
     )
     assert (run["outcome"], run["output"]["points"]) == ("urgent", 3)
     assert "Same-day medical review" in edgewise("query", "urgent doctor visit", "-w", "fever-triage").stdout
+    assert (
+        "Read as: changes, actions added or removed\n"
+        in edgewise("query", "what was added or removed").stderr
+    )
 
 
 def test_import_sends_children_first_and_goes_on_past_a_bad_file(edgewise, api, tmp_path):

@@ -68,7 +68,9 @@ def print_answer(answer: Answer) -> None:
 def _reading(plan: Plan) -> str:
     mentions = (f"{'no ' * mention.absent}{mention.text!r}" for mention in plan.mentions)
     unsaid = {"intent", "mentions", "direction", "depth", "read_by", "matched_by"}
-    fields = plan.model_dump(mode="json", exclude=unsaid, exclude_none=True)
+    fields = plan.model_dump(mode="json", exclude=unsaid, exclude_defaults=True)
+    if plan.actions:
+        fields["actions"] = " or ".join(plan.actions)
     intent = f"{plan.direction} neighbours" if plan.intent == "neighbours" else plan.intent
     details = (f"{name.replace('_', ' ')} {value}" for name, value in fields.items())
     return ", ".join([intent.removeprefix("both "), *mentions, *details])
