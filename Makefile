@@ -50,7 +50,7 @@ bench-scale: install ## Measure how requests scale, and what durable runs cost (
 bench-console: console ## Measure the editor at 500 nodes, in Chromium
 	$(BIN)/python benchmarks/editor.py
 
-bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (ten minutes)
+bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (a quarter of an hour)
 	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
 
 bench-reasoner-cost: install ## Time a suggestion against a save, with the graphs in GRAPHS=folder learnt
