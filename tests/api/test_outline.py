@@ -25,6 +25,32 @@ def test_the_outline_has_outcomes_reads_and_findings_of_any_version(api):
     api.refused(404, "version_not_found", "GET", f"{workflow}/outline?version=3")
 
 
+def test_the_outline_lists_paths_that_a_rule_can_read(api):
+    items = {"type": "array", "items": {"properties": {"unit price": {"type": "number"}}}}
+    contract = {
+        "input": {"type": "object", "properties": {"items": items}},
+        "output": {"type": "object", "properties": {"offer": {"properties": {"rate": {"type": "number"}}}}},
+        "output_bindings": {"bound": {"value": 1}},
+    }
+    nodes = [
+        {"id": "say", "type": "answer"},
+        {"id": "done", "type": "end", "inputs": {"result": {"value": "fine"}}},
+    ]
+    workflow = api.create({"contract": contract, "nodes": nodes})
+    api.ok("PUT", workflow, {"nodes": [], "contract": {}})
+    paths = api.ok("GET", f"{workflow}/outline?version=1")["rule_paths"]
+    assert paths == [
+        "outcome",
+        *(f"output.{name}" for name in ("result", "bound", "answer", "offer", "offer.rate")),
+        "input.items",
+        "input.items[0]",
+        'input.items[0]["unit price"]',
+    ]
+    rules = [{"name": path, "always": {"left": {"path": path}, "op": "exists"}} for path in paths]
+    assert len(api.ok("PUT", f"{workflow}/checks", {"rules": rules})["rules"]) == len(paths)
+    assert api.ok("GET", f"{workflow}/outline")["rule_paths"] == ["outcome"]
+
+
 def test_the_catalog_says_how_to_show_each_type(api):
     types = {entry["type"]: entry for entry in api.ok("GET", "/catalog")["items"]}
     assert {name for name, entry in types.items() if entry["category"] == "Activities"} == {

@@ -94,6 +94,7 @@ def test_publishing_shows_the_backtest_and_the_proofs_and_waits_for_the_checks(p
     press(gate, "Add a rule")
     form.get_by_label("Name").fill("Never refuses")
     press(form, "Always true of the result")
+    expect(form.locator('datalist option[value="output.result"]')).to_have_count(1)
     form.get_by_label("Field", exact=True).fill("output.result")
     form.get_by_label("Value or field").fill("approve")
     screenshot(page, "publish-rule")

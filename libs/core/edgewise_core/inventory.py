@@ -10,6 +10,7 @@ from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
 from edgewise_core.context import FAILURE_SCHEMA
 from edgewise_core.flow import Flow
+from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.paths import Path
 from edgewise_core.ports import Port, ports_of
 from edgewise_core.sources import Reader, Source, Sources
@@ -108,6 +109,13 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
         workflow_outcomes=contract.outcomes,
         warnings=warnings,
     )
+
+
+def rule_paths(flow: Flow) -> list[str]:
+    """What a rule about a finished run can read."""
+    roots = {"output": output_of(flow.canvas), "input": flow.input_schema}
+    paths = (path for root, schema in roots.items() for path, _, _ in _fields(Path.of(root), "", schema))
+    return ["outcome", *map(str, islice(paths, _MOST_ENTRIES))]
 
 
 _ORIGINS = {

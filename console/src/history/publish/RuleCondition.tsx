@@ -1,9 +1,8 @@
 import { Plus, Trash2 } from "lucide-react";
 import { useId, useState } from "react";
 import type { Schemas } from "@/api";
-import { useCatalog, useVocabulary, type Catalog } from "@/graph/queries";
+import { useOutline, useVocabulary } from "@/graph/queries";
 import { Button, Field, IconButton, Input, JsonInput, Select } from "@/ui";
-import { isFields } from "@/ui/schema-form/schema";
 import { useSubject } from "./subject";
 
 type Condition = Schemas["Rule"]["always"];
@@ -58,19 +57,6 @@ function rowsOf(condition: Condition): Rows | undefined {
   return { join: "any" in condition ? "any" : "all", rows };
 }
 
-/** The server's inventory is of the latest version alone, and has no paths into a run's result. */
-function pathsOf(canvas: Schemas["Canvas"], catalog: Catalog | undefined): string[] {
-  const names = (fields: unknown) => (isFields(fields) ? Object.keys(fields) : []);
-  const under = (root: string) => (name: string) =>
-    /^[A-Za-z_]\w*$/.test(name) ? `${root}.${name}` : `${root}[${JSON.stringify(name)}]`;
-  const { input, output, output_bindings } = canvas.contract ?? {};
-  const ends = (canvas.nodes ?? [])
-    .filter(({ type }) => catalog?.get(type)?.kind === "end")
-    .map(({ inputs }) => inputs);
-  const outputs = new Set([output?.properties, output_bindings, ...ends].flatMap(names));
-  return ["outcome", ...[...outputs].map(under("output")), ...names(input?.properties).map(under("input"))];
-}
-
 /** A condition on a run's input, output and outcome. */
 export function RuleCondition({
   value,
@@ -79,11 +65,11 @@ export function RuleCondition({
   value: Condition;
   onChange: (value: Condition) => void;
 }) {
-  const { canvas } = useSubject();
+  const { workflowId, version } = useSubject();
   const listId = useId();
   const [typed, setTyped] = useState(() => rowsOf(value));
   const comparators = useVocabulary()?.comparators ?? [];
-  const catalog = useCatalog().data;
+  const paths = useOutline(workflowId, version).data?.rule_paths ?? [];
 
   if (!typed) {
     return (
@@ -160,7 +146,7 @@ export function RuleCondition({
         );
       })}
       <datalist id={listId}>
-        {pathsOf(canvas, catalog).map((path) => (
+        {paths.map((path) => (
           <option key={path} value={path} />
         ))}
       </datalist>

@@ -110,6 +110,8 @@ class Outline(Findings):
     version: int
     nodes: dict[str, NodeOutline]
     """By id."""
+    rule_paths: list[str]
+    """What a rule's `always` can read: `outcome`, and the known fields of `output` and `input`."""
 
 
 class AuthoringInventory(Inventory):

@@ -8,6 +8,7 @@ from edgewise_authoring.parts import Authoring
 from edgewise_core.catalog import TypedNode
 from edgewise_core.findings import findings
 from edgewise_core.flow import Flow
+from edgewise_core.inventory import rule_paths
 from edgewise_core.paths import Path
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
@@ -30,7 +31,13 @@ async def get_outline(
     def outline() -> Outline:
         flow = Flow(canvas, catalog)
         nodes = {node_id: _outline_of(node) for node_id, node in flow.nodes.items()}
-        return Outline(**vars(findings(flow)), workflow_id=workflow_id, version=number, nodes=nodes)
+        return Outline(
+            **vars(findings(flow)),
+            workflow_id=workflow_id,
+            version=number,
+            nodes=nodes,
+            rule_paths=rule_paths(flow),
+        )
 
     return await asyncio.to_thread(outline)
 
