@@ -159,6 +159,15 @@ async def test_cpython_is_refused_where_it_cannot_be_confined(program, why):
     assert (found.startswith("runtime_unavailable"), why in found) == (True, True)
 
 
+async def test_a_missing_sandbox_program_is_named_and_tried_again(monkeypatch, tmp_path):
+    async with sandboxes() as running:
+        with monkeypatch.context() as changed:
+            changed.setenv("MONTY_BIN", str(tmp_path / "absent"))
+            found = await outcome(running, code("sandbox", "return 1"))
+        assert found.startswith("runtime_unavailable: This executor cannot start the program monty")
+        assert await outcome(running, code("sandbox", "return 1")) == {"result": 1}
+
+
 def test_the_modules_that_saving_expects_are_those_that_the_sandbox_has():
     def has(module):
         with pool.checkout() as session:

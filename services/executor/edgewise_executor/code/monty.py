@@ -5,6 +5,7 @@ import re
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
+from edgewise_core.values import NodeFailure
 from edgewise_executor.code.jobs import Job, Problem, Report
 
 if TYPE_CHECKING:
@@ -38,13 +39,23 @@ class MontySandbox:
     async def aclose(self) -> None:
         await self._stack.aclose()
 
+    async def _opened_pool(self) -> "AsyncMonty":
+        from pydantic_monty import AsyncMonty  # noqa: PLC0415
+
+        async with self._opening:
+            try:
+                self._pool = self._pool or await self._stack.enter_async_context(
+                    AsyncMonty(max_processes=self._workers)
+                )
+            except (OSError, RuntimeError) as error:
+                message = f"This executor cannot start the program monty, which runs Python ({error})."
+                raise NodeFailure("runtime_unavailable", message) from None
+            return self._pool
+
     async def run(self, job: Job) -> Report:
         import pydantic_monty as monty  # noqa: PLC0415 - most installations run no code
 
-        async with self._opening:
-            pool = self._pool = self._pool or await self._stack.enter_async_context(
-                monty.AsyncMonty(max_processes=self._workers)
-            )
+        pool = await self._opened_pool()
         printed = ""
 
         def keep(_stream: str, text: str) -> None:
