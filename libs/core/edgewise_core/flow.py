@@ -11,7 +11,7 @@ from functools import cached_property
 from edgewise_core.canvas import ERROR, Canvas, Edge
 from edgewise_core.catalog import Catalog, TypedNode
 from edgewise_core.certainty import Certainty
-from edgewise_core.graph import Graph, Level, NodeSet
+from edgewise_core.graph import Graph, Level, NodeSet, reachable_from
 from edgewise_core.nodes.containers import Container
 from edgewise_core.schemas import inline_refs
 from edgewise_core.values import JsonObject
@@ -87,12 +87,10 @@ class Flow:
 
     @cached_property
     def reachable(self) -> set[str]:
-        found, todo = set(), list(self.entries[None])
-        while todo:
-            if (node_id := todo.pop()) not in found:
-                found.add(node_id)
-                todo += (*self.graph.children[node_id], *self.entries.get(node_id, ()))
-        return found
+        return reachable_from(
+            self.entries[None],
+            lambda node_id: (*self.graph.children[node_id], *self.entries.get(node_id, ())),
+        )
 
     def containers_around(self, node_id: str) -> Iterator[str]:
         """Innermost first."""

@@ -5,7 +5,7 @@ Sets of nodes are integers with one bit per node, so that ancestry stays cheap o
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeAlias
 
@@ -64,6 +64,16 @@ class Graph:
             lowest = nodes & -nodes
             yield self.order[lowest.bit_length() - 1]
             nodes ^= lowest
+
+
+def reachable_from(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> set[str]:
+    """The starts and all that they lead to, for links that are not a Graph's and may form cycles."""
+    found, pending = set(), list(starts)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += onward(name)
+    return found
 
 
 def _in_degrees(children: Mapping[str, list[str]]) -> Counter[str]:

@@ -8,6 +8,7 @@ from edgewise_authoring.formats.dify.flow_nodes import Container, End, LoopEnd, 
 from edgewise_authoring.formats.dify.records import Graph, Link
 from edgewise_authoring.formats.dify.step import Settings, Work
 from edgewise_core.canvas import ERROR
+from edgewise_core.graph import reachable_from
 from edgewise_core.values import JsonObject
 
 _ON_FAILURE = "fail-branch"
@@ -24,11 +25,7 @@ def parents_in(graph: Graph, settings: dict[str, Settings], losses: Losses) -> d
         for node_id, each in settings.items()
         if isinstance(each, Container) and parents.get(each.start_node_id) == node_id
     }
-    reached, todo = set(), list(starts.values())
-    while todo:
-        if (node_id := todo.pop()) not in reached:
-            reached.add(node_id)
-            todo += onward[node_id]
+    reached = reachable_from(starts.values(), lambda node_id: onward[node_id])
     for node_id, parent in list(parents.items()):
         if parent in starts and node_id not in reached and not isinstance(settings[node_id], Note):
             losses.add(

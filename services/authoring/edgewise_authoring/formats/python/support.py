@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from edgewise_authoring.formats.python import runtime
+from edgewise_core.graph import reachable_from
 
 _FILES = ("values", "comparisons", "arithmetic", "contracts", "state", "data")
 _LINTER_NOTE = re.compile(r"  # noqa: .*")
@@ -61,10 +62,7 @@ def runtime_names() -> set[str]:
 
 def support_for(code: ast.AST) -> Support:
     definitions, origins = _runtime()
-    used, todo = set(), set(_names_in(code))
-    while todo:
-        used.add(name := todo.pop())
-        todo |= definitions[name].uses - used if name in definitions else set()
+    used = reachable_from(_names_in(code), lambda name: definitions[name].uses if name in definitions else ())
     needed = {name: each.source for name, each in definitions.items() if name in used}
     return Support(_imports(sorted(used & origins.keys()), origins), needed)
 
