@@ -180,9 +180,9 @@ class Versions:
         workflows: dict[str, int | None] = {workflow_id: None} if workflow_id else {}
         published: dict[str, Pins] = {}
         types: set[str] = set()
-        todo = [canvas]
-        while todo:
-            caller = todo.pop()
+        pending = [canvas]
+        while pending:
+            caller = pending.pop()
             types |= {node.type for node in caller.nodes if node.ports is None}
             types |= {name for node in caller.nodes if node.ports is None for name in tool_types(node)}
             for callee in sorted(callees(caller) - workflows.keys()):
@@ -193,7 +193,7 @@ class Versions:
                     workflows[callee], published[callee] = head.live, head.published_pins
                 else:
                     workflows[callee] = head.live
-                    todo.append(await self.canvas(session, tenant_id, callee, head.live))
+                    pending.append(await self.canvas(session, tenant_id, callee, head.live))
         activities = await current_activities(session, tenant_id, types)
         return combine(workflows, {name: activities.get(name) for name in sorted(types)}, published)
 

@@ -200,9 +200,9 @@ class Frame:
 
     def _settle_edges(self, node_id: str, outcome: str) -> None:
         """Readies each node whose last edge this settles, or skips it and so settles its edges too."""
-        todo = [(edge, self._flow.takes(edge, outcome)) for edge in self._flow.outgoing[node_id]]
-        while todo:
-            edge, is_taken = todo.pop()
+        pending = [(edge, self._flow.takes(edge, outcome)) for edge in self._flow.outgoing[node_id]]
+        while pending:
+            edge, is_taken = pending.pop()
             target = edge.target
             self._settled_edges[target] += 1
             if is_taken:
@@ -213,7 +213,7 @@ class Frame:
                 else:
                     if self.run.observer:
                         self.run.observer.skipped(self.site.key(target), self._flow.nodes[target])
-                    todo += ((onward, False) for onward in self._flow.outgoing[target])
+                    pending += ((onward, False) for onward in self._flow.outgoing[target])
 
     def _context(self, reader: str) -> JsonObject:
         # At a join, the last edge in the fixed order counts, whichever was taken last.

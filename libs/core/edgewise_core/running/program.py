@@ -74,11 +74,11 @@ class Program:
 
     def reachable_nodes(self) -> Iterator[TypedNode]:
         """Those of sub-workflows too."""
-        todo, seen = [self], {self}
-        while todo:
-            program = todo.pop()
+        pending, seen = [self], {self}
+        while pending:
+            program = pending.pop()
             yield from (step for step in program.flow.steps if step.id in program.flow.reachable)
-            todo += (callee for callee in program.callees.values() if callee not in seen)
+            pending += (callee for callee in program.callees.values() if callee not in seen)
             seen.update(program.callees.values())
 
 

@@ -28,14 +28,14 @@ def spread(
     leaving = defaultdict(list)
     for link in links:
         leaving[link.source].append(link)
-    seen, todo = set(starts), deque((start, 0) for start in sorted(starts))
-    while todo:
-        node, distance = todo.popleft()
+    seen, pending = set(starts), deque((start, 0) for start in sorted(starts))
+    while pending:
+        node, distance = pending.popleft()
         for link in leaving[node] if depth is None or distance < depth else ():
             yield distance + 1, link
             if link.target not in seen and link.target not in stops:
                 seen.add(link.target)
-                todo.append((link.target, distance + 1))
+                pending.append((link.target, distance + 1))
 
 
 def between(

@@ -145,9 +145,9 @@ def _merged(first: Candidate, second: Candidate) -> Candidate:
 
 
 def _leads_to(children: dict[str, list[str]], start: str, goal: str) -> bool:
-    seen, todo = {start}, [start]
-    while todo and goal not in seen:
-        fresh = [child for child in children[todo.pop()] if child not in seen]
+    seen, pending = {start}, [start]
+    while pending and goal not in seen:
+        fresh = [child for child in children[pending.pop()] if child not in seen]
         seen.update(fresh)
-        todo += fresh
+        pending += fresh
     return goal in seen

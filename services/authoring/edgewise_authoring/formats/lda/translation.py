@@ -54,15 +54,15 @@ class _Translator:
     def _find_bodies(self) -> None:
         """A step is in the body in which it is first reached. Validation finds a route into another."""
         parents = self._work.parents
-        todo: list[tuple[str, str | None]] = [(self._plan.document.start, None)]
-        while todo:
-            step_id, parent = todo.pop()
+        pending: list[tuple[str, str | None]] = [(self._plan.document.start, None)]
+        while pending:
+            step_id, parent = pending.pop()
             if step_id in self._plan.steps and step_id not in parents:
                 parents[step_id] = parent
                 ways = dict(self._routes[step_id])
                 if isinstance(self._plan.steps[step_id], Foreach) and _INTO_THE_BODY in ways:
-                    todo.append((ways.pop(_INTO_THE_BODY), step_id))
-                todo += ((target, parent) for target in ways.values())
+                    pending.append((ways.pop(_INTO_THE_BODY), step_id))
+                pending += ((target, parent) for target in ways.values())
 
     def translate(self) -> Translation:
         work, document = self._work, self._plan.document

@@ -62,11 +62,11 @@ def _flatten(start: Branch, losses: list[Loss]) -> Drawing:
     links: list[Link] = []
 
     in_full: dict[str, Branch] = {}
-    todo = [start]
-    while todo:
-        if (branch := todo.pop()).children:
+    pending = [start]
+    while pending:
+        if (branch := pending.pop()).children:
             in_full.setdefault(branch.id, branch)
-            todo += reversed(branch.children)
+            pending += reversed(branch.children)
 
     def place(mention: Branch) -> str:
         branch = mention if mention.children else in_full.get(mention.id, mention)

@@ -141,13 +141,13 @@ def _ways_out(flow: Flow, step: TypedNode) -> dict[tuple[str, ...], list[str]]:
 
 def _union(blocks: set[Block]) -> Block | None:
     """The block that is entered whenever any of these is, and only then."""
-    found, todo = set(blocks), list(blocks)
-    while todo:
-        block = todo.pop()
+    found, pending = set(blocks), list(blocks)
+    while pending:
+        block = pending.pop()
         is_whole = isinstance(block.holder, Placed) and all(arm.block in found for arm in block.holder.arms)
         if block.outer and is_whole and block.outer not in found:
             found.add(block.outer)
-            todo.append(block.outer)
+            pending.append(block.outer)
     outermost = min(found, key=lambda block: block.depth)
     return outermost if all(outermost in block.outwards() for block in found) else None
 
