@@ -20,9 +20,9 @@ from drawn_graphs import graph_files, read_canvases, without_edges_at
 from threadpoolctl import threadpool_limits
 
 from edgewise.models.reasoning import ReasonOptions, Suggestion
+from edgewise_core.analysis.completion import complete
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
 from edgewise_platform.embedding import Embedder

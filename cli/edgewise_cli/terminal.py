@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from edgewise_core.diagnostics import Diagnostic
+from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
 
 _Reply = TypeVar("_Reply")

@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from edgewise import Canvas, Client, Refused, Unreachable
-from edgewise_core.editing.operations import RenameVariable
+from edgewise_core.changes.editing.operations import RenameVariable
 from tests.canvases import ANALYZE, canvas, clone, end, loan, pause
 
 

@@ -1,7 +1,7 @@
 import json
 
 from edgewise_authoring.formats.n8n import N8N
-from edgewise_core.limits import Limits
+from edgewise_core.values.limits import Limits
 from tests.canvases import links
 
 

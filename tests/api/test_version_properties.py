@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgewise_core.paths import Path
 from edgewise_core.values import canonical
+from edgewise_core.values.paths import Path
 from tests.canvases import (
     START,
     below,

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edgewise_core.schemas import Checker
+from edgewise_core.values.schemas import Checker
 from edgewise_gateway.accounts import delegation
 from tests.assistant.support import Built, admission, chain, decision, holder_of, operations
 

@@ -1,13 +1,13 @@
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
-from edgewise_core.paths import follow
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
-from edgewise_core.validation import validate
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.paths import follow
 
 CONTEXT = {
     "run_id": "run-1",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_core.calculations import OPERATORS, calculate
+from edgewise_core.language.calculations import OPERATORS, calculate
 from edgewise_core.values import NodeFailure
 
 RESULTS = {

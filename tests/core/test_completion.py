@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from edgewise_core.ports import Port, fits
+from edgewise_core.canvas.ports import Port, fits
 from tests.canvases import (
     ANALYZE,
     REPORT,

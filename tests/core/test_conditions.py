@@ -1,8 +1,8 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from edgewise_core.comparisons import COMPARATORS, compare
-from edgewise_core.conditions import Condition
+from edgewise_core.language.comparisons import COMPARATORS, compare
+from edgewise_core.language.conditions import Condition
 from edgewise_core.values import NodeFailure
 from tests.canvases import below, canvas, end, fields, on
 from tests.conftest import ROOT

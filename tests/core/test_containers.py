@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed, StepKey
+from edgewise_core.values.limits import Limits
 from tests.canvases import (
     ANALYZE,
     START,

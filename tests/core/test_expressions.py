@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from edgewise_core.expressions import Expression
-from edgewise_core.paths import NotationError, Path
-from edgewise_core.templates import Placeholder, parse_template, write_template
+from edgewise_core.language.expressions import Expression
+from edgewise_core.language.templates import Placeholder, parse_template, write_template
 from edgewise_core.values import NodeFailure, cast_value
+from edgewise_core.values.paths import NotationError, Path
 from tests.core.support import Inputs
 
 EXPRESSION = TypeAdapter(Expression)

@@ -1,9 +1,9 @@
 import pytest
 
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.program import InvalidCanvas
 from edgewise_core.running.results import Failed, StepKey, Succeeded
+from edgewise_core.values.limits import Limits
 from tests.canvases import (
     START,
     below,

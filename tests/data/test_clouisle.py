@@ -7,7 +7,7 @@ import pytest
 
 from edgewise_authoring.formats.clouisle import CLOUISLE
 from edgewise_authoring.formats.clouisle.package import read_package
-from edgewise_core.limits import Limits
+from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
 from tests.canvases import chain
 from tests.core.support import diagnostics, run

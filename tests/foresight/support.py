@@ -1,6 +1,6 @@
 from edgewise.models.proofs import ProofRequest
-from edgewise_core.limits import Limits
 from edgewise_core.running.program import VersionRef, compile_program
+from edgewise_core.values.limits import Limits
 from edgewise_reasoner.proofs.job import Job, Source
 from edgewise_reasoner.proofs.worker import prove
 from tests.canvases import node, value

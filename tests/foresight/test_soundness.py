@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from edgewise_core.calculations import OPERATORS
-from edgewise_core.limits import Limits
+from edgewise_core.language.calculations import OPERATORS
 from edgewise_core.running.program import InvalidCanvas
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.running.stand_ins import StandIn
+from edgewise_core.values.limits import Limits
 from tests.canvases import (
     calculation,
     call,

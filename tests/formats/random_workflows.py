@@ -1,8 +1,8 @@
 """Random workflows with every construct that Python export writes, and with values that often do not fit."""
 
-from edgewise_core.calculations import OPERATORS
-from edgewise_core.comparisons import COMPARATORS
-from edgewise_core.diagnostics import errors_in
+from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.language.calculations import OPERATORS
+from edgewise_core.language.comparisons import COMPARATORS
 from tests.canvases import canvas, node, path, value
 from tests.core.support import diagnostics
 

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from edgewise_authoring.formats.dify import DIFY
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed
+from edgewise_core.values.limits import Limits
 from tests.formats.support import in_engine, program_of
 from tests.outside import Reply
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from edgewise_authoring.formats.lda import LDA
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.values.limits import Limits
 from tests.canvases import fields, state
 from tests.core.support import diagnostics
 from tests.formats.support import in_engine, program_of

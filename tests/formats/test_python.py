@@ -12,8 +12,8 @@ import pytest
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.python.patterns import python_pattern
 from edgewise_authoring.formats.python.source import CannotExport
-from edgewise_core.calculations import OPERATORS
-from edgewise_core.comparisons import search
+from edgewise_core.language.calculations import OPERATORS
+from edgewise_core.language.comparisons import search
 from edgewise_core.running.results import Failed
 from edgewise_platform.refusals import Invalid
 from tests.canvases import START, below, call, canvas, chain, end, fields, loan, node, on, path, state, value

@@ -15,16 +15,16 @@ from edgewise_authoring.formats.documents import read_document
 from edgewise_authoring.formats.mermaid import draw
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.translating import translate_file
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.findings import findings
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
-from edgewise_core.diff import diff
-from edgewise_core.findings import findings
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.changes.diff import diff
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import InvalidCanvas, VersionRef, compile_program
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.running.stand_ins import made_up
+from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
 from tests.api import test_lemon, test_n8n
 from tests.conftest import ROOT

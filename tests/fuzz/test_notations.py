@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
 from edgewise_authoring.versions.preconditions import base_of
-from edgewise_core.expressions import Expression, describe
+from edgewise_core.language.expressions import Expression, describe
+from edgewise_core.language.templates import parse_template, write_template
 from edgewise_core.nodes.models.json_path import JsonPath
-from edgewise_core.paths import NotationError, Path
-from edgewise_core.templates import parse_template, write_template
 from edgewise_core.values import NodeFailure
+from edgewise_core.values.paths import NotationError, Path
 from edgewise_platform.refusals import Invalid
 from tests.canvases import path, value
 from tests.core.support import Inputs

@@ -5,9 +5,9 @@ from uuid import uuid4
 
 import pytest
 
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.flow import Flow
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_platform.settings import Settings
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.advice.prompt import Prompt

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgewise.models.reasoning import ReasonOptions
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import BUILT_IN_TYPES, Catalog
-from edgewise_core.completion import complete
-from edgewise_core.editing.batch import apply_batch
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.changes.editing.batch import apply_batch
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES, Catalog
 from edgewise_core.running.program import VersionRef
+from edgewise_core.values.limits import Limits
 from edgewise_reasoner.learning.models import Ranker
 from edgewise_reasoner.learning.vectors import no_vectors
 from edgewise_reasoner.learning.verdicts import Verdicts

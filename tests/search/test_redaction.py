@@ -5,8 +5,8 @@ import json
 import pytest
 
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.comparisons import COMPARATORS
+from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_graphrag.index.facts import facts_of
 from edgewise_platform.redaction import redacted
 from tests.canvases import canvas, chain, node, on, path, value

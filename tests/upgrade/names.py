@@ -7,7 +7,7 @@ import typer
 from edgewise import Client
 from edgewise_assistant.tools.toolbox import TOOLS
 from edgewise_cli.main import app
-from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_platform.settings import Settings
 
 

@@ -8,8 +8,7 @@ import typer
 from pydantic_core import from_json
 
 from edgewise import Client
-from edgewise_core import schemas
-from edgewise_core.values import Json, JsonObject
+from edgewise_core.values import Json, JsonObject, schemas
 
 Assignments = Annotated[
     list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values, typed by their schema.")

@@ -12,7 +12,7 @@ from edgewise.models.proofs import CheckReport, Equivalence, KeptChecks, Proof, 
 from edgewise.transport import route
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
-from edgewise_core.diagnostics import errors_in
+from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
 
 _MOST_RUNS = 5

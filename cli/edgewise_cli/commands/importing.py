@@ -11,9 +11,9 @@ from edgewise import Client, Refused
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_cli.commands.support import AsJson, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
-from edgewise_core.diagnostics import errors_in
-from edgewise_core.graph import Graph
-from edgewise_core.model import is_workflow_id
+from edgewise_core.analysis.graph import Graph
+from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.values.model import is_workflow_id
 
 _SUFFIXES = (".json", ".yaml", ".yml", ".clouisle")
 _ABOUT_THE_FILE = (400, 409, 413, 422)

@@ -17,11 +17,11 @@ from edgewise_cli.terminal import (
     when,
     write,
 )
-from edgewise_core import schemas
-from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.expressions import describe
-from edgewise_core.graph import Graph
-from edgewise_core.ports import ports_of
+from edgewise_core.analysis.graph import Graph
+from edgewise_core.canvas.ports import ports_of
+from edgewise_core.language.expressions import describe
+from edgewise_core.nodes.catalog import Catalog, TypedNode
+from edgewise_core.values import schemas
 
 
 def list_workflows(

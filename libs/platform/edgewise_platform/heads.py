@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import text
 
 from edgewise.models.common import Pins
-from edgewise_core.model import is_workflow_id
+from edgewise_core.values.model import is_workflow_id
 from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database
 from edgewise_platform.versions import Head, no_such_workflow

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import Canvas, CanvasFields, Edge, Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.stand_ins import StandIn
-from edgewise_core.sources import did_you_mean
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid, over_limit
 
 _Part = TypeVar("_Part", Node, Edge)

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from pydantic_core import ErrorDetails
 
 from edgewise.models.common import FieldError
-from edgewise_core.model import faults
-from edgewise_core.paths import pointer
-from edgewise_core.schemas import Violation
 from edgewise_core.values import Json
+from edgewise_core.values.model import faults
+from edgewise_core.values.paths import pointer
+from edgewise_core.values.schemas import Violation
 
 _MOST_ERRORS = 20
 

@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from edgewise_core.limits import Limits
+from edgewise_core.values.limits import Limits
 from edgewise_platform.egress.rule import EgressRule
 
 

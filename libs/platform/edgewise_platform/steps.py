@@ -3,7 +3,7 @@
 from edgewise.models.common import Notice
 from edgewise.models.steps import UntimedStep
 from edgewise_core.canvas import ERROR
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values import JsonObject

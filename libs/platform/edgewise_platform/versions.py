@@ -12,12 +12,12 @@ from sqlmodel import select
 
 from edgewise.models.common import Pins, rfc3339
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.limits import Limits
-from edgewise_core.model import is_workflow_id
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.nodes.models import tool_types
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import is_workflow_id
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
 from edgewise_platform.pins import combine

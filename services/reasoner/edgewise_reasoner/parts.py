@@ -2,7 +2,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from edgewise_core.limits import Limits
+from edgewise_core.values.limits import Limits
 from edgewise_platform.database import Database
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.service import PARTS

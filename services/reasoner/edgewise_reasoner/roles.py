@@ -1,7 +1,7 @@
 """The parts that nodes and ports can play in an edge."""
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.ports import Port
+from edgewise_core.canvas.ports import Port
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JSON_TYPES
 
 

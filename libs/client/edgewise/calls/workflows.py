@@ -8,7 +8,7 @@ from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Validation
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import Transport, given, route
-from edgewise_core.editing.operations import Operation
+from edgewise_core.changes.editing.operations import Operation
 from edgewise_core.values import Json
 
 ExportFormat: TypeAlias = Literal["json", "python", "mermaid"]

@@ -8,9 +8,9 @@ from pydantic import Field, RootModel, StringConstraints
 from edgewise.models.common import Body, Label, Notice, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.usage import Usage
 from edgewise_core.canvas import Canvas
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.model import WorkflowId, is_none
+from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import WorkflowId, is_none
 
 FileId: TypeAlias = Annotated[UUID, Field(strict=False)]
 

@@ -2,8 +2,8 @@
 
 from edgewise.models.common import Reply, example
 from edgewise.models.workflows import Loss
+from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.tenant_activity import ActivityDeclaration, ActivityEndpoint
-from edgewise_core.ports import Port
 from edgewise_core.values import JsonObject
 
 

@@ -15,9 +15,9 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.model import is_empty, is_none
+from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
+from edgewise_core.values.model import is_empty, is_none
 
 _Item = TypeVar("_Item")
 

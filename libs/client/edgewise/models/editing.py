@@ -5,11 +5,11 @@ from pydantic import ConfigDict, Field
 from edgewise.models.common import Body, Reply, VersionNumber, example
 from edgewise.models.examples import REVIEW_NODES
 from edgewise.models.workflows import Authorship, Relation, Saved
+from edgewise_core.analysis.findings import Findings
+from edgewise_core.analysis.inventory import Inventory
 from edgewise_core.canvas import CanvasFields, Contract, Edge
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.editing.operations import Operation
-from edgewise_core.findings import Findings
-from edgewise_core.inventory import Inventory
+from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.changes.editing.operations import Operation
 
 
 class EditRequest(Authorship):

@@ -7,9 +7,9 @@ from pydantic import Field
 from edgewise.models.common import Body, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
 from edgewise.models.workflows import Authorship
-from edgewise_core.diff import CanvasDiff
-from edgewise_core.model import Name
+from edgewise_core.changes.diff import CanvasDiff
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import Name
 
 
 class ChangeCounts(Reply):

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, Label, Notice, Prose, Reply, Timestamp, example
-from edgewise_core.model import WorkflowId
+from edgewise_core.values.model import WorkflowId
 
 SearchMode: TypeAlias = Literal["hybrid", "vector", "fulltext"]
 

@@ -7,7 +7,7 @@ from pydantic_core import Url
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
 from edgewise.models.examples import TIME
-from edgewise_core.urls import WebUrl
+from edgewise_core.values.urls import WebUrl
 
 ModelName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:@/-]{0,199}$")]
 Protocol: TypeAlias = Literal["openai", "systemone"]

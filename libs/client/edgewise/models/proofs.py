@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, TypeAdapter, model_validator
 
 from edgewise.models.common import Body, Label, Reply, VersionNumber, example
-from edgewise_core.conditions import Condition
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.model import Name, is_empty, is_none
+from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.language.conditions import Condition
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import Name, is_empty, is_none
 
 _CONDITION: TypeAdapter[Condition] = TypeAdapter(Condition)
 _READABLE = ("input", "output", "outcome")

@@ -19,7 +19,7 @@ from edgewise.models.common import (
 )
 from edgewise.models.examples import REVIEW_RELATION, TIME
 from edgewise_core.canvas import RelationType, Wording
-from edgewise_core.model import Name
+from edgewise_core.values.model import Name
 
 SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]
 RankingProfile: TypeAlias = Literal["default", "semantic", "keywords", "confidence", "recent"]

@@ -7,14 +7,14 @@ from pydantic import ConfigDict, Field, model_validator
 from edgewise.models.common import Body, Notice, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import REVIEW_NODES, REVIEW_RELATION
 from edgewise.models.steps import UntimedStep
+from edgewise_core.analysis.findings import Findings
 from edgewise_core.canvas import CanvasFields, Wording
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.editing.operations import Operation
-from edgewise_core.expressions import Expression
-from edgewise_core.findings import Findings
-from edgewise_core.model import Name
+from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.changes.editing.operations import Operation
+from edgewise_core.language.expressions import Expression
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Name
 
 _MOST_VERDICTS = 1000
 

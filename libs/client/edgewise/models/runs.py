@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from edgewise.models.common import Body, Label, Pins, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
 from edgewise_core.running.stand_ins import StandIn
-from edgewise_core.urls import WebUrl
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.urls import WebUrl
 
 RunStatus: TypeAlias = Literal["queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"]
 FINAL_STATUSES = ("succeeded", "failed", "cancelled")

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from edgewise.models.common import Notice, Reply, Timestamp
 from edgewise.models.runs import Place, Run, Wait
-from edgewise_core.model import is_none
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import is_none
 
 
 class UntimedStep(Place):

@@ -6,8 +6,8 @@ from uuid import UUID
 from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
-from edgewise_core.urls import WebUrl
 from edgewise_core.values import JsonObject
+from edgewise_core.values.urls import WebUrl
 
 
 class TriggerRequest(Body):

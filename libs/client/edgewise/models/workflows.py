@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field
 from edgewise.models.common import Body, Label, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import AGE_CHECK, REVIEW_NODES, REVIEW_RELATION, VERSION_INFO
 from edgewise.models.reasoning import Suggestion
+from edgewise_core.analysis.findings import Findings
 from edgewise_core.canvas import Canvas, CanvasFields, Wording
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.findings import Findings
+from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import JsonObject
 
 

@@ -1,1 +1,1 @@
-"""The built-in node types: one module each, listed in `edgewise_core.catalog`."""
+"""The built-in node types: one module each, listed in `edgewise_core.nodes.catalog`."""

@@ -1,9 +1,9 @@
 """The built-in activities: effects that are described by their ports."""
 
+from edgewise_core.canvas.ports import Port, Ports, PortType
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import Checked, Sampling
 from edgewise_core.nodes.pause import PAUSE, Approval
-from edgewise_core.ports import Port, Ports, PortType
 
 
 def _needs(port_type: PortType, description: str) -> Port:

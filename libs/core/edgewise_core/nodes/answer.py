@@ -1,6 +1,6 @@
-from edgewise_core.expressions import Scope
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject, as_text
 
 ANSWER_FIELD = "answer"

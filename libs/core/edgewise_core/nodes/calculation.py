@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from edgewise_core.calculations import OPERATORS, calculate
 from edgewise_core.canvas import Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.expressions import ArrayExpression, Scope, ValueExpression
-from edgewise_core.model import one_of
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.calculations import OPERATORS, calculate
+from edgewise_core.language.expressions import ArrayExpression, Scope, ValueExpression
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import one_of
 
 
 def _ports(operand_types: list[str], result_type: str) -> Ports:

@@ -4,11 +4,11 @@ from typing import Self
 from pydantic import model_validator
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.conditions import Comparison, Condition
-from edgewise_core.expressions import Scope
-from edgewise_core.model import Model, Name
+from edgewise_core.language.conditions import Comparison, Condition
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Model, Name
 
 _OTHERWISE = "otherwise"
 

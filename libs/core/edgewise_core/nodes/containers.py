@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from edgewise_core.conditions import Comparison, Condition
-from edgewise_core.expressions import Expression
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.conditions import Comparison, Condition
+from edgewise_core.language.expressions import Expression
 from edgewise_core.nodes.declaration import Config, Moment, NodeType
 from edgewise_core.nodes.markers import Marker
-from edgewise_core.ports import Port, Ports
 
 _RESULTS = Port(type="array", description="What was collected from each round, in order")
 

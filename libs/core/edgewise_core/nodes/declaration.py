@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from edgewise_core.canvas import OK, Node
-from edgewise_core.conditions import Comparison
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.expressions import Expression, Scope
-from edgewise_core.model import Model
-from edgewise_core.ports import Ports
+from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.canvas.ports import Ports
+from edgewise_core.language.conditions import Comparison
+from edgewise_core.language.expressions import Expression, Scope
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Model
 
 Kind: TypeAlias = Literal[
     "entry", "step", "end", "answer", "call", "container", "exit", "activity", "note", "external", "unknown"

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from edgewise_core.canvas import OK, Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.expressions import Scope
-from edgewise_core.model import Name
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.values import Cast, JsonObject, cast_value
+from edgewise_core.values.model import Name
 
 
 class End(PureConfig):

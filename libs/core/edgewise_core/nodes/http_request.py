@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports
 
 
 class HttpRequest(Config):

@@ -1,6 +1,6 @@
 """Nodes that compute nothing: they mark a place in the flow or on the drawing."""
 
-from edgewise_core.expressions import Scope
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Config, Finished, NodeType, PureConfig
 from edgewise_core.values import JsonObject
 

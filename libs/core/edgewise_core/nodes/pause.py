@@ -5,15 +5,14 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from edgewise_core import schemas
 from edgewise_core.canvas import ERROR, Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.model import Name
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports, ports_of
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports, ports_of
-from edgewise_core.schemas import Checker, SchemaError
-from edgewise_core.urls import WebUrl
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.model import Name
+from edgewise_core.values.schemas import Checker, SchemaError
+from edgewise_core.values.urls import WebUrl
 
 APPROVED, REJECTED, SUBMITTED, TIMED_OUT = "approved", "rejected", "submitted", "timed_out"
 ANSWERED_BY = "answered_by"

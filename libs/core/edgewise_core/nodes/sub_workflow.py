@@ -1,10 +1,9 @@
-from edgewise_core import schemas
 from edgewise_core.canvas import Canvas, Node
-from edgewise_core.model import WorkflowId
 from edgewise_core.nodes.answer import ANSWER, ANSWER_FIELD
 from edgewise_core.nodes.declaration import Config, NodeType
 from edgewise_core.nodes.end import END
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.model import WorkflowId
 
 
 class Call(Config):

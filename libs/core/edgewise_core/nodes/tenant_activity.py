@@ -6,11 +6,11 @@ from typing import Annotated, Self, TypeAlias
 from pydantic import Field, StringConstraints, model_validator
 
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.model import Model, Name, is_none
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import NodeType
-from edgewise_core.ports import Port, Ports
-from edgewise_core.schemas import Checker, SchemaError
-from edgewise_core.urls import WebUrl
+from edgewise_core.values.model import Model, Name, is_none
+from edgewise_core.values.schemas import Checker, SchemaError
+from edgewise_core.values.urls import WebUrl
 
 ActivityType: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,99}$")]
 

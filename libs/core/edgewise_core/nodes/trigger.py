@@ -1,8 +1,8 @@
-from edgewise_core.expressions import Scope
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.paths import Path
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject
+from edgewise_core.values.paths import Path
 
 
 class Trigger(PureConfig):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Ending, Failed, StepKey, Succeeded
 from edgewise_core.values import Json, JsonObject, canonical

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgewise_core.canvas import ERROR, OK, Edge
-from edgewise_core.catalog import TypedNode
-from edgewise_core.context import RunContext
-from edgewise_core.expressions import Budget
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.expressions import Budget
 from edgewise_core.nodes.answer import ANSWER_FIELD
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.paths import MISSING, Path, follow
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State, Write
-from edgewise_core.schemas import summarise
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.paths import MISSING, Path, follow
+from edgewise_core.values.schemas import summarise
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,8 @@
 """Keeps a run's values, and the work of its templates, within the limits."""
 
-from edgewise_core.expressions import Budget, value_too_large
-from edgewise_core.limits import Limits
+from edgewise_core.language.expressions import Budget, value_too_large
 from edgewise_core.values import Json, NodeFailure, TooDeep
+from edgewise_core.values.limits import Limits
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256

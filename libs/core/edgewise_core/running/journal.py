@@ -10,10 +10,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import UUID7, BaseModel, Field, TypeAdapter
 
-from edgewise_core.model import is_empty, is_none
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values import Json
+from edgewise_core.values.model import is_empty, is_none
 
 Usage: TypeAlias = dict[str, int]
 """Counts of what was consumed, such as `total_tokens`."""

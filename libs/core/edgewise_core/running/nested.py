@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Iteration, Loop
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.frame import Frame, Round, View
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed
 from edgewise_core.running.state import State, Write
-from edgewise_core.schemas import summarise
 from edgewise_core.values import Json, JsonObject, NodeFailure, preview
+from edgewise_core.values.schemas import summarise
 
 
 class Nested(Protocol):

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from edgewise_core import schemas
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import ERROR, Canvas
-from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.diagnostics import Diagnostic, errors_in
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
+from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.sub_workflow import callees
-from edgewise_core.paths import MISSING
 from edgewise_core.running.stand_ins import StandIn
-from edgewise_core.schemas import Checker, Violation
-from edgewise_core.validation.callees import validate_with_callees
-from edgewise_core.values import Json, JsonObject
+from edgewise_core.values import Json, JsonObject, schemas
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.paths import MISSING
+from edgewise_core.values.schemas import Checker, Violation
 
 
 class VersionRef(NamedTuple):

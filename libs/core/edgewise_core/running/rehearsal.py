@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from edgewise_core.context import RunContext
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.behaviour import Result, Trace
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
@@ -12,6 +11,7 @@ from edgewise_core.running.results import Ending
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 
 _TIME = "2026-01-01T00:00:00.000000Z"
 CONTEXT = RunContext(

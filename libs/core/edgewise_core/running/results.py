@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import JsonObject
 

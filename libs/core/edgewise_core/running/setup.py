@@ -1,10 +1,10 @@
 from pydantic import BaseModel, Field
 
-from edgewise_core.context import RunContext
-from edgewise_core.limits import Limits
-from edgewise_core.model import is_empty
+from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import is_empty
 
 
 class Setup(BaseModel, frozen=True):

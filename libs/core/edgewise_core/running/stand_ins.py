@@ -4,18 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
-from edgewise_core import schemas
-from edgewise_core.catalog import TypedNode
-from edgewise_core.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
-from edgewise_core.model import Model, Name
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.language.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.paths import Part, Path
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.results import Effect, Failed
-from edgewise_core.values import Json, JsonObject, NodeFailure, type_name
+from edgewise_core.values import Json, JsonObject, NodeFailure, schemas, type_name
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import Model, Name
+from edgewise_core.values.paths import Part, Path
 
 _LONGEST_LIST = 100
 _SCALARS: JsonObject = {"integer": 1, "number": 1.0, "boolean": True, "null": None}

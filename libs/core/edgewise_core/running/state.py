@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
 
-from edgewise_core.graph import NodeSet
-from edgewise_core.paths import Path
-from edgewise_core.reducers import REPLACE, apply_write, reducer_of
+from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.language.reducers import REPLACE, apply_write, reducer_of
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
-from edgewise_core.schemas import summarise
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values.paths import Path
+from edgewise_core.values.schemas import summarise
 
 Write: TypeAlias = tuple[Path, Json]
 

@@ -10,7 +10,7 @@ Each call does only the work that has become possible, so a run or a replay of n
 
 from dataclasses import dataclass, field, replace
 
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.sub_workflow import Call

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from pydantic_core import from_json
 
-from edgewise_core import schemas
-from edgewise_core.values import Json, JsonObject, check_shape
+from edgewise_core.values import Json, JsonObject, check_shape, schemas
 from edgewise_platform.llm.requests import Message, system
 
 _MAX_NESTING = 32

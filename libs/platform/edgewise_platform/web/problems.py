@@ -9,9 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise.models.common import FieldError, Problem
-from edgewise_core.model import faults
-from edgewise_core.paths import pointer
 from edgewise_core.values import Json
+from edgewise_core.values.model import faults
+from edgewise_core.values.paths import pointer
 from edgewise_platform import refusals
 from edgewise_platform.database import is_outage
 from edgewise_platform.refusals import Refusal

@@ -9,9 +9,9 @@ from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
 from edgewise.models.common import FieldError, Problem
-from edgewise_core.limits import Limits
-from edgewise_core.sources import did_you_mean
+from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.values import Json, TooDeep, check_shape
+from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid, Refusal, Unreadable, over_limit
 

@@ -7,7 +7,7 @@ from edgewise.models.editing import Validation
 from edgewise.transport import given
 from edgewise_assistant.tools.briefs import compact
 from edgewise_assistant.tools.toolbox import GUIDE
-from edgewise_core.diagnostics import errors_in
+from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import JsonObject
 from edgewise_platform.llm import Message, assistant, system, user
 

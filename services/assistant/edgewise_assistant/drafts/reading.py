@@ -14,16 +14,16 @@ from edgewise_assistant.tools.briefs import compact
 from edgewise_assistant.tools.tool import field_errors, schema_of
 from edgewise_assistant.tools.translation import translate
 from edgewise_assistant.tools.variables import output_schema, variable_schema
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
-from edgewise_core.diagnostics import Diagnostic, errors_in
-from edgewise_core.editing.batch import BatchError, apply_batch
-from edgewise_core.editing.operations import Operation
-from edgewise_core.flow import Flow
-from edgewise_core.model import Name
-from edgewise_core.validation import validate
+from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
+from edgewise_core.changes.editing.batch import BatchError, apply_batch
+from edgewise_core.changes.editing.operations import Operation
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import Name
 from edgewise_platform.llm import Message, ModelClient, ModelError, assistant, system, user
 
 _INSTRUCTIONS = """\

@@ -10,7 +10,7 @@ from edgewise.models.workflows import Saved
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.tool import Tool
-from edgewise_core.model import WorkflowId
+from edgewise_core.values.model import WorkflowId
 
 
 class OnDraft(Body):

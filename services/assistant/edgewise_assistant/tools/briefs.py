@@ -9,7 +9,7 @@ from edgewise.models.history import Diff
 from edgewise.models.runs import Run
 from edgewise.models.workflows import Saved, Workflow
 from edgewise_core.canvas import Canvas
-from edgewise_core.diagnostics import errors_in
+from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, JsonObject, preview
 
 _NODE_FIELDS = {

@@ -7,10 +7,9 @@ from edgewise_assistant.tools.editing import Forcing
 from edgewise_assistant.tools.flowchart import RESULT, Constraints, OutputType, Variable, VariableType
 from edgewise_assistant.tools.tool import Editing, OnWorkflow, Tool
 from edgewise_assistant.tools.variables import Variables, schema_for, variable_schema
-from edgewise_core import schemas
 from edgewise_core.canvas import Canvas
-from edgewise_core.model import Name
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.model import Name
 
 
 class NewVariable(Variable, Editing):

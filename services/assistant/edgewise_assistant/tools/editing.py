@@ -15,8 +15,8 @@ from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.tool import Editing, Tool
 from edgewise_assistant.tools.translation import at_edit, translate
 from edgewise_core.canvas import Canvas
-from edgewise_core.model import Name
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Name
 
 _MOST_EDITS = 500
 _IN_OPERATION = re.compile(r"/operations/(\d+)(?:/(?:node|edge))?/?(.*)")

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from edgewise.models.common import Body
-from edgewise_core.calculations import OPERATORS
 from edgewise_core.canvas import Number
-from edgewise_core.model import Name, WorkflowId, one_of
+from edgewise_core.language.calculations import OPERATORS
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import Name, WorkflowId, one_of
 from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 RESULT = "result"

@@ -12,10 +12,9 @@ from edgewise_assistant.tools.flowchart import (
 )
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.variables import Variables, schema_for
-from edgewise_core import schemas
 from edgewise_core.canvas import Contract
-from edgewise_core.paths import Path
-from edgewise_core.values import JsonObject, type_name
+from edgewise_core.values import JsonObject, schemas, type_name
+from edgewise_core.values.paths import Path
 from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 TRUE, FALSE = "true", "false"

@@ -14,9 +14,9 @@ from edgewise.models.assistant import ToolDescription
 from edgewise.models.common import Body, FieldError, VersionNumber
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.mistakes import mistake
-from edgewise_core.model import WorkflowId, faults
-from edgewise_core.paths import pointer
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import WorkflowId, faults
+from edgewise_core.values.paths import pointer
 
 Action: TypeAlias = Callable[[Bench, Any], Awaitable[BaseModel]]
 

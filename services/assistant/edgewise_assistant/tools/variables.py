@@ -4,12 +4,11 @@ import re
 
 from edgewise_assistant.tools.flowchart import RESULT, Constraints, OutputType, VariableType
 from edgewise_assistant.tools.mistakes import mistake
-from edgewise_core import schemas
+from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import Contract
-from edgewise_core.paths import NotationError, Path
-from edgewise_core.sources import did_you_mean
-from edgewise_core.templates import FORMAT_SPEC, Piece, Placeholder, write_template
-from edgewise_core.values import JsonObject
+from edgewise_core.language.templates import FORMAT_SPEC, Piece, Placeholder, write_template
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.paths import NotationError, Path
 
 _LEMON_ID = re.compile(r"var_(.+)_[a-z]+")
 _FIELD = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")

@@ -7,7 +7,7 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from edgewise_authoring.tables import ActivityRow
-from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.tenant_activity import ActivityDeclaration
 from edgewise_core.values import canonical
 from edgewise_platform.database import Session

@@ -4,11 +4,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from edgewise.models.common import FieldError
 from edgewise.models.workflows import Loss
-from edgewise_core.model import faults
+from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.tenant_activity import ActivityDeclaration, ActivityType
-from edgewise_core.paths import Part, pointer
-from edgewise_core.ports import Port
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import faults
+from edgewise_core.values.paths import Part, pointer
 from edgewise_platform.refusals import Invalid
 
 _TYPE: TypeAdapter[str] = TypeAdapter(ActivityType)

@@ -1,10 +1,10 @@
 """How an editor should show each node type, so that no client keeps its own list of them."""
 
 from edgewise.models.catalog import Comparator, Reducer, Vocabulary
-from edgewise_core.catalog import BUILT_IN_TYPES
-from edgewise_core.comparisons import COMPARATORS
+from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.reducers import REDUCER_TYPES, REDUCERS
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
-from edgewise_core.reducers import REDUCER_TYPES, REDUCERS
 from edgewise_core.values import JsonObject
 
 # By category, the icon of each type. Whatever is not here is an activity.

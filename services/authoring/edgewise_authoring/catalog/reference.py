@@ -4,9 +4,9 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
-from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.canvas.ports import Port
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType, PureConfig
-from edgewise_core.ports import Port
 from edgewise_core.values import JsonObject
 
 _INTRODUCTION = """\

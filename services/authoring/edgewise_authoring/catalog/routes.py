@@ -9,7 +9,7 @@ from edgewise_authoring.catalog.activity_files import read_activities
 from edgewise_authoring.catalog.presentation import VOCABULARY, category_and_icon, form_schema, placement
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
-from edgewise_core.catalog import BUILT_IN_TYPES
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.tenant_activity import ActivityType, TenantActivity
 from edgewise_platform.activities import activity_types, current_activities

@@ -7,15 +7,15 @@ from edgewise.models.proofs import Case, CaseResult, CheckReport, Checks, Proof,
 from edgewise.transport import route
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
-from edgewise_core.diagnostics import errors_in
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.callees import validate_with_callees
+from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.running.results import Failed
-from edgewise_core.schemas import summarise
-from edgewise_core.validation.callees import validate_with_callees
 from edgewise_core.values import equal, preview
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.schemas import summarise
 from edgewise_platform.refusals import Unavailable
 from edgewise_platform.web.callers import Caller
 

@@ -14,8 +14,8 @@ from edgewise_authoring.versions.preconditions import base_of
 from edgewise_authoring.versions.writer import Cause, Writer, writing
 from edgewise_authoring.workflows.saving import new_workflow_id
 from edgewise_core.canvas import Canvas
-from edgewise_core.model import is_name, is_workflow_id
 from edgewise_core.nodes.sub_workflow import callee_of, callees
+from edgewise_core.values.model import is_name, is_workflow_id
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.idempotency import Attempt
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from edgewise.models.workflows import Loss
-from edgewise_core.paths import Part, Path
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Part, Path
 from edgewise_platform.refusals import Invalid
 
 _Record = TypeVar("_Record", bound=BaseModel)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.history import PastVersion
 from edgewise_core.canvas import Canvas
-from edgewise_core.limits import Limits
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 
 
 @dataclass(frozen=True, slots=True)

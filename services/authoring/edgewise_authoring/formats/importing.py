@@ -11,8 +11,8 @@ from edgewise_authoring.formats.documents import FILE_BODY
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, set_etag
-from edgewise_core.model import WorkflowId
 from edgewise_core.nodes.sub_workflow import callees
+from edgewise_core.values.model import WorkflowId
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fastapi import Response
 
 from edgewise_core.canvas import Canvas, Edge, Node
-from edgewise_core.catalog import Catalog
-from edgewise_core.diff import CanvasDiff
+from edgewise_core.changes.diff import CanvasDiff
+from edgewise_core.nodes.catalog import Catalog
 
 _MEDIA_TYPE = "text/plain"
 MERMAID_CONTENT = {_MEDIA_TYPE: {"schema": {"type": "string", "description": "A Mermaid flowchart"}}}

@@ -4,8 +4,8 @@ from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.history import History
 from edgewise_core.canvas import CanvasFields
-from edgewise_core.limits import Limits
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import assemble, refuse_oversized, unknown_keys
 
 # Other tools' files that also have a list of nodes.

@@ -11,8 +11,8 @@ from edgewise_authoring.formats.lda import LDA
 from edgewise_authoring.formats.lemon import LEMON
 from edgewise_authoring.formats.n8n import N8N
 from edgewise_authoring.formats.native import NATIVE
-from edgewise_core.limits import Limits
 from edgewise_core.values import TooDeep, check_shape
+from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.routing import too_deep
 

@@ -15,7 +15,7 @@ from edgewise_authoring.versions.info import version_rows
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.canvas import Canvas
-from edgewise_core.diff import diff
+from edgewise_core.changes.diff import diff
 from edgewise_platform.database import Session
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.idempotency import Idempotent

@@ -9,9 +9,9 @@ from edgewise_authoring.parts import Authoring
 from edgewise_authoring.relations.changes import relation
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
+from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import CanvasFields, Edge
-from edgewise_core.graph import Link
-from edgewise_core.model import WorkflowId
+from edgewise_core.values.model import WorkflowId
 from edgewise_platform.intake import assemble, refuse_oversized, unknown_keys
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent

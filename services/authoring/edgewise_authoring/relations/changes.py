@@ -8,9 +8,9 @@ from sqlmodel import select
 
 from edgewise.models.workflows import Relation, RelationUpdates
 from edgewise_authoring.tables import RelationChangeRow, RemovedLinkRow
+from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import Canvas, Edge
-from edgewise_core.diff import EdgeChanges, content, top_fields
-from edgewise_core.graph import Link
+from edgewise_core.changes.diff import EdgeChanges, content, top_fields
 from edgewise_platform.database import Session
 
 

@@ -18,8 +18,8 @@ from edgewise.models.history import (
 from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.tables import RelationChangeRow, VersionRow
 from edgewise_authoring.versions.info import WITHOUT_CANVAS
-from edgewise_core.model import is_name
 from edgewise_core.values import JsonObject, canonical
+from edgewise_core.values.model import is_name
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import NotFound
 from edgewise_platform.web.callers import Viewer

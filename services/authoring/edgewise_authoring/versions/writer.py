@@ -16,15 +16,15 @@ from edgewise_authoring.relations.changes import record_changes, relation_update
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
 from edgewise_authoring.versions.preconditions import Base
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
-from edgewise_core.diagnostics import Diagnostic
-from edgewise_core.diff import CanvasDiff, diff
-from edgewise_core.flow import Flow
-from edgewise_core.model import is_workflow_id
-from edgewise_core.validation import validate
+from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.changes.diff import CanvasDiff, diff
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject, canonical
+from edgewise_core.values.model import is_workflow_id
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
 from edgewise_platform.intake import refuse_oversized

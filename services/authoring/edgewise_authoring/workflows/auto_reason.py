@@ -13,13 +13,13 @@ from edgewise.models.workflows import CreateRequest, RelationWording, Saved
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations.changes import links_ever_removed, links_removed
 from edgewise_authoring.versions.writer import Cause, Writer
+from edgewise_core.analysis.completion import complete, complete_with
+from edgewise_core.analysis.findings import faulty_edges, findings
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.joins import unstated_joins
 from edgewise_core.canvas import Canvas, Edge
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete, complete_with
-from edgewise_core.diagnostics import Place
-from edgewise_core.findings import faulty_edges, findings
-from edgewise_core.flow import Flow
-from edgewise_core.validation.joins import unstated_joins
+from edgewise_core.canvas.diagnostics import Place
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import canonical
 from edgewise_platform.web.callers import Caller
 

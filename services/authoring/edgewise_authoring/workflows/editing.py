@@ -7,13 +7,13 @@ from edgewise.models.editing import AssignedIds, Edited, EditRequest
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.completion import complete
-from edgewise_core.editing.batch import Batch, BatchError, apply_batch
-from edgewise_core.editing.consequences import broken_bindings, keeping_order, rebindings
-from edgewise_core.flow import Flow
-from edgewise_core.validation import validate
+from edgewise_core.changes.editing.batch import Batch, BatchError, apply_batch
+from edgewise_core.changes.editing.consequences import broken_bindings, keeping_order, rebindings
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Editor

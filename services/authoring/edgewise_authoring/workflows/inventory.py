@@ -8,8 +8,8 @@ from fastapi import Query
 from edgewise.models.common import VersionNumber
 from edgewise.models.editing import AuthoringInventory
 from edgewise_authoring.parts import Authoring
-from edgewise_core.flow import Flow
-from edgewise_core.inventory import inventory
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.inventory import inventory
 from edgewise_platform.refusals import Conflict, NotFound
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router

@@ -5,11 +5,11 @@ import asyncio
 from edgewise.models.common import VersionNumber
 from edgewise.models.editing import NodeOutline, Outline
 from edgewise_authoring.parts import Authoring
-from edgewise_core.catalog import TypedNode
-from edgewise_core.findings import findings
-from edgewise_core.flow import Flow
-from edgewise_core.inventory import rule_paths
-from edgewise_core.paths import Path
+from edgewise_core.analysis.findings import findings
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.inventory import rule_paths
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.values.paths import Path
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 

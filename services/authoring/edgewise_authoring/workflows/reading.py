@@ -17,9 +17,9 @@ from edgewise_authoring.relations.changes import relation
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_authoring.versions.info import read_version_info
 from edgewise_authoring.versions.preconditions import set_etag
-from edgewise_core.flow import Flow
-from edgewise_core.model import WorkflowId
-from edgewise_core.validation import validate
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation import validate
+from edgewise_core.values.model import WorkflowId
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Viewer

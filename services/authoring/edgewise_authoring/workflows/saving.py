@@ -11,8 +11,8 @@ from edgewise_authoring.versions.preconditions import Base, IfMatch, base_of, se
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, ask_reasoner
 from edgewise_core.canvas import CanvasFields
-from edgewise_core.model import WorkflowId
-from edgewise_core.paths import pointer
+from edgewise_core.values.model import WorkflowId
+from edgewise_core.values.paths import pointer
 from edgewise_platform.intake import assemble, unknown_keys
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller, Editor

@@ -1,8 +1,8 @@
 from collections.abc import Mapping
 
-from edgewise_core.ports import Port
-from edgewise_core.schemas import Checker, summarise
+from edgewise_core.canvas.ports import Port
 from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values.schemas import Checker, summarise
 
 
 def declared_outputs(ports: Mapping[str, Port], given: JsonObject, giver: str) -> JsonObject:

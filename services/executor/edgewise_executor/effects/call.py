@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias, TypeVar
 from uuid import UUID
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Config, Finished
 from edgewise_core.running.journal import Usage
 from edgewise_core.running.results import StepKey

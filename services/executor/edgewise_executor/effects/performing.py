@@ -13,9 +13,7 @@ from weakref import WeakValueDictionary
 import structlog
 from opentelemetry.trace import StatusCode
 
-from edgewise_core import schemas
-from edgewise_core.catalog import BUILT_IN_TYPES, TypedNode
-from edgewise_core.limits import Limits
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.journal import AttemptFailed, PartDone, Settled, Usage, add_usage
@@ -29,8 +27,10 @@ from edgewise_core.values import (
     canonical,
     check_shape,
     preview,
+    schemas,
     type_name,
 )
+from edgewise_core.values.limits import Limits
 from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.metrics import EFFECT_SECONDS

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from edgewise_core import schemas
-from edgewise_core.catalog import TypedNode
-from edgewise_core.expressions import PathExpression
-from edgewise_core.flow import Flow
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.language.expressions import PathExpression
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.common import Checked
-from edgewise_core.values import JsonObject, NodeFailure, as_text, canonical
+from edgewise_core.values import JsonObject, NodeFailure, as_text, canonical, schemas
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.models.access import Models
 from edgewise_executor.models.prompts import options_of, paragraphs

@@ -6,13 +6,13 @@ from uuid import UUID
 
 from edgewise.models.common import rfc3339
 from edgewise.models.runs import RunRequest
-from edgewise_core.context import RunContext
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.setup import Setup
-from edgewise_core.schemas import summarise
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.schemas import summarise
 from edgewise_executor.conversations.memory import recall
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.runs.resting import remembered_by, resting_columns

@@ -9,9 +9,9 @@ from uuid import UUID
 from cachetools import LRUCache
 
 from edgewise.models.common import Pins
-from edgewise_core.limits import Limits
 from edgewise_core.nodes.data.template import TEMPLATE
 from edgewise_core.running.program import Program, VersionRef
+from edgewise_core.values.limits import Limits
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.versions import Head, Versions

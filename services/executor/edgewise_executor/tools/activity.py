@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from edgewise_core import schemas
-from edgewise_core.catalog import TypedNode
-from edgewise_core.values import JsonObject, NodeFailure, as_text
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.values import JsonObject, NodeFailure, as_text, schemas
 from edgewise_executor.effects.call import EffectCall, Handler
 from edgewise_executor.tools.source import ToolResult
 from edgewise_platform.llm import Tool

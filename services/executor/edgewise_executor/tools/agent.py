@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from edgewise.models.usage import Usage
-from edgewise_core.expressions import (
+from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
     FirstExpression,

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from urllib.parse import parse_qsl
 
-from edgewise_core import schemas
 from edgewise_core.nodes.models.agent import Agency, AgentTool
-from edgewise_core.values import Json, JsonObject, NodeFailure, preview
+from edgewise_core.values import Json, JsonObject, NodeFailure, preview, schemas
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.tools.source import Source, ToolResult
 from edgewise_executor.tools.toolbox import Toolbox

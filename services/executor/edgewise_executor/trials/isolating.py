@@ -1,12 +1,11 @@
 """Turns one node into a canvas of its own, which reads the caller's literals."""
 
 from edgewise.models.trials import TrialRequest
-from edgewise_core import schemas
 from edgewise_core.canvas import Canvas, Contract, Node
-from edgewise_core.editing.rewriting import rewrite_node
+from edgewise_core.changes.editing.rewriting import rewrite_node
 from edgewise_core.nodes.end import END
-from edgewise_core.paths import Path
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.paths import Path
 
 _KEPT = {"id", "type", "label", "config", "inputs", "timeout_seconds", "ports"}
 

@@ -8,12 +8,12 @@ from pydantic_core import to_jsonable_python
 
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.trials import Trial, TrialRequest
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog, TypedNode
-from edgewise_core.context import RunContext
-from edgewise_core.diagnostics import errors_in
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.context import RunContext
+from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import PartDone, Settled
@@ -21,8 +21,8 @@ from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
-from edgewise_core.validation.callees import validate_with_callees
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_executor.effects.performing import Attempt
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.tables import RunRow

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 
 from sqlmodel import col, select
 
-from edgewise_core import schemas
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import ANSWERED_BY, TIMED_OUT
 from edgewise_core.running.journal import Settled
 from edgewise_core.running.results import StepKey
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
 from edgewise_executor.engine.queue import ensure_leg
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.records import find_run

@@ -5,9 +5,9 @@ from sqlmodel import col, select
 
 from edgewise.models.common import FieldError, Label, Page
 from edgewise.models.runs import Run, Wait, WaitAnswer
-from edgewise_core import schemas
 from edgewise_core.nodes.pause import REJECTED, TIMED_OUT
-from edgewise_core.schemas import Checker, Violation, summarise
+from edgewise_core.values import schemas
+from edgewise_core.values.schemas import Checker, Violation, summarise
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.replying import current

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from edgewise.models.common import Notice
 from edgewise.models.steps import Step
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
 from edgewise_core.running.playback import Playback

@@ -6,14 +6,14 @@ from os.path import commonprefix
 from uuid import UUID
 
 from edgewise.models.steps import RunEvent, Step
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.catalog import TypedNode
-from edgewise_core.expressions import PathExpression, TemplateExpression
-from edgewise_core.flow import Flow
+from edgewise_core.language.expressions import PathExpression, TemplateExpression
+from edgewise_core.language.templates import Piece, Placeholder
 from edgewise_core.nodes.answer import ANSWER_FIELD
-from edgewise_core.paths import Path
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.running.results import StepKey
-from edgewise_core.templates import Piece, Placeholder
+from edgewise_core.values.paths import Path
 from edgewise_executor.watching.tokens import Token
 
 

@@ -1,7 +1,7 @@
 """What an author decided about a node or an edge. Only a change in that is a modification."""
 
 from edgewise_core.canvas import Edge, Node
-from edgewise_core.marks import INPUTS, intact_marks
+from edgewise_core.canvas.marks import INPUTS, intact_marks
 from edgewise_core.values import JsonObject
 
 _DRAWING = {"position", "style", "width", "height", "measured", "derived", "sorts_as"}

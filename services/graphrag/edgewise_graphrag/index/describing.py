@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import Json, JsonObject
 from edgewise_graphrag.index.glossary import look_up
 from edgewise_graphrag.words import in_words

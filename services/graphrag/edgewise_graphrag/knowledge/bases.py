@@ -9,7 +9,7 @@ from sqlmodel.sql.expression import Select
 
 from edgewise.models.common import Page
 from edgewise.models.knowledge import KnowledgeBase, KnowledgeBaseRequest
-from edgewise_core.model import WorkflowId, is_workflow_id
+from edgewise_core.values.model import WorkflowId, is_workflow_id
 from edgewise_graphrag.parts import Graphrag
 from edgewise_graphrag.tables import DocumentRow, KnowledgeBaseRow
 from edgewise_platform.database import Session

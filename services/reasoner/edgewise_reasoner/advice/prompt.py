@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.ports import Port
-from edgewise_core.schemas import property_names
+from edgewise_core.canvas.ports import Port
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.schemas import property_names
 from edgewise_platform.redaction import redacted
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.weighing import Pool

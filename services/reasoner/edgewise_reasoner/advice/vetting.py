@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from edgewise_core.compatibility import Incompatibility
-from edgewise_core.graph import Link
+from edgewise_core.analysis.compatibility import Incompatibility
+from edgewise_core.analysis.graph import Link
 from edgewise_core.values import JsonObject
 from edgewise_reasoner.advice.prompt import Prompt
 from edgewise_reasoner.suggestions.candidate import Candidate

@@ -7,9 +7,9 @@ from sqlalchemy import Text, cast, func, literal
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlmodel import select
 
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.flow import Flow
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_platform.database import Database, Session
 from edgewise_platform.run_failures import KEEPS_FAILING
 from edgewise_platform.versions import VERSIONS, WORKFLOWS, Versions

@@ -1,7 +1,7 @@
 from edgewise.models.common import FieldError
 from edgewise.models.reasoning import Feedback, FeedbackRecorded, Learnt
+from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import Canvas
-from edgewise_core.graph import Link
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router

@@ -10,8 +10,8 @@ from sqlalchemy import Text, any_, literal
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 from sqlmodel import col, select
 
+from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import Canvas, Node
-from edgewise_core.graph import Link
 from edgewise_platform.database import Session
 from edgewise_platform.web.callers import Caller
 from edgewise_reasoner.tables import VerdictRow

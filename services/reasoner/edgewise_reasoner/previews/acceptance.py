@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from edgewise_core.analysis.completion import complete_with
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Edge
-from edgewise_core.completion import complete_with
-from edgewise_core.editing.operations import AddEdge, Operation, SetInput
-from edgewise_core.flow import Flow
-from edgewise_core.marks import INPUTS
+from edgewise_core.canvas.marks import INPUTS
+from edgewise_core.changes.editing.operations import AddEdge, Operation, SetInput
 from edgewise_reasoner.suggestions.candidate import Candidate
 
 

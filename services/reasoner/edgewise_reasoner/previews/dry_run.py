@@ -8,19 +8,19 @@ from pydantic_core import to_json, to_jsonable_python
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions
 from edgewise.models.steps import UntimedStep
-from edgewise_core.catalog import TypedNode
-from edgewise_core.completion import complete
-from edgewise_core.context import RunContext
-from edgewise_core.editing.batch import apply_batch
-from edgewise_core.editing.operations import Operation
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.canvas.context import RunContext
+from edgewise_core.changes.editing.batch import apply_batch
+from edgewise_core.changes.editing.operations import Operation
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
 from edgewise_platform.steps import describe_step, note_result

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import count, islice
 
 from edgewise.models.reasoning import Repair
-from edgewise_core import schemas
-from edgewise_core.bindings import bundle_of, unbound_inputs
+from edgewise_core.analysis.bindings import bundle_of, unbound_inputs
+from edgewise_core.analysis.compatibility import Incompatibility, wanted_back
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Edge
-from edgewise_core.catalog import TypedNode
-from edgewise_core.compatibility import Incompatibility, wanted_back
-from edgewise_core.editing import operations as op
-from edgewise_core.expressions import (
+from edgewise_core.canvas.ports import Port
+from edgewise_core.changes.editing import operations as op
+from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
     FirstExpression,
@@ -19,11 +19,10 @@ from edgewise_core.expressions import (
     describe,
     path_to,
 )
-from edgewise_core.flow import Flow
-from edgewise_core.paths import Path
-from edgewise_core.ports import Port
-from edgewise_core.templates import Placeholder, write_template
-from edgewise_core.values import JsonObject
+from edgewise_core.language.templates import Placeholder, write_template
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.paths import Path
 from edgewise_reasoner.roles import is_nominal
 from edgewise_reasoner.suggestions.matching import Field, assemble, fields_of, plain
 

@@ -6,11 +6,11 @@ from itertools import islice
 from statistics import fmean
 
 from edgewise.models.reasoning import EdgeRoute, ReasonOptions, Topology
-from edgewise_core.catalog import TypedNode
-from edgewise_core.diagnostics import errors_in
-from edgewise_core.flow import Flow
-from edgewise_core.graph import Level
-from edgewise_core.validation import validate
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import Level
+from edgewise_core.analysis.validation import validate
+from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_platform.run_costs import Cost
 from edgewise_reasoner.previews.acceptance import accept
 from edgewise_reasoner.suggestions.candidate import Candidate

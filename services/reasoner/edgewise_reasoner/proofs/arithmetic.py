@@ -7,7 +7,7 @@ from functools import reduce
 
 import z3
 
-from edgewise_core.calculations import OPERATORS, calculate
+from edgewise_core.language.calculations import OPERATORS, calculate
 from edgewise_core.values import is_number
 from edgewise_reasoner.proofs.terms import TRUE, J, Mode, Term, Terms, every, is_a, no, some, unknown
 

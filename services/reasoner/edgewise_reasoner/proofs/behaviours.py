@@ -7,12 +7,11 @@ from functools import partial
 
 import z3
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.context import RunContext
-from edgewise_core.expressions import ArrayExpression
-from edgewise_core.limits import Limits
+from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.expressions import ArrayExpression
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.data.assignment import Assignments
@@ -22,9 +21,10 @@ from edgewise_core.nodes.markers import Marker
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.nodes.trigger import TRIGGER
-from edgewise_core.paths import MISSING, Path
 from edgewise_core.running.program import Program
 from edgewise_core.values import Json, NodeFailure, canonical
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.paths import MISSING, Path
 from edgewise_reasoner.proofs import evaluating
 from edgewise_reasoner.proofs.arithmetic import calculation
 from edgewise_reasoner.proofs.fitting import fits

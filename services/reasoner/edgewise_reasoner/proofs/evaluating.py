@@ -6,12 +6,12 @@ from typing import TypeAlias, assert_never
 
 import z3
 
-from edgewise_core import expressions as written
-from edgewise_core.conditions import AllOf, AnyOf, Comparison, Condition, Not
-from edgewise_core.expressions import Expression
-from edgewise_core.paths import MISSING, Path
-from edgewise_core.templates import Placeholder
+from edgewise_core.language import expressions as written
+from edgewise_core.language.conditions import AllOf, AnyOf, Comparison, Condition, Not
+from edgewise_core.language.expressions import Expression
+from edgewise_core.language.templates import Placeholder
 from edgewise_core.values import Cast, Json, NodeFailure, cast_value
+from edgewise_core.values.paths import MISSING, Path
 from edgewise_reasoner.proofs.comparing import Test, comparison
 from edgewise_reasoner.proofs.terms import (
     FALSE,

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 
 import z3
 
-from edgewise_core import schemas
-from edgewise_core.paths import MISSING
-from edgewise_core.schemas import Checker
-from edgewise_core.values import JSON_TYPES, Json, JsonObject, canonical, is_number
+from edgewise_core.values import JSON_TYPES, Json, JsonObject, canonical, is_number, schemas
+from edgewise_core.values.paths import MISSING
+from edgewise_core.values.schemas import Checker
 from edgewise_reasoner.proofs.comparing import SOME_DATES, equal, suggest_matches
 from edgewise_reasoner.proofs.terms import (
     FALSE,

@@ -7,14 +7,14 @@ from typing import Protocol
 
 import z3
 
-from edgewise_core import schemas
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.catalog import TypedNode
-from edgewise_core.context import RunContext
+from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.reducers import REPLACE, apply_write, reducer_of
 from edgewise_core.nodes.answer import ANSWER_FIELD
-from edgewise_core.paths import MISSING, Path
-from edgewise_core.reducers import REPLACE, apply_write, reducer_of
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.running.program import Program
+from edgewise_core.values import schemas
+from edgewise_core.values.paths import MISSING, Path
 from edgewise_reasoner.proofs.arithmetic import Sums
 from edgewise_reasoner.proofs.evaluating import evaluate, joined
 from edgewise_reasoner.proofs.fitting import fits

@@ -2,9 +2,9 @@ from typing import NamedTuple
 
 from edgewise.models.proofs import ProofRequest
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.limits import Limits
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef
+from edgewise_core.values.limits import Limits
 
 
 class Source(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import z3
 
 from edgewise.models.proofs import Witness
-from edgewise_core.limits import Limits
 from edgewise_core.running.program import Program
 from edgewise_core.running.rehearsal import CONTEXT, Rehearsal, rehearse
+from edgewise_core.values.limits import Limits
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.terms import J, Mode, Term, Terms, is_a
 from edgewise_reasoner.proofs.witnesses import Reading

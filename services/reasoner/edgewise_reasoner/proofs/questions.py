@@ -7,15 +7,15 @@ from functools import partial
 import z3
 
 from edgewise.models.proofs import Equivalence, Failure, Requirement, Rule, RuleResult
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR
-from edgewise_core.conditions import Condition
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
-from edgewise_core.paths import Path, follow
+from edgewise_core.language.conditions import Condition
 from edgewise_core.running.behaviour import ended_alike
 from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.paths import Path, follow
 from edgewise_reasoner.proofs import evaluating
 from edgewise_reasoner.proofs.behaviours import Assumed, Version
 from edgewise_reasoner.proofs.frames import Frame

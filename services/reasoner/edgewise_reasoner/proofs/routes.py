@@ -5,7 +5,7 @@ from uuid import UUID
 import structlog
 
 from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult
-from edgewise_core.flow import Flow
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.running.program import VersionRef
 from edgewise_platform.database import Session
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded

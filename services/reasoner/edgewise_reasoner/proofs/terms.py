@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 import z3
 
-from edgewise_core.paths import MISSING, Part, follow
 from edgewise_core.values import Json, NodeFailure
+from edgewise_core.values.paths import MISSING, Part, follow
 
 Term: TypeAlias = Any
 

@@ -13,11 +13,10 @@ from functools import partial
 import z3
 
 from edgewise.models.proofs import Witness
-from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
-from edgewise_core.paths import MISSING, Part
 from edgewise_core.running.stand_ins import StandIn, made_up
-from edgewise_core.values import Json, JsonObject, is_number
+from edgewise_core.values import Json, JsonObject, is_number, schemas
+from edgewise_core.values.paths import MISSING, Part
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.terms import CHARACTERS, SIZE, Term, Terms
 

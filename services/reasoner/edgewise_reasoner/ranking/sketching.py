@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
-from edgewise_core.marks import INPUTS
-from edgewise_core.ports import Port, fits
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.canvas.marks import INPUTS
+from edgewise_core.canvas.ports import Port, fits
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JsonObject, canonical
 from edgewise_reasoner.ranking.arrays import Array, floats, same, unit_rows
 from edgewise_reasoner.ranking.sketch import Inputs, Sketch, Slots, Texts

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from edgewise_core.bindings import unbound_inputs
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
+from edgewise_core.analysis.bindings import unbound_inputs
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_reasoner.words import stems
 
 _LONGEST_LABEL = 200

@@ -1,9 +1,9 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import Edge
-from edgewise_core.expressions import Expression
-from edgewise_core.graph import Link
+from edgewise_core.language.expressions import Expression
 
 Need: TypeAlias = tuple[str, ...]
 

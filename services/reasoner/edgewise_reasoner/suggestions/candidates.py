@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from edgewise_core.bindings import Tie, bundle_of, unbound_inputs
+from edgewise_core.analysis.bindings import Tie, bundle_of, unbound_inputs
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.analysis.relations import BUNDLE_CONFIDENCE, DIRECT_CONFIDENCE
 from edgewise_core.canvas import Edge
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
-from edgewise_core.graph import NodeSet
-from edgewise_core.marks import INPUTS
-from edgewise_core.ports import Port
-from edgewise_core.relations import BUNDLE_CONFIDENCE, DIRECT_CONFIDENCE
-from edgewise_core.schemas import json_types
+from edgewise_core.canvas.marks import INPUTS
+from edgewise_core.canvas.ports import Port
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.values.schemas import json_types
 from edgewise_reasoner.suggestions.affinity import Affinity, portions
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.matching import Grade, Match, Matcher

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from edgewise_core.graph import Link
+from edgewise_core.analysis.graph import Link
 from edgewise_reasoner.suggestions.candidate import Candidate, Need
 from edgewise_reasoner.suggestions.weighing import Pool
 

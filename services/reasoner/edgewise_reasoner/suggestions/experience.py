@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edgewise_core.flow import Flow
-from edgewise_core.graph import Link
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import Link
 from edgewise_reasoner.ranking.features.precedent import Precedent
 from edgewise_reasoner.ranking.model import Model
 from edgewise_reasoner.ranking.questions import Evidence

@@ -8,15 +8,14 @@ from functools import reduce
 from itertools import islice
 from operator import and_
 
-from edgewise_core import schemas
-from edgewise_core.bindings import Binder
-from edgewise_core.catalog import TypedNode
-from edgewise_core.compatibility import disagreement
-from edgewise_core.expressions import Expression, ObjectExpression, path_to
-from edgewise_core.flow import Flow
-from edgewise_core.graph import NodeSet
-from edgewise_core.ports import Port, fits
-from edgewise_core.values import JsonObject
+from edgewise_core.analysis.bindings import Binder
+from edgewise_core.analysis.compatibility import disagreement
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.canvas.ports import Port, fits
+from edgewise_core.language.expressions import Expression, ObjectExpression, path_to
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.values import JsonObject, schemas
 
 _DEEPEST_FIELD = 4
 _MOST_FIELDS = 100

@@ -1,8 +1,8 @@
 """Where a canvas has room for another edge."""
 
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
-from edgewise_core.graph import NodeSet
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_reasoner.roles import may_follow, may_lead
 
 

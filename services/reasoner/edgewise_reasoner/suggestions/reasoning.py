@@ -6,15 +6,15 @@ from statistics import fmean
 
 from edgewise.models.common import FieldError, Notice
 from edgewise.models.reasoning import Reasoning, ReasonOptions
+from edgewise_core.analysis.compatibility import Incompatibility
+from edgewise_core.analysis.completion import complete
+from edgewise_core.analysis.findings import faulty_edges, findings
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.compatibility import Incompatibility
-from edgewise_core.completion import complete
-from edgewise_core.findings import faulty_edges, findings
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.run_costs import Cost
 from edgewise_reasoner.advice.adviser import set_aside

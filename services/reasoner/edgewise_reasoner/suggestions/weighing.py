@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from edgewise_core.analysis.graph import Link
+from edgewise_core.analysis.relations import DIRECT_CONFIDENCE
 from edgewise_core.canvas import Edge
-from edgewise_core.catalog import TypedNode
-from edgewise_core.graph import Link
-from edgewise_core.relations import DIRECT_CONFIDENCE
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_reasoner.learning.verdicts import Verdicts
 from edgewise_reasoner.suggestions.affinity import portions
 from edgewise_reasoner.suggestions.candidate import Candidate, best_first

@@ -1,8 +1,8 @@
 """A chosen candidate as the caller sees it."""
 
 from edgewise.models.reasoning import Suggestion
-from edgewise_core.flow import Flow
-from edgewise_core.relations import describe_edge
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.relations import describe_edge
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.weighing import Pool
 

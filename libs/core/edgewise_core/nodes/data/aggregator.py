@@ -1,8 +1,8 @@
 from typing import Literal
 
-from edgewise_core.expressions import Scope, value_too_large
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import Scope, value_too_large
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
 
 _RESULT_TYPES = {"first": "any", "array": "array", "object": "object", "concat": "string", "merge": "object"}

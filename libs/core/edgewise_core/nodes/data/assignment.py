@@ -7,7 +7,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.expressions import (
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import (
     DefaultedPathExpression,
     Expression,
     PathExpression,
@@ -16,11 +17,10 @@ from edgewise_core.expressions import (
     path_to,
     value_too_large,
 )
-from edgewise_core.model import Model, one_of
 from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
-from edgewise_core.paths import MISSING, Path, follow, state_target
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, is_number, preview, type_name
+from edgewise_core.values.model import Model, one_of
+from edgewise_core.values.paths import MISSING, Path, follow, state_target
 
 
 def _clear(held: Json, _value: Json) -> Json:

@@ -4,11 +4,11 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import ERROR, Node
-from edgewise_core.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports, PortType
 from edgewise_core.nodes.data.code_checks import doubts_about
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports, PortType
-from edgewise_core.schemas import Checker, SchemaError
+from edgewise_core.values.schemas import Checker, SchemaError
 
 LONGEST_SOURCE = 200_000
 

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject
 
 DEFAULT_LINK_SECONDS = 3600

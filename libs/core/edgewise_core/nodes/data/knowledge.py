@@ -2,9 +2,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from edgewise_core.model import Name
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports
+from edgewise_core.values.model import Name
 
 
 class Retrieval(Config):

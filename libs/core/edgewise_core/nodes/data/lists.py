@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from edgewise_core.comparisons import COMPARATORS, compare
-from edgewise_core.conditions import Comparison
-from edgewise_core.expressions import Expression, MissingValue, Scope, ValueExpression
-from edgewise_core.model import Model, one_of
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.comparisons import COMPARATORS, compare
+from edgewise_core.language.conditions import Comparison
+from edgewise_core.language.expressions import Expression, MissingValue, Scope, ValueExpression
 from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
-from edgewise_core.paths import MISSING, NotationError, Part, Path, follow
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import Json, JsonObject, NodeFailure, canonical, is_number, preview
+from edgewise_core.values.model import Model, one_of
+from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follow
 
 
 class _Keyed(Model):

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.expressions import Budgeted, Scope
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import Budgeted, Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import JsonObject
 
 if TYPE_CHECKING:
-    from edgewise_core.jinja.rendering import Compiled
+    from edgewise_core.language.jinja.rendering import Compiled
 
 
 class Template(PureConfig):
@@ -26,7 +26,7 @@ class Template(PureConfig):
         return self
 
     def _compile(self) -> "Compiled":
-        from edgewise_core.jinja.rendering import compile_template  # noqa: PLC0415 - Jinja is slow to load
+        from edgewise_core.language.jinja.rendering import compile_template  # noqa: PLC0415 - Jinja is slow to load
 
         return compile_template(self.source, trim_blocks=self.trim_blocks)
 

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from edgewise_core.canvas import Node
-from edgewise_core.diagnostics import Diagnostic, Place
-from edgewise_core.expressions import ObjectExpression, SecretExpression, ValueExpression, parts_of
-from edgewise_core.model import Name
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import ObjectExpression, SecretExpression, ValueExpression, parts_of
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import (
     HISTORY,
@@ -18,7 +18,7 @@ from edgewise_core.nodes.models.common import (
     refuse_repeats,
 )
 from edgewise_core.nodes.models.tool import TOOL, ToolSource, UsesTools
-from edgewise_core.ports import Port, Ports
+from edgewise_core.values.model import Name
 
 _HIDDEN_INPUTS = ("fixed_arguments", "mcp_auth")
 _RECORDS = {"type": "array", "items": {"type": "object"}}

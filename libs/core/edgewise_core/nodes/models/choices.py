@@ -6,11 +6,11 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 from pydantic import BeforeValidator, Field, model_validator
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.model import Model, Name
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import IMAGES, REASONING, USAGE, Checked, refuse_repeats
-from edgewise_core.ports import Port, Ports
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import Model, Name
 
 YES, NO = "yes", "no"
 _FALLBACK = "default"

@@ -6,11 +6,11 @@ from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, Field
 
-from edgewise_core.model import Name
+from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.declaration import Config
-from edgewise_core.ports import Port
-from edgewise_core.schemas import Checker, SchemaError
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Name
+from edgewise_core.values.schemas import Checker, SchemaError
 
 # With these an author could pick a model that the tenant was not given, or change what the node sends.
 _RESERVED = frozenset({"model", "models", "messages", "prompt", "stream", "stream_options", "tools", "n"})

@@ -6,14 +6,13 @@ from typing import Literal, Self
 import re2
 from pydantic import Field, model_validator
 
-from edgewise_core import schemas
 from edgewise_core.canvas import ERROR
-from edgewise_core.expressions import Scope
-from edgewise_core.model import Model, Name
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language.expressions import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.nodes.models.common import IMAGES, Checked, Schema, refuse_repeats
-from edgewise_core.ports import Port, Ports
-from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview, schemas
+from edgewise_core.values.model import Model, Name
 
 _MOST_MATCHES = 10_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

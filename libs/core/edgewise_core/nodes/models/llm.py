@@ -2,11 +2,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from edgewise_core import schemas
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import HISTORY, IMAGES, REASONING, SYSTEM, USAGE, Checked, Schema
-from edgewise_core.ports import Port, Ports
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
 
 
 class Prompting(Checked):

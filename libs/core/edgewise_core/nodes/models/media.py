@@ -2,10 +2,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from edgewise_core.model import Name
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import UsesModel
-from edgewise_core.ports import Port, Ports
+from edgewise_core.values.model import Name
 
 
 class Generation(UsesModel):

@@ -4,11 +4,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import Node
-from edgewise_core.model import Model, Name
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.ports import Port, Ports
-from edgewise_core.urls import WebUrl
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Model, Name
+from edgewise_core.values.urls import WebUrl
 
 
 class ToolSource(Model):

@@ -17,8 +17,8 @@ from edgewise_authoring.formats.clouisle.step import (
     offering,
     output_of,
 )
-from edgewise_core.paths import Path
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Path
 
 _MOST_ROUNDS = 1000
 _USUAL_TIMEOUT = 300

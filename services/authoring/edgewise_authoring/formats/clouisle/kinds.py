@@ -7,8 +7,8 @@ from edgewise.models.common import FieldError
 from edgewise_authoring.formats.clouisle import branching, calling_nodes, data_nodes, flow_nodes, model_nodes
 from edgewise_authoring.formats.clouisle.records import Box
 from edgewise_authoring.formats.clouisle.step import Settings
-from edgewise_core.model import faults
-from edgewise_core.paths import MISSING, Part, follow, pointer
+from edgewise_core.values.model import faults
+from edgewise_core.values.paths import MISSING, Part, follow, pointer
 from edgewise_platform.refusals import Invalid
 
 _SETTINGS: dict[str, type[Settings]] = {

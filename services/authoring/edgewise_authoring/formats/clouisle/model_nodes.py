@@ -8,8 +8,8 @@ from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.patterns import imported
 from edgewise_authoring.formats.clouisle.records import Mapping, Record, Text, Variable, either
 from edgewise_authoring.formats.clouisle.step import Settings, Step, offering
-from edgewise_core.paths import Part
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Part
 
 
 class _Asking(Settings):

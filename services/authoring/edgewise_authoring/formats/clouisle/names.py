@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from edgewise_core.flow import DEEPEST_LEVEL
-from edgewise_core.paths import Path
+from edgewise_core.analysis.topology import DEEPEST_LEVEL
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Path
 
 _SYSTEM = {
     "user_id": "user",

@@ -6,8 +6,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from edgewise_core.canvas import Number
-from edgewise_core.model import Name
 from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.values.model import Name
 
 # In a file that went through YAML, the text "true" may have become a boolean.
 Text: TypeAlias = Annotated[str, BeforeValidator(lambda v: as_text(v) if isinstance(v, bool) else v)]

@@ -12,11 +12,10 @@ from dataclasses import dataclass, field
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.clouisle.names import Names, Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record
-from edgewise_core import schemas
-from edgewise_core.paths import Part, Path
-from edgewise_core.sources import Reader, Sources, Unreadable
-from edgewise_core.templates import Piece, Placeholder, parse_template, write_template
-from edgewise_core.values import Json, JsonObject, as_text, type_name
+from edgewise_core.analysis.sources import Reader, Sources, Unreadable
+from edgewise_core.language.templates import Piece, Placeholder, parse_template, write_template
+from edgewise_core.values import Json, JsonObject, as_text, schemas, type_name
+from edgewise_core.values.paths import Part, Path
 
 REFERENCE = re.compile(r"\{\{\s*+([^{}]{1,600}?)\s*\}\}")
 

@@ -14,14 +14,14 @@ from edgewise_authoring.formats.clouisle.names import Names
 from edgewise_authoring.formats.clouisle.records import Box, Resource, definition_in
 from edgewise_authoring.formats.clouisle.step import Settings, Step, Work
 from edgewise_authoring.formats.format import Translation
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
-from edgewise_core.model import is_name
-from edgewise_core.paths import Part, Path
-from edgewise_core.sources import Sources
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject, as_text
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import is_name
+from edgewise_core.values.paths import Part, Path
 from edgewise_platform.intake import refuse_oversized
 
 _OF_THE_EDITOR = ("schema_version", "viewport")

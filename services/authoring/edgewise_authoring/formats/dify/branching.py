@@ -9,8 +9,7 @@ from edgewise_authoring.formats.building import given, path_of
 from edgewise_authoring.formats.dify.records import Id, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Settings, Step
 from edgewise_authoring.formats.dify.values import Value, typed
-from edgewise_core import schemas
-from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.values import Json, JsonObject, as_text, schemas
 
 _OPERATORS = {
     "is": "eq",

@@ -12,8 +12,8 @@ from edgewise_authoring.formats.dify.records import Binding, Id, Record, Selecto
 from edgewise_authoring.formats.dify.step import Output, Settings, Step, output_at
 from edgewise_authoring.formats.dify.values import Value, empty_value, or_null, schema_of, typed
 from edgewise_authoring.formats.dify.variables import Variables
-from edgewise_core.paths import Path
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value
+from edgewise_core.values.paths import Path
 
 _FORM_TYPES = {
     "number": "number",

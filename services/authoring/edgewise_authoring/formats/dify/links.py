@@ -7,8 +7,8 @@ from edgewise_authoring.formats.building import Losses, given
 from edgewise_authoring.formats.dify.flow_nodes import Container, End, LoopEnd, Note
 from edgewise_authoring.formats.dify.records import Graph, Link
 from edgewise_authoring.formats.dify.step import Settings, Work
+from edgewise_core.analysis.graph import reachable_from
 from edgewise_core.canvas import ERROR
-from edgewise_core.graph import reachable_from
 from edgewise_core.values import JsonObject
 
 _ON_FAILURE = "fail-branch"

@@ -10,9 +10,9 @@ from edgewise_authoring.formats.building import given, path_of
 from edgewise_authoring.formats.dify.records import Binding, Id, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Output, Settings, Step, output_at
 from edgewise_authoring.formats.dify.values import Value, empty_value, schema_of
-from edgewise_core.model import is_name
-from edgewise_core.paths import Path
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import is_name
+from edgewise_core.values.paths import Path
 
 _PARAMETERS = {
     "temperature": "temperature",

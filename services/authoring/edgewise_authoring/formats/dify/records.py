@@ -5,8 +5,8 @@ from typing import Annotated, TypeAlias
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from edgewise_core.canvas import Number
-from edgewise_core.model import Name
 from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.values.model import Name
 
 
 def _spelt(value: Json) -> Json:

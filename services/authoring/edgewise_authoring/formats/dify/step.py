@@ -16,13 +16,12 @@ from edgewise_authoring.formats.credentials import set_aside
 from edgewise_authoring.formats.dify.records import Binding, Record, Text
 from edgewise_authoring.formats.dify.values import Value, schema_of, typed
 from edgewise_authoring.formats.dify.variables import Variables
-from edgewise_core import schemas
+from edgewise_core.analysis.sources import Reader, Source, Sources, Unreadable
 from edgewise_core.canvas import ERROR
+from edgewise_core.language.templates import Placeholder, write_template
 from edgewise_core.nodes.declaration import Moment
-from edgewise_core.paths import MISSING, Part, Path, follow
-from edgewise_core.sources import Reader, Source, Sources, Unreadable
-from edgewise_core.templates import Placeholder, write_template
-from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.values import Json, JsonObject, as_text, schemas
+from edgewise_core.values.paths import MISSING, Part, Path, follow
 
 REFERENCE = re.compile(r"\{\{#([\w.-]{1,600})#\}\}")
 OF_THE_EDITOR = (

@@ -10,13 +10,14 @@ from edgewise_authoring.formats.dify.records import Box, File
 from edgewise_authoring.formats.dify.step import Settings, Step, Work
 from edgewise_authoring.formats.dify.variables import Variables
 from edgewise_authoring.formats.format import Translation
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Sources
+from edgewise_core.analysis.topology import DEEPEST_LEVEL
 from edgewise_core.canvas import ERROR, Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.flow import DEEPEST_LEVEL, Flow
-from edgewise_core.limits import Limits
-from edgewise_core.model import is_name
-from edgewise_core.sources import Sources
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import is_name
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 

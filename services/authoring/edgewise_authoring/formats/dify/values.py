@@ -3,9 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from edgewise_core import schemas
-from edgewise_core.paths import Path
-from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value, type_name
+from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value, schemas, type_name
+from edgewise_core.values.paths import Path
 
 _FILE_FIELDS = {"file_id": "string", "name": "string", "media_type": "string", "size": "integer"}
 _FILE: JsonObject = {

@@ -7,8 +7,8 @@ from edgewise_authoring.formats.credentials import is_credential
 from edgewise_authoring.formats.dify.records import File, Variable
 from edgewise_authoring.formats.dify.values import empty_value, schema_of, typed
 from edgewise_core.canvas import ERROR
-from edgewise_core.paths import Path
 from edgewise_core.values import JsonObject
+from edgewise_core.values.paths import Path
 
 _IN_CONTEXT = {
     "user_id": "user",

@@ -7,9 +7,8 @@ from edgewise_authoring.formats.building import FreeNames, Losses, path_of
 from edgewise_authoring.formats.credentials import is_credential, set_aside
 from edgewise_authoring.formats.lda.reading import Plan
 from edgewise_authoring.formats.lda.records import Check, Foreach, Input, Output, Source, Subgraph, Use, When
-from edgewise_core import schemas
-from edgewise_core.paths import Path
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.paths import Path
 from edgewise_platform.refusals import Invalid
 
 _OPERATORS = {"ne": "neq", "ge": "gte", "le": "lte"}

@@ -2,11 +2,10 @@
 
 from edgewise_authoring.formats.building import given, path_of
 from edgewise_authoring.formats.lda.bindings import Bindings, Work
-from edgewise_core import schemas
-from edgewise_core.flow import Flow
-from edgewise_core.paths import Path
-from edgewise_core.sources import Reader, Source, Sources
-from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Reader, Source, Sources
+from edgewise_core.values import Json, JsonObject, as_text, schemas
+from edgewise_core.values.paths import Path
 
 
 def output_bindings(work: Work) -> JsonObject:

@@ -6,9 +6,8 @@ from edgewise_authoring.formats.building import FreeNames, given, path_of
 from edgewise_authoring.formats.lda.bindings import Bindings
 from edgewise_authoring.formats.lda.reading import Definition
 from edgewise_authoring.formats.lda.records import Choose, End, Foreach, Interrupt, Step, Subgraph, Use, When
-from edgewise_core import schemas
 from edgewise_core.nodes.pause import APPROVED, REJECTED
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
 
 DONE, WITH_ERRORS = "done", "completed_with_errors"
 

@@ -8,10 +8,10 @@ from pydantic import Field
 from edgewise_authoring.formats.building import refuse_repeated, validated
 from edgewise_authoring.formats.lda import records
 from edgewise_authoring.formats.lda.records import Input, Record, Step, Use
-from edgewise_core.limits import Limits
-from edgewise_core.model import Name
-from edgewise_core.paths import Part, follow
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
+from edgewise_core.values.model import Name
+from edgewise_core.values.paths import Part, follow
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from edgewise_core.model import Name
-from edgewise_core.paths import QUOTED, unquote
 from edgewise_core.values import Json, JsonObject, preview
+from edgewise_core.values.model import Name
+from edgewise_core.values.paths import QUOTED, unquote
 
 END = "__end__"
 _SEGMENT = rf"""[\w-]++|{QUOTED}|'[^']*+'"""

@@ -14,11 +14,11 @@ from edgewise_authoring.formats.lda.contract import (
 from edgewise_authoring.formats.lda.nodes import node_for
 from edgewise_authoring.formats.lda.reading import Plan, read_plan
 from edgewise_authoring.formats.lda.records import END, Foreach, Step
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR, OK, Canvas
-from edgewise_core.catalog import Catalog
-from edgewise_core.flow import Flow
-from edgewise_core.limits import Limits
+from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import refuse_oversized
 
 _INTO_THE_BODY = "loop"

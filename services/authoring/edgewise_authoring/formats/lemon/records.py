@@ -5,8 +5,8 @@ from typing import Annotated, TypeAlias
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from edgewise_core.canvas import Number
-from edgewise_core.model import Name
 from edgewise_core.values import Json, as_text
+from edgewise_core.values.model import Name
 
 # In a file that went through YAML, the label "true" may have become a boolean.
 Text: TypeAlias = Annotated[str, BeforeValidator(lambda v: as_text(v) if isinstance(v, bool) else v)]

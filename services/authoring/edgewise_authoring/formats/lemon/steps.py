@@ -12,7 +12,7 @@ from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.lemon.links import FALSE, TRUE
 from edgewise_authoring.formats.lemon.records import Condition, Operand, Step
 from edgewise_authoring.formats.lemon.variables import NUMBER_TYPES, RESULT, Variables
-from edgewise_core.templates import FORMAT_SPEC, Piece, Placeholder, write_template
+from edgewise_core.language.templates import FORMAT_SPEC, Piece, Placeholder, write_template
 from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value
 from edgewise_platform.lemon import RANGE_COMPARATORS, TEXT_COMPARATORS
 

@@ -9,10 +9,10 @@ from edgewise_authoring.formats.lemon.records import File, Step
 from edgewise_authoring.formats.lemon.shapes import drawing_of
 from edgewise_authoring.formats.lemon.steps import StepTranslator
 from edgewise_authoring.formats.lemon.variables import RESULT, Variables
+from edgewise_core.analysis.graph import Graph
 from edgewise_core.canvas import Canvas
-from edgewise_core.graph import Graph
-from edgewise_core.limits import Limits
 from edgewise_core.values import JsonObject
+from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 

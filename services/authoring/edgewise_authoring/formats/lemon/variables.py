@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.lemon.records import Step, Variable
-from edgewise_core.graph import Graph, NodeSet
-from edgewise_core.paths import Path
+from edgewise_core.analysis.graph import Graph, NodeSet
 from edgewise_core.values import JsonObject
+from edgewise_core.values.paths import Path
 
 RESULT = "result"
 

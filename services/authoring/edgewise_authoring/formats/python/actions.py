@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from edgewise_authoring.formats.python.expressions import Operand, Reading, comparison
 from edgewise_authoring.formats.python.source import call, dictionary, literal
-from edgewise_core.catalog import TypedNode
-from edgewise_core.expressions import ArrayExpression, ValueExpression
+from edgewise_core.language.expressions import ArrayExpression, ValueExpression
 from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.data.aggregator import Aggregation
 from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.nodes.data.lists import ItemTest, ListOperation, SortOrder
 from edgewise_core.nodes.end import End
-from edgewise_core.paths import Part
+from edgewise_core.values.paths import Part
 
 _CASTS = {
     "number": "as_number",

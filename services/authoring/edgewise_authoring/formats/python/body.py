@@ -12,14 +12,14 @@ from edgewise_authoring.formats.python.signature import Signature
 from edgewise_authoring.formats.python.source import CannotExport, call, comment, literal, suite
 from edgewise_authoring.formats.python.steps import Step, if_chain
 from edgewise_authoring.formats.python.variables import Variables
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import Level
+from edgewise_core.analysis.sources import Reader
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
-from edgewise_core.graph import Level
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.end import End
-from edgewise_core.sources import Reader
 
 _DEPTH_OF_A_ROUND = 3
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from edgewise_authoring.formats.python.patterns import python_pattern
 from edgewise_authoring.formats.python.source import CannotExport, call, dictionary, escaped, literal
 from edgewise_authoring.formats.python.variables import Variable, Variables
-from edgewise_core import schemas
-from edgewise_core.conditions import AllOf, AnyOf, Comparison, Condition, Not
-from edgewise_core.expressions import (
+from edgewise_core.analysis.sources import Reader
+from edgewise_core.language.conditions import AllOf, AnyOf, Comparison, Condition, Not
+from edgewise_core.language.expressions import (
     ArrayExpression,
     DefaultedPathExpression,
     Expression,
@@ -20,10 +20,9 @@ from edgewise_core.expressions import (
     TemplateExpression,
     ValueExpression,
 )
-from edgewise_core.paths import MISSING, Path
-from edgewise_core.sources import Reader
-from edgewise_core.templates import Placeholder
-from edgewise_core.values import Json, is_number
+from edgewise_core.language.templates import Placeholder
+from edgewise_core.values import Json, is_number, schemas
+from edgewise_core.values.paths import MISSING, Path
 
 _SIGNS = {"lt": "<", "lte": "<=", "gt": ">", "gte": ">=", "eq": "==", "neq": "!="}
 _DAY_SIGNS = {"date_eq": "==", "date_before": "<", "date_after": ">"}

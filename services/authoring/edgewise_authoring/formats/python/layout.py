@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import Level
 from edgewise_core.canvas import ERROR
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
-from edgewise_core.graph import Level
+from edgewise_core.nodes.catalog import TypedNode
 
 _DEEPEST = 40
 """Python allows 100 levels of indentation, and containers need some of them."""

@@ -19,12 +19,11 @@ from edgewise_authoring.formats.python.source import (
 )
 from edgewise_authoring.formats.python.support import support_for
 from edgewise_authoring.formats.python.variables import FROM_THE_CALLER, Variables, reads_of
-from edgewise_core import schemas
 from edgewise_core.canvas import OK
-from edgewise_core.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.program import Program
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
 from edgewise_platform.refusals import Invalid
 
 _AT_THE_TOP = ("Json", "JsonObject", "MISSING")

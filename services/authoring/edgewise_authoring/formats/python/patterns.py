@@ -3,8 +3,8 @@
 import re
 
 from edgewise_authoring.formats.python.source import CannotExport
-from edgewise_core.schemas import referred_to
 from edgewise_core.values import Json, JsonObject, preview
+from edgewise_core.values.schemas import referred_to
 
 _PIECE = re.compile(r"\[\^?\]?(?:\\.|[^]\\])*+\]|\\.|\$|\{,", re.DOTALL)
 _IN_A_CLASS = {r"\d": "0-9", r"\w": "0-9A-Za-z_", r"\s": r"\t\n\f\r "}

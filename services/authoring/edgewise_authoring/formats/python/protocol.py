@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from edgewise_authoring.formats.python.source import Names, docstring, suite
 from edgewise_core.canvas import OK
-from edgewise_core.catalog import TypedNode
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.data.template import Template
 from edgewise_core.nodes.models.extractor import Extraction
 

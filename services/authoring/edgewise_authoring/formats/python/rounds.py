@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from edgewise_authoring.formats.python.expressions import Reading
 from edgewise_authoring.formats.python.source import call, dictionary, literal, suite
-from edgewise_core.catalog import TypedNode
-from edgewise_core.conditions import Not
+from edgewise_core.analysis.sources import Reader
+from edgewise_core.language.conditions import Not
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Iteration, Loop
 from edgewise_core.nodes.declaration import Moment
-from edgewise_core.sources import Reader
 
 
 class Surroundings(NamedTuple):

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edgewise_authoring.formats.python.source import call, dictionary, literal
-from edgewise_core import schemas
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, schemas
 
 _TYPES = {
     "string": "str",

@@ -10,11 +10,12 @@ from edgewise_authoring.formats.python.protocol import has_outcomes, is_delegate
 from edgewise_authoring.formats.python.rounds import Rounds, Surroundings
 from edgewise_authoring.formats.python.signature import Signature
 from edgewise_authoring.formats.python.source import CannotExport, call, dictionary, literal, suite
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Reader
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.catalog import TypedNode
-from edgewise_core.flow import Flow
 from edgewise_core.nodes.answer import ANSWER_FIELD, Answer
 from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.data.aggregator import Aggregation
 from edgewise_core.nodes.data.assignment import Assignments
@@ -23,7 +24,6 @@ from edgewise_core.nodes.end import End
 from edgewise_core.nodes.markers import Marker
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.nodes.trigger import Trigger
-from edgewise_core.sources import Reader
 
 
 def if_chain(cases: list[tuple[str, list[str]]], otherwise: list[str]) -> list[str]:

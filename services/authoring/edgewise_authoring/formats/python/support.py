@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from edgewise_authoring.formats.python import runtime
-from edgewise_core.graph import reachable_from
+from edgewise_core.analysis.graph import reachable_from
 
 _FILES = ("values", "comparisons", "arithmetic", "contracts", "state", "data")
 _LINTER_NOTE = re.compile(r"  # noqa: .*")

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from edgewise_authoring.formats.python.signature import Signature
 from edgewise_authoring.formats.python.source import CannotExport, Names, call, dictionary, literal
+from edgewise_core.analysis.graph import Level
+from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.canvas import ERROR
-from edgewise_core.catalog import TypedNode
-from edgewise_core.graph import Level
 from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.data.aggregator import Aggregation
-from edgewise_core.paths import Part, Path
 from edgewise_core.running.program import Program
-from edgewise_core.sources import Reader, Sources
+from edgewise_core.values.paths import Part, Path
 
 FROM_THE_CALLER = ("run_id", "user", "started_at", "trigger", "triggered_at", "conversation_id")
 

@@ -1,0 +1,221 @@
+"""Whether a path will have a value where it is read, and of what type."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.canvas import ERROR
+from edgewise_core.canvas.context import FAILURE_SCHEMA, context_schema, round_fields
+from edgewise_core.language.expressions import (
+    ArrayExpression,
+    DefaultedPathExpression,
+    Expression,
+    ObjectExpression,
+    PathExpression,
+    TemplateExpression,
+    ValueExpression,
+)
+from edgewise_core.nodes.containers import Loop
+from edgewise_core.nodes.declaration import Moment
+from edgewise_core.values import JsonObject, schemas, type_name
+from edgewise_core.values.paths import MISSING, NotationError, Path, follow
+
+_OPTIONAL = "it is optional"
+
+
+class Reader(NamedTuple):
+    node_id: str | None
+    """None for the output bindings, which are read when the run ends."""
+    moment: Moment = "start"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    schema: JsonObject
+    doubt: str | None = None
+    """Why the value may be absent, if it may."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    code: str
+    message: str
+    remedy: str
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The start of a remedy, or nothing. It looks at few names, as a canvas may have thousands of typos."""
+    close = get_close_matches(name[:64], [other[:64] for other in islice(known, 50)], n=1)
+    return f"Did you mean {close[0]!r}? " if close else ""
+
+
+class Sources:
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self._certainty = flow.certainty
+        self._rounds: dict[str, JsonObject] = {}
+
+    def find(self, path: Path, reader: Reader) -> Source | Unreadable:
+        if path.root == "input":
+            return _within(self._flow.input_schema, path, "Declare it in the contract's input.")
+        if path.root == "state":
+            return self._state(path, reader)
+        if path.root == "nodes":
+            return self._output(path, reader)
+        if reader.node_id is None:
+            return Unreadable(
+                "unknown_path", f"{path} exists only inside a node.", "Pass it through an end node."
+            )
+        return _within(
+            self.context(reader), path, "The item and index of a round exist only inside a container."
+        )
+
+    def type_of(self, expression: Expression, reader: Reader) -> JsonObject:
+        """As much of an expression's type as is sure. A mixed list's items are left open."""
+        match expression:
+            case ValueExpression(value=value):
+                return {
+                    "type": "integer" if isinstance(value, float) and value.is_integer() else type_name(value)
+                }
+            case PathExpression() if not isinstance(expression, DefaultedPathExpression):
+                with suppress(NotationError):
+                    found = self.find(expression.parsed, reader)
+                    return found.schema if isinstance(found, Source) else {}
+            case TemplateExpression():
+                return {"type": "string"}
+            case ArrayExpression():
+                return {"type": "array"}
+            case ObjectExpression():
+                return {"type": "object"}
+        return {}
+
+    def readable_nodes(self, reader: Reader) -> NodeSet:
+        flow, (node_id, moment) = self._flow, reader
+        if node_id is None:
+            return flow.members[None]
+        if moment == "round_end":
+            return flow.ancestors(node_id) | flow.members.get(node_id, 0)
+        return flow.ancestors(node_id) | (flow.graph.bit(node_id) if moment == "finished" else 0)
+
+    def context(self, reader: Reader) -> JsonObject:
+        return context_schema(
+            {container: self._round(container) for container in self._rounds_around(reader)}
+        )
+
+    def _rounds_around(self, reader: Reader) -> list[str]:
+        """The containers in whose rounds the reader is, innermost first."""
+        if reader.node_id is None:
+            return []
+        own = [reader.node_id] if reader.moment in ("round_start", "round_end") else []
+        return [*own, *self._flow.containers_around(reader.node_id)]
+
+    def _round(self, container: str) -> JsonObject:
+        if container not in self._rounds:
+            node = self._flow.nodes[container]
+            items = node.node.inputs.get("items")
+            over = self.type_of(items, Reader(container)) if items else {}
+            self._rounds[container] = round_fields(None if issubclass(node.type.config, Loop) else over)
+        return self._rounds[container]
+
+    def _state(self, path: Path, reader: Reader) -> Source | Unreadable:
+        found = _within(self._flow.state_schema, path, "Declare it in the contract's state.")
+        if isinstance(found, Unreadable):
+            return found
+        name, inside = path.head, path.parts[1:]
+        field = schemas.property_schema(self._flow.state_schema, name)
+        if "default" in field or self._is_written(name, reader):
+            inner = schemas.look_up(field, inside)
+            is_optional = inner and inner.may_be_absent and follow(field.get("default"), inside) is MISSING
+            return Source(found.schema, _OPTIONAL if is_optional else None)
+        if self._certainty.state_writers.get(name, 0) & self._possible_writers(reader):
+            return Source(found.schema, "it is written on some routes only")
+        remedy = "Write it earlier, or give it a default."
+        return Unreadable("never_set", f"Nothing writes {path} before it is read.", remedy)
+
+    def _is_written(self, field: str, reader: Reader) -> bool:
+        node_id, moment = reader
+        if node_id is None:
+            return self._certainty.is_written_in(field, None)
+        in_the_round = moment == "round_end" and self._certainty.is_written_in(field, node_id)
+        return in_the_round or self._certainty.is_written_before(field, node_id)
+
+    def _possible_writers(self, reader: Reader) -> NodeSet:
+        """The nodes whose writes the reader may see: those before it, in earlier rounds too."""
+        flow, (node_id, moment) = self._flow, reader
+        if moment == "finished":  # it sees the writes of its own rounds, but not yet its own
+            return self._possible_writers(Reader(node_id)) | flow.members.get(node_id, 0)
+        nodes = self.readable_nodes(reader)
+        for container in self._rounds_around(reader):
+            if not flow.has_isolated_rounds(container):
+                nodes |= flow.members.get(container, 0)
+        return nodes
+
+    def _output(self, path: Path, reader: Reader) -> Source | Unreadable:
+        if out_of_sight := self._out_of_sight(path, reader):
+            return out_of_sight
+        node = self._flow.nodes[path.head]
+        wants_error = path.parts[1:2] == (ERROR,) and self._flow.handles(node.id, ERROR)
+        schema = (
+            {"properties": {ERROR: FAILURE_SCHEMA}, "required": [ERROR]}
+            if wants_error
+            else node.output_schema
+        )
+        found = schemas.look_up(schema, path.parts[1:])
+        if found is None:
+            remedy = f"Its outputs are: {', '.join(schemas.property_names(node.output_schema)) or 'none'}."
+            return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
+
+        fate, needed = self._fate(node.id, reader), "failed" if wants_error else "succeeded"
+        if fate == needed or (fate and not path.parts[1:]):
+            return Source(found.schema, _OPTIONAL if found.may_be_absent else None)
+        if fate:
+            message = f"{path} is read, but by then {node.title} has always {fate}."
+            return Unreadable("never_set", message, "Read something else.")
+        doubt = "may succeed" if wants_error else "succeeds on some routes only"
+        return Source(found.schema, f"{node.title} {doubt}")
+
+    def _out_of_sight(self, path: Path, reader: Reader) -> Unreadable | None:
+        flow, node_id = self._flow, path.head
+        if node_id not in flow.nodes:
+            remedy = f"{did_you_mean(node_id, flow.nodes)}Read from a node of this canvas."
+            return Unreadable("unknown_path", f"{path} names no node.", remedy)
+        title, level = flow.nodes[node_id].title, flow.level_of[node_id]
+        if level and level not in self._rounds_around(reader):
+            message = f"{path} is read, but {title} is inside {flow.nodes[level].title}."
+            return Unreadable("not_an_ancestor", message, "Collect it into that container's results.")
+        if not self.readable_nodes(reader) & flow.graph.bit(node_id):
+            message = f"{path} is read, but {title} does not run before this node."
+            return Unreadable("not_an_ancestor", message, f"Add an edge from {title}.")
+        if node_id not in flow.reachable and (reader.node_id is None or reader.node_id in flow.reachable):
+            return Unreadable("never_set", f"{path} is read, but {title} never runs.", f"Connect {title}.")
+        return None
+
+    def _fate(self, node_id: str, reader: Reader) -> Literal["succeeded", "failed"] | None:
+        """What is sure to have become of a node by the time of the read, if anything is."""
+        if self._succeeded(reader) & self._flow.graph.bit(node_id):
+            return "succeeded"
+        ways_in = self._flow.live_incoming[reader.node_id] if reader.node_id else []
+        return "failed" if ways_in and all(edge.route[:2] == (node_id, ERROR) for edge in ways_in) else None
+
+    def _succeeded(self, reader: Reader) -> NodeSet:
+        node_id, moment = reader
+        if node_id is None:
+            return self._certainty.in_every[None]
+        sure = self._certainty.ancestors(node_id)
+        if moment == "round_end":
+            return sure | self._certainty.in_every.get(node_id, 0)
+        return sure | (self._flow.graph.bit(node_id) if moment == "finished" else 0)
+
+
+def _within(schema: JsonObject, path: Path, remedy: str) -> Source | Unreadable:
+    found = schemas.look_up(schema, path.parts, has_defaults=True)
+    if found is None:
+        fields = schemas.property_names(schema)
+        hint = "" if path.head in fields else did_you_mean(path.head, fields)
+        return Unreadable("unknown_path", f"{path} is not declared.", hint + remedy)
+    return Source(found.schema, _OPTIONAL if found.may_be_absent else None)

@@ -1,0 +1,1 @@
+"""Changing a canvas, and comparing two."""

@@ -1,0 +1,108 @@
+"""Rewrites the paths in a node or an expression, given as JSON. It works on invalid drafts too."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeAlias
+
+from edgewise_core.language.templates import Placeholder, parse_template, write_template
+from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import NotationError, Path
+
+Rewrite: TypeAlias = Callable[[Path], Path]
+
+
+def replacing(prefix: Path, new_last: str) -> Rewrite:
+    """Changes the last part of `prefix`, in each path that starts with it."""
+    depth = len(prefix.parts)
+
+    def rewrite(path: Path) -> Path:
+        if path.root != prefix.root or path.parts[:depth] != prefix.parts:
+            return path
+        return Path(path.root, (*path.parts[: depth - 1], new_last, *path.parts[depth:]))
+
+    return rewrite
+
+
+def rewrite_node(node: JsonObject, rewrite: Rewrite) -> JsonObject:
+    changed = dict(node)
+    if "inputs" in node:
+        changed["inputs"] = rewrite_each(node["inputs"], rewrite)
+    if "writes" in node:
+        changed["writes"] = {
+            _path(to, rewrite): source for to, source in rewrite_each(node["writes"], rewrite).items()
+        }
+    if "config" in node and "ports" not in node:  # an external node's settings are another tool's
+        changed["config"] = _anywhere(node["config"], rewrite)
+    return changed
+
+
+def rewrite_each(expressions: JsonObject, rewrite: Rewrite) -> JsonObject:
+    return {name: _anywhere(expression, rewrite) for name, expression in expressions.items()}
+
+
+def _anywhere(value: Json, rewrite: Rewrite) -> Json:
+    """Finds expressions by their shape. Literals, which may have that shape too, are left alone."""
+    match value:
+        case {"value": _} if len(value) == 1:
+            return value
+        case {"path": str(text)}:
+            return value | {"path": _path(text, rewrite)}
+        case {"template": str(source)}:
+            return value | {"template": _template(source, rewrite)}
+        case {"object": dict(fields)} if len(value) == 1:
+            return {"object": rewrite_each(fields, rewrite)}
+        case dict():
+            return rewrite_each(value, rewrite)
+    return [_anywhere(item, rewrite) for item in value] if isinstance(value, list) else value
+
+
+def _path(text: str, rewrite: Rewrite) -> str:
+    with suppress(NotationError):
+        path = Path.parse(text)
+        if (new := rewrite(path)) != path:
+            return str(new)
+    return text
+
+
+def _template(source: str, rewrite: Rewrite) -> str:
+    with suppress(NotationError):
+        pieces = parse_template(source)
+        new = [
+            replace(piece, path=rewrite(piece.path)) if isinstance(piece, Placeholder) else piece
+            for piece in pieces
+        ]
+        if new != pieces:
+            return write_template(new)
+    return source
+
+
+def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
+    """In each comparison of `context.prior_outcome` with a literal."""
+    match value:
+        case {"left": {"path": str(text)}, "right": {"value": literal}} if _is_prior_outcome(text):
+            return value | {"right": {"value": _renamed(literal, old, new)}}
+        case {"left": {"value": literal}, "right": {"path": str(text)}} if _is_prior_outcome(text):
+            return value | {"left": {"value": _renamed(literal, old, new)}}
+        case {"value": _}:
+            return value
+        case dict():
+            return {key: rewrite_prior_outcome(item, old, new) for key, item in value.items()}
+    return [rewrite_prior_outcome(item, old, new) for item in value] if isinstance(value, list) else value
+
+
+def _is_prior_outcome(text: str) -> bool:
+    with suppress(NotationError):
+        return Path.parse(text) == Path.of("context", "prior_outcome")
+    return False
+
+
+def _renamed(literal: Json, old: str, new: str) -> Json:
+    if isinstance(literal, list):
+        return [_renamed(item, old, new) for item in literal]
+    return new if literal == old else literal
+
+
+def with_key_renamed(fields: JsonObject, old: str, new: str) -> JsonObject:
+    """The key keeps its place."""
+    return {new if key == old else key: value for key, value in fields.items()}

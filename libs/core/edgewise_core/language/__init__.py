@@ -1,0 +1,1 @@
+"""What a canvas can say about values: formulas, their JSON forms, operators and templates."""

@@ -1,0 +1,88 @@
+"""How a write to a state field combines with what the field holds."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from edgewise_core.values import Json, JsonObject, NodeFailure, equal, is_number, preview
+from edgewise_core.values.paths import MISSING, Part, follow
+
+
+def _as_list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
+
+
+def _append(held: Json, new: Json) -> Json:
+    return _as_list(new) if held is MISSING else held + _as_list(new)
+
+
+def _merge_object(held: Json, new: Json) -> Json:
+    return ({} if held is MISSING else held) | new
+
+
+def _add(held: Json, new: Json) -> Json:
+    if held is MISSING:
+        return new
+    if is_number(held) and is_number(new):
+        if math.isfinite(total := held + new):
+            return total
+    elif isinstance(held, str | list):
+        return held + new
+    raise TypeError
+
+
+def _set_union(held: Json, new: Json) -> Json:
+    if not isinstance(new, list) or not (held is MISSING or isinstance(held, list)):
+        raise TypeError
+    united = [] if held is MISSING else list(held)
+    for item in new:
+        # `in` is quick, but takes true for 1.
+        if item not in united or not any(equal(item, other) for other in united):
+            united.append(item)
+    return united
+
+
+def _max(held: Json, new: Json) -> Json:
+    if held is MISSING:
+        return new
+    if (is_number(held) and is_number(new)) or (isinstance(held, str) and isinstance(new, str)):
+        return max(held, new)
+    raise TypeError
+
+
+REPLACE = "replace"
+REDUCERS: dict[str, Callable[[Json, Json], Json]] = {
+    REPLACE: lambda _held, new: new,
+    "append": _append,
+    "merge_object": _merge_object,
+    "add": _add,
+    "set_union": _set_union,
+    "max": _max,
+}
+REDUCER_TYPES = {
+    "append": ["array"],
+    "merge_object": ["object"],
+    "add": ["number", "string", "array"],
+    "set_union": ["array"],
+    "max": ["number", "string"],
+}
+"""The types of field that each reducer suits. `replace` suits all."""
+
+
+def reducer_of(field: JsonObject) -> str:
+    return str(field.get("reducer", REPLACE))
+
+
+def apply_write(held: Json, inner: Sequence[Part], new: Json, reducer: str) -> Json:
+    """A field after one write. A write to a path inside the field replaces that part alone."""
+    if inner:
+        if held is not MISSING and not isinstance(held, dict):
+            raise NodeFailure("invalid_state", f"Cannot write {inner[0]!r} into {preview(held)}.")
+        part = apply_write(follow(held, inner[:1]), inner[1:], new, REPLACE)
+        return {inner[0]: part} if held is MISSING else {**held, inner[0]: part}
+    try:
+        return REDUCERS[reducer](MISSING if held is None else held, new)
+    except (TypeError, OverflowError):
+        holding = "nothing" if held is MISSING else preview(held)
+        raise NodeFailure(
+            "invalid_state", f"{reducer} cannot combine {holding} with {preview(new)}."
+        ) from None

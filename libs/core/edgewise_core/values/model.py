@@ -1,0 +1,61 @@
+"""What the records that make up a canvas have in common."""
+
+import operator
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, StringConstraints
+from pydantic_core import ErrorDetails
+
+from edgewise_core.values.paths import Part
+
+_ONE_LINE = r"^[^\x00-\x1f]+$"
+_LONGEST_NAME = 255
+_WORKFLOW_ID = r"^[A-Za-z0-9_-]{1,64}$"
+
+
+def is_name(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME and re.fullmatch(_ONE_LINE, text) is not None
+
+
+def is_workflow_id(text: str) -> bool:
+    return re.fullmatch(_WORKFLOW_ID, text) is not None
+
+
+Name: TypeAlias = Annotated[str, StringConstraints(min_length=1, max_length=_LONGEST_NAME, pattern=_ONE_LINE)]
+"""Names a node, an edge or an outcome: one short line of any text."""
+
+WorkflowId: TypeAlias = Annotated[str, StringConstraints(pattern=_WORKFLOW_ID)]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        strict=True, frozen=True, extra="forbid", serialize_by_alias=True, use_attribute_docstrings=True
+    )
+
+
+# For `Field(exclude_if=...)`: a canvas comes back without the optional parts that it was sent without.
+is_none = partial(operator.is_, None)
+is_empty = operator.not_
+
+
+def one_of(names: Collection[str]) -> GetPydanticSchema:
+    """Limits a string to the keys of a table, so that the table is the only list of them."""
+    literal: Any = Literal
+    return GetPydanticSchema(lambda _type, handler: handler(literal[tuple(names)]))
+
+
+def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]:
+    """Pydantic's errors as (location in the document, message)."""
+    for error in errors:
+        # Pydantic also lists the tag of each union's member, which is no key of the document:
+        # one such as <path>, or an edit's `op` just after its index.
+        loc = error["loc"]
+        location = [
+            part
+            for depth, part in enumerate(loc)
+            if not (str(part).startswith("<") or loc[max(depth - 2, 0) : depth][:-1] == ("operations",))
+        ]
+        yield location, error["msg"].removeprefix("Value error, ")

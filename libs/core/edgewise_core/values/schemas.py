@@ -1,0 +1,189 @@
+"""JSON Schema: checking a value against one, and reading what it says of a path."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import jsonschema_rs
+
+from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Part, follow
+
+_MOST_VIOLATIONS = 20
+_LONGEST_MESSAGE = 200
+_MOST_INLINED_SCHEMAS = 2000
+_LONGEST_REF_CHAIN = 4
+_ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+# Keywords that can declare properties out of sight of `properties`.
+_OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
+
+
+class SchemaError(ValueError):
+    """A document is not a usable JSON Schema."""
+
+
+class Violation(NamedTuple):
+    location: list[Part]
+    message: str
+
+
+class Checker:
+    """A compiled schema. It fetches no reference, and its patterns run in linear time."""
+
+    def __init__(self, schema: JsonObject) -> None:
+        try:
+            self._validator = jsonschema_rs.validator_for(
+                schema, offline=True, pattern_options=jsonschema_rs.RegexOptions()
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            where = ".".join(map(str, getattr(error, "instance_path", ())))
+            cause = str(error).partition("\n")[0]
+            raise SchemaError(f"{where}: {cause}" if where else cause) from None
+
+    def field_violations(self, fields: JsonObject) -> list[Violation]:
+        """For checking some of an object's properties before the others are known."""
+        errors = (error for error in self._validator.iter_errors(fields) if error.instance_path)
+        return [_violation(error) for error in islice(errors, _MOST_VIOLATIONS)]
+
+    def violations(self, value: Json) -> list[Violation]:
+        if self._validator.is_valid(value):
+            return []
+        return [_violation(error) for error in islice(self._validator.iter_errors(value), _MOST_VIOLATIONS)]
+
+
+def _violation(error: jsonschema_rs.ValidationError) -> Violation:
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+        return Violation([*error.instance_path, error.kind.property], "is required")
+    message = error.message
+    if len(message) > _LONGEST_MESSAGE:  # it starts by quoting the value, and ends with the rule
+        message = f"{message[: _LONGEST_MESSAGE // 4]} … {message[-_LONGEST_MESSAGE // 2 :]}"
+    return Violation(list(error.instance_path), message)
+
+
+def summarise(violations: Sequence[Violation]) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, location))}: {message}" if location else message
+        for location, message in violations
+    )
+
+
+def _object(value: Json) -> JsonObject:
+    """Drafts may hold any JSON where a schema belongs, and `true` is a schema too."""
+    return value if isinstance(value, dict) else {}
+
+
+def properties(schema: Json) -> dict[str, JsonObject]:
+    return {name: _object(field) for name, field in _object(_object(schema).get("properties")).items()}
+
+
+def property_schema(schema: JsonObject, name: str) -> JsonObject:
+    return _object(_object(schema.get("properties")).get(name))
+
+
+def property_names(schema: Json) -> Collection[str]:
+    return _object(_object(schema).get("properties")).keys()
+
+
+def _required(schema: Json) -> list[Json]:
+    names = _object(schema).get("required")
+    return names if isinstance(names, list) else []
+
+
+def required(schema: Json) -> set[str]:
+    return {name for name in _required(schema) if isinstance(name, str)}
+
+
+def items(schema: JsonObject) -> JsonObject:
+    return {} if "prefixItems" in schema else _object(schema.get("items"))
+
+
+def json_types(schema: JsonObject) -> set[str]:
+    """Empty if the schema allows any."""
+    declared = schema.get("type")
+    return {
+        name for name in (declared if isinstance(declared, list) else [declared]) if isinstance(name, str)
+    }
+
+
+class Lookup(NamedTuple):
+    schema: JsonObject
+    may_be_absent: bool = False
+
+
+def look_up(schema: JsonObject, parts: Sequence[Part], *, has_defaults: bool = False) -> Lookup | None:
+    """What a schema says of the value at `parts`; None if it rules that value out.
+
+    A schema that lists properties is taken to list them all, unless it says otherwise: that catches typos.
+    """
+    may_be_absent = False
+    for depth, part in enumerate(parts):
+        types = json_types(schema)
+        if types and ("object" if isinstance(part, str) else "array") not in types:
+            return None
+        may_be_absent |= len(types) > 1  # null, say, has nothing inside it
+        if isinstance(part, int):
+            schema = items(schema)
+        elif part in (fields := _object(schema.get("properties"))):
+            is_filled = has_defaults and depth == 0 and "default" in _object(fields[part])
+            may_be_absent |= not is_filled and part not in _required(schema)
+            schema = _object(fields[part])
+        elif "properties" in schema and not _is_open(schema) and part not in _required(schema):
+            return None
+        else:
+            schema = {}
+    return Lookup(schema, may_be_absent)
+
+
+def _is_open(schema: JsonObject) -> bool:
+    return schema.get("additionalProperties", False) is not False or any(key in schema for key in _OPAQUE)
+
+
+def defaults(schema: Json) -> JsonObject:
+    return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
+
+
+def with_defaults(values: JsonObject, fallbacks: JsonObject) -> JsonObject:
+    """The given values keep their order, and come first."""
+    return values | {name: value for name, value in fallbacks.items() if name not in values}
+
+
+def referred_to(root: Json, ref: str) -> Json:
+    """The target of a reference that starts with `#/`, or MISSING."""
+    pointer = _ESCAPED.sub(lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), ref)
+    return follow(root, (part.replace("~1", "/").replace("~0", "~") for part in pointer[2:].split("/")))
+
+
+def inline_refs(root: JsonObject) -> JsonObject:
+    """For reading a schema: references within it are replaced by their targets, up to a bound."""
+    budget = _MOST_INLINED_SCHEMAS
+
+    def inline(schema: Json, trail: tuple[str, ...]) -> Json:
+        nonlocal budget
+        budget -= bool(trail)
+        if not isinstance(schema, dict):
+            return schema
+        if trail and budget < 0:
+            return {}
+        ref = schema.get("$ref")
+        if (
+            isinstance(ref, str)
+            and ref.startswith("#/")
+            and ref not in trail
+            and len(trail) < _LONGEST_REF_CHAIN
+        ):
+            target = referred_to(root, ref)
+            if isinstance(target, dict):
+                return inline(
+                    target | {key: value for key, value in schema.items() if key != "$ref"}, (*trail, ref)
+                )
+        inlined = dict(schema)
+        if isinstance(schema.get("properties"), dict):
+            inlined["properties"] = {
+                name: inline(field, trail) for name, field in schema["properties"].items()
+            }
+        if "items" in schema:
+            inlined["items"] = inline(schema["items"], trail)
+        return inlined
+
+    return _object(inline(root, ()))
