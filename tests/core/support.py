@@ -4,7 +4,7 @@ from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef, compile_program
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.paths import follow
@@ -50,7 +50,7 @@ def diagnostics(document, **workflows):
 def walk(document, inputs=None, limits=None, **workflows):
     limits, ready = limits or Limits(), flow(document, **workflows)
     program = compile_program(VersionRef("top", 1), ready.canvas, ready.catalog, limits)
-    return Walk(program, inputs or {}, Setup(context=CONTEXT, limits=limits))
+    return Walk(program, inputs or {}, Setup(context=CONTEXT, limits=limits, revision=REVISION))
 
 
 def run(document, inputs=None, limits=None, **workflows):

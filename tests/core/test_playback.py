@@ -11,7 +11,7 @@ from edgewise_core.running.journal import ENTRY, Command, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.results import Failed
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values.limits import Limits
 from tests.canvases import call, canvas, chain, each_of, end, fields, inside, path, value
 from tests.core.support import CONTEXT, flow, run
@@ -31,7 +31,7 @@ THRICE = canvas(
 def playback_of(child):
     ready = flow(THRICE, child=child | {"contract": child["contract"] | {"input": fields(n="number")}})
     program = compile_program(VersionRef("top", 1), ready.canvas, ready.catalog, Limits())
-    return Playback(program, {}, Setup(context=CONTEXT, limits=Limits()))
+    return Playback(program, {}, Setup(context=CONTEXT, limits=Limits(), revision=REVISION))
 
 
 def live(child, outcomes, random, commands=()):

@@ -8,7 +8,7 @@ from edgewise_authoring.formats.python.module import export_python
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.results import Failed
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.values.limits import Limits
 from tests.core.support import CONTEXT, flow
@@ -41,7 +41,7 @@ def in_engine(program, inputs, perform=scripted):
     """How the run ends."""
     if program.input_violations(inputs):
         return Failed("invalid_inputs", "")
-    walk = Walk(program, inputs, Setup(context=CONTEXT, limits=Limits()))
+    walk = Walk(program, inputs, Setup(context=CONTEXT, limits=Limits(), revision=REVISION))
     while walk.advance() is None or walk.ending is None:
         effect = next(iter(walk.pending.values()))
         walk.settle(effect.key, perform(effect.node.type.name, effect.node.id, effect.inputs))

@@ -8,7 +8,7 @@ from edgewise_core.running.behaviour import Result, Trace
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Ending
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
@@ -46,7 +46,7 @@ def rehearse(
     """None if the inputs break the contract."""
     if program.input_violations(inputs):
         return None
-    setup = Setup(context=CONTEXT, limits=limits, is_dry=True, stand_ins=dict(stand_ins))
+    setup = Setup(context=CONTEXT, limits=limits, revision=REVISION, is_dry=True, stand_ins=dict(stand_ins))
     ending = Playback(program, inputs, setup, trace := Trace()).ending
     assert ending  # noqa: S101 - a dry run waits for nothing
     return Rehearsal(program.with_defaults(inputs), ending, trace)

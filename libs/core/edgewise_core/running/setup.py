@@ -6,12 +6,17 @@ from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_empty
 
+REVISION = 1
+"""Of the walk's behaviour. Every new run gets this one. A change that would alter a replay raises it."""
+
 
 class Setup(BaseModel, frozen=True):
     """What a run begins with, besides its program and its inputs. It is stored, so it may only grow."""
 
     context: RunContext
     limits: Limits
+    revision: int = 0
+    """The behaviour that the run began under, and is replayed under. Release 0.1.0 stored none."""
     remembered: JsonObject = Field(default_factory=dict, exclude_if=is_empty)
     """The state that the conversation's last run left."""
     starts_paused: bool = Field(default=False, exclude_if=is_empty)

@@ -9,7 +9,7 @@ from edgewise.models.runs import RunRequest
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import summarise
@@ -76,6 +76,7 @@ class Launcher:
         setup = Setup(
             context=context,
             limits=self._limits,
+            revision=REVISION,
             remembered=remembered,
             starts_paused=request.step,
             is_dry=request.dry_run,

@@ -20,7 +20,7 @@ from edgewise_core.running.journal import PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_executor.effects.performing import Attempt
@@ -58,7 +58,7 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         triggered_at=now,
         conversation_id=None,
     )
-    setup, watcher = Setup(context=context, limits=limits), _Watcher()
+    setup, watcher = Setup(context=context, limits=limits, revision=REVISION), _Watcher()
     unstored = RunRow(
         id=run_id,
         tenant_id=caller.tenant_id,

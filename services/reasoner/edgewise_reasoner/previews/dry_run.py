@@ -18,7 +18,7 @@ from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
-from edgewise_core.running.setup import Setup
+from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_platform.intake import refuse_large_values
@@ -50,7 +50,10 @@ def dry_run(
     context = RunContext(
         run_id="dry-run", user=user, started_at=now, trigger="manual", triggered_at=now, conversation_id=None
     )
-    setup, trace = Setup(context=context, limits=limits, is_dry=True, stand_ins=options.stand_ins), _Trace()
+    setup, trace = (
+        Setup(context=context, limits=limits, revision=REVISION, is_dry=True, stand_ins=options.stand_ins),
+        _Trace(),
+    )
     playback = Playback(program, options.inputs, setup, trace)
     done = DryRun(
         status="failed", path=playback.path, steps=list(trace.steps.values()), steps_left_out=trace.left_out
