@@ -129,6 +129,7 @@ function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleRes
   const verdicts: Record<string, string> = {
     holds: "holds",
     broken: "is broken",
+    vacuous: "can never apply",
     unknown: "could not be proved",
   };
   const tone = result

@@ -103,7 +103,7 @@ class _Judgement(Reply):
     """Of a confirmed counterexample."""
     stand_ins: dict[str, StandIn] = Field(default_factory=dict)
     reason: str | None = None
-    """Why it is unknown."""
+    """Why it is unknown or vacuous."""
     ignores_rounding: bool = False
     """It is proved for exact arithmetic. Floating point might break it at a boundary."""
 
@@ -111,7 +111,7 @@ class _Judgement(Reply):
 class RuleResult(_Judgement):
     name: str
     verdict: str
-    """`holds`, `broken` or `unknown`."""
+    """`holds`, `broken`, `unknown`, or `vacuous` if it holds only because it can never apply."""
 
 
 class Equivalence(_Judgement):

@@ -16,6 +16,7 @@ from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.paths import Path, follow
+from edgewise_platform.rules import as_written, exemptions, misfit
 from edgewise_reasoner.proofs import evaluating
 from edgewise_reasoner.proofs.behaviours import Assumed, Version
 from edgewise_reasoner.proofs.frames import Frame
@@ -70,19 +71,39 @@ def _judgement(found: Finding, proved: str, refuted: str) -> JsonObject:
 
 
 def judge_rule(prover: Prover, flow: Flow, rule: Rule) -> RuleResult:
+    if reason := misfit(rule, flow):
+        return RuleResult(name=rule.name, verdict="unknown", reason=reason)
     if condition := rule.condition:
         found = prover.settle(Question(partial(_may_not_hold, condition), partial(_does_not_hold, condition)))
     else:
         assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
         found = _order(prover, flow, rule.node_id, rule.requires)
+    if _is_proved(found) and (reason := _why_it_never_applies(prover, rule)):
+        return RuleResult(name=rule.name, verdict="vacuous", reason=reason)
     return RuleResult(name=rule.name, **_judgement(found, "holds", "broken"))
 
 
+def _is_proved(found: Finding) -> bool:
+    return not (found.witness or found.reason)
+
+
+def _why_it_never_applies(prover: Prover, rule: Rule) -> str | None:
+    if (condition := rule.condition) is None:
+        runs = Question(partial(_runs, node_id=str(rule.node_id)), partial(_reaches, str(rule.node_id)))
+        return f"{rule.node_id} can never run." if _is_proved(prover.settle(runs)) else None
+    succeeds = Question(
+        lambda model: every([model.first.top.accepts, no(model.first.ending.fails)]),
+        lambda run: run is not None and run.result.status == "succeeded",
+    )
+    if _is_proved(prover.settle(succeeds)):
+        return "No run can succeed."
+    for part in exemptions(condition):
+        if _is_proved(prover.settle(Question(partial(_may_not_hold, part), partial(_does_not_hold, part)))):
+            return f"'{as_written(part)}' is true of every run, so the rest of the rule never applies."
+    return None
+
+
 def _order(prover: Prover, flow: Flow, node_id: str, needed: Requirement) -> Finding:
-    if absent := sorted({node_id, needed.node_id} - flow.nodes.keys()):
-        return Finding(reason=f"This version has no node {absent[0]!r}.")
-    if needed.outcome not in (*(flow.nodes[needed.node_id].outcomes or ()), ERROR):
-        return Finding(reason=f"{needed.node_id} has no outcome {needed.outcome!r}.")
     # One that is merely concurrent may not have finished yet, whatever its outcome will be.
     comes_first = bool(flow.ancestors(node_id) & flow.graph.bit(needed.node_id))
     depth = len(list(flow.containers_around(needed.node_id)))
