@@ -47,13 +47,13 @@ def diagnostics(document, **workflows):
     return validate(flow(document, **workflows))
 
 
-def walk(document, inputs=None, limits=None, **workflows):
+def walk(document, inputs=None, limits=None, revision=REVISION, **workflows):
     limits, ready = limits or Limits(), flow(document, **workflows)
     program = compile_program(VersionRef("top", 1), ready.canvas, ready.catalog, limits)
-    return Walk(program, inputs or {}, Setup(context=CONTEXT, limits=limits, revision=REVISION))
+    return Walk(program, inputs or {}, Setup(context=CONTEXT, limits=limits, revision=revision))
 
 
-def run(document, inputs=None, limits=None, **workflows):
-    started = walk(document, inputs, limits, **workflows)
+def run(document, inputs=None, limits=None, revision=REVISION, **workflows):
+    started = walk(document, inputs, limits, revision, **workflows)
     assert started.advance() == []
     return started.ending

@@ -44,6 +44,8 @@ def both(first, second, schema):
         (("neq", "a"), ("neq", "b"), {"enum": ["a", "b"]}, "unreachable"),
         (("date_after", "2026-03-01"), ("date_before", "2026-03-03"), "string", "reachable"),
         (("date_after", "2026-03-01"), ("date_before", "2026-03-02"), "string", "unreachable"),
+        (("exists",), ("neq", "a"), {"type": "string", "format": "email"}, "reachable"),
+        (("date_after", "2026-03-01"), ("exists",), {"type": "string", "format": "date"}, "reachable"),
         (("contains", 1), ("contains", "b"), "array", "reachable"),
         (("matches", r"^\d{3}-[a-f]$"), ("exists",), "string", "reachable"),
         (("matches", "^a"), ("matches", "^b"), "string", "unknown"),

@@ -30,6 +30,7 @@ class Run:
     limits: Limits
     gauge: Gauge
     observer: Observer | None
+    revision: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,7 +172,7 @@ class Frame:
             kept = {name: self.state.read(name, before=None) for name in self.program.conversation_fields}
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
-        if violations := self.program.output_checker.violations(output):
+        if violations := self.program.output_checker.as_of(self.run.revision).violations(output):
             return Failed("invalid_output", f"The output breaks the contract: {summarise(violations)}.")
         remembered = {name: value for name, value in kept.items() if value is not MISSING}
         return Succeeded(ends[-1].outcome if ends else OK, output, remembered)
@@ -245,6 +246,10 @@ class View:
     @property
     def max_value_bytes(self) -> int:
         return self.frame.run.limits.max_value_bytes
+
+    @property
+    def revision(self) -> int:
+        return self.frame.run.revision
 
     @property
     def budget(self) -> Budget:

@@ -28,12 +28,12 @@ class Nested(Protocol):
 
 class SubWorkflow:
     def __init__(self, outer: Frame, node: TypedNode, callee: Program, inputs: JsonObject) -> None:
-        if violations := callee.input_violations(inputs):
+        if violations := callee.input_violations(inputs, outer.run.revision):
             message = f"The inputs break the contract of {callee.ref.workflow_id}: {summarise(violations)}."
             raise NodeFailure("invalid_inputs", message)
         self.outer = outer
         self.node = node
-        state = State(callee, outer.run.gauge, callee.state_default)
+        state = State(callee, outer.run.gauge, outer.run.revision, callee.state_default)
         site = outer.site.in_call(node.id, outer.program.flow.graph.rank[node.id])
         self._unopened = [Frame(outer.run, callee, callee.with_defaults(inputs), state, site)]
 
@@ -105,7 +105,7 @@ class Rounds:
         if context is None:
             self._stopped_by = "max_rounds"
             return None
-        state = State(outer.program, outer.run.gauge, self._field)
+        state = State(outer.program, outer.run.gauge, outer.run.revision, self._field)
         site = outer.site.in_round(outer.program.flow.graph.rank[self.node.id], context["index"])
         frame = Frame(
             outer.run, outer.program, outer.inputs, state, site, Round(outer, self.node.id, context)

@@ -50,7 +50,7 @@ class Playback:
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
         self._walk = Walk(program, inputs, setup, observer)
-        self._stand_ins = StandIns(setup.stand_ins, setup.limits) if setup.is_dry else None
+        self._stand_ins = StandIns(setup.stand_ins, setup.limits, setup.revision) if setup.is_dry else None
         self._held: dict[StepKey, None] = {}
         """Effects that a pause keeps from being begun or tried again, in order."""
         self._awaits_driver = True

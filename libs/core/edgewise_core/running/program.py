@@ -9,6 +9,7 @@ from edgewise_core.canvas import ERROR, Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.sub_workflow import callees
+from edgewise_core.running.setup import REVISION
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.limits import Limits
@@ -56,8 +57,8 @@ class Program:
     def with_defaults(self, inputs: JsonObject) -> JsonObject:
         return schemas.with_defaults(inputs, self._input_defaults)
 
-    def input_violations(self, inputs: JsonObject) -> list[Violation]:
-        return self._input_checker.violations(self.with_defaults(inputs))
+    def input_violations(self, inputs: JsonObject, revision: int = REVISION) -> list[Violation]:
+        return self._input_checker.as_of(revision).violations(self.with_defaults(inputs))
 
     def stand_in_violations(self, stand_ins: Mapping[str, StandIn]) -> list[Violation]:
         """A stand-in goes for every effect with its id, in sub-workflows too, and must fit them all."""

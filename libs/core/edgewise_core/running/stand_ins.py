@@ -28,7 +28,8 @@ class StandIn(Model):
 
 
 class StandIns:
-    def __init__(self, given: Mapping[str, StandIn], limits: Limits) -> None:
+    def __init__(self, given: Mapping[str, StandIn], limits: Limits, revision: int) -> None:
+        self._formats = schemas.FORMAT_EXAMPLES if revision else {}
         self._gauge = Gauge(limits)
         self._given = given
         self._shapes: dict[Flow, dict[str, JsonObject]] = {}
@@ -40,7 +41,9 @@ class StandIns:
         if effect.flow not in self._shapes:
             self._shapes[effect.flow] = _shapes_read(effect.flow)
         read = self._shapes[effect.flow].get(node.id, {})
-        outputs = made_up(node.output_schema | {"type": "object"}, read, node.id) | given.outputs
+        outputs = (
+            made_up(node.output_schema | {"type": "object"}, read, node.id, self._formats) | given.outputs
+        )
         try:
             self._gauge.check(outputs)
         except NodeFailure as failure:
@@ -48,7 +51,9 @@ class StandIns:
         return Finished(outputs, given.outcome or (node.outcomes or ("ok",))[0])
 
 
-def made_up(declared: JsonObject, read: JsonObject, name: str) -> Json:
+def made_up(
+    declared: JsonObject, read: JsonObject, name: str, formats: Mapping[str, str] = schemas.FORMAT_EXAMPLES
+) -> Json:
     """A value of the declared type. Where that leaves room, of the type that is read."""
     schema = declared if schemas.json_types(declared) or "enum" in declared else read
     for keyword in ("examples", "enum"):
@@ -57,11 +62,14 @@ def made_up(declared: JsonObject, read: JsonObject, name: str) -> Json:
     kind = min(schemas.json_types(schema) - {"null"}, default="string")
     if kind == "object":
         own, wanted = schemas.properties(declared), schemas.properties(read)
-        return {key: made_up(own.get(key, {}), wanted.get(key, {}), f"{name}.{key}") for key in own | wanted}
+        return {
+            key: made_up(own.get(key, {}), wanted.get(key, {}), f"{name}.{key}", formats)
+            for key in own | wanted
+        }
     if kind == "array":
-        item = made_up(schemas.items(declared), schemas.items(read), f"{name}[]")
+        item = made_up(schemas.items(declared), schemas.items(read), f"{name}[]", formats)
         return [item] * min(read.get("x-length", 1), _LONGEST_LIST)
-    return _SCALARS.get(kind, f"<{name}>")
+    return _SCALARS.get(kind, formats.get(str(declared.get("format", read.get("format"))), f"<{name}>"))
 
 
 def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
@@ -113,5 +121,5 @@ def _note(shape: JsonObject, parts: Sequence[Part], wanted: JsonObject) -> None:
         else:
             shape["type"], shape["x-length"] = "array", max(shape.get("x-length", 1), abs(part) + 1)
             shape = shape.setdefault("items", {})
-    if "type" in wanted:
-        shape.setdefault("type", wanted["type"])
+    for keyword in wanted.keys() & {"type", "format"}:
+        shape.setdefault(keyword, wanted[keyword])

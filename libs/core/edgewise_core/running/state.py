@@ -16,11 +16,12 @@ Write: TypeAlias = tuple[Path, Json]
 
 
 class State:
-    def __init__(self, program: Program, gauge: Gauge, initial: Callable[[str], Json]) -> None:
+    def __init__(self, program: Program, gauge: Gauge, revision: int, initial: Callable[[str], Json]) -> None:
         """`initial` gives a field before any write, or MISSING."""
         self._program = program
         self._graph = program.flow.graph
         self._gauge = gauge
+        self._revision = revision
         self._initial = initial
         self._writes: dict[str, list[Write]] = {}
         self._writers: dict[str, NodeSet] = defaultdict(int)
@@ -61,7 +62,9 @@ class State:
 
     def after(self, node_id: str, writes: list[Write]) -> "State":
         """The state that a node sees, with these writes made, and without recording them here."""
-        tried = State(self._program, self._gauge, lambda name: self.read(name, before=node_id))
+        tried = State(
+            self._program, self._gauge, self._revision, lambda name: self.read(name, before=node_id)
+        )
         tried.write(node_id, writes)
         return tried
 
@@ -73,7 +76,7 @@ class State:
         ]
 
     def _check(self, fields: JsonObject) -> None:
-        if violations := self._program.state_checker.field_violations(fields):
+        if violations := self._program.state_checker.as_of(self._revision).field_violations(fields):
             raise NodeFailure("invalid_state", f"The state breaks its schema: {summarise(violations)}.")
 
     def _apply(self, held: Json, target: Path, new: Json) -> Json:

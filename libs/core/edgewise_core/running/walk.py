@@ -45,9 +45,12 @@ class Walk:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = run = Run(setup.context, setup.limits, Gauge(setup.limits), observer)
+        self._run = run = Run(setup.context, setup.limits, Gauge(setup.limits), observer, setup.revision)
         state = State(
-            program, run.gauge, lambda name: setup.remembered.get(name, program.state_default(name))
+            program,
+            run.gauge,
+            run.revision,
+            lambda name: setup.remembered.get(name, program.state_default(name)),
         )
         self._top = Frame(run, program, program.with_defaults(inputs), state, Site())
         self._open = {self._top: _Open(None)}

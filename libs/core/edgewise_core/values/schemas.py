@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,6 +19,21 @@ _ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Keywords that can declare properties out of sight of `properties`.
 _OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
 
+FORMAT_EXAMPLES = {
+    "date": "2026-01-01",
+    "date-time": "2026-01-01T00:00:00Z",
+    "time": "00:00:00Z",
+    "duration": "P1D",
+    "ipv4": "192.0.2.1",
+    "ipv6": "2001:db8::1",
+    "uuid": "00000000-0000-7000-8000-000000000000",
+    "json-pointer": "/example",
+    "relative-json-pointer": "0/example",
+    **dict.fromkeys(("email", "idn-email"), "someone@example.com"),
+    **dict.fromkeys(("hostname", "idn-hostname"), "example.com"),
+    **dict.fromkeys(("uri", "uri-reference", "uri-template", "iri", "iri-reference"), "https://example.com/"),
+}
+
 
 class SchemaError(ValueError):
     """A document is not a usable JSON Schema."""
@@ -31,15 +47,27 @@ class Violation(NamedTuple):
 class Checker:
     """A compiled schema. It fetches no reference, and its patterns run in linear time."""
 
-    def __init__(self, schema: JsonObject) -> None:
+    def __init__(self, schema: JsonObject, *, enforces_formats: bool = True) -> None:
+        self._schema = schema
         try:
             self._validator = jsonschema_rs.validator_for(
-                schema, offline=True, pattern_options=jsonschema_rs.RegexOptions()
+                schema,
+                offline=True,
+                pattern_options=jsonschema_rs.RegexOptions(),
+                validate_formats=enforces_formats or None,  # None leaves it to the schema's draft
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             where = ".".join(map(str, getattr(error, "instance_path", ())))
             cause = str(error).partition("\n")[0]
             raise SchemaError(f"{where}: {cause}" if where else cause) from None
+
+    def as_of(self, revision: int) -> "Checker":
+        """For a run that began under this revision. Under 0, formats were not enforced."""
+        return self if revision else self._without_formats
+
+    @cached_property
+    def _without_formats(self) -> "Checker":
+        return Checker(self._schema, enforces_formats=False)
 
     def field_violations(self, fields: JsonObject) -> list[Violation]:
         """For checking some of an object's properties before the others are known."""

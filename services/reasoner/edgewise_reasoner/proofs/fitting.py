@@ -128,6 +128,9 @@ class _Fitting:
         """Near enough for an example, which is checked anyway."""
         if step := rest.get("multipleOf"):
             yield some([no(is_a(value, "number")), z3.IsInt(J.amount(value) / self.terms.real(step))])
+        if example := schemas.FORMAT_EXAMPLES.get(str(rest.get("format"))):
+            self.terms.suggest([example])
+            yield some([no(is_a(value, "string")), _is_text_of(self.terms, "format", rest["format"], value)])
         if "items" in rest and self.depth < _DEEPEST_REFERENCE:
             inner = replace(self, depth=self.depth + 1)
             for index in range(_ITEMS_IN_AN_EXAMPLE):
@@ -141,11 +144,15 @@ def _has_type(value: Term, name: str) -> Term:
 
 
 def _has_pattern(terms: Terms, pattern: str, value: Term) -> Term:
-    terms.suggest(SOME_DATES)
     suggest_matches(terms, pattern)
-    checker = Checker({"pattern": pattern})
+    return _is_text_of(terms, "pattern", pattern, value)
+
+
+def _is_text_of(terms: Terms, keyword: str, rule: str, value: Term) -> Term:
+    terms.suggest(SOME_DATES)
+    checker = Checker({keyword: rule})
     result, is_known = terms.call_on_text(
-        f"pattern {pattern}", value, lambda text: not (isinstance(text, str) and checker.violations(text))
+        f"{keyword} {rule}", value, lambda text: not (isinstance(text, str) and checker.violations(text))
     )
     terms.guess(z3.Implies(is_a(value, "string"), is_known))
     return result == J.boolean(TRUE)

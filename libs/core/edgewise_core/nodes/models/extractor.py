@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import Literal, Self
+from typing import Literal, Protocol, Self, runtime_checkable
 
 import re2
 from pydantic import Field, model_validator
@@ -16,6 +16,12 @@ from edgewise_core.values.model import Model, Name
 
 _MOST_MATCHES = 10_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@runtime_checkable
+class _InRun(Protocol):
+    @property
+    def revision(self) -> int: ...
 
 
 class Parameter(Model):
@@ -48,14 +54,15 @@ class Parameter(Model):
         nullable = {} if is_certain else {"type": [self.type, "null"]}
         return Port(type=self.value_schema | nullable, description=self.description)
 
-    def settled(self, found: Json) -> Json:
+    def settled(self, found: Json, revision: int | None = None) -> Json:
         """The output, given what was found: None if nothing."""
         if found is None:
             if self.required and self.default is None:
                 raise NodeFailure("parameter_missing", f"The source has no {self.name}, which is required.")
             return self.default
         value = _converted(found, self.value_schema)
-        if violations := self.checker.violations(value):
+        checker = self.checker if revision is None else self.checker.as_of(revision)
+        if violations := checker.violations(value):
             why = schemas.summarise(violations)
             raise NodeFailure("wrong_type", f"The {self.name} that was found does not fit: {why}.")
         return value
@@ -73,7 +80,8 @@ class Extraction(Checked, PureConfig):
         for parameter in self.parameters:
             if parameter.name == ERROR:
                 raise ValueError(f"The name {ERROR!r} is reserved for failures")
-            if parameter.default is not None and (faults := parameter.checker.violations(parameter.default)):
+            checker = parameter.checker.as_of(0)  # a config that a run of any revision used must still parse
+            if parameter.default is not None and (faults := checker.violations(parameter.default)):
                 raise ValueError(f"The default of {parameter.name} does not fit: {schemas.summarise(faults)}")
         self.finders  # noqa: B018 - compiling them finds their mistakes
         return self
@@ -112,10 +120,13 @@ class Extraction(Checked, PureConfig):
                 f"it has the unknown field {preview(min(others))}, and lacks {', '.join(sorted(missing))}"
             )
 
-    def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
+    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
         found = zip(self.parameters, self.finders, strict=True)
-        return Finished({parameter.name: parameter.settled(find(source)) for parameter, find in found})
+        revision = scope.revision if isinstance(scope, _InRun) else None
+        return Finished(
+            {parameter.name: parameter.settled(find(source), revision) for parameter, find in found}
+        )
 
 
 def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
