@@ -148,6 +148,8 @@ class CanvasFields(Extensible):
     description: str = ""
     domain: str = ""
     tags: list[str] = Field(default_factory=list)
+    numbers: Literal["decimal", "binary"] | None = Field(default=None, exclude_if=is_none)
+    """Calculations are exact decimals, unless this is `binary`, which asks for IEEE doubles."""
     contract: Contract = Field(default_factory=Contract)
     nodes: list[Node] = Field(default_factory=list)
     edges: list[Edge] = Field(default_factory=list)

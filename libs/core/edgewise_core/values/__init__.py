@@ -3,9 +3,12 @@
 import json
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
-from pydantic_core import from_json
+from edgewise_core.values.codec import read_json, write_json
+from edgewise_core.values.numbers import comparable
+from edgewise_core.values.numbers import is_number as is_number
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -16,6 +19,7 @@ _TYPE_NAMES = {
     bool: "boolean",
     int: "integer",
     float: "number",
+    Decimal: "number",
     str: "string",
     list: "array",
     dict: "object",
@@ -45,16 +49,14 @@ def type_name(value: Json) -> str:
     return _TYPE_NAMES[type(value)]
 
 
-def is_number(value: Json) -> bool:
-    return type(value) in (int, float)
-
-
 def equal(left: Json, right: Json) -> bool:
     """Equality as a condition sees it: 1 equals 1.0, but not true or "1"."""
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(equal, left, right))
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
+    if is_number(left) and is_number(right):
+        left, right = comparable(left, right)
     return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
 
 
@@ -63,17 +65,17 @@ _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 def canonical(value: Json) -> str:
     """Text that two values share exactly when they differ in key order at most. 1 and 1.0 differ."""
-    return _CANONICAL.encode(value)
+    return write_json(value, _CANONICAL)
 
 
 def as_text(value: Json) -> str:
     """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else write_json(value)
 
 
 def preview(value: Json, width: int = 60) -> str:
     """A value as a message quotes it."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = write_json(value)
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
@@ -108,8 +110,9 @@ def _to_number(value: Json) -> float:
 def _to_json(value: Json) -> Json:
     if not isinstance(value, str):
         return value
-    parsed = from_json(value, allow_inf_nan=False)
-    check_shape(parsed, max_nesting=len(value))
+    parsed = read_json(value)
+    write_json(parsed).encode()  # refuses half of a surrogate pair
+    check_shape(parsed, max_nesting=200)
     return parsed
 
 
