@@ -10,7 +10,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic_core import to_jsonable_python
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -18,6 +17,8 @@ from rich.text import Text
 
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
+from edgewise_core.values.codec import write_json
+from edgewise_core.values.wire import as_plain
 
 _Reply = TypeVar("_Reply")
 
@@ -43,7 +44,7 @@ def write(document: str) -> None:
 
 
 def print_json(value: Json) -> None:
-    print(json.dumps(to_jsonable_python(value), indent=2))  # noqa: T201
+    print(write_json(as_plain(value), json.JSONEncoder(indent=2)))  # noqa: T201
 
 
 def present(reply: _Reply, printer: Callable[[_Reply], None], *, as_json: bool) -> None:

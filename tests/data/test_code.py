@@ -3,6 +3,7 @@ import shutil
 import socket
 import sys
 from contextlib import aclosing
+from decimal import Decimal
 
 import pydantic_monty
 import pytest
@@ -218,3 +219,35 @@ def test_a_run_checks_declared_outputs_and_shows_what_was_printed(api):
     assert [found.code for found in diagnostics(canvas([nodes[0], end(got=path("nodes.py.thrice"))]))] == [
         "unknown_path"
     ]
+
+
+THIRD, LONG, ID = Decimal("0." + "3" * 34), Decimal("12345678901234567890.12"), 7312345678901234567
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+async def test_long_numbers_come_back_whole_and_are_never_computed_wrongly(runtime):
+    given = {"third": THIRD, "long": LONG, "id": ID, "nearly": Decimal("0." + "9" * 34), "one": 1.0}
+    given["twins"] = [Decimal("0.10000000000000001"), 0.1]
+
+    async def result(expression):
+        returned = await outcome(running, code(runtime, f"return {expression}"), given)
+        return returned if isinstance(returned, str) else returned.get("result", returned)
+
+    async with sandboxes() as running:
+        assert await result("inputs") == given
+        assert await result("[inputs['third'] * 3, inputs['one'] / 4]") == [1, 0.25]
+        assert "TypeError" in await result("inputs['long'] + 0.01")
+        if runtime == "javascript":
+            assert "round it before" in await result("inputs.long > 5")
+            assert "TypeError" in await result("inputs.id + 1")
+            spelt = await result(
+                "[inputs.id + 1n, `${inputs.long}`, JSON.stringify([inputs.id, inputs.long])]"
+            )
+            assert spelt == [ID + 1, str(LONG), f"[{ID},{LONG}]"]
+        else:
+            doubled = await result("[inputs['id'] + 1, inputs['long'] * 10**15 + 1, inputs['long'] * 2]")
+            assert doubled == [
+                ID + 1,
+                12345678901234567890120000000000001,
+                Decimal("24691357802469135780.24"),
+            ]

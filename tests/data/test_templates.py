@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import jinja2
 import pytest
@@ -87,7 +88,8 @@ def templating(source, **config):
     ],
 )
 def test_a_template_gives_what_jinja2_gives(source):
-    assert render(source, DATA) == jinja2.Template(source).render(DATA)
+    binary = compile_template(source, trim_blocks=False).render(DATA, 1_000_000, is_binary=True)
+    assert render(source, DATA) == binary == jinja2.Template(source).render(DATA)
 
 
 @given(
@@ -222,3 +224,55 @@ def test_the_run_pays_for_the_inputs_that_a_template_is_handed():
     assert first.render({"v": [1], "unread": [1] * 9000}, 100, Budget(100)) == "1"
     with pytest.raises(NodeFailure, match="max_template_fuel"):
         first.render({"v": [1] * 9000}, 100, Budget(100))
+
+
+LONG = Decimal("12345678901234567890.12")
+
+
+@pytest.mark.parametrize(
+    ("source", "decimal", "binary"),
+    [
+        ("{{ a + b }} {{ a + b >= 3300.30 }}", "3300.3 True", "3300.2999999999997 False"),
+        ("{{ [a, b]|sum }} {{ (19.99 * 100)|int }}", "3300.3 1999", "3300.2999999999997 1998"),
+        ("{{ 2.675|round(2) }} {{ 1.1|round(2, 'ceil') }} {{ 2.5|round }}", "2.68 1.1 2.0", "2.67 1.11 2.0"),
+        ("{{ 6 / 3 }} {{ 1 / 3 }}", "2.0 0." + "3" * 34, "2.0 0.3333333333333333"),
+        (
+            "{{ -7.5 // 2 }} {{ -0.3 % 0.1 }} {{ 2 ** -2 }}",
+            "-4.0 0.0 0.25",
+            "-4.0 2.7755575615628914e-17 0.25",
+        ),
+        (
+            "{{ -long }} {{ [long - 0.01] }}",
+            f"-{LONG} [12345678901234567890.11]",
+            "-1.2345678901234567e+19 [1.2345678901234567e+19]",
+        ),
+        (
+            "{{ '%.1f|%-6.2f|%s'|format(long, a, b) }}",
+            "12345678901234567890.1|1100.10|2200.2",
+            "12345678901234567168.0|1100.10|2200.2",
+        ),
+        (
+            "{{ '{:,.2f} {:e} {:>7}'.format(long, a, a) }}",
+            "12,345,678,901,234,567,890.12 1.100100e+03  1100.1",
+            "12,345,678,901,234,567,168.00 1.100100e+03  1100.1",
+        ),
+        (
+            "{{ {'n': [long, 1e-7]}|tojson }}",
+            f'{{"n": [{LONG}, 1e-07]}}',
+            '{"n": [1.2345678901234567e+19, 1e-07]}',
+        ),
+        ("{{ '0.10000000000000000001'|float > 0.1 }} {{ a is float }}", "True True", "False True"),
+        ("{{ [0.10000000000000000001, 0.1]|sort }}", "[0.1, 0.10000000000000000001]", "[0.1, 0.1]"),
+    ],
+)
+def test_numbers_are_decimals_unless_the_run_is_binary(source, decimal, binary):
+    template, inputs = compile_template(source, trim_blocks=False), {"a": 1100.10, "b": 2200.20, "long": LONG}
+    assert [template.render(inputs, 1000, is_binary=each) for each in (False, True)] == [decimal, binary]
+
+
+@pytest.mark.parametrize(
+    ("source", "why"),
+    [("1.5 / 0", "division by zero"), ("10.5 ** 99999", "1,000 digits"), ("(-2) ** 0.5", "fractional power")],
+)
+def test_a_calculation_with_no_result_says_why(source, why):
+    assert why in failure(f"{{{{ {source} }}}}", {}).message

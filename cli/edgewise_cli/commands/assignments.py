@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
-from pydantic_core import from_json
 
 from edgewise import Client
 from edgewise_core.values import Json, JsonObject, schemas
+from edgewise_core.values.codec import read_json
+from edgewise_core.values.wire import load_json
 
 Assignments = Annotated[
     list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values, typed by their schema.")
@@ -34,7 +35,7 @@ async def typed_inputs(
 
 def read_inputs(content: bytes) -> JsonObject:
     try:
-        inputs = json.loads(content)
+        inputs = read_json(content.decode(json.detect_encoding(content)))
     except ValueError as error:
         raise typer.BadParameter(f"The file is not JSON: {error}.", param_hint="--inputs") from None
     if not isinstance(inputs, dict):
@@ -53,5 +54,5 @@ def _typed(text: str, schema: JsonObject) -> Json:
     """Text where the contract wants text, so that a postcode stays one; otherwise JSON, if it is that."""
     if "string" not in schemas.json_types(schema):
         with suppress(ValueError):
-            return from_json(text, allow_inf_nan=False)
+            return load_json(text)
     return text

@@ -14,6 +14,7 @@ from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgumen
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
+from edgewise_core.values.codec import read_json, write_json
 
 _MOST_RUNS = 5
 _GOOD = ("holds", "passes", "same")
@@ -81,7 +82,7 @@ def checks(
 
 def _read(content: bytes) -> Json:
     try:
-        return json.loads(content)
+        return read_json(content.decode(json.detect_encoding(content)))
     except ValueError as error:
         raise typer.BadParameter(f"The file is not JSON: {error}.", param_hint="--set") from None
 
@@ -94,9 +95,7 @@ def _verdict(word: str) -> Text:
 
 def _case(shown: Witness | RuleResult | Equivalence) -> str:
     assumed = {node_id: each.model_dump(exclude_defaults=True) for node_id, each in shown.stand_ins.items()}
-    return json.dumps(shown.inputs, ensure_ascii=False) + (
-        f", assuming {preview(assumed, 200)}" if assumed else ""
-    )
+    return write_json(shown.inputs) + (f", assuming {preview(assumed, 200)}" if assumed else "")
 
 
 def _why(judged: RuleResult | Equivalence) -> str:

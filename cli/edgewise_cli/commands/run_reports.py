@@ -1,6 +1,5 @@
 """Runs, their steps and their events, as the terminal shows them."""
 
-import json
 from collections.abc import Iterable
 
 import typer
@@ -11,6 +10,8 @@ from edgewise.models.runs import Place, Run, Wait
 from edgewise.models.steps import RunEvent, Step
 from edgewise_cli.terminal import command_name, out, plain, present, print_table, say, when
 from edgewise_core.values import preview
+from edgewise_core.values.codec import write_json
+from edgewise_core.values.wire import dump_text
 
 _COLOURS = {"succeeded": "green", "failed": "red", "cancelled": "red", "skipped": "dim"}
 
@@ -44,7 +45,7 @@ def print_run(run: Run) -> None:
     else:
         say(status_of(run), f" ({run.outcome})" if run.outcome else "")
     for name, value in (run.output or {}).items():
-        say(f"  {name} = ", plain(json.dumps(value, ensure_ascii=False), "bold"))
+        say(f"  {name} = ", plain(write_json(value), "bold"))
     for wait in run.waiting:
         _print_wait(wait)
     if run.path:
@@ -78,7 +79,7 @@ async def follow(client: Client, run: Run, *, as_json: bool) -> None:
     is_mid_line = False
     async for event in client.follow_run(run.id):
         if as_json:
-            print(event.model_dump_json(), flush=True)  # noqa: T201
+            print(dump_text(event), flush=True)  # noqa: T201
         elif event.type == "token":
             out.print(plain(event.text, "dim"), end="", soft_wrap=True)
             is_mid_line = True

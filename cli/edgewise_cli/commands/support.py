@@ -12,6 +12,7 @@ from edgewise import Client, EdgewiseError, Refused, Unreachable
 from edgewise.client import DEFAULT_URL
 from edgewise_cli.home import ADMIN_KEY, URL, Home
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
+from edgewise_core.values.numbers import parse_fraction
 from edgewise_platform.settings import Settings, SetupError
 
 _Result = TypeVar("_Result")
@@ -50,10 +51,10 @@ def _connect() -> Client:
     local_url = home.read(URL) or DEFAULT_URL
     url = settings.url or local_url
     if settings.api_key:
-        return Client(url, settings.api_key.get_secret_value())
+        return Client(url, settings.api_key.get_secret_value(), parse_float=parse_fraction)
     # The key that this home keeps is never sent to another installation.
     if url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == local_url and (key := home.read(ADMIN_KEY)):
-        return Client(url, key)
+        return Client(url, key, parse_float=parse_fraction)
     raise SetupError(
         f"There is no key for {url}. Set EDGEWISE_API_KEY, or start Edgewise here with `edgewise up`."
     )

@@ -2,6 +2,17 @@
 
 from edgewise.client import Client
 from edgewise.errors import EdgewiseError, Refused, Unreachable
+from edgewise.numbers import LongFloat
 from edgewise_core.canvas import Canvas, Contract, Edge, Node
 
-__all__ = ["Canvas", "Client", "Contract", "Edge", "EdgewiseError", "Node", "Refused", "Unreachable"]
+__all__ = [
+    "Canvas",
+    "Client",
+    "Contract",
+    "Edge",
+    "EdgewiseError",
+    "LongFloat",
+    "Node",
+    "Refused",
+    "Unreachable",
+]

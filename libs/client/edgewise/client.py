@@ -1,4 +1,5 @@
 import os
+from collections.abc import Callable
 
 import httpx
 
@@ -17,6 +18,7 @@ from edgewise.calls.suggestions import SuggestionCalls
 from edgewise.calls.triggers import TriggerCalls
 from edgewise.calls.workflows import WorkflowCalls
 from edgewise.errors import EdgewiseError
+from edgewise.numbers import as_float
 
 DEFAULT_PORT = 8470
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
@@ -38,7 +40,10 @@ class Client(
     CatalogCalls,
     AssistantCalls,
 ):
-    """The Edgewise API. `url` and `api_key` default to EDGEWISE_URL and EDGEWISE_API_KEY."""
+    """The Edgewise API. `url` and `api_key` default to EDGEWISE_URL and EDGEWISE_API_KEY.
+
+    `parse_float` makes each fraction in a reply from its text, as in `json.loads`: pass `decimal.Decimal`.
+    """
 
     def __init__(
         self,
@@ -47,6 +52,7 @@ class Client(
         *,
         timeout: float = 120,
         transport: httpx.AsyncBaseTransport | None = None,
+        parse_float: Callable[[str], object] = as_float,
     ) -> None:
         api_key = (api_key or os.environ.get("EDGEWISE_API_KEY", "")).strip()
         if not (api_key and api_key.isascii() and api_key.isprintable()):
@@ -55,7 +61,8 @@ class Client(
         headers = {"Authorization": f"Bearer {api_key}"}
         try:
             super().__init__(
-                httpx.AsyncClient(base_url=url, headers=headers, timeout=timeout, transport=transport)
+                httpx.AsyncClient(base_url=url, headers=headers, timeout=timeout, transport=transport),
+                parse_float,
             )
         except httpx.InvalidURL as error:
             raise EdgewiseError(f"{url!r} is not a URL: {error}") from error

@@ -1,7 +1,7 @@
 """Typed calls over HTTP, with foreign errors translated once."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import date, datetime
 from types import TracebackType
 from typing import Self, TypeVar
@@ -9,12 +9,14 @@ from urllib.parse import quote
 
 import httpx
 from httpx_sse import aconnect_sse
-from pydantic import BaseModel, ValidationError
-from pydantic_core import to_json
+from pydantic import BaseModel
 
 from edgewise.errors import EdgewiseError, Refused, Unreachable
 from edgewise.models.common import Page, Paged, Problem
+from edgewise.numbers import sendable
 from edgewise_core.values import Json
+from edgewise_core.values.numbers import parse_fraction
+from edgewise_core.values.wire import dump_json, load_json
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
 _Paged = TypeVar("_Paged", bound=Paged)
@@ -38,8 +40,9 @@ def given(**fields: Json) -> dict[str, Json]:
 
 
 class Transport:
-    def __init__(self, http: httpx.AsyncClient) -> None:
+    def __init__(self, http: httpx.AsyncClient, parse_float: Callable[[str], Json] = parse_fraction) -> None:
         self._http = http
+        self._parse_float = parse_float
 
     async def __aenter__(self) -> Self:
         return self
@@ -67,7 +70,7 @@ class Transport:
     ) -> httpx.Response:
         """Bytes go as a file, and anything else as JSON."""
         is_file = isinstance(body, bytes)
-        content = body if is_file or body is None else to_json(body)
+        content = body if is_file or body is None else dump_json(sendable(body))
         kind = {"Content-Type": "application/octet-stream" if is_file else "application/json"}
         try:
             response = await self._http.request(
@@ -76,7 +79,7 @@ class Transport:
         except httpx.TransportError as error:
             raise self._unreachable(error) from error
         if not response.is_success:
-            raise Refused(problem_in(response))
+            raise Refused(self._problem_in(response))
         return response
 
     async def call(
@@ -91,8 +94,8 @@ class Transport:
     ) -> _Reply:
         response = await self.send(method, path, body, params=params, headers=headers)
         try:
-            return reply.model_validate_json(response.content, extra="allow")
-        except ValidationError as error:
+            return self._read(reply, response.content)
+        except ValueError as error:
             raise EdgewiseError(f"{response.url} did not reply as Edgewise does.") from error
 
     async def replies(self, reply: type[_Paged], path: str, **params: Json) -> AsyncIterator[_Paged]:
@@ -119,7 +122,7 @@ class Transport:
                 async with aconnect_sse(self._http, "GET", path, headers=dict(position)) as source:
                     if not source.response.is_success:
                         await source.response.aread()
-                        raise Refused(problem_in(source.response))  # noqa: TRY301
+                        raise Refused(self._problem_in(source.response))  # noqa: TRY301
                     tries_left = _MOST_RECONNECTS
                     async for event in source.aiter_sse():
                         position |= {"Last-Event-ID": event.id} if event.id else {}
@@ -136,15 +139,17 @@ class Transport:
             tries_left -= 1
             await asyncio.sleep(_RECONNECT_SECONDS)
 
+    def _read(self, reply: type[_Reply], text: str | bytes) -> _Reply:
+        return reply.model_validate(load_json(text, self._parse_float), extra="allow", from_attributes=False)
+
     def _unreachable(self, error: httpx.TransportError) -> Unreachable:
         return Unreachable(f"No reply from {self._http.base_url}: {str(error) or repr(error)}")
 
-
-def problem_in(response: httpx.Response) -> Problem:
-    try:
-        return Problem.model_validate_json(response.content)
-    except ValidationError:  # a proxy on the way may have answered
-        detail = f"{response.url} replied {response.status_code} {response.reason_phrase}."
-        return Problem(
-            title=response.reason_phrase, status=response.status_code, code="http_error", detail=detail
-        )
+    def _problem_in(self, response: httpx.Response) -> Problem:
+        try:
+            return Problem.model_validate(load_json(response.content, self._parse_float))
+        except ValueError:  # a proxy on the way may have answered
+            detail = f"{response.url} replied {response.status_code} {response.reason_phrase}."
+            return Problem(
+                title=response.reason_phrase, status=response.status_code, code="http_error", detail=detail
+            )

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 import asyncpg
-from pydantic_core import from_json, to_json
 from sqlalchemy import JSON, DateTime, MetaData, Text, event, exc
 from sqlalchemy.engine import AdaptedConnection
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from sqlmodel import Field
 from sqlmodel.ext.asyncio.session import AsyncSession
 
+from edgewise_core.values.wire import dump_text, load_json
 from edgewise_platform.settings import Settings, SetupError
 
 Session = AsyncSession
@@ -105,8 +105,8 @@ class Database:
             async_creator=partial(_connect, url),
             pool_size=settings.database_pool_size,
             max_overflow=0,
-            json_serializer=lambda value: to_json(value).decode(),
-            json_deserializer=from_json,
+            json_serializer=dump_text,
+            json_deserializer=load_json,
             hide_parameters=True,
         )
         event.listen(self.engine.sync_engine, "checkout", _refuse_if_closed)

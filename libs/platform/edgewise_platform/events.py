@@ -15,12 +15,12 @@ from uuid import UUID
 
 from prometheus_client.core import GaugeMetricFamily
 from pydantic import BaseModel
-from pydantic_core import to_json
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 from sqlalchemy import BigInteger, Column, Identity, MetaData, Table, Text, func
 from sqlmodel import select
 
+from edgewise_core.values.wire import dump_text
 from edgewise_platform.database import Database, Session
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.tracing import Origin, current_origin
@@ -71,7 +71,7 @@ class Outbox:
         self._has_news = asyncio.Event()
 
     async def add(self, transaction: Session, stream: str, event: BaseModel) -> None:
-        text = to_json({**event.model_dump(), "origin": current_origin()}).decode()
+        text = dump_text({**event.model_dump(), "origin": current_origin()})
         await transaction.exec(self._table.insert().values(stream=stream, event=text))
 
     async def depth(self) -> list[GaugeMetricFamily]:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_workflow_id
+from edgewise_core.values.wire import load_model
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
 from edgewise_platform.pins import combine
@@ -133,7 +135,7 @@ class Versions:
             VERSIONS.c.version == version,
         )
         text, created_at = (await session.exec(query)).one()
-        parse = Canvas.model_validate_json
+        parse = partial(load_model, Canvas)
         canvas = parse(text) if len(text) < _PARSED_INLINE_BYTES else await asyncio.to_thread(parse, text)
         self._cache[key] = stored = Stored(canvas, created_at, len(text))
         return stored

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 from edgewise import Client
 from edgewise_assistant.chat.turns import Turns
 from edgewise_assistant.language_models import LanguageModels
+from edgewise_core.values.numbers import parse_fraction
 from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.callers import Viewer
@@ -36,7 +37,8 @@ class Parts:
     def client_for(self, request: Request, idempotency_key: str | None = None) -> Client:
         """In place of the caller's key or cookie, the gateway sends a short-lived token for it."""
         delegation = request.headers["authorization"].removeprefix("Bearer ")
-        return Client("http://gateway", delegation, transport=_ToGateway(self.gateway, idempotency_key))
+        transport = _ToGateway(self.gateway, idempotency_key)
+        return Client("http://gateway", delegation, transport=transport, parse_float=parse_fraction)
 
 
 Assistant = Annotated[Parts, PARTS]

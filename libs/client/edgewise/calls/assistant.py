@@ -3,14 +3,14 @@ from uuid import UUID
 
 import httpx
 from httpx_sse import aconnect_sse
-from pydantic_core import to_jsonable_python
 
 from edgewise.errors import Refused, Unreachable
 from edgewise.models.assistant import Chat, Draft, ToolDescription, ToolReply, Turn, TurnEvent
 from edgewise.models.common import Page
 from edgewise.models.workflows import Saved
-from edgewise.transport import Transport, given, problem_in, route
+from edgewise.transport import Transport, given, route
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.wire import as_plain
 
 _CHATS = "/assistant/conversations"
 _DRAFTS = "/assistant/drafts"
@@ -21,9 +21,7 @@ class AssistantCalls(Transport):
         return self.items(Page[ToolDescription], "/tools")
 
     async def use_tool(self, name: str, arguments: Mapping[str, Json]) -> JsonObject:
-        return ToolReply.model_validate_json(
-            (await self.send("POST", route("tools", name), arguments)).content
-        ).root
+        return (await self.call(ToolReply, "POST", route("tools", name), dict(arguments))).root
 
     async def start_chat(self, *, title: str | None = None, workflow_id: str | None = None) -> Chat:
         return await self.call(Chat, "POST", _CHATS, given(title=title, workflow_id=workflow_id))
@@ -53,16 +51,16 @@ class AssistantCalls(Transport):
         """The events of the turn that this starts. If they break off, it goes on: see `list_turns`."""
         path, body = (
             _CHATS + route(chat_id, "messages"),
-            to_jsonable_python(given(text=text, file_id=file_id, workflow_id=workflow_id)),
+            as_plain(given(text=text, file_id=file_id, workflow_id=workflow_id)),
         )
         try:
             async with aconnect_sse(self._http, "POST", path, json=body) as source:
                 if not source.response.is_success:
                     await source.response.aread()
-                    raise Refused(problem_in(source.response))
+                    raise Refused(self._problem_in(source.response))
                 async for sent in source.aiter_sse():
                     if sent.data:
-                        yield TurnEvent.model_validate_json(sent.data, extra="allow")
+                        yield self._read(TurnEvent, sent.data)
                     if sent.event == "turn_finished":
                         return
         except httpx.TransportError as error:

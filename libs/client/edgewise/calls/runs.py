@@ -69,7 +69,7 @@ class RunCalls(Transport):
     async def follow_run(self, run_id: UUID | str) -> AsyncIterator[RunEvent]:
         """Every event from the run's start to its end. A broken connection is mended without a gap."""
         async for data in self.events(route("runs", run_id, "events"), last="run_finished"):
-            yield RunEvent.model_validate_json(data, extra="allow")
+            yield self._read(RunEvent, data)
 
     def list_waits(self, *, workflow_id: str | None = None, mine: bool = False) -> AsyncIterator[Wait]:
         """Oldest first."""

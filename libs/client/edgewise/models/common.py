@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    SerializationInfo,
     StringConstraints,
     WithJsonSchema,
 )
@@ -18,6 +19,7 @@ from pydantic import (
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
 from edgewise_core.values.model import is_empty, is_none
+from edgewise_core.values.wire import FOR_JSON
 
 _Item = TypeVar("_Item")
 
@@ -40,6 +42,13 @@ def example(value: Json) -> ConfigDict:
 
 def rfc3339(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def _written(moment: datetime, info: SerializationInfo) -> Json:
+    return rfc3339(moment) if info.mode_is_json() or info.context == FOR_JSON else moment
+
+
+AS_RFC3339 = PlainSerializer(_written)
 
 
 def _parse_moment(value: Json) -> datetime:
@@ -69,7 +78,7 @@ def _refuse_nul(text: str) -> str:
 
 Timestamp: TypeAlias = Annotated[
     datetime,
-    PlainSerializer(rfc3339, when_used="json"),
+    AS_RFC3339,
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
 Moment: TypeAlias = Annotated[datetime, BeforeValidator(_parse_moment), WithJsonSchema({"type": "string"})]

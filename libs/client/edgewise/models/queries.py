@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, PlainSerializer, model_validator
+from pydantic import Field, model_validator
 
 from edgewise.models.common import (
+    AS_RFC3339,
     Body,
     Label,
     Moment,
@@ -15,7 +16,6 @@ from edgewise.models.common import (
     Timestamp,
     VersionNumber,
     example,
-    rfc3339,
 )
 from edgewise.models.examples import REVIEW_RELATION, TIME
 from edgewise_core.canvas import RelationType, Wording
@@ -63,9 +63,9 @@ class Plan(Body):
     """For `changes`: only those of later versions count."""
     last_versions: int | None = Field(default=None, ge=1, lt=2**31)
     """For `changes`: only those of each workflow's newest versions count, this many."""
-    since: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    since: Annotated[Moment, AS_RFC3339] | None = None
     """For `changes`: only later ones count."""
-    until: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    until: Annotated[Moment, AS_RFC3339] | None = None
     """The time to look at. For `changes`, later ones do not count."""
     author: Label | None = None
     """For `changes`."""

@@ -20,7 +20,7 @@ RelationType: TypeAlias = Literal["data-flow", "dependency", "conditional", "par
 
 
 def _number(value: Json) -> Json:
-    if not is_number(value):
+    if not (is_number(value) or isinstance(value, float)):  # the client has a kind of float
         raise ValueError("Input should be a number")
     return value
 

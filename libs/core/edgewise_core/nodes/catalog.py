@@ -28,6 +28,7 @@ from edgewise_core.nodes.trigger import TRIGGER
 from edgewise_core.values import JsonObject, canonical
 from edgewise_core.values.model import faults
 from edgewise_core.values.paths import NotationError, Part, Path, state_target
+from edgewise_core.values.wire import as_plain
 
 BUILT_IN_TYPES: Mapping[str, NodeType] = {
     node_type.name: node_type
@@ -132,9 +133,7 @@ class TypedNode:
         """All that decides what the node does with its inputs. A setting left out counts as its default."""
         stated = self.node.model_dump(include={"type", "retry", "timeout_seconds"})
         own = (each.endpoint for each in (self.type, *self.tools) if isinstance(each, TenantActivity))
-        return canonical(
-            [stated, self.config.model_dump(mode="json"), [each and each.model_dump() for each in own]]
-        )
+        return canonical([stated, as_plain(self.config), [each and each.model_dump() for each in own]])
 
     @cached_property
     def outcome_reasons(self) -> Mapping[str, str]:

@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import NamedTuple
 
 from edgewise_core.canvas import ERROR
@@ -31,10 +32,12 @@ class Result(NamedTuple):
 
 def call_of(node: TypedNode, inputs: JsonObject | None) -> str:
     """Two effects with the same text make the same call."""
-    # No value is NaN, so none can be taken for the handle of a secret.
-    return node.settings + json.dumps(
-        inputs, sort_keys=True, default=lambda handle: [math.nan, handle.secret]
-    )
+    return node.settings + json.dumps(inputs, sort_keys=True, default=_marked)
+
+
+def _marked(value: Json) -> Json:
+    """No value is NaN or infinite, so none can be taken for a long number or the handle of a secret."""
+    return [math.inf, str(value)] if isinstance(value, Decimal) else [math.nan, value.secret]
 
 
 def ended_alike(one: Ending, other: Ending) -> bool:

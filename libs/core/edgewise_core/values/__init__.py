@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from edgewise_core.values.codec import read_json, write_json
-from edgewise_core.values.numbers import comparable
+from edgewise_core.values.numbers import LONG_NUMBER, MOST_DIGITS, comparable
 from edgewise_core.values.numbers import is_number as is_number
 
 Json: TypeAlias = Any
@@ -25,6 +25,7 @@ _TYPE_NAMES = {
     dict: "object",
 }
 JSON_TYPES = frozenset(_TYPE_NAMES.values())
+_TOO_LONG = 10**MOST_DIGITS
 
 
 class NodeFailure(Exception):
@@ -92,6 +93,8 @@ def check_shape(value: Json, max_nesting: int) -> None:
                 below.extend(item.values() if kind is dict else item)
             elif kind is float and not math.isfinite(item):
                 raise ValueError("a number is infinite or not a number, which JSON cannot hold")
+            elif kind is int and abs(item) >= _TOO_LONG:
+                raise ValueError(LONG_NUMBER)
         level, depth = below, depth + 1
 
 

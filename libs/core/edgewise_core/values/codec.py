@@ -25,15 +25,23 @@ def write_json(value: Any, layout: json.JSONEncoder = READABLE) -> str:  # noqa:
         return _with_decimals(value, layout)
 
 
-def _with_decimals(value: Any, layout: json.JSONEncoder) -> str:  # noqa: ANN401 - any JSON
+def _with_decimals(value: Any, layout: json.JSONEncoder, margin: str = "\n") -> str:  # noqa: ANN401
     if isinstance(value, Decimal):
         return str(value).lower()
-    if isinstance(value, list | tuple):
-        return f"[{layout.item_separator.join(_with_decimals(item, layout) for item in value)}]"
+    if not (value and isinstance(value, list | tuple | dict)):
+        return layout.encode(value)
+    indent: int | str | None = layout.indent
+    margin = "" if indent is None else margin
+    inner = margin + (" " * indent if isinstance(indent, int) else indent or "")
     if isinstance(value, dict):
-        fields = (
-            layout.encode(name) + layout.key_separator + _with_decimals(value[name], layout)
+        first, last = "{}"
+        parts = [
+            layout.encode(name if isinstance(name, str) else write_json(name))
+            + layout.key_separator
+            + _with_decimals(value[name], layout, inner)
             for name in (sorted(value) if layout.sort_keys else value)
-        )
-        return f"{{{layout.item_separator.join(fields)}}}"
-    return layout.encode(value)
+        ]
+    else:
+        first, last = "[]"
+        parts = [_with_decimals(item, layout, inner) for item in value]
+    return first + inner + (layout.item_separator + inner).join(parts) + margin + last

@@ -14,6 +14,9 @@ JsonNumber: TypeAlias = int | float | Decimal
 DIGITS = 34
 MOST_DIGITS = 1000
 """Whole numbers are exact up to this length, and no result is larger."""
+LONG_NUMBER = f"a number has more than {MOST_DIGITS:,} digits"
+_FLOAT_DIGITS = 15
+"""A float holds every number of this many digits."""
 
 DECIMALS = Context(prec=DIGITS, rounding=ROUND_HALF_EVEN, Emax=MOST_DIGITS - 1, Emin=1 - MOST_DIGITS)
 UNROUNDED = Context(
@@ -53,14 +56,17 @@ def as_json_number(number: Decimal) -> JsonNumber:
 def parse_fraction(text: str) -> JsonNumber:
     """A number that is written with a point or an exponent. Raises ValueError if it is out of range."""
     near = float(text)
-    if repr(near) == text and math.isfinite(near):
+    is_short = len(text) <= _FLOAT_DIGITS and "e" not in text and "E" not in text
+    if (is_short or repr(near) == text) and math.isfinite(near):
         return near
     try:
         number = Decimal(text)
     except InvalidOperation:
         number = Decimal("NaN")
-    if not math.isfinite(near) or number.is_nan():
+    if not number.is_finite():
         raise ValueError("a number is infinite or not a number, which JSON cannot hold")
+    if not math.isfinite(near):
+        raise ValueError("a number with a point or an exponent is infinite from 1.8e308 on")
     if len(text) > MOST_DIGITS or (number and number.adjusted() < DECIMALS.Emin):
-        raise ValueError(f"a number has more than {MOST_DIGITS:,} digits")
+        raise ValueError(LONG_NUMBER)
     return as_fraction(number)

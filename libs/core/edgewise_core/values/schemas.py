@@ -9,7 +9,9 @@ from typing import NamedTuple
 import jsonschema_rs
 
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.numbers import exact
 from edgewise_core.values.paths import Part, follow
+from edgewise_core.values.wire import dump_json
 
 _MOST_VIOLATIONS = 20
 _LONGEST_MESSAGE = 200
@@ -18,6 +20,8 @@ _LONGEST_REF_CHAIN = 4
 _ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Keywords that can declare properties out of sight of `properties`.
 _OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
+# A schema without these judges a large float alike by its spelling and by its binary value.
+_ALL_DIGITS = re.compile(rb"multipleOf|uniqueItems|\d{16}")
 
 FORMAT_EXAMPLES = {
     "date": "2026-01-01",
@@ -49,9 +53,11 @@ class Checker:
 
     def __init__(self, schema: JsonObject, *, enforces_formats: bool = True) -> None:
         self._schema = schema
+        spelt = _as_spelt(schema)
+        self._reads_all_digits = bool(_ALL_DIGITS.search(dump_json(spelt)))
         try:
             self._validator = jsonschema_rs.validator_for(
-                schema,
+                spelt,
                 offline=True,
                 pattern_options=jsonschema_rs.RegexOptions(),
                 validate_formats=enforces_formats or None,  # None leaves it to the schema's draft
@@ -71,13 +77,24 @@ class Checker:
 
     def field_violations(self, fields: JsonObject) -> list[Violation]:
         """For checking some of an object's properties before the others are known."""
+        fields = _as_spelt(fields) if self._reads_all_digits else fields
         errors = (error for error in self._validator.iter_errors(fields) if error.instance_path)
         return [_violation(error) for error in islice(errors, _MOST_VIOLATIONS)]
 
     def violations(self, value: Json) -> list[Violation]:
+        value = _as_spelt(value) if self._reads_all_digits else value
         if self._validator.is_valid(value):
             return []
         return [_violation(error) for error in islice(self._validator.iter_errors(value), _MOST_VIOLATIONS)]
+
+
+def _as_spelt(value: Json) -> Json:
+    """The library takes a large float for its binary value, by which 1e23 is 99999999999999991611392."""
+    if isinstance(value, dict):
+        return {name: _as_spelt(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_as_spelt(item) for item in value]
+    return int(exact(value)) if type(value) is float and abs(value) > 2**53 else value
 
 
 def _violation(error: jsonschema_rs.ValidationError) -> Violation:

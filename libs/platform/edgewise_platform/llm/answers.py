@@ -1,12 +1,11 @@
 """Reads a model's answer as JSON of a given shape."""
 
-import json
 import re
 from collections.abc import Sequence
 
-from pydantic_core import from_json
-
-from edgewise_core.values import Json, JsonObject, check_shape, schemas
+from edgewise_core.values import Json, JsonObject, schemas
+from edgewise_core.values.codec import write_json
+from edgewise_core.values.wire import load_foreign
 from edgewise_platform.llm.requests import Message, system
 
 _MAX_NESTING = 32
@@ -19,11 +18,9 @@ def parse_answer(text: str) -> Json:
         case [_, fenced, _]:
             text = fenced
     try:
-        value = from_json(text.strip(), allow_inf_nan=False)
-        check_shape(value, _MAX_NESTING)
+        return load_foreign(text.strip(), _MAX_NESTING)
     except ValueError as error:
         raise ValueError(f"it is not valid JSON ({error})") from None
-    return value
 
 
 class Shape:
@@ -43,7 +40,7 @@ class Shape:
         """Some servers ignore `response_format`, and others enforce it without showing it to the model."""
         rule = (
             "Reply with JSON only. It must be an instance of this JSON Schema, not the schema itself:\n"
-            + json.dumps(self._schema, ensure_ascii=False)
+            + write_json(self._schema)
         )
         match messages:  # many chat templates allow only one system message
             case [{"role": "system", "content": str(text)}, *rest]:

@@ -10,6 +10,7 @@ import httpx2
 import openai
 
 from edgewise_core.values import Json, JsonObject, canonical, preview
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
 from edgewise_platform.llm.http import UnboundedReply
@@ -50,7 +51,7 @@ class Connection:
     async def post(self, path: str, body: JsonObject) -> Json:
         async with self._translated():
             return await self._sdk.post(
-                path, cast_to=object, body=body, options={"headers": self._headers(body)}
+                path, cast_to=object, content=dump_json(body), options={"headers": self._headers(body)}
             )
 
     async def post_form(
@@ -81,7 +82,7 @@ class Connection:
             events = await self._sdk.post(
                 path,
                 cast_to=object,
-                body=body,
+                content=dump_json(body),
                 options={"headers": self._headers(body)},
                 stream=True,
                 stream_cls=openai.AsyncStream[object],

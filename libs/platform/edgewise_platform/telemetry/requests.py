@@ -17,11 +17,11 @@ import structlog
 from opentelemetry.trace import Span, SpanKind, StatusCode
 from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
-from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from edgewise_core.values.wire import load_json
 from edgewise_platform.refusals import Unauthenticated
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry import metrics, tracing
@@ -82,7 +82,7 @@ class _Exchange:
                 headers.append((ROUTE_HEADER, self.route.encode()))
         elif self.status >= HTTPStatus.BAD_REQUEST:
             with suppress(ValueError, LookupError, TypeError):  # not a problem document
-                self.code = from_json(message["body"])["code"]
+                self.code = load_json(message["body"])["code"]
         await self._send(message)
 
 

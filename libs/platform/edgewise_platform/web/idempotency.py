@@ -16,6 +16,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import select
 
 from edgewise_core.values import canonical
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.database import Database, Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller, caller_of
@@ -82,7 +83,7 @@ class Attempt:
 
     async def record(self, transaction: Session, reply: BaseModel) -> None:
         """Call in the transaction that creates the thing. Of two racing twins, the later one rolls back."""
-        sealed = self._cipher.encrypt(reply.model_dump_json().encode())
+        sealed = self._cipher.encrypt(dump_json(reply))
         row = insert(self._table).values(**self._row, request_digest=self._request_digest, reply=sealed)
         if not (await transaction.exec(row.on_conflict_do_nothing())).rowcount:
             await self.replay_if_answered(transaction)

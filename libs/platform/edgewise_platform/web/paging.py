@@ -8,9 +8,9 @@ from uuid import UUID
 
 from fastapi import Depends, Query
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from edgewise.models.common import FieldError, Page, VersionNumber
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.refusals import Invalid
 
 _Item = TypeVar("_Item")
@@ -42,7 +42,7 @@ class PageRequest:
     def page(self, items: Sequence[_Item], key: Callable[[_Item], Any]) -> Page[_Item]:
         shown = list(items[: self.limit])
         cursor = (
-            urlsafe_b64encode(to_json(key(shown[-1]))).decode().rstrip("=") if items[self.limit :] else None
+            urlsafe_b64encode(dump_json(key(shown[-1]))).decode().rstrip("=") if items[self.limit :] else None
         )
         return Page(items=shown, next_cursor=cursor)
 

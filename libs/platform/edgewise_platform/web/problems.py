@@ -12,6 +12,7 @@ from edgewise.models.common import FieldError, Problem
 from edgewise_core.values import Json
 from edgewise_core.values.model import faults
 from edgewise_core.values.paths import pointer
+from edgewise_core.values.wire import dump_json
 from edgewise_platform import refusals
 from edgewise_platform.database import is_outage
 from edgewise_platform.refusals import Refusal
@@ -56,7 +57,7 @@ def _problem(status: int, code: str, detail: str, **members: Json) -> Response:
 
 
 def reply_with(problem: Problem) -> Response:
-    return Response(problem.model_dump_json(), problem.status, _HEADERS.get(problem.status), PROBLEM_JSON)
+    return Response(dump_json(problem), problem.status, _HEADERS.get(problem.status), PROBLEM_JSON)
 
 
 def reply_to(error: Exception) -> Response:

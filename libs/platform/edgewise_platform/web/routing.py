@@ -1,17 +1,19 @@
 """Strict routes: whatever is accepted can be stored and given back, and no parameter is ignored."""
 
 from collections.abc import Callable, Coroutine
+from functools import cached_property
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
-from pydantic_core import from_json
+from pydantic import TypeAdapter
 
 from edgewise.models.common import FieldError, Problem
 from edgewise_core.analysis.sources import did_you_mean
-from edgewise_core.values import Json, TooDeep, check_shape
+from edgewise_core.values import Json, TooDeep
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.wire import dump_as, load_foreign
 from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid, Refusal, Unreadable, over_limit
 
@@ -22,13 +24,11 @@ def too_deep(limits: Limits) -> Refusal:
 
 def parse_body(body: bytes, limits: Limits) -> Json:
     try:
-        document = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False)
-        check_shape(document, limits.max_nesting)
+        return load_foreign(body.removeprefix(b"\xef\xbb\xbf") or b"{}", limits.max_nesting)
     except ValueError as error:
         if isinstance(error, TooDeep) or "recursion limit" in str(error):
             raise too_deep(limits) from None
         raise Unreadable("invalid_json", f"The body is not valid JSON: {error}.") from None
-    return document
 
 
 class _ParsedRequest(Request):
@@ -45,7 +45,16 @@ class _ParsedRequest(Request):
 class _StrictRoute(APIRoute):
     takes_any_query = False
 
+    @cached_property
+    def _reply_type(self) -> TypeAdapter[Json]:
+        return TypeAdapter(self.response_model)
+
+    def _write_reply(self, reply: Json, **_options: object) -> bytes:
+        return dump_as(self._reply_type, reply)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        if self.response_field:  # a response class of our own would get long numbers as strings already
+            vars(self.response_field)["serialize_json"] = self._write_reply
         handle = super().get_route_handler()
         is_query_checked = not self.takes_any_query
         known = {field.alias for field in get_flat_params(self.dependant)}

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from pydantic_core import from_json
-
 from edgewise import Refused
 from edgewise.models.assistant import ToolUse, Turn, TurnEdit, TurnEvent
 from edgewise.models.workflows import Saved
@@ -15,6 +13,7 @@ from edgewise_assistant.tools.briefs import brief, summary
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.toolbox import TOOLS, find_tool
 from edgewise_core.values import JsonObject, NodeFailure, check_shape
+from edgewise_core.values.wire import load_foreign
 from edgewise_platform import llm
 from edgewise_platform.llm import ChatOptions, ChatReply, Message, ModelClient, ToolCall
 from edgewise_platform.settings import Settings
@@ -148,7 +147,7 @@ class Loop:
 
     def _arguments(self, call: ToolCall) -> JsonObject:
         try:
-            arguments = from_json(call.arguments.strip() or "{}", allow_inf_nan=False)
+            arguments = load_foreign(call.arguments.strip() or "{}")
             check_shape(arguments, self._settings.max_nesting)
         except ValueError as error:
             raise mistake(

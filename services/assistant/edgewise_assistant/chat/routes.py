@@ -17,6 +17,7 @@ from edgewise_assistant.chat.turns import WATCH_SECONDS
 from edgewise_assistant.owners import OwnAttempt, owner_of
 from edgewise_assistant.parts import Assistant, CallersClient
 from edgewise_assistant.tables import ChatRow, TurnRow
+from edgewise_core.values.wire import dump_text
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
 from edgewise_platform.web.callers import Viewer
@@ -114,7 +115,7 @@ async def send_message(
     They are `turn_started`, `text`, `progress`, `tool`, `canvas`, and last `turn_finished`.
     """
     async for event in events:
-        yield ServerSentEvent(event=event.type, data=event)
+        yield ServerSentEvent(event=event.type, raw_data=dump_text(event))
 
 
 @routes.post("/assistant/conversations/{chat_id}/cancel")

@@ -11,6 +11,7 @@ from edgewise.models.common import Notice
 from edgewise.models.usage import Usage
 from edgewise_assistant.owners import owner_of
 from edgewise_assistant.tables import ChatRow, TurnRow
+from edgewise_core.values.wire import as_plain
 from edgewise_platform.database import Database, Session, searchable
 from edgewise_platform.refusals import Conflict, NotFound
 from edgewise_platform.web.callers import Caller
@@ -63,7 +64,7 @@ async def begin_turn(
         chat.workflow_id = message.workflow_id or chat.workflow_id
         # Should the process of an abandoned turn come back, it must not go on beside this one.
         await ask_to_stop(transaction, chat_id)
-        record = turn.model_dump(mode="json")
+        record = as_plain(turn)
         transaction.add(
             TurnRow(conversation_id=chat_id, number=number, record=record, held_until=turn.started_at + _HOLD)
         )
@@ -83,7 +84,7 @@ async def hold(database: Database, chat_id: UUID, turn: Turn) -> bool:
         update(TurnRow)
         .filter_by(conversation_id=chat_id, number=turn.number)
         .where(col(TurnRow.held_until).is_not(None))
-        .values(record=turn.model_dump(mode="json"), held_until=datetime.now(UTC) + _HOLD)
+        .values(record=as_plain(turn), held_until=datetime.now(UTC) + _HOLD)
         .returning(col(TurnRow.is_cancelled))
     )
     async with database.session() as session:
@@ -96,4 +97,4 @@ async def finish_turn(database: Database, chat_id: UUID, turn: Turn) -> None:
             chat.usage = (Usage(**chat.usage) + turn.usage).model_dump()
             chat.workflow_id = turn.edits[-1].workflow_id if turn.edits else chat.workflow_id
             ended = update(TurnRow).filter_by(conversation_id=chat_id, number=turn.number)
-            await transaction.exec(ended.values(record=turn.model_dump(mode="json"), held_until=None))
+            await transaction.exec(ended.values(record=as_plain(turn), held_until=None))

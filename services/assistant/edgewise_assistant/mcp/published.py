@@ -7,6 +7,7 @@ from edgewise.models.runs import Run
 from edgewise.models.workflows import Workflow
 from edgewise_assistant.tools.running import start_run
 from edgewise_core.values import JsonObject
+from edgewise_platform.marked_numbers import marked
 
 PREFIX = "run_"
 
@@ -25,13 +26,13 @@ async def run_published(client: Client, name: str, inputs: JsonObject) -> Run:
 def _as_tool(workflow: Workflow) -> types.Tool:
     canvas = workflow.canvas
     # With an id of its own, the schema's references still lead into it. An unfinished run has no output.
-    declared = {"$id": f"urn:edgewise:{workflow.workflow_id}:output"} | (canvas.contract.output or {})
+    declared = {"$id": f"urn:edgewise:{workflow.workflow_id}:output"} | marked(canvas.contract.output or {})
     output = {"anyOf": [declared, {"type": "null"}]}
     return types.Tool(
         name=PREFIX + workflow.workflow_id,
         title=canvas.name or None,
         description=f"Runs the workflow {canvas.name or workflow.workflow_id}. {canvas.description}".strip(),
-        input_schema={"properties": {}} | (canvas.contract.input or {}) | {"type": "object"},
+        input_schema={"properties": {}} | marked(canvas.contract.input or {}) | {"type": "object"},
         output_schema={
             "type": "object",
             "properties": {"id": {"type": "string"}, "status": {"type": "string"}, "output": output},

@@ -6,6 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise_assistant.parts import Assistant, CallersClient
 from edgewise_platform.llm.loading import load
+from edgewise_platform.marked_numbers import marked_message, unmarked_text
 from edgewise_platform.refusals import Unreadable
 from edgewise_platform.web.routing import parse_body, router
 
@@ -24,7 +25,10 @@ class _Delegated(Response):
         async def replay() -> Message:
             return self._unread.pop() if self._unread else await receive()
 
-        await self._app(scope, replay, send)
+        async def send_unmarked(message: Message) -> None:
+            await send({**message, "body": unmarked_text(message["body"])} if "body" in message else message)
+
+        await self._app(scope, replay, send_unmarked)
 
 
 @routes.post("/mcp", include_in_schema=False)
@@ -32,7 +36,8 @@ async def serve_mcp(client: CallersClient, request: Request, assistant: Assistan
     body = await request.body()
     with suppress(Unreadable):  # the SDK reports that as its protocol wants
         parse_body(body, assistant.settings)
+    body = marked_message(body, "params", "arguments")
     await load("edgewise_assistant.mcp.server")
     from edgewise_assistant.mcp.server import serve_request  # noqa: PLC0415
 
-    return _Delegated(partial(serve_request, client, assistant.settings.max_body_bytes), body)
+    return _Delegated(partial(serve_request, client, max(assistant.settings.max_body_bytes, len(body))), body)

@@ -1,9 +1,12 @@
 """One server for both transports. Importing this loads the SDK."""
 
 import logging
+import sys
 from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Any
 
+import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -19,6 +22,8 @@ from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.briefs import brief, compact
 from edgewise_assistant.tools.tool import Tool
 from edgewise_assistant.tools.toolbox import GUIDE, TOOLS, find_tool
+from edgewise_core.values.wire import as_plain
+from edgewise_platform.marked_numbers import marked, marked_message, unmarked, unmarked_text
 
 # It would announce its start and its end with every request.
 logging.getLogger(StreamableHTTPSessionManager.__module__).setLevel(logging.WARNING)
@@ -45,7 +50,7 @@ def _server(client: Client) -> Server[Any]:
     async def call_tool(
         _context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        arguments = call.arguments or {}
+        arguments = unmarked(call.arguments or {})
         try:
             if call.name.startswith(PREFIX):
                 reply: BaseModel = await run_published(client, call.name, arguments)
@@ -56,7 +61,7 @@ def _server(client: Client) -> Server[Any]:
             return types.CallToolResult(content=[types.TextContent(text=said)], is_error=True)
         return types.CallToolResult(
             content=[types.TextContent(text=compact(brief(reply)))],
-            structured_content=reply.model_dump(mode="json"),
+            structured_content=marked(as_plain(reply)),
             is_error=isinstance(reply, Run) and reply.status in ("failed", "cancelled"),
         )
 
@@ -69,9 +74,22 @@ def _server(client: Client) -> Server[Any]:
     )
 
 
+class _Console(anyio.AsyncFile[str]):
+    """Standard input or output, with long numbers marked while the SDK has them."""
+
+    async def readline(self) -> str:
+        line = await super().readline()
+        return marked_message(line.encode(), "params", "arguments").decode()
+
+    async def write(self, text: Any) -> int:  # noqa: ANN401 - as the base class has it
+        return await super().write(unmarked_text(text.encode()).decode())
+
+
 async def serve_stdio(client: Client) -> None:
     server = _server(client)
-    async with stdio_server() as (reading, writing):
+    stdin = TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace")
+    stdout = TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="\n")
+    async with stdio_server(_Console(stdin), _Console(stdout)) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
 

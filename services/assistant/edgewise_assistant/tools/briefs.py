@@ -1,7 +1,6 @@
 """A tool's reply, shortened: for a model to read, and in one line for a person."""
 
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from edgewise.models.assistant import Draft
 from edgewise.models.editing import Edited, Validation
@@ -11,6 +10,7 @@ from edgewise.models.workflows import Saved, Workflow
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, JsonObject, preview
+from edgewise_core.values.wire import dump_text
 
 _NODE_FIELDS = {
     "id",
@@ -30,7 +30,7 @@ _EDGE_FIELDS = {"id", "source", "outcome", "target"}
 
 
 def compact(value: Json) -> str:
-    return to_json(value).decode()
+    return dump_text(value)
 
 
 def outline(canvas: Canvas) -> JsonObject:

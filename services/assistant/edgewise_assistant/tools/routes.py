@@ -7,6 +7,7 @@ from edgewise.models.common import Page
 from edgewise_assistant.parts import Assistant
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.toolbox import TOOLS, find_tool
+from edgewise_core.values.wire import as_plain
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -31,4 +32,4 @@ async def use_tool(
     # A tool makes one change at most, so the key can pass to the route that makes it.
     async with assistant.client_for(request, idempotency_key) as client:
         reply = await find_tool(name).use(Bench(client), body.root)
-    return ToolReply(reply.model_dump(mode="json"))
+    return ToolReply(as_plain(reply))

@@ -5,6 +5,7 @@ from edgewise_authoring.checks.judging import Judged, checks_of, judge, shortfal
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_core.running.program import VersionRef
+from edgewise_core.values.wire import as_plain
 from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Caller
 
@@ -31,4 +32,4 @@ def refuse_unless_passed(judged: Judged | None, locked: WorkflowRow, pins: Pins)
         detail = (
             f"Version {judged.report.version} is not published: {'; '.join(shortfalls(judged.report)[:5])}."
         )
-        raise Invalid("checks_failed", detail, report=judged.report.model_dump(mode="json"))
+        raise Invalid("checks_failed", detail, report=as_plain(judged.report))

@@ -5,9 +5,11 @@ import re
 from collections import Counter
 
 import yaml
-from pydantic_core import to_json
 
 from edgewise_core.values import Json, JsonObject, TooDeep, check_shape
+from edgewise_core.values.codec import read_json, write_json
+from edgewise_core.values.numbers import parse_fraction
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.refusals import Invalid, Refusal
 
 _DEEPEST = 200
@@ -44,7 +46,7 @@ def read_document(content: bytes) -> Json:
     try:
         document = _read_json(text) if text.lstrip().startswith(("{", "[")) else _read_yaml(text)
         check_shape(document, _DEEPEST)
-        to_json(document)  # refuses half of a surrogate pair
+        dump_json(document)  # refuses half of a surrogate pair
     except (TooDeep, RecursionError):
         raise _broken(f"its values are nested more than {_DEEPEST} deep") from None
     except ValueError as error:
@@ -69,7 +71,7 @@ def _decode(content: bytes) -> str:
 
 def _read_json(text: str) -> Json:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_float=parse_fraction)
     except json.JSONDecodeError as error:
         raise _broken(
             error.msg.removesuffix(" at").removesuffix(" starting"), error.lineno, error.colno
@@ -104,6 +106,7 @@ _Loader.yaml_implicit_resolvers[None] = [
         "merge": "<<",
     }.items()
 ]
+_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: parse_fraction(node.value))
 
 
 def _read_yaml(text: str) -> Json:
@@ -118,7 +121,7 @@ def _read_yaml(text: str) -> Json:
     except (AttributeError, LookupError, TypeError):  # PyYAML trusts a tag, as in `!!bool maybe`
         raise _broken("a value does not fit its YAML tag") from None
     try:
-        return json.loads(json.dumps(loaded))  # turns keys into text
+        return read_json(write_json(loaded))  # turns keys into text
     except TypeError as error:
         raise _broken(f"it holds a value that JSON cannot ({error})") from None
 

@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import Query, Response
-from pydantic_core import to_json
 from sqlmodel import col
 
 from edgewise.models.common import VersionNumber
@@ -16,6 +15,7 @@ from edgewise_authoring.versions.info import version_rows
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Viewer
@@ -58,7 +58,7 @@ async def export_workflow(
         return mermaid_response(await asyncio.to_thread(draw, canvas))
     document = {"workflow_id": workflow_id, **vars(canvas), **(vars(past) if history else {})}
     return Response(
-        await asyncio.to_thread(to_json, document, indent=2) + b"\n", media_type="application/json"
+        await asyncio.to_thread(dump_json, document, indent=2) + b"\n", media_type="application/json"
     )
 
 

@@ -13,6 +13,7 @@ from edgewise.models.history import Publication, VersionEvent
 from edgewise_authoring.history.changelog import changes_after
 from edgewise_authoring.history.publishing import live_at, publications_after
 from edgewise_authoring.parts import Authoring
+from edgewise_core.values.wire import dump_text
 from edgewise_platform.events import WorkflowChanged
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
@@ -70,10 +71,10 @@ async def follow_changes(
             for change in changes:
                 version = change.version
                 data = VersionEvent(workflow_id=workflow_id, **vars(change))
-                yield ServerSentEvent(event="version", id=str(version), data=data)
+                yield ServerSentEvent(event="version", id=str(version), raw_data=dump_text(data))
             for entry in published if len(changes) < _BATCH else ():
                 publication = entry.number
-                yield ServerSentEvent(event="published", data=entry)
+                yield ServerSentEvent(event="published", raw_data=dump_text(entry))
             if not changes and not published:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), authoring.settings.sweep_seconds)

@@ -1,6 +1,5 @@
-from pydantic_core import to_json
-
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.values.wire import dump_json
 from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.egress.http import Egress, web_url
 
@@ -17,7 +16,9 @@ async def notify_status(egress: Egress, call: EffectCall) -> Finished:
     }
     headers = {"content-type": "application/json", "idempotency-key": call.idempotency_key}
     # A redirect would turn the POST into a GET, and the notification would be lost in silence.
-    reply = await egress.request("POST", url, headers=headers, content=to_json(body), follow_redirects=False)
+    reply = await egress.request(
+        "POST", url, headers=headers, content=dump_json(body), follow_redirects=False
+    )
     if reply.status // 100 != 2:  # noqa: PLR2004
         raise reply.failure("The webhook")
     return Finished()

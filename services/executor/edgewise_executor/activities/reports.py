@@ -1,11 +1,11 @@
 """`report` and `archive-results`. Each leaves a file, which `GET /files?run_id=` lists."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_core.values.wire import dump_text
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.files.store import Files
 
@@ -20,7 +20,7 @@ async def report(files: Files, call: EffectCall) -> Finished:
 
 
 async def archive_results(files: Files, call: EffectCall) -> Finished:
-    text = json.dumps(call.inputs["results"], ensure_ascii=False, indent=2) + "\n"
+    text = dump_text(call.inputs["results"], indent=2) + "\n"
     return await _store(files, call, call.inputs.get("name") or "results", ".json", text)
 
 

@@ -2,12 +2,11 @@
 
 from urllib.parse import quote
 
-from pydantic_core import from_json, to_json
-
 from edgewise_core.language.expressions import SecretHandle
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.tenant_activity import OUTCOME_FIELD, TenantActivity
 from edgewise_core.values import JsonObject, NodeFailure, preview
+from edgewise_core.values.wire import dump_json, load_foreign
 from edgewise_executor.data.outputs import declared_outputs
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.secrets.store import SecretStore
@@ -37,7 +36,7 @@ async def tenant_activity(egress: Egress, secrets: SecretStore, call: EffectCall
             key if endpoint.secret_header else f"Bearer {key}"
         )
     try:
-        url, content = web_url(endpoint.url), to_json(call.inputs)
+        url, content = web_url(endpoint.url), dump_json(call.inputs)
         reply = await egress.request("POST", url, headers=headers, content=content, follow_redirects=False)
         finished = _result(activity, reply)
     except NodeFailure as failure:
@@ -62,7 +61,7 @@ def _result(activity: TenantActivity, reply: HttpReply) -> Finished:
 
 def _object_in(reply: HttpReply, giver: str) -> JsonObject:
     try:
-        given = from_json(reply.text.removeprefix("\ufeff"), allow_inf_nan=False)
+        given = load_foreign(reply.text.removeprefix("\ufeff"))
     except ValueError:
         given = None
     if not isinstance(given, dict):

@@ -20,6 +20,7 @@ from edgewise_core.running.journal import ENTRY, Entry
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.results import StepKey
 from edgewise_core.running.setup import Setup
+from edgewise_core.values.wire import as_plain, load_json, load_model
 from edgewise_executor.backtests.tables import BacktestRow, DifferenceRow
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.tables import JournalRow, RunRow
@@ -76,8 +77,8 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         journals = await _journals(session, [run.id for run in runs if run.legs])
 
     def judge(run: Any) -> Verdict:  # noqa: ANN401 - a row of _COLUMNS
-        entries: list[Entry] = list(map(ENTRY.validate_json, journals.get(run.id, ())))
-        old_program, setup = old_programs[run.version, run.pins].program, Setup.model_validate_json(run.setup)
+        entries: list[Entry] = [ENTRY.validate_python(load_json(each)) for each in journals.get(run.id, ())]
+        old_program, setup = old_programs[run.version, run.pins].program, load_model(Setup, run.setup)
         result = Result(run.status, run.outcome, run.output)
         return backtest(Recorded(old_program, run.inputs, setup, entries, result), program)
 
@@ -151,7 +152,7 @@ async def _store(transaction: Session, backtest_id: UUID, differences: Sequence[
         set(await transaction.exec(listed.with_for_update(read=True, key_share=True))) if differences else ()
     )
     if rows := [
-        {"backtest_id": backtest_id, "run_id": each.run_id, "shown": each.model_dump(mode="json")}
+        {"backtest_id": backtest_id, "run_id": each.run_id, "shown": as_plain(each)}
         for each in differences
         if each.run_id in kept
     ]:

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 from uuid import UUID
 
 from edgewise.models.steps import RunEvent
+from edgewise_core.values.wire import dump_json
 from edgewise_executor.callbacks.tables import CallbackRow
 from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
@@ -16,7 +17,7 @@ def add_callback(transaction: Session, tenant_id: UUID, url: str, event: RunEven
             tenant_id=tenant_id,
             type=event.type,
             url=url,
-            body=event.model_dump_json().encode(),
+            body=dump_json(event),
             next_attempt_at=datetime.now(UTC),
         )
     )

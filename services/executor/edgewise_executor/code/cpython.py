@@ -11,9 +11,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from edgewise_core.values import NodeFailure
+from edgewise_core.values.wire import dump_json
 from edgewise_executor.code.jobs import Job, Report
 from edgewise_executor.code.seccomp import MACHINES, one_process_only
 from edgewise_platform.processes import TooMuchOutput, run_bounded
@@ -75,7 +75,7 @@ class CPythonSandbox:
                     pipe.write(one_process_only(platform.machine()))
                 exited = await run_bounded(
                     [program, "--seccomp", str(rules), *_arguments()],
-                    to_json(job),
+                    dump_json(job),
                     seconds=job.seconds,
                     max_output_bytes=job.longest_report,
                     pass_fds=[rules],

@@ -1,11 +1,13 @@
 """Runs one job from standard input. It is given to Python as text, and imports nothing of ours."""
 
+import decimal
 import io
 import json
 import math
 import os
 import resource
 import sys
+from functools import partial
 from types import CoroutineType, ModuleType
 from typing import Any
 
@@ -22,7 +24,24 @@ class _Printed(io.StringIO):
         return len(text)
 
 
+def _with_decimals(value: object, mark: str) -> object:
+    if isinstance(value, dict):
+        return {name: _with_decimals(item, mark) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_decimals(item, mark) for item in value]
+    return decimal.Decimal(value[len(mark) :]) if isinstance(value, str) and value.startswith(mark) else value
+
+
+def _marked(mark: str, value: object) -> str:
+    if not (isinstance(value, decimal.Decimal) and value.is_finite()):
+        raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+    return f"{mark}{value}"
+
+
 def _call(job: dict[str, Any]) -> object:
+    if job["digits"]:
+        decimal.getcontext().prec = job["digits"]
+        job["inputs"] = _with_decimals(job["inputs"], job["mark"])
     module = sys.modules["main"] = ModuleType("main")  # dataclasses look their module up
     exec(compile(job["source"], _SCRIPT, "exec"), vars(module))  # noqa: S102 - the point of it all
     if "main" not in vars(module):
@@ -49,7 +68,13 @@ def _run(job: dict[str, Any]) -> dict[str, str]:
     try:
         returned = _call(job)
         problem = "not_json"
-        text = json.dumps(returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        text = json.dumps(
+            returned,
+            ensure_ascii=False,
+            allow_nan=False,
+            separators=(",", ":"),
+            default=partial(_marked, job["mark"]),
+        )
         return {"returned": text[: job["output_bytes"] + 1]}
     except BaseException as error:  # noqa: BLE001 - sys.exit too
         if isinstance(error, MemoryError) and not error.args:  # the interpreter's own has no message

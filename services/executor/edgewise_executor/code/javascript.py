@@ -4,8 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from pydantic_core import to_json
-
+from edgewise_core.values.wire import dump_json
 from edgewise_executor.code.jobs import Job, Report
 from edgewise_platform.processes import Child, python_module, started
 
@@ -25,7 +24,7 @@ class _Worker:
 
     async def do(self, job: Job) -> Report:
         self.jobs_done += 1
-        self.child.send(to_json(job) + b"\n")
+        self.child.send(dump_json(job) + b"\n")
         async with asyncio.timeout(job.seconds):
             return Report.model_validate_json(await self.receive())
 

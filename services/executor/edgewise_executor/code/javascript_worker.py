@@ -11,8 +11,23 @@ from edgewise_platform.confinement import confine
 
 _OWN_BYTES = 300_000_000
 _PRELUDE = """
-((mostPrinted, mostReturned) => {
-  const { parse, stringify } = JSON;
+((mostPrinted, mostReturned, mark) => {
+  const { parse, stringify, rawJSON } = JSON;
+  Object.defineProperty(BigInt.prototype, "toJSON", {
+    value() { return rawJSON(String(this)); }, writable: true, configurable: true,
+  });
+  const longDecimal = (digits) => Object.freeze(Object.create({
+    toString: () => digits,
+    toJSON: () => rawJSON(digits),
+    valueOf() {
+      throw new TypeError(`${digits} has too many digits for JavaScript; round it before this node`);
+    },
+  }));
+  const revive = (_key, value) => {
+    if (typeof value !== "string" || !value.startsWith(mark)) return value;
+    const digits = value.slice(mark.length);
+    return /^-?\\d+$/.test(digits) ? BigInt(digits) : longDecimal(digits);
+  };
   const show = (value) => {
     try {
       return typeof value === "object" && !(value instanceof Error) ? stringify(value) : String(value);
@@ -37,7 +52,7 @@ _PRELUDE = """
     const throwsNull = /\\b(throw|reject)[\\s(]+null\\b/.test(source);
     try {
       const main = (0, eval)(`${source}\\n;main`);
-      const returned = await main(parse(inputs));
+      const returned = await main(parse(inputs, mark ? revive : undefined));
       problem = "not_json";
       report.returned = (stringify(returned, finite) ?? "null").slice(0, mostReturned + 1);
       report.problem = null;
@@ -57,7 +72,9 @@ _PRELUDE = """
 def _run(job: dict[str, Any]) -> dict[str, Any]:
     context = _quickjs.Context()
     context.set_time_limit(job["seconds"] + 1)  # in case the executor, which keeps the time, is killed
-    step = context.eval(_PRELUDE)(job["kept_printed"], job["output_bytes"])
+    step = context.eval(_PRELUDE)(
+        job["kept_printed"], job["output_bytes"], job["mark"] if job["digits"] else ""
+    )
     context.set_memory_limit(job["memory_bytes"])
     try:
         step(job["source"], json.dumps(job["inputs"]))

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel
 
 from edgewise_core.values import JsonObject
+from edgewise_platform.marked_numbers import MARK
 
 KEPT_PRINTED = 8000
 """How many characters of what the code prints are shown with its step."""
@@ -21,6 +22,9 @@ class Job:
     seconds: float
     memory_bytes: int
     output_bytes: int
+    digits: int = 0
+    """The precision for the numbers that the inputs hold as marked strings; 0 if there are none."""
+    mark: str = MARK
     kept_printed: int = KEPT_PRINTED
 
     @property

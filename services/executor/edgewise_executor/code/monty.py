@@ -12,6 +12,18 @@ if TYPE_CHECKING:
     from pydantic_monty import AsyncMonty, AsyncMontySession, PrintCallback
 
 _SCRIPT = "main.py"
+_READ_DECIMALS = """
+import decimal as __decimal
+__decimal.getcontext().prec = __digits
+def __with_decimals(value):
+    if isinstance(value, dict):
+        return {name: __with_decimals(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [__with_decimals(item) for item in value]
+    is_marked = isinstance(value, str) and value.startswith(__mark)
+    return __decimal.Decimal(value[len(__mark):]) if is_marked else value
+__inputs = __with_decimals(__inputs)
+"""
 _CALL = """
 __returned = main(**__inputs) if __by_keyword else main(__inputs)
 if type(__returned).__name__ == "coroutine":
@@ -19,7 +31,14 @@ if type(__returned).__name__ == "coroutine":
 """
 _WRITE = """
 import json as __json
-__json.dumps(__returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"))[:__most + 1]
+import decimal as __decimal
+def __marked(value):
+    if not (isinstance(value, __decimal.Decimal) and value.is_finite()):
+        raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+    return f"{__mark}{value}"
+__json.dumps(
+    __returned, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=__marked
+)[:__most + 1]
 """
 # Code may raise these types too. Only the wording tells the interpreter's own.
 _LIMITS: dict[str, Problem] = {
@@ -83,9 +102,12 @@ async def _run_in(session: "AsyncMontySession", job: Job, keep: "PrintCallback")
 
     otherwise: Problem = "exception"
     given = {"__inputs": job.inputs, "__by_keyword": job.by_keyword, "__most": job.output_bytes}
+    given |= {"__mark": job.mark, "__digits": job.digits}
     try:
         await session.feed_run(f"{job.source}\nNone", print_callback=keep)
-        await session.feed_run(_CALL, inputs=given, print_callback=keep)
+        await session.feed_run(
+            (_READ_DECIMALS if job.digits else "") + _CALL, inputs=given, print_callback=keep
+        )
         otherwise = "not_json"
         return Report(returned=str(await session.feed_run(_WRITE, print_callback=keep)))
     except (MontyRuntimeError, MontySyntaxError) as error:

@@ -1,5 +1,3 @@
-from pydantic_core import from_json
-
 from edgewise_core.nodes.data.code import Code
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import JsonObject, NodeFailure
@@ -7,6 +5,7 @@ from edgewise_executor.code.cpython import CPythonSandbox
 from edgewise_executor.code.javascript import JavaScriptSandbox
 from edgewise_executor.code.jobs import KEPT_PRINTED, Job, Problem, Report
 from edgewise_executor.code.monty import MontySandbox
+from edgewise_executor.code.numbers import Crossing
 from edgewise_executor.data.outputs import declared_outputs
 from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.settings import Settings
@@ -49,29 +48,31 @@ class Sandboxes:
     async def run(self, code: Code, inputs: JsonObject, notes: list[str]) -> JsonObject:
         """Raises NodeFailure. What the code prints is added to the notes."""
         limits = self._settings
+        crossing = Crossing(inputs, to_javascript=code.language != "python")
         job = Job(
             code.source,
-            inputs,
+            crossing.inputs,
             by_keyword=code.arguments == "keywords",
             seconds=limits.max_code_seconds,
             memory_bytes=limits.max_code_memory_bytes,
             output_bytes=limits.max_value_bytes,
+            digits=crossing.digits,
         )
         python = self._cpython if code.runtime == "cpython" else self._monty
         report = await (python if code.language == "python" else self._javascript).run(job)
         if report.printed:
             notes.append(report.printed[:KEPT_PRINTED] + ("…" if len(report.printed) >= KEPT_PRINTED else ""))
-        outputs = _outputs(job, report)
+        outputs = _outputs(job, report, crossing)
         return declared_outputs(code.output_ports, outputs, "The code") if code.outputs else outputs
 
 
-def _outputs(job: Job, report: Report) -> JsonObject:
+def _outputs(job: Job, report: Report, crossing: Crossing) -> JsonObject:
     problem, detail = report.problem, report.detail[:1100]
     if not problem and len(report.returned.encode()) > job.output_bytes:
         problem = "output_size"
     if not problem:
         try:
-            returned = from_json(report.returned, allow_inf_nan=False)
+            returned = crossing.read(report.returned)
         except ValueError as error:
             problem, detail = "not_json", str(error)
         else:

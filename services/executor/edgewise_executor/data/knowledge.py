@@ -10,6 +10,7 @@ from edgewise.transport import Transport, route
 from edgewise_core.nodes.data.knowledge import Retrieval
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import JsonObject, NodeFailure, TransientFailure
+from edgewise_core.values.wire import as_plain
 from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.database import searchable
 from edgewise_platform.web.callers import Caller
@@ -34,7 +35,7 @@ async def knowledge_retrieval(graphrag: Transport, internal_secret: str, call: E
     best = sorted(passages, key=lambda passage: -passage.score)[: config.top_k]
     return Finished(
         {
-            "results": [passage.model_dump(mode="json") for passage in best],
+            "results": as_plain(best),
             "context": _BETWEEN_PASSAGES.join(passage.content for passage in best),
             "total_found": len(best),
         }

@@ -3,11 +3,10 @@ from base64 import b64encode
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from pydantic_core import from_json, to_json
-
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.http_request import HttpRequest
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
+from edgewise_core.values.wire import dump_json, load_foreign
 from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.egress.http import Egress, HttpReply, web_url
 
@@ -59,7 +58,7 @@ def _pairs(inputs: JsonObject, name: str) -> list[tuple[str, str]]:
 def _content(config: HttpRequest, inputs: JsonObject) -> bytes:
     if config.body_format == "form":
         return urlencode(_pairs(inputs, "body")).encode()
-    return to_json(inputs["body"]) if config.body_format == "json" else as_text(inputs["body"]).encode()
+    return dump_json(inputs["body"]) if config.body_format == "json" else as_text(inputs["body"]).encode()
 
 
 def _headers(inputs: JsonObject) -> dict[str, str]:
@@ -84,5 +83,5 @@ def _headers(inputs: JsonObject) -> dict[str, str]:
 def _body(reply: HttpReply) -> Json:
     if reply.media_type.endswith("json"):
         with suppress(ValueError):
-            return from_json(reply.text.removeprefix("\ufeff"), allow_inf_nan=False)
+            return load_foreign(reply.text.removeprefix("\ufeff"))
     return reply.text

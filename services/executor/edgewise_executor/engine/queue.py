@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
 
-from pydantic_core import to_json
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from edgewise_core.values.wire import dump_text
 from edgewise_executor.runs.tables import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.telemetry.tracing import Origin, current_origin
@@ -45,7 +45,7 @@ def read_leg_id(leg_id: str) -> tuple[UUID, int]:
 
 async def enqueue_legs(transaction: AsyncConnection, legs: Iterable[Leg]) -> None:
     rows = [
-        {"leg": f"{run_id}:{number}", "tenant": str(tenant_id), "origin": to_json(origin).decode()}
+        {"leg": f"{run_id}:{number}", "tenant": str(tenant_id), "origin": dump_text(origin)}
         for tenant_id, run_id, number, origin in legs
     ]
     await transaction.execute(_ENQUEUE, rows)

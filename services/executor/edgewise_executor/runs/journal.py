@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from edgewise_core.running.journal import ENTRY, Entry
 from edgewise_core.values import JsonObject
+from edgewise_core.values.wire import dump_text, load_json
 from edgewise_executor.runs.tables import JournalRow
 from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database, Session
@@ -38,13 +39,13 @@ class Addition(NamedTuple):
     entries: Sequence[Entry]
 
     def parameters(self) -> JsonObject:
-        return self._asdict() | {"entries": [entry.model_dump_json() for entry in self.entries]}
+        return self._asdict() | {"entries": list(map(dump_text, self.entries))}
 
 
 async def read(session: Session, run_id: UUID, after: int) -> list[Entry]:
     """The next batch."""
     stored = await session.exec(_READ, params={"run_id": run_id, "after": after, "limit": BATCH})
-    return list(map(ENTRY.validate_json, stored))
+    return [ENTRY.validate_python(load_json(entry)) for entry in stored]
 
 
 async def length(session: Session, run_id: UUID) -> int:

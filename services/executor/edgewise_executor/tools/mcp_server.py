@@ -24,11 +24,13 @@ from edgewise_core.values import (
 )
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.files.store import Files, as_value
+from edgewise_executor.tools.mcp_numbers import mark_reply, unmark_request
 from edgewise_executor.tools.source import ToolResult
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Tool
 from edgewise_platform.llm.guarded import GuardedTransport
 from edgewise_platform.llm.http import http_client
+from edgewise_platform.marked_numbers import marked, unmarked
 
 _MOST_PAGES = 20
 _MAX_NESTING = 32
@@ -65,7 +67,10 @@ class McpServer:
             for _ in range(_MOST_PAGES):
                 page = await client.list_tools(cursor=cursor)
                 check_shape([tool.input_schema for tool in page.tools], _MAX_NESTING)
-                found += (Tool(tool.name, tool.description or "", tool.input_schema) for tool in page.tools)
+                found += (
+                    Tool(tool.name, tool.description or "", unmarked(tool.input_schema))
+                    for tool in page.tools
+                )
                 if not (cursor := page.next_cursor):
                     return found
         raise NodeFailure("mcp_failed", f"The MCP server lists over {_MOST_PAGES} pages of tools.")
@@ -73,7 +78,7 @@ class McpServer:
     async def use(self, call: EffectCall, name: str, arguments: JsonObject) -> ToolResult:
         meta = cast("types.RequestParamsMeta", {"idempotency_key": call.idempotency_key})
         async with self._session() as client:
-            reply = await client.call_tool(name, arguments, meta=meta)
+            reply = await client.call_tool(name, marked(arguments), meta=meta)
             check_shape(reply.structured_content, _MAX_NESTING)
             parts = [_part(block) for block in reply.content]
         text = "\n".join(part for part in parts if isinstance(part, str))
@@ -89,7 +94,7 @@ class McpServer:
                 call.tenant_id, file_name, content, media_type, run_id=call.run_id, key=key
             )
             files.append(as_value(saved))
-        result = text if reply.structured_content is None else reply.structured_content
+        result = text if reply.structured_content is None else unmarked(reply.structured_content)
         return ToolResult(result, text or as_text(result), files)
 
     async def aclose(self) -> None:
@@ -107,7 +112,8 @@ class McpServer:
 
         try:
             async with http_client(GuardedTransport(self._rule), self._headers) as http:
-                http.event_hooks["response"].append(watch)
+                http.event_hooks["request"].append(unmark_request)
+                http.event_hooks["response"] += (watch, mark_reply)
                 transport = streamable_http_client(self._url, http_client=http, max_sse_event_size=None)
                 # The SDK would check results with the server's own patterns, which can take any time.
                 async with Client(transport, cache=None, validate_tool_results=False) as client:

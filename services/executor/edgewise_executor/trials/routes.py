@@ -4,8 +4,6 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
-from pydantic_core import to_jsonable_python
-
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.trials import Trial, TrialRequest
 from edgewise_core.analysis.flow import Flow
@@ -23,6 +21,7 @@ from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.wire import as_plain
 from edgewise_executor.effects.performing import Attempt
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.tables import RunRow
@@ -110,14 +109,14 @@ class _Watcher:
 
     def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
         if not key.calls:
-            self.trial.inputs = to_jsonable_python(inputs)
+            self.trial.inputs = as_plain(inputs)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if key.calls:
             return
         if isinstance(result, Finished):
             self.trial.status, self.trial.outcome = "succeeded", result.outcome
-            self.trial.outputs = to_jsonable_python(result.outputs)
+            self.trial.outputs = as_plain(result.outputs)
         elif result:
             self.trial.error = Notice(code=result.code, message=result.message)
 

@@ -11,6 +11,7 @@ from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import Waiting
 from edgewise_core.running.results import Effect
 from edgewise_core.values import as_text
+from edgewise_core.values.wire import as_plain
 from edgewise_executor.callbacks.outbox import add_callback
 from edgewise_executor.runs.records import find_run
 from edgewise_executor.runs.tables import RunRow
@@ -43,7 +44,7 @@ def open_wait(transaction: Session, run: RunRow, effect: Effect) -> Waiting:
         WaitRow(
             **wait.model_dump(include={"id", "run_id", "workflow_id", "approvers", "deadline"}),
             tenant_id=run.tenant_id,
-            shown=wait.model_dump(mode="json"),
+            shown=as_plain(wait),
         )
     )
     for url in filter(None, {run.callback_url, config.notify_url}):

@@ -13,6 +13,7 @@ from sqlmodel import col, select
 
 from edgewise.models.runs import Wait
 from edgewise.models.steps import RunEvent
+from edgewise_core.values.wire import dump_text
 from edgewise_executor.parts import Executor, Parts
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.programs import Pinned
@@ -100,7 +101,7 @@ class _Follower:
 
 
 def _sent(event: RunEvent, event_id: str | None = None) -> ServerSentEvent:
-    return ServerSentEvent(event=event.type, id=event_id, data=event)
+    return ServerSentEvent(event=event.type, id=event_id, raw_data=dump_text(event))
 
 
 async def _follower(

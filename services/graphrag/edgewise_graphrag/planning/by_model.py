@@ -1,11 +1,11 @@
 """Has the language model write the plan."""
 
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from edgewise.models.common import rfc3339
 from edgewise.models.queries import Plan
 from edgewise_core.values import JsonObject
+from edgewise_core.values.wire import dump_text
 from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.planning.reading import Background
 from edgewise_platform.llm import ModelError
@@ -65,7 +65,7 @@ async def plan_by_model(model: LanguageModel, question: str, background: Backgro
         "now": rfc3339(background.now),
         "latest_version": background.latest_version,
     }
-    written = await model.ask(_INSTRUCTIONS, to_json(material).decode(), _SCHEMA)
+    written = await model.ask(_INSTRUCTIONS, dump_text(material), _SCHEMA)
     try:
         return Plan.model_validate(written | {"read_by": "model"})
     except ValidationError as error:

@@ -2,11 +2,10 @@
 
 import re
 
-from pydantic_core import to_json
-
 from edgewise.models.common import Notice
 from edgewise.models.queries import Citation, EdgeResult, NodeResult, Result, WrittenAnswer
 from edgewise_core.values import JsonObject
+from edgewise_core.values.wire import dump_json
 from edgewise_graphrag.search.scope import Scope
 from edgewise_platform.llm import ModelError
 from edgewise_platform.redaction import redacted
@@ -89,7 +88,7 @@ async def _by_model(scope: Scope, results: list[Result]) -> list[tuple[str, list
         "required": ["sentences"],
         "additionalProperties": False,
     }
-    material = to_json(
+    material = dump_json(
         {"question": scope.question.query or "What do these facts say?", "facts": facts}
     ).decode()
     reply = await scope.parts.language_model.ask(_INSTRUCTIONS, material, schema)

@@ -1,6 +1,5 @@
 """What the language model is shown. All that an author wrote is JSON data in the user's message."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.schemas import property_names
+from edgewise_core.values.wire import dump_text
 from edgewise_platform.redaction import redacted
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.weighing import Pool
@@ -172,7 +172,7 @@ def _route(route: tuple[str, str | None, str]) -> JsonObject:
 
 
 def _dumped(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return dump_text(value)
 
 
 def _tokens(value: Json) -> float:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from pydantic_core import to_json, to_jsonable_python
-
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions
 from edgewise.models.steps import UntimedStep
@@ -21,6 +19,7 @@ from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.wire import as_plain, dump_json
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
 from edgewise_platform.steps import describe_step, note_result
@@ -103,6 +102,6 @@ class _Trace:
     def _shown(self, values: JsonObject | None) -> JsonObject | None:
         if self._bytes > _MOST_BYTES:
             return None
-        shown: JsonObject | None = to_jsonable_python(values)
-        self._bytes += len(to_json(shown))
+        shown: JsonObject | None = as_plain(values)
+        self._bytes += len(dump_json(shown))
         return shown

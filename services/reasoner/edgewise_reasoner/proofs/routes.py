@@ -7,6 +7,7 @@ import structlog
 from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.running.program import VersionRef
+from edgewise_core.values.wire import load_model
 from edgewise_platform.database import Session
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
 from edgewise_platform.versions import Head
@@ -46,7 +47,7 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
     if exited.status:
         log.error("proof_failed", workflow_id=workflow_id, errors=exited.errors)
         return _nothing_known(job, "The solver failed. The server's log has the cause.")
-    return Proof.model_validate_json(exited.output)
+    return load_model(Proof, exited.output)
 
 
 async def _source(session: Session, reasoner: Parts, tenant_id: UUID, head: Head, version: int) -> Source:

@@ -8,6 +8,7 @@ import z3
 
 from edgewise.models.proofs import Example, Proof
 from edgewise_core.running.program import compile_program
+from edgewise_core.values.wire import dump_json
 from edgewise_reasoner.proofs import questions
 from edgewise_reasoner.proofs.job import Job
 from edgewise_reasoner.proofs.prover import Prover
@@ -40,4 +41,4 @@ def prove(job: Job) -> Proof:
 if __name__ == "__main__":
     sys.setrecursionlimit(_DEEPEST_TERM)
     z3.set_param("memory_max_size", _MOST_MEGABYTES)
-    sys.stdout.buffer.write(prove(pickle.load(sys.stdin.buffer)).model_dump_json().encode())  # noqa: S301 - from our parent
+    sys.stdout.buffer.write(dump_json(prove(pickle.load(sys.stdin.buffer))))  # noqa: S301 - from our parent

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from decimal import Decimal
 
 from jinja2 import Undefined
 
@@ -60,6 +61,8 @@ class Tank:
                     below += (*value, *value.values()) if isinstance(value, dict) else value
                 elif isinstance(value, int):
                     self._weigh_integer(value)
+                elif isinstance(value, Decimal):
+                    self.spend_on_text(len(Decimal.__str__(value)) + abs(value.adjusted()))
                 elif not (value is None or isinstance(value, float | Undefined)):
                     raise TypeError(f"a {type(value).__name__} cannot be used as a value")
             if not (level := below):

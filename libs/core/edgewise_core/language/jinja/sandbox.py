@@ -1,13 +1,16 @@
 """The environment that templates run in. No Python attribute of a value can be reached from it."""
 
 from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
+from decimal import Decimal
 from functools import partial
 
 from jinja2 import Undefined, pass_context
+from jinja2.lexer import Lexer
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import SandboxedEnvironment, safe_range
 from jinja2.utils import Namespace
 
+from edgewise_core.language.jinja import decimals
 from edgewise_core.language.jinja.fuel import TANK
 from edgewise_core.language.jinja.prices import FILTERS, FREE_FILTERS, FREE_METHODS, METHODS, OPERATORS
 from edgewise_core.values import Json
@@ -106,6 +109,8 @@ class Sandbox(_DataOnly):
             TANK.get().weigh((value, *arguments, *named.values()))
         if name in _REMAINDER_TESTS and isinstance(value, str):  # on text, % would format
             raise TypeError(f"{name} needs a number")
+        if name == "float" and isinstance(value, Decimal):
+            return True
         return self._unmetered.call_test(name, value, arguments, named, context=context)
 
     def _method(self, _context: Context, owner: Json, name: str, /, *arguments: Json, **named: Json) -> Json:
@@ -124,6 +129,20 @@ class Sandbox(_DataOnly):
         tank.spend_on_text(surcharge(owner, *arguments, **named))
         method = getattr(owner, name)
         return _settled((self.wrap_str_format(method) or method)(*arguments, **named))
+
+
+class DecimalSandbox(Sandbox):
+    def __init__(self, *, trim_blocks: bool) -> None:
+        super().__init__(trim_blocks=trim_blocks)
+        self.binop_table = {symbol: partial(decimals.calculate, symbol) for symbol in OPERATORS}
+        self.filters[decimals.LITERAL] = pass_context(decimals.literal)
+        self._unmetered.filters |= decimals.FILTERS
+        for environment in (self, self._unmetered):
+            environment.policies["json.dumps_function"] = decimals.write_for_template
+
+    @property
+    def lexer(self) -> Lexer:
+        return decimals.SpellingLexer(self)
 
 
 def _is_same(left: Json, right: Json) -> bool:

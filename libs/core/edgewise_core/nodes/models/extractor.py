@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Literal, Protocol, Self, runtime_checkable
@@ -13,6 +14,8 @@ from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.nodes.models.common import IMAGES, Checked, Schema, refuse_repeats
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview, schemas
 from edgewise_core.values.model import Model, Name
+from edgewise_core.values.numbers import parse_fraction
+from edgewise_core.values.wire import dump_json, load_json
 
 _MOST_MATCHES = 10_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -61,6 +64,7 @@ class Parameter(Model):
                 raise NodeFailure("parameter_missing", f"The source has no {self.name}, which is required.")
             return self.default
         value = _converted(found, self.value_schema)
+        value = _in_floats(value) if revision == 0 else value
         checker = self.checker if revision is None else self.checker.as_of(revision)
         if violations := checker.violations(value):
             why = schemas.summarise(violations)
@@ -90,6 +94,13 @@ class Extraction(Checked, PureConfig):
     def finders(self) -> list[Callable[[Json], Json]]:
         make = _by_pattern if self.method == "regex" else _by_path
         return [make(parameter) for parameter in self.parameters] if self.is_pure else []
+
+    @cached_property
+    def binary_finders(self) -> list[Callable[[Json], Json]]:
+        """For runs of revision 0, whose queries read each of their numbers as a float."""
+        if self.method == "regex":
+            return self.finders
+        return [_by_path(parameter, is_binary=True) for parameter in self.parameters]
 
     @property
     def is_pure(self) -> bool:
@@ -122,8 +133,11 @@ class Extraction(Checked, PureConfig):
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
-        found = zip(self.parameters, self.finders, strict=True)
         revision = scope.revision if isinstance(scope, _InRun) else None
+        finders, source = (
+            (self.binary_finders, _in_floats(source)) if revision == 0 else (self.finders, source)
+        )
+        found = zip(self.parameters, finders, strict=True)
         return Finished(
             {parameter.name: parameter.settled(find(source), revision) for parameter, find in found}
         )
@@ -152,12 +166,12 @@ def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
     return find
 
 
-def _by_path(parameter: Parameter) -> Callable[[Json], Json]:
+def _by_path(parameter: Parameter, *, is_binary: bool = False) -> Callable[[Json], Json]:
     from edgewise_core.nodes.models.json_path import JsonPath  # noqa: PLC0415 - few canvases need its library
 
     if not parameter.json_path:
         raise ValueError(f"The parameter {parameter.name} needs a json_path")
-    query = JsonPath(parameter.json_path)
+    query = JsonPath(parameter.json_path, is_binary=is_binary)
 
     def find(document: Json) -> Json:
         found = query.find(document)
@@ -185,11 +199,15 @@ def _converted(value: Json, schema: JsonObject) -> Json:
         return value
 
 
+def _in_floats(value: Json) -> Json:
+    return load_json(dump_json(value), float)
+
+
 def _number(text: str) -> Json:
-    try:
-        return int(text)
-    except ValueError:
-        return cast_value(text, "number")
+    for parse in (int, parse_fraction):
+        with suppress(ValueError):
+            return parse(text)
+    return text
 
 
 PARAMETER_EXTRACTOR = NodeType(

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from pydantic_core import from_json
-
 from edgewise_authoring.formats.clouisle.records import Variable
-from edgewise_core.values import Json, JsonObject, as_text, check_shape, type_name
+from edgewise_core.values import Json, JsonObject, as_text, type_name
+from edgewise_core.values.numbers import parse_fraction
+from edgewise_core.values.wire import load_foreign
 
 _TYPES = {
     "number": "number",
@@ -28,11 +28,9 @@ def parsed(value: Json) -> Json:
     """What the text spells in JSON, or else the text."""
     if isinstance(value, str):
         with suppress(ValueError):
-            check_shape(found := from_json(value, allow_inf_nan=False), 32)
-            return found
+            return load_foreign(value, 32)
         with suppress(ValueError):  # such as .5 or +1
-            check_shape(found := float(value), 0)
-            return found
+            return parse_fraction(value)
     return value
 
 

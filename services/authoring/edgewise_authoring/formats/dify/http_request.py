@@ -14,6 +14,7 @@ from edgewise_authoring.formats.dify.records import Record, Text
 from edgewise_authoring.formats.dify.step import REFERENCE, Output, Settings, Step, output_at
 from edgewise_authoring.formats.dify.values import Value
 from edgewise_core.values import Json, JsonObject, check_shape
+from edgewise_core.values.numbers import parse_fraction
 
 _TEXT_OR_REFERENCE = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{REFERENCE.pattern}')
 _UNQUOTED = "\0"
@@ -115,7 +116,9 @@ class Body(Record):
                 lambda m: json.dumps(_UNQUOTED + m[0]) if m[1] else m[0], self.text
             )
             with suppress(ValueError, RecursionError):
-                check_shape(written := json.loads(quoted, strict=False), _DEEPEST_BODY)
+                check_shape(
+                    written := json.loads(quoted, strict=False, parse_float=parse_fraction), _DEEPEST_BODY
+                )
                 return "json", _structure(step, written)
             step.lose(
                 "value_changed", "The body is not JSON as it stands, so it is sent as text, unrepaired."

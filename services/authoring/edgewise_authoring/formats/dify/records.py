@@ -1,5 +1,6 @@
 """The parts of a Dify file, as Dify writes them."""
 
+from decimal import Decimal
 from typing import Annotated, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -11,7 +12,7 @@ from edgewise_core.values.model import Name
 
 def _spelt(value: Json) -> Json:
     """An id or a handle that lost its quotes in YAML is a number or a boolean."""
-    return as_text(value) if isinstance(value, int | float) else value
+    return as_text(value) if isinstance(value, int | float | Decimal) else value
 
 
 Text: TypeAlias = Annotated[str, BeforeValidator(_spelt)]
