@@ -18,6 +18,10 @@ export default defineConfig(
       eqeqeq: ["error", "always", { null: "ignore" }],
       // A region that scrolls must be reachable by keyboard.
       "jsx-a11y/no-noninteractive-tabindex": ["error", { roles: ["region", "tabpanel", "log"] }],
+      "no-restricted-properties": [
+        "error",
+        { object: "JSON", property: "parse", message: "It rounds long numbers. Use parseJson." },
+      ],
       "no-restricted-syntax": [
         "error",
         {
@@ -28,4 +32,5 @@ export default defineConfig(
       ],
     },
   },
+  { files: ["src/api/json.ts"], rules: { "no-restricted-properties": "off" } },
 );

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from edgewise_authoring.migrations.r0004_binary_flowcharts import MARK_AS_BINARY
 from tests.canvases import links
 
 AGE = {"id": "var_age_number", "name": "Age in years", "type": "number", "range": {"min": 0, "max": 120}}
@@ -231,3 +232,38 @@ def test_recorded_comparisons_agree_with_lemon(api, corpus):
         imported = load(api, record(nodes, "s d", "d True true", "d False false", variables=[variable]))
         assert result(api, imported, x=row["actual"]) == str(row.get("result", "wrong_type")), row
     assert rows
+
+
+def test_an_import_is_binary_until_its_author_says_otherwise(api):
+    imported = api.ok("POST", "/imports", json.dumps(record([finish()], "s e", variables=())).encode())
+    workflow = f"/workflows/{imported['workflow_id']}"
+    api.ok("PUT", workflow, {"name": "Renamed"})
+    api.ok("POST", f"{workflow}/edits", {"operations": [{"op": "set_details", "description": "Edited"}]})
+    copy = api.ok("POST", "/imports", api.get(f"{workflow}/export").content)
+    assert (copy["canvas"]["numbers"], api.run(workflow)["numbers"]) == ("binary", "binary")
+
+    api.ok("POST", f"{workflow}/edits", {"operations": [{"op": "set_details", "numbers": "decimal"}]})
+    [change] = api.ok("GET", f"{workflow}/diff")["details"]
+    assert (change["pointer"], change["old"], change["new"]) == ("/numbers", "binary", "decimal")
+    assert [api.run(workflow, version=each)["numbers"] for each in (1, 4)] == ["binary", "decimal"]
+
+
+def test_the_migration_marks_every_version_of_earlier_imports_and_nothing_else(installation, api):
+    document = json.dumps(record([finish(label="nul \0")], "s e", variables=())).encode()
+    flowchart = api.ok("POST", "/imports", document)["workflow_id"]
+    api.ok("PUT", f"/workflows/{flowchart}", {"numbers": None})
+    native = api.ok("POST", "/imports", api.get(f"/workflows/{flowchart}/export").content)["workflow_id"]
+    ours = "workflow_id IN ($1, $2)"
+    unmark = (
+        """UPDATE authoring.versions SET canvas = replace(canvas::text, '"numbers":"binary",', '')::json"""
+    )
+    installation.sql(f"{unmark} WHERE {ours}", flowchart, native)
+
+    def stored():
+        query = f"SELECT canvas FROM authoring.versions WHERE {ours} ORDER BY created_at"
+        return [json.loads(text) for (text,) in installation.sql(query, flowchart, native)]
+
+    first, second, other = stored()
+    assert "numbers" not in first | second | other
+    installation.sql(f"{MARK_AS_BINARY} AND {ours}", flowchart, native)
+    assert stored() == [first | {"numbers": "binary"}, second | {"numbers": "binary"}, other]

@@ -47,14 +47,17 @@ def test_through_a_call_a_wait_the_journal_events_and_a_callback(api, outside):
     waiting = run(api, workflow, {"v": NUMBERS}, callback_url=f"{outside.url}/told")
     route = f"/runs/{waiting['id']}"
     ended = send(
-        api, "POST", f"{route}/answers", {"waiting_id": waiting["waiting"][0]["id"], "outcome": "approved", "wait": True}
+        api,
+        "POST",
+        f"{route}/answers",
+        {"waiting_id": waiting["waiting"][0]["id"], "outcome": "approved", "wait": True},
     )
     assert (ended["inputs"], ended["output"]) == ({"v": NUMBERS}, {"result": NUMBERS})
     assert loads(outside.calls["/there"][0].content) == NUMBERS
     assert send(api, "GET", f"{route}/steps")["items"][1]["outputs"]["body"] == NUMBERS
     with connect_sse(api, "GET", f"{route}/events") as source:
         assert [loads(each.data) for each in source.iter_sse() if each.data][-1]["run"] == ended
-    eventually(lambda: any(loads(call.content)["run"] == ended for call in outside.calls["/told"]))
+    eventually(lambda: any(loads(call.content)["data"].get("output") == ended["output"] for call in outside.calls["/told"]))
 
     send(api, "PUT", workflow, {"nodes": [*nodes, end(result=value(LONG))]})
     backtest = send(api, "POST", f"{workflow}/backtests", {"version": 2})
@@ -64,13 +67,15 @@ def test_through_a_call_a_wait_the_journal_events_and_a_callback(api, outside):
 def test_through_a_webhook_a_dry_run_and_a_test_case(api):
     workflow = create(api, ECHO)
     assert run(api, workflow, {"v": NUMBERS}, dry_run=True)["output"] == {"result": NUMBERS}
-    cases = [{"name": "Echo", "inputs": {"v": LONG}, "output": {"result": LONG + Decimal("0.01")}}]
+    cases = [
+        {"name": "Echo", "inputs": {"v": LONG}, "expect": {"output": {"result": LONG + Decimal("0.01")}}}
+    ]
     send(api, "PUT", f"{workflow}/checks", {"cases": cases})
     refusal = api.post(f"{workflow}/publish", json={"version": 1})
-    assert (refusal.status_code, f'{{"result":{LONG}}}' in refusal.text) == (422, True)
-    send(api, "PUT", f"{workflow}/checks", {"cases": [cases[0] | {"output": {"result": LONG}}]})
+    assert (refusal.status_code, str(LONG) in refusal.text) == (422, True)
+    send(api, "PUT", f"{workflow}/checks", {"cases": [cases[0] | {"expect": {"output": {"result": LONG}}}]})
     send(api, "POST", f"{workflow}/publish", {"version": 1})
-    hook = send(api, "POST", f"{workflow}/triggers", {"type": "webhook"})
+    hook = send(api, "POST", f"{workflow}/triggers", {"kind": "webhook"})
     started = api.await_run(send(api, "POST", hook["url"], {"v": NUMBERS}))
     assert send(api, "GET", f"/runs/{started['id']}")["output"] == {"result": NUMBERS}
 

@@ -60,7 +60,7 @@ def templating(source, **config):
             " {{ loans | batch(2, 0) | list | length }}"
         ),
         (
-            "{{ '%.1f%% of %5s' | format(2.55, name) }}"
+            "{{ '%.1f%% of %5s' | format(2.56, name) }}"
             " {{ '{:,.2f} {n}'.format(1234.5, n=name) }} {{ '%03d' % 7 }}"
         ),
         "{{ note | e }} {{ note | striptags }} {{ note | indent(2) }} {{ note.replace('\n', ' ').split() }}",

@@ -1,8 +1,19 @@
 import createClient from "openapi-fetch";
+import { parseJson } from "./json";
 import { ApiError } from "./problems";
 import { IDENTITY_KEY, queryClient } from "./cache";
 import type { paths } from "./schema";
 import type { Schemas } from "./types";
+
+/** The library calls `json()` only on a reply that states its length. */
+async function withAllDigits(response: Response): Promise<Response> {
+  if (!response.headers.get("Content-Type")?.includes("json")) return response;
+  const body = await response.blob();
+  const whole = new Response(body.size ? body : null, response);
+  whole.headers.set("Content-Length", String(body.size));
+  whole.json = async () => parseJson(await body.text());
+  return whole;
+}
 
 async function send(request: Request): Promise<Response> {
   const token = queryClient.getQueryData<Schemas["Identity"] | null>(IDENTITY_KEY)?.csrf_token;
@@ -10,7 +21,7 @@ async function send(request: Request): Promise<Response> {
   const response = await fetch(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : ApiError.unreachable();
   });
-  if (response.ok) return response;
+  if (response.ok) return withAllDigits(response);
   const error = await ApiError.of(response);
   if (token && ["unauthenticated", "csrf_token_required"].includes(error.code)) {
     // The login ran out, or another tab replaced it.

@@ -54,6 +54,7 @@ function Framed({ workflow }: { workflow: Workflow }) {
           {workflow.published_version && (
             <Badge tone="success">v{workflow.published_version} published</Badge>
           )}
+          {workflow.canvas.numbers === "binary" && <Badge>Binary numbers</Badge>}
           {workflow.archived_at && <Badge tone="warning">Archived</Badge>}
           <WorkflowMenu
             id={workflow.id}

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import type { Schemas } from "@/api";
-import { Field, FormDialog, Input, TextArea } from "@/ui";
+import { Checkbox, Field, FormDialog, Input, TextArea } from "@/ui";
 
-export type Details = Pick<Schemas["Canvas"], "name" | "description" | "tags">;
+export type Details = Pick<Schemas["Canvas"], "name" | "description" | "tags" | "numbers">;
 
 interface DetailsDialogProps {
   title: string;
@@ -37,6 +37,14 @@ export function DetailsDialog({ initial = {}, onSubmit, ...dialog }: DetailsDial
           onChange={({ target }) => change({ tags: tagsIn(target.value) })}
         />
       </Field>
+      {initial.numbers && (
+        <Checkbox
+          label="Binary numbers"
+          hint="Calculates with floats, as LEMON does, in which 0.1 + 0.2 is not 0.3."
+          checked={(changed.numbers ?? initial.numbers) === "binary"}
+          onChange={({ target }) => change({ numbers: target.checked ? "binary" : "decimal" })}
+        />
+      )}
     </FormDialog>
   );
 }

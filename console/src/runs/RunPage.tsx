@@ -52,6 +52,7 @@ function RunView({ run }: { run: Run }) {
               <StatusBadge status={run.status} />
             </span>
             {run.dry_run && <Badge>Dry run</Badge>}
+            {run.numbers === "binary" && <Badge>Binary numbers</Badge>}
           </div>
           <Facts run={run} />
         </div>

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState, type ComponentProps } from "react";
+import { parseJson } from "@/api/json";
 import { Notes, TextArea } from "./Field";
 
 type JsonInputProps = Omit<ComponentProps<"textarea">, "value" | "onChange"> & {
@@ -13,7 +14,7 @@ const INVALID = Symbol();
 function parse(text: string, takesText?: boolean): unknown {
   if (!text.trim()) return undefined;
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return takesText ? text : INVALID;
   }

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { typeOf } from "@/api/json";
 import { Button } from "./Button";
 import { CopyButton } from "./CopyButton";
 import { count } from "./format";
@@ -31,7 +32,7 @@ function isBranch(value: unknown): value is object {
 
 function Leaf({ value }: { value: unknown }) {
   return (
-    <span data-type={typeof value}>
+    <span data-type={typeOf(value)}>
       {typeof value === "string" ? `"${value}"` : JSON.stringify(value ?? null)}
     </span>
   );

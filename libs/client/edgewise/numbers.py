@@ -1,10 +1,10 @@
 """Fractions in replies work as floats do, and yet go back to the server with all their digits."""
 
-from msgspec import Raw
 import math
 from decimal import Decimal
 from typing import Self
 
+from msgspec import Raw
 from pydantic import BaseModel
 
 from edgewise_core.values import Json

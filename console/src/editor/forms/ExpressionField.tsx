@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, Variable } from "lucide-react";
 import { useRef, type ReactNode } from "react";
+import { parseJson } from "@/api/json";
 import { allPages, api } from "@/api";
 import { own } from "@/graph/model";
 import {
@@ -153,7 +154,7 @@ function Control(props: ExpressionProps & { kind: Kind }) {
         label={label}
         value={JSON.stringify(literal)}
         options={choices.map((choice) => [JSON.stringify(choice), words(choice)])}
-        onChange={(chosen) => chosen && onChange({ value: JSON.parse(chosen) })}
+        onChange={(chosen) => chosen && onChange({ value: parseJson(chosen) })}
       />
     );
   }

@@ -3,6 +3,7 @@
 import { ArrowUp, Plus, X } from "lucide-react";
 import { useId, useState, type ComponentProps, type MouseEvent, type ReactNode } from "react";
 import { flushSync } from "react-dom";
+import { typedNumber } from "@/api/json";
 import { Button, IconButton, Input, Select } from "@/ui";
 
 export interface Editable<Value> {
@@ -55,10 +56,10 @@ export function NumberInput({
     <Input
       type="number"
       step="any"
-      value={typed ?? value ?? ""}
+      value={typed ?? String(value ?? "")}
       onChange={({ target }) => {
         setTyped(target.value);
-        onChange(target.value ? target.valueAsNumber : undefined);
+        onChange(typedNumber(target.value));
       }}
       onBlur={() => setTyped(undefined)}
       {...rest}

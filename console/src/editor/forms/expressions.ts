@@ -12,6 +12,7 @@ import {
   Type,
   Variable,
 } from "lucide-react";
+import { typeOf } from "@/api/json";
 import type { Schemas } from "@/api";
 import type { JsonSchema } from "@/ui";
 import { isFields } from "@/ui/schema-form/schema";
@@ -44,7 +45,7 @@ export function kindOf(expression: Expression, isLiteral?: boolean): Kind {
     return (Object.keys(KINDS) as Kind[]).find((kind) => kind in expression) ?? "path";
   const { value } = expression;
   if (typeof value === "string" && value.includes(PLACEHOLDER) && !isLiteral) return "verbatim";
-  return value === null ? "null" : Array.isArray(value) ? "array" : (typeof value as Kind);
+  return value === null ? "null" : Array.isArray(value) ? "array" : (typeOf(value) as Kind);
 }
 
 export function kindsFor(wanted: JsonSchema | undefined, isLiteral?: boolean): Kind[] {

@@ -1,5 +1,6 @@
 import { Plus, Trash2 } from "lucide-react";
 import { useId, useState } from "react";
+import { parseJson } from "@/api/json";
 import type { Schemas } from "@/api";
 import { useOutline, useVocabulary } from "@/graph/queries";
 import { Button, Field, IconButton, Input, JsonInput, Select } from "@/ui";
@@ -25,7 +26,7 @@ const IS_PATH = /^(outcome$|(input|output)[.[])/;
 function sideOf(text: string): unknown {
   if (IS_PATH.test(text)) return { path: text };
   try {
-    return { value: JSON.parse(text) };
+    return { value: parseJson(text) };
   } catch {
     return { value: text };
   }

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { parseJson, typedNumber, typeOf } from "@/api/json";
 import { Checkbox, Field, Input, Select, TextArea } from "../Field";
 import { JsonInput } from "../JsonInput";
 import type { SchemaField } from "./SchemaForm";
@@ -33,7 +34,7 @@ function Control(field: SchemaField) {
   const placeholder = schema.default == null ? undefined : show(schema.default);
   const common = { placeholder, "aria-required": required };
   if (schema.enum) return <Choice {...field} options={schema.enum} />;
-  if ((schema.type === "number" || schema.type === "integer") && typeof (value ?? 0) === "number") {
+  if ((schema.type === "number" || schema.type === "integer") && typeOf(value ?? 0) === "number") {
     return <NumberInput {...field} />;
   }
   if (schema.type === "string" && typeof (value ?? "") === "string") {
@@ -59,7 +60,7 @@ function Choice({ schema, value, onChange, required, options }: SchemaField & { 
     <Select
       aria-required={required}
       value={chosen == null ? "" : JSON.stringify(chosen)}
-      onChange={({ target }) => onChange(target.value ? JSON.parse(target.value) : undefined)}
+      onChange={({ target }) => onChange(target.value ? parseJson(target.value) : undefined)}
     >
       {schema.default == null && <option value="">{required ? "Choose…" : "Not set"}</option>}
       {offered.map((option) => (
@@ -84,7 +85,7 @@ function NumberInput({ schema, value, onChange, required }: SchemaField) {
       placeholder={schema.default == null ? undefined : show(schema.default)}
       value={typed && typed.means === value ? typed.text : String(value ?? "")}
       onChange={({ target }) => {
-        const means = target.value ? target.valueAsNumber : undefined;
+        const means = typedNumber(target.value);
         setTyped({ text: target.value, means });
         onChange(means);
       }}

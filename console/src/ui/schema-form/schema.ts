@@ -1,3 +1,5 @@
+import { typeOf } from "@/api/json";
+
 /** The part of JSON Schema that shapes a form. The server checks all of it. */
 export interface JsonSchema {
   type?: string | string[];
@@ -25,7 +27,7 @@ export interface JsonSchema {
 export type Fields = Record<string, unknown>;
 
 export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeOf(value) === "object" && value !== null && !Array.isArray(value);
 }
 
 const DEEPEST_REFERENCE = 16;

@@ -109,6 +109,7 @@ class Run(Reply):
             "reference": "application-1042",
             "trigger": "manual",
             "dry_run": False,
+            "numbers": "decimal",
             "started_by": "key:billing-service",
             "started_at": TIME,
             "finished_at": TIME,
@@ -132,6 +133,8 @@ class Run(Reply):
     trigger: str
     """`manual`, `webhook` or `schedule`."""
     dry_run: bool
+    numbers: str = "binary"
+    """Its arithmetic: `decimal`, or `binary` if its canvas asks for that or 0.1.0 began it."""
     retry_of: UUID | None
     started_by: str
     started_at: Timestamp

@@ -52,7 +52,7 @@ class CanvasDiff(_Record):
     edges: EdgeChanges
     contract: list[FieldChange]
     details: list[FieldChange]
-    """Changes to the name, description, domain and tags."""
+    """Changes to the name, description, domain, tags and numbers."""
     moved: list[Modified]
     """Changes to nodes' positions and sizes."""
 
@@ -78,7 +78,7 @@ def diff(old: Canvas, new: Canvas) -> CanvasDiff:
         if len(layout) < len(node.changes):
             rest = [change for change in node.changes if change.pointer.split("/")[1] not in _LAYOUT]
             edited.append(Modified(id=node.id, changes=rest))
-    details = {"name", "description", "domain", "tags"}
+    details = {"name", "description", "domain", "tags", "numbers"}
     found = CanvasDiff(
         summary="",
         nodes=NodeChanges(

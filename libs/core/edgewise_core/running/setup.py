@@ -17,6 +17,8 @@ class Setup(BaseModel, frozen=True):
     limits: Limits
     revision: int = 0
     """The behaviour that the run began under, and is replayed under. Release 0.1.0 stored none."""
+    has_binary_canvas: bool = Field(default=False, exclude_if=is_empty)
+    """For the run's record, which is shown without its canvas."""
     remembered: JsonObject = Field(default_factory=dict, exclude_if=is_empty)
     """The state that the conversation's last run left."""
     starts_paused: bool = Field(default=False, exclude_if=is_empty)

@@ -77,6 +77,7 @@ class Launcher:
             context=context,
             limits=self._limits,
             revision=REVISION,
+            has_binary_canvas=pinned.program.flow.canvas.numbers == "binary",
             remembered=remembered,
             starts_paused=request.step,
             is_dry=request.dry_run,

@@ -36,12 +36,14 @@ def refuse_if_finished(run: RunRow) -> None:
 
 def as_run(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> Run:
     setup = columns["setup"]
+    is_binary = setup.get("has_binary_canvas") or not setup.get("revision")
     return Run.model_validate(
         {
             **columns,
             "conversation_id": setup["context"]["conversation_id"],
             "trigger": setup["context"]["trigger"],
             "dry_run": columns["is_dry"],
+            "numbers": "binary" if is_binary else "decimal",
             "waiting": waiting,
         }
     )

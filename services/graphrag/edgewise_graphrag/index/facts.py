@@ -60,7 +60,7 @@ def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
     tags, steps = _prose(", ".join(canvas.tags)), ", ".join(dict.fromkeys(titles))
     text = _text(*map(_prose, (canvas.name, canvas.description, canvas.domain)), tags, steps)
     detail = redacted_json({"name": canvas.name, "description": canvas.description, "tags": canvas.tags})
-    definition = canvas.model_dump(include={"name", "description", "domain", "tags", "contract"})
+    definition = canvas.model_dump(include={"name", "description", "domain", "tags", "numbers", "contract"})
     yield Fact("workflow", "", text, detail, definition=definition)
 
 

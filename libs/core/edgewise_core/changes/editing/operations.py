@@ -149,6 +149,7 @@ class SetDetails(Model):
     description: str = ""
     domain: str = ""
     tags: list[str] = Field(default_factory=list)
+    numbers: Literal["decimal", "binary"] | None = None
 
 
 Operation: TypeAlias = Annotated[

@@ -56,7 +56,9 @@ def translate(document: JsonObject, limits: Limits) -> Translation:
             "required": [RESULT],
         },
     }
-    canvas = Canvas.model_validate(details | {"contract": contract, "nodes": nodes, "edges": edges})
+    # LEMON computes with floats, and prints their results.
+    parts = {"numbers": "binary", "contract": contract, "nodes": nodes, "edges": edges}
+    canvas = Canvas.model_validate(details | parts)
     return Translation(canvas, file.id if file.id not in ("", _UNSAVED_ID) else None, losses)
 
 
