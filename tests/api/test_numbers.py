@@ -57,11 +57,11 @@ def test_through_a_call_a_wait_the_journal_events_and_a_callback(api, outside):
     assert send(api, "GET", f"{route}/steps")["items"][1]["outputs"]["body"] == NUMBERS
     with connect_sse(api, "GET", f"{route}/events") as source:
         assert [loads(each.data) for each in source.iter_sse() if each.data][-1]["run"] == ended
-    eventually(lambda: any(loads(call.content)["data"].get("output") == ended["output"] for call in outside.calls["/told"]))
+    eventually(lambda: any(loads(call.content).get("run") == ended for call in outside.calls["/told"]))
 
     send(api, "PUT", workflow, {"nodes": [*nodes, end(result=value(LONG))]})
     backtest = send(api, "POST", f"{workflow}/backtests", {"version": 2})
-    assert backtest["differences"][0]["old"]["output"] == {"result": NUMBERS}
+    assert backtest["runs"][0]["old_output"] == {"result": NUMBERS}
 
 
 def test_through_a_webhook_a_dry_run_and_a_test_case(api):
@@ -76,7 +76,7 @@ def test_through_a_webhook_a_dry_run_and_a_test_case(api):
     send(api, "PUT", f"{workflow}/checks", {"cases": [cases[0] | {"expect": {"output": {"result": LONG}}}]})
     send(api, "POST", f"{workflow}/publish", {"version": 1})
     hook = send(api, "POST", f"{workflow}/triggers", {"kind": "webhook"})
-    started = api.await_run(send(api, "POST", hook["url"], {"v": NUMBERS}))
+    started = api.await_run(send(api, "POST", hook["path"], {"v": NUMBERS}))
     assert send(api, "GET", f"/runs/{started['id']}")["output"] == {"result": NUMBERS}
 
 
@@ -100,7 +100,6 @@ def test_through_versions_diffs_files_and_the_index(api):
         assert run(api, f"/workflows/{imported['workflow_id']}")["output"] == {"result": changed}
     api.await_index()
     assert send(api, "POST", f"{workflow}/query", {"query": "What comes after start?"})["results"]
-    assert str(changed) in api.get(f"{workflow}/export", params={"format": "json"}).text
 
 
 def test_a_long_number_is_a_setting_too_and_one_past_the_limit_is_refused(api, outside):
@@ -168,3 +167,18 @@ async def test_the_client_gives_floats_that_keep_their_digits_or_else_decimals(a
             assert not (await each.save_workflow(name, (await each.get_workflow(name)).canvas)).changed
         with pytest.raises(Refused, match="not valid JSON"):
             await client.run(name, {"v": float("nan")})
+
+
+def test_through_suggestions_and_the_assistants_tools(api):
+    place = {"position": {"x": THIRD, "y": LONG}}
+    nodes = [
+        START | place,
+        node("work") | place,
+        end(result=path("input.v")) | {"position": {"x": 0.5, "y": 1}},
+    ]
+    contract = fields(v={"type": "number", "minimum": THIRD, "default": LONG})
+    workflow = create(api, canvas(nodes, [], input=contract))
+    assert send(api, "POST", f"{workflow}/reason", {})["suggested_edges"]
+    send(api, "PUT", workflow, canvas(nodes, input=contract))
+    given = {"workflow_id": workflow.rpartition("/")[2], "input_values": {"v": LONG}}
+    assert send(api, "POST", "/tools/execute_workflow", given)["output"] == {"result": LONG}

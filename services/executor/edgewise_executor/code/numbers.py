@@ -32,7 +32,7 @@ class Crossing:
     def __init__(self, inputs: JsonObject, *, to_javascript: bool) -> None:
         self._to_javascript = to_javascript
         numbers: list[JsonNumber] = []
-        map_scalars(lambda each: is_number(each) and numbers.append(each), inputs)
+        map_scalars(lambda each: numbers.append(each) if is_number(each) else None, inputs)
         fractions = {each for each in numbers if isinstance(each, Decimal)}
         alike = defaultdict[float, set[Decimal]](set)
         for number in numbers if fractions else ():
