@@ -22,6 +22,10 @@ FOR_JSON = "for JSON"
 _DEEPEST = 200
 
 
+class OutOfRange(ValueError):
+    """The text is JSON, but one of its numbers passes the limits."""
+
+
 def _simpler(value: object) -> Json:
     if isinstance(value, BaseModel):
         return value.model_dump(by_alias=True, context=FOR_JSON)
@@ -58,7 +62,7 @@ def load_json(text: str | bytes, parse_float: Callable[[str], Json] = parse_frac
     except RecursionError:
         raise TooDeep(_DEEPEST) from None
     except msgspec.ValidationError as error:
-        raise ValueError(str(error).replace("Integer value out of range", LONG_NUMBER)) from None
+        raise OutOfRange(str(error).replace("Integer value out of range", LONG_NUMBER)) from None
     except msgspec.DecodeError:
         # For its error, which names the mistake better, and its line and column.
         pydantic_core.from_json(text, allow_inf_nan=False)  # noqa: TID251
@@ -67,7 +71,11 @@ def load_json(text: str | bytes, parse_float: Callable[[str], Json] = parse_frac
 
 def load_foreign(text: str | bytes, max_nesting: int = _DEEPEST) -> Json:
     """For JSON that others wrote, which may pass the limits. Raises ValueError."""
-    check_shape(value := load_json(text), max_nesting)
+    value = load_json(text)
+    try:
+        check_shape(value, max_nesting)
+    except ValueError as error:
+        raise (error if isinstance(error, TooDeep) else OutOfRange(str(error))) from None
     return value
 
 

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from decimal import Decimal
 
-from edgewise_core.values import Json, JsonObject, check_shape, is_number
+from edgewise_core.values import Json, JsonObject, is_number
 from edgewise_core.values.numbers import DIGITS, JsonNumber, exact
-from edgewise_core.values.wire import load_json
+from edgewise_core.values.wire import load_foreign
 from edgewise_platform.marked_numbers import map_scalars, mark, unmarked_text
 
 _LARGEST_NEAR = 10**12
 """Below this, the nearest float is off by less than 0.0001."""
 _SAFE_IN_JAVASCRIPT = 2**53 - 1
 _FLOAT_DIGITS, _LONGEST_FLOAT = 15, 17
-_DEEPEST = 200
 
 
 def _is_near(number: Decimal) -> bool:
@@ -55,8 +54,7 @@ class Crossing:
 
     def read(self, returned: str) -> Json:
         """Raises ValueError."""
-        value = load_json(unmarked_text(returned.encode()))
-        check_shape(value, _DEEPEST)
+        value = load_foreign(unmarked_text(returned.encode()))
         return map_scalars(self._restored, value) if self._by_float else value
 
     def _restored(self, value: Json) -> Json:

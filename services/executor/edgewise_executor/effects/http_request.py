@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.http_request import HttpRequest
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
-from edgewise_core.values.wire import dump_json, load_foreign
+from edgewise_core.values.wire import OutOfRange, dump_json, load_foreign
 from edgewise_executor.effects.call import EffectCall
 from edgewise_platform.egress.http import Egress, HttpReply, web_url
 
@@ -83,5 +83,8 @@ def _headers(inputs: JsonObject) -> dict[str, str]:
 def _body(reply: HttpReply) -> Json:
     if reply.media_type.endswith("json"):
         with suppress(ValueError):
-            return load_foreign(reply.text.removeprefix("\ufeff"))
+            try:
+                return load_foreign(reply.text.removeprefix("\ufeff"))
+            except OutOfRange as error:
+                raise NodeFailure("invalid_result", f"The reply cannot be used: {error}.") from None
     return reply.text
