@@ -1,6 +1,6 @@
 """What an editor needs in order to draw a canvas and make its forms."""
 
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 
 ADULT = {"left": {"path": "input.age"}, "op": "gte", "right": {"path": "state.limits.age"}}
 

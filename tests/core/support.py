@@ -2,12 +2,14 @@ from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
+from edgewise_core.language.closures import evaluate
+from edgewise_core.language.scope import REVISION, Given
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef, compile_program
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.values.limits import Limits
-from edgewise_core.values.paths import follow
+from edgewise_core.values.meter import Meter
 
 CONTEXT = {
     "run_id": "run-1",
@@ -19,16 +21,11 @@ CONTEXT = {
 }
 
 
-class Inputs:
-    """A scope in which only `input.` has values."""
-
-    max_value_bytes = 1000
-
-    def __init__(self, **values):
-        self.values = values
-
-    def read(self, path):
-        return follow(self.values, path.parts)
+def evaluated(written, max_value_bytes=1000, **inputs):
+    """An expression or a condition, in a scope in which only `input.` has values."""
+    return evaluate(
+        written.tree, Given({"input": inputs}, meter=Meter(Limits(max_value_bytes=max_value_bytes)))
+    )
 
 
 def flow(document, previous=None, **workflows):

@@ -1,11 +1,14 @@
 import math
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_core.language.calculations import OPERATORS, calculate
+from edgewise_core.language.operators.calculations import calculate, calculation, operand_count
+from edgewise_core.nodes.calculation import CALCULATIONS
 from edgewise_core.values import NodeFailure
+from edgewise_core.values.codec import read_json, write_json
 
 RESULTS = {
     "negate": ([3], -3.0),
@@ -52,19 +55,42 @@ RESULTS = {
 
 
 def test_there_are_forty_operators():
-    assert RESULTS.keys() == OPERATORS.keys()
+    assert RESULTS.keys() == set(CALCULATIONS)
     assert len(RESULTS) == 40
 
 
 @pytest.mark.parametrize("operator", RESULTS)
-def test_result_and_its_type(operator):
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_result_and_its_type(operator, is_binary):
     operands, expected = RESULTS[operator]
-    result = calculate(operator, operands)
-    assert (result, type(result)) == (pytest.approx(expected), type(expected))
+    result = calculate(operator, operands, is_binary=is_binary)
+    assert (float(result), type(result) is int) == (pytest.approx(expected), type(expected) is int)
 
 
-def test_a_total_is_the_same_on_every_python():
-    assert calculate("sum", [0.1, 0.2, 0.3]) == 0.6000000000000001
+@pytest.mark.parametrize(
+    ("operator", "operands", "right"),
+    [
+        ("add", [1100.10, 2200.20], 3300.30),
+        ("multiply", [19.99, 100], 1999.0),
+        ("modulo", [7312345678901234567, 10], 7.0),
+        ("modulo", [10**60 + 5, 97], float((10**60 + 5) % 97)),
+        ("modulo", [5.5, -2], -0.5),
+        ("floor_divide", [0.3, 0.1], 3.0),
+        ("subtract", [Decimal("12345678901234567890.12"), 0.01], Decimal("12345678901234567890.11")),
+        ("add", [10**40, 1], 10**40 + 1),
+        ("power", [3, 100], 3**100),
+        ("divide", [2, 3], Decimal("0.6666666666666666666666666666666667")),
+        ("multiply", [-1, 0], 0.0),
+        ("round", [3.5], 4),
+        ("log", [1000, 10], 3.0),
+    ],
+)
+def test_decimals_are_exact(operator, operands, right):
+    assert repr(calculate(operator, operands)) == repr(right)
+
+
+def test_a_binary_total_is_the_same_on_every_python():
+    assert calculate("sum", [0.1, 0.2, 0.3], is_binary=True) == 0.6000000000000001
 
 
 @pytest.mark.parametrize(
@@ -76,24 +102,26 @@ def test_a_total_is_the_same_on_every_python():
         ("power", [-8, 0.5], "no real result"),
         ("geometric_mean", [0, 4], "no real result"),
         ("harmonic_mean", [0, 4], "no real result"),
-        ("exp", [1000], "too large"),
-        ("multiply", [1e200, 1e200], "too large"),
-        ("negate", [10**400], "too large"),
+        ("exp", [10_000], "too large"),
+        ("multiply", [1e300] * 4, "too large"),
+        ("square", [10**600], "too large"),
         ("add", [1], "two or more operands"),
         ("add", [1, "2"], "list of numbers"),
         ("add", [1, True], "list of numbers"),
     ],
 )
-def test_failures_name_their_cause(operator, operands, cause):
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_failures_name_their_cause(operator, operands, cause, is_binary):
     with pytest.raises(NodeFailure, match=cause):
-        calculate(operator, operands)
+        calculate(operator, operands, is_binary=is_binary)
 
 
-@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("operator", CALCULATIONS)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=3))
-def test_a_result_is_finite_or_the_node_fails(operator, operands):
+def test_a_result_can_be_stored_or_the_node_fails(operator, operands):
     try:
-        outcome = math.isfinite(calculate(operator, operands[: OPERATORS[operator].arity]))
+        result = calculate(operator, operands[: operand_count(calculation(operator))])
+        outcome = read_json(write_json(result)) == result
     except NodeFailure as failure:
         outcome = failure.code
     assert outcome in (True, "calculation_failed")

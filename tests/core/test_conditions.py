@@ -1,12 +1,11 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from edgewise_core.language.comparisons import COMPARATORS, compare
-from edgewise_core.language.conditions import Condition
+from edgewise_core.language.conditions import COMPARATORS, Condition, compare
 from edgewise_core.values import NodeFailure
 from tests.canvases import below, canvas, end, fields, on
 from tests.conftest import ROOT
-from tests.core.support import Inputs, diagnostics, run
+from tests.core.support import diagnostics, evaluated, run
 
 CONDITION = TypeAdapter(Condition)
 
@@ -46,7 +45,7 @@ HOLDS_FOR_BLANKS = {
 
 
 def holds(condition, **inputs):
-    return CONDITION.validate_python(condition).holds(Inputs(**inputs))
+    return evaluated(CONDITION.validate_python(condition), **inputs)
 
 
 def test_every_operator_is_covered_here():

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise_core.language.operators.calculations import calculate
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.values.limits import Limits
@@ -50,7 +51,7 @@ def over_items(**config):
 @pytest.mark.parametrize("items", [[], [4], list(range(1, 1001))], ids=len)
 def test_results_and_writes_are_in_item_order(items):
     got = output(over_items(collect=path("nodes.invert.result")), INVERT, items=items)
-    assert got == {"results": [1 / item for item in items], "errors": [], "log": items}
+    assert got == {"results": [calculate("reciprocal", [item]) for item in items], "errors": [], "log": items}
 
 
 def test_an_object_is_gone_through_by_key_and_lists_can_be_flattened():

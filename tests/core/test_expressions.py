@@ -7,16 +7,16 @@ from edgewise_core.language.expressions import Expression
 from edgewise_core.language.templates import Placeholder, parse_template, write_template
 from edgewise_core.values import NodeFailure, cast_value
 from edgewise_core.values.paths import NotationError, Path
-from tests.core.support import Inputs
+from tests.core.support import evaluated
 
 EXPRESSION = TypeAdapter(Expression)
-SCOPE = Inputs(n=20.0, none=None, yes=True, text="{{ input.n }}", items=[{"a b": [1, "x"]}])
+INPUTS = {"n": 20.0, "none": None, "yes": True, "text": "{{ input.n }}", "items": [{"a b": [1, "x"]}]}
 
 paths = st.builds(Path.of, st.just("input"), st.text(), st.text() | st.integers(0, 99))
 
 
 def evaluate(expression):
-    return EXPRESSION.validate_python(expression).evaluate(SCOPE)
+    return evaluated(EXPRESSION.validate_python(expression), **INPUTS)
 
 
 @pytest.mark.parametrize(

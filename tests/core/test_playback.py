@@ -6,12 +6,13 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import ENTRY, Command, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.results import Failed
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.values.limits import Limits
 from tests.canvases import call, canvas, chain, each_of, end, fields, inside, path, value
 from tests.core.support import CONTEXT, flow, run

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_core.language.expressions import Budget
 from edgewise_core.language.jinja import fuel
 from edgewise_core.language.jinja.rendering import compile_template
 from edgewise_core.values import NodeFailure
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Budget
 from tests.canvases import canvas, end, node, path
 from tests.core.support import diagnostics, run
 

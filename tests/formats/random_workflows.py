@@ -2,7 +2,7 @@
 
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.language.calculations import OPERATORS
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 from tests.canvases import canvas, node, path, value
 from tests.core.support import diagnostics
 

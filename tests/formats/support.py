@@ -5,10 +5,11 @@ import types
 import zlib
 
 from edgewise_authoring.formats.python.module import export_python
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.results import Failed
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
 from edgewise_core.values.limits import Limits
 from tests.core.support import CONTEXT, flow

@@ -15,7 +15,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.paths import NotationError, Path
 from edgewise_platform.refusals import Invalid
 from tests.canvases import path, value
-from tests.core.support import Inputs
+from tests.core.support import evaluated
 from tests.fuzz.effort import tries
 from tests.fuzz.mutants import mutants
 
@@ -61,7 +61,7 @@ def evaluate(document):
         expression = EXPRESSION.validate_python(document)
         assert describe(expression) is not None
         assert all(isinstance(read.path, Path) for read in expression.reads())
-        expression.evaluate(Inputs(**DATA))
+        evaluated(expression, **DATA)
 
 
 @tries(200)

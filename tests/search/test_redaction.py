@@ -5,7 +5,7 @@ import json
 import pytest
 
 from edgewise_core.canvas import Canvas
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_graphrag.index.facts import facts_of
 from edgewise_platform.redaction import redacted

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import Canvas, CanvasFields, Edge, Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
-from edgewise_core.running.gauge import Gauge
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
 from edgewise_platform.refusals import Invalid, over_limit
 
 _Part = TypeVar("_Part", Node, Edge)
@@ -43,10 +43,10 @@ def refuse_oversized(document: Json, limits: Limits) -> None:
 def refuse_large_values(
     values: JsonObject, limits: Limits, stand_ins: Mapping[str, StandIn] | None = None
 ) -> None:
-    gauge = Gauge(limits)
+    meter = Meter(limits)
     for name, value in (*values.items(), *((key, each.outputs) for key, each in (stand_ins or {}).items())):
         try:
-            gauge.check(value)
+            meter.check(value)
         except NodeFailure:
             what = f"The value of {name[:80]!r} is over {limits.max_value_bytes:,} bytes"
             raise over_limit("max_value_bytes", what) from None

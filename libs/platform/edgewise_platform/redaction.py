@@ -2,7 +2,7 @@
 
 import re
 
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.values import Json
 
 REDACTED = "[redacted]"

@@ -7,9 +7,9 @@ from edgewise.models.proofs import Rule
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.ports import may_fit, name_type
-from edgewise_core.language.comparisons import COMPARATORS, compare, in_lower_case
-from edgewise_core.language.conditions import AllOf, AnyOf, Comparison, Condition, Not
+from edgewise_core.language.conditions import COMPARATORS, AllOf, AnyOf, Comparison, Condition, Not, compare
 from edgewise_core.language.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
+from edgewise_core.language.operators.comparisons import in_lower_case
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.values import Json, JsonObject, is_number, preview, type_name
@@ -20,7 +20,7 @@ from edgewise_core.values.schemas import look_up
 def misfit(rule: Rule, flow: Flow) -> str | None:
     """What the rule names that this version does not have. A rule with a typing mistake guards nothing."""
     if condition := rule.condition:
-        return next((found for each in condition.comparisons() for found in _misfits(each, flow)), None)
+        return next((found for each in condition.tests() for found in _misfits(each, flow)), None)
     assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
     needed = rule.requires
     if absent := sorted({rule.node_id, needed.node_id} - flow.nodes.keys()):
@@ -142,7 +142,7 @@ def _choices(condition: Condition) -> Iterator[Condition]:
 
 
 def _paths(condition: Condition) -> set[Path]:
-    sides = (side for comparison in condition.comparisons() for side in comparison.expressions())
+    sides = (side for comparison in condition.tests() for side in comparison.expressions())
     return {read.path for side in sides for read in side.reads()}
 
 

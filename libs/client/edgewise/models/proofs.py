@@ -51,7 +51,7 @@ class Rule(Body):
             self.always is None
         ):
             raise ValueError("A rule has either node_id and requires, or always")
-        for comparison in self.condition.comparisons() if self.condition else ():
+        for comparison in self.condition.tests() if self.condition else ():
             try:
                 heads = {read.path.head for side in comparison.expressions() for read in side.reads()}
             except ValueError:

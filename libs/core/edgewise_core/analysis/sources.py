@@ -3,27 +3,33 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
-from itertools import islice
+from functools import partial
 from typing import Literal, NamedTuple
 
+from edgewise_core.analysis.certainty import Certainty
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.context import FAILURE_SCHEMA, context_schema, round_fields
+from edgewise_core.language import tree as t
+from edgewise_core.language.checking import check, did_you_mean
 from edgewise_core.language.expressions import (
     ArrayExpression,
     DefaultedPathExpression,
     Expression,
+    FormulaExpression,
     ObjectExpression,
     PathExpression,
     TemplateExpression,
     ValueExpression,
 )
+from edgewise_core.language.resolving import resolve
+from edgewise_core.language.schema_types import schema_of, type_from
+from edgewise_core.language.types import ANY, Type
 from edgewise_core.nodes.containers import Loop
 from edgewise_core.nodes.declaration import Moment
 from edgewise_core.values import JsonObject, schemas, type_name
-from edgewise_core.values.paths import MISSING, NotationError, Path, follow
+from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follow
 
 _OPTIONAL = "it is optional"
 
@@ -48,17 +54,44 @@ class Unreadable:
     remedy: str
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """The start of a remedy, or nothing. It looks at few names, as a canvas may have thousands of typos."""
-    close = get_close_matches(name[:64], [other[:64] for other in islice(known, 50)], n=1)
-    return f"Did you mean {close[0]!r}? " if close else ""
-
-
 class Sources:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._certainty = flow.certainty
         self._rounds: dict[str, JsonObject] = {}
+        self._types: dict[Path, Type] = {}
+        self._computed: dict[str, JsonObject] | None = None
+
+    @property
+    def _certainty(self) -> Certainty:
+        return self._flow.certainty
+
+    def resolved(self, tree: t.Tree, reader: Reader) -> t.Tree:
+        return resolve(tree, partial(self.type_at, reader=reader))
+
+    def type_at(self, path: Path, reader: Reader) -> Type:
+        """The declared type of a field or an output, whether or not the reader may read it."""
+        if path.root == "context":
+            return _type_within(self.context(reader), path.parts)
+        if path not in self._types:
+            flow = self._flow
+            if path.root == "nodes":
+                schema = self.outputs_of(path.head) if path.head in flow.nodes else {}
+                self._types[path] = _type_within(schema, path.parts[1:])
+            else:
+                schema = flow.input_schema if path.root == "input" else flow.state_schema
+                self._types[path] = _type_within(schema, path.parts)
+        return self._types[path]
+
+    def outputs_of(self, node_id: str) -> JsonObject:
+        """Their schema. Where a node passes on its inputs, it has their types."""
+        if not self._flow.nodes[node_id].config.passes_on_inputs():
+            return self._flow.nodes[node_id].output_schema
+        if self._computed is None:  # all of them, in order, so that a long chain needs no deep recursion
+            self._computed = {}
+            for step in (step for step in self._flow.steps if step.config.passes_on_inputs()):
+                types = {name: self.type_of(each, Reader(step.id)) for name, each in step.node.inputs.items()}
+                self._computed[step.id] = {"properties": types, "required": list(types)}
+        return self._computed.get(node_id, self._flow.nodes[node_id].output_schema)
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
@@ -75,7 +108,7 @@ class Sources:
             self.context(reader), path, "The item and index of a round exist only inside a container."
         )
 
-    def type_of(self, expression: Expression, reader: Reader) -> JsonObject:
+    def type_of(self, expression: Expression, reader: Reader) -> JsonObject:  # noqa: PLR0911 - one for each form
         """As much of an expression's type as is sure. A mixed list's items are left open."""
         match expression:
             case ValueExpression(value=value):
@@ -86,6 +119,10 @@ class Sources:
                 with suppress(NotationError):
                     found = self.find(expression.parsed, reader)
                     return found.schema if isinstance(found, Source) else {}
+            case FormulaExpression():
+                with suppress(NotationError):
+                    if isinstance(formula := self.resolved(expression.tree, reader), t.Formula):
+                        return schema_of(check(formula, partial(self.type_at, reader=reader))[0])
             case TemplateExpression():
                 return {"type": "string"}
             case ArrayExpression():
@@ -163,11 +200,13 @@ class Sources:
         schema = (
             {"properties": {ERROR: FAILURE_SCHEMA}, "required": [ERROR]}
             if wants_error
-            else node.output_schema
+            else self.outputs_of(node.id)
         )
         found = schemas.look_up(schema, path.parts[1:])
         if found is None:
-            remedy = f"Its outputs are: {', '.join(schemas.property_names(node.output_schema)) or 'none'}."
+            names = schemas.property_names(node.output_schema)
+            hint = "" if path.parts[1] in names else did_you_mean(str(path.parts[1]), names)
+            remedy = f"{hint}Its outputs are: {', '.join(names) or 'none'}."
             return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
 
         fate, needed = self._fate(node.id, reader), "failed" if wants_error else "succeeded"
@@ -210,6 +249,11 @@ class Sources:
         if moment == "round_end":
             return sure | self._certainty.in_every.get(node_id, 0)
         return sure | (self._flow.graph.bit(node_id) if moment == "finished" else 0)
+
+
+def _type_within(schema: JsonObject, parts: Iterable[Part]) -> Type:
+    found = schemas.look_up(schema, tuple(parts))
+    return type_from(found.schema) if found else ANY
 
 
 def _within(schema: JsonObject, path: Path, remedy: str) -> Source | Unreadable:

@@ -4,9 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from edgewise_core.canvas import Edge
+from edgewise_core.values.model import is_none
+
+
+class InFormula(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    formula: str
+    """Its first 1,000 characters."""
+    character: int
+    """Counted from 1."""
 
 
 class Diagnostic(BaseModel):
@@ -21,6 +31,8 @@ class Diagnostic(BaseModel):
     edge_id: str | None = None
     field: str | None = None
     """Where in the node, edge or canvas, as in `inputs.operands` or `contract.entry`."""
+    position: InFormula | None = Field(default=None, exclude_if=is_none)
+    """For a mistake in a formula."""
 
 
 @dataclass(frozen=True, slots=True)

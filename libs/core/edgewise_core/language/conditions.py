@@ -1,25 +1,86 @@
-"""Conditions: comparisons, combined with all, any and not."""
+"""Conditions: formulas and comparisons, combined with all, any and not."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated, Self, TypeAlias
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from edgewise_core.language.comparisons import COMPARATORS, compare, search
+from edgewise_core.language import tree as t
+from edgewise_core.language.closures import evaluate
 from edgewise_core.language.expressions import (
     Expression,
     FirstExpression,
-    MissingValue,
-    Scope,
+    FormulaExpression,
     ValueExpression,
+    Written,
     describe,
     tag_by_key,
 )
-from edgewise_core.values import NodeFailure
-from edgewise_core.values.model import Model, one_of
+from edgewise_core.language.operators.patterns import compiled_pattern
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.scope import Given
+from edgewise_core.language.tree import Tree
+from edgewise_core.values import Json, NodeFailure
+from edgewise_core.values.model import one_of
 
 
-class Comparison(Model):
+@dataclass(frozen=True, slots=True)
+class Comparator:
+    """What forms and validation say of an `op`."""
+
+    wording: str
+    takes_right: bool = False
+    left_types: list[str] | None = None
+    """The JSON types that the left side may have, if not all."""
+    compares_alike: bool = False
+    """Both sides must be of one type for the answer to mean anything."""
+
+
+def _comparators(
+    *ops: str, left_types: list[str] | None = None, alike: bool = False
+) -> dict[str, Comparator]:
+    entries = {op: OPERATORS[f"comparison:{op}"].entries[0] for op in ops}
+    return {
+        op: Comparator(
+            each.wording.removeprefix("Whether it ").rstrip("."), bool(each.parameters[1:]), left_types, alike
+        )
+        for op, each in entries.items()
+    }
+
+
+COMPARATORS = {
+    **_comparators("eq", "neq", alike=True),
+    **_comparators("lt", "lte", "gt", "gte", left_types=["number", "string"], alike=True),
+    **_comparators("between", left_types=["number", "string"]),
+    **_comparators("in"),
+    **_comparators("contains", left_types=["string", "array", "object"]),
+    **_comparators("starts_with", "ends_with", "matches", left_types=["string"], alike=True),
+    **_comparators("date_eq", "date_before", "date_after", left_types=["string"], alike=True),
+    **_comparators("date_between", left_types=["string"]),
+    **_comparators("is_true", "is_false", left_types=["boolean"]),
+    **_comparators("is_null", "is_empty"),
+    "exists": Comparator("has a value"),
+}
+
+
+def comparison(op: str, left: Tree, right: Tree, *, ignore_case: bool = False) -> Tree:
+    """An `op` that takes no right side ignores it."""
+    if op == "exists":
+        return t.Exists(left)
+    sides: tuple[Tree, ...] = (left, right) if COMPARATORS[op].takes_right else (left,)
+    if ignore_case and op == "matches":
+        return t.Apply("comparison:matches", sides, {"ignore_case": True})
+    if ignore_case and not op.startswith("date_"):
+        sides = tuple(t.Apply("form:lower case", (side,)) for side in sides)
+    return t.Apply(f"comparison:{op}", sides)
+
+
+def compare(op: str, left: Json, right: Json, *, ignore_case: bool = False) -> bool:
+    return bool(evaluate(comparison(op, t.Literal(left), t.Literal(right), ignore_case=ignore_case), Given()))
+
+
+class Comparison(Written):
     left: Expression
     op: Annotated[str, one_of(COMPARATORS)]
     right: Expression | None = None
@@ -32,22 +93,16 @@ class Comparison(Model):
         match self.op, self.right:
             case "matches", ValueExpression(value=str(pattern)):
                 try:
-                    search("", pattern)
+                    compiled_pattern(pattern)
                 except NodeFailure as failure:
                     raise ValueError(failure.message.rstrip(".")) from None
         return self
 
-    def holds(self, scope: Scope) -> bool:
-        try:
-            left = self.left.evaluate(scope)
-        except MissingValue:
-            if self.op == "exists":
-                return False
-            raise
-        right = self.right.evaluate(scope) if self.right else None
-        return compare(self.op, left, right, ignore_case=self.ignore_case)
+    def lowered(self) -> Tree:
+        right = self.right.tree if self.right else t.NULL
+        return comparison(self.op, self.left.tree, right, ignore_case=self.ignore_case)
 
-    def comparisons(self) -> Iterator["Comparison"]:
+    def tests(self) -> Iterator["Test"]:
         yield self
 
     def expressions(self) -> Iterator[Expression]:
@@ -61,46 +116,66 @@ class Comparison(Model):
         return f"{describe(self.left)} {COMPARATORS[self.op].wording}{right}"
 
 
-class AllOf(Model):
+class FormulaCondition(FormulaExpression):
+    """A formula in FEEL that gives true or false, such as `input.debt / input.income < 0.4`."""
+
+    def lowered(self) -> Tree:
+        return t.Formula(self.formula, self.parsed.tree, is_condition=True)
+
+    def tests(self) -> Iterator["Test"]:
+        yield self
+
+    def expressions(self) -> Iterator[Expression]:
+        yield self
+
+    def __str__(self) -> str:
+        return self.formula
+
+
+Test: TypeAlias = Comparison | FormulaCondition
+"""A condition that holds no others."""
+
+
+class AllOf(Written):
     """Stops at the first that does not hold."""
 
     all: list["Condition"] = Field(min_length=1)
 
-    def holds(self, scope: Scope) -> bool:
-        return all(condition.holds(scope) for condition in self.all)
+    def lowered(self) -> Tree:
+        return t.And(tuple(condition.tree for condition in self.all))
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def tests(self) -> Iterator[Test]:
         for condition in self.all:
-            yield from condition.comparisons()
+            yield from condition.tests()
 
     def __str__(self) -> str:
         return f"({' and '.join(map(str, self.all))})"
 
 
-class AnyOf(Model):
+class AnyOf(Written):
     """Stops at the first that holds."""
 
     any: list["Condition"] = Field(min_length=1)
 
-    def holds(self, scope: Scope) -> bool:
-        return any(condition.holds(scope) for condition in self.any)
+    def lowered(self) -> Tree:
+        return t.Or(tuple(condition.tree for condition in self.any))
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def tests(self) -> Iterator[Test]:
         for condition in self.any:
-            yield from condition.comparisons()
+            yield from condition.tests()
 
     def __str__(self) -> str:
         return f"({' or '.join(map(str, self.any))})"
 
 
-class Not(Model):
+class Not(Written):
     not_: "Condition" = Field(alias="not")
 
-    def holds(self, scope: Scope) -> bool:
-        return not self.not_.holds(scope)
+    def lowered(self) -> Tree:
+        return t.Apply("not", (self.not_.tree,))
 
-    def comparisons(self) -> Iterator[Comparison]:
-        return self.not_.comparisons()
+    def tests(self) -> Iterator[Test]:
+        return self.not_.tests()
 
     def __str__(self) -> str:
         return f"not ({self.not_})"
@@ -108,12 +183,15 @@ class Not(Model):
 
 Condition: TypeAlias = Annotated[
     Annotated[Comparison, Tag("<op>")]
+    | Annotated[FormulaCondition, Tag("<formula>")]
     | Annotated[AllOf, Tag("<all>")]
     | Annotated[AnyOf, Tag("<any>")]
     | Annotated[Not, Tag("<not>")],
     Discriminator(
-        tag_by_key("op", "all", "any", "not"),
+        tag_by_key("op", "formula", "all", "any", "not"),
         custom_error_type="condition_expected",
-        custom_error_message="Should be a condition: an object with left, op and right, or all, any or not",
+        custom_error_message=(
+            "Should be a condition: an object with formula, or left, op and right, or all, any or not"
+        ),
     ),
 ]

@@ -1,85 +1,65 @@
 """Expressions say where a value comes from."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
+from edgewise_core.language import tree as t
+from edgewise_core.language.feel.parser import Parsed, parse_formula
 from edgewise_core.language.templates import Piece, Placeholder, parse_template
-from edgewise_core.values import Json, NodeFailure, preview
+from edgewise_core.language.tree import Tree
+from edgewise_core.values import Json, preview
 from edgewise_core.values.model import Model
-from edgewise_core.values.paths import MISSING, Path
-
-
-class Scope(Protocol):
-    """What one node can see."""
-
-    @property
-    def max_value_bytes(self) -> int: ...
-
-    def read(self, path: Path) -> Json:
-        """The value at a path, or MISSING."""
-
-
-@dataclass(slots=True)
-class Budget:
-    """The fuel that all the templates of a run share."""
-
-    most: int
-    spent: int = 0
-
-
-@runtime_checkable
-class Budgeted(Protocol):
-    """A scope within a run. One that only tries a node out has no budget."""
-
-    @property
-    def budget(self) -> Budget: ...
+from edgewise_core.values.paths import Path
 
 
 class Read(NamedTuple):
     path: Path
+    """In a formula, a name may also be a field of each item in a list, or a property of a date."""
     has_fallback: bool = False
 
 
-class MissingValue(NodeFailure):
-    def __init__(self, what: str) -> None:
-        super().__init__("missing_value", f"{what} has no value.")
+class Written(Model):
+    """A notation for a tree. Its methods raise NotationError if it is not written correctly."""
+
+    def lowered(self) -> Tree:
+        raise NotImplementedError
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.lowered()
+
+    def reads(self) -> Iterator[Read]:
+        return reads_in(self.tree)
 
 
-@dataclass(frozen=True)
-class SecretHandle:
-    """Stands for a secret until an effect opens it."""
-
-    secret: str
-
-
-def _require(scope: Scope, path: Path) -> Json:
-    value = scope.read(path)
-    if value is MISSING:
-        raise MissingValue(str(path))
-    return value
-
-
-def _printed(piece: Placeholder, scope: Scope) -> str:
-    return piece.print(scope.read(piece.path) if piece.is_optional else _require(scope, piece.path))
+def reads_in(tree: Tree, *, has_fallback: bool = False) -> Iterator[Read]:
+    if isinstance(tree, t.Read):
+        yield Read(tree.path, has_fallback)
+    elif isinstance(tree, t.Formula):  # as in `input.x != null and input.x > 5`
+        found = list(reads_in(tree.body, has_fallback=has_fallback))
+        asked = {read.path for read in found if read.has_fallback}
+        for path, _ in found:
+            yield Read(
+                path, any(Path(path.root, path.parts[:n]) in asked for n in range(len(path.parts) + 1))
+            )
+    elif not isinstance(tree, t.Literal):
+        for child in t.children(tree):
+            yield from reads_in(child, has_fallback=has_fallback or isinstance(tree, t.First | t.Exists))
 
 
-class ValueExpression(Model):
+class ValueExpression(Written):
     """A literal."""
 
     value: Json
 
-    def evaluate(self, _scope: Scope) -> Json:
-        return self.value
-
-    def reads(self) -> Iterator[Read]:
-        yield from ()
+    def lowered(self) -> Tree:
+        return t.Literal(self.value)
 
 
-class PathExpression(Model):
+class PathExpression(Written):
     """The value at a path. The node fails if there is none."""
 
     path: str
@@ -88,11 +68,8 @@ class PathExpression(Model):
     def parsed(self) -> Path:
         return Path.parse(self.path)
 
-    def evaluate(self, scope: Scope) -> Json:
-        return _require(scope, self.parsed)
-
-    def reads(self) -> Iterator[Read]:
-        yield Read(self.parsed)
+    def lowered(self) -> Tree:
+        return t.Read(self.parsed)
 
 
 class DefaultedPathExpression(PathExpression):
@@ -100,15 +77,24 @@ class DefaultedPathExpression(PathExpression):
 
     default: Json
 
-    def evaluate(self, scope: Scope) -> Json:
-        value = scope.read(self.parsed)
-        return self.default if value is MISSING else value
-
-    def reads(self) -> Iterator[Read]:
-        yield Read(self.parsed, has_fallback=True)
+    def lowered(self) -> Tree:
+        return t.First((t.Read(self.parsed), t.Literal(self.default)))
 
 
-class TemplateExpression(Model):
+class FormulaExpression(Written):
+    """A formula in FEEL, such as `input.debt / input.income`."""
+
+    formula: str
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        return parse_formula(self.formula)
+
+    def lowered(self) -> Tree:
+        return t.Formula(self.formula, self.parsed.tree)
+
+
+class TemplateExpression(Written):
     """Text with `{{ path }}` placeholders."""
 
     template: str
@@ -117,70 +103,48 @@ class TemplateExpression(Model):
     def pieces(self) -> list[Piece]:
         return parse_template(self.template)
 
-    def evaluate(self, scope: Scope) -> str:
-        printed, length = [], 0
-        for piece in self.pieces:
-            printed.append(piece if isinstance(piece, str) else _printed(piece, scope))
-            length += len(printed[-1])
-            if length > scope.max_value_bytes:
-                raise value_too_large(scope.max_value_bytes)
-        return "".join(printed)
-
-    def reads(self) -> Iterator[Read]:
-        placeholders = (piece for piece in self.pieces if isinstance(piece, Placeholder))
-        return (Read(each.path, has_fallback=each.is_optional) for each in placeholders)
+    def lowered(self) -> Tree:
+        return t.Text(
+            tuple(t.Literal(each) if isinstance(each, str) else _printing(each) for each in self.pieces)
+        )
 
 
-class ArrayExpression(Model):
+def _printing(piece: Placeholder) -> Tree:
+    value = t.First((t.Read(piece.path), t.NULL)) if piece.is_optional else t.Read(piece.path)
+    settings = {"path": str(piece.path), "spec": piece.spec, "is_optional": piece.is_optional}
+    return t.Apply("form:print", (value,), settings)
+
+
+class ArrayExpression(Written):
     array: list["Expression"]
 
-    def evaluate(self, scope: Scope) -> Json:
-        return [item.evaluate(scope) for item in self.array]
-
-    def reads(self) -> Iterator[Read]:
-        for item in self.array:
-            yield from item.reads()
+    def lowered(self) -> Tree:
+        return t.ListOf(tuple(item.tree for item in self.array))
 
 
-class ObjectExpression(Model):
+class ObjectExpression(Written):
     object: dict[str, "Expression"]
 
-    def evaluate(self, scope: Scope) -> Json:
-        return {name: item.evaluate(scope) for name, item in self.object.items()}
-
-    def reads(self) -> Iterator[Read]:
-        for item in self.object.values():
-            yield from item.reads()
+    def lowered(self) -> Tree:
+        return t.ObjectOf(tuple((name, item.tree) for name, item in self.object.items()))
 
 
-class FirstExpression(Model):
+class FirstExpression(Written):
     """The first of these that has a value."""
 
     first: list["Expression"] = Field(min_length=1)
 
-    def evaluate(self, scope: Scope) -> Json:
-        for item in self.first:
-            try:
-                return item.evaluate(scope)
-            except MissingValue:
-                continue
-        raise MissingValue(describe(self))
-
-    def reads(self) -> Iterator[Read]:
-        for item in self.first:
-            yield from (Read(read.path, has_fallback=True) for read in item.reads())
+    def lowered(self) -> Tree:
+        return t.First(tuple(item.tree for item in self.first), describe(self))
 
 
-class SecretExpression(Model):
+class SecretExpression(Written):
     """A stored secret. Allowed only in the inputs of an effect."""
 
     secret: str
 
-    def evaluate(self, _scope: Scope) -> SecretHandle:
-        return SecretHandle(self.secret)
-
-    def reads(self) -> Iterator[Read]:
-        yield from ()
+    def lowered(self) -> Tree:
+        return t.Secret(self.secret)
 
 
 def tag_by_key(*keys: str) -> Callable[[Json], str | None]:
@@ -197,17 +161,18 @@ Expression: TypeAlias = Annotated[
     Annotated[ValueExpression, Tag("<value>")]
     | Annotated[PathExpression, Tag("<path>")]
     | Annotated[DefaultedPathExpression, Tag("<default>")]
+    | Annotated[FormulaExpression, Tag("<formula>")]
     | Annotated[TemplateExpression, Tag("<template>")]
     | Annotated[ArrayExpression, Tag("<array>")]
     | Annotated[ObjectExpression, Tag("<object>")]
     | Annotated[FirstExpression, Tag("<first>")]
     | Annotated[SecretExpression, Tag("<secret>")],
     Discriminator(
-        tag_by_key("value", "default", "path", "template", "array", "object", "first", "secret"),
+        tag_by_key("value", "default", "path", "formula", "template", "array", "object", "first", "secret"),
         custom_error_type="expression_expected",
         custom_error_message=(
-            'Should be an expression: {"value": …}, or an object with path, template, array, object, '
-            "first or secret"
+            'Should be an expression: {"value": …}, or an object with path, formula, template, array, '
+            "object, first or secret"
         ),
     ),
 ]
@@ -229,8 +194,8 @@ def describe(expression: Expression) -> str:
     match expression:
         case ValueExpression(value=literal) | TemplateExpression(template=literal):
             return preview(literal)
-        case PathExpression(path=path):
-            return path
+        case PathExpression(path=written) | FormulaExpression(formula=written):
+            return written
         case ArrayExpression(array=items):
             return f"[{', '.join(map(describe, items))}]"
         case ObjectExpression(object=fields):
@@ -239,10 +204,6 @@ def describe(expression: Expression) -> str:
             return f"the first of {', '.join(map(describe, items))}"
         case SecretExpression(secret=name):
             return f"the secret {name}"
-
-
-def value_too_large(limit: int) -> NodeFailure:
-    return NodeFailure("limit_exceeded", f"A value is over {limit:,} bytes (the limit max_value_bytes).")
 
 
 def path_to(root: str, *parts: str) -> PathExpression:

@@ -1,8 +1,9 @@
 """How a write to a state field combines with what the field holds."""
 
-import math
 from collections.abc import Callable, Sequence
 
+from edgewise_core.language.operators.calculations import changed_by
+from edgewise_core.language.operators.logic import is_less
 from edgewise_core.values import Json, JsonObject, NodeFailure, equal, is_number, preview
 from edgewise_core.values.paths import MISSING, Part, follow
 
@@ -19,13 +20,12 @@ def _merge_object(held: Json, new: Json) -> Json:
     return ({} if held is MISSING else held) | new
 
 
-def _add(held: Json, new: Json) -> Json:
+def _add(held: Json, new: Json, *, is_binary: bool = False) -> Json:
     if held is MISSING:
         return new
     if is_number(held) and is_number(new):
-        if math.isfinite(total := held + new):
-            return total
-    elif isinstance(held, str | list):
+        return changed_by("+", held, new, is_binary=is_binary)
+    if isinstance(held, str | list):
         return held + new
     raise TypeError
 
@@ -45,7 +45,7 @@ def _max(held: Json, new: Json) -> Json:
     if held is MISSING:
         return new
     if (is_number(held) and is_number(new)) or (isinstance(held, str) and isinstance(new, str)):
-        return max(held, new)
+        return new if is_less(held, new) else held
     raise TypeError
 
 
@@ -72,7 +72,9 @@ def reducer_of(field: JsonObject) -> str:
     return str(field.get("reducer", REPLACE))
 
 
-def apply_write(held: Json, inner: Sequence[Part], new: Json, reducer: str) -> Json:
+def apply_write(
+    held: Json, inner: Sequence[Part], new: Json, reducer: str, *, is_binary: bool = False
+) -> Json:
     """A field after one write. A write to a path inside the field replaces that part alone."""
     if inner:
         if held is not MISSING and not isinstance(held, dict):
@@ -80,8 +82,9 @@ def apply_write(held: Json, inner: Sequence[Part], new: Json, reducer: str) -> J
         part = apply_write(follow(held, inner[:1]), inner[1:], new, REPLACE)
         return {inner[0]: part} if held is MISSING else {**held, inner[0]: part}
     try:
-        return REDUCERS[reducer](MISSING if held is None else held, new)
-    except (TypeError, OverflowError):
+        given = MISSING if held is None else held
+        return _add(given, new, is_binary=is_binary) if reducer == "add" else REDUCERS[reducer](given, new)
+    except (TypeError, ArithmeticError):
         holding = "nothing" if held is MISSING else preview(held)
         raise NodeFailure(
             "invalid_state", f"{reducer} cannot combine {holding} with {preview(new)}."

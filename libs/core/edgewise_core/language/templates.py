@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from edgewise_core.values import Json, NodeFailure, as_text, preview
-from edgewise_core.values.paths import MISSING, PATH_PATTERN, QUOTED, NotationError, Path, unquote
+from edgewise_core.values import preview
+from edgewise_core.values.paths import PATH_PATTERN, QUOTED, NotationError, Path, unquote
 
 _PLACEHOLDER = re.compile(
     rf"\{{\{{\s*(?:(?P<text>{QUOTED})|(?P<path>{PATH_PATTERN})"
@@ -27,17 +27,6 @@ class Placeholder:
     """None prints as JSON does; otherwise Python's `format` does, with this specification."""
     is_optional: bool = False
     """Null, or no value at all, prints as nothing."""
-
-    def print(self, value: Json) -> str:
-        if self.is_optional and (value is None or value is MISSING):
-            return ""
-        if self.spec is None:
-            return as_text(value)
-        try:
-            return format(value, self.spec)
-        except (TypeError, ValueError, OverflowError):
-            message = f"{self.path} is {preview(value)}, which the format {self.spec!r} cannot print."
-            raise NodeFailure("wrong_type", message) from None
 
     def __str__(self) -> str:
         if self.spec is None:

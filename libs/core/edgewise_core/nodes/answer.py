@@ -1,14 +1,15 @@
+from collections.abc import Collection
+
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.expressions import Scope
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.values import JsonObject, as_text
+from edgewise_core.language import tree as t
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
 
 ANSWER_FIELD = "answer"
 
 
 class Answer(PureConfig):
-    def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
-        return Finished({ANSWER_FIELD: as_text(inputs["text"])})
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning({ANSWER_FIELD: t.Apply("form:cast", (t.Name("text"),), {"to": "string"})})
 
 
 ANSWER = NodeType(

@@ -1,13 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.calculations import OPERATORS, calculate
-from edgewise_core.language.expressions import ArrayExpression, Scope, ValueExpression
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.values import JsonObject
+from edgewise_core.language import tree as t
+from edgewise_core.language.expressions import ArrayExpression, ValueExpression
+from edgewise_core.language.operators.calculations import arity_problem, calculation, operand_count
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
 from edgewise_core.values.model import one_of
 
 
@@ -28,50 +29,32 @@ _PORTS = {
 }
 
 
-_RESULTS = {
-    "negate": "negative",
-    "abs": "absolute value",
-    "sqrt": "square root",
-    "ceil": "ceiling",
-    "round": "nearest whole number",
-    "subtract": "difference",
-    "divide": "quotient",
-    "floor_divide": "whole quotient",
-    "modulo": "remainder",
-    "add": "sum",
-    "multiply": "product",
-    "min": "minimum",
-    "max": "maximum",
-    "hypot": "hypotenuse",
-    "std_dev": "standard deviation",
-}
-"""For the operators whose name does not say what they give."""
+CALCULATIONS = [name.removeprefix("calculation:") for name in OPERATORS if name.startswith("calculation:")]
 
 
 class Calculation(PureConfig):
-    operator: Annotated[str, one_of(OPERATORS)]
+    operator: Annotated[str, one_of(CALCULATIONS)]
     count_booleans: bool = False
     """Take true as 1 and false as 0, as a score that adds up risk factors does."""
 
     def ports(self, _declared: Ports) -> Ports:
-        return _PORTS[self.count_booleans, OPERATORS[self.operator].gives_integer]
+        return _PORTS[
+            self.count_booleans, calculation(self.operator).function.__annotations__["return"] is int
+        ]
 
     def findings(self, node: Node) -> Iterator[Diagnostic]:
         match node.inputs.get("operands"):
             case ArrayExpression(array=operands) | ValueExpression(value=list(operands)):
-                if problem := OPERATORS[self.operator].arity_problem(len(operands)):
+                if problem := arity_problem(operand_count(calculation(self.operator)), len(operands)):
                     yield Place(node.id, "inputs.operands").error(
                         "wrong_operand_count", f"{self.operator} {problem}.", "Add or remove operands."
                     )
 
     def summary(self) -> str:
-        return f"Calculates the {_RESULTS.get(self.operator, self.operator.replace('_', ' '))}."
+        return f"Calculates t{calculation(self.operator).wording[1:].partition('.')[0].partition(',')[0]}."
 
-    def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
-        operands = inputs["operands"]
-        if self.count_booleans and isinstance(operands, list):
-            operands = [int(operand) if isinstance(operand, bool) else operand for operand in operands]
-        return Finished({"result": calculate(self.operator, operands)})
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning({"result": t.Calculate(self.operator, t.Name("operands"), self.count_booleans)})
 
 
 CALCULATION = NodeType(

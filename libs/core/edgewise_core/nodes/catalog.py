@@ -8,11 +8,12 @@ from functools import cached_property
 from pydantic import ValidationError
 
 from edgewise_core.canvas import ERROR, Canvas, Node
-from edgewise_core.canvas.ports import Ports, ports_of
+from edgewise_core.canvas.ports import Port, Ports, ports_of
 from edgewise_core.language.expressions import Expression, Read
 from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.answer import ANSWER
 from edgewise_core.nodes.calculation import CALCULATION
+from edgewise_core.nodes.compute import COMPUTE
 from edgewise_core.nodes.condition import CONDITION
 from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
 from edgewise_core.nodes.data.types import DATA_TYPES
@@ -37,6 +38,7 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         TRIGGER,
         PROCESS,
         CONDITION,
+        COMPUTE,
         CALCULATION,
         SUB_WORKFLOW,
         ITERATION,
@@ -183,7 +185,10 @@ class Catalog:
             tools = tuple(
                 self.activities[name] for name in sorted(tool_types(node)) if name in self.activities
             )
-            return TypedNode(node, node_type, config.ports(node_type.ports), config, outcomes, tools=tools)
+            ports = config.ports(node_type.ports)
+            if config.passes_on_inputs():
+                ports = Ports(inputs=ports.inputs, outputs=dict.fromkeys(node.inputs, Port()))
+            return TypedNode(node, node_type, ports, config, outcomes, tools=tools)
         if config.workflow_id not in self.workflows:
             return TypedNode(node, node_type, node_type.ports, config)
         callee = self.workflows[config.workflow_id]

@@ -1,12 +1,12 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Self
 
 from pydantic import model_validator
 
 from edgewise_core.canvas import ERROR
-from edgewise_core.language.conditions import Comparison, Condition
-from edgewise_core.language.expressions import Scope
-from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
+from edgewise_core.language import tree as t
+from edgewise_core.language.conditions import Condition
+from edgewise_core.nodes.declaration import Meaning, Moment, NodeType, PureConfig
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import Model, Name
 
@@ -40,9 +40,8 @@ class Choice(PureConfig):
     def outcomes_needing_edges(self) -> tuple[str, ...]:
         return () if self.may_end else self.outcomes()
 
-    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
-        for branch in self.branches:
-            yield from (("start", comparison) for comparison in branch.when.comparisons())
+    def conditions(self) -> Iterator[tuple[Moment, Condition]]:
+        yield from (("start", branch.when) for branch in self.branches)
 
     @classmethod
     def with_outcome_renamed(cls, config: JsonObject, old: str, new: str) -> JsonObject | None:
@@ -69,11 +68,9 @@ class Choice(PureConfig):
         reasons[self.otherwise].append(f"unless {only}" if only else "if no branch holds")
         return {outcome: ", or ".join(cases) for outcome, cases in reasons.items()}
 
-    def run(self, _inputs: JsonObject, scope: Scope) -> Finished:
-        for branch in self.branches:
-            if branch.when.holds(scope):
-                return Finished(outcome=branch.outcome)
-        return Finished(outcome=self.otherwise)
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        branches = tuple((branch.when.tree, t.Literal(branch.outcome)) for branch in self.branches)
+        return Meaning({}, t.If(branches, t.Literal(self.otherwise)))
 
 
 CONDITION = NodeType(

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.conditions import Comparison, Condition
+from edgewise_core.language.conditions import Condition
 from edgewise_core.language.expressions import Expression
 from edgewise_core.nodes.declaration import Config, Moment, NodeType
 from edgewise_core.nodes.markers import Marker
@@ -51,11 +51,11 @@ class Loop(Container):
     until: Condition | None = None
     """Checked after each round."""
 
-    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
+    def conditions(self) -> Iterator[tuple[Moment, Condition]]:
         if self.while_:
-            yield from (("round_start", comparison) for comparison in self.while_.comparisons())
+            yield "round_start", self.while_
         if self.until:
-            yield from (("round_end", comparison) for comparison in self.until.comparisons())
+            yield "round_end", self.until
 
     def summary(self) -> str:
         clauses = (

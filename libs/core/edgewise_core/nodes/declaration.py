@@ -1,15 +1,17 @@
 """A node type is declared once. The catalog, validator, reasoner, index and walk all read the declaration."""
 
-from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from edgewise_core.canvas import OK, Node
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.canvas.ports import Ports
-from edgewise_core.language.conditions import Comparison
-from edgewise_core.language.expressions import Expression, Scope
+from edgewise_core.language.conditions import Comparison, Condition
+from edgewise_core.language.expressions import Expression
+from edgewise_core.language.scope import Scope
+from edgewise_core.language.tree import Literal as Constant
+from edgewise_core.language.tree import Tree
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import Model
 
@@ -26,6 +28,14 @@ class Finished:
     outcome: str = OK
 
 
+class Meaning(NamedTuple):
+    """What a pure node does, as trees in which each input is a name. The outputs are evaluated first."""
+
+    outputs: Mapping[str, Tree] | Tree
+    """Each by itself, or as one object."""
+    outcome: Tree = Constant(OK)
+
+
 class Config(Model):
     """A node's settings, and what follows from them. Pure nodes also say what they do."""
 
@@ -40,16 +50,26 @@ class Config(Model):
         """The type's ports, as these settings narrow them."""
         return declared
 
+    def passes_on_inputs(self) -> bool:
+        """Whether each input is an output too, with its name and type."""
+        return False
+
     def optional_outputs(self) -> Collection[str]:
         """Those that a successful node may lack."""
         return ()
 
-    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
+    def conditions(self) -> Iterator[tuple[Moment, Condition]]:
         yield from ()
 
+    def comparisons(self) -> Iterator[tuple[Moment, Comparison]]:
+        for moment, condition in self.conditions():
+            yield from ((moment, test) for test in condition.tests() if isinstance(test, Comparison))
+
     def expressions(self) -> Iterator[tuple[Moment, Expression]]:
-        for moment, comparison in self.comparisons():
-            yield from ((moment, expression) for expression in comparison.expressions())
+        for moment, condition in self.conditions():
+            yield from (
+                (moment, expression) for test in condition.tests() for expression in test.expressions()
+            )
 
     def writes(self, _node_id: str) -> Mapping[str, Expression]:
         """By state path, what these settings store besides the node's own `writes`."""
@@ -81,9 +101,13 @@ class PureConfig(Config):
         """A type may override this, if some of its settings make it an effect."""
         return True
 
-    @abstractmethod
+    def meaning(self, _inputs: Collection[str]) -> Meaning | None:
+        """Given the names of the bound inputs. With this, the node runs, exports and is seen by proofs."""
+        return None
+
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
-        """Raises NodeFailure if the node fails."""
+        """For a type that has no meaning as a tree, since it needs a library. Raises NodeFailure."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, slots=True)

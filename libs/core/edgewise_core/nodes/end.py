@@ -1,12 +1,12 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pydantic import Field
 
 from edgewise_core.canvas import OK, Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
-from edgewise_core.language.expressions import Scope
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.values import Cast, JsonObject, cast_value
+from edgewise_core.language import tree as t
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
+from edgewise_core.values import Cast, JsonObject
 from edgewise_core.values.model import Name
 
 
@@ -29,9 +29,12 @@ class End(PureConfig):
     def with_outcome_renamed(cls, config: JsonObject, old: str, new: str) -> JsonObject | None:
         return config | {"outcome": new} if config.get("outcome", OK) == old else None
 
-    def run(self, inputs: JsonObject, _scope: Scope) -> Finished:
-        converted = {name: cast_value(inputs[name], to) for name, to in self.cast.items()}
-        return Finished(inputs | converted, self.outcome)
+    def meaning(self, inputs: Collection[str]) -> Meaning:
+        casts = tuple(
+            (name, t.Apply("form:cast", (t.Name(name),), {"to": to})) for name, to in self.cast.items()
+        )
+        outputs = t.ObjectOf(tuple((name, t.Name(name)) for name in inputs))
+        return Meaning(t.Let(casts, outputs) if casts else outputs, t.Literal(self.outcome))
 
 
 END = NodeType(

@@ -1,13 +1,13 @@
 """Nodes that compute nothing: they mark a place in the flow or on the drawing."""
 
-from edgewise_core.language.expressions import Scope
-from edgewise_core.nodes.declaration import Config, Finished, NodeType, PureConfig
-from edgewise_core.values import JsonObject
+from collections.abc import Collection
+
+from edgewise_core.nodes.declaration import Config, Meaning, NodeType, PureConfig
 
 
 class Marker(PureConfig):
-    def run(self, _inputs: JsonObject, _scope: Scope) -> Finished:
-        return Finished()
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning({})
 
 
 class Comment(Config):

@@ -1,13 +1,14 @@
+from collections.abc import Collection
+
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.expressions import Scope
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.values import JsonObject
+from edgewise_core.language import tree as t
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
 from edgewise_core.values.paths import Path
 
 
 class Trigger(PureConfig):
-    def run(self, _inputs: JsonObject, scope: Scope) -> Finished:
-        return Finished({name: scope.read(Path("context", (name,))) for name in TRIGGER.ports.outputs})
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning({name: t.Read(Path("context", (name,))) for name in TRIGGER.ports.outputs})
 
 
 TRIGGER = NodeType(

@@ -3,21 +3,20 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgewise_core.canvas import ERROR, OK, Edge
 from edgewise_core.canvas.context import RunContext
-from edgewise_core.language.expressions import Budget
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State, Write
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, Path, follow
 from edgewise_core.values.schemas import summarise
 
@@ -28,7 +27,7 @@ class Run:
 
     context: RunContext
     limits: Limits
-    gauge: Gauge
+    meter: Meter
     observer: Observer | None
     revision: int
 
@@ -57,6 +56,7 @@ class Frame:
         self.state = state
         self.site = site
         self.round = round_
+        self.is_binary = program.is_binary(run.revision)
         self.failure: Failed | None = None
         self.is_vetoed = False
         """Its failure is a person's no, which ends the whole run. Nothing may catch it."""
@@ -101,9 +101,9 @@ class Frame:
     def inputs_of(self, node: TypedNode, view: "View") -> JsonObject:
         inputs = None
         try:
-            inputs = {name: expression.evaluate(view) for name, expression in node.node.inputs.items()}
+            inputs = {name: value(view, {}) for name, value in self.program.compiled(node).inputs}
             for value in inputs.values():
-                self.run.gauge.check(value)
+                self.run.meter.check(value)
         except NodeFailure:
             inputs = None
             raise
@@ -166,9 +166,9 @@ class Frame:
         if (answer := self.answer) is not None:
             output[ANSWER_FIELD] = answer
         try:
-            for name, expression in self._flow.canvas.contract.output_bindings.items():
-                output[name] = expression.evaluate(View(self, None))
-            self.run.gauge.check(output)
+            for name, binding in self.program.output_bindings.items():
+                output[name] = binding(View(self, None), {})
+            self.run.meter.check(output)
             kept = {name: self.state.read(name, before=None) for name in self.program.conversation_fields}
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
@@ -193,7 +193,7 @@ class Frame:
             # A container's own writes see those of its rounds.
             seen = self.state.after(node.id, list(inner_writes)) if inner_writes and node.writes else None
             view = View(self, node.id, seen)
-            own = [(target, expression.evaluate(view)) for _, target, expression in node.writes]
+            own = [(target, new(view, {})) for target, new in self.program.compiled(node).writes]
             self.state.write(node.id, [*inner_writes, *own])
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
@@ -242,18 +242,19 @@ class View:
     reader: str | None
     state: State | None = None
     """To be read, whole, instead of the frame's."""
+    errors: list[str] = field(default_factory=list)
 
     @property
-    def max_value_bytes(self) -> int:
-        return self.frame.run.limits.max_value_bytes
+    def meter(self) -> Meter:
+        return self.frame.run.meter
 
     @property
     def revision(self) -> int:
         return self.frame.run.revision
 
     @property
-    def budget(self) -> Budget:
-        return self.frame.run.gauge.budget
+    def is_binary(self) -> bool:
+        return self.frame.is_binary
 
     def read(self, path: Path) -> Json:
         if self.state and path.root == "state":

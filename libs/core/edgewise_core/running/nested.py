@@ -33,7 +33,7 @@ class SubWorkflow:
             raise NodeFailure("invalid_inputs", message)
         self.outer = outer
         self.node = node
-        state = State(callee, outer.run.gauge, outer.run.revision, callee.state_default)
+        state = State(callee, outer.run.meter, outer.run.revision, callee.state_default)
         site = outer.site.in_call(node.id, outer.program.flow.graph.rank[node.id])
         self._unopened = [Frame(outer.run, callee, callee.with_defaults(inputs), state, site)]
 
@@ -59,6 +59,7 @@ class Rounds:
         self.outer = outer
         self.node = node
         self._config = config
+        self._compiled = outer.program.compiled(node)
         self._contexts = _contexts(config, inputs, outer.run.limits.max_rounds)
         # With an exit inside, a later round must not begin before it is known to be wanted.
         has_exit = any(step.type.kind == "exit" for step in outer.program.flow.steps_in[node.id])
@@ -105,16 +106,12 @@ class Rounds:
         if context is None:
             self._stopped_by = "max_rounds"
             return None
-        state = State(outer.program, outer.run.gauge, outer.run.revision, self._field)
+        state = State(outer.program, outer.run.meter, outer.run.revision, self._field)
         site = outer.site.in_round(outer.program.flow.graph.rank[self.node.id], context["index"])
         frame = Frame(
             outer.run, outer.program, outer.inputs, state, site, Round(outer, self.node.id, context)
         )
-        if (
-            isinstance(self._config, Loop)
-            and self._config.while_
-            and not self._config.while_.holds(View(frame, None))
-        ):
+        if self._compiled.while_ and not self._compiled.while_(View(frame, None), {}):
             self._stopped_by = "while"
             return None
         if context["index"] == outer.run.limits.max_rounds:
@@ -128,7 +125,7 @@ class Rounds:
 
     def _keep(self, index: int, ended: Frame) -> None:
         config, view = self._config, View(ended, None)
-        collected = [config.collect.evaluate(view)] if config.collect else []
+        collected = [self._compiled.collect(view, {})] if self._compiled.collect else []
         if config.flatten and collected and isinstance(collected[0], list):
             collected = collected[0]
         writes = ended.state.all_writes()
@@ -139,7 +136,7 @@ class Rounds:
             self._answers[index] = answer
         if ended.succeeded("exit"):
             self._stopped_by = "exit"
-        elif isinstance(config, Loop) and config.until and config.until.holds(view):
+        elif self._compiled.until and self._compiled.until(view, {}):
             self._stopped_by = "until"
 
     def _finish(self) -> None:
@@ -149,7 +146,7 @@ class Rounds:
             outputs |= {"rounds": len(in_order), "stopped_by": self._stopped_by}
         else:
             outputs["errors"] = sorted(self._errors, key=lambda error: error["index"])
-        self.outer.run.gauge.check(outputs["results"])
+        self.outer.run.meter.check(outputs["results"])
         all_writes = [write for _, writes in in_order for write in writes]
         answer = "".join(self._answers[index] for index in sorted(self._answers)) if self._answers else None
         self.outer.finish(self.node, Finished(outputs), all_writes, answer)

@@ -1,15 +1,20 @@
 """A valid canvas, prepared once for any number of runs."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import ERROR, Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
+from edgewise_core.language.closures import Closure, compile_tree
+from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tree import Tree
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.sub_workflow import callees
-from edgewise_core.running.setup import REVISION
+from edgewise_core.running.compiled import CompiledNode, NodeTrees
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.limits import Limits
@@ -50,6 +55,29 @@ class Program:
             node_id: len(flow.incoming[node_id]) if flow.nodes[node_id].node.join == "all" else 1
             for node_id in flow.reachable
         }
+        self._sources = Sources(flow)
+        self._compiled: dict[str, CompiledNode] = {}
+
+    def is_binary(self, revision: int) -> bool:
+        """Whether a run of this revision calculates in IEEE doubles, as every run of release 0.1.0 did."""
+        return revision == 0 or self.flow.canvas.numbers == "binary"
+
+    def trees(self, node: TypedNode) -> NodeTrees:
+        return NodeTrees.of(node, self._sources)
+
+    def compiled(self, node: TypedNode) -> CompiledNode:
+        if node.id not in self._compiled:
+            self._compiled[node.id] = CompiledNode(node, self.trees(node))
+        return self._compiled[node.id]
+
+    @cached_property
+    def binding_trees(self) -> dict[str, Tree]:
+        bindings = self.flow.canvas.contract.output_bindings
+        return {name: self._sources.resolved(each.tree, Reader(None)) for name, each in bindings.items()}
+
+    @cached_property
+    def output_bindings(self) -> dict[str, Closure]:
+        return {name: compile_tree(tree) for name, tree in self.binding_trees.items()}
 
     def state_default(self, name: str) -> Json:
         return self.state_fields.get(name, {}).get("default", MISSING)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.scope import REVISION
 from edgewise_core.running.behaviour import Result, Trace
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Ending
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits

@@ -6,9 +6,6 @@ from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_empty
 
-REVISION = 1
-"""Of the walk's behaviour. Every new run gets this one. A change that would alter a replay raises it."""
-
 
 class Setup(BaseModel, frozen=True):
     """What a run begins with, besides its program and its inputs. It is stored, so it may only grow."""

@@ -5,14 +5,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from pydantic import Field
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
+from edgewise_core.language.expectations import expected_reads
+from edgewise_core.language.expressions import (
+    ArrayExpression,
+    Expression,
+    FormulaExpression,
+    PathExpression,
+    ValueExpression,
+    parts_of,
+)
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.results import Effect, Failed
 from edgewise_core.values import Json, JsonObject, NodeFailure, schemas, type_name
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
 from edgewise_core.values.model import Model, Name
 from edgewise_core.values.paths import Part, Path
 
@@ -30,7 +38,7 @@ class StandIn(Model):
 class StandIns:
     def __init__(self, given: Mapping[str, StandIn], limits: Limits, revision: int) -> None:
         self._formats = schemas.FORMAT_EXAMPLES if revision else {}
-        self._gauge = Gauge(limits)
+        self._meter = Meter(limits)
         self._given = given
         self._shapes: dict[Flow, dict[str, JsonObject]] = {}
 
@@ -45,7 +53,7 @@ class StandIns:
             made_up(node.output_schema | {"type": "object"}, read, node.id, self._formats) | given.outputs
         )
         try:
-            self._gauge.check(outputs)
+            self._meter.check(outputs)
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
         return Finished(outputs, given.outcome or (node.outcomes or ("ok",))[0])
@@ -96,6 +104,9 @@ def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
 
     for name in step.node.inputs.keys() & step.ports.inputs.keys():
         yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
+    for _, _, expression in step.expressions():
+        for part in (part for part in parts_of(expression) if isinstance(part, FormulaExpression)):
+            yield from expected_reads(part.tree)
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
             yield from typed(comparison.left, {"type": type_name(comparison.right.value)})
@@ -121,5 +132,5 @@ def _note(shape: JsonObject, parts: Sequence[Part], wanted: JsonObject) -> None:
         else:
             shape["type"], shape["x-length"] = "array", max(shape.get("x-length", 1), abs(part) + 1)
             shape = shape.setdefault("items", {})
-    for keyword in wanted.keys() & {"type", "format"}:
+    for keyword in wanted.keys() & {"type", "format", "items", "x-length"}:
         shape.setdefault(keyword, wanted[keyword])

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from edgewise_core.analysis.graph import NodeSet
 from edgewise_core.language.reducers import REPLACE, apply_write, reducer_of
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.program import Program
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import Path
 from edgewise_core.values.schemas import summarise
 
@@ -16,11 +16,11 @@ Write: TypeAlias = tuple[Path, Json]
 
 
 class State:
-    def __init__(self, program: Program, gauge: Gauge, revision: int, initial: Callable[[str], Json]) -> None:
+    def __init__(self, program: Program, meter: Meter, revision: int, initial: Callable[[str], Json]) -> None:
         """`initial` gives a field before any write, or MISSING."""
         self._program = program
         self._graph = program.flow.graph
-        self._gauge = gauge
+        self._meter = meter
         self._revision = revision
         self._initial = initial
         self._writes: dict[str, list[Write]] = {}
@@ -63,7 +63,7 @@ class State:
     def after(self, node_id: str, writes: list[Write]) -> "State":
         """The state that a node sees, with these writes made, and without recording them here."""
         tried = State(
-            self._program, self._gauge, self._revision, lambda name: self.read(name, before=node_id)
+            self._program, self._meter, self._revision, lambda name: self.read(name, before=node_id)
         )
         tried.write(node_id, writes)
         return tried
@@ -81,9 +81,11 @@ class State:
 
     def _apply(self, held: Json, target: Path, new: Json) -> Json:
         reducer = reducer_of(self._program.state_fields[target.head])
-        value = apply_write(held, target.parts[1:], new, reducer)
+        value = apply_write(
+            held, target.parts[1:], new, reducer, is_binary=self._program.is_binary(self._revision)
+        )
         if reducer != REPLACE and isinstance(held, list) and isinstance(value, list):
-            self._gauge.check_extended(value, held)
+            self._meter.check_extended(value, held)
         else:
-            self._gauge.check(value)
+            self._meter.check(value)
         return value

@@ -15,7 +15,6 @@ from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.frame import Frame, Run, View
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
@@ -23,6 +22,7 @@ from edgewise_core.running.setup import Setup
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State
 from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values.meter import Meter
 
 
 @dataclass(slots=True)
@@ -45,10 +45,10 @@ class Walk:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = run = Run(setup.context, setup.limits, Gauge(setup.limits), observer, setup.revision)
+        self._run = run = Run(setup.context, setup.limits, Meter(setup.limits), observer, setup.revision)
         state = State(
             program,
-            run.gauge,
+            run.meter,
             run.revision,
             lambda name: setup.remembered.get(name, program.state_default(name)),
         )
@@ -100,8 +100,8 @@ class Walk:
         try:
             view, config = View(frame, node.id), node.config
             inputs = frame.inputs_of(node, view)
-            if node.pure_config is not None:
-                frame.finish(node, node.pure_config.run(inputs, view))
+            if run := frame.program.compiled(node).run:
+                frame.finish(node, run(inputs, view))
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 from edgewise_core.values.codec import read_json, write_json
-from edgewise_core.values.numbers import LONG_NUMBER, MOST_DIGITS, comparable
+from edgewise_core.values.numbers import LONG_NUMBER, MOST_DIGITS, comparable, parse_fraction
 from edgewise_core.values.numbers import is_number as is_number
 
 Json: TypeAlias = Any
@@ -35,6 +35,8 @@ class NodeFailure(Exception):
         super().__init__(message)
         self.code = code
         self.message = message
+        self.is_located = False
+        """The message already says where in a formula it arose."""
 
 
 class TransientFailure(NodeFailure):
@@ -44,6 +46,15 @@ class TransientFailure(NodeFailure):
         super().__init__(code, message)
         self.retry_after = retry_after
         """The seconds that the other side asked to be left alone."""
+
+
+class MissingValue(NodeFailure):
+    def __init__(self, what: str) -> None:
+        super().__init__("missing_value", f"{what} has no value.")
+
+
+def value_too_large(limit: int) -> NodeFailure:
+    return NodeFailure("limit_exceeded", f"A value is over {limit:,} bytes (the limit max_value_bytes).")
 
 
 def type_name(value: Json) -> str:
@@ -103,11 +114,26 @@ class TooDeep(ValueError):
         super().__init__(f"values are nested more than {max_nesting} deep (the limit max_nesting)")
 
 
-def _to_number(value: Json) -> float:
+def as_python_text(value: Json, *, is_inner: bool = False) -> str:
+    """As Python prints it, with a long number as plain digits."""
+    if isinstance(value, list):
+        return f"[{', '.join(as_python_text(item, is_inner=True) for item in value)}]"
+    if isinstance(value, dict):
+        fields = (f"{name!r}: {as_python_text(item, is_inner=True)}" for name, item in value.items())
+        return f"{{{', '.join(fields)}}}"
+    return repr(value) if is_inner and not isinstance(value, Decimal) else str(value)
+
+
+def _to_double(value: Json) -> float:
     number = float(value)
     if not math.isfinite(number):
         raise ValueError
     return number
+
+
+def _to_number(value: Json) -> Json:
+    _to_double(value)
+    return parse_fraction(str(value).strip()) if type(value) in (str, int, Decimal) else float(value)
 
 
 def _to_json(value: Json) -> Json:
@@ -124,7 +150,7 @@ _CASTS: dict[Cast, Callable[[Json], Json]] = {
     "boolean": lambda value: as_text(value).lower() in ("true", "1", "yes", "on"),
     "json": _to_json,
     "string": as_text,
-    "python_string": lambda value: "" if value is None else str(value),
+    "python_string": lambda value: "" if value is None else as_python_text(value),
 }
 
 
@@ -137,8 +163,11 @@ CAST_TYPES: dict[Cast, str | None] = {
 }
 
 
-def cast_value(value: Json, to: Cast) -> Json:
+def cast_value(value: Json, to: Cast, *, is_binary: bool = False) -> Json:
     try:
-        return _CASTS[to](value)
+        if is_binary and to == "json" and isinstance(value, str):
+            _to_json(value)
+            return json.loads(value)
+        return _to_double(value) if is_binary and to == "number" else _CASTS[to](value)
     except (TypeError, ValueError, OverflowError):
         raise NodeFailure("cast_failed", f"{preview(value)} cannot be cast to {to}.") from None

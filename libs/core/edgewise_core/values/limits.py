@@ -10,6 +10,7 @@ class Limits(BaseModel):
     max_rounds: PositiveInt = 10_000
     max_steps: PositiveInt = 100_000
     max_template_fuel: PositiveInt = 20_000_000
+    max_formula_steps: PositiveInt = 2_000_000
     max_value_bytes: PositiveInt = 4_000_000
     max_call_depth: PositiveInt = 16
 

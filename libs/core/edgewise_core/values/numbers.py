@@ -46,6 +46,8 @@ def as_fraction(number: Decimal) -> JsonNumber:
     near = float(number)
     if Decimal(repr(near)) == number:
         return near
+    if number.adjusted() < DECIMALS.Emin:
+        return 0.0
     return int(number) if is_whole(number) else number.normalize(UNROUNDED)
 
 

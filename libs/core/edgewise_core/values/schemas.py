@@ -173,14 +173,14 @@ def look_up(schema: JsonObject, parts: Sequence[Part], *, has_defaults: bool = F
             is_filled = has_defaults and depth == 0 and "default" in _object(fields[part])
             may_be_absent |= not is_filled and part not in _required(schema)
             schema = _object(fields[part])
-        elif "properties" in schema and not _is_open(schema) and part not in _required(schema):
+        elif "properties" in schema and not is_open(schema) and part not in _required(schema):
             return None
         else:
             schema = {}
     return Lookup(schema, may_be_absent)
 
 
-def _is_open(schema: JsonObject) -> bool:
+def is_open(schema: JsonObject) -> bool:
     return schema.get("additionalProperties", False) is not False or any(key in schema for key in _OPAQUE)
 
 

@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 
 from edgewise.models.common import FieldError, Problem
-from edgewise_core.analysis.sources import did_you_mean
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, TooDeep
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import dump_as, load_foreign

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from edgewise.models.common import Body
 from edgewise_core.canvas import Number
-from edgewise_core.language.calculations import OPERATORS
+from edgewise_core.nodes.calculation import CALCULATIONS
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import Name, WorkflowId, one_of
 
@@ -93,7 +93,7 @@ class Output(Body):
 class Calculation(Body):
     output: Output
     """The variable that it sets."""
-    operator: Annotated[str, one_of(OPERATORS)]
+    operator: Annotated[str, one_of(CALCULATIONS)]
     operands: list[Operand]
 
 

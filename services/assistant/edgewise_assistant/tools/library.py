@@ -16,7 +16,7 @@ from edgewise_assistant.tools.flowchart import OutputType
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.tool import Editing, OnVersion, OnWorkflow, Tool
 from edgewise_assistant.tools.variables import output_schema
-from edgewise_core.analysis.sources import did_you_mean
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values.model import Name, WorkflowId
 
 _LONGEST_SEARCH = 255

@@ -11,8 +11,8 @@ from edgewise_assistant.tools.flowchart import AddNode, Connection, Edit, Modify
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.nodes import FALSE, TRUE, NodeWriter, derived_by, node_type
 from edgewise_assistant.tools.variables import Variables
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import ERROR, Canvas
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import JsonObject
 
 _ANSWERS = dict.fromkeys(("true", "yes", "y", "t", "1"), TRUE) | dict.fromkeys(

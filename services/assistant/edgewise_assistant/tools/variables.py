@@ -4,8 +4,8 @@ import re
 
 from edgewise_assistant.tools.flowchart import RESULT, Constraints, OutputType, VariableType
 from edgewise_assistant.tools.mistakes import mistake
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import Contract
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.templates import FORMAT_SPEC, Piece, Placeholder, write_template
 from edgewise_core.values import JsonObject, schemas
 from edgewise_core.values.paths import NotationError, Path

@@ -1,7 +1,7 @@
 """How an editor should show each node type, so that no client keeps its own list of them."""
 
 from edgewise.models.catalog import Comparator, Reducer, Vocabulary
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.language.reducers import REDUCER_TYPES, REDUCERS
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
@@ -24,6 +24,7 @@ _ICONS = {
         "comment": "note",
     },
     "Data": {
+        "compute": "calculator",
         "calculation": "calculator",
         "template": "text",
         "code": "code",

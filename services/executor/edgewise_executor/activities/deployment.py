@@ -2,7 +2,7 @@
 
 import asyncio
 
-from edgewise_core.language.comparisons import COMPARATORS, compare
+from edgewise_core.language.conditions import COMPARATORS, compare
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import Json, NodeFailure, preview
 from edgewise_executor.effects.call import EffectCall

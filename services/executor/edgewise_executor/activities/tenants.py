@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from edgewise_core.language.expressions import SecretHandle
+from edgewise_core.language.scope import SecretHandle
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.tenant_activity import OUTCOME_FIELD, TenantActivity
 from edgewise_core.values import JsonObject, NodeFailure, preview

@@ -15,7 +15,6 @@ from opentelemetry.trace import StatusCode
 
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES, TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.journal import AttemptFailed, PartDone, Settled, Usage, add_usage
 from edgewise_core.running.playback import Progress
 from edgewise_core.running.results import Effect, Failed
@@ -31,6 +30,7 @@ from edgewise_core.values import (
     type_name,
 )
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
 from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.metrics import EFFECT_SECONDS
@@ -210,9 +210,9 @@ def _check_types(node: TypedNode, inputs: JsonObject) -> None:
 
 
 def _check_storable(outputs: JsonObject, limits: Limits) -> None:
-    gauge = Gauge(limits)
+    meter = Meter(limits)
     for value in outputs.values():
-        gauge.check(value)
+        meter.check(value)
         try:
             check_shape(value, limits.max_nesting)
         except ValueError as error:

@@ -7,9 +7,10 @@ from uuid import UUID
 from edgewise.models.common import rfc3339
 from edgewise.models.runs import RunRequest
 from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.scope import REVISION
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import summarise

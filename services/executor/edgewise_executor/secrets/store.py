@@ -3,7 +3,7 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from edgewise_core.language.expressions import SecretHandle
+from edgewise_core.language.scope import SecretHandle
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_executor.secrets.redaction import NO_SECRETS, Redactor
 from edgewise_executor.secrets.tables import SecretRow

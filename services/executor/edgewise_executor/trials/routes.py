@@ -11,6 +11,7 @@ from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
@@ -18,7 +19,7 @@ from edgewise_core.running.journal import PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain

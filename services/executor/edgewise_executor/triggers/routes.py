@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from edgewise.models.common import FieldError, Page
 from edgewise.models.triggers import CreatedTrigger, Trigger, TriggerRequest
-from edgewise_core.analysis.sources import did_you_mean
+from edgewise_core.language.checking import did_you_mean
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.launcher import check_inputs
 from edgewise_executor.triggers.hooks import digest

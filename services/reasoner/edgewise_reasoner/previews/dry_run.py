@@ -11,12 +11,13 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.changes.editing.batch import apply_batch
 from edgewise_core.changes.editing.operations import Operation
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
-from edgewise_core.running.setup import REVISION, Setup
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain, dump_json

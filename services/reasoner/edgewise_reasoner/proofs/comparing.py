@@ -11,7 +11,8 @@ from typing import NamedTuple
 import z3
 from rstr.xeger import Xeger
 
-from edgewise_core.language.comparisons import compare, in_lower_case
+from edgewise_core.language.conditions import compare
+from edgewise_core.language.operators.comparisons import in_lower_case
 from edgewise_core.values import Json
 from edgewise_reasoner.proofs.terms import FALSE, SIZE, TRUE, J, Term, Terms, choose, every, is_a, no, some
 

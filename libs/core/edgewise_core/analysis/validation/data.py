@@ -5,19 +5,23 @@ from contextlib import suppress
 
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Reader, Sources, Unreadable
+from edgewise_core.analysis.validation import formulas
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import may_fit, name_type
-from edgewise_core.language.comparisons import COMPARATORS
+from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
     FirstExpression,
+    FormulaExpression,
     ObjectExpression,
     SecretExpression,
     ValueExpression,
     describe,
     parts_of,
+    reads_in,
 )
+from edgewise_core.language.feel.lowering import STARTED_AT
 from edgewise_core.language.reducers import REPLACE, reducer_of
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.end import End
@@ -56,11 +60,18 @@ def _secrets(expression: Expression, place: Place) -> Iterator[Diagnostic]:
 
 
 def _reads(expression: Expression, place: Place, reader: Reader, sources: Sources) -> Iterator[Diagnostic]:
+    written = (part for part in parts_of(expression) if isinstance(part, FormulaExpression))
+    if mistakes := [found for each in written for found in formulas.mistakes(each, place, reader, sources)]:
+        yield from mistakes
+        return
     try:
-        reads = list(expression.reads())
+        reads = list(reads_in(sources.resolved(expression.tree, reader)))
     except NotationError as error:
         yield place.error("invalid_expression", str(error), "Correct the path or template.")
         return
+    has_formula = any(isinstance(part, FormulaExpression) for part in parts_of(expression))
+    if has_formula:  # `now()` may be used anywhere
+        reads = [read for read in dict.fromkeys(reads) if read.path != STARTED_AT]
     for path, has_fallback in reads:
         found = sources.find(path, reader)
         if isinstance(found, Unreadable):
@@ -68,7 +79,10 @@ def _reads(expression: Expression, place: Place, reader: Reader, sources: Source
                 yield place.error(found.code, found.message, found.remedy)
         elif found.doubt and not has_fallback:
             message = f"{path} may have no value here: {found.doubt}."
-            yield place.warning("may_be_missing", message, "Give the path a default, or use first.")
+            remedy = (
+                f"Use get or else({path}, …)." if has_formula else "Give the path a default, or use first."
+            )
+            yield place.warning("may_be_missing", message, remedy)
 
 
 def _wanted_types(

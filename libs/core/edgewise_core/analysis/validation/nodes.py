@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from edgewise_core.analysis.bindings import Binder, Tie, unbound_inputs
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.expressions import (
     Expression,
     ObjectExpression,

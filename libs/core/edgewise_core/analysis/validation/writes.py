@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.reducers import REPLACE, reducer_of
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode

@@ -11,7 +11,15 @@ from edgewise_core.changes.editing.draft import Draft
 from edgewise_core.language.expressions import describe
 from edgewise_core.nodes.catalog import Catalog
 
-_BROKEN = ("unknown_path", "not_an_ancestor", "never_set", "unbound_input", "unknown_entry", "type_mismatch")
+_BROKEN = (
+    "unknown_path",
+    "unknown_name",
+    "not_an_ancestor",
+    "never_set",
+    "unbound_input",
+    "unknown_entry",
+    "type_mismatch",
+)
 
 
 def broken_bindings(before: Flow, draft: Draft, after: list[Diagnostic]) -> list[Diagnostic]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.marks import intact_marks, renew_marks
 from edgewise_core.changes.editing.rewriting import replacing, rewrite_each, rewrite_node
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import JsonObject
 from edgewise_core.values.paths import Part, Path
 

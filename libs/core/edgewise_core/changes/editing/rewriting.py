@@ -5,11 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
+from edgewise_core.language.feel.rewriting import with_literals_renamed, with_paths_rewritten
 from edgewise_core.language.templates import Placeholder, parse_template, write_template
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.paths import NotationError, Path
 
 Rewrite: TypeAlias = Callable[[Path], Path]
+
+_PRIOR_OUTCOME = Path.of("context", "prior_outcome")
 
 
 def replacing(prefix: Path, new_last: str) -> Rewrite:
@@ -41,13 +44,15 @@ def rewrite_each(expressions: JsonObject, rewrite: Rewrite) -> JsonObject:
     return {name: _anywhere(expression, rewrite) for name, expression in expressions.items()}
 
 
-def _anywhere(value: Json, rewrite: Rewrite) -> Json:
+def _anywhere(value: Json, rewrite: Rewrite) -> Json:  # noqa: PLR0911 - one for each form
     """Finds expressions by their shape. Literals, which may have that shape too, are left alone."""
     match value:
         case {"value": _} if len(value) == 1:
             return value
         case {"path": str(text)}:
             return value | {"path": _path(text, rewrite)}
+        case {"formula": str(source)}:
+            return value | {"formula": with_paths_rewritten(source, rewrite)}
         case {"template": str(source)}:
             return value | {"template": _template(source, rewrite)}
         case {"object": dict(fields)} if len(value) == 1:
@@ -84,6 +89,8 @@ def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
             return value | {"right": {"value": _renamed(literal, old, new)}}
         case {"left": {"value": literal}, "right": {"path": str(text)}} if _is_prior_outcome(text):
             return value | {"left": {"value": _renamed(literal, old, new)}}
+        case {"formula": str(source)}:
+            return value | {"formula": with_literals_renamed(source, _PRIOR_OUTCOME, old, new)}
         case {"value": _}:
             return value
         case dict():
@@ -93,7 +100,7 @@ def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
 
 def _is_prior_outcome(text: str) -> bool:
     with suppress(NotationError):
-        return Path.parse(text) == Path.of("context", "prior_outcome")
+        return Path.parse(text) == _PRIOR_OUTCOME
     return False
 
 

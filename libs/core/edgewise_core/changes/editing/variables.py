@@ -1,10 +1,10 @@
 """The operations on the fields of the contract's input, state and output."""
 
-from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.changes.editing.draft import Draft, EditError, User
 from edgewise_core.changes.editing.nodes import is_end
 from edgewise_core.changes.editing.operations import VariableScope
 from edgewise_core.changes.editing.rewriting import with_key_renamed
+from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.paths import Path, pointer
 

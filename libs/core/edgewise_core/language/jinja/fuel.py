@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from jinja2 import Undefined
 
-from edgewise_core.language.expressions import Budget
 from edgewise_core.values import Json, NodeFailure
+from edgewise_core.values.meter import Budget
 
 FUEL = 1_000_000
 CHARACTERS_PER_UNIT = 32

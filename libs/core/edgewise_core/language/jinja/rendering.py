@@ -6,13 +6,13 @@ from functools import cache, lru_cache
 import jinja2
 from jinja2 import meta, nodes
 
-from edgewise_core.language.expressions import Budget, value_too_large
 from edgewise_core.language.jinja.decimals import Exact, Literals
 from edgewise_core.language.jinja.fuel import TANK, Tank
 from edgewise_core.language.jinja.metering import Metering
 from edgewise_core.language.jinja.names import read_before_set
 from edgewise_core.language.jinja.sandbox import DecimalSandbox, Sandbox
-from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_core.values import Json, JsonObject, NodeFailure, value_too_large
+from edgewise_core.values.meter import Budget
 from edgewise_core.values.numbers import UNROUNDED
 
 _FILE = "<template>"

@@ -1,9 +1,12 @@
-from typing import Literal
+from collections.abc import Collection
+from typing import Any, Literal
 
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.expressions import Scope, value_too_large
-from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
-from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
+from edgewise_core.language import tree as t
+from edgewise_core.language.operators.table import entry
+from edgewise_core.language.operators.texts import LONGEST_TEXT
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview, value_too_large
 
 _RESULT_TYPES = {"first": "any", "array": "array", "object": "object", "concat": "string", "merge": "object"}
 
@@ -28,44 +31,47 @@ class Aggregation(PureConfig):
             outputs={"result": result.model_copy(update={"type": _RESULT_TYPES[self.mode]})},
         )
 
-    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
-        values = inputs["values"]
-        if not isinstance(values, dict if self.mode == "object" else list):
-            wanted = "an object" if self.mode == "object" else "a list"
-            raise NodeFailure(
-                "wrong_type", f"The mode {self.mode} takes {wanted}, but got {preview(values)}."
-            )
-        return Finished({"result": self._combined(values, scope.max_value_bytes)})
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning({"result": t.Apply("node:aggregate", (t.Name("values"),), self.model_dump())})
 
-    def _combined(self, values: Json, max_bytes: int) -> Json:
-        present = [value for value in values if value is not None]
-        match self.mode:
-            case "first":
-                return present[0] if present else None
-            case "concat":
-                if len(self.separator) * (len(present) - 1) > max_bytes:
-                    raise value_too_large(max_bytes)
-                return self.separator.join(map(as_text, present))
-            case "merge":
-                merged: JsonObject = {}
-                for value in present:
-                    self._merge_into(merged, value)
-                return merged
-            case "array" if self.flatten:
-                return [item for value in values for item in (value if isinstance(value, list) else [value])]
-        return values
 
-    def _merge_into(self, merged: JsonObject, later: Json) -> JsonObject:
-        """Every object inside `merged` that is merged into is its own copy, so no input changes."""
-        if not isinstance(later, dict):
-            raise NodeFailure("wrong_type", f"The mode merge takes objects, but got {preview(later)}.")
-        for key, value in later.items():
-            if self.deep and isinstance(value, dict):
-                held = merged.get(key)
-                merged[key] = self._merge_into(held if isinstance(held, dict) else {}, value)
-            else:
-                merged[key] = value
-        return merged
+@entry("node:aggregate")
+def aggregated(
+    values: Any, *, mode: str, separator: str, deep: bool, flatten: bool, max_bytes: int = LONGEST_TEXT
+) -> Any:
+    """Several values as one."""
+    if not isinstance(values, dict if mode == "object" else list):
+        wanted = "an object" if mode == "object" else "a list"
+        raise NodeFailure("wrong_type", f"The mode {mode} takes {wanted}, but got {preview(values)}.")
+    present = [value for value in values if value is not None]
+    match mode:
+        case "first":
+            return present[0] if present else None
+        case "concat":
+            if len(separator) * (len(present) - 1) > max_bytes:
+                raise value_too_large(max_bytes)
+            return separator.join(map(as_text, present))
+        case "merge":
+            merged: JsonObject = {}
+            for value in present:
+                _merge_into(merged, value, deep=deep)
+            return merged
+        case "array" if flatten:
+            return [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return values
+
+
+def _merge_into(merged: JsonObject, later: Json, *, deep: bool) -> JsonObject:
+    """Every object inside `merged` that is merged into is its own copy, so no input changes."""
+    if not isinstance(later, dict):
+        raise NodeFailure("wrong_type", f"The mode merge takes objects, but got {preview(later)}.")
+    for key, value in later.items():
+        if deep and isinstance(value, dict):
+            held = merged.get(key)
+            merged[key] = _merge_into(held if isinstance(held, dict) else {}, value, deep=deep)
+        else:
+            merged[key] = value
+    return merged
 
 
 VARIABLE_AGGREGATOR = NodeType(

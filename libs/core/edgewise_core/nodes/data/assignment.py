@@ -1,30 +1,38 @@
-import math
-import operator
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Annotated, Self
+from collections.abc import Callable, Collection, Iterator
+from decimal import Decimal
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language import tree as t
 from edgewise_core.language.expressions import (
     DefaultedPathExpression,
     Expression,
     PathExpression,
-    Scope,
     describe,
     path_to,
+)
+from edgewise_core.language.operators.calculations import changed_by
+from edgewise_core.language.operators.table import entry
+from edgewise_core.language.operators.texts import LONGEST_TEXT
+from edgewise_core.nodes.declaration import Meaning, Moment, NodeType, PureConfig
+from edgewise_core.values import (
+    Json,
+    NodeFailure,
+    as_text,
+    is_number,
+    preview,
+    type_name,
     value_too_large,
 )
-from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
-from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, is_number, preview, type_name
 from edgewise_core.values.model import Model, one_of
-from edgewise_core.values.paths import MISSING, Path, follow, state_target
+from edgewise_core.values.paths import state_target
 
 
 def _clear(held: Json, _value: Json) -> Json:
-    return None if held is None else type(held)()
+    return None if held is None else 0.0 if type(held) is Decimal else type(held)()
 
 
 def _items(held: Json) -> list[Json]:
@@ -33,25 +41,11 @@ def _items(held: Json) -> list[Json]:
     return held or []
 
 
-def _arithmetic(apply: Callable[[Json, Json], Json]) -> Callable[[Json, Json], Json]:
-    def calculate(held: Json, value: Json) -> Json:
-        held = 0 if held is None else held
-        if not (is_number(held) and is_number(value)):
-            raise TypeError
-        if not math.isfinite(result := apply(held, value)):
-            raise OverflowError
-        return result
-
-    return calculate
-
-
 def _combine(held: Json, value: Json) -> Json:
     if isinstance(held, dict) and isinstance(value, dict):
         return held | value
     if isinstance(held, str):
         return held + as_text(value)
-    if is_number(held):
-        return _arithmetic(operator.add)(held, value)
     return _items(held) + (value if isinstance(value, list) else [value])
 
 
@@ -63,18 +57,47 @@ _OPERATIONS: dict[str, Callable[[Json, Json], Json]] = {
     "combine": _combine,
     "remove_first": lambda held, _value: _items(held)[1:],
     "remove_last": lambda held, _value: _items(held)[:-1],
-    "add": _arithmetic(operator.add),
-    "subtract": _arithmetic(operator.sub),
-    "multiply": _arithmetic(operator.mul),
-    "divide": _arithmetic(operator.truediv),
 }
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _TAKE_NO_VALUE = ("clear", "remove_first", "remove_last")
+
+
+@entry("node:assign")
+def assigned(
+    held: Any,
+    value: Any,
+    *,
+    operation: str,
+    target: str,
+    is_binary: bool = False,
+    max_bytes: int = LONGEST_TEXT,
+) -> Any:
+    """A field's new value."""
+    sign = "+" if operation == "combine" and is_number(held) else _SIGNS.get(operation)
+    try:
+        if sign is None:
+            result = _OPERATIONS[operation](held, value)
+        elif (held is None or is_number(held)) and is_number(value):
+            result = changed_by(sign, 0 if held is None else held, value, is_binary=is_binary)
+        else:
+            raise TypeError  # noqa: TRY301 - as the other operations do
+    except TypeError:
+        given = "" if operation in _TAKE_NO_VALUE else f", and {preview(value)}"
+        raise NodeFailure(
+            "wrong_type", f"{operation} does not suit {target}, a {type_name(held)}{given}."
+        ) from None
+    except ArithmeticError:
+        message = f"{operation} with {preview(value)} leaves no finite number in {target}."
+        raise NodeFailure("calculation_failed", message) from None
+    if isinstance(result, str | list) and len(result) > max_bytes:
+        raise value_too_large(max_bytes)
+    return result
 
 
 class Assignment(Model):
     target: PathExpression
     """A field of the state, as in `{"path": "state.total"}`."""
-    operation: Annotated[str, one_of(_OPERATIONS)] = "set"
+    operation: Annotated[str, one_of([*_OPERATIONS, *_SIGNS])] = "set"
     """`clear` leaves the empty value of the same type. `combine` extends a list, merges an object, joins text
     or adds a number. A field with no value counts as 0 or as an empty list."""
     value: Expression | None = None
@@ -96,38 +119,10 @@ class Assignment(Model):
         value = f" with {describe(self.value)}" if self.value else ""
         return f"{self.operation.replace('_', ' ')} {self.target.path}{value}"
 
-    def apply(self, scope: Scope) -> Json:
-        held = None if self.operation == "set" else scope.read(self.target.parsed)
-        held = None if held is MISSING else held
-        value = self.value.evaluate(scope) if self.value else None
-        try:
-            result = _OPERATIONS[self.operation](held, value)
-        except TypeError:
-            given = f" and {preview(value)}" if self.value else ""
-            message = f"{self.operation} does not suit {self.target.path}, a {type_name(held)},{given}"
-            raise NodeFailure("wrong_type", f"{message.rstrip(',')}.") from None
-        except ArithmeticError:
-            message = f"{self.operation} with {preview(value)} leaves no finite number in {self.target.path}."
-            raise NodeFailure("calculation_failed", message) from None
-        if isinstance(result, str | list) and len(result) > scope.max_value_bytes:
-            raise value_too_large(scope.max_value_bytes)
-        return result
-
-
-@dataclass(frozen=True, slots=True)
-class _Assigned:
-    """A scope with the assignments made so far."""
-
-    outer: Scope
-    fields: JsonObject
-
-    @property
-    def max_value_bytes(self) -> int:
-        return self.outer.max_value_bytes
-
-    def read(self, path: Path) -> Json:
-        is_assigned = path.root == "state" and path.head in self.fields
-        return follow(self.fields, path.parts) if is_assigned else self.outer.read(path)
+    def lowered(self) -> t.Tree:
+        held = t.NULL if self.operation == "set" else t.First((self.target.tree, t.NULL))
+        settings = {"operation": self.operation, "target": self.target.path}
+        return t.Apply("node:assign", (held, self.value.tree if self.value else t.NULL), settings)
 
 
 class Assignments(PureConfig):
@@ -152,11 +147,8 @@ class Assignments(PureConfig):
     def summary(self) -> str:
         return f"Changes the state: {'; '.join(map(str, self.assignments))}."
 
-    def run(self, _inputs: JsonObject, scope: Scope) -> Finished:
-        assigned = _Assigned(scope, {})
-        for each in self.assignments:
-            assigned.fields[each.field] = each.apply(assigned)
-        return Finished(assigned.fields)
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        return Meaning(t.Assigning(tuple((each.field, each.lowered()) for each in self.assignments)))
 
 
 VARIABLE_ASSIGNMENT = NodeType(

@@ -1,16 +1,18 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.comparisons import COMPARATORS, compare
-from edgewise_core.language.conditions import Comparison
-from edgewise_core.language.expressions import Expression, MissingValue, Scope, ValueExpression
-from edgewise_core.nodes.declaration import Finished, Moment, NodeType, PureConfig
-from edgewise_core.values import Json, JsonObject, NodeFailure, canonical, is_number, preview
+from edgewise_core.language import tree as t
+from edgewise_core.language.conditions import COMPARATORS, Comparison, comparison
+from edgewise_core.language.expressions import Expression, ValueExpression
+from edgewise_core.language.operators.table import entry
+from edgewise_core.nodes.declaration import Meaning, Moment, NodeType, PureConfig
+from edgewise_core.values import Json, JsonObject, MissingValue, NodeFailure, canonical, is_number, preview
 from edgewise_core.values.model import Model, one_of
+from edgewise_core.values.numbers import exact
 from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follow
 
 
@@ -32,11 +34,6 @@ class _Keyed(Model):
         except NotationError:
             raise ValueError(f'{preview(self.key)} is not a key such as size, a.b or ["any name"]') from None
 
-    def value_in(self, item: Json) -> Json:
-        if (value := follow(item, self.parts)) is MISSING:
-            raise MissingValue(f"The key {self.key} of the item {preview(item)}")
-        return value
-
 
 class ItemTest(_Keyed):
     op: Annotated[str, one_of(COMPARATORS)]
@@ -53,25 +50,15 @@ class ItemTest(_Keyed):
         Comparison(left=ValueExpression(value=None), op=self.op, right=self.value)  # checks a pattern
         return self
 
-    def holds(self, item: Json, right: Json) -> bool:
-        if self.op == "exists":
-            return (follow(item, self.parts) is not MISSING) != self.negate
-        return compare(self.op, self.value_in(item), right, ignore_case=self.ignore_case) != self.negate
+    def lowered(self, right: t.Tree) -> t.Tree:
+        part = t.Apply("node:part of item", (t.Name("item"),), {"key": self.key, "parts": list(self.parts)})
+        holds = comparison(self.op, part, right, ignore_case=self.ignore_case)
+        return t.Apply("not", (holds,)) if self.negate else holds
 
 
 class SortOrder(_Keyed):
     descending: bool = False
     """The largest comes first."""
-
-    def applied_to(self, items: list[Json]) -> list[Json]:
-        keys = list(map(self.value_in, items))
-        for key in keys:
-            if not (is_number(key) == is_number(keys[0]) and (is_number(key) or isinstance(key, str))):
-                found = " and ".join(dict.fromkeys(map(preview, (keys[0], key))))
-                raise NodeFailure("wrong_type", f"Sorting needs all numbers or all text, but got {found}.")
-        if self.ignore_case:
-            keys = [key.lower() if isinstance(key, str) else key for key in keys]
-        return [items[i] for i in sorted(range(len(items)), key=keys.__getitem__, reverse=self.descending)]
 
 
 class ListOperation(PureConfig):
@@ -94,29 +81,73 @@ class ListOperation(PureConfig):
     def expressions(self) -> Iterator[tuple[Moment, Expression]]:
         yield from (("start", test.value) for test in self.filters if test.value)
 
-    def run(self, inputs: JsonObject, scope: Scope) -> Finished:
-        items = inputs["items"]
-        if self.wrap and not isinstance(items, list):
-            items = [] if items is None else [items]
-        if not isinstance(items, list):
-            raise NodeFailure("wrong_type", f"The items should be a list, but are {preview(items)}.")
-        if tests := [(test, test.value and test.value.evaluate(scope)) for test in self.filters]:
-            enough = all if self.match == "all" else any
-            items = [item for item in items if enough(test.holds(item, right) for test, right in tests)]
-        if self.unique:
-            firsts: JsonObject = {}
-            for item in items:
-                firsts.setdefault(canonical(item), item)
-            items = list(firsts.values())
-        for order in reversed(self.sort):
-            items = order.applied_to(items)
-        items = items[_count(inputs, "offset") :][: _count(inputs, "limit")]
-        first, last = (items[0], items[-1]) if items else (None, None)
-        return Finished({"result": items, "first": first, "last": last, "count": len(items)})
+    def meaning(self, inputs: Collection[str]) -> Meaning:
+        names: list[tuple[str, t.Tree]] = [
+            ("items", t.Apply("node:items", (t.Name("items"),), {"wrap": self.wrap}))
+        ]
+        items: t.Tree = t.Name("items")
+        if self.filters:  # each right side is read once, even if there is no item
+            names += ((f"value {n}", test.value.tree) for n, test in enumerate(self.filters) if test.value)
+            tests = tuple(test.lowered(t.Name(f"value {n}")) for n, test in enumerate(self.filters))
+            items = t.For(
+                (("item", items),), t.Name("item"), t.And(tests) if self.match == "all" else t.Or(tests)
+            )
+        counts = (t.Name(name) if name in inputs else t.NULL for name in ("offset", "limit"))
+        orders = [order.model_dump() | {"parts": list(order.parts)} for order in self.sort]
+        return Meaning(
+            t.Let(
+                tuple(names),
+                t.Apply("node:select", (items, *counts), {"unique": self.unique, "sort": orders}),
+            )
+        )
 
 
-def _count(inputs: JsonObject, name: str) -> int | None:
-    count = inputs.get(name)
+@entry("node:items")
+def listed(items: Any, *, wrap: bool) -> list[Any]:
+    """The list to work on."""
+    if isinstance(items, list):
+        return items
+    if not wrap:
+        raise NodeFailure("wrong_type", f"The items should be a list, but are {preview(items)}.")
+    return [] if items is None else [items]
+
+
+@entry("node:part of item")
+def part_of_item(item: Any, *, key: str, parts: list[Part]) -> Any:
+    """What a test or an order looks at."""
+    if (value := follow(item, parts)) is MISSING:
+        raise MissingValue(f"The key {key} of the item {preview(item)}")
+    return value
+
+
+@entry("node:select")
+def selected(items: Any, offset: Any, limit: Any, *, unique: bool, sort: list[JsonObject]) -> dict[str, Any]:
+    """Drops repeats, sorts, and takes a part."""
+    if unique:
+        firsts: JsonObject = {}
+        for item in items:
+            firsts.setdefault(canonical(item), item)
+        items = list(firsts.values())
+    for order in reversed(sort):
+        items = _in_order(items, **order)
+    items = items[_count(offset, "offset") :][: _count(limit, "limit")]
+    first, last = (items[0], items[-1]) if items else (None, None)
+    return {"result": items, "first": first, "last": last, "count": len(items)}
+
+
+def _in_order(
+    items: list[Json], *, key: str, parts: list[Part], ignore_case: bool, descending: bool
+) -> list[Json]:
+    keys = [part_of_item(item, key=key, parts=parts) for item in items]
+    for each in keys:
+        if not (is_number(each) == is_number(keys[0]) and (is_number(each) or isinstance(each, str))):
+            found = " and ".join(dict.fromkeys(map(preview, (keys[0], each))))
+            raise NodeFailure("wrong_type", f"Sorting needs all numbers or all text, but got {found}.")
+    keys = [exact(each) if is_number(each) else each.lower() if ignore_case else each for each in keys]
+    return [items[i] for i in sorted(range(len(items)), key=keys.__getitem__, reverse=descending)]
+
+
+def _count(count: Json, name: str) -> int | None:
     if count is not None and not (is_number(count) and count >= 0 and count == int(count)):
         raise NodeFailure(
             "wrong_type", f"The {name} should be a whole number from 0, but is {preview(count)}."

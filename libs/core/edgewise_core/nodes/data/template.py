@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.expressions import Budgeted, Scope
+from edgewise_core.language.scope import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.values import JsonObject
 
@@ -39,8 +39,9 @@ class Template(PureConfig):
             )
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
-        budget = scope.budget if isinstance(scope, Budgeted) else None
-        return Finished({"output": self._compile().render(inputs, scope.max_value_bytes, budget)})
+        meter = scope.meter
+        text = self._compile().render(inputs, meter.max_value_bytes, meter.budget, is_binary=scope.is_binary)
+        return Finished({"output": text})
 
 
 TEMPLATE = NodeType(

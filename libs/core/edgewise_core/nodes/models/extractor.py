@@ -2,14 +2,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Literal, Protocol, Self, runtime_checkable
+from typing import Literal, Self
 
 import re2
 from pydantic import Field, model_validator
 
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.ports import Port, Ports
-from edgewise_core.language.expressions import Scope
+from edgewise_core.language.scope import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.nodes.models.common import IMAGES, Checked, Schema, refuse_repeats
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview, schemas
@@ -19,12 +19,6 @@ from edgewise_core.values.wire import dump_json, load_json
 
 _MOST_MATCHES = 10_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-@runtime_checkable
-class _InRun(Protocol):
-    @property
-    def revision(self) -> int: ...
 
 
 class Parameter(Model):
@@ -133,7 +127,7 @@ class Extraction(Checked, PureConfig):
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
-        revision = scope.revision if isinstance(scope, _InRun) else None
+        revision = scope.revision
         finders, source = (
             (self.binary_finders, _in_floats(source)) if revision == 0 else (self.finders, source)
         )

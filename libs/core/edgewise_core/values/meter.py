@@ -1,15 +1,26 @@
-"""Keeps a run's values, and the work of its templates, within the limits."""
+"""Keeps a run's values, and the work of its templates and formulas, within the limits."""
 
-from edgewise_core.language.expressions import Budget, value_too_large
-from edgewise_core.values import Json, NodeFailure, TooDeep
+from dataclasses import dataclass
+
+from edgewise_core.values import Json, NodeFailure, TooDeep, value_too_large
 from edgewise_core.values.limits import Limits
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
-_FIXED_SIZE = frozenset({int, float, bool, type(None)})
+_FIXED_SIZE = frozenset({float, bool, type(None)})
+_BITS_OF_AN_ORDINARY_INTEGER = 128
+_BYTES_PER_STEP = 32
 
 
-class Gauge:
+@dataclass(slots=True)
+class Budget:
+    """The fuel that all the templates of a run share."""
+
+    most: int
+    spent: int = 0
+
+
+class Meter:
     """Estimates the size of a value as JSON.
 
     Values share parts, so a few nodes can describe one that would fill the memory when written out.
@@ -18,6 +29,10 @@ class Gauge:
 
     def __init__(self, limits: Limits) -> None:
         self.budget = Budget(limits.max_template_fuel)
+        self.max_value_bytes = limits.max_value_bytes
+        self.call_depth = 0
+        """How much of the stack the calls of a formula's own functions take up."""
+        self._steps_left = limits.max_formula_steps
         self._limits = limits
         self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
 
@@ -27,6 +42,20 @@ class Gauge:
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
         self._measure(value, 0)
+
+    def spend(self, steps: int) -> None:
+        """Counts the work of a formula."""
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            most = self._limits.max_formula_steps
+            message = f"The formulas of this run take more than {most:,} steps (the limit max_formula_steps)."
+            raise NodeFailure("limit_exceeded", message)
+
+    def weigh(self, value: Json) -> None:
+        """Checks a value that a formula makes or goes through, and counts the work by its size."""
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        self.spend(self._measure(value, 0)[0] // _BYTES_PER_STEP)
 
     def check_extended(self, longer: list[Json], shorter: list[Json]) -> None:
         """Measures only what was added to a list, so that building one up item by item stays linear."""
@@ -43,7 +72,8 @@ class Gauge:
         if isinstance(value, str):
             size, height = len(value) if value.isascii() else len(value.encode()), 0
         elif not isinstance(value, (list, dict)):
-            return _SCALAR_BYTES, 0
+            is_long = type(value) is int and value.bit_length() > _BITS_OF_AN_ORDINARY_INTEGER
+            return value.bit_length() // 3 if is_long else _SCALAR_BYTES, 0
         elif id(value) in self._known:
             size, height, _ = self._known[id(value)]
         else:
@@ -59,7 +89,9 @@ class Gauge:
         size, height = 2 + len(value), 1
         if depth < self._limits.max_nesting:
             for part in (*value, *value.values()) if isinstance(value, dict) else value:
-                if type(part) in _FIXED_SIZE:
+                if type(part) in _FIXED_SIZE or (
+                    type(part) is int and part.bit_length() <= _BITS_OF_AN_ORDINARY_INTEGER
+                ):
                     size += _SCALAR_BYTES
                 else:
                     part_size, part_height = self._measure(part, depth + 1)

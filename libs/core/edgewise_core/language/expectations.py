@@ -1,0 +1,52 @@
+"""What a formula takes for granted about the values that it reads. A dry run makes up values to suit."""
+
+from collections.abc import Iterator
+
+from edgewise_core.language import tree as t
+from edgewise_core.language.kinds import kind_of
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.schema_types import schema_of
+from edgewise_core.language.tree import Tree
+from edgewise_core.language.types import ANY, Type, of_kind
+from edgewise_core.values import JsonObject
+from edgewise_core.values.paths import Path
+
+_BOOLEAN, _NUMBER = of_kind("boolean"), of_kind("number")
+_EMPTY_LIST = {"type": "array", "x-length": 0}
+"""Nothing is known of the items, so any that was made up might not do."""
+
+
+def expected_reads(tree: Tree) -> Iterator[tuple[Path, JsonObject]]:
+    for part in t.parts_in(tree):
+        for inner, schema in _expected_of_children(part):
+            if isinstance(inner, t.Read) and schema:
+                yield inner.path, schema
+
+
+def _expected_of_children(tree: Tree) -> Iterator[tuple[Tree, JsonObject]]:
+    match tree:
+        case t.Formula(is_condition=True):
+            yield tree.body, schema_of(_BOOLEAN)
+        case t.And(parts) | t.Or(parts):
+            yield from ((part, schema_of(_BOOLEAN)) for part in parts)
+        case t.If(branches):
+            yield from ((test, schema_of(_BOOLEAN)) for test, _ in branches)
+        case t.Filter(items):
+            yield items, {"type": "array"} if tree.may_be_index else _EMPTY_LIST
+        case t.For(loops=loops) | t.Quantified(loops=loops):
+            yield from ((over, _EMPTY_LIST) for _, over in loops)
+        case t.Apply(_, arguments):
+            yield from zip(arguments, map(schema_of, _argument_types(tree)), strict=False)
+
+
+def _argument_types(call: t.Apply) -> list[Type]:
+    written = [of_kind(kind_of(each.value)) for each in call.arguments if isinstance(each, t.Literal)]
+    if call.operator in ("=", "!=", "<", "<=", ">", ">=", "+"):
+        return [written[0] if written else ANY if call.operator in ("=", "!=") else _NUMBER] * 2
+    if call.operator in ("date", "time", "date and time") and len(call.arguments) == 1:
+        return [of_kind(call.operator)]
+    entry = OPERATORS[call.operator].entries[0]
+    if entry.gathers and call.arguments[1:]:
+        item = entry.parameters[0].type.item
+        return [item if item and item.kinds else _NUMBER] * len(call.arguments)
+    return [each.type for each in entry.parameters_for(len(call.arguments)) or ()]

@@ -1,0 +1,56 @@
+"""Changes names in a formula's text, and nothing else. One that cannot be read is left alone."""
+
+from collections.abc import Callable, Iterable
+
+from edgewise_core.language import tree as t
+from edgewise_core.language.feel.parser import CANVAS, Vocabulary, parse_formula
+from edgewise_core.language.feel.scanner import FormulaError, Scanner, spelt_name
+from edgewise_core.values.codec import write_json
+from edgewise_core.values.paths import Path
+
+
+def with_paths_rewritten(
+    source: str, rewrite: Callable[[Path], Path], vocabulary: Vocabulary = CANVAS
+) -> str:
+    """`rewrite` may change the parts of a path, and not how many there are."""
+    try:
+        references = parse_formula(source, vocabulary).references
+    except FormulaError:
+        return source
+    changes = [
+        (start, end, spelt_name(str(new)))
+        for path, spans in references
+        for (start, end), old, new in zip(spans[1:], path.parts, rewrite(path).parts, strict=True)
+        if new != old
+    ]
+    return _spliced(source, changes)
+
+
+def with_literals_renamed(source: str, path: Path, old: str, new: str) -> str:
+    """In each comparison of the path with a text, or with a list of texts."""
+    try:
+        tree = parse_formula(source).tree
+    except FormulaError:
+        return source
+    changes = []
+    for part in t.parts_in(tree):
+        if (
+            isinstance(part, t.Apply)
+            and part.operator in ("=", "!=", "(in)")
+            and t.Read(path) in part.arguments
+        ):
+            sides = (side.items if isinstance(side, t.ListOf) else [side] for side in part.arguments)
+            for literal in (each for side in sides for each in side if each == t.Literal(old)):
+                text = Scanner(source)
+                text.move_to(literal.at)
+                text.string()
+                changes.append((literal.at, text.end, write_json(new)))
+    return _spliced(source, changes)
+
+
+def _spliced(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, text in sorted(set(changes)):
+        pieces += [source[done:start], text]
+        done = end
+    return "".join(pieces) + source[done:]
