@@ -185,7 +185,9 @@ def test_what_was_live_at_any_time_has_an_answer(installation, api):
     api.refused(404, "version_not_found", "GET", f"{workflow}?published=true")
     api.refused(422, "invalid_request", "POST", f"{workflow}/publish", {})
 
-    published = [api.ok("POST", f"{workflow}/publish", {"version": version}) for version in (2, 2, 1)]
+    published = [
+        api.ok("POST", f"{workflow}/publish", {"version": version, "force": True}) for version in (2, 2, 1)
+    ]
     assert api.ok("GET", f"{workflow}/publications")["items"] == published[1:]
     for entry in published:
         then = api.ok("GET", workflow, params={"published": True, "as_of": entry["published_at"]})
@@ -214,7 +216,7 @@ def test_published_behaviour_changes_only_by_publishing(api):
     publish("middle")
     assert api.run("/workflows/top")["output"] == {"n": 1}
     publish("top")
-    api.ok("DELETE", "/workflows/leaf")
+    api.ok("DELETE", "/workflows/leaf?force=true")
     assert api.run("/workflows/top")["output"] == {"n": 2}
 
 

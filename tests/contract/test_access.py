@@ -109,6 +109,7 @@ viewer       nothing GET    /workflows/{workflow_id}/changelog
 viewer       nothing POST   /workflows/{workflow_id}/check
 viewer       nothing GET    /workflows/{workflow_id}/checks
 editor       nothing PUT    /workflows/{workflow_id}/checks
+viewer       nothing GET    /workflows/{workflow_id}/checks/history
 viewer       nothing GET    /workflows/{workflow_id}/contract
 runner       nothing DELETE /workflows/{workflow_id}/conversations/{conversation_id}
 viewer       nothing GET    /workflows/{workflow_id}/conversations/{conversation_id}

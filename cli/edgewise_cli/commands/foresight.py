@@ -8,10 +8,19 @@ from rich.text import Text
 
 from edgewise import Client
 from edgewise.models.backtests import Backtest
-from edgewise.models.proofs import CheckReport, Equivalence, KeptChecks, Proof, RuleResult, Witness
+from edgewise.models.proofs import (
+    CheckChange,
+    CheckReport,
+    Equivalence,
+    KeptChecks,
+    Proof,
+    RuleResult,
+    Witness,
+)
 from edgewise.transport import route
+from edgewise_cli.commands.history import print_diff
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
-from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say
+from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
 
@@ -57,7 +66,11 @@ def check(
     else:
         print_outlook(outlook)
     comparison = outlook.proof and outlook.proof.comparison
-    if not outlook.report.passed or (same and not (comparison and comparison.verdict == "same")):
+    if (
+        not outlook.report.passed
+        or outlook.report.lacks
+        or (same and not (comparison and comparison.verdict == "same"))
+    ):
         raise typer.Exit(1)
 
 
@@ -66,8 +79,14 @@ def checks(
     file: Annotated[
         typer.FileBinaryRead | None, typer.Option("--set", help="Replace them with a JSON file's.")
     ] = None,
+    history: Annotated[bool, typer.Option("--history", help="Show who changed them, newest first.")] = False,
 ) -> None:
     """Show or set the rules and test cases that publishing requires."""
+    if history and file:
+        raise typer.BadParameter("It cannot go with --set.", param_hint="--history")
+
+    async def changes(client: Client) -> list[CheckChange]:
+        return [change async for change in client.list_check_changes(workflow_id)]
 
     async def send(client: Client) -> KeptChecks:
         if file is None:
@@ -76,7 +95,25 @@ def checks(
             KeptChecks, "PUT", route("workflows", workflow_id, "checks"), _read(file.read())
         )
 
-    print_json(with_client(send).model_dump(exclude={"workflow_id"}))
+    if history:
+        for change in reversed(with_client(changes)):
+            _print_change(change)
+    else:
+        print_json(with_client(send).model_dump(exclude={"workflow_id"}))
+
+
+def _print_change(change: CheckChange) -> None:
+    made = (
+        f"{when(change.changed_at)}  {change.changed_by}"
+        if change.changed_at
+        else "Before changes were recorded"
+    )
+    say(made, style="bold")
+    for sign, colour, listed in (("-", "red", change.removed), ("+", "green", change.added)):
+        for rule in listed.rules:
+            say(f"  {sign} rule {rule.name!r}", style=colour)
+        for case in listed.cases:
+            say(f"  {sign} case {case.name!r}", style=colour)
 
 
 def _read(content: bytes) -> Json:
@@ -121,7 +158,11 @@ def print_outlook(outlook: Outlook) -> None:
         _print_proof(outlook.proof, outlook.published)
     if outlook.backtest:
         _print_backtest(outlook.backtest)
-    say("It can be published." if report.passed else "It cannot be published.", style="bold")
+    if report.lacks:
+        say("  It lacks these changes, which are live:")
+        print_diff(report.lacks)
+    allowed = "It can be published only with --force." if report.lacks else "It can be published."
+    say(allowed if report.passed else "It cannot be published.", style="bold")
 
 
 def _print_proof(proof: Proof, published: int | None) -> None:

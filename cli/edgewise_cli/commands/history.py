@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from edgewise import Client
+from edgewise import Client, Refused
 from edgewise.models.history import Change, Diff, Publication
 from edgewise_cli.commands.support import AsJson, WorkflowArgument, with_client
 from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
@@ -47,7 +47,8 @@ def log(
             say(f"    {line}")
         for done in (each for each in publications if each.version == change.version):
             why = f": {done.reason}" if done.reason else ""
-            say(f"    Published {when(done.published_at)} by {done.published_by}{why}", style="green")
+            by = f"by {done.published_by} (publication {done.number})"
+            say(f"    Published {when(done.published_at)} {by}{why}", style="green")
 
 
 def diff(
@@ -66,10 +67,10 @@ def diff(
         write(with_client(lambda client: client.draw_diff(workflow_id, from_version, to_version)))
         return
     changes = with_client(lambda client: client.diff(workflow_id, from_version, to_version), as_json=as_json)
-    present(changes, _print_diff, as_json=as_json)
+    present(changes, print_diff, as_json=as_json)
 
 
-def _print_diff(changes: Diff) -> None:
+def print_diff(changes: Diff) -> None:
     say(plain(f"v{changes.from_version} → v{changes.to_version}  ", "bold"), changes.summary)
     for sign, nodes, edges in (
         ("+", changes.nodes.added, changes.edges.added),
@@ -133,13 +134,33 @@ def publish(
     workflow_id: WorkflowArgument,
     version: Annotated[int, typer.Argument(min=1)],
     reason: Reason = None,
+    renew_pins: Annotated[
+        bool, typer.Option("--renew-pins", help="Take up the changes to its sub-workflows and activities.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Even if it lacks changes that are live.")] = False,
+    replaces: Annotated[
+        int | None, typer.Option(min=0, help="Refuse unless this publication is the live one. 0 is none.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a version the one that runs."""
-    done = with_client(lambda client: client.publish(workflow_id, version, reason=reason), as_json=as_json)
+    """Make a version the one that runs. One that was live before gets back the pins that it had."""
+
+    async def send(client: Client) -> Publication:
+        try:
+            return await client.publish(
+                workflow_id, version, reason=reason, renew_pins=renew_pins, force=force, replaces=replaces
+            )
+        except Refused as refusal:
+            if refusal.code == "drops_live_changes" and not as_json:
+                print_diff(Diff.model_validate(refusal.problem.model_dump()["diff"]))
+            raise
+
+    done = with_client(send, as_json=as_json)
     if as_json:
         print_json(done)
         return
     say(f"Version {done.version} of {workflow_id} is live, since {when(done.published_at)}.")
+    restored = f", which brings back publication {done.restored_from}" if done.restored_from else ""
+    say(f"  This is publication {done.number}{restored}.", style="dim")
     for name, pinned in (*done.pins.workflows.items(), *done.pins.activities.items()):
         say(f"  {name} is pinned at version {pinned}", style="dim")

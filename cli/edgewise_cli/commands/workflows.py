@@ -144,11 +144,13 @@ def export(
 def archive(
     workflow_id: WorkflowArgument,
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back instead.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Even if other workflows call it.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Take a workflow out of use. Its history and runs are kept."""
     done = with_client(
-        lambda client: (client.unarchive if undo else client.archive)(workflow_id), as_json=as_json
+        lambda client: client.unarchive(workflow_id) if undo else client.archive(workflow_id, force=force),
+        as_json=as_json,
     )
     present(
         done, lambda _: say(f"{workflow_id} is {'back in use' if undo else 'archived'}."), as_json=as_json

@@ -43,6 +43,15 @@ VERSIONS = table(
     column("created_at", DateTime(timezone=True)),
     schema="authoring",
 )
+_PUBLICATIONS = table(
+    "publications",
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("number", Integer),
+    column("version", Integer),
+    column("pins", JSON),
+    schema="authoring",
+)
 
 _HEAD = select(
     WORKFLOWS.c.version, WORKFLOWS.c.published_version, WORKFLOWS.c.published_pins, WORKFLOWS.c.archived_at
@@ -66,8 +75,8 @@ class Head:
         return self.published or self.latest
 
     def unpublished(self) -> "Head":
-        """With this, even the published version is pinned as it would be if it were published now."""
-        return replace(self, published=None, published_pins=None)
+        """With this, even the published version is pinned as it would be if its pins were renewed now."""
+        return replace(self, published_pins=None)
 
     def existing(self, version: int) -> int:
         if version > self.latest:
@@ -98,6 +107,11 @@ def no_such_workflow(workflow_id: str) -> NotFound:
     return NotFound(
         "workflow_not_found", f"There is no workflow {workflow_id[:80]!r}. GET /workflows lists them."
     )
+
+
+def types_in(canvas: Canvas) -> set[str]:
+    """The catalog's types that it uses, as nodes or as tools."""
+    return {name for node in canvas.nodes if node.ports is None for name in (node.type, *tool_types(node))}
 
 
 class Versions:
@@ -168,9 +182,16 @@ class Versions:
         return found
 
     async def pins_for(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pins:
-        """The published version keeps the pins that it was published with. Any other is pinned now."""
+        """A version that is or was live keeps the pins that it last had. Any other is pinned now."""
         if version == head.published and head.published_pins:
             return head.published_pins
+        if head.published not in (None, version):
+            published = select(_PUBLICATIONS.c.pins).filter_by(
+                tenant_id=tenant_id, workflow_id=head.workflow_id, version=version
+            )
+            last = published.order_by(_PUBLICATIONS.c.number.desc()).limit(1)
+            if (pins := (await session.exec(last)).first()) is not None:
+                return Pins.model_validate(pins)
         canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
         return await self.pin(session, tenant_id, canvas, head.workflow_id)
 
@@ -183,8 +204,7 @@ class Versions:
         pending = [canvas]
         while pending:
             caller = pending.pop()
-            types |= {node.type for node in caller.nodes if node.ports is None}
-            types |= {name for node in caller.nodes if node.ports is None for name in tool_types(node)}
+            types |= types_in(caller)
             for callee in sorted(callees(caller) - workflows.keys()):
                 head = await self.find_head(session, tenant_id, callee)
                 if head is None or head.archived_at:

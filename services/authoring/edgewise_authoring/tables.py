@@ -119,6 +119,21 @@ class PublicationRow(_WorkflowPart, table=True):
     published_by: str = text_column()
     key_id: UUID | None
     reason: str | None = text_column()
+    restored_from: int | None = None
+
+
+class CheckChangeRow(_WorkflowPart, table=True):
+    """Never changed or deleted."""
+
+    __tablename__ = "check_changes"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    number: int = Field(primary_key=True)
+    added: JsonObject = json_column()
+    removed: JsonObject = json_column()
+    changed_at: datetime | None = time_column()
+    changed_by: str | None = text_column()
+    key_id: UUID | None
 
 
 class ActivityRow(SQLModel, table=True):

@@ -1,8 +1,9 @@
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
 from edgewise.models.backtests import Backtest
-from edgewise.models.proofs import Case, CheckReport, KeptChecks, Proof, Rule
+from edgewise.models.common import Page
+from edgewise.models.proofs import Case, CheckChange, CheckReport, KeptChecks, Proof, Rule
 from edgewise.transport import Transport, given, route
 from edgewise_core.values import Json
 
@@ -56,6 +57,10 @@ class ForesightCalls(Transport):
 
     async def get_checks(self, workflow_id: str) -> KeptChecks:
         return await self.call(KeptChecks, "GET", route("workflows", workflow_id, "checks"))
+
+    def list_check_changes(self, workflow_id: str) -> AsyncIterator[CheckChange]:
+        """Oldest first."""
+        return self.items(Page[CheckChange], route("workflows", workflow_id, "checks", "history"))
 
     async def check(self, workflow_id: str, version: int | None = None) -> CheckReport:
         return await self.call(

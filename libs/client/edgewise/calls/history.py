@@ -48,8 +48,18 @@ class HistoryCalls(Transport):
         body = given(version=version, base_version=base_version, change_reason=change_reason)
         return await self.call(Saved, "POST", route("workflows", workflow_id, "restore"), body)
 
-    async def publish(self, workflow_id: str, version: int, *, reason: str | None = None) -> Publication:
-        body = given(version=version, reason=reason)
+    async def publish(
+        self,
+        workflow_id: str,
+        version: int,
+        *,
+        reason: str | None = None,
+        renew_pins: bool = False,
+        force: bool = False,
+        replaces: int | None = None,
+    ) -> Publication:
+        """`replaces` is the number of the publication that must be the live one, or 0 for none."""
+        body = given(version=version, reason=reason, renew_pins=renew_pins, force=force, replaces=replaces)
         return await self.call(Publication, "POST", route("workflows", workflow_id, "publish"), body)
 
     def list_publications(self, workflow_id: str) -> AsyncIterator[Publication]:

@@ -106,8 +106,11 @@ class WorkflowCalls(Transport):
         params = given(format=file_format, version=version, history=history)
         return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
 
-    async def archive(self, workflow_id: str) -> WorkflowSummary:
-        return await self.call(WorkflowSummary, "DELETE", route("workflows", workflow_id))
+    async def archive(self, workflow_id: str, *, force: bool = False) -> WorkflowSummary:
+        """Without `force`, it is refused if other workflows call this one."""
+        return await self.call(
+            WorkflowSummary, "DELETE", route("workflows", workflow_id), params={"force": force}
+        )
 
     async def unarchive(self, workflow_id: str) -> WorkflowSummary:
         return await self.call(WorkflowSummary, "POST", route("workflows", workflow_id, "unarchive"))

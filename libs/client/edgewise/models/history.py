@@ -66,6 +66,12 @@ class PublishRequest(Body):
 
     version: VersionNumber
     reason: Prose | None = None
+    renew_pins: bool = False
+    """Pin the sub-workflows and activities as they are now, even if the version was live with others."""
+    force: bool = False
+    """Publish it even if it lacks changes that are live."""
+    replaces: int | None = Field(default=None, ge=0)
+    """The `number` of the publication that must be the live one, or 0 if there must be none."""
 
 
 class Publication(Reply):
@@ -89,6 +95,8 @@ class Publication(Reply):
     published_by: str
     key_id: UUID | None
     reason: str | None
+    restored_from: int | None = None
+    """For a rollback, the `number` of the publication whose version and pins it brought back."""
 
 
 class Publications(Paged):

@@ -1,10 +1,12 @@
 """Proofs, and the checks that publishing must pass."""
 
 from typing import Annotated, Literal, Self
+from uuid import UUID
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from edgewise.models.common import Body, Label, Reply, VersionNumber, example
+from edgewise.models.common import Body, Label, Reply, Timestamp, VersionNumber, example
+from edgewise.models.history import Diff
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.language.conditions import Condition
 from edgewise_core.running.stand_ins import StandIn
@@ -172,6 +174,23 @@ class KeptChecks(Reply):
     cases: list[Case]
 
 
+class CheckList(Reply):
+    rules: list[Rule] = Field(default_factory=list)
+    cases: list[Case] = Field(default_factory=list)
+
+
+class CheckChange(Reply):
+    """A check that was changed is in both lists."""
+
+    number: int
+    changed_at: Timestamp | None
+    changed_by: str | None
+    """Null, like the time, for the checks that release 0.1.0 stored."""
+    key_id: UUID | None
+    added: CheckList
+    removed: CheckList
+
+
 class CheckRequest(Body):
     model_config = example({"version": 1})
 
@@ -194,3 +213,5 @@ class CheckReport(Reply):
     diagnostics: list[Diagnostic]
     rules: list[RuleResult]
     cases: list[CaseResult]
+    lacks: Diff | None = None
+    """The live changes that publishing it would drop. If there are any, publishing takes `force`."""

@@ -97,7 +97,7 @@ def diff(old: Canvas, new: Canvas) -> CanvasDiff:
         details=list(field_changes(old.model_dump(include=details), new.model_dump(include=details))),
         moved=moved,
     )
-    found.summary = _summarise(found, old, new)
+    found.summary = summarise(found, old, new)
     return found
 
 
@@ -141,7 +141,7 @@ def _order(old: list[_Part], new: list[_Part]) -> list[str] | None:
     return None if list(expected) == new_ids else new_ids
 
 
-def _summarise(found: CanvasDiff, old: Canvas, new: Canvas) -> str:
+def summarise(found: CanvasDiff, old: Canvas, new: Canvas) -> str:
     titles = {node.id: node.title for node in (*old.nodes, *new.nodes)}
     arrows = {edge.id: f"{titles[edge.source]} → {titles[edge.target]}" for edge in (*old.edges, *new.edges)}
     clauses = [

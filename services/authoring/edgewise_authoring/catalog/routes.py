@@ -9,11 +9,13 @@ from edgewise_authoring.catalog.activity_files import read_activities
 from edgewise_authoring.catalog.presentation import VOCABULARY, category_and_icon, form_schema, placement
 from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
+from edgewise_authoring.workflows.usage import Force, refuse_if_used
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.tenant_activity import ActivityType, TenantActivity
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.refusals import NotFound
+from edgewise_platform.versions import types_in
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.routing import router
 
@@ -72,11 +74,15 @@ async def get_activity(
 
 
 @routes.delete("/catalog/activities/{name}", status_code=204)
-async def retire_activity(caller: Editor, name: ActivityType, authoring: Authoring) -> None:
-    """Drafts that use it become invalid. What is published keeps the version that it pinned."""
+async def retire_activity(
+    caller: Editor, name: ActivityType, authoring: Authoring, *, force: Force = False
+) -> None:
+    """With `force`, drafts that use it become invalid. What is published keeps the version that it pinned."""
     async with authoring.database.transaction() as transaction:
         if not await current_activities(transaction, caller.tenant_id, [name]):
             raise _no_such_activity(name)
+        if not force:
+            await refuse_if_used(transaction, authoring.versions, caller.tenant_id, name, types_in)
         await declare(transaction, caller, {name: None})
 
 

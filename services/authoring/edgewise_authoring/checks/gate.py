@@ -1,7 +1,7 @@
 """Checks are made before publishing takes its lock, as a proof may take many seconds."""
 
 from edgewise.models.common import Pins
-from edgewise_authoring.checks.judging import Judged, checks_of, judge, shortfalls
+from edgewise_authoring.checks.judging import Judged, checks_of, judge, pins_to_publish, shortfalls
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_core.running.program import VersionRef
@@ -9,15 +9,19 @@ from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Caller
 
 
-async def judge_if_gated(parts: Parts, caller: Caller, ref: VersionRef) -> Judged | None:
+async def judge_if_gated(
+    parts: Parts, caller: Caller, ref: VersionRef, *, renews_pins: bool
+) -> Judged | None:
+    tenant_id, versions = caller.tenant_id, parts.versions
     async with parts.database.session() as session:
-        head = await parts.versions.head(session, caller.tenant_id, ref.workflow_id)
+        head = await versions.head(session, tenant_id, ref.workflow_id)
         head.refuse_if_archived()
         head.existing(ref.version)
-        workflow = await session.get_one(
-            WorkflowRow, {"tenant_id": caller.tenant_id, "workflow_id": ref.workflow_id}
-        )
-    return await judge(parts, caller, ref, checks_of(workflow)) if workflow.checks else None
+        workflow = await session.get_one(WorkflowRow, (tenant_id, ref.workflow_id))
+        if not workflow.checks:
+            return None
+        pins = await pins_to_publish(session, versions, tenant_id, head, ref.version, renews=renews_pins)
+    return await judge(parts, caller, ref, pins, checks_of(workflow))
 
 
 def refuse_unless_passed(judged: Judged | None, locked: WorkflowRow, pins: Pins) -> None:

@@ -1,5 +1,6 @@
 import asyncio
 from dataclasses import dataclass
+from uuid import UUID
 
 from edgewise.errors import EdgewiseError
 from edgewise.models.common import Pins
@@ -16,7 +17,9 @@ from edgewise_core.running.results import Failed
 from edgewise_core.values import equal, preview
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import summarise
+from edgewise_platform.database import Session
 from edgewise_platform.refusals import Unavailable
+from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.callers import Caller
 
 
@@ -31,11 +34,19 @@ def checks_of(workflow: WorkflowRow) -> Checks:
     return Checks.model_validate(workflow.checks or {})
 
 
-async def judge(parts: Parts, caller: Caller, ref: VersionRef, checks: Checks) -> Judged:
-    """The version must exist. It is pinned as publishing would pin it now."""
+async def pins_to_publish(
+    session: Session, versions: Versions, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
+) -> Pins:
+    if not renews:
+        return await versions.pins_for(session, tenant_id, head.unpublished(), version)
+    canvas = await versions.canvas(session, tenant_id, head.workflow_id, version)
+    return await versions.pin(session, tenant_id, canvas, head.workflow_id)
+
+
+async def judge(parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, checks: Checks) -> Judged:
+    """The version must exist."""
     async with parts.database.session() as session:
         canvas = await parts.versions.canvas(session, caller.tenant_id, *ref)
-        pins = await parts.versions.pin(session, caller.tenant_id, canvas, ref.workflow_id)
         catalog = await parts.versions.catalog(session, caller.tenant_id, canvas, ref.workflow_id, pins)
     diagnostics = await asyncio.to_thread(
         lambda: validate_with_callees(Flow(canvas, catalog), parts.settings)
@@ -46,7 +57,7 @@ async def judge(parts: Parts, caller: Caller, ref: VersionRef, checks: Checks) -
         report.cases = await asyncio.to_thread(
             lambda: [_tried(case, program, parts.settings) for case in checks.cases]
         )
-        report.rules = await _proved(parts, caller, ref, checks) if checks.rules else []
+        report.rules = await _proved(parts, caller, ref, pins, checks) if checks.rules else []
         report.passed = not shortfalls(report)
     return Judged(report, checks, pins)
 
@@ -59,7 +70,15 @@ def shortfalls(report: CheckReport) -> list[str]:
     ]
 
 
-async def _proved(parts: Parts, caller: Caller, ref: VersionRef, checks: Checks) -> list[RuleResult]:
+async def _proved(
+    parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, checks: Checks
+) -> list[RuleResult]:
+    async with parts.database.session() as session:
+        head = await parts.versions.head(session, caller.tenant_id, ref.workflow_id)
+        proved_with = await pins_to_publish(session, parts.versions, caller.tenant_id, head, ref.version)
+    if proved_with != pins:
+        reason = "It cannot be proved of this version with these pins. Save a new version, and publish that."
+        return [RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in checks.rules]
     request = ProofRequest(version=ref.version, rules=checks.rules, explore=False)
     headers, path = (
         caller.headers(parts.settings.needed("internal_secret")),

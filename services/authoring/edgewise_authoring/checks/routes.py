@@ -1,11 +1,18 @@
-from edgewise.models.proofs import CheckReport, CheckRequest, Checks, KeptChecks
-from edgewise_authoring.checks.judging import checks_of, judge
+from sqlmodel import col, select
+
+from edgewise.models.common import Page
+from edgewise.models.proofs import CheckChange, CheckReport, CheckRequest, Checks, KeptChecks
+from edgewise_authoring.checks.changing import replace_checks
+from edgewise_authoring.checks.judging import checks_of, judge, pins_to_publish
+from edgewise_authoring.history.lineage import lacking_live_changes
 from edgewise_authoring.parts import Authoring
-from edgewise_authoring.tables import WorkflowRow
-from edgewise_authoring.versions.writer import writing
+from edgewise_authoring.tables import CheckChangeRow, WorkflowRow
+from edgewise_core.canvas.diagnostics import Place
 from edgewise_core.running.program import VersionRef
 from edgewise_platform.intake import refuse_large_values
+from edgewise_platform.unchecked import explain, unchecked
 from edgewise_platform.web.callers import Editor, Viewer
+from edgewise_platform.web.paging import BY_NUMBER, Paging
 from edgewise_platform.web.routing import router
 
 routes = router("checks")
@@ -13,11 +20,13 @@ routes = router("checks")
 
 @routes.put("/workflows/{workflow_id}/checks")
 async def set_checks(caller: Editor, workflow_id: str, body: Checks, authoring: Authoring) -> KeptChecks:
-    """They belong to the workflow and not to a version, so no edit or restore can drop them."""
+    """They belong to the workflow and not to a version, so no edit or restore can drop them.
+
+    Only an admin may remove or change one that guards the live version.
+    """
     for case in body.cases:
         refuse_large_values(case.inputs, authoring.settings, case.stand_ins)
-    async with writing(authoring, caller, workflow_id) as writer:
-        writer.existing.checks = body.model_dump() if body.rules or body.cases else None
+    await replace_checks(authoring, caller, workflow_id, body)
     return KeptChecks(workflow_id=workflow_id, **vars(body))
 
 
@@ -31,15 +40,33 @@ async def get_checks(caller: Viewer, workflow_id: str, authoring: Authoring) -> 
     return KeptChecks(workflow_id=workflow_id, **vars(checks_of(workflow)))
 
 
+@routes.get("/workflows/{workflow_id}/checks/history")
+async def list_check_changes(
+    caller: Viewer, workflow_id: str, paging: Paging, authoring: Authoring
+) -> Page[CheckChange]:
+    """Who added and removed which checks, and when. Oldest first."""
+    query = select(CheckChangeRow).filter_by(tenant_id=caller.tenant_id, workflow_id=workflow_id)
+    query = query.where(CheckChangeRow.number > (paging.after(BY_NUMBER) or 0))
+    async with authoring.database.session() as session:
+        await authoring.versions.head(session, caller.tenant_id, workflow_id)
+        rows = await session.exec(query.order_by(col(CheckChangeRow.number)).limit(paging.rows_to_fetch))
+    return paging.page([CheckChange.model_validate(row) for row in rows], lambda change: change.number)
+
+
 @routes.post("/workflows/{workflow_id}/check")
 async def check_version(
     caller: Viewer, workflow_id: str, body: CheckRequest, authoring: Authoring
 ) -> CheckReport:
     """Whether a version could be published now."""
+    tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await authoring.versions.head(session, caller.tenant_id, workflow_id)
-        workflow = await session.get_one(
-            WorkflowRow, {"tenant_id": caller.tenant_id, "workflow_id": workflow_id}
-        )
-    ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
-    return (await judge(authoring, caller, ref, checks_of(workflow))).report
+        head = await versions.head(session, tenant_id, workflow_id)
+        workflow = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
+        ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
+        pins = await pins_to_publish(session, versions, tenant_id, head, ref.version)
+        barred = await unchecked(session, tenant_id, pins)
+        lacking = await lacking_live_changes(session, versions, tenant_id, head, ref.version)
+    report = (await judge(authoring, caller, ref, pins, checks_of(workflow))).report
+    report.diagnostics += [Place().error("checks_not_passed", *explain(callee)) for callee in barred]
+    report.passed, report.lacks = report.passed and not barred, lacking
+    return report

@@ -11,7 +11,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from edgewise.models.history import Publication, VersionEvent
 from edgewise_authoring.history.changelog import changes_after
-from edgewise_authoring.history.publishing import live_at, publications_after
+from edgewise_authoring.history.publications import live_at, publications_after
 from edgewise_authoring.parts import Authoring
 from edgewise_platform.events import WorkflowChanged
 from edgewise_platform.web.callers import Viewer

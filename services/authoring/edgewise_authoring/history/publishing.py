@@ -1,15 +1,15 @@
-from datetime import datetime
-from uuid import UUID
-
-from sqlmodel import col, select
-
+from edgewise.models.common import Pins
 from edgewise.models.history import Publication, Publications, PublishRequest
 from edgewise_authoring.checks.gate import judge_if_gated, refuse_unless_passed
+from edgewise_authoring.checks.judging import pins_to_publish
+from edgewise_authoring.history.lineage import lacking_live_changes
+from edgewise_authoring.history.publications import last_of_version, live_at, publications_after
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import PublicationRow
-from edgewise_authoring.versions.writer import writing
+from edgewise_authoring.versions.writer import Writer, writing
 from edgewise_core.running.program import VersionRef
-from edgewise_platform.database import Session
+from edgewise_platform.refusals import Conflict
+from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.paging import BY_NUMBER, HistoryPaging
@@ -18,66 +18,85 @@ from edgewise_platform.web.routing import router
 routes = router("history")
 
 
-async def live_at(
-    session: Session, tenant_id: UUID, workflow_id: str, moment: datetime | None
-) -> Publication | None:
-    """At this moment, or (None) now."""
-    query = select(PublicationRow).filter_by(tenant_id=tenant_id, workflow_id=workflow_id)
-    if moment:
-        query = query.where(PublicationRow.published_at <= moment)
-    row = (await session.exec(query.order_by(col(PublicationRow.published_at).desc()).limit(1))).first()
-    return Publication.model_validate(row) if row else None
-
-
-async def publications_after(
-    session: Session, tenant_id: UUID, workflow_id: str, number: int, limit: int
-) -> list[Publication]:
-    query = select(PublicationRow).filter_by(tenant_id=tenant_id, workflow_id=workflow_id)
-    query = query.where(PublicationRow.number > number).order_by(col(PublicationRow.number)).limit(limit)
-    return [Publication.model_validate(row) for row in await session.exec(query)]
-
-
 @routes.post("/workflows/{workflow_id}/publish")
 async def publish_version(
     caller: Editor, attempt: Idempotent, workflow_id: str, body: PublishRequest, authoring: Authoring
 ) -> Publication:
-    """Makes a valid version the one that runs, with its sub-workflows and activities pinned as they are now.
+    """Makes a valid version the one that runs, if it passes the workflow's checks.
 
-    It must pass the workflow's checks. Publishing the live version again renews its pins.
-    If those are the same too, nothing is recorded.
+    Its sub-workflows and activities are pinned as they are now, but a version that was live before gets back
+    the pins that it had. If the same is live already, nothing is recorded.
     """
-    tenant_id, versions = caller.tenant_id, authoring.versions
-    judged = await judge_if_gated(authoring, caller, VersionRef(workflow_id, body.version))
+    tenant_id, versions, ref = caller.tenant_id, authoring.versions, VersionRef(workflow_id, body.version)
+    judged = await judge_if_gated(authoring, caller, ref, renews_pins=body.renew_pins)
     async with writing(authoring, caller, workflow_id) as writer:
         transaction, head = writer.transaction, await writer.head()
         head.refuse_if_archived()
-        canvas = await writer.canvas(head.existing(body.version))
-        pins = await versions.pin(transaction, tenant_id, canvas, workflow_id)
-        await versions.compile(
-            transaction, tenant_id, VersionRef(workflow_id, body.version), pins, authoring.settings
-        )
-        refuse_unless_passed(judged, writer.existing, pins)
-
+        head.existing(body.version)
         live = await live_at(transaction, tenant_id, workflow_id, None)
-        if live is None or (live.version, live.pins) != (body.version, pins):
-            row = PublicationRow(
-                tenant_id=tenant_id,
-                workflow_id=workflow_id,
-                number=live.number + 1 if live else 1,
-                version=body.version,
-                pins=pins.model_dump(),
-                published_at=await writer.now(after=live.published_at if live else None),
-                published_by=caller.user,
-                key_id=caller.key_id,
-                reason=body.reason,
+        _refuse_if_overtaken(body, live)
+        # A rollback that is sent twice must not take up the very changes that it went back on.
+        if not (live and live.version == body.version and live.restored_from and not body.renew_pins):
+            pins = await pins_to_publish(
+                transaction, versions, tenant_id, head, body.version, renews=body.renew_pins
             )
-            transaction.add(row)
-            writer.existing.published_version, writer.existing.published_pins = row.version, row.pins
-            await writer.announce()
-            live = Publication.model_validate(row)
+            await versions.compile(transaction, tenant_id, ref, pins, authoring.settings)
+            refuse_unless_passed(judged, writer.existing, pins)
+            await refuse_unchecked(transaction, tenant_id, pins)
+            if not body.force:
+                await _refuse_if_behind(writer, body.version)
+            if live is None or (live.version, live.pins) != (body.version, pins):
+                live = await _record(writer, body, pins, live)
         if attempt:
             await attempt.record(transaction, live)
     return live
+
+
+def _refuse_if_overtaken(body: PublishRequest, live: Publication | None) -> None:
+    if body.replaces in (None, live.number if live else 0):
+        return
+    now = (
+        f"publication {live.number} is live: version {live.version}, by {live.published_by}"
+        if live
+        else "nothing is published"
+    )
+    expected = f"publication {body.replaces}" if body.replaces else "nothing"
+    raise Conflict(
+        "publication_conflict",
+        f"This was to replace {expected}, but {now}. Look at that, and publish again.",
+        live=live and live.model_dump(mode="json"),
+    )
+
+
+async def _refuse_if_behind(writer: Writer, version: int) -> None:
+    versions, tenant_id, head = writer.parts.versions, writer.caller.tenant_id, await writer.head()
+    if lacking := await lacking_live_changes(writer.transaction, versions, tenant_id, head, version):
+        detail = (
+            f"Version {version} lacks changes that are live in version {head.published}: {lacking.summary} "
+            "Make them in a new version, or pass force to drop them."
+        )
+        raise Conflict("drops_live_changes", detail, diff=lacking.model_dump())
+
+
+async def _record(writer: Writer, body: PublishRequest, pins: Pins, live: Publication | None) -> Publication:
+    caller = writer.caller
+    earlier = await last_of_version(writer.transaction, caller.tenant_id, writer.workflow_id, body.version)
+    row = PublicationRow(
+        tenant_id=caller.tenant_id,
+        workflow_id=writer.workflow_id,
+        number=live.number + 1 if live else 1,
+        version=body.version,
+        pins=pins.model_dump(),
+        published_at=await writer.now(after=live.published_at if live else None),
+        published_by=caller.user,
+        key_id=caller.key_id,
+        reason=body.reason,
+        restored_from=earlier.number if earlier and earlier.pins == pins else None,
+    )
+    writer.transaction.add(row)
+    writer.existing.published_version, writer.existing.published_pins = row.version, row.pins
+    await writer.announce()
+    return Publication.model_validate(row)
 
 
 @routes.get("/workflows/{workflow_id}/publications")

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 from edgewise.models.common import Label, Moment, Page, VersionNumber, rfc3339
 from edgewise.models.history import Publication
 from edgewise.models.workflows import VersionMetadata, Workflow, WorkflowSummary
-from edgewise_authoring.history.publishing import live_at
+from edgewise_authoring.history.publications import live_at
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.relations.changes import relation
 from edgewise_authoring.tables import WorkflowRow

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from edgewise.models.common import rfc3339
+from edgewise.models.common import Pins, rfc3339
 from edgewise.models.runs import RunRequest
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.playback import Playback
@@ -14,7 +14,7 @@ from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import summarise
 from edgewise_executor.conversations.memory import recall
-from edgewise_executor.runs.programs import Programs
+from edgewise_executor.runs.programs import Pinned, Programs
 from edgewise_executor.runs.resting import remembered_by, resting_columns
 from edgewise_executor.runs.storing import NewRun
 from edgewise_platform.database import Database
@@ -22,6 +22,7 @@ from edgewise_platform.heads import Heads
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Forbidden, Invalid, pointing_at
+from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller
 
@@ -57,6 +58,8 @@ class Launcher:
         if pinned is None or request.conversation_id:
             async with self._database.session() as session:
                 pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
+                if version != head.published and not request.dry_run:
+                    await refuse_unchecked(session, caller.tenant_id, _run_for_others(pinned, cause))
                 remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
         if request.stand_ins:
@@ -102,6 +105,13 @@ class Launcher:
             },
             remembered_by(playback),
         )
+
+
+def _run_for_others(pinned: Pinned, cause: Cause) -> Pins:
+    """An editor who starts a draft is trying it. What it calls, and what a trigger starts, is being used."""
+    workflow_id, version = pinned.program.ref
+    triggered = {} if cause.trigger == "manual" else {workflow_id: version}
+    return Pins(workflows=pinned.pins.workflows | triggered, within=pinned.pins.within)
 
 
 def identity(run_id: UUID, caller: Caller, started_at: datetime) -> JsonObject:

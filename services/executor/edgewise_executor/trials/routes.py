@@ -30,6 +30,7 @@ from edgewise_executor.trials.isolating import isolated
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router
 
@@ -46,7 +47,9 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
     refuse_large_values(body.values, limits)
     canvas = isolated(body)
     async with executor.database.session() as session:
-        catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None)
+        pins = await executor.versions.pin(session, caller.tenant_id, canvas, None)
+        await refuse_unchecked(session, caller.tenant_id, pins)
+        catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None, pins)
     program = await asyncio.to_thread(_compile, canvas, catalog, limits)
 
     run_id, now, began = new_id(), rfc3339(datetime.now(UTC)), time.monotonic()
