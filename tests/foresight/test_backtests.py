@@ -1,3 +1,16 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.backtest import Recorded
+from edgewise_core.running.backtest import backtest as replay
+from edgewise_core.running.behaviour import Result
+from edgewise_core.running.journal import Settled
+from edgewise_core.running.rehearsal import CONTEXT
+from edgewise_core.running.results import StepKey
+from edgewise_core.running.setup import Setup
+from edgewise_core.values.limits import Limits
 from tests.canvases import (
     call,
     canvas,
@@ -7,12 +20,14 @@ from tests.canvases import (
     fields,
     inside,
     loan,
+    node,
     on,
     path,
     pause,
     post,
     value,
 )
+from tests.foresight.support import program_of
 from tests.installation import eventually
 from tests.outside import Reply
 from tests.runs.support import answer, calls
@@ -116,3 +131,17 @@ def test_a_call_that_a_rejection_no_longer_prevents_is_not_passed_over(api, outs
     answer(api, api.run(workflow)["waiting"][0], "rejected", wait=True)
     [run] = backtest(api, workflow, canvas(nodes, []))["runs"]
     assert (run["verdict"], run["node_id"]) == ("undetermined", "pay")
+
+
+@pytest.mark.parametrize(("wanted", "verdict"), [("string", "unchanged"), ("number", "undetermined")])
+def test_a_transformers_result_serves_only_readers_that_want_the_same_shape(wanted, verdict):
+    def converting(node_id, kind):
+        convert = node(node_id, "llm-transformer", inputs={"input": value("seven")})
+        return program_of(canvas([convert, end(n=path(f"nodes.{node_id}.output"))], output=fields(n=kind)))
+
+    said = Settled(at=datetime.now(UTC), key=StepKey((), "convert"), result=Finished({"output": "7"}))
+    setup, result = Setup(context=CONTEXT, limits=Limits()), Result("succeeded", "ok", {"n": "7"})
+    recorded = Recorded(converting("convert", "string"), {}, setup, [said], result)
+    with pytest.raises(StopIteration) as ended:
+        next(replay(recorded, converting("renamed", wanted)))
+    assert ended.value.value.name == verdict

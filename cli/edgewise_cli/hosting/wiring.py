@@ -23,7 +23,7 @@ def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) ->
         case "reasoner":
             from edgewise_reasoner import app as reasoner
 
-            return reasoner.create_app(settings)
+            return reasoner.create_app(settings, executor=peer("executor"))
         case "executor":
             from edgewise_executor import app as executor
 

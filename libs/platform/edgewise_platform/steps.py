@@ -6,12 +6,13 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed, StepKey
+from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 
 
-def describe_step(key: StepKey, node: TypedNode, status: str, *, is_dry: bool) -> JsonObject:
+def describe_step(key: StepKey, node: TypedNode, status: str, setup: Setup) -> JsonObject:
     """The fields that a step has from its start."""
-    stand_in = is_dry and node.is_effect and status != "skipped"
+    stand_in = setup.makes_up(node) and status != "skipped"
     return key._asdict() | {"type": node.type.name, "status": status, "stand_in": stand_in}
 
 

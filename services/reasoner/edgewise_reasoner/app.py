@@ -1,13 +1,17 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
+from edgewise_platform.dry_runs import code_runner
 from edgewise_platform.embedding import Embedder
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
+from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.service import build_app
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.learning import routes as learning
@@ -19,7 +23,7 @@ from edgewise_reasoner.proofs import routes as proofs
 from edgewise_reasoner.suggestions import routes as suggestions
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, executor: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
         async with AsyncExitStack() as stack:
@@ -30,7 +34,9 @@ def create_app(settings: Settings) -> FastAPI:
                 aclosing(Learner(database, vectors, settings.sweep_seconds))
             )
             await stack.enter_async_context(repeating(learn=learner.sweep))
-            yield Parts(database, Versions(), settings, Models(database, vectors), learner, adviser)
+            trials = await stack.enter_async_context(calls_to(executor))
+            runner = partial(code_runner, trials, internal_secret=settings.needed("internal_secret"))
+            yield Parts(database, Versions(), settings, Models(database, vectors), learner, adviser, runner)
 
     return build_app(
         "reasoner",

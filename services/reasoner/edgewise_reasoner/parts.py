@@ -1,10 +1,13 @@
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from edgewise_core.values.limits import Limits
 from edgewise_platform.database import Database
+from edgewise_platform.dry_runs import RunCode
 from edgewise_platform.versions import Versions
+from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.service import PARTS
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.learning.learner import Learner
@@ -21,6 +24,7 @@ class Parts:
     models: Models
     learner: Learner
     adviser: Adviser | None
+    code_runner: Callable[[Caller], RunCode]
     provers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_PROOFS))
 
 

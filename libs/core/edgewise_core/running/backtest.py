@@ -1,19 +1,23 @@
-"""Takes a recorded run through another version. Results come from the record, or not at all."""
+"""Takes a recorded run through another version. Code is run; other results come from the record."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from edgewise_core.analysis.readers import shapes_needed
+from edgewise_core.nodes.data.code import CODE
+from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
 from edgewise_core.running.journal import Entry, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Effect, Ending, StepKey
+from edgewise_core.running.results import Effect, Ending, Failed, StepKey
 from edgewise_core.running.setup import Setup
+from edgewise_core.running.stand_ins import without_secrets
 from edgewise_core.running.walk import Walk
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, canonical
 
 REFUSED = Result("refused")
 
@@ -41,10 +45,15 @@ class Verdict:
     step: StepKey | None = None
 
 
+Replaying: TypeAlias = Generator[Effect, Finished | Failed, Verdict]
+"""Yields each code node whose result is not on record, and is sent what it gives."""
+
+
 class _Answers:
     """The recorded results of effects. Each serves once, for the very call that it answered."""
 
     def __init__(self, recorded: Recorded, trace: Trace) -> None:
+        self._program = recorded.program
         self._by_call: dict[str, dict[StepKey, tuple[int, Settled]]] = defaultdict(dict)
         self._abandoned = {
             call_of(*step)
@@ -61,24 +70,31 @@ class _Answers:
 
     def take(self, effect: Effect, program: Program) -> tuple[int, Settled] | None:
         same_call = self._by_call[call_of(effect.node, effect.inputs)]
-        if effect.key in same_call:
-            return same_call.pop(effect.key)
         # A node that has been renamed. Another that is still there keeps its own answer, as an approval must.
-        gone = (key for key in same_call if key.rounds == effect.key.rounds and not _has_step(program, key))
-        return same_call.pop(key) if (key := next(gone, None)) else None
+        gone = (key for key in same_call if key.rounds == effect.key.rounds and not _owner(program, key))
+        key = effect.key if effect.key in same_call else next(gone, None)
+        return same_call.pop(key) if key and self._had_the_same_readers(key, effect) else None
+
+    def _had_the_same_readers(self, key: StepKey, effect: Effect) -> bool:
+        """A transformer asks its model for the shape that they need, so that is part of its call."""
+        if effect.node.type.name != "llm-transformer" or not (old := _owner(self._program, key)):
+            return True
+        needs = shapes_needed(old.flow, key.node_id), shapes_needed(effect.flow, effect.node.id)
+        return set(map(canonical, needs[0])) == set(map(canonical, needs[1]))
 
 
-def _has_step(program: Program, key: StepKey) -> bool:
+def _owner(program: Program, key: StepKey) -> Program | None:
+    """The workflow or sub-workflow that has the step, if any."""
     for node_id in key.calls:
         node = program.flow.nodes.get(node_id)
         callee = program.callees.get(node.node.config.get("workflow_id", "")) if node else None
         if callee is None:
-            return False
+            return None
         program = callee
-    return key.node_id in program.flow.nodes
+    return program if key.node_id in program.flow.nodes else None
 
 
-def backtest(recorded: Recorded, program: Program) -> Verdict:
+def backtest(recorded: Recorded, program: Program) -> Replaying:
     if program.input_violations(recorded.inputs):
         return Verdict("changed", REFUSED)
     # For most runs, no trace is needed to see that nothing has changed.
@@ -88,28 +104,30 @@ def backtest(recorded: Recorded, program: Program) -> Verdict:
         if walk.ending and Result.of(walk.ending).equals(recorded.result):
             return Verdict("unchanged", recorded.result)
 
-    return _step_by_step(recorded, program)
+    return (yield from _step_by_step(recorded, program))
 
 
-def _step_by_step(recorded: Recorded, program: Program) -> Verdict:
+def _step_by_step(recorded: Recorded, program: Program) -> Replaying:
     (old, old_ending), new = recorded.played_back(), Trace()
     answers, walk = _Answers(recorded, old), Walk(program, recorded.inputs, recorded.setup, new)
     # In the order in which they came, as that decides which of two failures ends a run.
-    ready: list[tuple[int, StepKey, Settled]] = []
+    ready: list[tuple[int, StepKey, Finished | Failed]] = []
     while True:
         for effect in walk.advance():
             if found := answers.take(effect, program):
-                heapq.heappush(ready, (found[0], effect.key, found[1]))
+                heapq.heappush(ready, (found[0], effect.key, found[1].result))
+            elif effect.node.type is CODE and without_secrets(effect).inputs == effect.inputs:
+                heapq.heappush(ready, (-1, effect.key, (yield effect)))
             elif not answers.was_abandoned(effect):
                 return Verdict("undetermined", step=effect.key)
         if walk.ending:
             break
         if not ready:
             return Verdict("undetermined", step=next(iter(walk.pending)))
-        _, key, entry = heapq.heappop(ready)
-        walk.settle(key, entry.result)
+        _, key, given = heapq.heappop(ready)
+        walk.settle(key, given)
     result = Result.of(walk.ending)
     is_alike = result.equals(recorded.result) and old_ending and ended_alike(walk.ending, old_ending)
-    if is_alike and new.calls() == old.calls():
+    if is_alike and new.calls(besides=CODE) == old.calls(besides=CODE):
         return Verdict("unchanged", result)
     return Verdict("changed", result, new.first_difference(old))

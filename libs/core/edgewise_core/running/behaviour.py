@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from edgewise_core.canvas import ERROR
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.declaration import Finished, NodeType
 from edgewise_core.running.results import Ending, Failed, StepKey, Succeeded
 from edgewise_core.values import Json, JsonObject, canonical
 
@@ -61,11 +61,13 @@ class Trace:
     def skipped(self, key: StepKey, node: TypedNode) -> None:
         pass
 
-    def calls(self) -> Counter[str]:
+    def calls(self, besides: NodeType | None = None) -> Counter[str]:
         """The effects that were seen through."""
         steps = (self.began_with[key] for key in self.results)
         return Counter(
-            call_of(node, inputs) for node, inputs in steps if node.is_effect and inputs is not None
+            call_of(node, inputs)
+            for node, inputs in steps
+            if node.is_effect and node.type is not besides and inputs is not None
         )
 
     def first_difference(self, earlier: "Trace") -> StepKey | None:

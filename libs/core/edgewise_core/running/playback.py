@@ -24,7 +24,7 @@ from edgewise_core.running.journal import (
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
 from edgewise_core.running.setup import Setup
-from edgewise_core.running.stand_ins import StandIns
+from edgewise_core.running.stand_ins import StandIns, without_secrets
 from edgewise_core.running.walk import Walk
 from edgewise_core.values import Json, JsonObject
 
@@ -50,6 +50,7 @@ class Playback:
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
         self._walk = Walk(program, inputs, setup, observer)
+        self._makes_up = setup.makes_up
         self._stand_ins = StandIns(setup.stand_ins, setup.limits, setup.revision) if setup.is_dry else None
         self._held: dict[StepKey, None] = {}
         """Effects that a pause keeps from being begun or tried again, in order."""
@@ -75,7 +76,7 @@ class Playback:
         """The effects that are to be done, or asked of a person, unless that is already under way."""
         for key, effect in self.pending.items():
             if key not in self._held and (progress := self._progress_of(key)).wait_id is None:
-                yield effect, progress
+                yield without_secrets(effect) if self._stand_ins else effect, progress
 
     def is_news(self, work: Work) -> bool:
         """Whether an entry still bears on the run, and is not in the journal already."""
@@ -147,7 +148,7 @@ class Playback:
     def _advance(self, most_steps: int | None) -> None:
         while newly_due := self._walk.advance(most_steps):
             for effect in newly_due:
-                if self._stand_ins:
+                if self._stand_ins and self._makes_up(effect.node):
                     self._walk.settle(effect.key, self._stand_ins.result_for(effect))
                 elif effect.key in self._early:
                     self._walk.settle(effect.key, self._early.pop(effect.key))

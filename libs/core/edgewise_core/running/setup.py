@@ -1,6 +1,8 @@
 from pydantic import BaseModel, Field
 
 from edgewise_core.canvas.context import RunContext
+from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.nodes.data.code import CODE
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
@@ -22,3 +24,10 @@ class Setup(BaseModel, frozen=True):
     starts_paused: bool = Field(default=False, exclude_if=is_empty)
     is_dry: bool = Field(default=False, exclude_if=is_empty)
     stand_ins: dict[str, StandIn] = Field(default_factory=dict, exclude_if=is_empty)
+    runs_code: bool = Field(default=False, exclude_if=is_empty)
+    """In a dry run, code that has no stand-in is really run. Not in a proof, nor in release 0.1.0."""
+
+    def makes_up(self, node: TypedNode) -> bool:
+        """Whether the node's result is a stand-in."""
+        is_run = self.runs_code and node.type is CODE and node.id not in self.stand_ins
+        return self.is_dry and node.is_effect and not is_run

@@ -1,11 +1,18 @@
 """What effects give in a dry run: made-up values, in the shape that the nodes after them read."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
+from edgewise_core.language.expressions import (
+    ArrayExpression,
+    Expression,
+    PathExpression,
+    SecretHandle,
+    ValueExpression,
+)
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.declaration import Finished
@@ -49,6 +56,19 @@ class StandIns:
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
         return Finished(outputs, given.outcome or (node.outcomes or ("ok",))[0])
+
+
+def without_secrets(effect: Effect) -> Effect:
+    """With made-up text for each, as only a real run opens a secret."""
+
+    def masked(value: Json) -> Json:
+        if isinstance(value, dict):
+            return {name: masked(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(masked, value))
+        return f"<{value.secret}>" if isinstance(value, SecretHandle) else value
+
+    return replace(effect, inputs=masked(effect.inputs))
 
 
 def made_up(

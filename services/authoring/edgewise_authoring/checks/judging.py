@@ -4,20 +4,17 @@ from uuid import UUID
 
 from edgewise.errors import EdgewiseError
 from edgewise.models.common import Pins
-from edgewise.models.proofs import Case, CaseResult, CheckReport, Checks, Proof, ProofRequest, RuleResult
+from edgewise.models.proofs import CheckReport, Checks, Proof, ProofRequest, RuleResult
 from edgewise.transport import route
+from edgewise_authoring.checks.cases import try_cases
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas.diagnostics import errors_in
-from edgewise_core.running.program import Program, VersionRef, compile_program
-from edgewise_core.running.rehearsal import rehearse
-from edgewise_core.running.results import Failed
-from edgewise_core.values import equal, preview
-from edgewise_core.values.limits import Limits
-from edgewise_core.values.schemas import summarise
+from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_platform.database import Session
+from edgewise_platform.dry_runs import code_runner
 from edgewise_platform.refusals import Unavailable
 from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.callers import Caller
@@ -54,9 +51,8 @@ async def judge(parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, check
     report = CheckReport(**ref._asdict(), passed=False, diagnostics=diagnostics, rules=[], cases=[])
     if not errors_in(diagnostics):
         program = await asyncio.to_thread(compile_program, ref, canvas, catalog, None)
-        report.cases = await asyncio.to_thread(
-            lambda: [_tried(case, program, parts.settings) for case in checks.cases]
-        )
+        run_code = code_runner(parts.executor, caller, parts.settings.needed("internal_secret"))
+        report.cases = await try_cases(checks.cases, program, parts.settings.limits_alone(), run_code)
         report.rules = await _proved(parts, caller, ref, pins, checks) if checks.rules else []
         report.passed = not shortfalls(report)
     return Judged(report, checks, pins)
@@ -88,34 +84,3 @@ async def _proved(
         return (await parts.reasoner.call(Proof, "POST", path, request, headers=headers)).rules
     except EdgewiseError as error:
         raise Unavailable("service_unavailable", f"The rules cannot be proved at present. {error}") from None
-
-
-def _tried(case: Case, program: Program, limits: Limits) -> CaseResult:
-    reason = _surprise(case, program, limits)
-    return CaseResult(name=case.name, passed=reason is None, reason=reason)
-
-
-def _surprise(case: Case, program: Program, limits: Limits) -> str | None:
-    if misfits := program.stand_in_violations(case.stand_ins):
-        return f"A stand-in does not fit this version: {summarise(misfits)}."
-    if (run := rehearse(program, case.inputs, case.stand_ins, limits)) is None:
-        return f"The inputs break the contract: {summarise(program.input_violations(case.inputs))}."
-    expected, (status, outcome, output) = case.expect, run.result
-    if status != expected.status:
-        result = run.ending.result
-        return f"The run failed: {result.message}" if isinstance(result, Failed) else "The run succeeded."
-    given = output or {}
-    surprises = [
-        *(
-            [f"The outcome is {outcome!r}, not {expected.outcome!r}."]
-            if expected.outcome not in (None, outcome)
-            else []
-        ),
-        *(
-            f"{name} is {preview(given[name]) if name in given else 'missing'}, not {preview(value)}."
-            for name, value in expected.output.items()
-            if not (name in given and equal(given[name], value))
-        ),
-        *(f"{node_id} did not run." for node_id in expected.reaches if node_id not in run.reached),
-    ]
-    return " ".join(surprises) or None

@@ -48,7 +48,9 @@ async def lacking_live_changes(
         await versions.canvas(session, tenant_id, workflow_id, each) for each in (shared, version, live)
     ]
     lacking = await asyncio.to_thread(_lacking, *canvases)
-    return lacking and Diff(**vars(lacking), workflow_id=workflow_id, from_version=version, to_version=live)
+    if lacking is None:
+        return None
+    return Diff(**vars(lacking), workflow_id=workflow_id, from_version=version, to_version=live)
 
 
 def _common_ancestor(one: int, other: int, origins: Mapping[int, int | None]) -> int:

@@ -1,8 +1,9 @@
 """A backtest goes on batch by batch. Each is stored with its place, so any executor can do the next."""
 
 import asyncio
+import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -14,17 +15,21 @@ from sqlmodel import col, select
 from edgewise.models.backtests import Difference, Shift
 from edgewise.models.common import Pins
 from edgewise.models.runs import Place
-from edgewise_core.running.backtest import Recorded, Verdict, backtest
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.backtest import Recorded, Replaying, Verdict, backtest
 from edgewise_core.running.behaviour import Result
 from edgewise_core.running.journal import ENTRY, Entry
 from edgewise_core.running.program import Program, VersionRef
-from edgewise_core.running.results import StepKey
+from edgewise_core.running.results import Effect, Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_executor.backtests.tables import BacktestRow, DifferenceRow
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.tables import JournalRow, RunRow
+from edgewise_executor.trials.routes import try_node
 from edgewise_platform.database import Database, Session, is_outage
+from edgewise_platform.dry_runs import as_trial, result_of
 from edgewise_platform.ids import first_id_at
+from edgewise_platform.web.callers import Caller
 
 log = structlog.get_logger()
 
@@ -75,13 +80,16 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         }
         journals = await _journals(session, [run.id for run in runs if run.legs])
 
-    def judge(run: Any) -> Verdict:  # noqa: ANN401 - a row of _COLUMNS
+    def replaying(run: Any) -> Replaying:  # noqa: ANN401 - a row of _COLUMNS
         entries: list[Entry] = list(map(ENTRY.validate_json, journals.get(run.id, ())))
         old_program, setup = old_programs[run.version, run.pins].program, Setup.model_validate_json(run.setup)
         result = Result(run.status, run.outcome, run.output)
         return backtest(Recorded(old_program, run.inputs, setup, entries, result), program)
 
-    verdicts = await asyncio.to_thread(lambda: list(map(judge, runs)))
+    is_last = len(runs) < wanted
+    verdicts = await _verdicts(executor, test.tenant_id, map(replaying, runs))
+    if len(verdicts) < len(runs):
+        runs, is_last = runs[: len(verdicts)], False
     differences = [
         _difference(run, verdict, program)
         for run, verdict in zip(runs, verdicts, strict=True)
@@ -95,10 +103,35 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
                 runs[-1].id if runs else test.before_run,
                 datetime.now(UTC) + LEASE,
             )
-            if len(runs) < wanted or locked.replayed == locked.total:
+            if is_last or locked.replayed == locked.total:
                 locked.status, locked.total = "finished", locked.replayed
             await _store(transaction, test.id, differences)
     return locked
+
+
+async def _verdicts(executor: Parts, tenant_id: UUID, replays: Iterable[Replaying]) -> list[Verdict]:
+    """Of the first runs, as many as fit the lease: code may take seconds for each."""
+    caller = Caller(tenant_id=tenant_id, user="backtest", role="editor")
+    begun = await asyncio.to_thread(lambda: [(replay, _resume(replay, None)) for replay in replays])
+    verdicts: list[Verdict] = []
+    deadline = time.monotonic() + LEASE.total_seconds() / 3
+    for replay, first in begun:
+        reached = first
+        while isinstance(reached, Effect):
+            result = result_of(await try_node(caller, as_trial(reached), executor))
+            reached = await asyncio.to_thread(_resume, replay, result)
+        verdicts.append(reached)
+        if time.monotonic() > deadline:
+            break
+    return verdicts
+
+
+def _resume(replay: Replaying, result: Finished | Failed | None) -> Effect | Verdict:
+    try:
+        return replay.send(result) if result else next(replay)
+    except StopIteration as ended:
+        verdict: Verdict = ended.value
+        return verdict
 
 
 async def _journals(session: Session, run_ids: Sequence[UUID]) -> dict[UUID, list[str]]:

@@ -1,13 +1,9 @@
 """The llm-transformer activity, which takes the shape of its output from the nodes that read it."""
 
-from collections.abc import Iterator
-
-from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expressions import PathExpression
-from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.analysis.readers import shapes_needed
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.common import Checked
-from edgewise_core.values import JsonObject, NodeFailure, as_text, canonical, schemas
+from edgewise_core.values import NodeFailure, as_text, canonical, schemas
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.models.access import Models
 from edgewise_executor.models.prompts import options_of, paragraphs
@@ -22,7 +18,9 @@ _CONVERT = (
 async def llm_transformer(models: Models, call: EffectCall) -> Finished:
     config, inputs = call.config(Checked), call.inputs
     given = [inputs["schema"]] if inputs.get("schema") else []
-    needs = list({canonical(each): each for each in (*given, *_needs(call.flow, call.node.id))}.values())
+    needs = list(
+        {canonical(each): each for each in (*given, *shapes_needed(call.flow, call.node.id))}.values()
+    )
     try:
         checkers = [schemas.Checker(each) for each in needs]
     except schemas.SchemaError as error:
@@ -40,32 +38,3 @@ async def llm_transformer(models: Models, call: EffectCall) -> Finished:
             messages, shown, options_of(config), attempts=config.max_answers, check=check
         )
     return Finished({"output": answer.value})
-
-
-def _needs(flow: Flow, node_id: str) -> Iterator[JsonObject]:
-    """A schema for each input that is bound to the output, or to a field of it."""
-    for reader in flow.steps:
-        for name, expression in reader.node.inputs.items() if node_id in reader.feeds else ():
-            if not isinstance(expression, PathExpression) or expression.parsed.root != "nodes":
-                continue
-            if expression.parsed.parts[:2] != (node_id, "output"):
-                continue
-            schema = _input_schema(flow, reader, name)
-            is_needed = not any(read.has_fallback for read in expression.reads())
-            for part in reversed(expression.parsed.parts[2:]):
-                if isinstance(part, str):
-                    schema = {"type": "object", "properties": {part: schema}, "required": [part] * is_needed}
-                else:
-                    schema = {"type": "array"}
-            if schema:
-                yield schema
-
-
-def _input_schema(flow: Flow, reader: TypedNode, name: str) -> JsonObject:
-    if reader.type.kind == "end":
-        return schemas.property_schema(schemas.inline_refs(flow.canvas.contract.output or {}), name)
-    if not (port := reader.ports.inputs.get(name)):
-        return {}
-    return ({"description": port.description} if port.description else {}) | schemas.inline_refs(
-        port.json_schema
-    )

@@ -83,6 +83,7 @@ class Launcher:
             remembered=remembered,
             starts_paused=request.step,
             is_dry=request.dry_run,
+            runs_code=request.dry_run,
             stand_ins=request.stand_ins,
         )
         playback = await pinned.compute(lambda: Playback(pinned.program, request.inputs, setup))

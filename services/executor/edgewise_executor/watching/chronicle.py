@@ -41,7 +41,7 @@ class Chronicle:
         """In the order in which they began."""
         self.length = 0
         self._tell = tell
-        self._is_dry = setup.is_dry
+        self._setup = setup
         self._now, self._told = run.started_at, 0
         self._say("run_started")
         self._playback = Playback(program, run.inputs, setup, self)
@@ -73,7 +73,7 @@ class Chronicle:
         self._finish(key)
 
     def _add(self, key: StepKey, node: TypedNode, status: str, **fields: object) -> None:
-        described = describe_step(key, node, status, is_dry=self._is_dry)
+        described = describe_step(key, node, status, self._setup)
         self.steps[key] = Step.model_validate(described | {"started_at": self._now} | fields)
 
     def _finish(self, key: StepKey) -> None:

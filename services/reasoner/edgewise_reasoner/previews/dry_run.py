@@ -1,5 +1,6 @@
-"""Walks a canvas that has not been saved. Pure nodes really run; each effect gets a stand-in."""
+"""Walks a canvas that has not been saved. Pure nodes and code really run; each call gets a stand-in."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -15,50 +16,60 @@ from edgewise_core.changes.editing.batch import apply_batch
 from edgewise_core.changes.editing.operations import Operation
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.playback import Playback
-from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
+from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
+from edgewise_platform.dry_runs import RunCode, walk_dry
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
 from edgewise_platform.steps import describe_step, note_result
 
+_MOST_SECONDS = 60
 _MOST_STEPS = 500
 _MOST_BYTES = 2_000_000
 
 
-def dry_run(
-    flow: Flow,
-    repairs: Sequence[Operation],
-    options: DryRunOptions,
-    ref: VersionRef,
-    user: str,
-    limits: Limits,
-) -> DryRun:
+def compiled(
+    flow: Flow, repairs: Sequence[Operation], options: DryRunOptions, ref: VersionRef, limits: Limits
+) -> Program:
+    """Raises InvalidCanvas."""
     refuse_large_values(options.inputs, limits, options.stand_ins)
     canvas = flow.canvas
     if options.with_repairs and repairs:
         canvas = complete(apply_batch(canvas, repairs, ref.version + 1).draft.canvas(), flow.catalog, canvas)
-    try:
-        program = compile_program(ref, canvas, flow.catalog, limits)
-    except InvalidCanvas as invalid:
-        return DryRun(status="invalid", diagnostics=invalid.errors)
+    program = compile_program(ref, canvas, flow.catalog, limits)
     _refuse_unusable(program, options)
+    return program
+
+
+async def dry_run(
+    program: Program, options: DryRunOptions, user: str, limits: Limits, run_code: RunCode
+) -> DryRun:
     now = rfc3339(datetime.now(UTC))
     context = RunContext(
         run_id="dry-run", user=user, started_at=now, trigger="manual", triggered_at=now, conversation_id=None
     )
-    setup, trace = (
-        Setup(context=context, limits=limits, revision=REVISION, is_dry=True, stand_ins=options.stand_ins),
-        _Trace(),
+    setup = Setup(
+        context=context,
+        limits=limits,
+        revision=REVISION,
+        is_dry=True,
+        runs_code=True,
+        stand_ins=options.stand_ins,
     )
-    playback = Playback(program, options.inputs, setup, trace)
+    trace = _Trace(setup)
+    try:
+        async with asyncio.timeout(_MOST_SECONDS):
+            ending = await walk_dry(program, options.inputs, setup, trace, run_code)
+    except TimeoutError:
+        message = f"The dry run took over {_MOST_SECONDS} seconds. Save the workflow, and start one there."
+        return DryRun(status="failed", error=Notice(code="timeout", message=message))
     done = DryRun(
-        status="failed", path=playback.path, steps=list(trace.steps.values()), steps_left_out=trace.left_out
+        status="failed", path=ending.path, steps=list(trace.steps.values()), steps_left_out=trace.left_out
     )
-    match playback.ending and playback.ending.result:
+    match ending.result:
         case Succeeded(outcome=outcome, output=output):
             done.status, done.outcome, done.output = "succeeded", outcome, output
         case Failed(code=code, message=message):
@@ -76,7 +87,8 @@ def _refuse_unusable(program: Program, options: DryRunOptions) -> None:
 class _Trace:
     """Keeps the first steps, as many as make a reply of a reasonable size."""
 
-    def __init__(self) -> None:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
         self.steps: dict[StepKey, UntimedStep] = {}
         self.left_out = 0
         self._bytes = 0
@@ -97,7 +109,7 @@ class _Trace:
         if len(self.steps) >= _MOST_STEPS or self._bytes > _MOST_BYTES:
             self.left_out += 1
             return None
-        self.steps[key] = UntimedStep(**describe_step(key, node, status, is_dry=True))
+        self.steps[key] = UntimedStep(**describe_step(key, node, status, self._setup))
         return self.steps[key]
 
     def _shown(self, values: JsonObject | None) -> JsonObject | None:

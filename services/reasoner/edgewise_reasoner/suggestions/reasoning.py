@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from edgewise.models.common import FieldError, Notice
-from edgewise.models.reasoning import Reasoning, ReasonOptions
+from edgewise.models.reasoning import DryRun, Reasoning, ReasonOptions
 from edgewise_core.analysis.compatibility import Incompatibility
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.findings import faulty_edges, findings
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import Catalog
-from edgewise_core.running.program import VersionRef
+from edgewise_core.running.program import InvalidCanvas, Program, VersionRef
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
@@ -23,7 +23,7 @@ from edgewise_reasoner.advice.vetting import vet
 from edgewise_reasoner.learning.models import Ranker
 from edgewise_reasoner.learning.verdicts import Verdicts
 from edgewise_reasoner.previews.acceptance import Accepted, accept, drawing
-from edgewise_reasoner.previews.dry_run import dry_run
+from edgewise_reasoner.previews.dry_run import compiled
 from edgewise_reasoner.previews.repairs import repairs
 from edgewise_reasoner.previews.topologies import topologies
 from edgewise_reasoner.suggestions.candidate import Candidate
@@ -64,6 +64,8 @@ class Deliberation:
         self._chosen: list[Candidate] = []
         self._engine, self._reasoning = "ranker", ""
         self._doubts: list[Incompatibility] = []
+        self.to_try: Program | None = None
+        """What a dry run is to walk, once there is a reply."""
         if options.suggest:
             self._pool = Pool(
                 Candidates(flow, self._goal, options.node_id), self._experience(), case.verdicts
@@ -126,7 +128,10 @@ class Deliberation:
         if options.dry_run:
             tried = accept(self._flow, ways).flow if ways else accepted.flow
             mending = [operation for repair in reply.repairs for operation in repair.operations]
-            reply.dry_run = dry_run(tried, mending, options.dry_run, case.ref, case.user, case.limits)
+            try:
+                self.to_try = compiled(tried, mending, options.dry_run, case.ref, case.limits)
+            except InvalidCanvas as invalid:
+                reply.dry_run = DryRun(status="invalid", diagnostics=invalid.errors)
         return reply
 
     def _experience(self) -> Experience | None:

@@ -21,7 +21,7 @@ _UNSAVED = VersionRef("unsaved", 0)
 async def reason_about_canvas(caller: Viewer, body: ReasonRequest, reasoner: Reasoner) -> Reasoning:
     """Stores nothing. When the whole canvas is completed, the findings take the suggestions as accepted."""
     case = await _case(reasoner, caller, assemble(body), body, None)
-    return await answer(case, reasoner.adviser, caller.tenant_id)
+    return await answer(case, reasoner.adviser, caller.tenant_id, reasoner.code_runner(caller))
 
 
 @routes.post("/workflows/{workflow_id}/reason")
@@ -34,7 +34,8 @@ async def reason_about_workflow(
         head = await versions.head(session, tenant_id, workflow_id)
         ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
         canvas = await versions.canvas(session, tenant_id, *ref)
-    reasoning = await answer(await _case(reasoner, caller, canvas, body, ref), reasoner.adviser, tenant_id)
+    case = await _case(reasoner, caller, canvas, body, ref)
+    reasoning = await answer(case, reasoner.adviser, tenant_id, reasoner.code_runner(caller))
     reasoning.workflow_id = workflow_id
     return reasoning
 
