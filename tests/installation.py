@@ -134,6 +134,13 @@ class Installation:
     def new_tenant(self):
         return self.client(self.admin.ok("POST", "/tenants", {"name": "test"})["api_key"])
 
+    def new_user(self, admin, name, role):
+        """A client with the key of a new user in that admin's tenant."""
+        user = admin.ok("POST", "/users", {"name": name, "role": role, "password": secrets.token_hex(12)})
+        return self.client(
+            admin.ok("POST", "/keys", {"name": name, "role": role, "user_id": user["id"]})["api_key"]
+        )
+
     def command(self, *arguments, stdin=None, **environment):
         """Runs `edgewise` with this installation's settings. A variable given as None is unset."""
         env = {name: str(value) for name, value in (self.env | environment).items() if value is not None}

@@ -184,3 +184,28 @@ def test_nothing_that_catches_failures_catches_a_rejection(api, outside, place):
     run = run_of(api, [*asking, *calls(outside, "pay")], chain("first", "pay") + on("first", error="pay"))
     error = answer(api, run["waiting"][0], "rejected", wait=True)["error"]
     assert (error["code"], error["node_id"], outside.count("/pay")) == ("rejected", "first", [0])
+
+
+def test_whoever_started_or_retried_a_run_cannot_approve_it(installation, api):
+    ada, bob, cy = (installation.new_user(api, name, "editor") for name in ("ada", "bob", "cy"))
+    first = run_of(ada, [pause("ask")])
+    assert [len(who.ok("GET", "/waits?mine=true")["items"]) for who in (ada, bob)] == [0, 1]
+    approval = {"waiting_id": first["waiting"][0]["id"], "outcome": "approved"}
+    ada.refused(403, "own_run", "POST", f"/runs/{first['id']}/answers", approval)
+    assert answer(ada, first["waiting"][0], "rejected", wait=True)["status"] == "failed"
+
+    [wait] = bob.ok("POST", f"/runs/{first['id']}/retry", {"wait": True})["waiting"]
+    assert wait["starters"] == ["ada", "bob"]
+    for who in (ada, bob):
+        who.refused(
+            403, "own_run", "POST", f"/runs/{wait['run_id']}/answers", approval | {"waiting_id": wait["id"]}
+        )
+    assert answer(cy, wait, wait=True)["status"] == "succeeded"
+
+
+def test_a_starter_may_approve_if_named_and_may_fill_in_a_form(installation, api):
+    ada = installation.new_user(api, "ada", "editor")
+    named = run_of(ada, [pause("ask", approvers=["ada"])])
+    assert answer(ada, named["waiting"][0], wait=True)["status"] == "succeeded"
+    form = run_of(ada, [pause("ask", mode="variables", form=fields(x="number"))])
+    assert answer(ada, form["waiting"][0], "submitted", values={"x": 1}, wait=True)["status"] == "succeeded"

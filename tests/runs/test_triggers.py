@@ -43,7 +43,26 @@ def test_a_schedule_starts_runs_and_says_why_when_it_cannot(api):
     assert "is archived" in eventually(
         lambda: api.ok("GET", f"{workflow}/triggers")["items"][0]["last_error"]
     )
+    assert "is archived" in api.ok("GET", f"{workflow}/triggers")["items"][0]["missed"][-1]["reason"]
     api.ok("DELETE", f"{workflow}/triggers/{trigger['id']}")
+
+
+def test_of_the_times_that_passed_during_a_stop_the_last_runs_and_the_others_are_recorded(installation, api):
+    workflow, year = (
+        api.create(canvas([node("when", "trigger"), end(at=path("nodes.when.triggered_at"))])),
+        datetime.now(UTC).year,
+    )
+    trigger = api.ok("POST", f"{workflow}/triggers", {"kind": "schedule", "cron": "0 0 1 1 *"})
+    back = "UPDATE executor.triggers SET next_run_at = $1 WHERE id = $2"
+    installation.sql(back, datetime(year - 3, 1, 1, tzinfo=UTC), trigger["id"])
+    [run] = eventually(lambda: api.ok("GET", f"{workflow}/runs")["items"])
+    [trigger] = api.ok("GET", f"{workflow}/triggers")["items"]
+    [missed] = trigger["missed"]
+    years = [
+        int(time[:4])
+        for time in (missed["first"], missed["last"], run["output"]["at"], trigger["next_run_at"])
+    ]
+    assert (years, missed["count"], trigger["missed_count"]) == ([year - 3, year - 1, year, year + 1], 3, 3)
 
 
 @pytest.mark.parametrize(

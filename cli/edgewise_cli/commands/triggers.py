@@ -71,7 +71,13 @@ def delete_trigger(
 
 def _print_triggers(triggers: list[Trigger]) -> None:
     rows = (
-        (t.id, t.kind, t.cron, t.time_zone, t.next_run_at and when(t.next_run_at), t.last_error)
+        (t.id, t.kind, t.cron, t.time_zone, t.next_run_at and when(t.next_run_at), _missed(t), t.last_error)
         for t in triggers
     )
-    print_table(["Id", "Kind", "Cron", "Time zone", "Next (your time)", "Last error"], rows, whole=["Id"])
+    print_table(
+        ["Id", "Kind", "Cron", "Time zone", "Next (your time)", "Missed", "Last error"], rows, whole=["Id"]
+    )
+
+
+def _missed(trigger: Trigger) -> str | None:
+    return f"{trigger.missed_count:,}, last at {when(trigger.missed[-1].last)}" if trigger.missed else None

@@ -17,6 +17,7 @@ const LOOKS: Partial<Record<string, { label: string; icon: typeof Check }>> = {
 export function WaitCard({ wait, source }: { wait: Schemas["Wait"]; source?: ReactNode }) {
   const { user } = useIdentity();
   const mayAnswer = useCan("runner") && (!wait.approvers.length || wait.approvers.includes(user));
+  const isOwn = wait.starters?.includes(user);
   const prompt = wait.prompt || "Your answer is needed";
   return (
     <article className="card stack run-wait" aria-label={prompt}>
@@ -38,7 +39,8 @@ export function WaitCard({ wait, source }: { wait: Schemas["Wait"]; source?: Rea
       ) : (
         wait.details != null && <JsonView label="Details" value={wait.details} />
       )}
-      {mayAnswer && <AnswerForm wait={wait} />}
+      {isOwn && <p className="muted small">You started this run, so someone else must approve it.</p>}
+      {mayAnswer && !isOwn && <AnswerForm wait={wait} />}
     </article>
   );
 }

@@ -95,6 +95,8 @@ class Wait(Place):
     outcomes: list[str]
     approvers: list[str]
     """Empty if any runner may answer."""
+    starters: list[str] = Field(default_factory=list)
+    """The users who may not approve, because they started or retried the run."""
     since: Timestamp
     deadline: Timestamp | None
 

@@ -35,6 +35,15 @@ class TriggerRequest(Body):
         return self
 
 
+class MissedTimes(Reply):
+    """Times in a row at which a schedule was due, and started no run."""
+
+    first: Timestamp
+    last: Timestamp
+    count: int
+    reason: str
+
+
 class Trigger(Reply):
     id: UUID
     workflow_id: str
@@ -49,6 +58,10 @@ class Trigger(Reply):
     next_run_at: Timestamp | None
     last_error: str | None
     """Why the schedule could not start a run the last time that it was due."""
+    missed_count: int = 0
+    """How many of its times have ever started no run."""
+    missed: list[MissedTimes] = Field(default_factory=list)
+    """The latest 100 stretches of those times, oldest first."""
 
 
 class CreatedTrigger(Trigger):

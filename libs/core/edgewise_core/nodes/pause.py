@@ -29,7 +29,7 @@ class Pause(Config):
     form: JsonObject | None = None
     """JSON Schema of the values to submit, which become outputs. An approval has a `comment` by default."""
     approvers: list[Name] = Field(default_factory=list)
-    """Who may answer, by the names that `GET /me` gives. By default, any runner."""
+    """Who may answer, by the names that `GET /me` gives. By default, any runner but the run's starter."""
     notify_url: WebUrl | None = None
     """Gets a signed callback when the wait begins."""
 

@@ -175,7 +175,8 @@ class Frame:
         if violations := self.program.output_checker.as_of(self.run.revision).violations(output):
             return Failed("invalid_output", f"The output breaks the contract: {summarise(violations)}.")
         remembered = {name: value for name, value in kept.items() if value is not MISSING}
-        return Succeeded(ends[-1].outcome if ends else OK, output, remembered)
+        writes = [write for write in self.state.all_writes() if write[0].head in kept] if kept else []
+        return Succeeded(ends[-1].outcome if ends else OK, output, remembered, writes)
 
     def read(self, path: Path, reader: str | None) -> Json:
         """Validation has made sure that a node reads only itself and its ancestors."""

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.values import JsonObject
+from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.paths import Path
 
 
 class StepKey(NamedTuple):
@@ -43,6 +44,8 @@ class Succeeded:
     output: JsonObject
     remembered: JsonObject = field(default_factory=dict)
     """The state that the conversation's next run starts from."""
+    writes: list[tuple[Path, Json]] = field(default_factory=list, compare=False)
+    """The writes that made it, in order."""
 
 
 @dataclass(frozen=True, slots=True)

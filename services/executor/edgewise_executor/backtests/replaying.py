@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import structlog
-from sqlalchemy import ColumnElement, Text, cast, delete, insert, update
+from sqlalchemy import ColumnElement, Text, cast, delete, func, insert, update
 from sqlmodel import col, select
 
 from edgewise.models.backtests import Difference, Shift
@@ -23,6 +23,7 @@ from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.results import Effect, Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_executor.backtests.tables import BacktestRow, DifferenceRow
+from edgewise_executor.conversations.memory import CONFLICT
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.tables import JournalRow, RunRow
 from edgewise_executor.trials.routes import try_node
@@ -56,6 +57,8 @@ def candidates(test: BacktestRow) -> list[ColumnElement[bool]]:
         col(RunRow.id) < test.before_run,
         col(RunRow.status).in_(["succeeded", "failed"]),
         ~col(RunRow.is_dry),
+        # Another run made these fail, which no replay of them can show.
+        ~func.coalesce(cast(RunRow.error, Text), "").regexp_match(f'"code": ?"{CONFLICT}"'),
         *([col(RunRow.version) == test.of_version] if test.of_version else []),
     ]
 

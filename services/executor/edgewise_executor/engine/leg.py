@@ -212,7 +212,7 @@ class _Leg:
             if locked.finished_at or not locked.has_leg:
                 return True
             if await journal.length(transaction, locked.id) == self._playback.length:
-                await rest(transaction, locked, self._playback)
+                await rest(transaction, locked, self._replay)
                 return True
         await self._catch_up()
         return False

@@ -85,7 +85,7 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if not run.finished_at:
             await _command(transaction, run, caller, "cancelled")
             await replay.catch_up(transaction)
-            await rest(transaction, run, replay.playback)
+            await rest(transaction, run, replay)
     executor.signals.journal_grew(run.id)
     executor.signals.rested(run.id)
     if run.status != "cancelled":  # its last result came first

@@ -13,9 +13,9 @@ from edgewise_core.running.setup import REVISION, Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import summarise
-from edgewise_executor.conversations.memory import recall
+from edgewise_executor.conversations.memory import Turn, recall
 from edgewise_executor.runs.programs import Pinned, Programs
-from edgewise_executor.runs.resting import remembered_by, resting_columns
+from edgewise_executor.runs.resting import resting_columns, to_remember
 from edgewise_executor.runs.storing import NewRun
 from edgewise_platform.database import Database
 from edgewise_platform.heads import Heads
@@ -87,24 +87,25 @@ class Launcher:
             stand_ins=request.stand_ins,
         )
         playback = await pinned.compute(lambda: Playback(pinned.program, request.inputs, setup))
+        columns = {
+            **identity(run_id, caller, started_at),
+            "workflow_id": workflow_id,
+            "version": version,
+            "pins": pinned.pins.model_dump(),
+            "reference": request.reference,
+            "inputs": request.inputs,
+            "setup": setup.model_dump(),
+            "is_dry": request.dry_run,
+            "callback_url": request.callback_url,
+            "retry_of": None,
+            "legs": 0,
+            **UNFINISHED,
+            **resting_columns(playback),
+            **(QUEUED if playback.pending else {}),
+        }
+        turn = Turn.of(pinned.program, columns)
         return NewRun(
-            {
-                **identity(run_id, caller, started_at),
-                "workflow_id": workflow_id,
-                "version": version,
-                "pins": pinned.pins.model_dump(),
-                "reference": request.reference,
-                "inputs": request.inputs,
-                "setup": setup.model_dump(),
-                "is_dry": request.dry_run,
-                "callback_url": request.callback_url,
-                "retry_of": None,
-                "legs": 0,
-                **UNFINISHED,
-                **resting_columns(playback),
-                **(QUEUED if playback.pending else {}),
-            },
-            remembered_by(playback),
+            columns | {"conversation_id": turn and turn.key.conversation_id}, turn, to_remember(playback)
         )
 
 

@@ -52,5 +52,5 @@ async def with_waits(session: Session, rows: Sequence[RunRow]) -> list[Run]:
     if unfinished := [row.id for row in rows if not row.finished_at]:
         query = select(WaitRow).where(col(WaitRow.run_id).in_(unfinished), col(WaitRow.closed_as).is_(None))
         for wait in await session.exec(query.order_by(col(WaitRow.id))):
-            waiting[wait.run_id].append(Wait.model_validate(wait.shown))
+            waiting[wait.run_id].append(wait.as_wait())
     return [as_run(vars(row), waiting[row.id]) for row in rows]

@@ -8,11 +8,12 @@ from sqlalchemy import JSON, bindparam, text, update
 from edgewise.models.steps import RunEvent
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Ending, Failed, Succeeded
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_executor.callbacks.outbox import add_callback
-from edgewise_executor.conversations.memory import remember
+from edgewise_executor.conversations.memory import Turn
 from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.records import as_run
+from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
 from edgewise_platform.database import Database, Session
@@ -66,14 +67,14 @@ def resting_columns(playback: Playback) -> JsonObject:
     }
 
 
-def remembered_by(playback: Playback) -> JsonObject:
+def to_remember(playback: Playback) -> Succeeded | None:
     result = playback.ending and playback.ending.result
-    return result.remembered if isinstance(result, Succeeded) else {}
+    return result if isinstance(result, Succeeded) and result.remembered else None
 
 
 def ends_plainly(run: RunRow, playback: Playback) -> bool:
     """Whether it has ended, with nothing to remember and nobody to tell."""
-    return playback.ending is not None and not (run.callback_url or remembered_by(playback))
+    return playback.ending is not None and not (run.callback_url or to_remember(playback))
 
 
 async def end_plainly(database: Database, run: RunRow, playback: Playback) -> None:
@@ -84,9 +85,15 @@ async def end_plainly(database: Database, run: RunRow, playback: Playback) -> No
             RUNS_ENDED[columns["status"]].inc()
 
 
-async def rest(transaction: Session, locked: RunRow, playback: Playback) -> None:
-    await store_state(transaction, locked, resting_columns(playback))
-    await remember(transaction, vars(locked), remembered_by(playback))
+async def rest(transaction: Session, locked: RunRow, replay: Replay) -> None:
+    columns = resting_columns(replay.playback)
+    if (result := to_remember(replay.playback)) and (turn := Turn.of(replay.pinned.program, vars(locked))):
+        try:
+            await turn.remember(transaction, result)
+        except NodeFailure as conflict:
+            failed = asdict(Failed(conflict.code, conflict.message))
+            columns |= {"status": "failed", "outcome": None, "output": None, "error": failed}
+    await store_state(transaction, locked, columns)
 
 
 async def store_state(transaction: Session, locked: RunRow, columns: JsonObject) -> None:

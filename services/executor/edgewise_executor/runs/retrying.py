@@ -12,6 +12,7 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.running.journal import Entry, PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Failed
+from edgewise_executor.conversations.memory import CONFLICT
 from edgewise_executor.parts import Executor, Parts
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.launcher import QUEUED, UNFINISHED, identity, version_to_run
@@ -29,7 +30,16 @@ from edgewise_platform.web.routing import router
 
 routes = router("runs")
 
-_KEPT_COLUMNS = ("workflow_id", "version", "pins", "reference", "inputs", "is_dry", "callback_url")
+_KEPT_COLUMNS = (
+    "workflow_id",
+    "version",
+    "pins",
+    "reference",
+    "conversation_id",
+    "inputs",
+    "is_dry",
+    "callback_url",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +79,11 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
             raise Conflict(
                 "not_retryable", f"Only a failed or cancelled run can be retried, not one {first.status}."
             )
+        if first.error and first.error["code"] == CONFLICT:
+            detail = (
+                "A retry would meet the same conflict, as its conversation has moved on. Start a new run."
+            )
+            raise Conflict("not_retryable", detail)
         head = await executor.versions.head(session, caller.tenant_id, first.workflow_id)
         version_to_run(head, first.version, caller)
         replay = await Replay.begin(first, await executor.programs.of_run(session, first))

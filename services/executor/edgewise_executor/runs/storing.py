@@ -6,8 +6,9 @@ from functools import partial
 from sqlalchemy import insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from edgewise_core.running.results import Succeeded
 from edgewise_core.values import JsonObject
-from edgewise_executor.conversations.memory import remember
+from edgewise_executor.conversations.memory import Turn
 from edgewise_executor.engine.queue import Leg, enqueue_legs
 from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.resting import report_end
@@ -22,19 +23,22 @@ _INSERT = insert(RunRow.metadata.tables["executor.runs"])
 @dataclass(frozen=True, slots=True)
 class NewRun:
     columns: JsonObject
-    remembered: JsonObject = field(default_factory=dict)
+    turn: Turn | None = None
+    result: Succeeded | None = None
+    """If it has ended already, with something to remember."""
     origin: Origin = field(default_factory=current_origin, kw_only=True)
 
     @property
     def is_plain(self) -> bool:
         """There is nothing to store but its row and its first leg."""
-        return not (self.columns["retry_of"] or self.columns["callback_url"] or self.remembered)
+        return not (self.columns["retry_of"] or self.columns["callback_url"] or self.turn)
 
     async def store(self, transaction: Session) -> None:
         await _insert(await transaction.connection(), [self])
         if self.columns["finished_at"]:
             report_end(transaction, self.columns)
-            await remember(transaction, self.columns, self.remembered)
+        if self.turn and self.result:
+            await self.turn.remember(transaction, self.result)
 
 
 def storing_together(database: Database) -> Batcher[NewRun, None]:

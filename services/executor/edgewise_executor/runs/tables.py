@@ -26,6 +26,8 @@ class RunRow(Row, table=True):
     version: int
     pins: JsonObject = json_column()
     reference: str | None = text_column()
+    conversation_id: str | None = text_column()
+    """Set only if the run may change what its conversation remembers."""
     started_by: str = text_column()
     key_id: UUID | None
     started_at: datetime = time_column()

@@ -1,7 +1,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Index, text
+from sqlalchemy import BigInteger, Index, text
 from sqlmodel import Field
 
 from edgewise_core.values import JsonObject
@@ -30,3 +30,5 @@ class TriggerRow(Row, table=True):
     created_at: datetime = time_column()
     next_run_at: datetime | None = time_column()
     last_error: str | None = text_column(default=None)
+    missed_count: int = Field(default=0, sa_type=BigInteger)
+    missed: list[JsonObject] = json_column(default_factory=list)

@@ -36,12 +36,13 @@ def open_wait(transaction: Session, run: RunRow, effect: Effect) -> Waiting:
         form=config.shown_form,
         outcomes=list(config.answers),
         approvers=config.approvers,
+        starters=_starters(run) if config.mode == "approval" and not config.approvers else [],
         since=now,
         deadline=now + timedelta(seconds=min(seconds, _LONGEST_SECONDS)) if seconds else None,
     )
     transaction.add(
         WaitRow(
-            **wait.model_dump(include={"id", "run_id", "workflow_id", "approvers", "deadline"}),
+            **wait.model_dump(include={"id", "run_id", "workflow_id", "approvers", "starters", "deadline"}),
             tenant_id=run.tenant_id,
             shown=wait.model_dump(mode="json"),
         )
@@ -51,6 +52,12 @@ def open_wait(transaction: Session, run: RunRow, effect: Effect) -> Waiting:
             transaction, run.tenant_id, url, RunEvent(type="waiting", run_id=run.id, at=now, wait=wait)
         )
     return Waiting(at=now, key=effect.key, wait_id=wait.id)
+
+
+def _starters(run: RunRow) -> list[str]:
+    """A retry keeps the first run's context. A key with no user relays what people ask and answer."""
+    names = {run.started_by, run.setup["context"]["user"]}
+    return sorted(name for name in names if not name.startswith(("key:", "trigger:")))
 
 
 async def withdraw(database: Database, run: RunRow, wait_ids: Collection[UUID]) -> None:

@@ -1,11 +1,11 @@
 from datetime import UTC, datetime
 
-from sqlalchemy import any_, func, literal, or_
+from sqlalchemy import all_, any_, func, literal, or_
 from sqlmodel import col, select
 
 from edgewise.models.common import FieldError, Label, Page
 from edgewise.models.runs import Run, Wait, WaitAnswer
-from edgewise_core.nodes.pause import REJECTED, TIMED_OUT
+from edgewise_core.nodes.pause import APPROVED, REJECTED, TIMED_OUT
 from edgewise_core.values import schemas
 from edgewise_core.values.schemas import Checker, Violation, summarise
 from edgewise_executor.parts import Executor
@@ -31,20 +31,19 @@ async def list_waits(
     workflow_id: Label | None = None,
     mine: bool = False,
 ) -> Page[Wait]:
-    """What is waiting for a person, oldest first. With `mine`, not what is meant for others alone."""
-    query = select(WaitRow.shown).where(
-        WaitRow.tenant_id == caller.tenant_id, col(WaitRow.closed_as).is_(None)
-    )
+    """What is waiting for a person, oldest first. With `mine`, not what others must decide."""
+    query = select(WaitRow).where(WaitRow.tenant_id == caller.tenant_id, col(WaitRow.closed_as).is_(None))
     if workflow_id:
         query = query.where(WaitRow.workflow_id == workflow_id)
     if mine:
         approvers = col(WaitRow.approvers)
         query = query.where(or_(func.cardinality(approvers) == 0, literal(caller.user) == any_(approvers)))
+        query = query.where(literal(caller.user) != all_(col(WaitRow.starters)))
     if after := paging.after(BY_ID):
         query = query.where(WaitRow.id > after)
     async with executor.database.session() as session:
-        shown = await session.exec(query.order_by(col(WaitRow.id)).limit(paging.rows_to_fetch))
-    return paging.page(list(map(Wait.model_validate, shown)), lambda wait: wait.id)
+        rows = await session.exec(query.order_by(col(WaitRow.id)).limit(paging.rows_to_fetch))
+    return paging.page([row.as_wait() for row in rows], lambda wait: wait.id)
 
 
 @routes.post("/runs/{run_id}/answers")
@@ -58,6 +57,11 @@ async def answer_wait(caller: Runner, run_id: str, body: WaitAnswer, executor: E
             raise NotFound("wait_not_found", f"This run has no wait {body.waiting_id}.")
         _refuse_unless_open_to(wait, caller)
         outcome = _chosen_outcome(wait, body.outcome)
+        if outcome == APPROVED and caller.user in wait.starters:
+            detail = (
+                "You started this run, so someone else must approve it, unless the node's approvers name you."
+            )
+            raise Forbidden("own_run", detail)
         _check_values(wait, body, outcome)
         await close_wait(transaction, run, wait, outcome, body.values, caller.user)
     executor.signals.journal_grew(run.id)

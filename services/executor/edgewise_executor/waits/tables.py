@@ -6,6 +6,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import Text
 from sqlmodel import Column, Field
 
+from edgewise.models.runs import Wait
 from edgewise_core.values import JsonObject
 from edgewise_executor.schema import Row
 from edgewise_platform.database import json_column, text_column, time_column
@@ -30,8 +31,12 @@ class WaitRow(Row, table=True):
     tenant_id: UUID
     workflow_id: str = text_column()
     approvers: list[str] = Field(sa_column=Column(ARRAY(Text), nullable=False))
+    starters: list[str] = Field(sa_column=Column(ARRAY(Text), nullable=False))
     deadline: datetime | None = time_column()
     shown: JsonObject = json_column()
     """The wait as the API gives it."""
     closed_as: str | None = text_column()
     """Its outcome, or `withdrawn`."""
+
+    def as_wait(self) -> Wait:
+        return Wait.model_validate(self.shown | {"starters": self.starters})
