@@ -18,3 +18,12 @@ def test_check_shows_what_an_edit_would_do_and_fails_for_ci(edgewise, api):
         "application-7 changed at low",
     ):
         assert expected in shown
+    assert "+ case 'Near'" in edgewise("checks", "loan", "--history").stdout
+
+
+def test_publish_shows_the_fix_that_it_would_drop(edgewise, api):
+    for limit in (0.4, 0.3):
+        api.ok("PUT", "/workflows/loan", loan(limit))
+    edgewise("publish", "loan", "2", "--replaces", "0")
+    assert "/right/value: 0.3" in edgewise("publish", "loan", "1", code=1).stdout
+    assert "publication 2" in edgewise("publish", "loan", "1", "--force").stdout

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.assistant.support import holder_of
-from tests.canvases import chain, loan, node, on
+from tests.canvases import call, canvas, chain, end, loan, node, on
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import drawn, expect_marked, press
 
@@ -142,3 +142,39 @@ def test_a_viewer_sees_the_proofs_and_is_offered_no_change(visitors, installatio
     expect(page.get_by_role("region", name="Proofs")).to_contain_text("Every node can be reached")
     for offer in ("Restore", "Publish version 1", "Add a rule", "Try it"):
         expect(page.get_by_role("button", name=offer)).to_have_count(0)
+
+
+def test_publishing_asks_before_it_drops_a_fix_and_notices_a_colleagues_publication(page, api):
+    workflow = api.create(loan())
+    api.ok("PUT", f"{workflow}/checks", {"cases": [{"name": "Runs", "inputs": {"income": 2, "debt": 1}}]})
+    for limit in (0.3, 0.2):
+        api.ok("PUT", workflow, loan(limit))
+    api.ok("POST", f"{workflow}/publish", {"version": 2})
+    page.goto(f".{workflow}/history?version=1")
+    press(page, "Publish")
+    review = page.get_by_role("dialog", name="Publish version 1")
+    expect(review).to_contain_text("It lacks changes that are live in version 2")
+    expect(review.get_by_role("button", name="Publish version 1")).to_be_disabled()
+    review.get_by_text("Who changed them").click()
+    expect(review.get_by_role("list", name="Changes to the checks")).to_contain_text("key:admin added “Runs”")
+    screenshot(page, "publish-behind")
+
+    review.get_by_label("Drop the live changes").check()
+    api.ok("POST", f"{workflow}/publish", {"version": 3})
+    press(review, "Publish version 1")
+    expect(review).to_contain_text("It lacks changes that are live in version 3")
+    review.get_by_label("Drop the live changes").check()
+    press(review, "Publish version 1")
+    expect(page.get_by_role("button", name="Version 1 Published")).to_be_visible()
+
+
+def test_archiving_what_others_call_asks_first(page, api):
+    api.ok("PUT", "/workflows/child", canvas([end()]))
+    api.ok("PUT", "/workflows/parent", canvas([call("ask", "child")]))
+    page.goto("./workflows/child/history")
+    press(page, "Actions for child")
+    page.get_by_role("menuitem", name="Archive").click()
+    expect(page.get_by_role("dialog")).to_contain_text("It is called by parent.")
+    press(page, "Archive anyway")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert api.ok("GET", "/workflows/child")["archived_at"]

@@ -1,7 +1,7 @@
 import { Archive, ArchiveRestore, Copy, Download, Ellipsis, Pencil } from "lucide-react";
 import { useState } from "react";
-import { api, refreshWorkflow, useCan } from "@/api";
-import { copyText, IconButton, Menu, MenuItem, MenuSeparator, toast } from "@/ui";
+import { api, ApiError, refreshWorkflow, useCan } from "@/api";
+import { Confirm, copyText, IconButton, Menu, MenuItem, MenuSeparator, toast } from "@/ui";
 import { DetailsDialog, type Details } from "./DetailsDialog";
 import { ExportDialog } from "./ExportDialog";
 import { refreshLibrary } from "./queries";
@@ -17,13 +17,14 @@ interface WorkflowMenuProps {
 export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuProps) {
   const canEdit = useCan("editor");
   const [dialog, setDialog] = useState<"details" | "export">();
+  const [callers, setCallers] = useState<string[]>();
   const close = () => setDialog(undefined);
   const name = details.name || id;
   const params = { path: { workflow_id: id } };
   const refresh = () => Promise.all([refreshLibrary(), refreshWorkflow(id)]);
 
-  async function archive() {
-    await api.DELETE("/workflows/{workflow_id}", { params });
+  async function archive(force = false) {
+    await api.DELETE("/workflows/{workflow_id}", { params: { ...params, query: { force } } });
     toast.success(`Archived ${name}`, { label: "Undo", run: () => void unarchive().catch(toast.error) });
     await refresh();
   }
@@ -31,6 +32,10 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
     await api.POST("/workflows/{workflow_id}/unarchive", { params });
     toast.success(`Brought back ${name}`);
     await refresh();
+  }
+  function askIfInUse(error: unknown) {
+    if (error instanceof ApiError && error.code === "in_use") setCallers(error.problem.callers as string[]);
+    else toast.error(error);
   }
   async function save(changed: Details) {
     // Also after a conflict, so that the next try is based on the latest version.
@@ -58,7 +63,7 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
             <MenuSeparator />
             <MenuItem
               icon={isArchived ? ArchiveRestore : Archive}
-              onSelect={() => (isArchived ? unarchive() : archive()).catch(toast.error)}
+              onSelect={() => (isArchived ? unarchive() : archive()).catch(askIfInUse)}
             >
               {isArchived ? "Unarchive" : "Archive"}
             </MenuItem>
@@ -73,6 +78,17 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
           onSubmit={save}
           onClose={close}
         />
+      )}
+      {callers && (
+        <Confirm
+          title={`Archive ${name}?`}
+          action="Archive anyway"
+          onSubmit={() => archive(true)}
+          onClose={() => setCallers(undefined)}
+        >
+          It is called by {callers.join(", ")}. What is published will go on working, but nothing else that
+          calls it can run or be published.
+        </Confirm>
       )}
       {dialog === "export" && <ExportDialog id={id} name={name} onClose={close} />}
     </>

@@ -16,8 +16,9 @@ export function KeepAsCase({ run, progress }: { run: Schemas["Run"]; progress: P
   const [isOpen, setOpen] = useState(false);
   if (!canEdit || !workflow || workflow.archived_at || !catalog) return null;
 
+  // A case runs its code, so that it notices when the code breaks.
   const effects = [...progress.steps.values()].filter(
-    ({ type, outcome }) => outcome && catalog.get(type)?.is_effect,
+    ({ type, outcome }) => outcome && type !== "code" && catalog.get(type)?.is_effect,
   );
   const start = {
     name: `Like ${nameOfRun(run)}`,

@@ -5,6 +5,7 @@ import type { Schemas } from "@/api";
 import { Button, Confirm, IconButton } from "@/ui";
 import { inWords } from "../wording";
 import { CaseDialog } from "./CaseDialog";
+import { CheckHistory } from "./CheckHistory";
 import { Awaited, Card, Finding, Values } from "./Findings";
 import { changeChecks, checksQuery, replaced, reportQuery, resultOf } from "./foresight";
 import { ROUNDING } from "./Proofs";
@@ -34,7 +35,8 @@ export function Gate() {
         onSubmit={() => changeChecks(workflowId, removal)}
         onClose={close}
       >
-        Publishing will no longer require it, of this version or any other.
+        Publishing will no longer require it, of this version or any other. If it guards the live version,
+        only an admin can remove it.
       </Confirm>
     );
     return (
@@ -106,6 +108,7 @@ export function Gate() {
           </Button>
         </div>
       )}
+      <CheckHistory />
       {dialog}
     </Card>
   );

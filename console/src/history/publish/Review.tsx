@@ -4,13 +4,13 @@ import { useMutation, useQuery, type UseQueryResult } from "@tanstack/react-quer
 import { GitCompareArrows, Rocket } from "lucide-react";
 import { useState } from "react";
 import { api, data, messageOf, refreshWorkflow, workflowQuery, type Schemas } from "@/api";
-import { Button, count, Dialog, Input, Loaded, Notice, toast } from "@/ui";
+import { Button, Checkbox, count, Dialog, Input, Loaded, Notice, toast } from "@/ui";
 import { ChangeList } from "../ChangeList";
 import { comparisonQuery } from "../comparison";
 import { titlesOf } from "../wording";
 import { Backtest } from "./Backtest";
 import { Awaited, Card } from "./Findings";
-import { refreshChecks, reportQuery } from "./foresight";
+import { refreshChecks, reportQuery, reviewedPublicationsQuery } from "./foresight";
 import { Gate } from "./Gate";
 import { Proofs } from "./Proofs";
 import { SubjectContext, useSubject } from "./subject";
@@ -27,13 +27,24 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
   // Read anew, as a colleague may have published since the page loaded.
   const workflow = useQuery({ ...workflowQuery(workflowId, version), refetchOnMount: "always" });
   const report = useQuery(reportQuery(workflowId, version));
+  const publications = useQuery(reviewedPublicationsQuery(workflowId));
+  const replaced = publications.data?.at(-1);
+  const wasLive = publications.data?.some((each) => each.version === version) ?? false;
+  const lacks = report.data?.lacks;
   const [reason, setReason] = useState("");
+  const [force, setForce] = useState(false);
   const publish = useMutation({
     mutationFn: () =>
       data(
         api.POST("/workflows/{workflow_id}/publish", {
           params: { path: { workflow_id: workflowId } },
-          body: { version, reason: reason || undefined },
+          body: {
+            version,
+            reason: reason || undefined,
+            force,
+            renew_pins: replaced?.version === version,
+            replaces: replaced?.number ?? 0,
+          },
         }),
       ),
     onSuccess() {
@@ -41,12 +52,24 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
       toast.success(`Version ${version} is live`);
       return refreshWorkflow(workflowId);
     },
-    onError: () => void refreshChecks(workflowId),
+    onError() {
+      setForce(false);
+      void refreshChecks(workflowId);
+      void refreshWorkflow(workflowId);
+    },
   });
 
+  const failure = publish.error ?? publications.error;
   const footer = canEdit && (
     <>
-      {publish.error && <Notice tone="danger">{messageOf(publish.error)}</Notice>}
+      {failure && <Notice tone="danger">{messageOf(failure)}</Notice>}
+      {lacks && (
+        <Checkbox
+          label="Drop the live changes"
+          checked={force}
+          onChange={({ target }) => setForce(target.checked)}
+        />
+      )}
       <Input
         className="review-reason"
         aria-label="Reason"
@@ -58,7 +81,7 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
       <Button
         variant="primary"
         icon={Rocket}
-        disabled={!report.data?.passed}
+        disabled={!report.data?.passed || !publications.data || (!!lacks && !force)}
         busy={publish.isPending}
         onClick={() => publish.mutate()}
       >
@@ -76,7 +99,7 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
       <Loaded query={workflow}>
         {({ canvas, published_version: live, diagnostics }) => (
           <SubjectContext value={{ workflowId, version, live, canvas, canEdit, title: titlesOf(canvas) }}>
-            <Verdict report={report} />
+            <Verdict report={report} wasLive={wasLive} />
             <div className="review review-all">
               <div className="stack">
                 <Changes />
@@ -99,7 +122,7 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
 const errorsIn = (diagnostics: Schemas["Diagnostic"][]) =>
   diagnostics.filter(({ severity }) => severity === "error");
 
-function Verdict({ report }: { report: UseQueryResult<Schemas["CheckReport"]> }) {
+function Verdict({ report, wasLive }: { report: UseQueryResult<Schemas["CheckReport"]>; wasLive: boolean }) {
   const { version, live, title } = useSubject();
   if (report.isPending)
     return (
@@ -107,7 +130,7 @@ function Verdict({ report }: { report: UseQueryResult<Schemas["CheckReport"]> })
     );
   return (
     <Awaited query={report} doing="Checking…">
-      {({ passed, diagnostics, rules, cases }) => {
+      {({ passed, diagnostics, rules, cases, lacks }) => {
         const errors = errorsIn(diagnostics);
         if (errors.length) {
           return (
@@ -135,13 +158,21 @@ function Verdict({ report }: { report: UseQueryResult<Schemas["CheckReport"]> })
               {tally.join(" ")}
             </Notice>
           );
+        if (lacks)
+          return (
+            <Notice tone="warning" title={`It lacks changes that are live in version ${lacks.to_version}`}>
+              {lacks.summary} Make them in a new version, or confirm below that they are to be dropped.
+            </Notice>
+          );
+        const rollback =
+          wasLive && live !== version && "Its sub-workflows go back to the versions that it had.";
         const effect =
           live === version
             ? "It is live already. Publishing again takes up the changes to its sub-workflows."
             : `New runs will get it${live ? ` instead of version ${live}` : ", and later edits will not reach them"}.`;
         return (
           <Notice tone="success" title="Ready to publish">
-            {["It is valid.", ...tally, effect].join(" ")}
+            {["It is valid.", ...tally, effect, rollback].filter(Boolean).join(" ")}
           </Notice>
         );
       }}

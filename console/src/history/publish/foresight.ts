@@ -1,5 +1,6 @@
 import { queryOptions, skipToken, useQuery } from "@tanstack/react-query";
-import { api, data, queryClient, type Schemas } from "@/api";
+import { allPages, api, data, queryClient, type Schemas } from "@/api";
+import { publicationsQuery } from "../queries";
 
 // These are costly, and hold only for the moment: each review asks anew, and nothing else makes it ask.
 const ONCE = { gcTime: 0, staleTime: Infinity, retry: false } as const;
@@ -12,6 +13,29 @@ export function checksQuery(workflow_id: string) {
     ...ONCE,
     queryKey: ["checks", workflow_id],
     queryFn: () => data(api.GET("/workflows/{workflow_id}/checks", { params: { path: { workflow_id } } })),
+  });
+}
+
+/** Oldest first. */
+export function checkChangesQuery(workflow_id: string) {
+  return queryOptions({
+    ...ONCE,
+    queryKey: ["checks", workflow_id, "history"],
+    queryFn: () =>
+      allPages((cursor) =>
+        api.GET("/workflows/{workflow_id}/checks/history", {
+          params: { path: { workflow_id }, query: { cursor } },
+        }),
+      ),
+  });
+}
+
+/** The publications as they were when the report was asked for, whatever a colleague publishes later. */
+export function reviewedPublicationsQuery(workflow_id: string) {
+  return queryOptions({
+    ...ONCE,
+    queryKey: ["checks", workflow_id, "publications"],
+    queryFn: () => queryClient.fetchQuery({ ...publicationsQuery(workflow_id), staleTime: 0 }),
   });
 }
 
@@ -91,6 +115,7 @@ export async function changeChecks(
   const kept = await data(api.PUT("/workflows/{workflow_id}/checks", { params, body }));
   queryClient.setQueryData(checksQuery(workflow_id).queryKey, kept);
   void queryClient.resetQueries({ queryKey: ["checks", workflow_id, "report"] });
+  void queryClient.invalidateQueries({ queryKey: checkChangesQuery(workflow_id).queryKey });
   return kept;
 }
 
