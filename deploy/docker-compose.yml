@@ -86,7 +86,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     command: [migrate]
-    environment: *settings
+    environment: *settings-with-key
     depends_on: &after-postgres
       postgres:
         condition: service_healthy

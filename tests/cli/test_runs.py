@@ -15,6 +15,11 @@ def test_a_run_is_followed_answered_and_retried(edgewise, api, outside):
         canvas([pause("ask", form=form), paying, end(got=path("nodes.pay.body.got"))]),
     )
     edgewise("secrets", "set", "TOKEN", stdin="very secret\n")
+    edgewise("secrets", "allow", "TOKEN", "--host", outside.url.removeprefix("http://"))
+    assert (
+        "other.example, code."
+        in edgewise("secrets", "allow", "TOKEN", "--host", "Other.example", "--code").stdout
+    )
     outside.script("/pay", Reply(503))
 
     first = json.loads(edgewise("run", "pay", "--json").stdout)["id"]

@@ -52,6 +52,9 @@ def test_secrets_and_models_are_stored_and_never_shown(page, api, outside):
     expect(page.get_by_role("row", name="BUREAU_TOKEN")).to_contain_text("key:admin")
     expect(page.get_by_role("dialog")).to_be_hidden()
     assert "hush-hush" not in page.content()
+    fill_in(page, "Change BUREAU_TOKEN", "Save", {"Hosts": "bureau.example, backup.example:8443"})
+    expect(page.get_by_role("row", name="BUREAU_TOKEN")).to_contain_text("backup.example:8443")
+    assert api.ok("GET", "/secrets")["items"][0]["hosts"] == ["bureau.example", "backup.example:8443"]
     screenshot(page, "secrets")
     fill_in(page, "Delete BUREAU_TOKEN", "Delete", {})
     expect(page.get_by_text("No secrets yet")).to_be_visible()

@@ -23,7 +23,7 @@ def served():
 
 @pytest.fixture
 def mcp(served, model_api):
-    model_api.ok("PUT", "/secrets/MCP", {"value": TOKEN})
+    model_api.ok("PUT", "/secrets/MCP", {"value": TOKEN, "hosts": ["127.0.0.1", "127.0.0.2"]})
     served.added.clear()
     return served
 

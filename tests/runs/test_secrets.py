@@ -105,6 +105,26 @@ def test_a_secret_is_found_however_it_comes_back(secret, echoed):
     assert "Zq" not in Redactor([secret]).value(echoed)
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://hooks.example.com/v1/orders?key=tk-9f2c41d87be04a55&status=approved",
+        "https://hooks.example.com/tk-9f2c41d87be04a55/orders?status=approved&api-version=2024-06-01",
+        "https://orders:tk-9f2c41d87be04a55@hooks.example.com/v1/orders",
+    ],
+)
+def test_the_plain_words_of_a_secret_address_are_no_secret(url):
+    plain = {"orders": ["approved", "/v1/orders", "status=approved", "2024-06-01", "hooks.example.com"]}
+    assert Redactor([url]).value([plain, url, "TK-9F2C41D87BE04A55"]) == [plain, REDACTED, REDACTED]
+
+
+def test_a_quotation_that_is_cut_short_is_redacted_as_a_value():
+    assert Redactor(["tk-9f2c41d87be04a55"]).value(['is "tk-9f2c4…', "tk-9f…"]) == [
+        f'is "{REDACTED}…',
+        "tk-9f…",
+    ]
+
+
 def test_a_short_secret_spoils_no_other_text():
     outputs = {"body": {"user_id": "superuser"}, "user": 1}
     assert Redactor(["user"]).outputs(outputs) == outputs

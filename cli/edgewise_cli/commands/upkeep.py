@@ -52,7 +52,9 @@ def migrate() -> None:
     async def migrate_all() -> None:
         async with with_database(load_settings()) as settings, connected(settings) as database:
             for schema in SCHEMAS:
-                state = "migrated to" if await migrations.migrate(database, schema) else "already at"
+                state = (
+                    "migrated to" if await migrations.migrate(database, schema, settings) else "already at"
+                )
                 say(f"{schema}: {state} {migrations.revisions(schema)[-1]}")
 
     with reporting_errors():

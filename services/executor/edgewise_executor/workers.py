@@ -26,7 +26,9 @@ from edgewise_platform.telemetry.metrics import sampling
 async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
     settings, database, signals = parts.settings, parts.database, parts.signals
     journals = writing_together(database)
-    legs = LegParts(database, journals, parts.programs, parts.performer, signals, asyncio.Event())
+    legs = LegParts(
+        database, journals, parts.programs, parts.performer, parts.cipher, signals, asyncio.Event()
+    )
 
     async def sweep() -> None:
         await tidy_legs(database)

@@ -1,14 +1,23 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from edgewise.models.common import Page
 from edgewise.models.secrets import Secret
 from edgewise.models.steps import SigningSecret
-from edgewise.transport import Transport, route
+from edgewise.transport import Transport, given, route
 
 
 class SecretCalls(Transport):
-    async def set_secret(self, name: str, value: str) -> Secret:
-        return await self.call(Secret, "PUT", route("secrets", name), {"value": value})
+    async def set_secret(
+        self,
+        name: str,
+        value: str | None = None,
+        *,
+        hosts: Sequence[str] | None = None,
+        allow_code: bool | None = None,
+    ) -> Secret:
+        """What is left out stays as it is, so its hosts can be changed without its value."""
+        body = given(value=value, hosts=hosts, allow_code=allow_code)
+        return await self.call(Secret, "PUT", route("secrets", name), body)
 
     def list_secrets(self) -> AsyncIterator[Secret]:
         return self.items(Page[Secret], "/secrets")

@@ -75,6 +75,8 @@ class Settled(Work, frozen=True):
     seconds: float | None = Field(default=None, exclude_if=is_none)
     notes: list[str] = Field(default_factory=list, exclude_if=is_empty)
     answered_by: str | None = Field(default=None, exclude_if=is_none)
+    sealed: str | None = Field(default=None, exclude_if=is_none)
+    """The result, encrypted, if it holds a secret. `result` then has no outputs until that is opened."""
 
 
 WorkEntry: TypeAlias = PartDone | AttemptFailed | Settled

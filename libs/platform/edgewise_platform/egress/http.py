@@ -1,7 +1,7 @@
 """HTTP under the egress rule, which holds for every redirect and every resolved address."""
 
 import socket
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -121,8 +121,12 @@ class Egress:
         content: bytes | None = None,
         follow_redirects: bool = True,
         max_bytes: int | None = None,
+        permit_redirect: Callable[[URL, list[str]], Awaitable[None]] | None = None,
     ) -> HttpReply:
-        """Returns a reply of any status, or raises NodeFailure. The caller sets the time limit."""
+        """Returns a reply of any status, or raises NodeFailure. The caller sets the time limit.
+
+        `permit_redirect` is given all that is about to be sent to another origin, and may raise.
+        """
         private = [name for name in headers or () if name.lower() not in _SAFE_ELSEWHERE]
 
         async def each_hop(
@@ -133,6 +137,10 @@ class Egress:
             if request.url.origin() != url.origin():
                 for name in private:
                     request.headers.popall(name, None)
+                if permit_redirect:
+                    body = (content or b"") if request.body else b""
+                    sent = [str(request.url), *request.headers.values(), body.decode(errors="replace")]
+                    await permit_redirect(request.url, sent)
             return await send(request)
 
         try:

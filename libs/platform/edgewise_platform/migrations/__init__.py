@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.schema import CreateSchema
 
 from edgewise_platform.database import Database
-from edgewise_platform.settings import SetupError
+from edgewise_platform.settings import Settings, SetupError
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtext('edgewise.migrations'))")
 _FILE = re.compile(r"r(\d{4})_\w+\.py")
@@ -33,7 +33,7 @@ def refuse_if_newer(schema: str, revision: str | None) -> None:
         raise SetupError(f"The {schema} data was written by a newer Edgewise. Upgrade this one.")
 
 
-async def migrate(database: Database, schema: str) -> bool:
+async def migrate(database: Database, schema: str, settings: Settings) -> bool:
     """Whether there was anything to do. Safe to call from several processes at once."""
     async with database.engine.begin() as connection:
         await connection.execute(_LOCK)
@@ -43,5 +43,5 @@ async def migrate(database: Database, schema: str) -> bool:
         from edgewise_platform.migrations.upgrading import upgrade  # noqa: PLC0415 - seldom needed
 
         await connection.execute(CreateSchema(schema, if_not_exists=True))
-        await connection.run_sync(upgrade, schema)
+        await connection.run_sync(upgrade, schema, settings)
         return True

@@ -6,6 +6,8 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import Connection
 
+from edgewise_platform.settings import Settings
+
 
 def alembic_config(schema: str, connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection, "schema": schema})
@@ -19,5 +21,7 @@ def alembic_config(schema: str, connection: Connection | None = None) -> Config:
     return config
 
 
-def upgrade(connection: Connection, schema: str) -> None:
-    command.upgrade(alembic_config(schema, connection), "head")
+def upgrade(connection: Connection, schema: str, settings: Settings) -> None:
+    config = alembic_config(schema, connection)
+    config.attributes["settings"] = settings
+    command.upgrade(config, "head")

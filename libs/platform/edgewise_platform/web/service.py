@@ -89,7 +89,7 @@ def build_app(
             stack.push_async_callback(database.engine.dispose)
             await database.check_connection()
             if has_schema:
-                await migrate(database, name)
+                await migrate(database, name, settings)
             if idempotency_keys is not None:
                 app.state.idempotency = IdempotencyStore(idempotency_keys, database)
                 await stack.enter_async_context(repeating(clean_idempotency_keys=app.state.idempotency.clean))

@@ -19,7 +19,7 @@ async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
             f"There should be 1 to {_MOST_REQUIREMENTS} requirements, but there are {len(requirements)}."
         )
         raise NodeFailure("invalid_requirements", message)
-    reasons = await asyncio.gather(*(_why_unmet(egress, each) for each in requirements.values()))
+    reasons = await asyncio.gather(*(_why_unmet(egress, call, each) for each in requirements.values()))
     failures = [
         {"requirement": name, "reason": reason}
         for name, reason in zip(requirements, reasons, strict=True)
@@ -28,14 +28,16 @@ async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
     return Finished({"passed": not failures, "failures": failures})
 
 
-async def _why_unmet(egress: Egress, requirement: Json) -> str | None:
+async def _why_unmet(egress: Egress, call: EffectCall, requirement: Json) -> str | None:
     try:
         match requirement:
             case bool():
                 return None if requirement else "It is false."
             case {"url": url, **others} if not others:
                 async with asyncio.timeout(_PROBE_SECONDS):
-                    reply = await egress.request("GET", web_url(url))
+                    reply = await egress.request(
+                        "GET", web_url(url), permit_redirect=call.secrets.permit_redirect
+                    )
                 return None if reply.status // 100 == 2 else f"It replied {reply.status}."  # noqa: PLR2004
             case {"actual": actual, "op": str(op), **others} if op in COMPARATORS:
                 if others.keys() == ({"expected"} if COMPARATORS[op].takes_right else set()):
@@ -43,7 +45,7 @@ async def _why_unmet(egress: Egress, requirement: Json) -> str | None:
                     holds = compare(op, actual, others.get("expected"))
                     return None if holds else f"It needs a value that {wanted}, but has {preview(actual)}."
     except NodeFailure as failure:
-        return failure.message
+        return call.secrets.redactor.message(failure.message)
     except TimeoutError:
         return f"It did not reply within {_PROBE_SECONDS} seconds."
     return f"{preview(requirement)} cannot be checked. Give true or false, a url, or actual, op and expected."

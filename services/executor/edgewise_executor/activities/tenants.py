@@ -10,20 +10,18 @@ from edgewise_core.nodes.tenant_activity import OUTCOME_FIELD, TenantActivity
 from edgewise_core.values import JsonObject, NodeFailure, preview
 from edgewise_executor.data.outputs import declared_outputs
 from edgewise_executor.effects.call import EffectCall
-from edgewise_executor.secrets.store import SecretStore
 from edgewise_platform.egress.http import Egress, HttpReply, web_url
 
 
-async def tenant_activity(egress: Egress, secrets: SecretStore, call: EffectCall) -> Finished:
+async def tenant_activity(egress: Egress, call: EffectCall) -> Finished:
     activity = call.node.type
     if not isinstance(activity, TenantActivity) or not (endpoint := activity.endpoint):
         message = (
             f"{activity.name} has no endpoint. Give it one with PUT /catalog/activities/{activity.name}."
         )
         raise NodeFailure("activity_not_callable", message)
-    opened, redactor = await secrets.open(
-        call.tenant_id, {"key": endpoint.secret and SecretHandle(endpoint.secret)}
-    )
+    opened = await call.secrets.open({"key": endpoint.secret and SecretHandle(endpoint.secret)})
+    await call.secrets.permit(endpoint.url, [opened["key"], call.inputs])
     headers = {
         "content-type": "application/json",
         "idempotency-key": call.idempotency_key,
@@ -36,14 +34,9 @@ async def tenant_activity(egress: Egress, secrets: SecretStore, call: EffectCall
         headers[endpoint.secret_header or "authorization"] = (
             key if endpoint.secret_header else f"Bearer {key}"
         )
-    try:
-        url, content = web_url(endpoint.url), to_json(call.inputs)
-        reply = await egress.request("POST", url, headers=headers, content=content, follow_redirects=False)
-        finished = _result(activity, reply)
-    except NodeFailure as failure:
-        failure.message = redactor.message(failure.message)
-        raise
-    return Finished(redactor.value(finished.outputs), finished.outcome)
+    url, content = web_url(endpoint.url), to_json(call.inputs)
+    reply = await egress.request("POST", url, headers=headers, content=content, follow_redirects=False)
+    return _result(activity, reply)
 
 
 def _result(activity: TenantActivity, reply: HttpReply) -> Finished:

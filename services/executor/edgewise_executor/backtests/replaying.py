@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -18,7 +19,7 @@ from edgewise.models.runs import Place
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.backtest import Recorded, Replaying, Verdict, backtest
 from edgewise_core.running.behaviour import Result
-from edgewise_core.running.journal import ENTRY, Entry
+from edgewise_core.running.journal import ENTRY
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.results import Effect, Failed, StepKey
 from edgewise_core.running.setup import Setup
@@ -26,6 +27,7 @@ from edgewise_executor.backtests.tables import BacktestRow, DifferenceRow
 from edgewise_executor.conversations.memory import CONFLICT
 from edgewise_executor.parts import Parts
 from edgewise_executor.runs.tables import JournalRow, RunRow
+from edgewise_executor.secrets.sealing import Echoes
 from edgewise_executor.trials.routes import try_node
 from edgewise_platform.database import Database, Session, is_outage
 from edgewise_platform.dry_runs import as_trial, result_of
@@ -84,10 +86,12 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         journals = await _journals(session, [run.id for run in runs if run.legs])
 
     def replaying(run: Any) -> Replaying:  # noqa: ANN401 - a row of _COLUMNS
-        entries: list[Entry] = list(map(ENTRY.validate_json, journals.get(run.id, ())))
+        echoes = Echoes(executor.cipher)
+        entries = [echoes.unsealed(ENTRY.validate_json(entry)) for entry in journals.get(run.id, ())]
         old_program, setup = old_programs[run.version, run.pins].program, Setup.model_validate_json(run.setup)
         result = Result(run.status, run.outcome, run.output)
-        return backtest(Recorded(old_program, run.inputs, setup, entries, result), program)
+        recorded = Recorded(old_program, run.inputs, setup, entries, result)
+        return _with_secrets(recorded, program, echoes) if echoes.secrets else backtest(recorded, program)
 
     is_last = len(runs) < wanted
     verdicts = await _verdicts(executor, test.tenant_id, map(replaying, runs))
@@ -135,6 +139,18 @@ def _resume(replay: Replaying, result: Finished | Failed | None) -> Effect | Ver
     except StopIteration as ended:
         verdict: Verdict = ended.value
         return verdict
+
+
+def _with_secrets(recorded: Recorded, program: Program, echoes: Echoes) -> Replaying:
+    """The stored output is redacted, so the real one is computed again for the comparison."""
+    if ending := recorded.played_back()[1]:
+        recorded = replace(recorded, result=Result.of(ending))
+    verdict = yield from backtest(recorded, program)
+    if verdict.result and verdict.result.output:
+        return replace(
+            verdict, result=verdict.result._replace(output=echoes.redactor.outputs(verdict.result.output))
+        )
+    return verdict
 
 
 async def _journals(session: Session, run_ids: Sequence[UUID]) -> dict[UUID, list[str]]:

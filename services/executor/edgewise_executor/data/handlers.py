@@ -17,7 +17,6 @@ from edgewise_executor.repositories.checkouts import Checkouts
 from edgewise_executor.repositories.cloning import clone_repo
 from edgewise_executor.repositories.examining import examine
 from edgewise_executor.repositories.scratch import Scratch
-from edgewise_executor.secrets.store import SecretStore
 from edgewise_platform.background import repeating
 from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.web.remote import calls_to
@@ -46,5 +45,5 @@ async def data_handlers(parts: Parts, graphrag: ASGIApp) -> AsyncIterator[Handle
             "archive-results": partial(archive_results, files),
             "deployment-check": partial(deployment_check, egress),
             "notify-status": partial(notify_status, egress),
-            TENANT_ACTIVITY: partial(tenant_activity, egress, SecretStore(parts.database, parts.cipher)),
+            TENANT_ACTIVITY: partial(tenant_activity, egress),
         }

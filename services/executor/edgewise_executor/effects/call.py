@@ -11,13 +11,14 @@ from edgewise_core.nodes.declaration import Config, Finished
 from edgewise_core.running.journal import Usage
 from edgewise_core.running.results import StepKey
 from edgewise_core.values import Json, JsonObject
+from edgewise_executor.secrets.custody import Custody
 
 _Config = TypeVar("_Config", bound=Config)
 
 
 class Once(Protocol):
     async def __call__(self, name: str, work: Callable[[], Awaitable[Json]]) -> Json:
-        """Does one part of an effect and stores its value. After a crash or a retry it returns that value."""
+        """Does one part of an effect and stores its value, redacted. A repeat returns that value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,9 @@ class EffectCall:
     flow: Flow
     """The workflow that the node is in, with its pinned catalog."""
     inputs: JsonObject
-    """With their secrets opened. Whatever the handler returns, stores or raises has them redacted."""
+    """With their secrets opened. Whatever is shown of the result has them redacted."""
+    secrets: Custody
+    """A handler asks it before it sends inputs to a place that `built_in_sendings` does not know."""
     attempt: int
     idempotency_key: str
     """The same in every attempt, after a crash, and in a retry of the run."""

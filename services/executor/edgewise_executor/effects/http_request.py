@@ -33,6 +33,7 @@ async def http_request(egress: Egress, call: EffectCall) -> Finished:
         headers=headers | _headers(inputs),
         content=content,
         follow_redirects=config.follow_redirects,
+        permit_redirect=call.secrets.permit_redirect,
     )
     if not config.accepts(reply.status):
         raise reply.failure(url.host or "")

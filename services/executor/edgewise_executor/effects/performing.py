@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from uuid import UUID, uuid5
 from weakref import WeakValueDictionary
 
@@ -35,10 +36,12 @@ from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler,
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.metrics import EFFECT_SECONDS
 from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.secrets.redaction import NO_SECRETS
+from edgewise_executor.secrets.custody import Custody
+from edgewise_executor.secrets.sealing import Echoes, sealed
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
 from edgewise_executor.watching.tokens import Tokens
 from edgewise_platform.database import is_sure_outage, outlasting_outages
+from edgewise_platform.destinations import built_in_sendings
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry import tracing
 
@@ -53,6 +56,7 @@ class Attempt:
     effect: Effect
     progress: Progress
     record: Callable[[PartDone], Awaitable[None]]
+    echoes: Echoes
 
 
 def _handler_name(node: TypedNode) -> str:
@@ -62,7 +66,16 @@ def _handler_name(node: TypedNode) -> str:
 def handler_for(handlers: Handlers, node: TypedNode) -> Handler:
     if (name := _handler_name(node)) not in handlers:
         raise NodeFailure("effect_not_runnable", f"This release cannot run {node.type.name}.")
-    return handlers[name]
+    return partial(_guarding, handlers[name])
+
+
+async def _guarding(handler: Handler, call: EffectCall) -> Finished:
+    """Every call comes through here, that of a node and that of a tool."""
+    if call.node.type.reveals_inputs:
+        return await handler(replace(call, inputs=call.secrets.redactor.outputs(call.inputs)))
+    for address, sent in built_in_sendings(_handler_name(call.node), call.inputs):
+        await call.secrets.permit(address, sent)
+    return await handler(call)
 
 
 class Performer:
@@ -92,7 +105,8 @@ class Performer:
 
     async def _perform(self, attempt: Attempt) -> Settled | AttemptFailed:
         run, effect, number = attempt.run, attempt.effect, attempt.progress.attempt
-        ledger, began = _Ledger(attempt), time.monotonic()
+        secrets = Custody(self._secrets, run.tenant_id, effect, attempt.echoes.secrets)
+        ledger, began = _Ledger(attempt, secrets), time.monotonic()
         async with self._tokens.streaming(run.id, effect.key, number) as stream:
             call = EffectCall(
                 run.tenant_id,
@@ -101,6 +115,7 @@ class Performer:
                 effect.node,
                 effect.flow,
                 effect.inputs,
+                secrets,
                 number,
                 idempotency_key=str(uuid5(UUID(run.setup["context"]["run_id"]), canonical(effect.key))),
                 once=ledger.once,
@@ -108,9 +123,9 @@ class Performer:
                 usage=ledger.usage,
             )
             try:
-                result: Finished | Failed = await self._call(call, ledger)
+                result: Finished | Failed = await self._call(call)
             except NodeFailure as failure:
-                result = Failed(failure.code, ledger.redactor.message(failure.message))
+                result = Failed(failure.code, secrets.redactor.message(failure.message))
                 if (delay := _delay_before_retry(effect.node, number, failure)) is not None:
                     now = datetime.now(UTC)
                     return AttemptFailed(
@@ -124,23 +139,24 @@ class Performer:
         seconds = time.monotonic() - began
         if isinstance(result, Finished):
             self._costs.note(run.tenant_id, effect.node.type.name, seconds, call.usage.get("total_tokens", 0))
-        return Settled(
+        settled = Settled(
             at=datetime.now(UTC),
             key=effect.key,
             usage=ledger.unrecorded_usage(),
             result=result,
             attempt=number,
             seconds=round(seconds, 6),
-            notes=ledger.redactor.value(call.notes),
+            notes=list(map(secrets.redactor.message, call.notes)),
         )
+        if isinstance(result, Finished) and (echoed := secrets.found_in(list(result.outputs.values()))):
+            return sealed(self._secrets.cipher, settled, result.outcome, echoed)
+        return settled
 
-    async def _call(self, call: EffectCall, ledger: "_Ledger") -> Finished:
+    async def _call(self, call: EffectCall) -> Finished:
         """Raises NodeFailure, whatever goes wrong."""
         handler = handler_for(self._handlers, call.node)
         _check_types(call.node, call.inputs)
-        inputs, ledger.redactor = await outlasting_outages(
-            lambda: self._secrets.open(call.tenant_id, call.inputs)
-        )
+        inputs = await call.secrets.open(call.inputs)
         limit = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
         try:
             async with asyncio.timeout(limit):
@@ -155,19 +171,19 @@ class Performer:
         except NodeFailure:
             raise
         except Exception as error:  # noqa: BLE001 - a fault of ours fails one node, and no more
-            trace = ledger.redactor.value("".join(traceback.format_exception(error)))
+            trace = call.secrets.redactor.value("".join(traceback.format_exception(error)))
             log.error("effect_failed", run_id=str(call.run_id), node_id=call.node.id, exception=trace)  # noqa: TRY400
             raise NodeFailure(
                 "internal_error", "Edgewise failed at this node. The server's log has the cause."
             ) from None
-        return Finished(ledger.redactor.outputs(finished.outputs), finished.outcome)
+        return finished
 
 
 class _Ledger:
     """Records the parts of one attempt, each with what was consumed since the last."""
 
-    def __init__(self, attempt: Attempt) -> None:
-        self.redactor = NO_SECRETS
+    def __init__(self, attempt: Attempt, secrets: Custody) -> None:
+        self._secrets = secrets
         self.usage: Usage = {}
         self._attempt = attempt
         self._recorded: Usage = {}
@@ -181,7 +197,8 @@ class _Ledger:
         parts, key = self._attempt.progress.parts, self._attempt.effect.key
         if name in parts:
             return parts[name]
-        value = self.redactor.value(await work())
+        done = await work()
+        value = self._secrets.redactor.value(done)
         await self._attempt.record(
             PartDone(at=datetime.now(UTC), key=key, usage=self.unrecorded_usage(), name=name, value=value)
         )

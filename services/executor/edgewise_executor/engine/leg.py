@@ -6,7 +6,7 @@ Everything is written to the journal first and applied afterwards, so memory nev
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
@@ -28,6 +28,7 @@ from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.signals import POLL_SECONDS, Signals, Topic
 from edgewise_executor.waits import opening
 from edgewise_platform.batching import Batcher
+from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, outlasting_outages
 from edgewise_platform.ids import new_id
 
@@ -44,6 +45,7 @@ class LegParts:
     journals: Batcher[journal.Addition, None]
     programs: Programs
     performer: Performer
+    cipher: Cipher
     signals: Signals
     stopping: asyncio.Event
     """Once set, no call is begun. A leg lets go when those in flight are recorded."""
@@ -71,7 +73,7 @@ async def _claim(database: Database, run_id: UUID, number: int, driver: UUID) ->
 
 async def _replay(parts: LegParts, run: RunRow) -> Replay:
     async with parts.database.session() as session:
-        replay = await Replay.begin(run, await parts.programs.of_run(session, run))
+        replay = await Replay.begin(run, await parts.programs.of_run(session, run), parts.cipher)
         await replay.catch_up(session)
     return replay
 
@@ -127,7 +129,7 @@ class _Leg:
             if progress.not_before and progress.not_before > now:
                 nap = min(nap, (progress.not_before - now).total_seconds())
             elif effect.key not in self._in_flight and not self._parts.stopping.is_set():
-                attempt = Attempt(self._run, effect, progress, self._record)
+                attempt = Attempt(self._run, effect, progress, self._record, self._playback.echoes)
                 self._in_flight[effect.key] = calls.create_task(self._perform(attempt))
         with suppress(TimeoutError):
             async with asyncio.timeout(nap):
@@ -188,7 +190,9 @@ class _Leg:
     async def _open_waits(self, asking: list[Effect]) -> None:
         async with self._database.transaction() as transaction:
             await find_run(transaction, self._run.tenant_id, self._run.id, lock=True)
-            entries = [opening.open_wait(transaction, self._run, effect) for effect in asking]
+            redactor = self._playback.echoes.redactor
+            shown = [replace(effect, inputs=redactor.outputs(effect.inputs)) for effect in asking]
+            entries = [opening.open_wait(transaction, self._run, effect) for effect in shown]
             await journal.write(transaction, self._adding(entries))
         await self._replay.apply(entries)
         self._parts.signals.has_callbacks.set()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from yarl import URL
@@ -38,7 +39,9 @@ async def clone_repo(
     async with scratch.folder() as folder:
         git = _Git(folder, max_bytes)
         await git.run("init", "--bare", "--quiet", "--template=")
-        await git.fetch(url, revision, call.inputs.get("token"), Tunnel(rule, max_bytes))
+        # Git gives a login to the first origin alone, but a redirect can carry the path on to another.
+        tunnel = Tunnel(rule, max_bytes, partial(_permit, call, url))
+        await git.fetch(url, revision, call.inputs.get("token"), tunnel)
         commit = (await git.run("rev-parse", "--verify", "FETCH_HEAD^{commit}")).decode().strip()
         # A repository could otherwise keep files from the scan by marking them.
         (folder / "info").mkdir()
@@ -48,6 +51,12 @@ async def clone_repo(
     name = f"{stem or 'repository'}-{hashlib.sha256(call.idempotency_key.encode()).hexdigest()[:16]}"
     await checkouts.keep(call, name, archive)
     return Finished({"path": name, "commit": commit})
+
+
+async def _permit(call: EffectCall, url: URL, host: str, port: int) -> None:
+    await call.secrets.permit_redirect(
+        url.with_host(host).with_port(port), [url.path_qs, call.inputs.get("branch") or ""]
+    )
 
 
 class _Git:

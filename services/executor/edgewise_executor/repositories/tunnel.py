@@ -4,7 +4,7 @@ Git then looks up no name and opens no other connection, so the rule holds for i
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from ipaddress import ip_address
 
@@ -18,10 +18,14 @@ _CONNECT_SECONDS = 15
 
 
 class Tunnel:
-    def __init__(self, rule: EgressRule, max_bytes: int) -> None:
+    def __init__(
+        self, rule: EgressRule, max_bytes: int, permit: Callable[[str, int], Awaitable[None]]
+    ) -> None:
+        """`permit` is asked before each connection, and may raise NodeFailure."""
         self.failure: NodeFailure | None = None
         """Why a connection was cut, which git cannot know."""
         self._rule = rule
+        self._permit = permit
         self._max_bytes = max_bytes
         self._bytes = 0
         self._serving: set[asyncio.Task[None]] = set()
@@ -55,6 +59,7 @@ class Tunnel:
         self, host: str, port: int
     ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
         try:
+            await self._permit(host, port)
             *others, last = await self._rule.resolve(host, port)
             for address in others:
                 with suppress(OSError):
@@ -62,6 +67,8 @@ class Tunnel:
                         asyncio.open_connection(str(address), port), _CONNECT_SECONDS
                     )
             return await asyncio.wait_for(asyncio.open_connection(str(last), port), _CONNECT_SECONDS)
+        except NodeFailure as failure:
+            self.failure = failure
         except EgressRefused as refusal:
             self.failure = NodeFailure("egress_refused", str(refusal))
         except (OSError, UnicodeError) as error:

@@ -78,7 +78,7 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if run.status == "cancelled":
             return as_run(vars(run))
         refuse_if_finished(run)
-        replay = await Replay.begin(run, await executor.programs.of_run(session, run))
+        replay = await Replay.begin(run, await executor.programs.of_run(session, run), executor.cipher)
         await replay.catch_up(session)
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)

@@ -3,11 +3,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from edgewise_core.running.journal import Entry
-from edgewise_core.running.playback import Playback
 from edgewise_core.running.setup import Setup
 from edgewise_executor.runs import journal
 from edgewise_executor.runs.programs import Pinned
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
+from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Session
 
 
@@ -17,12 +18,18 @@ class Replay:
 
     run: RunRow
     pinned: Pinned
-    playback: Playback
+    playback: UnsealingPlayback
 
     @classmethod
-    async def begin(cls, run: RunRow, pinned: Pinned) -> Self:
+    async def begin(cls, run: RunRow, pinned: Pinned, cipher: Cipher) -> Self:
         setup = Setup.model_validate(run.setup)
-        return cls(run, pinned, await pinned.compute(lambda: Playback(pinned.program, run.inputs, setup)))
+        return cls(
+            run,
+            pinned,
+            await pinned.compute(
+                lambda: UnsealingPlayback(pinned.program, run.inputs, setup, Echoes(cipher))
+            ),
+        )
 
     async def apply(self, entries: Sequence[Entry]) -> None:
         def apply_each() -> None:

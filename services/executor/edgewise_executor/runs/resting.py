@@ -1,6 +1,6 @@
 """What is stored when a run ends, or has nothing to do until a person acts."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import JSON, bindparam, text, update
@@ -15,6 +15,7 @@ from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.records import as_run
 from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import redactor_of
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
 from edgewise_platform.database import Database, Session
 
@@ -53,7 +54,7 @@ def final_columns(ending: Ending) -> JsonObject:
 
 def resting_columns(playback: Playback) -> JsonObject:
     if playback.ending:
-        return final_columns(playback.ending) | {"usage": playback.usage}
+        return final_columns(redactor_of(playback).ending(playback.ending)) | {"usage": playback.usage}
     wake_at = min(
         (progress.not_before for _, progress in playback.due() if progress.not_before), default=None
     )
@@ -69,7 +70,11 @@ def resting_columns(playback: Playback) -> JsonObject:
 
 def to_remember(playback: Playback) -> Succeeded | None:
     result = playback.ending and playback.ending.result
-    return result if isinstance(result, Succeeded) and result.remembered else None
+    if not (isinstance(result, Succeeded) and result.remembered):
+        return None
+    redactor = redactor_of(playback)
+    writes = [(target, redactor.value(value)) for target, value in result.writes]
+    return replace(result, remembered=redactor.outputs(result.remembered), writes=writes)
 
 
 def ends_plainly(run: RunRow, playback: Playback) -> bool:

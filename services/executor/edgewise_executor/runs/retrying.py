@@ -86,7 +86,7 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
             raise Conflict("not_retryable", detail)
         head = await executor.versions.head(session, caller.tenant_id, first.workflow_id)
         version_to_run(head, first.version, caller)
-        replay = await Replay.begin(first, await executor.programs.of_run(session, first))
+        replay = await Replay.begin(first, await executor.programs.of_run(session, first), executor.cipher)
         entries: list[Entry] = []
         while batch := await journal.read(session, first.id, len(entries)):
             entries += batch

@@ -1,14 +1,22 @@
-"""Takes secrets out of what an effect gives back, in the forms in which a server may echo them."""
+"""Takes secrets out of what is shown, stored or told to a model, however a server may echo them."""
 
 import json
+import re
 from base64 import b64encode
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import re2
 
+from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.results import Ending, Failed, Succeeded
 from edgewise_core.values import Json, JsonObject, is_number
+from edgewise_platform.destinations import host_of, leaves
+from edgewise_platform.redaction import is_secret_name
 
 REDACTED = "[redacted]"
 
@@ -17,6 +25,19 @@ _SHORTEST_PART = 6
 _CUT = "…"
 _TELLING_LENGTH = 2
 _LONGEST_ESCAPE = 7
+_SCHEMES = ("bearer", "basic", "token", "bot", "apikey", "key")
+_KEY_PARAMETER = re.compile(r"(?i)(?:key|sig|code|auth|pass|pw)$")
+_WORD = r"(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14}){0,4}|[A-Z]{1,14}|[a-z]{0,14}\d{1,4})"
+_PLAIN = re.compile(rf"{_WORD}(?:[-_./, ]{_WORD}){{0,5}}")
+"""As `orders`, `chat.postMessage`, `oauth2` and `2024-06-01` are."""
+
+
+class Opened(NamedTuple):
+    name: str
+    value: str
+
+    def __repr__(self) -> str:
+        return f"Opened({self.name!r})"
 
 
 def _parts(secret: str) -> Iterator[str]:
@@ -25,12 +46,22 @@ def _parts(secret: str) -> Iterator[str]:
     for offset, first in enumerate((0, 2, 3)):
         padded = bytes(offset) + secret.encode()
         yield b64encode(padded).decode()[first : len(padded) * 4 // 3]
-    if secret.count(" ") == 1:  # "Bearer abc" may come back without its scheme
-        yield secret.partition(" ")[2]
+    scheme, _, rest = secret.partition(" ")
+    if rest and " " not in rest and (scheme.lower() in _SCHEMES or not _PLAIN.fullmatch(rest)):
+        yield rest  # "Bearer abc" may come back without its scheme
     with suppress(ValueError):
         if (url := urlsplit(secret)).hostname:
-            yield from map(unquote, (url.path, url.path.rpartition("/")[2], url.query, url.password or ""))
-            yield from (unquote(pair.partition("=")[2]) for pair in url.query.split("&"))
+            yield from map(unquote, _keys_in(url))
+
+
+def _keys_in(url: SplitResult) -> list[str]:
+    """The parts of an address that let its holder in. Its plain words are no secret."""
+    pairs = [pair.partition("=")[::2] for pair in url.query.split("&")]
+    named = [value for name, value in pairs if is_secret_name(name) or _KEY_PARAMETER.search(name)]
+    pieces = [*url.path.split("/"), *(value or name for name, value in pairs), url.username or ""]
+    odd = [piece for piece in pieces if not _PLAIN.fullmatch(unquote(piece))]
+    keys = [key for key in (*named, *odd, url.password or "") if len(key) >= _SHORTEST_PART]
+    return keys or [url.path, url.query, url.password or ""]
 
 
 def _however_escaped(character: str) -> str:
@@ -50,7 +81,7 @@ def _however_escaped(character: str) -> str:
 
 def _pattern(text: str) -> str:
     is_word = len(text) < _SHORTEST_PART and text.isascii() and text.isalnum()
-    return rf"\b{text}\b" if is_word else "".join(map(_however_escaped, text))
+    return rf"\b{text}\b" if is_word else f"(?i:{''.join(map(_however_escaped, text))})"
 
 
 class Redactor:
@@ -61,25 +92,70 @@ class Redactor:
         options.max_mem = 1 << 28  # a secret may be a whole key file
         self._pattern = re2.compile("|".join(map(_pattern, self._texts)), options) if secrets else None
 
+    def finds(self, value: Json) -> bool:
+        """Whether there is a secret in it."""
+        if self._pattern is None:
+            return False
+        found = set(leaves(value))
+        texts = "\0".join(leaf for leaf in found if isinstance(leaf, str))
+        return bool(self._pattern.search(texts)) or any(self._is_secret_number(leaf) for leaf in found)
+
+    def content(self, content: bytes) -> bytes:
+        """Of a file, in whichever encoding has ASCII in it."""
+        if self._pattern is None:
+            return content
+        try:
+            return str(self.value(content.decode())).encode()
+        except UnicodeDecodeError:
+            return str(self.value(content.decode("latin-1"))).encode("latin-1")
+
+    def result(self, result: Finished | Failed | None) -> Finished | Failed | None:
+        """Of a step."""
+        if isinstance(result, Finished):
+            return replace(result, outputs=self.outputs(result.outputs))
+        return result and replace(result, message=self.message(result.message))
+
+    def ending(self, ending: Ending) -> Ending:
+        match ending.result:
+            case Succeeded() as result:
+                return replace(ending, result=replace(result, output=self.outputs(result.output)))
+            case Failed() as failed:
+                return replace(ending, result=replace(failed, message=self.message(failed.message)))
+        return ending
+
     def outputs(self, outputs: JsonObject) -> JsonObject:
         """Their names are the node's own."""
+        if self._pattern is None:
+            return outputs
         return {name: self.value(value) for name, value in outputs.items()}
 
     def value(self, value: Json) -> Json:
         if self._pattern is None:
             return value
         if isinstance(value, str):
-            return self._pattern.sub(REDACTED, value)
+            *cut, last = self._pattern.sub(REDACTED, value).split(_CUT)
+            return _CUT.join([*map(self._without_sure_beginning, cut), last])
         if isinstance(value, list):
             return [self.value(item) for item in value]
         if isinstance(value, dict):
             return {self.value(name): self.value(item) for name, item in value.items()}
-        return REDACTED if is_number(value) and str(value) in self._texts else value
+        return REDACTED if self._is_secret_number(value) else value
 
     def message(self, message: str) -> str:
         """A message may quote a value that is cut short, in the middle of a secret."""
         *cut, last = self.value(message).split(_CUT)
         return _CUT.join([*map(self._without_beginning, cut), last])
+
+    def _is_secret_number(self, value: Json) -> bool:
+        return is_number(value) and str(value) in self._texts
+
+    def _without_sure_beginning(self, text: str) -> str:
+        """A workflow can pass a message on as a value, with its quotation that is cut short."""
+        for secret in self._texts:
+            start = text.rfind(secret[:_SHORTEST_PART])
+            if start >= 0 and secret.startswith(text[start:]) and not host_of(secret):
+                return text[:start] + REDACTED
+        return text
 
     def _without_beginning(self, text: str) -> str:
         """From where one begins, if that is near enough to the cut for the rest of it to be missing."""
@@ -93,3 +169,8 @@ class Redactor:
 
 
 NO_SECRETS = Redactor(())
+
+
+@lru_cache(maxsize=256)
+def redactor_for(secrets: frozenset[Opened]) -> Redactor:
+    return Redactor({secret.value for secret in secrets})

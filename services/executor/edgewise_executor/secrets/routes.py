@@ -1,15 +1,15 @@
 from datetime import UTC, datetime
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete
+from sqlalchemy import Executable, delete, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import select
 
-from edgewise.models.common import Page
+from edgewise.models.common import FieldError, Page
 from edgewise.models.secrets import Secret, SecretName, SecretValue
 from edgewise_executor.parts import Executor
 from edgewise_executor.secrets.tables import SecretRow
-from edgewise_platform.refusals import NotFound
+from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Admin, Editor
 from edgewise_platform.web.paging import Paging
 from edgewise_platform.web.routing import router
@@ -22,15 +22,21 @@ _BY_NAME: TypeAdapter[str] = TypeAdapter(SecretName)
 @routes.put("/secrets/{name}")
 async def set_secret(caller: Admin, name: SecretName, body: SecretValue, executor: Executor) -> Secret:
     """No route gives the value back. Calls that start from now on use it."""
-    secret = Secret(name=name, updated_by=caller.user, updated_at=datetime.now(UTC))
-    row = secret.model_dump() | {"tenant_id": caller.tenant_id, "sealed": executor.cipher.seal(body.value)}
+    key = {"tenant_id": caller.tenant_id, "name": name}
+    changes = body.model_dump(exclude={"value"}, exclude_none=True)
+    changes |= {"updated_by": caller.user, "updated_at": datetime.now(UTC)}
+    change: Executable
+    if body.value is None:
+        change = update(SecretRow).filter_by(**key).values(changes).returning(SecretRow)
+    else:
+        changes["sealed"] = executor.cipher.seal(body.value)
+        new = insert(SecretRow).values({"allow_code": False} | key | changes)
+        change = new.on_conflict_do_update(index_elements=list(key), set_=changes).returning(SecretRow)
     async with executor.database.session() as session:
-        await session.exec(
-            insert(SecretRow)
-            .values(row)
-            .on_conflict_do_update(index_elements=["tenant_id", "name"], set_=row)
-        )
-    return secret
+        if row := await session.scalar(change):
+            return Secret.model_validate(row)
+    error = FieldError(pointer="/value", detail=f"There is no secret {name} yet, so it needs a value")
+    raise Invalid.fields("invalid_request", [error])
 
 
 @routes.get("/secrets")

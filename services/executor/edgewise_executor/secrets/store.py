@@ -1,22 +1,14 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
+from sqlalchemy import func, literal, update
 from sqlmodel import col, select
 
 from edgewise_core.language.expressions import SecretHandle
-from edgewise_core.values import Json, JsonObject, NodeFailure
-from edgewise_executor.secrets.redaction import NO_SECRETS, Redactor
-from edgewise_executor.secrets.tables import SecretRow
+from edgewise_core.values import Json, NodeFailure
+from edgewise_executor.secrets.tables import HOSTS, SecretRow
 from edgewise_platform.cipher import Cipher
-from edgewise_platform.database import Database, searchable
-
-
-def _names_in(value: Json) -> Iterator[str]:
-    if isinstance(value, SecretHandle):
-        yield value.secret
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _names_in(item)
+from edgewise_platform.database import Database, outlasting_outages, searchable
 
 
 def replacing_handles(value: Json, by_name: Mapping[str, Json] | None = None) -> Json:
@@ -33,19 +25,32 @@ def replacing_handles(value: Json, by_name: Mapping[str, Json] | None = None) ->
 class SecretStore:
     def __init__(self, database: Database, cipher: Cipher) -> None:
         self._database = database
-        self._cipher = cipher
+        self.cipher = cipher
 
-    async def open(self, tenant_id: UUID, inputs: JsonObject) -> tuple[JsonObject, Redactor]:
-        """Raises NodeFailure."""
-        if not (names := set(_names_in(inputs))):
-            return inputs, NO_SECRETS
+    async def read(self, tenant_id: UUID, names: Collection[str]) -> dict[str, SecretRow]:
+        """Raises NodeFailure if one is missing."""
         query = select(SecretRow).where(
             SecretRow.tenant_id == tenant_id, col(SecretRow.name).in_(list(map(searchable, names)))
         )
-        async with self._database.session() as session:
-            values = {row.name: self._cipher.open(row.sealed) for row in await session.exec(query)}
-        if missing := names - values.keys():
+
+        async def fetch() -> dict[str, SecretRow]:
+            async with self._database.session() as session:
+                return {row.name: row for row in await session.exec(query)}
+
+        rows = await outlasting_outages(fetch) if names else {}
+        if missing := set(names) - rows.keys():
             raise NodeFailure(
                 "secret_not_found", f"There is no secret {min(missing)!r}. Set it with PUT /secrets/NAME."
             )
-        return replacing_handles(inputs, values), Redactor(values.values())
+        return rows
+
+    async def tie(self, tenant_id: UUID, name: str, host: str) -> list[str]:
+        """Returns its hosts. Of two first uses at once, only one sets them."""
+        tying = (
+            update(SecretRow)
+            .filter_by(tenant_id=tenant_id, name=name)
+            .values(hosts=func.coalesce(SecretRow.hosts, literal([host], HOSTS)))
+            .returning(col(SecretRow.hosts))
+        )
+        async with self._database.session() as session:
+            return await session.scalar(tying) or []

@@ -1,18 +1,11 @@
 """The agent node. Each turn and each call of a tool is stored as it ends, so that a restart repeats none."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import asdict, replace
 from functools import partial
 
 from edgewise.models.usage import Usage
-from edgewise_core.language.expressions import (
-    ArrayExpression,
-    Expression,
-    FirstExpression,
-    ObjectExpression,
-    SecretExpression,
-)
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.agent import Agency
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
@@ -21,7 +14,7 @@ from edgewise_executor.models.access import Models
 from edgewise_executor.models.pictures import Pictures
 from edgewise_executor.models.prompts import conversation, forwarding, images_of, options_of, paragraphs
 from edgewise_executor.models.writing import checked_text
-from edgewise_executor.secrets.redaction import Redactor
+from edgewise_executor.secrets.custody import NOT_ALLOWED
 from edgewise_executor.tools.offers import Offer, open_offers
 from edgewise_executor.tools.source import ToolResult
 from edgewise_executor.tools.toolbox import Toolbox
@@ -34,7 +27,8 @@ _LONGEST_RESULT = 50_000
 
 async def agent(models: Models, pictures: Pictures, toolbox: Toolbox, call: EffectCall) -> Finished:
     async with models.asking(call) as client, AsyncExitStack() as stack:
-        messages = conversation(call.inputs, await images_of(pictures, call))
+        told = replace(call, inputs=call.secrets.redactor.outputs(call.inputs))
+        messages = conversation(told.inputs, await images_of(pictures, told))
         return await _Dialogue(call, client, await open_offers(toolbox, call, stack), messages).hold()
 
 
@@ -47,8 +41,6 @@ class _Dialogue:
         self._client = client
         self._offers = offers
         self._messages = messages
-        # The engine redacts what is stored, but could not recognise a secret in text that is cut short here.
-        self._redactor = Redactor([*_secrets_in(ObjectExpression(object=call.node.node.inputs), call.inputs)])
 
     async def hold(self) -> Finished:
         turns: list[JsonObject] = []
@@ -92,32 +84,22 @@ class _Dialogue:
             record["arguments"] = _arguments(request["arguments"])
             used = await self._offers[request["name"]].use(self._part(number), record["arguments"])
         except NodeFailure as failure:
+            if failure.code == NOT_ALLOWED:  # only an admin can mend this, and must hear of it
+                raise
             return record | {
-                "error": {"code": failure.code, "message": self._redactor.message(failure.message)}
+                "error": {
+                    "code": failure.code,
+                    "message": self._call.secrets.redactor.message(failure.message),
+                }
             }
-        return record | asdict(_shortened(ToolResult(**self._redactor.value(asdict(used)))))
+        # Before it is cut short, as a part of a secret could not be recognised.
+        return record | asdict(_shortened(ToolResult(**self._call.secrets.redactor.outputs(asdict(used)))))
 
     def _part(self, number: int) -> EffectCall:
         async def once(name: str, work: Callable[[], Awaitable[Json]]) -> Json:
             return await self._call.once(f"call {number}: {name}", work)
 
         return replace(self._call, idempotency_key=f"{self._call.idempotency_key}-{number}", once=once)
-
-
-def _secrets_in(expression: Expression, value: Json) -> Iterator[str]:
-    """The parts of an opened value that came from secrets."""
-    match expression, value:
-        case SecretExpression(), str():
-            yield value
-        case ObjectExpression(object=fields), dict():
-            for name in fields.keys() & value.keys():
-                yield from _secrets_in(fields[name], value[name])
-        case ArrayExpression(array=items), list():
-            for item, opened in zip(items, value, strict=False):
-                yield from _secrets_in(item, opened)
-        case FirstExpression(first=items), _:
-            for item in items:
-                yield from _secrets_in(item, value)
 
 
 def _arguments(text: str) -> JsonObject:

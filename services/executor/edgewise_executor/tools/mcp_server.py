@@ -71,6 +71,7 @@ class McpServer:
         raise NodeFailure("mcp_failed", f"The MCP server lists over {_MOST_PAGES} pages of tools.")
 
     async def use(self, call: EffectCall, name: str, arguments: JsonObject) -> ToolResult:
+        await call.secrets.permit(self._url, arguments)
         meta = cast("types.RequestParamsMeta", {"idempotency_key": call.idempotency_key})
         async with self._session() as client:
             reply = await client.call_tool(name, arguments, meta=meta)
@@ -86,7 +87,12 @@ class McpServer:
                 f"{call.idempotency_key}:{number}",
             )
             saved = await self._files.save(
-                call.tenant_id, file_name, content, media_type, run_id=call.run_id, key=key
+                call.tenant_id,
+                file_name,
+                call.secrets.redactor.content(content),
+                media_type,
+                run_id=call.run_id,
+                key=key,
             )
             files.append(as_value(saved))
         result = text if reply.structured_content is None else reply.structured_content

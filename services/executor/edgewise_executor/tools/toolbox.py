@@ -26,6 +26,7 @@ class Toolbox:
         if source.mcp_url is None:
             node = call.flow.catalog.resolve(source.as_node(call.node.id))
             return Activity(node, self._handler_of(node))
+        await call.secrets.permit(source.mcp_url, auth)
         await load("edgewise_executor.tools.mcp_server")
         from edgewise_executor.tools.mcp_server import McpServer  # noqa: PLC0415
 

@@ -17,7 +17,6 @@ from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import PartDone, Settled
-from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import REVISION, Setup
@@ -26,6 +25,7 @@ from edgewise_core.values.limits import Limits
 from edgewise_executor.effects.performing import Attempt
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.trials.isolating import isolated
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
@@ -61,7 +61,8 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         triggered_at=now,
         conversation_id=None,
     )
-    setup, watcher = Setup(context=context, limits=limits, revision=REVISION), _Watcher()
+    echoes = Echoes(executor.cipher)
+    setup, watcher = Setup(context=context, limits=limits, revision=REVISION), _Watcher(echoes)
     unstored = RunRow(
         id=run_id,
         tenant_id=caller.tenant_id,
@@ -73,13 +74,13 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         legs=0,
         has_leg=False,
     )
-    playback = await asyncio.to_thread(Playback, program, body.values, setup, watcher)
+    playback = await asyncio.to_thread(UnsealingPlayback, program, body.values, setup, echoes, watcher)
 
     async def record(part: PartDone) -> None:
         playback.apply(part)
 
     while not playback.ending and (due := next(playback.due(), None)):
-        done = await executor.performer.perform(Attempt(unstored, *due, record))
+        done = await executor.performer.perform(Attempt(unstored, *due, record, echoes))
         if isinstance(done, Settled):
             watcher.trial.notes += done.notes
         else:  # a node of a sub-workflow asks to be retried
@@ -108,7 +109,8 @@ def _compile(canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
 class _Watcher:
     """Notes the tried node's own step, and none of a sub-workflow's."""
 
-    def __init__(self) -> None:
+    def __init__(self, echoes: Echoes) -> None:
+        self._echoes = echoes
         self.trial = Trial(status="failed")
 
     def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
@@ -118,6 +120,7 @@ class _Watcher:
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if key.calls:
             return
+        result = self._echoes.redactor.result(result)
         if isinstance(result, Finished):
             self.trial.status, self.trial.outcome = "succeeded", result.outcome
             self.trial.outputs = to_jsonable_python(result.outputs)

@@ -10,13 +10,14 @@ from edgewise.models.steps import Step
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
-from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
+from edgewise_platform.cipher import Cipher
 from edgewise_platform.steps import describe_step, note_result
 
 
@@ -33,7 +34,7 @@ class Happening(NamedTuple):
 
 class Chronicle:
     def __init__(
-        self, run: RunRow, program: Program, tell: Callable[[Happening], None] | None = None
+        self, run: RunRow, program: Program, cipher: Cipher, tell: Callable[[Happening], None] | None = None
     ) -> None:
         """Given `tell`, it keeps only the unfinished steps."""
         setup = Setup.model_validate(run.setup)
@@ -43,8 +44,9 @@ class Chronicle:
         self._tell = tell
         self._setup = setup
         self._now, self._told = run.started_at, 0
+        self._echoes = Echoes(cipher)
         self._say("run_started")
-        self._playback = Playback(program, run.inputs, setup, self)
+        self._playback = UnsealingPlayback(program, run.inputs, setup, self._echoes, self)
 
     def apply(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -57,7 +59,7 @@ class Chronicle:
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         shown = replacing_handles(inputs) if node.is_effect else inputs
-        self._add(key, node, "running", inputs=shown)
+        self._add(key, node, "running", inputs=shown and self._echoes.redactor.outputs(shown))
         self._say("step_started", key)
 
     def skipped(self, key: StepKey, node: TypedNode) -> None:
@@ -67,7 +69,7 @@ class Chronicle:
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if (step := self.steps.get(key)) is None:  # the step limit stopped it before it began
             return
-        note_result(step, result)
+        note_result(step, self._echoes.redactor.result(result))
         if step.seconds is None:
             step.seconds = (self._now - step.started_at).total_seconds()
         self._finish(key)

@@ -39,7 +39,7 @@ class _Follower:
         self._executor = executor
         self._after = after
         self._untold: list[Happening] = []
-        self._chronicle = Chronicle(run, pinned.program, self._untold.append)
+        self._chronicle = Chronicle(run, pinned.program, executor.cipher, self._untold.append)
         self._texts = Texts(run.id, pinned.program.flow)
         self._tokens_after = "0"
 

@@ -38,7 +38,7 @@ async def list_steps(
 async def _steps_of(executor: Parts, run: RunRow) -> list[Step]:
     async with executor.database.session() as session:
         pinned = await executor.programs.of_run(session, run)
-    chronicle = await pinned.compute(lambda: Chronicle(run, pinned.program))
+    chronicle = await pinned.compute(lambda: Chronicle(run, pinned.program, executor.cipher))
     while True:
         async with executor.database.session() as session:
             entries = await journal.read(session, run.id, chronicle.length)
