@@ -201,3 +201,25 @@ def test_an_activity_in_use_is_retired_only_by_force(api):
     api.ok("PUT", "/workflows/user", canvas([node("score", "score")]))
     assert api.refused(409, "in_use", "DELETE", "/catalog/activities/score")["callers"] == ["user"]
     api.ok("DELETE", "/catalog/activities/score?force=true")
+
+
+def test_a_caller_does_not_fall_back_on_the_default_of_a_renamed_input(api):
+    optional = {"type": "object", "properties": {"rate": {"type": "number", "default": 5}}}
+    api.ok("PUT", "/workflows/child", canvas([end(rate=path("input.rate"))], input=optional))
+    parent = api.create(canvas([call("ask", "child", rate=value(7)), end(rate=path("nodes.ask.rate"))]))
+    assert api.run(parent)["output"] == {"rate": 7}
+    renaming = {"op": "rename_variable", "name": "rate", "new_name": "percent"}
+    api.ok("POST", "/workflows/child/edits", {"operations": [renaming]})
+    for route, body in ((f"{parent}/runs", {}), (f"{parent}/publish", {"version": 1})):
+        [found] = api.refused(422, "invalid_workflow", "POST", route, body)["diagnostics"]
+        assert (found["code"], found["field"]) == ("unknown_input", "inputs.rate")
+
+
+def test_an_agents_tool_really_runs_only_a_version_that_passes(api):
+    api.ok("PUT", "/workflows/rate", rate(99))
+    api.ok("PUT", "/workflows/rate/checks", {"cases": [{"name": "Five", "expect": {"output": {"rate": 5}}}]})
+    asked = {"workflow_id": "rate", "dry_run": False}
+    api.refused(422, "checks_failed", "POST", "/tools/execute_workflow", asked)
+    assert api.ok("POST", "/tools/execute_workflow", asked | {"dry_run": True})["output"] == {"rate": 99}
+    api.ok("PUT", "/workflows/rate", rate(5))
+    assert api.ok("POST", "/tools/execute_workflow", asked)["output"] == {"rate": 5}

@@ -12,6 +12,9 @@ from edgewise_platform.settings import Settings
 from edgewise_platform.web.problems import reply_to
 from edgewise_platform.web.remote import RemoteService, proxy_session
 
+_OPTIONAL_PEERS = {("executor", "graphrag"): "search knowledge bases", ("reasoner", "executor"): "run code"}
+"""Only one node type needs each, and `up` has no address for it unless it is split."""
+
 
 def create_app(name: str, settings: Settings, peer: Callable[[str], ASGIApp]) -> FastAPI:
     """Imports only what this app needs, so that a process per service stays small."""
@@ -78,9 +81,8 @@ async def on_its_own(name: str, settings: Settings) -> AsyncIterator[tuple[ASGIA
     async with proxy_session() as http:
 
         def remote(peer: str) -> ASGIApp:
-            if (name, peer) == ("executor", "graphrag") and not settings.graphrag_url:
-                # Only one node type needs it, and `up` has no address for it unless it is split.
-                detail = "This executor cannot search knowledge bases. Set its EDGEWISE_GRAPHRAG_URL."
+            if (need := _OPTIONAL_PEERS.get((name, peer))) and not getattr(settings, f"{peer}_url"):
+                detail = f"This {name} cannot {need}. Set its EDGEWISE_{peer.upper()}_URL."
                 return reply_to(Unavailable("service_unavailable", detail))
             return RemoteService(peer, settings.needed(f"{peer}_url"), http)
 

@@ -246,13 +246,20 @@ class Versions:
         )
 
     async def compile(
-        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
+        self,
+        session: Session,
+        tenant_id: UUID,
+        ref: VersionRef,
+        pins: Pins,
+        limits: Limits | None,
+        *,
+        is_live: bool = False,
     ) -> Program:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
         try:
-            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits)
+            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits, is_live=is_live)
         except InvalidCanvas as invalid:
             raise Invalid(
                 "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()

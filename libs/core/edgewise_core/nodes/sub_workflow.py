@@ -8,7 +8,7 @@ from edgewise_core.values.model import WorkflowId
 
 class Call(Config):
     workflow_id: WorkflowId
-    """The workflow to run: its published version, else its latest."""
+    """The workflow to run: its published version, else its latest if it has no checks."""
 
 
 SUB_WORKFLOW = NodeType(

@@ -82,10 +82,12 @@ class Program:
             seen.update(program.callees.values())
 
 
-def compile_program(ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits | None) -> Program:
+def compile_program(
+    ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits | None, *, is_live: bool = False
+) -> Program:
     """Raises InvalidCanvas. Without limits it checks nothing: no later rule may stop an accepted run."""
     flow = Flow(canvas, catalog)
-    if limits and (errors := errors_in(validate_with_callees(flow, limits))):
+    if limits and (errors := errors_in(validate_with_callees(flow, limits, is_live=is_live))):
         raise InvalidCanvas(ref, errors)
     compiled: dict[tuple[int, str], Program] = {}
 

@@ -74,6 +74,8 @@ class Comparison(OnWorkflow):
 class Publishing(OnWorkflow):
     version: VersionNumber
     reason: Prose | None = None
+    renew_pins: bool = False
+    """Take up the changes to its sub-workflows. Otherwise a version that was live gets back those it had."""
 
 
 async def create_workflow(bench: Bench, given: NewWorkflow) -> Saved:
@@ -138,7 +140,9 @@ async def diff_versions(bench: Bench, given: Comparison) -> Diff:
 
 async def publish_workflow(bench: Bench, given: Publishing) -> Publication:
     """Makes a valid version the live one, which every run then gets. Use it only when asked to."""
-    return await bench.client.publish(given.workflow_id, given.version, reason=given.reason)
+    return await bench.client.publish(
+        given.workflow_id, given.version, reason=given.reason, renew_pins=given.renew_pins
+    )
 
 
 TOOLS = [

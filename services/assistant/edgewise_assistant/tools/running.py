@@ -12,6 +12,7 @@ from edgewise.transport import route
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.tool import OnVersion, Tool
 from edgewise_core.values import Json, JsonObject
+from edgewise_platform.refusals import Invalid
 
 
 class Execution(OnVersion):
@@ -46,9 +47,24 @@ async def execute_workflow(bench: Bench, given: Execution) -> Run:
     Replies with the run once it ends or waits for a person, or after 30 seconds.
     """
     version = given.version or (await bench.client.get_workflow(given.workflow_id)).version
+    if not given.dry_run:
+        await _refuse_unless_passing(bench.client, given.workflow_id, version)
     return await start_run(
         bench.client, given.workflow_id, inputs=given.input_values, version=version, dry_run=given.dry_run
     )
+
+
+async def _refuse_unless_passing(client: Client, workflow_id: str, version: int) -> None:
+    checks = await client.get_checks(workflow_id)
+    if (checks.rules or checks.cases) and version != (
+        await client.get_workflow(workflow_id)
+    ).published_version:
+        report = await client.check(workflow_id, version)
+        if not report.passed:
+            detail = (
+                f"Version {version} of {workflow_id} does not pass its checks. Mend it, or make a dry run."
+            )
+            raise Invalid("checks_failed", detail, report=report.model_dump(mode="json"))
 
 
 async def get_run(bench: Bench, given: OnRun) -> Run:

@@ -31,7 +31,7 @@ routes = router("triggers")
 async def create_trigger(
     caller: Editor, attempt: Idempotent, workflow_id: str, body: TriggerRequest, executor: Executor
 ) -> CreatedTrigger:
-    """A trigger runs the published version, else the latest."""
+    """A trigger runs the published version, else the latest if the workflow has no checks."""
     now, is_schedule = datetime.now(UTC), body.cron is not None
     time_zone = (body.time_zone or "UTC") if is_schedule else None
     async with executor.database.session() as session:

@@ -1,5 +1,6 @@
 """Validation that goes on into the sub-workflows. Saves leave this out; running and publishing need it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from edgewise_core.analysis.flow import Flow
@@ -8,6 +9,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic, Place, errors_in
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.nodes.sub_workflow import callee_of, callees
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.schemas import inline_refs, look_up
 
 
 class _Verdict(NamedTuple):
@@ -16,9 +18,30 @@ class _Verdict(NamedTuple):
     fault: str | None
 
 
-def validate_with_callees(flow: Flow, limits: Limits) -> list[Diagnostic]:
-    """Also whatever is wrong further down, as an error on each call that leads to it."""
-    own = validate(flow)
+def _stray_inputs(flow: Flow) -> Iterator[Diagnostic]:
+    """A renamed or misspelt input would be ignored, and the one that was meant would take its default."""
+    for step in flow.steps:
+        called = flow.catalog.workflows.get(callee_of(step.node) or "")
+        if called and (unbound := [name for name in step.ports.inputs if name not in step.node.inputs]):
+            declared = inline_refs(called.contract.input or {})
+            for name in (name for name in step.node.inputs if look_up(declared, [name]) is None):
+                yield Place(step.id, f"inputs.{name}").error(
+                    "unknown_input",
+                    f"{step.title} passes {name!r}, which its workflow does not take.",
+                    f"Remove it, or pass it as one of: {', '.join(unbound)}.",
+                )
+
+
+def validate_with_callees(flow: Flow, limits: Limits, *, is_live: bool = False) -> list[Diagnostic]:
+    """Also whatever is wrong further down, as an error on each call that leads to it.
+
+    What is live has its callees pinned, so their inputs cannot have been renamed under it.
+    """
+
+    def faults_in(each: Flow) -> list[Diagnostic]:
+        return validate(each) if is_live else [*_stray_inputs(each), *validate(each)]
+
+    own = faults_in(flow)
     if any(found.code == "recursive_sub_workflow" for found in own):
         return own
     too_deep = f"calls are nested more than {limits.max_call_depth} deep (the limit max_call_depth)."
@@ -29,7 +52,7 @@ def validate_with_callees(flow: Flow, limits: Limits) -> list[Diagnostic]:
             return _Verdict(1, too_deep)
         if (key := (id(catalog), name)) not in verdicts:
             callee = Flow(catalog.workflows[name], catalog.within(name))
-            if errors := errors_in(validate(callee)):
+            if errors := errors_in(faults_in(callee)):
                 verdicts[key] = _Verdict(1, f"{name} is not valid: {errors[0].message}")
             else:
                 below = [
