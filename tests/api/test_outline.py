@@ -51,6 +51,17 @@ def test_the_outline_lists_paths_that_a_rule_can_read(api):
     assert api.ok("GET", f"{workflow}/outline")["rule_paths"] == ["outcome"]
 
 
+def test_the_outline_says_when_it_leaves_paths_out(api):
+    def is_cut(schema):
+        return api.ok("GET", f"{api.create({'contract': {'input': schema}})}/outline")["has_more_rule_paths"]
+
+    deep = {}
+    for _ in range(8):
+        deep = {"properties": {"a": deep}}
+    wide = {"properties": {f"f{n}": {} for n in range(20_001)}}
+    assert [is_cut(each) for each in (deep, {"properties": {"a": deep}}, wide)] == [False, True, True]
+
+
 def test_the_catalog_says_how_to_show_each_type(api):
     types = {entry["type"]: entry for entry in api.ok("GET", "/catalog")["items"]}
     assert {name for name, entry in types.items() if entry["category"] == "Activities"} == {

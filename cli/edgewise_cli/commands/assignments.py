@@ -26,9 +26,9 @@ async def typed_inputs(
     """By the contract of the version that will run."""
     if not assignments:
         return {}
-    workflow = await client.get_workflow(workflow_id, version=version)
+    workflow = await client.get_workflow(workflow_id, version=version, unseen=True)
     if not version and workflow.published_version not in (None, workflow.version):
-        workflow = await client.get_workflow(workflow_id, version=workflow.published_version)
+        workflow = await client.get_workflow(workflow_id, version=workflow.published_version, unseen=True)
     return typed_values(assignments, workflow.canvas.contract.input)
 
 

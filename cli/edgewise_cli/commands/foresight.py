@@ -40,7 +40,7 @@ async def look_ahead(client: Client, workflow_id: str, version: int | None, last
         say(f"Replayed {test.replayed:,} of {test.total:,} runs…", style="dim", console=err)
 
     report = await client.check(workflow_id, version)
-    published = (await client.get_workflow(workflow_id)).published_version
+    published = (await client.get_workflow(workflow_id, unseen=True)).published_version
     if errors_in(report.diagnostics):
         return Outlook(report, published)
     proof = await client.prove(workflow_id, report.version, compare_to=published)

@@ -7,6 +7,8 @@ import type { Schemas } from "./types";
 async function send(request: Request): Promise<Response> {
   const token = queryClient.getQueryData<Schemas["Identity"] | null>(IDENTITY_KEY)?.csrf_token;
   if (token && request.method !== "GET") request.headers.set("X-CSRF-Token", token);
+  // An open tab follows every version. That must not vouch for a stale file that its user saves elsewhere.
+  if (request.method === "GET") request.headers.set("Edgewise-Unseen", "true");
   const response = await fetch(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : ApiError.unreachable();
   });

@@ -22,6 +22,8 @@ _Item = TypeVar("_Item")
 
 _MOST_RECONNECTS = 60
 _RECONNECT_SECONDS = 1
+UNSEEN = {"Edgewise-Unseen": "true"}
+"""The header of a request that a program makes for itself, and whose reply its user does not read."""
 
 
 def route(*segments: object) -> str:

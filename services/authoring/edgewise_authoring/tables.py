@@ -80,6 +80,17 @@ class VersionRow(_WorkflowPart, table=True):
     """Counts of what changed, and what led to the change."""
 
 
+class ReadRow(_WorkflowPart, table=True):
+    """The newest version that an editor has read."""
+
+    __tablename__ = "reads"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    reader_id: UUID = Field(primary_key=True)
+    """Of a user, or of a key that has none."""
+    version: int
+
+
 class RelationChangeRow(_WorkflowPart, table=True):
     """One row each time that an edge is made, changed or removed; none while it stays as it is."""
 

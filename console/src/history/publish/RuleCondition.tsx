@@ -69,7 +69,9 @@ export function RuleCondition({
   const listId = useId();
   const [typed, setTyped] = useState(() => rowsOf(value));
   const comparators = useVocabulary()?.comparators ?? [];
-  const paths = useOutline(workflowId, version).data?.rule_paths ?? [];
+  const outline = useOutline(workflowId, version).data;
+  const paths = outline?.rule_paths ?? [];
+  const pathHint = outline?.has_more_rule_paths ? "Not every field is listed. You can type any." : undefined;
 
   if (!typed) {
     return (
@@ -98,7 +100,7 @@ export function RuleCondition({
         const takesRight = (op: string) => comparators.some((each) => each.op === op && each.right);
         return (
           <div key={index} className="rule-row" role="group" aria-label={`Comparison ${index + 1}`}>
-            <Field label="Field">
+            <Field label="Field" hint={pathHint}>
               <Input
                 required
                 list={listId}

@@ -7,7 +7,7 @@ from edgewise.calls.arguments import CanvasLike, When, fields_of, once
 from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Validation
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
-from edgewise.transport import Transport, given, route
+from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
 from edgewise_core.values import Json
 
@@ -72,10 +72,17 @@ class WorkflowCalls(Transport):
         version: int | None = None,
         as_of: When | None = None,
         published: bool = False,
+        unseen: bool = False,
     ) -> Workflow:
-        """With `published`, the version that is live, or was at `as_of`."""
+        """With `published`, the version that is live, or was at `as_of`.
+
+        With `unseen` it does not count as read, so a later save with no base cannot undo what it shows.
+        """
         params = given(at_version=version, as_of=as_of, published=published)
-        return await self.call(Workflow, "GET", route("workflows", workflow_id), params=params)
+        headers = UNSEEN if unseen else None
+        return await self.call(
+            Workflow, "GET", route("workflows", workflow_id), params=params, headers=headers
+        )
 
     def list_workflows(
         self, *, text: str | None = None, tag: str | None = None, archived: bool = False

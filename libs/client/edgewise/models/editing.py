@@ -112,6 +112,8 @@ class Outline(Findings):
     """By id."""
     rule_paths: list[str]
     """What a rule's `always` can read: `outcome`, and the known fields of `output` and `input`."""
+    has_more_rule_paths: bool = False
+    """The list ends at 20,000 fields, and at a depth of 8. A rule can read the others all the same."""
 
 
 class AuthoringInventory(Inventory):

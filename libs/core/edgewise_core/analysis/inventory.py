@@ -110,11 +110,14 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
     )
 
 
-def rule_paths(flow: Flow) -> list[str]:
-    """What a rule about a finished run can read."""
+def rule_paths(flow: Flow) -> tuple[list[str], bool]:
+    """What a rule about a finished run can read, and whether there is more than is listed."""
     roots = {"output": output_of(flow.canvas), "input": flow.input_schema}
-    paths = (path for root, schema in roots.items() for path, _, _ in _fields(Path.of(root), "", schema))
-    return ["outcome", *map(str, islice(paths, _MOST_ENTRIES))]
+    fields = (field for root, schema in roots.items() for field in _fields(Path.of(root), "", schema))
+    listed = list(islice(fields, _MOST_ENTRIES))
+    deepest = (schema for path, _, schema in listed if len(path.parts) == _DEEPEST)
+    is_cut = any(fields) or any(schemas.property_names(each) or schemas.items(each) for each in deepest)
+    return ["outcome", *(str(path) for path, _, _ in listed)], is_cut
 
 
 _ORIGINS = {

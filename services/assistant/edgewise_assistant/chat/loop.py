@@ -84,7 +84,7 @@ class Loop:
     async def _open(self, workflow_id: str | None) -> JsonObject | None:
         if workflow_id is None:
             return None
-        workflow = await self._bench.client.get_workflow(workflow_id)
+        workflow = await self._bench.client.get_workflow(workflow_id, unseen=True)
         self._bench.note(workflow)
         return brief(workflow)
 

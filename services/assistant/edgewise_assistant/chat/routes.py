@@ -33,7 +33,7 @@ async def start_chat(
     caller: Viewer, attempt: OwnAttempt, body: ChatRequest, assistant: Assistant, client: CallersClient
 ) -> Chat:
     if body.workflow_id:
-        await client.get_workflow(body.workflow_id)
+        await client.get_workflow(body.workflow_id, unseen=True)
     row = ChatRow(
         id=new_id(),
         tenant_id=caller.tenant_id,
@@ -96,7 +96,7 @@ async def _started_turn(
     model = await assistant.models.for_chat(caller.tenant_id)
     if body.workflow_id:
         async with assistant.client_for(request) as client:
-            await client.get_workflow(body.workflow_id)
+            await client.get_workflow(body.workflow_id, unseen=True)
     begun = await begin_turn(assistant.database, caller, chat_id, body)
     return assistant.turns.start(assistant.client_for(request), model, *begun)
 

@@ -13,12 +13,16 @@ PREFIX = "run_"
 
 async def published_tools(client: Client) -> list[types.Tool]:
     live = [summary async for summary in client.list_workflows() if summary.published_version]
-    return [_as_tool(await client.get_workflow(each.workflow_id, published=True)) for each in live]
+    return [
+        _as_tool(await client.get_workflow(each.workflow_id, published=True, unseen=True)) for each in live
+    ]
 
 
 async def run_published(client: Client, name: str, inputs: JsonObject) -> Run:
     workflow_id = name.removeprefix(PREFIX)
-    await client.get_workflow(workflow_id, published=True)  # with none, a run would get the latest draft
+    await client.get_workflow(
+        workflow_id, published=True, unseen=True
+    )  # with none, a run would get the latest draft
     return await start_run(client, workflow_id, inputs=inputs)
 
 

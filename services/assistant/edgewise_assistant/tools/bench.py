@@ -7,7 +7,7 @@ from uuid import UUID
 from edgewise import Client, Refused
 from edgewise.models.editing import Edited
 from edgewise.models.workflows import Saved
-from edgewise.transport import given, route
+from edgewise.transport import UNSEEN, given, route
 from edgewise_core.canvas import Canvas
 from edgewise_core.values import JsonObject
 
@@ -57,15 +57,16 @@ class Bench:
         """
         base, tries_left = self.base_for(workflow_id, base_version), _MOST_TRIES
         while True:
-            read = await self.client.get_workflow(workflow_id, version=base)
+            read = await self.client.get_workflow(workflow_id, version=base, unseen=True)
             body = {"operations": await plan(read.canvas), "force": force}
             # In a header, so that a repeat under one Idempotency-Key has the same body.
-            guard = {} if base or read.require_base_version else {"If-Match": f'"{read.version}"'}
+            guard = {} if base or read.require_base_version else {"If-Match": f'"{read.version}"'} | UNSEEN
             try:
                 return await self._change(Edited, workflow_id, base, "edits", body, guard)
             except Refused as refusal:
                 tries_left -= 1
-                if not (guard and tries_left and refusal.code == "version_conflict"):
+                is_overtaken = getattr(refusal.problem, "current_version", read.version) != read.version
+                if not (guard and tries_left and refusal.code == "version_conflict" and is_overtaken):
                     raise
 
     async def restore(self, workflow_id: str, base_version: int | None, version: int) -> Saved:

@@ -13,6 +13,7 @@ from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.tables import VersionRow
 from edgewise_authoring.versions.info import version_rows
+from edgewise_authoring.versions.reads import note_read
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
@@ -49,6 +50,8 @@ async def export_workflow(
         ref = VersionRef(workflow_id, head.existing(version or head.latest))
         canvas = await versions.canvas(session, tenant_id, *ref)
         past = await _history(authoring, session, tenant_id, ref) if history else History()
+        if file_format == "json":
+            await note_read(session, caller, *ref)
         if file_format == "python":
             pins = await versions.pins_for(session, tenant_id, head, ref.version)
             program = await versions.compile(session, tenant_id, ref, pins, authoring.settings)

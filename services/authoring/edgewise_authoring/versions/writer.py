@@ -15,7 +15,9 @@ from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations.changes import record_changes, relation_updates
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
+from edgewise_authoring.versions.lost_edits import Values, authored, lost_places, others_turns
 from edgewise_authoring.versions.preconditions import Base
+from edgewise_authoring.versions.reads import last_read, note_read
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
@@ -25,6 +27,7 @@ from edgewise_core.changes.diff import CanvasDiff, diff
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject, canonical
 from edgewise_core.values.model import is_workflow_id
+from edgewise_core.values.paths import Part, pointer
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
 from edgewise_platform.intake import refuse_oversized
@@ -72,6 +75,8 @@ class Writer:
     """None for a workflow that does not exist yet."""
     _written: Canvas | None = None
     """The version that this transaction made last, which must stay out of the cache until it commits."""
+    _may_undo: bool = True
+    """False once a change turns out to name no base that its writer has seen."""
 
     @property
     def existing(self) -> WorkflowRow:
@@ -104,7 +109,7 @@ class Writer:
         now: datetime = (await self.transaction.exec(select(func.clock_timestamp()))).one()
         return max(now, after + timedelta(microseconds=1)) if after else now
 
-    async def check_base(self, base: Base | None) -> None:
+    async def check_base(self, base: Base | None, *, is_seen: bool = True) -> None:
         if self.row is None and base is None:
             return
         row = self.existing
@@ -116,6 +121,9 @@ class Writer:
             raise PreconditionRequired("base_version_required", detail, current_version=row.version)
         if versions is not None and row.version not in versions:
             raise await self._conflict(max(versions, default=None), row.version)
+        self._may_undo = versions is not None and is_seen
+        if self._may_undo:
+            await note_read(self.transaction, self.caller, self.workflow_id, row.version)
 
     async def save(self, sent: Canvas, authorship: Authorship, cause: Cause) -> Saved:
         refuse_oversized(vars(sent), self.parts.settings)
@@ -134,6 +142,8 @@ class Writer:
             version, updates = self.existing.version, RelationUpdates()
             info = await read_version_info(self.transaction, self.caller.tenant_id, self.workflow_id, version)
         else:
+            if previous and not self._may_undo and cause.change_type != "restore":  # which is to undo
+                await self._refuse_lost_edits(previous, canvas)
             row = await self._add_version(prepared, prepared.changes, authorship, cause)
             key = (row.tenant_id, row.workflow_id, row.version)
             await record_changes(
@@ -193,6 +203,35 @@ class Writer:
         )
         self.transaction.add(version)
         return version
+
+    async def _refuse_lost_edits(self, latest: Canvas, sent: Canvas) -> None:
+        read = await last_read(self.transaction, self.caller, self.workflow_id)
+        if not (turns := await others_turns(self.transaction, self.caller, self.workflow_id, after=read)):
+            return
+        now = await asyncio.to_thread(lambda: (authored(latest), authored(sent)))
+
+        def first_loss(before: Canvas, after: Canvas) -> tuple[Part, ...] | None:
+            values = Values(authored(before), authored(after), *now)
+            return next(lost_places(values, is_stale=read > 0), None)
+
+        for turn in turns:
+            before, after = await self.canvas(turn.first - 1), await self.canvas(turn.last)
+            if place := await asyncio.to_thread(first_loss, before, after):
+                theirs, current = await asyncio.to_thread(diff, before, after), self.existing.version
+                which = (
+                    f"version {turn.last}"
+                    if turn.first == turn.last
+                    else f"versions {turn.first} to {turn.last}"
+                )
+                detail = (
+                    f"At {pointer(place)}, this would undo what {turn.writer} did in {which}: "
+                    f"{theirs.summary} Read it again and reapply your change, "
+                    f"or send base_version {current} to undo theirs."
+                )
+                since = await asyncio.to_thread(diff, before, latest)
+                raise Conflict(
+                    "version_conflict", detail, current_version=current, changes_since=since.model_dump()
+                )
 
     async def _conflict(self, base: int | None, current: int) -> Conflict:
         if base is None:

@@ -6,6 +6,7 @@ from edgewise.models.common import FieldError
 from edgewise.models.editing import AssignedIds, Edited, EditRequest
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
+from edgewise_authoring.versions.reads import Unseen
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
@@ -26,19 +27,21 @@ _MOST_NAMED = 5
 
 
 @routes.post("/workflows/{workflow_id}/edits")
-async def edit_workflow(
+async def edit_workflow(  # noqa: PLR0913
     caller: Editor,
     attempt: Idempotent,
     workflow_id: str,
     body: EditRequest,
     response: Response,
     authoring: Authoring,
+    *,
     if_match: IfMatch = None,
+    unseen: Unseen = False,
 ) -> Edited:
     """Applies the operations in order to the latest version, and makes one version or none."""
     async with writing(authoring, caller, workflow_id) as writer:
         latest = writer.existing.version
-        await writer.check_base(base_of(body.base_version, if_match))
+        await writer.check_base(base_of(body.base_version, if_match), is_seen=not unseen)
         previous = await writer.canvas(latest)
         batch, canvas = await asyncio.to_thread(_apply, previous, body, latest + 1)
         refuse_oversized(vars(canvas), authoring.settings)

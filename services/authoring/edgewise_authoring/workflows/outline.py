@@ -31,12 +31,14 @@ async def get_outline(
     def outline() -> Outline:
         flow = Flow(canvas, catalog)
         nodes = {node_id: _outline_of(node) for node_id, node in flow.nodes.items()}
+        paths, is_cut = rule_paths(flow)
         return Outline(
             **vars(findings(flow)),
             workflow_id=workflow_id,
             version=number,
             nodes=nodes,
-            rule_paths=rule_paths(flow),
+            rule_paths=paths,
+            has_more_rule_paths=is_cut,
         )
 
     return await asyncio.to_thread(outline)

@@ -17,6 +17,7 @@ from edgewise_authoring.relations.changes import relation
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_authoring.versions.info import read_version_info
 from edgewise_authoring.versions.preconditions import set_etag
+from edgewise_authoring.versions.reads import Unseen, note_read
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
 from edgewise_core.values.model import WorkflowId
@@ -65,7 +66,7 @@ async def list_workflows(
 
 
 @routes.get("/workflows/{workflow_id}")
-async def get_workflow(
+async def get_workflow(  # noqa: PLR0913
     caller: Viewer,
     workflow_id: str,
     response: Response,
@@ -76,6 +77,7 @@ async def get_workflow(
     ] = None,
     *,
     published: Annotated[bool, Query(description="The version that is live, or was at as_of")] = False,
+    unseen: Unseen = False,
 ) -> Workflow:
     """The latest version, or an earlier one."""
     tenant_id, versions = caller.tenant_id, authoring.versions
@@ -91,6 +93,8 @@ async def get_workflow(
         catalog = await versions.catalog(session, tenant_id, canvas, workflow_id, pins)
         info = await read_version_info(session, tenant_id, workflow_id, version)
         row = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
+        if not unseen:
+            await note_read(session, caller, workflow_id, version)
     set_etag(response, version)
     return Workflow(
         id=workflow_id,
