@@ -46,7 +46,7 @@ def test_it_is_versioned_and_what_is_published_keeps_its_version(api):
 
     assert api.ok("PUT", ROUTE, COUNT | {"inputs": {}})["version"] == 2
     assert findings() == [[], ["unknown_input"]]
-    api.ok("DELETE", ROUTE)
+    api.ok("DELETE", f"{ROUTE}?force=true")
     assert (findings(), own(api)) == ([[], ["unknown_node_type"]], {})
     assert api.ok("GET", f"{ROUTE}?version=1")["inputs"] == COUNT["inputs"]
     api.refused(404, "activity_not_found", "GET", ROUTE)
