@@ -26,6 +26,14 @@ def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="A folder of real workflows and their recorded results.")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def spare_keys(tmp_path_factory):
+    """No backup that a test makes leaves its key in the user's own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDGEWISE_SPARE_KEYS", str(folder := tmp_path_factory.mktemp("spare-keys")))
+        yield folder
+
+
 @pytest.fixture(scope="session")
 def installation(request, tmp_path_factory):
     """Its sweep is so rare that whatever gets indexed must have come through the stream."""

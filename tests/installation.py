@@ -91,7 +91,9 @@ class Installation:
         self.key = f"ew_{secrets.token_hex(16)}"
         settings = {"home": self.home, "api_key": self.key, "egress_allow": ALLOWED_HOST, **settings}
         inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith("EDGEWISE_") or k == "EDGEWISE_CACHE"
+            k: v
+            for k, v in os.environ.items()
+            if not k.startswith("EDGEWISE_") or k in ("EDGEWISE_CACHE", "EDGEWISE_SPARE_KEYS")
         }
         self.env = inherited | {
             f"EDGEWISE_{name.upper()}": str(v) for name, v in settings.items() if v is not None

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from edgewise_platform.settings import SetupError
 
 ADMIN_KEY = "admin-key"
+MCP_KEY = "mcp-key"
 URL = "url"
 GENERATED = ("internal_secret", "encryption_key", "metrics_token")
 """The settings that a home makes up and keeps, unless they are given."""

@@ -5,6 +5,7 @@ import pytest
 
 from tests.assistant.support import CHATS, Built, Talk, admission, holder_of, operations
 from tests.assistant.tasks import TASKS
+from tests.canvases import canvas, post
 from tests.installation import eventually
 from tests.model_server import Says, fails
 from tests.models.support import PNG
@@ -37,6 +38,23 @@ def built(model_api):
 
 def relabel(built, label):
     return "modify_node", {"node_id": built.ids["y"], "label": label}
+
+
+def test_real_runs_are_allowed_for_one_message_at_a_time(model, model_api, outside):
+    named = {
+        "workflow_id": model_api.ok("POST", "/workflows", canvas([post("pay", f"{outside.url}/pay")]))["id"]
+    }
+    talk = Talk(model_api)
+    for allowed, refusal, paid in ((False, "not_allowed", 0), (True, None, 2), (False, "not_allowed", 2)):
+        model.will(
+            Says(calls=[("execute_workflow", named), ("execute_workflow", named | {"dry_run": False})]),
+            "Done.",
+        )
+        talk.turn(allow_runs=allowed)
+        assert (
+            [(result.get("error") or {}).get("code") for result in results(model.requests[-1])],
+            outside.count("/pay"),
+        ) == ([None, refusal], [paid])
 
 
 def test_a_message_can_open_a_workflow(model, model_api, built):

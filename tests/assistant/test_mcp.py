@@ -6,22 +6,27 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.assistant.support import Built, admission, chain, holder_of, operations
+from tests.canvases import canvas, post
 from tests.installation import EDGEWISE
 
 
 @asynccontextmanager
-async def over_http(api, **options):
+async def over_http(api, query="?allow_publishing=true", **options):
     headers = {"Authorization": f"Bearer {api.key}"}
     async with (
         httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
-        Client(streamable_http_client(f"{api.url}/mcp", http_client=http), cache=None, **options) as client,
+        Client(
+            streamable_http_client(f"{api.url}/mcp{query}", http_client=http), cache=None, **options
+        ) as client,
     ):
         yield client
 
 
 def over_stdio(api):
     settings = {"EDGEWISE_URL": api.url, "EDGEWISE_API_KEY": api.key}
-    return Client(StdioServerParameters(command=EDGEWISE, args=["mcp"], env=settings), cache=None)
+    return Client(
+        StdioServerParameters(command=EDGEWISE, args=["mcp", "--allow-publishing"], env=settings), cache=None
+    )
 
 
 @pytest.mark.parametrize("connect", [over_http, over_stdio])
@@ -54,6 +59,35 @@ async def test_the_official_client_builds_runs_and_queries_a_workflow(api, conne
         assert (await use(own, Age=3))["output"] == {"result": "refuse"}
         refusal = await client.call_tool(own, {"Age": "old"})
         assert (refusal.is_error, "invalid_inputs" in refusal.content[0].text) == (True, True)
+
+
+async def test_a_model_makes_real_runs_and_publishes_only_if_allowed(api, outside):
+    workflow = api.create(canvas([post("pay", f"{outside.url}/pay")]))
+    named = {"workflow_id": workflow.rpartition("/")[2]}
+    api.ok("POST", f"{workflow}/publish", {"version": 1})
+    uses = [
+        ("execute_workflow", named),
+        ("execute_workflow", named | {"dry_run": False}),
+        (f"run_{named['workflow_id']}", {}),
+        ("publish_workflow", named | {"version": 1}),
+    ]
+    async with over_http(api, "") as client:
+        tried, *refused = [await client.call_tool(*use) for use in uses]
+    assert (tried.structured_content["dry_run"], outside.count("/pay")) == (True, [0])
+    assert ['"not_allowed"' in each.content[0].text for each in refused] == [True] * 3
+    async with over_http(api, "?allow_runs=true") as client:
+        assert [(await client.call_tool(*use)).is_error for use in uses] == [False, False, False, True]
+    assert outside.count("/pay") == [3]
+
+
+async def test_the_local_server_acts_with_an_editors_key_of_its_own(api, tmp_path):
+    (tmp_path / "url").write_text(api.url)
+    (tmp_path / "admin-key").write_text(api.key)
+    local = StdioServerParameters(command=EDGEWISE, args=["mcp"], env={"EDGEWISE_HOME": str(tmp_path)})
+    async with Client(local, cache=None) as client:
+        made = await client.call_tool("create_workflow", {"name": "Door", "output_type": "string"})
+    assert made.structured_content["version_info"]["created_by"] == "key:mcp"
+    assert [key["role"] for key in api.ok("GET", "/keys")["items"] if key["name"] == "mcp"] == ["editor"]
 
 
 async def test_an_older_client_has_the_role_of_its_key(installation, api):

@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from edgewise_cli.upkeep import backups
+from edgewise_cli.upkeep.access import connected
 from edgewise_cli.upkeep.archive import Manifest, digest_of, pack
 from edgewise_cli.upkeep.doctor import examine
+from edgewise_gateway.accounts.authentication import Authenticator
 from edgewise_platform.settings import Settings, SetupError
 from tests.canvases import canvas, loan, pause, post
 from tests.installation import Installation
@@ -87,6 +89,34 @@ async def test_a_backup_is_private_and_never_replaces_a_file(lost):
     assert (lost.backup.read_bytes(), lost.backup.stat().st_mode & 0o777) == (before, 0o600)
 
 
+def test_a_backup_gives_no_key_away(lost):
+    content = lost.backup.read_bytes()
+    for name in ("encryption-key", "admin-key", "internal-secret", "metrics-token"):
+        assert (lost.installation.home / name).read_bytes().strip() not in content
+
+
+async def test_another_machine_needs_the_key_or_does_without_the_secrets(
+    lost, restored, spare_keys, tmp_path
+):
+    async def machine(name):
+        await asyncio.to_thread(restored.sql, f"CREATE DATABASE {name}")
+        url = restored.service_settings["EDGEWISE_DATABASE_URL"].replace("/postgres?", f"/{name}?")
+        return {"home": tmp_path / name, "database_url": url, "spare_keys": tmp_path / "none"}
+
+    there, key = await machine("with_key"), (lost.installation.home / "encryption-key").read_text()
+    with pytest.raises(SetupError, match="--key-file"):
+        await backups.restore(Settings(**there), lost.backup)
+    [spare] = [file for file in spare_keys.iterdir() if file.read_text() == key]
+    await backups.restore(Settings(**there), lost.backup, spare)
+    assert (await findings(**there))["encryption_key"][0] == "ok"
+
+    there = await machine("without_key")
+    await backups.restore(Settings(**there), lost.backup, without_key=True)
+    async with connected(Settings(**there)) as database:
+        admin = await Authenticator(database).key_holder((there["home"] / "admin-key").read_text().strip())
+    assert admin.installation_admin
+
+
 async def test_a_backup_that_fails_leaves_no_file(tmp_path):
     with pytest.raises(SetupError, match="There is no database in"):
         await backups.back_up(Settings(home=tmp_path / "home"), tmp_path / "backup.tar")
@@ -124,7 +154,7 @@ async def test_a_stopped_home_moves_to_another_server_through_a_pipe_but_only_wi
 
 
 def repacked(dump, **changes):
-    fields = {"edgewise_version": "9", "created_at": datetime.now(UTC), "revisions": {}, "secrets": {}}
+    fields = {"edgewise_version": "9", "created_at": datetime.now(UTC), "revisions": {}}
     pack(Manifest(**fields | {"dump_sha256": digest_of(dump)} | changes), dump, packed := io.BytesIO())
     return packed.getvalue()
 
@@ -142,7 +172,7 @@ def another_tar(_):
         (another_tar, "not a backup"),
         (lambda dump: repacked(dump)[:20_000], "not all of one"),
         (lambda dump: repacked(dump).replace(b"data" * 9, b"date" * 9), "damaged"),
-        (lambda dump: repacked(dump, format=2), "newer Edgewise"),
+        (lambda dump: repacked(dump, format=3), "newer Edgewise"),
         (lambda dump: repacked(dump, revisions={"executor": "9999"}), "newer Edgewise"),
     ],
 )

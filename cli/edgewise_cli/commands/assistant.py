@@ -10,19 +10,50 @@ from uuid import UUID
 
 import typer
 
-from edgewise import Client, EdgewiseError
+from edgewise import Client, EdgewiseError, Refused
 from edgewise.models.assistant import Turn, TurnEvent
-from edgewise_cli.commands.support import with_client
+from edgewise_cli.commands.support import load_settings, with_client
+from edgewise_cli.home import MCP_KEY, Home
 from edgewise_cli.terminal import command_name, err, out, plain, say
 
 _HELP = "/undo takes back the last edits, /image FILE sends a flowchart, Ctrl-C stops a reply, Ctrl-D ends."
 
+AllowRuns = Annotated[
+    bool, typer.Option("--allow-runs", help="Let the model make real runs, and not only dry ones.")
+]
 
-def mcp() -> None:
+
+def mcp(
+    allow_runs: AllowRuns = False,
+    allow_publishing: Annotated[
+        bool, typer.Option("--allow-publishing", help="Let the model publish.")
+    ] = False,
+) -> None:
     """Serve the editing tools and the published workflows to an MCP client, on standard input and output."""
     from edgewise_assistant.mcp.server import serve_stdio
 
-    with_client(serve_stdio)
+    serve = partial(serve_stdio, allow_runs=allow_runs, allow_publishing=allow_publishing)
+
+    async def serve_as_editor(client: Client) -> None:
+        if (settings := load_settings()).api_key:
+            await serve(client)
+            return
+        home = Home(settings.home)
+        if (key := home.read(MCP_KEY)) is None:
+            home.write(MCP_KEY, key := (await client.create_key("mcp", "editor")).api_key)
+        async with Client(client.url, key) as editor:
+            try:
+                await editor.get_identity()
+            except Refused as refusal:
+                if refusal.code == "invalid_key":
+                    file = home.folder / MCP_KEY
+                    raise EdgewiseError(
+                        f"The key in {file} is revoked. Delete the file to get another"
+                    ) from None
+                raise
+            await serve(editor)
+
+    with_client(serve_as_editor)
 
 
 def chat(
@@ -31,6 +62,7 @@ def chat(
         str | None, typer.Option("--workflow", "-w", help="The workflow to talk about.")
     ] = None,
     resume: Annotated[UUID | None, typer.Option(help="Go on with this conversation.")] = None,
+    allow_runs: AllowRuns = False,
 ) -> None:
     """Build, change and ask about workflows by talking to the assistant."""
     if workflow and resume:
@@ -44,7 +76,7 @@ def chat(
     try:
         for line in _typed_lines() if is_interactive else [message] if message else sys.stdin:
             try:
-                with_client(partial(_take, chat_id=chat_id, line=line.strip()))
+                with_client(partial(_take, chat_id=chat_id, line=line.strip(), allow_runs=allow_runs))
             except typer.Exit:
                 if not is_interactive:
                     raise
@@ -61,7 +93,7 @@ def _typed_lines() -> Iterator[str]:
     say()
 
 
-async def _take(client: Client, chat_id: UUID, line: str) -> None:
+async def _take(client: Client, chat_id: UUID, line: str, *, allow_runs: bool) -> None:
     command, _, rest = line.partition(" ")
     if command == "/undo":
         await _undo(client, chat_id)
@@ -73,7 +105,7 @@ async def _take(client: Client, chat_id: UUID, line: str) -> None:
             raise EdgewiseError(f"Cannot read {file}: {error.strerror}") from None
         await _converse(client, chat_id, "Make a workflow of this flowchart.", uploaded.file_id)
     elif line:
-        await _converse(client, chat_id, line)
+        await _converse(client, chat_id, line, allow_runs=allow_runs)
 
 
 async def _undo(client: Client, chat_id: UUID) -> None:
@@ -106,10 +138,12 @@ def _cancelled_by_ctrl_c(client: Client, chat_id: UUID) -> Iterator[None]:
             task.cancel()
 
 
-async def _converse(client: Client, chat_id: UUID, text: str, file_id: UUID | None = None) -> None:
+async def _converse(
+    client: Client, chat_id: UUID, text: str, file_id: UUID | None = None, *, allow_runs: bool = False
+) -> None:
     is_mid_line = False
     with _cancelled_by_ctrl_c(client, chat_id):
-        async for event in client.send_message(chat_id, text, file_id=file_id):
+        async for event in client.send_message(chat_id, text, file_id=file_id, allow_runs=allow_runs):
             if event.type == "text":
                 piece = (event.text or "") if is_mid_line else (event.text or "").lstrip("\n")
                 out.print(plain(piece), end="", soft_wrap=True)

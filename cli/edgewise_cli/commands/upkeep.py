@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from edgewise_cli.commands.support import load_settings, reporting_errors
+from edgewise_cli.home import ADMIN_KEY
 from edgewise_cli.terminal import command_name, err, plain, print_json, say, when
 from edgewise_cli.upkeep.findings import Finding
 from edgewise_platform.settings import SetupError
@@ -62,24 +63,35 @@ def migrate() -> None:
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file, or - for standard output.")]) -> None:
-    """Save all data, and the keys that open it, in one file. Edgewise may be running."""
+    """Save all data in one file, with its secrets encrypted. Edgewise may be running."""
     from edgewise_cli.upkeep import backups
 
     with reporting_errors():
-        _see_through(backups.back_up(load_settings(), file))
+        spare_key = _see_through(backups.back_up(load_settings(), file))
     saved = "The backup" if file == backups.PIPE else f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB). It"
-    say(f"{saved} holds the key to every secret, so keep it private.", console=err)
+    key = f"the key in {spare_key}" if spare_key else "EDGEWISE_ENCRYPTION_KEY"
+    say(f"{saved} needs {key} to be restored elsewhere. Keep a copy of that, apart from it.", console=err)
 
 
-def restore_backup(file: Annotated[Path, typer.Argument(help="A backup, or - for standard input.")]) -> None:
+def restore_backup(
+    file: Annotated[Path, typer.Argument(help="A backup, or - for standard input.")],
+    key_file: Annotated[
+        Path | None, typer.Option(help="Its encryption key, if it was made on another machine.")
+    ] = None,
+    without_key: Annotated[
+        bool, typer.Option("--without-key", help="The key is lost: restore all but the secrets.")
+    ] = False,
+) -> None:
     """Bring an installation back from a backup, in a new home or an empty database."""
     from edgewise_cli.upkeep import backups
 
     with reporting_errors():
         settings = load_settings()
-        manifest = _see_through(backups.restore(settings, file))
+        manifest = _see_through(backups.restore(settings, file, key_file, without_key=without_key))
     say(f"Restored the backup of {when(manifest.created_at)}.")
+    if without_key:
+        say(f"Set each secret and each model's key again. A new admin key is in {settings.home / ADMIN_KEY}.")
     if settings.database_url is None:
         say(f"Start it with `{command_name()} up`, in the home {settings.home}.")
-    elif settings.encryption_key is None:
+    elif settings.encryption_key is None and not without_key:
         say(f"Its keys are in {settings.home}, where `up` finds them. `serve` needs them as settings.")

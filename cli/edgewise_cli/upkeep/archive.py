@@ -1,4 +1,4 @@
-"""A backup's file: a tar of a manifest, which holds the secrets, and PostgreSQL's own dump.
+"""A backup's file: a tar of a manifest, which holds the secrets encrypted, and PostgreSQL's own dump.
 
 It is written and read from front to back, so it may be a pipe. Every later release must read this format.
 """
@@ -11,11 +11,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from edgewise_platform.settings import SetupError
 
-_FORMAT = 1
+_FORMAT = 2
 _MANIFEST = "manifest.json"
 _DUMP = "database.dump"
 _MOST_MANIFEST_BYTES = 1_000_000
@@ -30,8 +30,11 @@ class Manifest(_AnyManifest):
     created_at: datetime
     revisions: dict[str, str]
     """By schema."""
-    secrets: dict[str, str]
-    """By the name of their setting."""
+    secrets: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """Format 1 has them in the clear, by the name of their setting."""
+    sealed_secrets: str | None = None
+    key_id: str = Field(default="", pattern=r"^[0-9a-f]*$")
+    """Of the encryption key that opens them."""
     dump_sha256: str
 
 

@@ -16,10 +16,13 @@ from edgewise_cli.home import ADMIN_KEY, GENERATED, Home, file_of
 from edgewise_cli.hosting.postgres import embedded_postgres
 from edgewise_cli.hosting.programs import installed_programs
 from edgewise_cli.terminal import err, say
+from edgewise_cli.upkeep import backup_keys
 from edgewise_cli.upkeep.access import SCHEMAS, connected, with_database, with_kept_secrets
 from edgewise_cli.upkeep.archive import Manifest, digest_of, pack, unpack
 from edgewise_cli.upkeep.dumps import dump_database, load_database
 from edgewise_cli.upkeep.inspection import stored_revisions, unreadable_secrets
+from edgewise_gateway.accounts.credentials import new_token
+from edgewise_gateway.accounts.tenants import add_admin_key
 from edgewise_platform.migrations import refuse_if_newer
 from edgewise_platform.settings import Settings, SetupError
 
@@ -29,7 +32,8 @@ _ADMIN_SETTING = "api_key"
 _FILES = {_ADMIN_SETTING: ADMIN_KEY} | {name: file_of(name) for name in GENERATED}
 
 
-async def back_up(settings: Settings, file: Path) -> None:
+async def back_up(settings: Settings, file: Path) -> Path | None:
+    """Returns where a spare of its key is kept, unless that key is a setting."""
     settings = with_kept_secrets(settings)
     with _new_file(file) as target, TemporaryDirectory() as scratch:
         dump, began = Path(scratch, "dump"), datetime.now(UTC)
@@ -48,10 +52,13 @@ async def back_up(settings: Settings, file: Path) -> None:
             edgewise_version=version("edgewise"),
             created_at=began,
             revisions=revisions,
-            secrets=_secrets_of(settings),
+            sealed_secrets=backup_keys.sealed(settings, _secrets_of(settings)),
+            key_id=backup_keys.key_id(settings),
             dump_sha256=digest_of(dump),
         )
+        spare_key = backup_keys.keep_spare_key(settings)
         pack(manifest, dump, target)
+    return spare_key
 
 
 def _secrets_of(settings: Settings) -> dict[str, str]:
@@ -89,7 +96,9 @@ def _new_file(file: Path) -> Iterator[IO[bytes]]:
         raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
 
 
-async def restore(settings: Settings, file: Path) -> Manifest:
+async def restore(
+    settings: Settings, file: Path, key_file: Path | None = None, *, without_key: bool = False
+) -> Manifest:
     """Every check comes before the first change."""
     home = Home(settings.home)
     async with AsyncExitStack() as stack:
@@ -97,6 +106,7 @@ async def restore(settings: Settings, file: Path) -> Manifest:
         manifest = _read(file, dump)
         for schema in SCHEMAS:
             refuse_if_newer(schema, manifest.revisions.get(schema))
+        secrets = {} if without_key else backup_keys.secrets_in(manifest, settings, key_file)
         stack.enter_context(home.claimed())
         if settings.database_url is None:
             url = await stack.enter_async_context(
@@ -109,9 +119,12 @@ async def restore(settings: Settings, file: Path) -> Manifest:
                 "There is an installation here already, and a restore never overwrites one. "
                 "Set EDGEWISE_HOME to a new folder, or EDGEWISE_DATABASE_URL to an empty database."
             )
-        for name, secret in _secrets_to_keep(manifest, settings).items():
+        for name, secret in _secrets_to_keep(secrets, settings).items():
             home.write(name, secret)
         await load_database(database, settings, dump)
+        if without_key:  # the admin key is among what could not be opened
+            home.write(ADMIN_KEY, admin_key := new_token())
+            await add_admin_key(database, admin_key)
     return manifest
 
 
@@ -125,20 +138,19 @@ def _read(file: Path, dump: Path) -> Manifest:
         raise SetupError(f"Cannot unpack {file}: {error.strerror}.") from None
 
 
-def _secrets_to_keep(manifest: Manifest, settings: Settings) -> dict[str, str]:
+def _secrets_to_keep(saved: dict[str, str], settings: Settings) -> dict[str, str]:
     """By their file in the home. Those that the settings give are not kept, as with `up`."""
-    if settings.encryption_key and not _keys(settings.needed("encryption_key")) >= _keys(
-        manifest.secrets["encryption_key"]
-    ):
+    given = _keys(settings.needed("encryption_key")) if settings.encryption_key else None
+    if saved and given and not given >= _keys(saved["encryption_key"]):
         raise SetupError(
             "EDGEWISE_ENCRYPTION_KEY is not the key of this backup, whose secrets it could not open. "
-            "Set it to the one that `tar -xOf FILE manifest.json` shows, or unset it."
+            "Set it as the installation that made the backup had it, or unset it."
         )
     home = Home(settings.home)
     secrets = {
-        file: manifest.secrets[name]
+        file: saved[name]
         for name, file in _FILES.items()
-        if name in manifest.secrets and (name == _ADMIN_SETTING or getattr(settings, name) is None)
+        if name in saved and (name == _ADMIN_SETTING or getattr(settings, name) is None)
     }
     for file, secret in secrets.items():
         if home.read(file) not in (None, secret):

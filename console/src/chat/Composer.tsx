@@ -3,7 +3,7 @@ import { ArrowUp, ImagePlus, Square, X } from "lucide-react";
 import { useRef, useState } from "react";
 import { messageOf, useCan, type Schemas } from "@/api";
 import { upload } from "@/runs/files";
-import { IconButton, Notice } from "@/ui";
+import { Checkbox, IconButton, Notice } from "@/ui";
 import { Picture } from "./Picture";
 
 interface ComposerProps {
@@ -16,6 +16,8 @@ interface ComposerProps {
 export function Composer({ isBusy, onSend, onStop }: ComposerProps) {
   const takesPictures = useCan("editor");
   const [text, setText] = useState("");
+  const mayRun = useCan("runner");
+  const [allowsRuns, setAllowsRuns] = useState(false);
   const picture = useMutation({ mutationFn: upload });
   const chooser = useRef<HTMLInputElement>(null);
   const isReady = !isBusy && !picture.isPending && !!(text.trim() || picture.data);
@@ -25,10 +27,12 @@ export function Composer({ isBusy, onSend, onStop }: ComposerProps) {
     const message = {
       text: text.trim() || "Turn this picture into a workflow.",
       file_id: picture.data?.file_id,
+      allow_runs: allowsRuns,
     };
     onSend(message, () => {
       setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
       picture.reset();
+      setAllowsRuns(false);
     });
   }
   function attach(files: FileList | null, event?: { preventDefault(): void }) {
@@ -84,6 +88,13 @@ export function Composer({ isBusy, onSend, onStop }: ComposerProps) {
               }}
             />
           </>
+        )}
+        {mayRun && (
+          <Checkbox
+            label="Allow real runs"
+            checked={allowsRuns}
+            onChange={({ target }) => setAllowsRuns(target.checked)}
+          />
         )}
         <span className="grow" />
         {isBusy ? (

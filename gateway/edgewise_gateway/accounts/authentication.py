@@ -28,6 +28,12 @@ class Admitted(NamedTuple):
     """If it is the assistant that calls, for them."""
 
 
+def _as_assistant(caller: Caller) -> Caller:
+    """No tool needs more than an editor's rights."""
+    role = min(caller.role, "editor", key=ROLES.index)
+    return caller.model_copy(update={"role": role, "installation_admin": False})
+
+
 class Authenticator:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -49,7 +55,11 @@ class Authenticator:
             delegated = credential_in(key, internal_secret) if key.startswith(PREFIX) else None
             credential = delegated or Credential("key", digest(key))
             if caller := await self._holder(credential):
-                return Admitted(caller, credential, delegation=key if delegated else None)
+                return (
+                    Admitted(_as_assistant(caller), credential, key)
+                    if delegated
+                    else Admitted(caller, credential)
+                )
         if scheme:
             raise Unauthenticated(
                 "invalid_key", "The key is wrong or revoked. Send Authorization: Bearer KEY."

@@ -53,6 +53,19 @@ async def install(database: Database, admin_key: str | None) -> None:
         await _add_tenant(transaction, "default", admin_key.strip(), installation_admin=True)
 
 
+async def add_admin_key(database: Database, admin_key: str) -> None:
+    """For whoever has the database in hand, but has lost the installation's key."""
+    async with database.transaction() as transaction:
+        first = (
+            await transaction.exec(select(KeyRow.tenant_id).filter_by(installation_admin=True).limit(1))
+        ).one()
+        transaction.add(
+            KeyRow(
+                tenant_id=first, name="admin", role="admin", digest=digest(admin_key), installation_admin=True
+            )
+        )
+
+
 async def _add_tenant(
     transaction: Session, name: str, key: str, *, installation_admin: bool
 ) -> CreatedTenant:

@@ -32,6 +32,7 @@ class Settings(Limits, BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("edgewise"))
     cache: Path = Field(default_factory=_default_cache)
+    spare_keys: Path = Field(default_factory=lambda: platformdirs.user_config_path("edgewise") / "spare-keys")
     api_key: SecretStr | None = None
     url: str | None = None
     public_url: str | None = None
@@ -83,7 +84,7 @@ class Settings(Limits, BaseSettings):
     max_upload_bytes: PositiveInt = 50_000_000
     max_requests_per_second: PositiveFloat | None = None
 
-    @field_validator("home", "cache")
+    @field_validator("home", "cache", "spare_keys")
     @classmethod
     def _make_absolute(cls, folder: Path) -> Path:
         return folder.expanduser().resolve()

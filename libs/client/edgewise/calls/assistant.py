@@ -49,11 +49,14 @@ class AssistantCalls(Transport):
         *,
         file_id: UUID | str | None = None,
         workflow_id: str | None = None,
+        allow_runs: bool = False,
     ) -> AsyncIterator[TurnEvent]:
         """The events of the turn that this starts. If they break off, it goes on: see `list_turns`."""
         path, body = (
             _CHATS + route(chat_id, "messages"),
-            to_jsonable_python(given(text=text, file_id=file_id, workflow_id=workflow_id)),
+            to_jsonable_python(
+                given(text=text, file_id=file_id, workflow_id=workflow_id, allow_runs=allow_runs or None)
+            ),
         )
         try:
             async with aconnect_sse(self._http, "POST", path, json=body) as source:

@@ -68,6 +68,8 @@ class MessageRequest(Body):
     """A picture or PDF of a flowchart, from `POST /files`."""
     workflow_id: WorkflowId | None = None
     """Becomes the conversation's open workflow. By default, that stays as it is."""
+    allow_runs: bool = False
+    """Lets the assistant make real runs in this turn. Otherwise it can make only dry runs."""
 
 
 class ToolUse(Reply):

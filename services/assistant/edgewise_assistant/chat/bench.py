@@ -10,13 +10,16 @@ from edgewise.models.assistant import Turn, TurnEdit
 from edgewise.models.workflows import Saved, Workflow
 from edgewise_assistant.language_models import AUTHOR
 from edgewise_assistant.tools.bench import Bench
+from edgewise_assistant.tools.consent import Consent
 from edgewise_assistant.tools.mistakes import mistake
 
 
 class TurnBench(Bench):
-    def __init__(self, client: Client, chat_id: UUID, turn: Turn) -> None:
+    def __init__(self, client: Client, chat_id: UUID, turn: Turn, *, allow_runs: bool) -> None:
         reason = f"Turn {turn.number} of the conversation {chat_id}"
-        super().__init__(client, {"user_id": AUTHOR, "change_reason": reason})
+        how = "The person can allow them for a message: in the console, or with --allow-runs."
+        consent = Consent(runs=allow_runs, publishing=False, how_to_give=how)
+        super().__init__(client, {"user_id": AUTHOR, "change_reason": reason}, consent)
         self._edits = turn.edits
         self._seen: dict[str, int] = {}
         self._read: dict[str, int] = {}

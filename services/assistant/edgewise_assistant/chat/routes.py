@@ -98,7 +98,7 @@ async def _started_turn(
         async with assistant.client_for(request) as client:
             await client.get_workflow(body.workflow_id, unseen=True)
     begun = await begin_turn(assistant.database, caller, chat_id, body)
-    return assistant.turns.start(assistant.client_for(request), model, *begun)
+    return assistant.turns.start(assistant.client_for(request), model, *begun, allow_runs=body.allow_runs)
 
 
 @routes.post(

@@ -36,13 +36,21 @@ class Turns:
         self._running: set[asyncio.Task[None]] = set()
 
     def start(
-        self, client: Client, model: ModelClient, chat: ChatRow, earlier: list[Turn], turn: Turn
+        self,
+        client: Client,
+        model: ModelClient,
+        chat: ChatRow,
+        earlier: list[Turn],
+        turn: Turn,
+        *,
+        allow_runs: bool,
     ) -> AsyncIterator[TurnEvent]:
         """Closes the client when the turn ends."""
         events: asyncio.Queue[TurnEvent] = asyncio.Queue()
         events.put_nowait(TurnEvent(type="turn_started", turn=turn.model_copy(deep=True)))
         keep = partial(hold, self._database, chat.id, turn)
-        loop = Loop(turn, TurnBench(client, chat.id, turn), model, self._settings, events.put_nowait, keep)
+        bench = TurnBench(client, chat.id, turn, allow_runs=allow_runs)
+        loop = Loop(turn, bench, model, self._settings, events.put_nowait, keep)
 
         async def watch() -> None:
             await asyncio.sleep(WATCH_SECONDS)

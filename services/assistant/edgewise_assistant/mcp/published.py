@@ -5,7 +5,11 @@ from mcp import types
 from edgewise import Client
 from edgewise.models.runs import Run
 from edgewise.models.workflows import Workflow
+from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.running import start_run
+from edgewise_core.canvas import Canvas
+from edgewise_core.nodes.catalog import Catalog
+from edgewise_core.nodes.data.code import CODE
 from edgewise_core.values import JsonObject
 
 PREFIX = "run_"
@@ -18,12 +22,20 @@ async def published_tools(client: Client) -> list[types.Tool]:
     ]
 
 
-async def run_published(client: Client, name: str, inputs: JsonObject) -> Run:
+async def run_published(bench: Bench, name: str, inputs: JsonObject) -> Run:
     workflow_id = name.removeprefix(PREFIX)
-    await client.get_workflow(
-        workflow_id, published=True, unseen=True
-    )  # with none, a run would get the latest draft
-    return await start_run(client, workflow_id, inputs=inputs)
+    live = await bench.client.get_workflow(workflow_id, published=True, unseen=True)
+    if not _only_computes(live.canvas):
+        bench.consent.refuse_runs()
+    return await start_run(bench.client, workflow_id, inputs=inputs, version=live.version)
+
+
+def _only_computes(canvas: Canvas) -> bool:
+    """Then a real run does no more than a dry one."""
+    return all(
+        node.type is CODE or not (node.is_effect or node.type.kind == "call")
+        for node in map(Catalog().resolve, canvas.nodes)
+    )
 
 
 def _as_tool(workflow: Workflow) -> types.Tool:

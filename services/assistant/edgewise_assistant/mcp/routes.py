@@ -5,6 +5,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise_assistant.parts import Assistant, CallersClient
+from edgewise_assistant.tools.consent import Consent
 from edgewise_platform.llm.loading import load
 from edgewise_platform.refusals import Unreadable
 from edgewise_platform.web.routing import parse_body, router
@@ -28,11 +29,20 @@ class _Delegated(Response):
 
 
 @routes.post("/mcp", include_in_schema=False)
-async def serve_mcp(client: CallersClient, request: Request, assistant: Assistant) -> Response:
+async def serve_mcp(
+    client: CallersClient,
+    request: Request,
+    assistant: Assistant,
+    *,
+    allow_runs: bool = False,
+    allow_publishing: bool = False,
+) -> Response:
     body = await request.body()
     with suppress(Unreadable):  # the SDK reports that as its protocol wants
         parse_body(body, assistant.settings)
     await load("edgewise_assistant.mcp.server")
     from edgewise_assistant.mcp.server import serve_request  # noqa: PLC0415
 
-    return _Delegated(partial(serve_request, client, assistant.settings.max_body_bytes), body)
+    how = "The person can add ?allow_runs=true or ?allow_publishing=true to this server's address."
+    consent = Consent(allow_runs, allow_publishing, how)
+    return _Delegated(partial(serve_request, client, consent, assistant.settings.max_body_bytes), body)

@@ -17,6 +17,7 @@ from edgewise.models.runs import Run
 from edgewise_assistant.mcp.published import PREFIX, published_tools, run_published
 from edgewise_assistant.tools.bench import Bench
 from edgewise_assistant.tools.briefs import brief, compact
+from edgewise_assistant.tools.consent import Consent
 from edgewise_assistant.tools.tool import Tool
 from edgewise_assistant.tools.toolbox import GUIDE, TOOLS, find_tool
 
@@ -33,7 +34,7 @@ def _listed(tool: Tool) -> types.Tool:
     )
 
 
-def _server(client: Client) -> Server[Any]:
+def _server(client: Client, consent: Consent) -> Server[Any]:
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
         try:
             return types.ListToolsResult(
@@ -45,12 +46,12 @@ def _server(client: Client) -> Server[Any]:
     async def call_tool(
         _context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        arguments = call.arguments or {}
+        arguments, bench = call.arguments or {}, Bench(client, consent=consent)
         try:
             if call.name.startswith(PREFIX):
-                reply: BaseModel = await run_published(client, call.name, arguments)
+                reply: BaseModel = await run_published(bench, call.name, arguments)
             else:
-                reply = await find_tool(call.name).use(Bench(client), arguments)
+                reply = await find_tool(call.name).use(bench, arguments)
         except EdgewiseError as error:
             said = compact(error.problem) if isinstance(error, Refused) else str(error)
             return types.CallToolResult(content=[types.TextContent(text=said)], is_error=True)
@@ -69,18 +70,19 @@ def _server(client: Client) -> Server[Any]:
     )
 
 
-async def serve_stdio(client: Client) -> None:
-    server = _server(client)
+async def serve_stdio(client: Client, *, allow_runs: bool, allow_publishing: bool) -> None:
+    how = "The person can start `edgewise mcp` with --allow-runs or --allow-publishing."
+    server = _server(client, Consent(allow_runs, allow_publishing, how))
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
 
 async def serve_request(
-    client: Client, max_body_bytes: int, scope: Scope, receive: Receive, send: Send
+    client: Client, consent: Consent, max_body_bytes: int, scope: Scope, receive: Receive, send: Send
 ) -> None:
     """Nothing outlives the request, so any process can take the next, and each has its own rights."""
     manager = StreamableHTTPSessionManager(
-        _server(client), json_response=True, stateless=True, max_request_body_size=max_body_bytes
+        _server(client, consent), json_response=True, stateless=True, max_request_body_size=max_body_bytes
     )
     async with manager.run():
         await manager.handle_request(scope, receive, send)

@@ -8,6 +8,7 @@ from edgewise import Client, Refused
 from edgewise.models.editing import Edited
 from edgewise.models.workflows import Saved
 from edgewise.transport import UNSEEN, given, route
+from edgewise_assistant.tools.consent import ASKED_DIRECTLY, Consent
 from edgewise_core.canvas import Canvas
 from edgewise_core.values import JsonObject
 
@@ -18,8 +19,11 @@ _MOST_TRIES = 50
 
 
 class Bench:
-    def __init__(self, client: Client, authorship: JsonObject | None = None) -> None:
+    def __init__(
+        self, client: Client, authorship: JsonObject | None = None, consent: Consent = ASKED_DIRECTLY
+    ) -> None:
         self.client = client
+        self.consent = consent
         self.unseen_drafts: set[UUID] = set()
         """Made or revised at this bench, and so not yet accepted by anyone."""
         self._authorship = authorship or {}

@@ -75,7 +75,9 @@ def summary(reply: BaseModel) -> str:
             line = "Valid" if reply.valid else _counted(len(errors_in(reply.diagnostics)), "error")
         case Run():
             outcome = reply.error.message if reply.error else preview(reply.output, 200)
-            line = f"Run {reply.id} {reply.status}" + (f": {outcome}" if reply.finished_at else "")
+            line = f"{'Dry run' if reply.dry_run else 'Run'} {reply.id} {reply.status}" + (
+                f": {outcome}" if reply.finished_at else ""
+            )
         case Draft():
             nodes, doubts = _counted(len(reply.canvas.nodes), "node"), _counted(len(reply.doubts), "doubt")
             line = f"Draft {reply.id} has {nodes} and {doubts}"

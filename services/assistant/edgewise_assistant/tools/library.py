@@ -140,6 +140,7 @@ async def diff_versions(bench: Bench, given: Comparison) -> Diff:
 
 async def publish_workflow(bench: Bench, given: Publishing) -> Publication:
     """Makes a valid version the live one, which every run then gets. Use it only when asked to."""
+    bench.consent.refuse_publishing()
     return await bench.client.publish(
         given.workflow_id, given.version, reason=given.reason, renew_pins=given.renew_pins
     )

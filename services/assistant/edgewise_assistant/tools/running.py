@@ -18,8 +18,8 @@ from edgewise_platform.refusals import Invalid
 class Execution(OnVersion):
     input_values: JsonObject = Field(default_factory=dict)
     """By the inputs' names."""
-    dry_run: bool = False
-    """Call nothing outside and ask nobody: such nodes give made-up results."""
+    dry_run: bool | None = None
+    """Call nothing outside and ask nobody: such nodes give made-up results. On if real runs are barred."""
 
 
 class OnRun(Body):
@@ -46,11 +46,14 @@ async def execute_workflow(bench: Bench, given: Execution) -> Run:
 
     Replies with the run once it ends or waits for a person, or after 30 seconds.
     """
+    if given.dry_run is False:
+        bench.consent.refuse_runs()
+    is_dry = given.dry_run or not bench.consent.runs
     version = given.version or (await bench.client.get_workflow(given.workflow_id)).version
     if not given.dry_run:
         await _refuse_unless_passing(bench.client, given.workflow_id, version)
     return await start_run(
-        bench.client, given.workflow_id, inputs=given.input_values, version=version, dry_run=given.dry_run
+        bench.client, given.workflow_id, inputs=given.input_values, version=version, dry_run=is_dry
     )
 
 
