@@ -170,7 +170,8 @@ def test_what_has_checks_runs_for_others_only_once_it_is_published(api):
         ("/trials", {"node": call("ask", "child")}),
     ]
     for route, body in uses:
-        assert api.refused(409, "checks_not_passed", "POST", route, body)["workflow_id"] == "child"
+        named = api.refused(409, "checks_not_passed", "POST", route, body).get("workflow_id")
+        assert named == (None if route == hook else "child")
     assert not api.ok("POST", f"{parent}/check", {})["passed"]
     assert api.run(child)["output"] == api.run(parent, dry_run=True)["output"] == {"rate": 99}
 

@@ -76,6 +76,12 @@ def test_a_run_that_was_cut_off_in_a_call_is_taken_over(upgraded, stored):
     assert upgraded.client(run["key"]).await_run(run)["error"]["code"] == "egress_refused"
 
 
+def test_its_checks_begin_their_history(api, stored):
+    checks = f"/workflows/{stored['ids']['workflow_id']}/checks"
+    [first] = api.ok("GET", f"{checks}/history")["items"]
+    assert first["added"]["cases"] == api.ok("GET", checks)["cases"] != []
+
+
 def test_work_goes_on(upgraded, api, stored):
     ids, stranger = stored["ids"], upgraded.client()
     workflow = f"/workflows/{ids['workflow_id']}"

@@ -48,8 +48,8 @@ async def call_hook(
     attempt = await attempt_by(caller, request, idempotency_key)
     try:
         run = await start_once(executor, caller.tenant_id, attempt, prepare, response, wait=trigger.wait)
-    except Invalid as refusal:
-        if refusal.code == "invalid_workflow":  # its diagnostics are not for strangers
+    except (Invalid, Conflict) as refusal:
+        if refusal.code in ("invalid_workflow", "checks_not_passed"):  # the details are not for strangers
             raise Conflict(refusal.code, "The workflow behind this webhook cannot run at present.") from None
         raise
     if not trigger.wait:
