@@ -34,6 +34,18 @@ class UserRow(_Row, table=True):
     name: str = text_column()
     role: Role = text_column()
     password_hash: str = text_column()
+    is_namesake: bool = False
+    """A user who was deleted had this name before."""
+
+
+class FormerNameRow(SQLModel, table=True):
+    """The name of a user who was deleted."""
+
+    __tablename__ = "former_names"
+    metadata = METADATA
+
+    tenant_id: UUID = Field(primary_key=True, foreign_key="tenants.id")
+    name: str = text_column(primary_key=True)
 
 
 class KeyRow(_Row, table=True):

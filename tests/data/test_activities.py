@@ -1,6 +1,7 @@
 import pytest
 
-from tests.canvases import canvas, end, node, on, path, value
+from tests.canvases import canvas, chain, end, node, on, path, value
+from tests.foresight.support import when
 from tests.outside import Reply
 
 AWKWARD = {"quote": 'a "b"\n\\ é', "none": None, "list": [1, 2.0]}
@@ -77,7 +78,16 @@ def test_a_deployment_check_lists_what_is_unmet_or_cannot_be_checked(api, outsid
         "vague": "yes",
     }
     assert run_one(api, "deployment-check", "passed", requirements=met)["output"] == {"passed": True}
-    output = run_one(api, "deployment-check", "passed", "failures", requirements=met | unmet)["output"]
+    error = run_one(api, "deployment-check", "passed", requirements=met | unmet)["error"]
+    assert (error["code"], "signed: It is false." in error["message"]) == ("requirements_not_met", True)
+
+    outside.script("/down", Reply(503))
+    nodes = [
+        node("n", "deployment-check", inputs={"requirements": value(met | unmet)}),
+        when("gate", path("nodes.n.passed"), "is_true"),
+        end(passed=path("nodes.n.passed"), failures=path("nodes.n.failures")),
+    ]
+    output = api.run(api.create(canvas(nodes, chain("n", "gate") + on("gate", no="done"))))["output"]
     assert (output["passed"], [each["requirement"] for each in output["failures"]]) == (False, list(unmet))
     assert output["failures"][2]["reason"] == 'It needs a value that is in ["none", "low"], but has "high".'
     assert run_one(api, "deployment-check", requirements={})["error"]["code"] == "invalid_requirements"

@@ -224,7 +224,7 @@ def test_every_other_type_becomes_a_valid_node():
     canvas, losses = translated(definition(*nodes, edges=edges))
     assert (losses, diagnostics(canvas)) == (["needs_mapping"], [])
     configs = {node["id"]: node.get("config") for node in canvas["nodes"]}
-    assert (configs["code"]["runtime"], configs["sort"]["otherwise"]) == ("cpython", "a")
+    assert (configs["code"]["runtime"], configs["sort"].get("otherwise")) == ("cpython", None)
     assert configs["llm"]["json_schema"] == {"type": "array"}
 
 
@@ -254,6 +254,9 @@ def test_whatever_does_not_carry_over_is_listed():
         ("llm", "unknown_reference"),
         ("llm", "setting_ignored"),
     ]
+    assert "gone.x (not found)" in str(
+        [each.message for each in diagnostics(translation.canvas.model_dump())]
+    )
     agent = translation.canvas.nodes[1]
     assert (agent.config, list(agent.ports.outputs)) == ({"agentId": "7"}, ["response"])
 
@@ -322,3 +325,16 @@ def test_a_request_keeps_values_whole_and_its_credentials_leave_the_canvas(api, 
         "Bearer t-123456",
     )
     assert call.json == {"say": 'It is "a"&b', "n": 2}
+
+
+def test_an_unknown_operator_is_not_taken_for_another():
+    tests = [{"variable": "{{in.text}}", "operator": "resembles", "value": "a"}]
+    entry = box("in", "user_input")
+    entry["data"]["parameters"] = [{"name": "text", "type": "text"}]
+    choice = box("c", "condition")
+    choice["data"]["branches"] = [{"id": "if", "type": "if", "conditions": tests}]
+    translation = CLOUISLE.translate(
+        {"schema_version": 2, "nodes": [entry, choice], "edges": chain("in", "c")}, Limits()
+    )
+    assert "unknown_operator" in [loss.code for loss in translation.losses]
+    assert "invalid_config" in [each.code for each in diagnostics(translation.canvas.model_dump())]

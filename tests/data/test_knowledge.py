@@ -20,6 +20,7 @@ def test_passages_of_several_knowledge_bases_are_ranked_together(api, installati
     assert (found["context"], found["total_found"]) == (DOCUMENTS["travel"].decode(), 1)
     assert found["results"][0]["document_name"] == "travel.txt"
     assert api.run(workflow, {"question": " "})["output"]["found"]["results"] == []
+    assert api.run(workflow, {"question": "train " * 700})["error"]["code"] == "limit_exceeded"
 
     stranger = installation.new_tenant()
     error = stranger.run(retrieving(stranger, knowledge_base_ids=["travel"]), {"question": "train"})["error"]

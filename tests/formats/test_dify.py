@@ -111,14 +111,49 @@ def test_what_has_no_value_is_null_and_prints_as_nothing():
         box(
             "say",
             "answer",
-            answer="{{#greet.output#}}|{{#start.name#}}|{{#either.output#}}|{{#gone.x#}}|{{ x }}",
+            answer="{{#greet.output#}}|{{#start.name#}}|{{#either.output#}}||{{ x }}",
         ),
     ]
     links = ("start if", "if greet true", "if either false", "greet either", "either say", "say gone")
     document = app(nodes, *links, mode="advanced-chat")
     assert output(document, name="Al") == {"answer": "Hi Al|Al|Hi Al||{{ x }}"}
     assert output(document, sys_query="q") == {"answer": "||q||{{ x }}"}
-    assert [loss.code for loss in translated(document).losses] == ["dangling_edge", "unknown_reference"]
+    assert [loss.code for loss in translated(document).losses] == ["dangling_edge"]
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        box("n", "answer", answer="Owed: {{#gone.x#}}"),
+        end("n", owed="start.gone"),
+        box("n", "if-else", conditions=[clause("gone.x", "empty")]),
+        box("n", "assigner", items=[{"variable_selector": ["conversation", "gone"], "operation": "clear"}]),
+    ],
+    ids=lambda reader: reader["data"]["type"],
+)
+def test_a_reference_to_nothing_keeps_the_workflow_from_running(api, reader):
+    workflow, imported = upload(api, app([start(), reader]))
+    assert "unknown_reference" in [loss["code"] for loss in imported["losses"]]
+    assert "gone" in api.refused(422, "invalid_workflow", "POST", f"{workflow}/runs", {})["detail"]
+
+
+def test_an_import_lists_the_model_that_it_gives_each_node(api):
+    api.ok("PUT", "/models/writer", {"base_url": "https://models.example.com/v1", "model": "large-2"})
+    prompt = [{"role": "user", "text": "Hi"}]
+    nodes = [
+        box(name, "llm", model={"name": name}, prompt_template=prompt)
+        for name in ("writer", "large-2", "other")
+    ]
+    _, imported = upload(api, app([start(), *nodes]))
+    assert [each["config"]["model"] for each in imported["canvas"]["nodes"][1:]] == [
+        "writer",
+        "writer",
+        "default",
+    ]
+    assert [(loss["node_id"], loss["code"]) for loss in imported["losses"]] == [
+        ("large-2", "model_mapped"),
+        ("other", "model_mapped"),
+    ]
 
 
 def test_a_loop_keeps_integers_and_an_answer_has_a_line_for_each_item():

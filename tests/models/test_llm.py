@@ -82,6 +82,9 @@ def test_a_cut_stream_is_tried_again_under_the_same_key(model, model_api):
         (Says("The first half", cut_after=2), "model_interrupted", 2),
         (Says(refusal="No."), "model_refused", 1),
         (Says("<think>First,", finish_reason="length"), "model_invalid_answer", 1),
+        (Says("<think>Only this.</think>"), "model_invalid_answer", 1),
+        (Says(" "), "model_invalid_answer", 1),
+        (Says("The first half", finish_reason="length"), "model_cut_off", 1),
         (Sends(b"data: <html>\n\n"), "model_bad_response", 1),
     ],
 )
@@ -89,6 +92,22 @@ def test_only_a_passing_failure_is_retried(model, model_api, reply, code, reques
     model.default = reply
     step = run_node(model_api, "llm", {}, HELLO, retry={"max_attempts": 2, "backoff_seconds": 0})
     assert (error_code(step), len(model.requests)) == (code, requests)
+
+
+@pytest.mark.parametrize(
+    ("config", "code"),
+    [
+        ({"max_tokens": 100}, None),
+        ({"extra": {"max_completion_tokens": 100}}, None),
+        ({"max_tokens": 4000}, "model_cut_off"),
+        ({"json_schema": {"type": "integer"}}, "model_invalid_answer"),
+    ],
+)
+def test_only_the_authors_own_limit_may_cut_a_reply(model, model_api, config, code):
+    choice = {"message": {"content": "12"}, "finish_reason": "length"}
+    model.will(Sends({"choices": [choice], "usage": {"prompt_tokens": 9, "completion_tokens": 100}}))
+    step = run_node(model_api, "llm", config | {"stream": False}, HELLO)
+    assert (step["error"] and step["error"]["code"]) == code
 
 
 def test_json_is_read_from_the_answer_and_never_from_the_reasoning_or_the_schema(model, model_api):

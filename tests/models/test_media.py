@@ -14,6 +14,12 @@ def job(status, **fields):
     return Sends({"id": "video_1", "status": status, **fields})
 
 
+def test_too_few_images_fail_the_node_and_are_kept(model, model_api):
+    model.will(Sends({"data": [{"b64_json": PNG_BASE64}]}))
+    assert error_code(run_node(model_api, "media_generation", {"count": 2}, CAT)) == "generation_failed"
+    assert [file["name"] for file in model_api.ok("GET", "/files")["items"]] == ["image-1.png"]
+
+
 def test_images_are_stored_as_files_with_links(model, model_api, outside):
     outside.script("/made.png", Reply(body=PNG))
     made = [{"b64_json": PNG_BASE64}, {"url": f"{outside.url}/made.png"}]

@@ -7,28 +7,43 @@ from edgewise_platform.llm import Endpoint, ModelClient, user
 from edgewise_platform.llm.guarded import GuardedTransport
 from edgewise_platform.llm.http import http_client
 from tests.assistant.support import Talk
-from tests.canvases import START, canvas, chain, each_of, end, inside, node, value
+from tests.canvases import START, canvas, chain, each_of, end, inside, node, pause, value
 from tests.model_server import fails
 from tests.models.support import PNG, calls, error_code, literals, outputs, run_node
 from tests.outside import Outside
+from tests.runs.support import answer
 
 HELLO = literals(prompt="Hello")
 
 
-def test_a_node_gets_the_model_it_names_else_the_tenants_default_else_the_installations(model, model_api):
+def test_a_node_gets_the_model_it_names_or_else_the_tenants_default_or_the_installations(model, model_api):
     def asked(name):
         step = run_node(model_api, "llm", {"model": name}, HELLO)
         request = model.requests[-1]
         return request.body["model"], request.headers["authorization"].removeprefix("Bearer "), step["notes"]
 
-    note = "There is no model 'vendor/large', so the installation's, 'scripted', was asked."
-    assert asked("vendor/large") == ("scripted", "installation-key", [note])
+    assert asked(None) == asked("default") == ("scripted", "installation-key", [])
     model_api.ok("PUT", "/models/vendor/large", {"base_url": model.url, "api_key": "own-key"})
     model_api.ok("PUT", "/models/default", {"base_url": model.url, "model": "small"})
     assert asked("vendor/large") == ("vendor/large", "own-key", [])
     assert asked(None) == ("small", "none", [])
-    assert asked("other")[0] == "small"
     assert asked("scripted") == ("scripted", "installation-key", [])
+
+
+def test_no_other_model_answers_for_one_that_does_not_exist(model, model_api):
+    step = run_node(model_api, "llm", {"model": "scirpted"}, HELLO)
+    assert (error_code(step), model.requests) == ("unknown_model", [])
+    assert "Did you mean 'scripted'?" in step["error"]["message"]
+
+
+def test_a_waiting_run_of_revision_0_still_gets_the_default_model(model, model_api, model_installation):
+    nodes = [pause("ask"), node("n", "llm", config={"model": "vendor/large"}, inputs=HELLO)]
+    run = model_api.run(model_api.create(canvas(nodes)))
+    model_installation.sql(
+        "UPDATE executor.runs SET setup = (setup::jsonb - 'revision')::json WHERE id = $1", run["id"]
+    )
+    assert answer(model_api, run["waiting"][0], wait=True)["status"] == "succeeded"
+    assert model.requests[0].body["model"] == "scripted"
 
 
 def test_a_key_is_never_readable_and_never_follows_a_new_address(model, model_api, model_installation):

@@ -137,12 +137,15 @@ def test_a_retry_repeats_no_finished_turn_or_call(model, model_api, outside):
     assert (outputs(step)["usage"], step["usage"], outside.count("/hook")) == (calls(2), calls(2), [1])
 
 
-def test_a_long_result_is_cut_and_says_so(model, model_api, outside):
-    outside.script("/hook", Reply(body=b"x" * 3_000_000))
-    model.will(Says(calls=[("post", {})]), "Long.")
-    [call] = outputs(run_node(model_api, "agent", {"tools": [POST]}, posting(outside)))["tool_calls"]
-    assert told(model.requests[1]) == [call["result"]]
-    assert call["result"][50_000:] == "\n\n[Cut off after 50,000 characters.]"
+def test_a_long_result_reaches_the_model_whole_or_fails_the_node(model, model_api, outside):
+    def run_with(**config):
+        outside.script("/hook", Reply(body=b"x" * 60_000))
+        model.will(Says(calls=[("post", {})]))
+        return run_node(model_api, "agent", {"tools": [POST], **config}, posting(outside))
+
+    assert (error_code(run_with()), len(model.requests)) == ("tool_result_too_large", 1)
+    outputs(run_with(max_result_characters=70_000))
+    assert "x" * 60_000 in told(model.requests[-1])[0]
 
 
 def test_publishing_pins_a_tenants_activity_that_is_used_as_a_tool(model_api, outside):

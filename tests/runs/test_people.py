@@ -209,3 +209,18 @@ def test_a_starter_may_approve_if_named_and_may_fill_in_a_form(installation, api
     assert answer(ada, named["waiting"][0], wait=True)["status"] == "succeeded"
     form = run_of(ada, [pause("ask", mode="variables", form=fields(x="number"))])
     assert answer(ada, form["waiting"][0], "submitted", values={"x": 1}, wait=True)["status"] == "succeeded"
+
+
+def test_a_user_made_again_is_not_asked_what_the_earlier_one_was(installation, api):
+    run = run_of(api, [pause("ask", approvers=["ada"])])
+    assert (
+        installation.new_user(api, "ada", "runner").ok("GET", "/waits?mine=true")["items"] == run["waiting"]
+    )
+    api.ok("DELETE", f"/users/{api.ok('GET', '/users')['items'][0]['id']}")
+    second = installation.new_user(api, "ada", "runner")
+    assert second.ok("GET", "/waits?mine=true")["items"] == []
+    approval = {"waiting_id": run["waiting"][0]["id"], "outcome": "approved"}
+    second.refused(403, "not_an_approver", "POST", f"/runs/{run['id']}/answers", approval)
+    api.ok("POST", f"/runs/{run['id']}/cancel")
+    [wait] = api.ok("POST", f"/runs/{run['id']}/retry", {"wait": True})["waiting"]
+    assert answer(second, wait, wait=True)["status"] == "succeeded"

@@ -98,6 +98,7 @@ class Authenticator:
             user=user.name if user else f"key:{row.name}",
             role=min(row.role, user.role, key=ROLES.index) if user else row.role,
             user_id=row.user_id,
+            is_namesake=user is not None and user.is_namesake,
             key_id=row.id,
             installation_admin=row.installation_admin,
         )
@@ -117,4 +118,10 @@ class Authenticator:
             return await self._with_key(key.digest)
         if user is None:
             return None
-        return Caller(tenant_id=user.tenant_id, user=user.name, role=user.role, user_id=user.id)
+        return Caller(
+            tenant_id=user.tenant_id,
+            user=user.name,
+            role=user.role,
+            user_id=user.id,
+            is_namesake=user.is_namesake,
+        )

@@ -8,7 +8,7 @@ from edgewise.models.accounts import User, UserChange, UserRequest
 from edgewise.models.common import Page
 from edgewise_gateway.accounts.credentials import hash_password
 from edgewise_gateway.parts import Gateway
-from edgewise_gateway.tables import KeyRow, LoginRow, UserRow
+from edgewise_gateway.tables import FormerNameRow, KeyRow, LoginRow, UserRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 from edgewise_platform.web.callers import Admin, Caller
@@ -38,6 +38,7 @@ async def create_user(caller: Admin, attempt: Idempotent, body: UserRequest, gat
         async with gateway.database.transaction() as transaction:
             if attempt:
                 await attempt.record(transaction, User.model_validate(row))
+            row.is_namesake = await transaction.get(FormerNameRow, (row.tenant_id, row.name)) is not None
             transaction.add(row)
     except IntegrityError:
         raise Conflict(
@@ -78,5 +79,6 @@ async def delete_user(caller: Admin, user_id: UUID, gateway: Gateway) -> None:
         await transaction.exec(
             update(KeyRow).filter_by(user_id=user_id, revoked_at=None).values(revoked_at=func.now())
         )
+        await transaction.merge(FormerNameRow(tenant_id=user.tenant_id, name=user.name))
         await transaction.delete(user)
     gateway.authenticator.forget()

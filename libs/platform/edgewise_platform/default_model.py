@@ -1,4 +1,4 @@
-"""Reads a tenant's model named `default` from the executor's schema."""
+"""Reads a tenant's model named `default`, and the names of its others, from the executor's schema."""
 
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -54,3 +54,12 @@ async def default_model(database: Database, tenant_id: UUID) -> DefaultModel | N
     async with database.session() as session:
         row = (await (await session.connection()).execute(query)).first()
     return DefaultModel(*row) if row else None
+
+
+async def model_names(database: Database, settings: Settings, tenant_id: UUID) -> dict[str, str]:
+    """Those that a node can name, each with the name that its server knows it by."""
+    query = select(_MODELS.c.name, _MODELS.c.model).where(_MODELS.c.tenant_id == tenant_id)
+    async with database.session() as session:
+        rows = await (await session.connection()).execute(query.order_by(_MODELS.c.name))
+    shared = {settings.llm_model: settings.llm_model} if settings.llm_model else {}
+    return shared | {row.name: row.model for row in rows}

@@ -110,7 +110,10 @@ class ModelClient:
             return value
 
         options = replace(options, response_format=shape.response_format)
-        return await self.until_readable(shape.announced_in(messages), read, options, attempts=attempts)
+        answer = await self.until_readable(shape.announced_in(messages), read, options, attempts=attempts)
+        if answer.reply.finish_reason == "length" and answer.reply.text.rstrip()[-1:].isdigit():
+            raise _unusable(answer.reply, "the number may lack digits")  # any other cut breaks the JSON
+        return answer
 
     async def until_readable(
         self, messages: Sequence[Message], read: Callable[[str], Json], options: ChatOptions, *, attempts: int

@@ -27,6 +27,8 @@ class Caller(BaseModel, frozen=True):
     role: Role
     user_id: UUID | None = None
     """None for a key that has no user. Unlike a name, it is never given to another."""
+    is_namesake: bool = False
+    """A user who was deleted had this name before."""
     key_id: UUID | None = None
     installation_admin: bool = False
 

@@ -139,9 +139,8 @@ async def accept_draft(
         raise Conflict("draft_empty", "This draft has no nodes. Read its doubts, and send feedback.")
     authorship = {"user_id": AUTHOR, "change_reason": f"Read from the picture {row.file_id}"}
     if body.workflow_id:
-        await client.get_workflow(
-            body.workflow_id, unseen=True
-        )  # saving under a mistyped id would make a workflow
+        # Saving under a mistyped id would make a workflow.
+        await client.get_workflow(body.workflow_id, unseen=True)
         drawn = {key: row.canvas[key] for key in ("contract", "nodes", "edges")} | given(name=body.name)
         saved = await client.save_workflow(
             body.workflow_id, drawn | authorship, base_version=body.base_version

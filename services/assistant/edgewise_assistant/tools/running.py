@@ -49,7 +49,7 @@ async def execute_workflow(bench: Bench, given: Execution) -> Run:
     if given.dry_run is False:
         bench.consent.refuse_runs()
     is_dry = given.dry_run or not bench.consent.runs
-    version = given.version or (await bench.client.get_workflow(given.workflow_id)).version
+    version = given.version or (await bench.client.get_workflow(given.workflow_id, unseen=True)).version
     if not given.dry_run:
         await _refuse_unless_passing(bench.client, given.workflow_id, version)
     return await start_run(
@@ -60,7 +60,7 @@ async def execute_workflow(bench: Bench, given: Execution) -> Run:
 async def _refuse_unless_passing(client: Client, workflow_id: str, version: int) -> None:
     checks = await client.get_checks(workflow_id)
     if (checks.rules or checks.cases) and version != (
-        await client.get_workflow(workflow_id)
+        await client.get_workflow(workflow_id, unseen=True)
     ).published_version:
         report = await client.check(workflow_id, version)
         if not report.passed:

@@ -24,6 +24,11 @@ def path_of(root: str, *parts: Part) -> JsonObject:
     return {"path": str(Path(root, parts))}
 
 
+def nowhere(reference: str) -> Path:
+    """For a reference that names nothing. Validation rejects it, so the workflow waits to be mended."""
+    return Path.of("nodes", f"{reference[:200]} (not found)", "value")
+
+
 def validated(model: type[_Record], fields: Json, at: Iterable[Part]) -> _Record:
     """Reads the part of a file that is at this place, or refuses the file."""
     try:

@@ -27,3 +27,5 @@ class Format:
     recognises: Callable[[JsonObject], bool]
     translate: Callable[[JsonObject, Limits], Translation]
     """May raise pydantic's ValidationError, with locations in the file."""
+    has_own_models: bool = False
+    """Its nodes name the other tool's models."""

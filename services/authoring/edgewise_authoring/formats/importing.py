@@ -8,11 +8,13 @@ from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival
 from edgewise_authoring.formats.credentials import store_secrets, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
+from edgewise_authoring.formats.models import with_our_models
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, set_etag
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.values.model import WorkflowId
+from edgewise_platform.default_model import model_names
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router
@@ -36,6 +38,9 @@ async def import_file(  # noqa: PLR0913
     file_format, translation = await asyncio.to_thread(
         translate_file, await request.body(), authoring.settings
     )
+    if file_format.has_own_models:
+        ours = await model_names(authoring.database, authoring.settings, caller.tenant_id)
+        translation = with_our_models(translation, ours)
     canvas, secrets = await asyncio.to_thread(with_secrets_named, authoring, caller, translation)
     if not canvas.name and default_name:
         canvas = canvas.model_copy(update={"name": default_name})

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.language.comparisons import COMPARATORS, compare
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import Json, NodeFailure, preview
@@ -10,6 +11,7 @@ from edgewise_platform.egress.http import Egress, web_url
 
 _PROBE_SECONDS = 10
 _MOST_REQUIREMENTS = 200
+_MOST_NAMED = 10
 
 
 async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
@@ -25,7 +27,23 @@ async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
         for name, reason in zip(requirements, reasons, strict=True)
         if reason
     ]
+    if failures and not _is_tested(call.flow, call.node.id):
+        listed = " ".join(f"{each['requirement']}: {each['reason']}" for each in failures[:_MOST_NAMED])
+        message = f"{len(failures)} of {len(requirements)} requirements are not met. {listed}"
+        raise NodeFailure("requirements_not_met", message)
     return Finished({"passed": not failures, "failures": failures})
+
+
+def _is_tested(flow: Flow, node_id: str) -> bool:
+    """Whether a condition chooses the route by the verdict, which is then not for this node to act on."""
+    comparisons = (
+        each for step in flow.steps if step.id in flow.reachable for _, each in step.config.comparisons()
+    )
+    reads = (read for each in comparisons for side in each.expressions() for read in side.reads())
+    return any(
+        read.path.root == "nodes" and read.path.parts[:2] in {(node_id, "passed"), (node_id, "failures")}
+        for read in reads
+    )
 
 
 async def _why_unmet(egress: Egress, call: EffectCall, requirement: Json) -> str | None:

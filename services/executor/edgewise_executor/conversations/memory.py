@@ -120,7 +120,7 @@ class Turn:
 
 
 async def _stored(session: Session, key: Key) -> JsonObject:
-    return (await session.exec(select(ConversationRow.state).filter_by(**key._asdict()))).first() or {}
+    return dict((await session.exec(select(ConversationRow.state).filter_by(**key._asdict()))).first() or {})
 
 
 def _own_part(state: JsonObject, program: Program) -> JsonObject:

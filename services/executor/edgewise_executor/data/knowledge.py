@@ -23,14 +23,18 @@ _ASK_AGAIN_SECONDS = 0.5
 async def knowledge_retrieval(graphrag: Transport, internal_secret: str, call: EffectCall) -> Finished:
     config, query = call.config(Retrieval), searchable(call.inputs["query"]).strip()
     if len(query) > _LONGEST_QUERY:
-        call.notes.append(f"Only the first {_LONGEST_QUERY:,} characters of the query were searched for.")
-    body = {"query": query[:_LONGEST_QUERY]} | config.model_dump(include={"mode", "top_k", "threshold"})
+        message = (
+            f"The query has {len(query):,} characters, and a search takes {_LONGEST_QUERY:,}. Shorten it."
+        )
+        raise NodeFailure("limit_exceeded", message)
+    body = {"query": query} | config.model_dump(include={"mode", "top_k", "threshold"})
     viewer = Caller(tenant_id=call.tenant_id, user=f"run:{call.run_id}", role="viewer")
     headers, passages = viewer.headers(internal_secret), []
     for base in dict.fromkeys(config.knowledge_base_ids) if query else ():
         found = await _search(graphrag, base, body, headers)
+        for warning in found.warnings:  # it was not searched as the node asks
+            raise TransientFailure(warning.code, f"{warning.message} To accept that, set the mode fulltext.")
         passages += found.results
-        call.notes.extend(each.message for each in found.warnings if each.message not in call.notes)
     best = sorted(passages, key=lambda passage: -passage.score)[: config.top_k]
     return Finished(
         {

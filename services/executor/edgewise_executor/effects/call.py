@@ -39,6 +39,8 @@ class EffectCall:
     once: Once
     stream: Callable[[str], None]
     """Sends a piece of provisional text to whoever follows the run."""
+    revision: int
+    """Of the behaviour that the run began under."""
     usage: Usage = field(default_factory=dict)
     """Add to it what is consumed. It is recorded even if the attempt fails."""
     notes: list[str] = field(default_factory=list)

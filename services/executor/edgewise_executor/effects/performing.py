@@ -120,6 +120,7 @@ class Performer:
                 idempotency_key=str(uuid5(UUID(run.setup["context"]["run_id"]), canonical(effect.key))),
                 once=ledger.once,
                 stream=stream,
+                revision=run.setup.get("revision", 0),
                 usage=ledger.usage,
             )
             try:

@@ -8,6 +8,7 @@ from functools import partial
 from sqlmodel import col, select
 
 from edgewise.models.usage import Usage
+from edgewise_core.analysis.sources import did_you_mean
 from edgewise_core.nodes.models.common import UsesModel
 from edgewise_core.running.journal import add_usage
 from edgewise_core.values import NodeFailure, TransientFailure
@@ -15,7 +16,7 @@ from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.models.tables import USAGE, ModelRow
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
-from edgewise_platform.default_model import DEFAULT
+from edgewise_platform.default_model import DEFAULT, model_names
 from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import Endpoint, ModelClient, ModelError
 from edgewise_platform.llm.pools import Pools
@@ -54,6 +55,9 @@ class Models:
         if wanted and wanted in rows:
             return self._own(rows[wanted])
         is_installations = wanted is not None and wanted == self._settings.llm_model
+        # A run of revision 0 was accepted with the default model standing in, and must still finish.
+        if wanted not in (None, DEFAULT) and not is_installations and call.revision:
+            await self._refuse_unknown(call, str(wanted))
         chosen = (
             self._own(rows[DEFAULT])
             if DEFAULT in rows and not is_installations
@@ -88,6 +92,15 @@ class Models:
             if error.is_transient:
                 raise TransientFailure(error.code, error.message, error.retry_after) from None
             raise
+
+    async def _refuse_unknown(self, call: EffectCall, wanted: str) -> None:
+        """With no model at all, it is left to say how to set one up."""
+        if names := await model_names(self._database, self._settings, call.tenant_id):
+            message = (
+                f"There is no model {wanted!r}. {did_you_mean(wanted, names)}"
+                f"Name one that exists, name none to get the default, or add it with PUT /models/{wanted}."
+            )
+            raise NodeFailure("unknown_model", message)
 
     def _own(self, row: ModelRow) -> Chosen:
         key = self._cipher.open(row.sealed_key) if row.sealed_key else None

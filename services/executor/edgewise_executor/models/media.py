@@ -59,8 +59,6 @@ async def generate(models: Models, pictures: Pictures, files: Files, call: Effec
         else:
             images = await _images(client, pictures, fields | {"n": config.count}, reference)
             made = [(image.content, image.media_type) for image in images]
-    if len(made) < config.count:
-        call.notes.append(f"The model made {len(made)} of the {config.count} images.")
     saved = [
         await files.save(
             call.tenant_id,
@@ -72,6 +70,9 @@ async def generate(models: Models, pictures: Pictures, files: Files, call: Effec
         )
         for number, (content, media_type) in enumerate(made, 1)
     ]
+    if config.mode != "video" and len(made) < config.count:
+        message = f"The model made {len(made)} of the {config.count} images. They are among the run's files."
+        raise NodeFailure("generation_failed", message)
     links = [files.links.make(call.tenant_id, file, config.expires_in).url for file in saved]
     return Finished({"files": list(map(as_value, saved)), "urls": links})
 

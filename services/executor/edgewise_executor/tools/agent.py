@@ -16,13 +16,9 @@ from edgewise_executor.models.prompts import conversation, forwarding, images_of
 from edgewise_executor.models.writing import checked_text
 from edgewise_executor.secrets.custody import NOT_ALLOWED
 from edgewise_executor.tools.offers import Offer, open_offers
-from edgewise_executor.tools.source import ToolResult
 from edgewise_executor.tools.toolbox import Toolbox
 from edgewise_platform.llm import Message, ModelClient, tool_result
 from edgewise_platform.llm.answers import parse_answer
-
-_LONGEST_RESULT = 50_000
-"""In characters. A longer one would crowd the model's context, and the step's outputs."""
 
 
 async def agent(models: Models, pictures: Pictures, toolbox: Toolbox, call: EffectCall) -> Finished:
@@ -92,8 +88,11 @@ class _Dialogue:
                     "message": self._call.secrets.redactor.message(failure.message),
                 }
             }
-        # Before it is cut short, as a part of a secret could not be recognised.
-        return record | asdict(_shortened(ToolResult(**self._call.secrets.redactor.outputs(asdict(used)))))
+        shown = self._call.secrets.redactor.outputs(asdict(used))
+        if (size := len(shown["text"])) > (most := self._config.max_result_characters):
+            message = f"{request['name']} gave {size:,} characters, and max_result_characters is {most:,}."
+            raise NodeFailure("tool_result_too_large", message)
+        return record | shown
 
     def _part(self, number: int) -> EffectCall:
         async def once(name: str, work: Callable[[], Awaitable[Json]]) -> Json:
@@ -109,14 +108,6 @@ def _arguments(text: str) -> JsonObject:
     except ValueError:
         pass
     raise NodeFailure("invalid_arguments", f"The arguments should be a JSON object, but are {preview(text)}.")
-
-
-def _shortened(used: ToolResult) -> ToolResult:
-    if max(len(used.text), len(as_text(used.result))) <= _LONGEST_RESULT:
-        return used
-    cut = f"[Cut off after {_LONGEST_RESULT:,} characters.]" if used.text[_LONGEST_RESULT:] else None
-    text = paragraphs(used.text[:_LONGEST_RESULT], cut)
-    return ToolResult(text, text, used.files)
 
 
 def _told(use: JsonObject) -> str:

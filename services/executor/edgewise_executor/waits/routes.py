@@ -38,6 +38,8 @@ async def list_waits(
     if mine:
         approvers = col(WaitRow.approvers)
         query = query.where(or_(func.cardinality(approvers) == 0, literal(caller.user) == any_(approvers)))
+        if caller.is_namesake:
+            query = query.where(or_(func.cardinality(approvers) == 0, col(WaitRow.id) > caller.user_id))
         query = query.where(literal(caller.user) != all_(col(WaitRow.starters)))
     if after := paging.after(BY_ID):
         query = query.where(WaitRow.id > after)
@@ -76,6 +78,13 @@ def _refuse_unless_open_to(wait: WaitRow, caller: Caller) -> None:
         raise Forbidden(
             "not_an_approver", f"Only {' or '.join(wait.approvers)} may answer, and you are {caller.user}."
         )
+    if (
+        wait.approvers and caller.is_namesake and caller.user_id and wait.id < caller.user_id
+    ):  # ids rise with time
+        detail = (
+            f"This was asked of an earlier user named {caller.user}. Cancel and retry the run to ask again."
+        )
+        raise Forbidden("not_an_approver", detail)
 
 
 def _chosen_outcome(wait: WaitRow, asked: str | None) -> str:

@@ -19,18 +19,24 @@ _DENIED_MISMATCH = re.compile(
 """Other denials, as in "do not fit", are what makes a question one about mismatches."""
 
 
+UNANSWERABLE = frozenset({"negation_not_understood", "time_not_understood"})
+"""With one of these, the plan's results would answer another question."""
+
+
 def caveats(question: str, plan: Plan, now: datetime) -> Iterator[Notice]:
     if plan.intent in ("search", "containing"):
         return
     for mention in plan.mentions:  # a node may be called "Not found" or "Every day"
         question = question.replace(mention.text, "…")
     if (_DENIED_MISMATCH if plan.intent == "mismatches" else _UNHEEDED).search(question):
-        message = "The negation was ignored, so the results may be the opposite of what was asked for."
+        message = "The negation was not understood, so there are no results. Ask without it, or send a plan."
         yield Notice(code="negation_not_understood", message=message)
     if plan.intent != "changes":
         return
     if unread := unread_time(question, now):
-        message = f"{unread[:200]!r} was not understood and was ignored. Write a date as in 2026-03-01."
+        message = (
+            f"{unread[:200]!r} was not understood, so there are no results. Write a date as in 2026-03-01."
+        )
         yield Notice(code="time_not_understood", message=message)
     versions = list(versions_in(question, 1))
     has_gaps = any(each.has_gaps for each in versions) or any(

@@ -21,6 +21,7 @@ from edgewise.models.queries import (
 )
 from edgewise_graphrag.index import backlog
 from edgewise_graphrag.parts import Parts
+from edgewise_graphrag.planning.caveats import UNANSWERABLE
 from edgewise_graphrag.search.cursor import Cursor
 from edgewise_graphrag.search.following import follow
 from edgewise_graphrag.search.graph import Link
@@ -113,8 +114,14 @@ async def _answer(scope: Scope, plan: Plan, search_type: SearchType, cursor: Cur
     question, scope = scope.question, _filtered(scope, plan)
     page, total = await follow(scope, plan, _narrowed(search_type, plan, scope), cursor.offset)
     cursor.check(question, plan, scope.workflow_id)
+    if is_misread := any(warning.code in UNANSWERABLE for warning in scope.warnings):
+        page, total = [], 0
     results, has_more = await results_of(scope, page), total > cursor.offset + len(page)
-    written = await answer_in_words(scope, results, total - cursor.offset) if question.answer else None
+    written = (
+        await answer_in_words(scope, results, total - cursor.offset)
+        if question.answer and not is_misread
+        else None
+    )
     return Answer(
         query=question.query,
         search_type=search_type,

@@ -32,10 +32,10 @@ class Template(PureConfig):
 
     def findings(self, node: Node) -> Iterator[Diagnostic]:
         if unbound := sorted(self._compile().needed - node.inputs.keys()):
-            yield Place(node.id, "config.source").warning(
+            yield Place(node.id, "config.source").error(
                 "unbound_variable",
                 f"The template of {node.title} reads {', '.join(unbound[:10])}, which no input gives.",
-                "Add an input of that name. Without one it prints as nothing.",
+                "Correct the name, or add an input of that name.",
             )
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:

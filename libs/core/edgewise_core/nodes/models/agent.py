@@ -40,6 +40,8 @@ class Agency(Sampling, UsesTools):
     """How often the model is asked. If it still wants a tool the last time, the node fails."""
     max_tool_calls: int = Field(default=50, ge=1, le=1000)
     """How many calls it may make in all."""
+    max_result_characters: int = Field(default=50_000, ge=1)
+    """A longer result of a tool fails the node, as it would crowd the model's context."""
     stream: bool = True
     """Send the text of each turn to the run's events as it is written."""
 

@@ -4,4 +4,4 @@ from edgewise_authoring.formats.clouisle.records import recognises
 from edgewise_authoring.formats.clouisle.translation import translate
 from edgewise_authoring.formats.format import Format
 
-CLOUISLE = Format("clouisle", recognises, translate)
+CLOUISLE = Format("clouisle", recognises, translate, has_own_models=True)

@@ -64,11 +64,10 @@ class Test(Record):
                 right = Value.literal(f"^(?:{imported(step, as_text(self.value))})")
             return _guarded(_TEXTUAL[operator], _as_text(left), _as_text(right))
         if operator != "equals":
-            step.lose(
-                "unknown_operator", f"The operator {preview(operator)} is unknown, so it acts as equals."
-            )
-        if is_reference:
-            return {"left": left.expression, "op": "eq", "right": right.expression}
+            step.lose("unknown_operator", f"The operator {preview(operator)} is unknown. Choose another.")
+        if is_reference or operator != "equals":  # validation rejects an operator that is unknown
+            op = "eq" if operator == "equals" else f"{operator[:200]} (unknown)"
+            return {"left": left.expression, "op": op, "right": right.expression}
         spelt = typed(self.value, left.type) if left.type else parsed(self.value)
         both = [self.value] if not left.type and spelt != self.value else []
         return combined("any", _equal_to(left, [*both, spelt])) if spelt is not None or both else _NEVER

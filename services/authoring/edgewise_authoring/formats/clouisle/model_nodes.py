@@ -101,7 +101,7 @@ class QuestionClassifier(_Asking):
             categories=[
                 given(outcome=c.id, label=c.name, description=c.description) for c in self.categories
             ],
-            otherwise=self.default_category if self.default_category in ids else next(iter(ids), None),
+            otherwise=self.default_category if self.default_category in ids else None,
             may_end=True,
         )
         inputs = given(

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from edgewise.models.workflows import Loss
+from edgewise_authoring.formats.building import nowhere
 from edgewise_authoring.formats.clouisle.names import Names, Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record
 from edgewise_core.analysis.sources import Reader, Sources, Unreadable
@@ -112,8 +113,8 @@ class Step:
         found = sources.find(path, reader) if path and sources else None
         # A node that only lacks an edge to the reader stays named, so that validation asks for that edge.
         if path is None or (isinstance(found, Unreadable) and found.code != "not_an_ancestor"):
-            self.lose("unknown_reference", f"{{{{{reference}}}}} names nothing here, so it is null.")
-            return Value.literal(None)
+            self.lose("unknown_reference", f"{{{{{reference}}}}} names nothing here. Bind another value.")
+            return Value({"path": str(nowhere(reference))}, may_be_null=False, path=nowhere(reference))
         if reference in ("sys.timestamp", "sys_timestamp"):
             self.lose(
                 "value_changed", "The timestamp is when the run started, in RFC 3339 and not in seconds."

@@ -4,4 +4,4 @@ from edgewise_authoring.formats.dify.records import recognises
 from edgewise_authoring.formats.dify.translation import translate
 from edgewise_authoring.formats.format import Format
 
-DIFY = Format("dify", recognises, translate)
+DIFY = Format("dify", recognises, translate, has_own_models=True)

@@ -125,12 +125,12 @@ class Change(Record):
     input_type: Text = "variable"
     value: Json = None
 
-    def assignment(self, step: Step) -> JsonObject | None:
+    def assignment(self, step: Step) -> JsonObject:
         variables, owner_and_name = step.work.variables, (*self.variable_selector, "", "")
         if not (target := variables.fields.get((owner_and_name[0], owner_and_name[1]))):
             name = ".".join(self.variable_selector) or "An assignment's target"
-            step.lose("unknown_reference", f"{name} names no variable, so it is not assigned.")
-            return None
+            step.lose("unknown_reference", f"{name} names no variable. Choose another.")
+            return {"target": path_of("state", f"{name[:200]} (not found)"), "operation": "clear"}
         held, operation = {"path": str(target)}, _OPERATIONS.get(self.operation, self.operation)
         if operation in ("clear", "remove_first", "remove_last"):
             return {"target": held, "operation": operation}
@@ -159,7 +159,7 @@ class Assigner(Settings):
             value=self.input_variable_selector,
         )
         changes = self.items or ([only] if self.assigned_variable_selector else [])
-        assignments = [made for change in changes if (made := change.assignment(step))]
+        assignments = [change.assignment(step) for change in changes]
         return (
             {"type": "variable_assignment", "config": {"assignments": assignments}}
             if assignments

@@ -205,7 +205,7 @@ class QuestionClassifier(AsksModel):
             categories.append(
                 given(outcome=each.id, label=label, description="" if label == each.name else each.name)
             )
-        config = {"categories": categories} | given(otherwise=self.classes and self.classes[0].id)
+        config = {"categories": categories}
         inputs = given(
             text=step.joined([step.read(self.query_variable_selector)]),
             instructions=self.instruction and step.text(self.instruction),

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import FreeNames, Losses, given, path_of
+from edgewise_authoring.formats.building import FreeNames, Losses, given, nowhere, path_of
 from edgewise_authoring.formats.credentials import set_aside
 from edgewise_authoring.formats.dify.records import Binding, Record, Text
 from edgewise_authoring.formats.dify.values import Value, schema_of, typed
@@ -155,8 +155,10 @@ class Step:
         found = self.locate(selector)
         value = self._value_at(found, selector) if isinstance(found, Output) else found
         if value is None:
-            self.lose("unknown_reference", f"{'.'.join(selector)} names nothing here, so it is null.")
-        return value or _NULL
+            self.lose("unknown_reference", f"{'.'.join(selector)} names nothing here. Bind another value.")
+            path = nowhere(".".join(selector))
+            return Value({"path": str(path)}, may_be_null=False, path=path)
+        return value
 
     def locate(self, selector: Sequence[str]) -> Output | Value | None:
         # A start node offers `sys.query` too, as one part or as two.
