@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from edgewise_gateway import scrubs
 from edgewise_gateway.accounts import keys, links, logins, tenants, users
 from edgewise_gateway.accounts.authentication import Authenticator
 from edgewise_gateway.front import Front
@@ -24,9 +25,10 @@ def create_app(settings: Settings) -> FastAPI:
         await tenants.install(database, settings.api_key.get_secret_value() if settings.api_key else None)
         yield Parts(database, Authenticator(database), login_attempts=Throttle(per_second=1 / 60, burst=5))
 
-    routers = [tenants.routes, keys.routes, users.routes, logins.routes, links.routes]
+    routers = [tenants.routes, keys.routes, users.routes, logins.routes, links.routes, scrubs.routes]
     return build_app("gateway", "Accounts.", settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)
 
 
 def in_front_of(services: Mapping[str, ASGIApp], own: FastAPI) -> ASGIApp:
+    own.state.services = services
     return ProblemMiddleware(Front(own, services, own.state.settings))

@@ -5,7 +5,7 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from edgewise.models.accounts import Role
-from edgewise_platform.database import schema_metadata, text_column, time_column
+from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
 from edgewise_platform.ids import new_id
 from edgewise_platform.web.idempotency import idempotency_table
 
@@ -80,3 +80,16 @@ class LoginLinkRow(_Row, table=True):
     key_id: UUID = Field(foreign_key="keys.id")
     digest: bytes = Field(unique=True)
     expires_at: datetime = time_column()
+
+
+class ScrubRow(_Row, table=True):
+    """Other services count these, to learn that their caches are out of date."""
+
+    __tablename__ = "scrubs"
+
+    tenant_id: UUID
+    created_by: str = text_column()
+    key_id: UUID | None
+    reason: str = text_column()
+    changed: dict[str, int] = json_column()
+    finished_at: datetime | None = time_column(default=None)

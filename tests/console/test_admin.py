@@ -59,6 +59,12 @@ def test_secrets_and_models_are_stored_and_never_shown(page, api, outside):
     fill_in(page, "Delete BUREAU_TOKEN", "Delete", {})
     expect(page.get_by_text("No secrets yet")).to_be_visible()
 
+    page.get_by_role("link", name="Scrubs").click()
+    fill_in(
+        page, "Scrub a credential", "Scrub", {"Credential": "tk-0a1b2c3d4e5f", "Reason": "Pasted by mistake"}
+    )
+    expect(page.get_by_role("row", name="Pasted by mistake")).to_contain_text("key:admin")
+
     page.get_by_role("link", name="Models").click()
     settings = {"Name": "team/writer", "Base URL": outside.url, "API key": "hush", "Max retries": "0"}
     fill_in(page, "Add model", "Save", settings)

@@ -85,6 +85,8 @@ runner       nothing POST   /runs/{run_id}/resume
 runner       nothing POST   /runs/{run_id}/retry
 runner       nothing POST   /runs/{run_id}/step
 viewer       nothing GET    /runs/{run_id}/steps
+admin        own     GET    /scrubs
+admin        own     POST   /scrubs
 editor       own     GET    /secrets
 admin        nothing DELETE /secrets/{name}
 admin        own     PUT    /secrets/{name}

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
-from edgewise.models.secrets import Secret
+from edgewise.models.secrets import Scrub, Secret
 from edgewise_cli.commands.support import AsJson, with_client
 from edgewise_cli.terminal import present, print_table, say, when
 
@@ -18,6 +18,12 @@ Hosts = Annotated[
 Code = Annotated[bool | None, typer.Option("--code/--no-code", help="Whether code nodes may be given it.")]
 
 
+def _read_value() -> str:
+    return (
+        str(typer.prompt("Value", hide_input=True)) if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
+    )
+
+
 def _reach(secret: Secret) -> str:
     hosts = ["the host of its first use"] if secret.hosts is None else secret.hosts
     return ", ".join([*hosts, *(["code"] if secret.allow_code else [])]) or "nowhere"
@@ -26,7 +32,7 @@ def _reach(secret: Secret) -> str:
 @app.command("set")
 def set_secret(name: Name, hosts: Hosts = None, code: Code = None) -> None:
     """Store a secret. Its value is asked for, or read from standard input, so no shell history has it."""
-    value = typer.prompt("Value", hide_input=True) if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
+    value = _read_value()
     secret = with_client(lambda client: client.set_secret(name, value, hosts=hosts, allow_code=code))
     say(f"Stored {name}. It may go to: {_reach(secret)}.")
 
@@ -72,3 +78,33 @@ def delete_secret(name: Name) -> None:
     """Delete a secret."""
     with_client(lambda client: client.delete_secret(name))
     say(f"Deleted {name}.")
+
+
+@app.command()
+def scrub(
+    reason: Annotated[str, typer.Option(help="Why, for the record.")],
+    force: Annotated[bool, typer.Option("--force", help="Also from versions that still run.")] = False,
+) -> None:
+    """Take a leaked credential out of all history, for good. It is asked for, or read from standard input."""
+    value = _read_value()
+    done = with_client(lambda client: client.scrub(value, reason, force=force))
+    say(f"Changed: {_changes(done)}. Revoke the credential too, as backups and exports still have it.")
+
+
+@app.command()
+def scrubs(as_json: AsJson = False) -> None:
+    """List the scrubs that were made."""
+
+    async def fetch(client: Client) -> list[Scrub]:
+        return [each async for each in client.list_scrubs()]
+
+    def print_scrubs(made: list[Scrub]) -> None:
+        rows = ((when(each.created_at), each.created_by, each.reason, _changes(each)) for each in made)
+        print_table(["When", "By", "Reason", "Changed"], rows)
+
+    present(with_client(fetch, as_json=as_json), print_scrubs, as_json=as_json)
+
+
+def _changes(done: Scrub) -> str:
+    listed = ", ".join(f"{count} in {table}" for table, count in done.changed.items()) or "nothing"
+    return listed if done.finished_at else f"{listed} (not finished)"

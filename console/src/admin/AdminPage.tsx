@@ -6,6 +6,7 @@ import { Empty, Page, TabLinks } from "@/ui";
 import { Keys } from "./Keys";
 import { Models } from "./Models";
 import { Roles } from "./Roles";
+import { Scrubs } from "./Scrubs";
 import { Secrets } from "./Secrets";
 import { Users } from "./Users";
 
@@ -14,6 +15,7 @@ const SECTIONS = [
   { name: "keys", label: "Keys", Content: Keys },
   { name: "roles", label: "Roles", Content: Roles },
   { name: "secrets", label: "Secrets", Content: Secrets },
+  { name: "scrubs", label: "Scrubs", Content: Scrubs },
   { name: "models", label: "Models", Content: Models },
 ];
 

@@ -10,6 +10,7 @@ function listing<Item>(name: string, page: Parameters<typeof allPages<Item>>[0])
 export const usersQuery = listing("users", (cursor) => api.GET("/users", after(cursor)));
 export const keysQuery = listing("keys", (cursor) => api.GET("/keys", after(cursor)));
 export const secretsQuery = listing("secrets", (cursor) => api.GET("/secrets", after(cursor)));
+export const scrubsQuery = listing("scrubs", (cursor) => api.GET("/scrubs", after(cursor)));
 export const modelsQuery = listing("models", (cursor) => api.GET("/models", after(cursor)));
 
 /** Makes a change, then reloads the lists, and the identity, as admins can change their own rights. */

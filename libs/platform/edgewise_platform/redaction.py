@@ -62,7 +62,7 @@ def redacted(text: str) -> str:
     text = _VALUE_THEN_NAME.sub(rf"{REDACTED}\g<kept>", text)
     for pattern in _NAME_THEN_VALUE:
         text = pattern.sub(rf"\g<kept>{REDACTED}", text)
-    return _LONG_RUN.sub(lambda run: REDACTED if _looks_random(run[0]) else run[0], text)
+    return _LONG_RUN.sub(lambda run: REDACTED if looks_random(run[0]) else run[0], text)
 
 
 def without_credentials(text: str) -> str:
@@ -79,7 +79,7 @@ def redacted_json(value: Json) -> Json:
     return redacted(value) if isinstance(value, str) else value
 
 
-def _looks_random(run: str) -> bool:
+def looks_random(run: str) -> bool:
     """Names have few digits, and change case only at the start of a word."""
     flips = len(re.findall(r"[a-z][A-Z]", run))
     is_odd = sum(map(str.isdigit, run)) >= 3 or flips > len(run) / 5  # noqa: PLR2004

@@ -1,4 +1,4 @@
-"""How services read authoring's workflows. Versions never change, so they are cached."""
+"""How services read authoring's workflows. Only a scrub changes a version, so they are cached."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -121,6 +121,10 @@ class Versions:
         self._cache: LRUCache[tuple[UUID, str, int], Stored] = LRUCache(
             _CACHED_JSON_BYTES, getsizeof=lambda stored: min(stored.json_bytes, _CACHED_JSON_BYTES)
         )
+
+    def forget(self) -> None:
+        """After a scrub, which is the one change that a version can have."""
+        self._cache.clear()
 
     async def find_head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head | None:
         if not is_workflow_id(workflow_id):

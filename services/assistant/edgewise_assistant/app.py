@@ -12,6 +12,7 @@ from edgewise_assistant.drafts import routes as drafts
 from edgewise_assistant.language_models import LanguageModels
 from edgewise_assistant.mcp import routes as mcp
 from edgewise_assistant.parts import Parts
+from edgewise_assistant.scrubbing import SCRUBBING
 from edgewise_assistant.tables import IDEMPOTENCY_KEYS
 from edgewise_assistant.tools import routes as tools
 from edgewise_platform.database import Database
@@ -36,6 +37,7 @@ def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
         [tools.routes, mcp.routes, chat.routes, drafts.routes, status.routes],
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
+        scrubbing=SCRUBBING,
     )
 
     @app.exception_handler(Refused)

@@ -9,6 +9,7 @@ from edgewise_authoring.catalog import routes as catalog
 from edgewise_authoring.checks import routes as checks
 from edgewise_authoring.formats import exporting, importing
 from edgewise_authoring.history import changelog, events, publishing
+from edgewise_authoring.history.scrubbing import SCRUBBING
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations import bulk, history
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
@@ -64,4 +65,12 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         feature.routes for feature in (*features, outline, importing, bulk, exporting, catalog, checks)
     ]
     description = "Workflows, their versions and relations, the catalog, and import."
-    return build_app("authoring", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)
+    return build_app(
+        "authoring",
+        description,
+        settings,
+        routers,
+        start,
+        idempotency_keys=IDEMPOTENCY_KEYS,
+        scrubbing=SCRUBBING,
+    )

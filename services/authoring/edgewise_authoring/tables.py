@@ -58,7 +58,7 @@ class WorkflowRow(_WorkflowPart, table=True):
 
 
 class VersionRow(_WorkflowPart, table=True):
-    """Never changed or deleted."""
+    """Never deleted, and changed only by a scrub."""
 
     __tablename__ = "versions"
     __table_args__ = (

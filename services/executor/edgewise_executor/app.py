@@ -24,6 +24,7 @@ from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.runs.storing import storing_together
 from edgewise_executor.secrets import routes as secrets
+from edgewise_executor.secrets.scrubbing import SCRUBBING
 from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.signals import Signals
 from edgewise_executor.tables import IDEMPOTENCY_KEYS
@@ -94,4 +95,12 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
 
     routers = [feature.routes for feature in _FEATURES]
     description = "Runs, their waits and callbacks, triggers, secrets and files."
-    return build_app("executor", description, settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)
+    return build_app(
+        "executor",
+        description,
+        settings,
+        routers,
+        start,
+        idempotency_keys=IDEMPOTENCY_KEYS,
+        scrubbing=SCRUBBING,
+    )

@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from edgewise_graphrag.index import routes as index
 from edgewise_graphrag.index.indexer import Indexer
+from edgewise_graphrag.index.scrubbing import SCRUBBING
 from edgewise_graphrag.index.writing import IndexWriter
 from edgewise_graphrag.knowledge import bases, documents, passages
 from edgewise_graphrag.knowledge.embedding import ChunkEmbedder
@@ -65,4 +66,5 @@ def create_app(settings: Settings) -> FastAPI:
         [search.routes, index.routes, bases.routes, documents.routes, passages.routes],
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
+        scrubbing=SCRUBBING,
     )

@@ -17,6 +17,7 @@ from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.learning import routes as learning
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
+from edgewise_reasoner.learning.scrubbing import SCRUBBING
 from edgewise_reasoner.learning.vectors import Vectors
 from edgewise_reasoner.parts import Parts
 from edgewise_reasoner.proofs import routes as proofs
@@ -44,4 +45,5 @@ def create_app(settings: Settings, executor: ASGIApp) -> FastAPI:
         settings,
         [suggestions.routes, learning.routes, proofs.routes],
         start,
+        scrubbing=SCRUBBING,
     )

@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterator, Sequence
 
 from edgewise.models.common import Page
-from edgewise.models.secrets import Secret
+from edgewise.models.secrets import Scrub, Secret
 from edgewise.models.steps import SigningSecret
 from edgewise.transport import Transport, given, route
 
@@ -24,6 +24,13 @@ class SecretCalls(Transport):
 
     async def delete_secret(self, name: str) -> None:
         await self.send("DELETE", route("secrets", name))
+
+    async def scrub(self, value: str, reason: str, *, force: bool = False) -> Scrub:
+        """Takes a leaked credential out of every version, run and conversation, for good."""
+        return await self.call(Scrub, "POST", "/scrubs", {"value": value, "reason": reason, "force": force})
+
+    def list_scrubs(self) -> AsyncIterator[Scrub]:
+        return self.items(Page[Scrub], "/scrubs")
 
     async def get_signing_secret(self) -> str:
         """What callbacks are signed with."""

@@ -1,10 +1,12 @@
 """Secrets."""
 
+import re
 from typing import Annotated, TypeAlias
+from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
-from edgewise.models.common import Body, Reply, Timestamp, example
+from edgewise.models.common import Body, Prose, Reply, Timestamp, example
 from edgewise.models.examples import TIME
 
 SecretName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$")]
@@ -47,3 +49,31 @@ class Secret(Reply):
     allow_code: bool
     updated_by: str
     updated_at: Timestamp
+
+
+class ScrubRequest(Body):
+    model_config = example({"value": "tk-0a1b2c3d4e5f6a7b", "reason": "It was pasted into a prompt"})
+
+    value: str = Field(min_length=8, max_length=65_536, repr=False)
+    """The credential, exactly as it was pasted."""
+    reason: Prose
+    force: bool = False
+    """Scrub it from the latest, published and pinned versions too, which then run without it."""
+
+    @field_validator("value")
+    @classmethod
+    def _check_is_no_word(cls, value: str) -> str:
+        if re.fullmatch(r"[A-Za-z_ .-]{0,23}", value):
+            raise ValueError("Other text may have these words too. Give more of the text around them")
+        return value
+
+
+class Scrub(Reply):
+    id: UUID
+    reason: str
+    changed: dict[str, int]
+    """How many records held the credential, by table."""
+    created_by: str
+    created_at: Timestamp
+    finished_at: Timestamp | None
+    """Null if a service was down. Such a scrub must be repeated."""

@@ -13,6 +13,7 @@ from edgewise_core.values import JsonObject
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.migrations import migrate
+from edgewise_platform.scrubbing import Scrubbing
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.idempotency import IdempotencyStore, Replay, replay
 from edgewise_platform.web.problems import PROBLEM_JSON, install_problem_handlers
@@ -69,7 +70,7 @@ class _App(FastAPI):
         return document
 
 
-def build_app(
+def build_app(  # noqa: PLR0913
     name: str,
     description: str,
     settings: Settings,
@@ -78,6 +79,7 @@ def build_app(
     *,
     has_schema: bool = True,
     idempotency_keys: Table | None = None,
+    scrubbing: Scrubbing | None = None,
 ) -> FastAPI:
     """Nothing connects until the app's lifespan runs, so its contract can be read without any server."""
 
@@ -94,6 +96,9 @@ def build_app(
                 app.state.idempotency = IdempotencyStore(idempotency_keys, database)
                 await stack.enter_async_context(repeating(clean_idempotency_keys=app.state.idempotency.clean))
             app.state.parts = await stack.enter_async_context(start(database))
+            if scrubbing:
+                following = scrubbing.following(database, app.state.parts, settings.sweep_seconds)
+                await stack.enter_async_context(repeating(follow_scrubs=following))
             yield
 
     app = _App(
@@ -111,5 +116,6 @@ def build_app(
     app.state.settings = settings
     install_problem_handlers(app)
     # Not `include_router`, which builds each route again, and matches it twice on every request.
-    app.router.routes += [route for each in (*routers, health) for route in each.routes]
+    common = [health, scrubbing.routes()] if scrubbing else [health]
+    app.router.routes += [route for each in (*routers, *common) for route in each.routes]
     return app

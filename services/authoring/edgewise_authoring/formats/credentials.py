@@ -2,23 +2,34 @@
 
 import hmac
 import re
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from pydantic import ValidationError
+from sqlalchemy import Text, cast, func
+from sqlmodel import select
 
 from edgewise.errors import Refused
-from edgewise.models.secrets import SecretValue
+from edgewise.models.common import Page
+from edgewise.models.secrets import Secret, SecretValue
 from edgewise.transport import route
 from edgewise_authoring.formats.format import Translation
 from edgewise_authoring.parts import Parts
+from edgewise_authoring.tables import VersionRow
 from edgewise_core.canvas import Canvas
+from edgewise_core.language.expressions import SecretHandle
 from edgewise_core.values import Json, JsonObject
-from edgewise_platform.refusals import Invalid, Unavailable
+from edgewise_platform.destinations import Local, host_of, spelled_out
+from edgewise_platform.refusals import Invalid, Refusal, Unavailable
 from edgewise_platform.web.callers import Caller
 
 _CREDENTIAL = re.compile(
     r"(?i)(?:authorization|cookie|passw(?:or)?d|secret|token|credentials?"
     r"|(?:api|app|access|auth|private|secret|subscription|functions)[-_]?key)$"
 )
+_HANDLE_IN_TEXT = re.compile(r"(?<=secret )<([a-z0-9-]*\.\d+)>")
 _MOST_SECRETS = 200
 
 
@@ -29,6 +40,8 @@ def is_credential(name: str) -> bool:
 
 def set_aside(secrets: dict[str, str], name: str, value: str) -> JsonObject:
     """Adds a value to a translation's secrets, and returns the expression that stands for it."""
+    if len(secrets) == _MOST_SECRETS:
+        raise Invalid("invalid_file", f"The file holds more than {_MOST_SECRETS} credentials.")
     handle = f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[-60:].strip('-')}.{len(secrets)}"
     secrets[handle] = value
     return {"secret": handle}
@@ -36,33 +49,85 @@ def set_aside(secrets: dict[str, str], name: str, value: str) -> JsonObject:
 
 def with_secrets_named(
     parts: Parts, caller: Caller, translation: Translation
-) -> tuple[Canvas, dict[str, SecretValue]]:
-    """A name follows from the value. So an import replaces no other secret, and a second adds none."""
+) -> tuple[Translation, dict[str, SecretValue]]:
+    """A name follows from the value and where it goes, so importing a file again adds no secret."""
     if not translation.secrets:
-        return translation.canvas, {}
-    if len(translation.secrets) > _MOST_SECRETS:
-        raise Invalid("invalid_file", f"The file holds more than {_MOST_SECRETS} credentials.")
+        return translation, {}
     internal, names, secrets = parts.settings.needed("internal_secret"), {}, {}
+    places = _places(translation)
     for handle, value in translation.secrets.items():
-        digest = hmac.digest(internal.encode(), f"imported {caller.tenant_id} {value}".encode(), "sha256")
-        field = handle.rpartition(".")[0]
-        names[handle] = f"imported-{field}-{digest[:6].hex()}"
+        hosts = sorted(place for place in places[value] if isinstance(place, str))
+        for_code, field = Local.CODE in places[value], handle.rpartition(".")[0]
+        known_by = f"imported {caller.tenant_id} {hosts} {for_code} {value}"
+        names[handle] = (
+            f"imported-{field}-{hmac.digest(internal.encode(), known_by.encode(), 'sha256')[:6].hex()}"
+        )
         try:
-            secrets[names[handle]] = SecretValue(value=value)
+            secrets[names[handle]] = SecretValue(value=value, hosts=hosts or None, allow_code=for_code)
         except ValidationError as error:
             why = error.errors()[0]["msg"]
             raise Invalid("invalid_file", f"The credential {field} cannot be stored. {why}.") from None
-    return Canvas.model_validate(_renamed(translation.canvas.model_dump(), names)), secrets
+
+    def named(canvas: Canvas | None) -> Canvas | None:
+        return canvas and Canvas.model_validate(_renamed(canvas.model_dump(), names))
+
+    history = [past.model_copy(update={"canvas": named(past.canvas)}) for past in translation.history]
+    return replace(translation, canvas=named(translation.canvas) or Canvas(), history=history), secrets
 
 
-async def store_secrets(parts: Parts, caller: Caller, secrets: dict[str, SecretValue]) -> None:
+def _places(translation: Translation) -> dict[str, set[str | Local | None]]:
+    """By value, where the file sends it. Whoever has the file could send it there without Edgewise."""
+    values, places = translation.secrets, defaultdict[str, set[str | Local | None]](set)
+    for canvas in filter(None, [translation.canvas, *(past.canvas for past in translation.history)]):
+        for node in canvas.nodes:
+            for handle, place in spelled_out(node.model_dump(), {}):
+                if handle in values:
+                    places[values[handle]].add(
+                        host_of(values.get(place.secret)) if isinstance(place, SecretHandle) else place
+                    )
+    return places
+
+
+@asynccontextmanager
+async def storing(parts: Parts, caller: Caller, secrets: dict[str, SecretValue]) -> AsyncIterator[None]:
+    """Stores those that are new, and takes them back if the import is refused after all."""
     headers = caller.model_copy(update={"role": "admin"}).headers(parts.settings.needed("internal_secret"))
-    for name, secret in secrets.items():
+    added: list[str] = []
+    try:
         try:
-            await parts.executor.send("PUT", route("secrets", name), secret, headers=headers)
+            for name in secrets.keys() - (await _stored_names(parts, headers) if secrets else set()):
+                added.append(name)
+                await parts.executor.send("PUT", route("secrets", name), secrets[name], headers=headers)
         except Refused as refusal:
             kind = Unavailable if refusal.status >= 500 else Invalid  # noqa: PLR2004
             raise kind(refusal.code, f"A credential of the file cannot be stored. {refusal}") from None
+        yield
+    except Refusal:
+        for name in added:
+            if not await _is_named(parts, caller, name):  # by an import of the same file that won a race
+                with suppress(Refused):
+                    await parts.executor.send("DELETE", route("secrets", name), headers=headers)
+        raise
+
+
+async def _stored_names(parts: Parts, headers: dict[str, str]) -> set[str]:
+    """An admin may have changed these since, so they are left as they are."""
+    names, params = set[str](), dict[str, Json](limit=1000)
+    while True:
+        page = await parts.executor.call(Page[Secret], "GET", "/secrets", params=params, headers=headers)
+        names |= {secret.name for secret in page.items}
+        if page.next_cursor is None:
+            return names
+        params["cursor"] = page.next_cursor
+
+
+async def _is_named(parts: Parts, caller: Caller, name: str) -> bool:
+    naming = select(VersionRow.version).filter_by(tenant_id=caller.tenant_id)
+    async with parts.database.session() as session:
+        found = await session.exec(
+            naming.where(func.strpos(cast(VersionRow.canvas, Text), name) > 0).limit(1)
+        )
+    return found.first() is not None
 
 
 def _renamed(value: Json, names: dict[str, str]) -> Json:
@@ -71,4 +136,6 @@ def _renamed(value: Json, names: dict[str, str]) -> Json:
             return {"secret": names[handle]}
         case dict():
             return {key: _renamed(item, names) for key, item in value.items()}
+        case str():
+            return _HANDLE_IN_TEXT.sub(lambda found: names.get(found[1], found[0]), value)
     return [_renamed(item, names) for item in value] if isinstance(value, list) else value

@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 from edgewise.models.common import Label
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival
-from edgewise_authoring.formats.credentials import store_secrets, with_secrets_named
+from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
 from edgewise_authoring.formats.models import with_our_models
 from edgewise_authoring.formats.translating import translate_file
@@ -41,14 +41,15 @@ async def import_file(  # noqa: PLR0913
     if file_format.has_own_models:
         ours = await model_names(authoring.database, authoring.settings, caller.tenant_id)
         translation = with_our_models(translation, ours)
-    canvas, secrets = await asyncio.to_thread(with_secrets_named, authoring, caller, translation)
+    translation, secrets = await asyncio.to_thread(with_secrets_named, authoring, caller, translation)
+    canvas = translation.canvas
     if not canvas.name and default_name:
         canvas = canvas.model_copy(update={"name": default_name})
     arrival = Arrival(authoring, caller, file_format, translation, canvas, workflow_id, if_match)
-    if secrets:  # another service keeps them, so a refusal of the save could not take them back
+    if secrets:  # another service keeps them, and they are surest not to be left there if never sent
         await arrival.rehearse()
-        await store_secrets(authoring, caller, secrets)
-    imported, is_new = await arrival.save(attempt)
+    async with storing(authoring, caller, secrets):
+        imported, is_new = await arrival.save(attempt)
     response.status_code = 201 if is_new else 200
     set_etag(response, imported.version)
     return imported

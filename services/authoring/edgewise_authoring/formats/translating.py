@@ -11,6 +11,7 @@ from edgewise_authoring.formats.lda import LDA
 from edgewise_authoring.formats.lemon import LEMON
 from edgewise_authoring.formats.n8n import N8N
 from edgewise_authoring.formats.native import NATIVE
+from edgewise_authoring.pasted.lifting import lifted
 from edgewise_core.values import TooDeep, check_shape
 from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
@@ -32,6 +33,7 @@ def translate_file(content: bytes, limits: Limits) -> tuple[Format, Translation]
         translation = file_format.translate(document, limits)
         for canvas in (translation.canvas, *(past.canvas for past in translation.history if past.canvas)):
             check_shape(canvas.model_dump(), limits.max_nesting)
+        translation = lifted(translation)
     except ValidationError as error:
         raise Invalid.document("invalid_file", error.errors()) from None
     except TooDeep:

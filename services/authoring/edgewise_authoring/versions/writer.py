@@ -12,6 +12,7 @@ from sqlmodel import select
 
 from edgewise.models.workflows import Authorship, RelationUpdates, Saved
 from edgewise_authoring.parts import Parts
+from edgewise_authoring.pasted.refusing import check_credentials
 from edgewise_authoring.relations.changes import record_changes, relation_updates
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
@@ -58,9 +59,12 @@ class _Prepared(NamedTuple):
 
 def _prepare(canvas: Canvas, catalog: Catalog, previous: Canvas | None) -> _Prepared:
     document = canvas.model_dump()
+    pasted = check_credentials(document, previous)
     if previous and canonical(document) == canonical(previous.model_dump()):
-        return _Prepared(previous, document, validate(Flow(previous, catalog)), None)
-    return _Prepared(canvas, document, validate(Flow(canvas, catalog)), diff(previous or Canvas(), canvas))
+        return _Prepared(previous, document, validate(Flow(previous, catalog)) + pasted, None)
+    return _Prepared(
+        canvas, document, validate(Flow(canvas, catalog)) + pasted, diff(previous or Canvas(), canvas)
+    )
 
 
 @dataclass

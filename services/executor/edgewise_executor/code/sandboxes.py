@@ -1,3 +1,5 @@
+import re
+
 from pydantic_core import from_json
 
 from edgewise_core.nodes.data.code import Code
@@ -28,6 +30,8 @@ _FAILURES: dict[Problem, tuple[str, str]] = {
     "not_json": ("invalid_output", "The code returned what JSON cannot hold: {detail}."),
     "crash": ("code_crashed", "The code's process ended without a result ({detail})."),
 }
+_SPLICED = re.compile(r"__secret_\w+?__")
+_STAYS_TEXT = re.compile(r"(?:[^\"'`{}\\]|\\n)*+")
 
 
 class Sandboxes:
@@ -50,8 +54,7 @@ class Sandboxes:
         """Raises NodeFailure. What the code prints is added to the notes."""
         limits = self._settings
         job = Job(
-            code.source,
-            inputs,
+            *_with_secrets(code.source, inputs),
             by_keyword=code.arguments == "keywords",
             seconds=limits.max_code_seconds,
             memory_bytes=limits.max_code_memory_bytes,
@@ -63,6 +66,20 @@ class Sandboxes:
             notes.append(report.printed[:KEPT_PRINTED] + ("…" if len(report.printed) >= KEPT_PRINTED else ""))
         outputs = _outputs(job, report)
         return declared_outputs(code.output_ports, outputs, "The code") if code.outputs else outputs
+
+
+def _with_secrets(source: str, inputs: JsonObject) -> tuple[str, JsonObject]:
+    """An import leaves the name of an input where a credential stood, in whichever string that was."""
+    spliced = {name: value for name, value in inputs.items() if _SPLICED.fullmatch(name)}
+    for name, value in spliced.items():
+        if not (isinstance(value, str) and _STAYS_TEXT.fullmatch(value)):
+            message = (
+                f"The input {name} cannot be put into the source, as it has a quote, a brace or a backslash, "
+                "or is not text. Give the input another name, and read it as any other."
+            )
+            raise NodeFailure("wrong_type", message)
+    rest = {name: value for name, value in inputs.items() if name not in spliced}
+    return _SPLICED.sub(lambda found: spliced.get(found[0], found[0]), source), rest
 
 
 def _outputs(job: Job, report: Report) -> JsonObject:

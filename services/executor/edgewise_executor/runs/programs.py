@@ -49,6 +49,9 @@ class Programs:
             _CACHED_NODES, getsizeof=lambda pinned: min(pinned.size, _CACHED_NODES)
         )
 
+    def forget(self) -> None:
+        self._cache.clear()
+
     def already_published(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
         """What `for_new_run` would give, if that needs no reading."""
         if version != head.published or head.published_pins is None:

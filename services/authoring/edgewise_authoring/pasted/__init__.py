@@ -1,0 +1,1 @@
+"""Credentials that are spelled out in a canvas, where every version would keep them."""

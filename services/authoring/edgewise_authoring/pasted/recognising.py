@@ -1,0 +1,108 @@
+"""Finds only what is all but certain to be a credential, as a find refuses a save."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from edgewise_core.values import Json
+from edgewise_platform.redaction import looks_random
+
+Location: TypeAlias = tuple[str | int, ...]
+
+_ISSUED = re.compile(
+    r"""(?<![\w-])(?:
+        sk-[\w-]{20,300} | [sr]k_(?:live|test)_\w{16,300} | whsec_[\w+/=]{24,100}
+        | gh[pousr]_\w{30,300} | github_pat_\w{30,300} | glpat-[\w-]{20,100}
+        | xox[abprs]-[\w-]{15,200} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35}
+        | (?:hf|gsk|npm|r8|ew)_[A-Za-z0-9]{30,100} | (?:tvly|pplx|xai)-[\w-]{30,100}
+        | SG\.[\w-]{20,30}\.[\w-]{40,50} | eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,1000}
+    )(?![\w-])""",
+    re.VERBOSE | re.ASCII,
+)
+"""By the marks that their issuers give them."""
+_IN_A_SETTING = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n){0,99}+((?:[\w+/=\s]|\\n){40,20000}+)-----END",
+        r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/(\w{20,40})",
+        r"discord(?:app)?\.com/api/webhooks/\d{1,25}/([\w-]{50,100})",
+        r"api\.telegram\.org/bot(\d{6,12}:[\w-]{30,40})",
+    )
+]
+_NAMED = re.compile(
+    r"""(?:
+        (?: (?P<password>passw(?:or)?d|passphrase|\bpwd)
+          | secret | (?<!page)(?<!page_)(?<!next)(?<!next_)token | authorization | [?&](?:key|sig)
+          | (?:api|app|access|auth|private|secret|subscription|functions)[ _-]?key
+        ) ["'\]]{0,2} (?:[ ]{0,3}(?::[ ]str[ ]=|[:=])[ ]{0,3}|[ ]is:?[ ])
+        (?P<quote>["'`])? (?:(?:bearer|basic|token)[ ])?
+        | \b(?P<scheme>bearer)[ ]
+        | ://[\w.%-]{0,100}(?P<login>:)(?=[^\s/@]{6,200}@)
+    )
+    (?P<value>(?(login)[\w+=.~!%*^$-]{6,200}|(?(quote)[\w+/=.~!#%*@^$&:-]{8,2000}+|[\w+/=.~!#%*@^-]{8,2000}+)))
+    (?(quote)(?P=quote)|(?![(\[{]))""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_STAND_IN = re.compile(
+    r"(?i)your|xxxx|\*\*\*|example|sample|dummy|placeholder|change.?me|^\$|^%\w|://|__secret_"
+)
+_MOST_IN_ONE_TEXT = 200
+_SHORTEST_KEY = 16
+_FEWEST_KINDS = 8
+"""Of characters. A stand-in repeats a few."""
+_WRAPPERS = ("value", "template", "default")
+_NO_SECRET_FITS = ("mcp_url", "notify_url")
+"""Settings that must be literal addresses, so that a refusal could name no fix."""
+
+
+class Pasted(NamedTuple):
+    location: Location
+    value: str
+
+
+def credentials_in(text: str, name: str = "", *, is_code: bool = False) -> list[str]:
+    """`name` is that of the field that holds the text."""
+    found = [key for key in _ISSUED.findall(text) if _is_issued(key)]
+    found += (
+        key for pattern in _IN_A_SETTING for key in pattern.findall(text) if len(set(key)) >= _FEWEST_KINDS
+    )
+    named = [*_NAMED.finditer(text), *filter(None, [_NAMED.search(f'{name}="{text}"', 0, len(name) + 2100)])]
+    for match in named:
+        key = match["value"] if match["quote"] else match["value"].rstrip(".")
+        # In code, what has no quotes around it is a variable, unless it is a part of an address.
+        is_variable = is_code and not (match["quote"] or match["login"] or match["scheme"])
+        if _is_key(key, is_password=bool(match["login"] or (match["password"] and not is_variable))):
+            found.append(key)
+    distinct = [key for key in islice(dict.fromkeys(found), _MOST_IN_ONE_TEXT) if key in text]
+    return sorted(distinct, key=len, reverse=True)
+
+
+def _is_issued(key: str) -> bool:
+    is_stand_in = len(set(key)) < _FEWEST_KINDS or re.search("(?i)your|xxxx", key)
+    return not is_stand_in and (key.isupper() or looks_random(key))
+
+
+def _is_key(text: str, *, is_password: bool) -> bool:
+    if _STAND_IN.search(text):
+        return False
+    if is_password and re.search(r"\d", text) and re.search("[A-Za-z]", text):
+        return True
+    return any(
+        len(run) >= _SHORTEST_KEY and len(set(run)) >= _FEWEST_KINDS and looks_random(run)
+        for run in text.split(".")
+    )
+
+
+def pasted_in(value: Json, location: Location = (), name: str = "") -> Iterator[Pasted]:
+    """Anywhere in a canvas, as JSON."""
+    if isinstance(value, str):
+        if len(value) >= _FEWEST_KINDS and name not in _NO_SECRET_FITS:
+            is_code = location[-2:] == ("config", "source")
+            yield from (Pasted(location, key) for key in credentials_in(value, name, is_code=is_code))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from pasted_in(item, (*location, index), name)
+    elif isinstance(value, dict) and value.keys() not in ({"secret"}, {"path"}):
+        for key, item in value.items():
+            yield from pasted_in(item, (*location, key), name if key in _WRAPPERS else key)
