@@ -3,6 +3,9 @@
 import io
 
 import docx
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
@@ -25,6 +28,20 @@ def pdf(*pages, password=None):
     if password is not None:
         writer.encrypt(password, "owner", algorithm="AES-128")
     writer.write(written)
+    return written.getvalue()
+
+
+def word_with_notes():
+    document, written, names = docx.Document(), io.BytesIO(), docx.oxml.ns.nsdecls("w")
+    document.sections[0].header.paragraphs[0].text = "Draft"
+    document.sections[0].footer.paragraphs[0].text = "Valid until May"
+    mark = docx.oxml.parse_xml(f'<w:r {names}><w:footnoteReference w:id="2"/></w:r>')
+    document.add_paragraph("The rate is 5%")._p.append(mark)  # noqa: SLF001 - python-docx has no footnotes
+    note = '<w:footnote w:id="2"><w:p><w:r><w:t>In the first year.</w:t></w:r></w:p></w:footnote>'
+    notes = f"<w:footnotes {names}>{note}</w:footnotes>".encode()
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes, document.part.package)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    document.save(written)
     return written.getvalue()
 
 

@@ -9,7 +9,7 @@ from edgewise_platform.extraction.documents import ExtractionError, format_of
 from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.extraction.reading import read
 from edgewise_platform.processes import TooMuchOutput, run_bounded
-from tests.data.documents import pdf, word
+from tests.data.documents import pdf, word, word_with_notes
 
 TABLE = "| name | fee |\n| --- | --- |\n| Zoë | 1,50 |"
 PAGE = """<!DOCTYPE html>
@@ -130,6 +130,7 @@ MERGED = "| a | b | c |\n| --- | --- | --- |\n| x | x | 1 |\n| y | 2 | 3 |\n| y 
             MERGED,
         ),
         ("<ol start=4><li>a<li hidden>b<li>c<li value=9>d</ol>", "4. a\n5. c\n9. d"),
+        ('<p>Fee: <b style="color: red; DISPLAY: none">10</b>20', "Fee: 20"),
         ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
     ],
 )
@@ -163,3 +164,8 @@ def test_an_unclosed_quote_is_named_by_its_line(later):
 @pytest.mark.parametrize("text", ["Zoë", "Заявка на кредит", "贷款申请"])
 def test_a_stray_byte_spoils_only_itself(text):
     assert text_of(text.encode() + b"\xff.") == f"{text}\N{REPLACEMENT CHARACTER}."
+
+
+def test_a_documents_notes_headers_and_footers_are_read():
+    parts = ["Draft", "The rate is 5%[^2]", "[^2]: In the first year.", "Valid until May"]
+    assert text_of(word_with_notes()).split("\n\n") == parts

@@ -1,4 +1,4 @@
-"""HTML, as the text of its body. Styles are not applied."""
+"""HTML, as the text of its body. Style sheets are not applied."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from edgewise_platform.extraction.plain import decode
 from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _UNSEEN = frozenset({"head", "script", "style", "template", "noscript", "svg", "iframe", "object"})
+_HIDING = re.compile(r"(?i)(?<![\w-])display\s*:\s*none\b")
 _PARAGRAPHS = frozenset(
     {"address", "article", "aside", "blockquote", "dl", "figure", "footer", "form", "header", "hr", "main"}
     | {"nav", "ol", "p", "section", "table", "ul"}
@@ -48,7 +49,8 @@ def _verbatim(text: str) -> str:
 
 
 def _is_seen(element: html.HtmlElement) -> bool:
-    return element.tag not in _UNSEEN and element.get("hidden") is None
+    is_hidden = element.get("hidden") is not None or _HIDING.search(element.get("style", ""))
+    return element.tag not in _UNSEEN and not is_hidden
 
 
 def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") -> str:

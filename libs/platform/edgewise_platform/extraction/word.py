@@ -1,4 +1,4 @@
-"""DOCX: the body, with tracked changes as if they were accepted."""
+"""DOCX: the body, its notes, headers and footers, with tracked changes as if they were accepted."""
 
 import io
 import re
@@ -6,7 +6,9 @@ import zipfile
 from collections.abc import Iterator
 
 import docx
+from docx.document import Document
 from docx.oxml.ns import qn
+from docx.oxml.parser import parse_xml
 from lxml.etree import _Element as Element
 
 from edgewise_platform.extraction.documents import Extracted, unsupported
@@ -14,6 +16,7 @@ from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _PARAGRAPH, _TABLE, _TEXT = qn("w:p"), qn("w:tbl"), qn("w:t")
 _CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
+_NOTE_MARKS = {qn("w:footnoteReference"): "", qn("w:endnoteReference"): "e"}
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # repeats a text box
 _UNSEEN = frozenset({qn("w:pPr"), qn("w:del"), qn("w:moveFrom"), _FALLBACK})
 
@@ -24,11 +27,36 @@ def read_docx(content: bytes, max_characters: int) -> Extracted:
             raise unsupported("a ZIP archive, a spreadsheet or a presentation")
     document = docx.Document(io.BytesIO(content))
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+
+    def read(parent: Element) -> str:
+        blocks = [
+            _table(block, max_characters) if block.tag == _TABLE else _paragraph(block, styles)
+            for block in _outermost(parent, _PARAGRAPH, _TABLE)
+        ]
+        return "\n\n".join(filter(None, blocks))
+
     blocks = [
-        _table(block, max_characters) if block.tag == _TABLE else _paragraph(block, styles)
-        for block in _outermost(document.element.body, _PARAGRAPH, _TABLE)
+        *dict.fromkeys(map(read, _parts(document, "header"))),
+        read(document.element.body),
+        *(
+            f"[^{mark}{note.get(qn('w:id'))}]: {text}"
+            for kind, mark in (("footnotes", ""), ("endnotes", "e"))
+            for part in _parts(document, kind)
+            for note in part
+            if (text := read(note))
+        ),
+        *dict.fromkeys(map(read, _parts(document, "footer"))),
     ]
     return Extracted("\n\n".join(filter(None, blocks)), "docx", document.core_properties.title or None)
+
+
+def _parts(document: Document, kind: str) -> list[Element]:
+    links = [
+        link
+        for link in document.part.rels.values()
+        if link.reltype.endswith(f"/{kind}") and not link.is_external
+    ]
+    return [parse_xml(part.blob) for part in dict.fromkeys(link.target_part for link in links)]
 
 
 def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
@@ -41,10 +69,15 @@ def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
 
 
 def _text(element: Element) -> str:
-    return "".join(
-        f"\n{_text(part)}\n" if part.tag == _PARAGRAPH else _CHARACTERS.get(str(part.tag), part.text or "")
-        for part in _outermost(element, _TEXT, _PARAGRAPH, *_CHARACTERS)
-    ).strip()
+    return "".join(map(_piece, _outermost(element, _TEXT, _PARAGRAPH, *_CHARACTERS, *_NOTE_MARKS))).strip()
+
+
+def _piece(part: Element) -> str:
+    if part.tag == _PARAGRAPH:
+        return f"\n{_text(part)}\n"
+    if (tag := str(part.tag)) in _NOTE_MARKS:
+        return f"[^{_NOTE_MARKS[tag]}{part.get(qn('w:id'))}]"
+    return _CHARACTERS.get(tag, part.text or "")
 
 
 def _paragraph(paragraph: Element, styles: dict[str, str]) -> str:

@@ -21,13 +21,17 @@ _SECRETS_LEFT_OUT = ("Base64HighEntropyString", "HexHighEntropyString", "IPPubli
 _GUESSES = ("Secret Keyword", "Basic Auth Credentials")
 
 
-def scan(files: list[Path]) -> dict[str, Any]:
+def scan(files: list[Path], too_large: list[Path]) -> dict[str, Any]:
     bandit = BanditManager(BanditConfig(), "file", quiet=True, profile={"exclude": _BANDIT_LEFT_OUT})
     bandit.files_list = [str(file) for file in files if file.suffix in (".py", ".pyw")]
     bandit.run_tests()
     texts = [file for file in files if _prepare(file)]
+    unread = [
+        *(_not_scanned(str(file), "It is too large") for file in too_large if _may_be_text(file)),
+        *(_not_scanned(file, "It cannot be read as Python") for file, _ in bandit.skipped),
+    ]
     issues = sorted(
-        [*map(_from_bandit, bandit.get_issue_list()), *_credentials(texts)],
+        [*map(_from_bandit, bandit.get_issue_list()), *_credentials(texts), *unread],
         key=lambda issue: (_SEVERITIES.index(issue["severity"]), issue["file"], issue["line"], issue["rule"]),
     )
     counts = Counter(issue["severity"] for issue in issues)
@@ -46,12 +50,29 @@ def scan(files: list[Path]) -> dict[str, Any]:
     }
 
 
+def _may_be_text(file: Path) -> bool:
+    return not (is_non_text_file(str(file)) or is_lock_file(str(file)))
+
+
+def _not_scanned(file: str, why: str) -> dict[str, Any]:
+    """An issue of its own, so that a severity of `none` means that all was read."""
+    message = f"{why}, so it was not checked."
+    return {
+        "severity": "low",
+        "file": file,
+        "line": 1,
+        "message": message,
+        "scanner": "edgewise",
+        "rule": "not_scanned",
+    }
+
+
 def _prepare(file: Path) -> bool:
     """Whether detect-secrets can scan it. It silently passes over all but UTF-8, so the file becomes that.
 
     Credentials are ASCII, so it does no harm to lose the other letters of an unknown encoding.
     """
-    if is_non_text_file(str(file)) or is_lock_file(str(file)):
+    if not _may_be_text(file):
         return False
     content = file.read_bytes()
     text = content.decode(json.detect_encoding(content), errors="replace")

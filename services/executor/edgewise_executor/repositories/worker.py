@@ -56,8 +56,10 @@ def _work(order: Order) -> dict[str, Any]:
             return {"code": "limit_exceeded", "message": message}
         archive.extractall(members=readable)
     tool = pkgutil.resolve_name(f"{__package__}.{_TOOLS[order.activity]}")
-    outputs = tool(sorted(Path(entry.filename) for entry in readable))
-    outputs["metrics"]["files_too_large"] = len(wanted) - len(readable)
+    too_large = [Path(entry.filename) for entry in wanted if entry.file_size > _LARGEST_FILE_BYTES]
+    files = sorted(Path(entry.filename) for entry in readable)
+    outputs = tool(files, too_large) if order.activity == "security-scan" else tool(files)
+    outputs["metrics"]["files_too_large"] = len(too_large)
     return {"outputs": outputs}
 
 
