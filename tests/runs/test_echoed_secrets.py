@@ -95,5 +95,21 @@ def test_it_is_not_passed_on_to_another_host(api, get):
         assert (run["error"]["code"], elsewhere.count("/fine", "/on")) == ("secret_not_allowed", [1, 0])
 
 
+@pytest.mark.parametrize("statement", ["return inputs['text'][::-1]", "raise ValueError(inputs['text'][3:])"])
+def test_code_cannot_take_it_apart_unless_allowed(api, get, statement):
+    code = node(
+        "code", "code", config={"source": f"def main(inputs):\n    {statement}"}, inputs={"text": ECHO}
+    )
+    assert run_of(api, [get, code])["error"]["code"] == "secret_not_allowed"
+    api.ok("PUT", "/secrets/HOOK", {"allow_code": True})
+    assert (run_of(api, [get, code])["error"] or {}).get("code") in (None, "code_failed")
+
+
+def test_it_is_recognised_in_the_reply_of_a_call_that_did_not_carry_it(api, outside, get):
+    outside.script("/log", Reply(body=f"Last key: {TOKEN}"))
+    run = run_of(api, [post("log", f"{outside.url}/log"), get, end(got=path("nodes.log.body"))])
+    assert run["output"] == {"got": "Last key: [redacted]"}
+
+
 def test_a_trial_does_not_show_it(api, get):
     assert api.ok("POST", "/trials", {"node": get})["outputs"]["body"]["echo"] == "[redacted]"

@@ -45,7 +45,7 @@ def secrets_in(manifest: Manifest, settings: Settings, key_file: Path | None) ->
     """By the name of their setting."""
     if manifest.sealed_secrets is None:
         return manifest.secrets
-    given = settings.encryption_key and settings.needed("encryption_key")
+    given = settings.needed("encryption_key") if settings.encryption_key else None
     kept = Home(settings.home).read(KEY_FILE), Home(settings.spare_keys).read(manifest.key_id)
     for key in filter(None, [_read(key_file)] if key_file else [given, *kept]):
         with suppress(NodeFailure):

@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TextClause,
     cast,
     func,
     select,
@@ -79,6 +80,7 @@ async def scrub_column(
 ) -> list[dict[str, object]]:
     """Returns the primary key of each row that changed."""
     table, is_json = column.table, isinstance(column.type, JSON)
+    holds: TextClause | ColumnElement[bool]
     if isinstance(column.type, LargeBinary):
         holds = text(f"position(:needle IN {column.name}) > 0").bindparams(needle=scrubber.needle.encode())
     else:

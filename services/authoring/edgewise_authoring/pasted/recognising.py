@@ -44,6 +44,7 @@ _NAMED = re.compile(
     (?(quote)(?P=quote)|(?![(\[{]))""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_HINT = re.compile(r"pass|pwd|secret|token|authorization|key|sig=|bearer|@")
 _STAND_IN = re.compile(
     r"(?i)your|xxxx|\*\*\*|example|sample|dummy|placeholder|change.?me|^\$|^%\w|://|__secret_"
 )
@@ -67,7 +68,10 @@ def credentials_in(text: str, name: str = "", *, is_code: bool = False) -> list[
     found += (
         key for pattern in _IN_A_SETTING for key in pattern.findall(text) if len(set(key)) >= _FEWEST_KINDS
     )
-    named = [*_NAMED.finditer(text), *filter(None, [_NAMED.search(f'{name}="{text}"', 0, len(name) + 2100)])]
+    # Few texts have such a word, and this test is many times quicker than the search.
+    named = list(_NAMED.finditer(text)) if _HINT.search(text.lower()) else []
+    if _HINT.search(name.lower()):
+        named += filter(None, [_NAMED.search(f'{name}="{text}"', 0, len(name) + 2100)])
     for match in named:
         key = match["value"] if match["quote"] else match["value"].rstrip(".")
         # In code, what has no quotes around it is a variable, unless it is a part of an address.

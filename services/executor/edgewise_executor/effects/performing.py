@@ -15,6 +15,7 @@ import structlog
 from opentelemetry.trace import StatusCode
 
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES, TypedNode
+from edgewise_core.nodes.data.code import CODE
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.gauge import Gauge
 from edgewise_core.running.journal import AttemptFailed, PartDone, Settled, Usage, add_usage
@@ -36,6 +37,7 @@ from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler,
 from edgewise_executor.engine.costs import Costs
 from edgewise_executor.metrics import EFFECT_SECONDS
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.blinding import run_blind
 from edgewise_executor.secrets.custody import Custody
 from edgewise_executor.secrets.sealing import Echoes, sealed
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
@@ -75,6 +77,8 @@ async def _guarding(handler: Handler, call: EffectCall) -> Finished:
         return await handler(replace(call, inputs=call.secrets.redactor.outputs(call.inputs)))
     for address, sent in built_in_sendings(_handler_name(call.node), call.inputs):
         await call.secrets.permit(address, sent)
+    if call.node.type is CODE and (hidden := await call.secrets.hidden_from_code(call.inputs)):
+        return await run_blind(handler, call, hidden)
     return await handler(call)
 
 
@@ -157,6 +161,7 @@ class Performer:
         """Raises NodeFailure, whatever goes wrong."""
         handler = handler_for(self._handlers, call.node)
         _check_types(call.node, call.inputs)
+        await call.secrets.watch_for_the_workflows()
         inputs = await call.secrets.open(call.inputs)
         limit = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
         try:

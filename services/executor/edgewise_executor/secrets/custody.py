@@ -1,12 +1,15 @@
 """The secrets that one effect has in hand, and the check that each goes only where it may."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from yarl import URL
 
-from edgewise_core.language.expressions import SecretHandle
+from edgewise_core.analysis.flow import Flow
+from edgewise_core.language.expressions import SecretExpression, SecretHandle, parts_of
 from edgewise_core.nodes.tenant_activity import TenantActivity
 from edgewise_core.running.results import Effect
 from edgewise_core.values import Json, JsonObject, NodeFailure
@@ -16,6 +19,19 @@ from edgewise_executor.secrets.tables import SecretRow
 from edgewise_platform.destinations import Local, handles_in, host_of, is_listed, leaves, spelled_out
 
 NOT_ALLOWED = "secret_not_allowed"
+
+_SHORTEST_WATCHED = 12
+"""A shorter secret could be in the reply of a call that never had it by chance."""
+_NAMED_IN: WeakKeyDictionary[Flow, frozenset[str]] = WeakKeyDictionary()
+
+
+def _named_in(flow: Flow) -> frozenset[str]:
+    if flow not in _NAMED_IN:
+        parts = (
+            part for node in flow.canvas.nodes for each in node.inputs.values() for part in parts_of(each)
+        )
+        _NAMED_IN[flow] = frozenset(part.secret for part in parts if isinstance(part, SecretExpression))
+    return _NAMED_IN[flow]
 
 
 class Custody:
@@ -27,6 +43,7 @@ class Custody:
         self._tenant_id = tenant_id
         self._effect = effect
         self._echoed = frozenset(echoed)
+        self._watched: set[Opened] = set()
         self._values: dict[str, str] = {}
         self._rows: dict[str, SecretRow] = {}
 
@@ -34,13 +51,20 @@ class Custody:
     def redactor(self) -> Redactor:
         return redactor_for(self._in_hand())
 
+    async def watch_for_the_workflows(self) -> None:
+        """A server may give back, in this call, a secret that another call of the workflow sent it."""
+        self._rows |= await self._store.read(self._tenant_id, _named_in(self._effect.flow))
+        for name, row in self._rows.items():
+            with suppress(NodeFailure):  # the node that uses it reports that
+                if len(value := self._store.cipher.open(row.sealed)) >= _SHORTEST_WATCHED:
+                    self._watched.add(Opened(name, value))
+
     async def open(self, inputs: JsonObject) -> JsonObject:
         """With the value of each secret in the place of its handle. Raises NodeFailure."""
         if not (names := set(handles_in(inputs))):
             return inputs
-        rows = await self._store.read(self._tenant_id, names - self._values.keys())
-        self._rows |= rows
-        self._values |= {name: self._store.cipher.open(row.sealed) for name, row in rows.items()}
+        await self._load(names)
+        self._values |= {name: self._store.cipher.open(self._rows[name].sealed) for name in names}
         opened: JsonObject = replacing_handles(inputs, self._values)
         return opened
 
@@ -54,14 +78,26 @@ class Custody:
         texts = {leaf for leaf in leaves(sent) if isinstance(leaf, str)}
         named = [secret for secret in self._opened() if secret.value in texts]
         if address is Local.CODE:
-            # What a server sent back is the workflow's to compute on, in code as in any other node.
             for rows in await self._rows_of(named):
                 if not any(row.allow_code for row in rows):
-                    raise _kept_from_code(rows[0].name)
+                    raise kept_from_code(rows[0].name)
         elif host := host_of(address):  # otherwise nothing can be sent, and the node says why
             values = {secret.value for secret in named}
             rest = [leaf for leaf in leaves(sent) if not (isinstance(leaf, str) and leaf in values)]
             await self._permit_host(host, [*named, *(each for each in self._echoed if _holds(rest, each))])
+
+    async def hidden_from_code(self, inputs: JsonObject) -> frozenset[Opened]:
+        """Those that came back within these inputs, and that code is not allowed."""
+        held = [
+            each for each in self._echoed if each.value not in self._values.values() and _holds(inputs, each)
+        ]
+        barred = {
+            row.name
+            for rows in await self._rows_of(held)
+            if not any(row.allow_code for row in rows)
+            for row in rows
+        }
+        return frozenset(each for each in held if each.name in barred)
 
     async def permit_redirect(self, url: URL, sent: list[str]) -> None:
         if host := host_of(url):
@@ -77,19 +113,24 @@ class Custody:
 
     async def _rows_of(self, secrets: list[Opened]) -> list[list[SecretRow]]:
         """By value, as one that is stored under two names may go wherever either allows."""
-        self._rows |= await self._store.read(
-            self._tenant_id, {each.name for each in secrets} - self._rows.keys()
-        )
+        await self._load({each.name for each in secrets})
         by_value: dict[str, list[SecretRow]] = {}
         for secret in sorted(set(secrets)):
             by_value.setdefault(secret.value, []).append(self._rows[secret.name])
         return list(by_value.values())
 
+    async def _load(self, names: set[str]) -> None:
+        self._rows |= await self._store.read(self._tenant_id, names - self._rows.keys())
+        if missing := names - self._rows.keys():
+            raise NodeFailure(
+                "secret_not_found", f"There is no secret {min(missing)!r}. Set it with PUT /secrets/NAME."
+            )
+
     def _opened(self) -> list[Opened]:
         return [Opened(*item) for item in self._values.items()]
 
     def _in_hand(self) -> frozenset[Opened]:
-        return self._echoed.union(self._opened())
+        return self._echoed.union(self._opened(), self._watched)
 
     def _spelled_hosts(self) -> Iterator[tuple[str, str | Local | None]]:
         for name, place in self._spelled:
@@ -109,7 +150,7 @@ def _holds(value: Json, secret: Opened) -> bool:
     return redactor_for(frozenset([secret])).finds(value)
 
 
-def _kept_from_code(name: str) -> NodeFailure:
+def kept_from_code(name: str) -> NodeFailure:
     return NodeFailure(
         NOT_ALLOWED,
         f"The secret {name} may not be given to code. An admin can allow it with `edgewise secrets allow "

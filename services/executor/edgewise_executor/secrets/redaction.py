@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from base64 import b64encode
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -25,6 +26,8 @@ _SHORTEST_PART = 6
 _CUT = "…"
 _TELLING_LENGTH = 2
 _LONGEST_ESCAPE = 7
+_ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_SHIFTED = str.maketrans("".join(_ALPHABETS), "".join(each[1:] + each[0] for each in _ALPHABETS))
 _SCHEMES = ("bearer", "basic", "token", "bot", "apikey", "key")
 _KEY_PARAMETER = re.compile(r"(?i)(?:key|sig|code|auth|pass|pw)$")
 _WORD = r"(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14}){0,4}|[A-Z]{1,14}|[a-z]{0,14}\d{1,4})"
@@ -99,6 +102,16 @@ class Redactor:
         found = set(leaves(value))
         texts = "\0".join(leaf for leaf in found if isinstance(leaf, str))
         return bool(self._pattern.search(texts)) or any(self._is_secret_number(leaf) for leaf in found)
+
+    def disguised(self, value: Json) -> Json:
+        """With another text of the same form in the place of each secret."""
+        if isinstance(value, str) and self._pattern:
+            return self._pattern.sub(lambda found: found[0].translate(_SHIFTED), value)
+        if isinstance(value, list):
+            return [self.disguised(item) for item in value]
+        if isinstance(value, dict):
+            return {self.disguised(name): self.disguised(item) for name, item in value.items()}
+        return value + 1 if self._is_secret_number(value) else value
 
     def content(self, content: bytes) -> bytes:
         """Of a file, in whichever encoding has ASCII in it."""

@@ -5,7 +5,7 @@ from sqlalchemy import func
 
 from edgewise.models.secrets import ScrubRequest
 from edgewise_executor.parts import Parts
-from edgewise_executor.tables import METADATA
+from edgewise_executor.schema import METADATA
 from edgewise_platform.scrubbing import Scrubber, Scrubbing, scrub_column, scrub_tables
 
 

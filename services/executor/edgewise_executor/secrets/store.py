@@ -5,7 +5,7 @@ from sqlalchemy import func, literal, update
 from sqlmodel import col, select
 
 from edgewise_core.language.expressions import SecretHandle
-from edgewise_core.values import Json, NodeFailure
+from edgewise_core.values import Json
 from edgewise_executor.secrets.tables import HOSTS, SecretRow
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, outlasting_outages, searchable
@@ -28,7 +28,7 @@ class SecretStore:
         self.cipher = cipher
 
     async def read(self, tenant_id: UUID, names: Collection[str]) -> dict[str, SecretRow]:
-        """Raises NodeFailure if one is missing."""
+        """Those that exist."""
         query = select(SecretRow).where(
             SecretRow.tenant_id == tenant_id, col(SecretRow.name).in_(list(map(searchable, names)))
         )
@@ -37,12 +37,7 @@ class SecretStore:
             async with self._database.session() as session:
                 return {row.name: row for row in await session.exec(query)}
 
-        rows = await outlasting_outages(fetch) if names else {}
-        if missing := set(names) - rows.keys():
-            raise NodeFailure(
-                "secret_not_found", f"There is no secret {min(missing)!r}. Set it with PUT /secrets/NAME."
-            )
-        return rows
+        return await outlasting_outages(fetch) if names else {}
 
     async def tie(self, tenant_id: UUID, name: str, host: str) -> list[str]:
         """Returns its hosts. Of two first uses at once, only one sets them."""
