@@ -131,13 +131,13 @@ def test_an_edit_embeds_only_what_it_changed(installation, api, review):
 
 
 def test_what_a_node_does_is_indexed_and_no_credential(installation, api):
-    key = "sk-live-9f8A7b6C5d4E3f2G1h0J"
+    key = "zz-live-9f8A7b6C5d4E3f2G1h0J"  # a save refuses only what is sure to be a credential
     inputs = {
-        "url": value(f"https://user:hunter2@billing.example.com/hooks/opensesame?key={key}"),
+        "url": value(f"https://user:hunter@billing.example.com/hooks/opensesame?k={key}"),
         "headers": value({"X-Subject": "swordfish"}),
         "body": {"object": {"password": value("letmein"), "message": {"secret": "BILLING_KEY"}}},
     }
-    prompt = value(f"Translate the complaint into Portuguese. Use {key}. The password is trustno1")
+    prompt = value(f"Translate the complaint into Portuguese. Use {key}. The password is trustnoone")
     nodes = [
         node("one", "http_request", inputs=inputs),
         effect("two", prompt),
@@ -153,7 +153,7 @@ def test_what_a_node_does_is_indexed_and_no_credential(installation, api):
     tenant = api.ok("GET", "/me")["customer_id"]
     facts = installation.sql("SELECT facts::text FROM graphrag.facts WHERE tenant_id = $1", tenant)
     stored = f"{texts(installation, api)} {facts}"
-    secrets = ("9f8", "hunter2", "opensesame", "swordfish", "letmein", "BILLING", "trustno1")
+    secrets = ("9f8", "hunter", "opensesame", "swordfish", "letmein", "BILLING", "trustno")
     assert [secret for secret in secrets if secret in stored] == []
 
 
