@@ -1,13 +1,16 @@
 """A credential that is spelled out is lifted on import, refused on save, and can be scrubbed."""
 
+import asyncio
 import json
 
+import asyncpg
 import pytest
 
 from edgewise_authoring.pasted.recognising import credentials_in
 from edgewise_platform.destinations import host_of
 from tests.assistant.support import holder_of
 from tests.canvases import canvas, end, node, path, post, value
+from tests.installation import eventually
 
 # In pieces, so that no scanner takes this file for a leak.
 KEY = "sk-" + "9f8Qz7Lm2Xc4Vb6Nn1Kk"
@@ -159,10 +162,22 @@ def test_one_within_a_template_leaves_a_draft(api):
     assert [each["code"] for each in imported["diagnostics"]] == ["invalid_expression"]
 
 
-def test_an_import_that_is_refused_at_the_last_leaves_no_secret(api):
-    once = {"Idempotency-Key": "used"}
-    api.ok("POST", "/imports", canvas([end()]), headers=once)
-    api.refused(422, "idempotency_key_reused", "POST", "/imports", coding(SOURCE), headers=once)
+async def test_an_import_that_loses_a_race_takes_its_secrets_back(installation, api):
+    api.ok("PUT", "/workflows/raced", canvas([end()]))
+    waiting = "SELECT 1 FROM pg_locks WHERE relation = 'executor.secrets'::regclass AND NOT granted"
+    holder = await asyncpg.connect(installation.service_settings["EDGEWISE_DATABASE_URL"])
+    try:
+        async with holder.transaction():
+            await holder.execute("LOCK executor.secrets IN SHARE MODE")
+            request = ("POST", "/imports?workflow_id=raced", coding(SOURCE))
+            importing = asyncio.create_task(
+                asyncio.to_thread(api.refused, 409, "version_conflict", *request, headers={"If-Match": '"1"'})
+            )
+            await asyncio.to_thread(eventually, lambda: installation.sql(waiting))
+            api.ok("PUT", "/workflows/raced", {"name": "Changed meanwhile"})
+        await importing
+    finally:
+        await holder.close()
     assert api.ok("GET", "/secrets")["items"] == []
 
 

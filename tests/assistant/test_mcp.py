@@ -5,6 +5,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from edgewise_gateway.accounts.credentials import digest
+from edgewise_gateway.accounts.delegation import Credential, delegate
 from tests.assistant.support import Built, admission, chain, holder_of, operations
 from tests.canvases import canvas, post
 from tests.installation import EDGEWISE
@@ -88,6 +90,15 @@ async def test_the_local_server_acts_with_an_editors_key_of_its_own(api, tmp_pat
         made = await client.call_tool("create_workflow", {"name": "Door", "output_type": "string"})
     assert made.structured_content["version_info"]["created_by"] == "key:mcp"
     assert [key["role"] for key in api.ok("GET", "/keys")["items"] if key["name"] == "mcp"] == ["editor"]
+
+
+def test_the_token_that_tools_get_for_an_admin_is_only_an_editors(installation, api):
+    token = delegate(
+        Credential("key", digest(api.key)), installation.service_settings["EDGEWISE_INTERNAL_SECRET"]
+    )
+    tools = installation.client(token)
+    tools.create(canvas([]))
+    tools.refused(403, "forbidden", "PUT", "/secrets/KEY", {"value": "x"})
 
 
 async def test_an_older_client_has_the_role_of_its_key(installation, api):
