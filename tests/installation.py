@@ -91,7 +91,9 @@ class Installation:
         self.key = f"ew_{secrets.token_hex(16)}"
         settings = {"home": self.home, "api_key": self.key, "egress_allow": ALLOWED_HOST, **settings}
         inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith("EDGEWISE_") or k == "EDGEWISE_CACHE"
+            k: v
+            for k, v in os.environ.items()
+            if not k.startswith("EDGEWISE_") or k in ("EDGEWISE_CACHE", "EDGEWISE_SPARE_KEYS")
         }
         self.env = inherited | {
             f"EDGEWISE_{name.upper()}": str(v) for name, v in settings.items() if v is not None
@@ -133,6 +135,13 @@ class Installation:
 
     def new_tenant(self):
         return self.client(self.admin.ok("POST", "/tenants", {"name": "test"})["api_key"])
+
+    def new_user(self, admin, name, role):
+        """A client with the key of a new user in that admin's tenant."""
+        user = admin.ok("POST", "/users", {"name": name, "role": role, "password": secrets.token_hex(12)})
+        return self.client(
+            admin.ok("POST", "/keys", {"name": name, "role": role, "user_id": user["id"]})["api_key"]
+        )
 
     def command(self, *arguments, stdin=None, **environment):
         """Runs `edgewise` with this installation's settings. A variable given as None is unset."""

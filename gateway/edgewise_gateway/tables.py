@@ -5,7 +5,7 @@ from sqlalchemy import Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from edgewise.models.accounts import Role
-from edgewise_platform.database import schema_metadata, text_column, time_column
+from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
 from edgewise_platform.ids import new_id
 from edgewise_platform.web.idempotency import idempotency_table
 
@@ -34,6 +34,18 @@ class UserRow(_Row, table=True):
     name: str = text_column()
     role: Role = text_column()
     password_hash: str = text_column()
+    is_namesake: bool = False
+    """A user who was deleted had this name before."""
+
+
+class FormerNameRow(SQLModel, table=True):
+    """The name of a user who was deleted."""
+
+    __tablename__ = "former_names"
+    metadata = METADATA
+
+    tenant_id: UUID = Field(primary_key=True, foreign_key="tenants.id")
+    name: str = text_column(primary_key=True)
 
 
 class KeyRow(_Row, table=True):
@@ -68,3 +80,16 @@ class LoginLinkRow(_Row, table=True):
     key_id: UUID = Field(foreign_key="keys.id")
     digest: bytes = Field(unique=True)
     expires_at: datetime = time_column()
+
+
+class ScrubRow(_Row, table=True):
+    """Other services count these, to learn that their caches are out of date."""
+
+    __tablename__ = "scrubs"
+
+    tenant_id: UUID
+    created_by: str = text_column()
+    key_id: UUID | None
+    reason: str = text_column()
+    changed: dict[str, int] = json_column()
+    finished_at: datetime | None = time_column(default=None)

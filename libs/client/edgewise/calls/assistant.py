@@ -47,11 +47,14 @@ class AssistantCalls(Transport):
         *,
         file_id: UUID | str | None = None,
         workflow_id: str | None = None,
+        allow_runs: bool = False,
     ) -> AsyncIterator[TurnEvent]:
         """The events of the turn that this starts. If they break off, it goes on: see `list_turns`."""
         path, body = (
             _CHATS + route(chat_id, "messages"),
-            as_plain(given(text=text, file_id=file_id, workflow_id=workflow_id)),
+            as_plain(
+                given(text=text, file_id=file_id, workflow_id=workflow_id, allow_runs=allow_runs or None)
+            ),
         )
         try:
             async with aconnect_sse(self._http, "POST", path, json=body) as source:

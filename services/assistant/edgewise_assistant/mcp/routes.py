@@ -5,6 +5,7 @@ from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise_assistant.parts import Assistant, CallersClient
+from edgewise_assistant.tools.consent import Consent
 from edgewise_platform.llm.loading import load
 from edgewise_platform.marked_numbers import marked_message, unmarked_text
 from edgewise_platform.refusals import Unreadable
@@ -32,7 +33,14 @@ class _Delegated(Response):
 
 
 @routes.post("/mcp", include_in_schema=False)
-async def serve_mcp(client: CallersClient, request: Request, assistant: Assistant) -> Response:
+async def serve_mcp(
+    client: CallersClient,
+    request: Request,
+    assistant: Assistant,
+    *,
+    allow_runs: bool = False,
+    allow_publishing: bool = False,
+) -> Response:
     body = await request.body()
     with suppress(Unreadable):  # the SDK reports that as its protocol wants
         parse_body(body, assistant.settings)
@@ -40,4 +48,8 @@ async def serve_mcp(client: CallersClient, request: Request, assistant: Assistan
     await load("edgewise_assistant.mcp.server")
     from edgewise_assistant.mcp.server import serve_request  # noqa: PLC0415
 
-    return _Delegated(partial(serve_request, client, max(assistant.settings.max_body_bytes, len(body))), body)
+    how = "The person can add ?allow_runs=true or ?allow_publishing=true to this server's address."
+    consent = Consent(allow_runs, allow_publishing, how)
+    return _Delegated(
+        partial(serve_request, client, consent, max(assistant.settings.max_body_bytes, len(body))), body
+    )

@@ -3,7 +3,7 @@
 from alembic import op
 
 revision = "0004"
-down_revision = "0001"
+down_revision = "0003"
 
 # The field is added to the text, as jsonb would reorder keys and respell numbers.
 MARK_AS_BINARY = """

@@ -78,14 +78,14 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if run.status == "cancelled":
             return as_run(vars(run))
         refuse_if_finished(run)
-        replay = await Replay.begin(run, await executor.programs.of_run(session, run))
+        replay = await Replay.begin(run, await executor.programs.of_run(session, run), executor.cipher)
         await replay.catch_up(session)
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
         if not run.finished_at:
             await _command(transaction, run, caller, "cancelled")
             await replay.catch_up(transaction)
-            await rest(transaction, run, replay.playback)
+            await rest(transaction, run, replay)
     executor.signals.journal_grew(run.id)
     executor.signals.rested(run.id)
     if run.status != "cancelled":  # its last result came first

@@ -1,6 +1,6 @@
 """What is stored when a run ends, or has nothing to do until a person acts."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import JSON, bindparam, text, update
@@ -8,12 +8,14 @@ from sqlalchemy import JSON, bindparam, text, update
 from edgewise.models.steps import RunEvent
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Ending, Failed, Succeeded
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_executor.callbacks.outbox import add_callback
-from edgewise_executor.conversations.memory import remember
+from edgewise_executor.conversations.memory import Turn
 from edgewise_executor.metrics import RUNS_ENDED
 from edgewise_executor.runs.records import as_run
+from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import redactor_of
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
 from edgewise_platform.database import Database, Session
 
@@ -52,7 +54,7 @@ def final_columns(ending: Ending) -> JsonObject:
 
 def resting_columns(playback: Playback) -> JsonObject:
     if playback.ending:
-        return final_columns(playback.ending) | {"usage": playback.usage}
+        return final_columns(redactor_of(playback).ending(playback.ending)) | {"usage": playback.usage}
     wake_at = min(
         (progress.not_before for _, progress in playback.due() if progress.not_before), default=None
     )
@@ -66,14 +68,18 @@ def resting_columns(playback: Playback) -> JsonObject:
     }
 
 
-def remembered_by(playback: Playback) -> JsonObject:
+def to_remember(playback: Playback) -> Succeeded | None:
     result = playback.ending and playback.ending.result
-    return result.remembered if isinstance(result, Succeeded) else {}
+    if not (isinstance(result, Succeeded) and result.remembered):
+        return None
+    redactor = redactor_of(playback)
+    writes = [(target, redactor.value(value)) for target, value in result.writes]
+    return replace(result, remembered=redactor.outputs(result.remembered), writes=writes)
 
 
 def ends_plainly(run: RunRow, playback: Playback) -> bool:
     """Whether it has ended, with nothing to remember and nobody to tell."""
-    return playback.ending is not None and not (run.callback_url or remembered_by(playback))
+    return playback.ending is not None and not (run.callback_url or to_remember(playback))
 
 
 async def end_plainly(database: Database, run: RunRow, playback: Playback) -> None:
@@ -84,9 +90,15 @@ async def end_plainly(database: Database, run: RunRow, playback: Playback) -> No
             RUNS_ENDED[columns["status"]].inc()
 
 
-async def rest(transaction: Session, locked: RunRow, playback: Playback) -> None:
-    await store_state(transaction, locked, resting_columns(playback))
-    await remember(transaction, vars(locked), remembered_by(playback))
+async def rest(transaction: Session, locked: RunRow, replay: Replay) -> None:
+    columns = resting_columns(replay.playback)
+    if (result := to_remember(replay.playback)) and (turn := Turn.of(replay.pinned.program, vars(locked))):
+        try:
+            await turn.remember(transaction, result)
+        except NodeFailure as conflict:
+            failed = asdict(Failed(conflict.code, conflict.message))
+            columns |= {"status": "failed", "outcome": None, "output": None, "error": failed}
+    await store_state(transaction, locked, columns)
 
 
 async def store_state(transaction: Session, locked: RunRow, columns: JsonObject) -> None:

@@ -1,18 +1,11 @@
 """The agent node. Each turn and each call of a tool is stored as it ends, so that a restart repeats none."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import asdict, replace
 from functools import partial
 
 from edgewise.models.usage import Usage
-from edgewise_core.language.expressions import (
-    ArrayExpression,
-    Expression,
-    FirstExpression,
-    ObjectExpression,
-    SecretExpression,
-)
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.agent import Agency
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
@@ -21,20 +14,17 @@ from edgewise_executor.models.access import Models
 from edgewise_executor.models.pictures import Pictures
 from edgewise_executor.models.prompts import conversation, forwarding, images_of, options_of, paragraphs
 from edgewise_executor.models.writing import checked_text
-from edgewise_executor.secrets.redaction import Redactor
+from edgewise_executor.secrets.custody import NOT_ALLOWED
 from edgewise_executor.tools.offers import Offer, open_offers
-from edgewise_executor.tools.source import ToolResult
 from edgewise_executor.tools.toolbox import Toolbox
 from edgewise_platform.llm import Message, ModelClient, tool_result
 from edgewise_platform.llm.answers import parse_answer
 
-_LONGEST_RESULT = 50_000
-"""In characters. A longer one would crowd the model's context, and the step's outputs."""
-
 
 async def agent(models: Models, pictures: Pictures, toolbox: Toolbox, call: EffectCall) -> Finished:
     async with models.asking(call) as client, AsyncExitStack() as stack:
-        messages = conversation(call.inputs, await images_of(pictures, call))
+        told = replace(call, inputs=call.secrets.redactor.outputs(call.inputs))
+        messages = conversation(told.inputs, await images_of(pictures, told))
         return await _Dialogue(call, client, await open_offers(toolbox, call, stack), messages).hold()
 
 
@@ -47,8 +37,6 @@ class _Dialogue:
         self._client = client
         self._offers = offers
         self._messages = messages
-        # The engine redacts what is stored, but could not recognise a secret in text that is cut short here.
-        self._redactor = Redactor([*_secrets_in(ObjectExpression(object=call.node.node.inputs), call.inputs)])
 
     async def hold(self) -> Finished:
         turns: list[JsonObject] = []
@@ -92,32 +80,25 @@ class _Dialogue:
             record["arguments"] = _arguments(request["arguments"])
             used = await self._offers[request["name"]].use(self._part(number), record["arguments"])
         except NodeFailure as failure:
+            if failure.code == NOT_ALLOWED:  # only an admin can mend this, and must hear of it
+                raise
             return record | {
-                "error": {"code": failure.code, "message": self._redactor.message(failure.message)}
+                "error": {
+                    "code": failure.code,
+                    "message": self._call.secrets.redactor.message(failure.message),
+                }
             }
-        return record | asdict(_shortened(ToolResult(**self._redactor.value(asdict(used)))))
+        shown = self._call.secrets.redactor.outputs(asdict(used))
+        if (size := len(shown["text"])) > (most := self._config.max_result_characters):
+            message = f"{request['name']} gave {size:,} characters, and max_result_characters is {most:,}."
+            raise NodeFailure("tool_result_too_large", message)
+        return record | shown
 
     def _part(self, number: int) -> EffectCall:
         async def once(name: str, work: Callable[[], Awaitable[Json]]) -> Json:
             return await self._call.once(f"call {number}: {name}", work)
 
         return replace(self._call, idempotency_key=f"{self._call.idempotency_key}-{number}", once=once)
-
-
-def _secrets_in(expression: Expression, value: Json) -> Iterator[str]:
-    """The parts of an opened value that came from secrets."""
-    match expression, value:
-        case SecretExpression(), str():
-            yield value
-        case ObjectExpression(object=fields), dict():
-            for name in fields.keys() & value.keys():
-                yield from _secrets_in(fields[name], value[name])
-        case ArrayExpression(array=items), list():
-            for item, opened in zip(items, value, strict=False):
-                yield from _secrets_in(item, opened)
-        case FirstExpression(first=items), _:
-            for item in items:
-                yield from _secrets_in(item, value)
 
 
 def _arguments(text: str) -> JsonObject:
@@ -127,14 +108,6 @@ def _arguments(text: str) -> JsonObject:
     except ValueError:
         pass
     raise NodeFailure("invalid_arguments", f"The arguments should be a JSON object, but are {preview(text)}.")
-
-
-def _shortened(used: ToolResult) -> ToolResult:
-    if max(len(used.text), len(as_text(used.result))) <= _LONGEST_RESULT:
-        return used
-    cut = f"[Cut off after {_LONGEST_RESULT:,} characters.]" if used.text[_LONGEST_RESULT:] else None
-    text = paragraphs(used.text[:_LONGEST_RESULT], cut)
-    return ToolResult(text, text, used.files)
 
 
 def _told(use: JsonObject) -> str:

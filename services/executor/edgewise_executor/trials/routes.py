@@ -16,7 +16,6 @@ from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import PartDone, Settled
-from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
@@ -26,10 +25,12 @@ from edgewise_core.values.wire import as_plain
 from edgewise_executor.effects.performing import Attempt
 from edgewise_executor.parts import Executor
 from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.trials.isolating import isolated
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router
 
@@ -46,7 +47,9 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
     refuse_large_values(body.values, limits)
     canvas = isolated(body)
     async with executor.database.session() as session:
-        catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None)
+        pins = await executor.versions.pin(session, caller.tenant_id, canvas, None)
+        await refuse_unchecked(session, caller.tenant_id, pins)
+        catalog = await executor.versions.catalog(session, caller.tenant_id, canvas, None, pins)
     program = await asyncio.to_thread(_compile, canvas, catalog, limits)
 
     run_id, now, began = new_id(), rfc3339(datetime.now(UTC)), time.monotonic()
@@ -58,7 +61,8 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         triggered_at=now,
         conversation_id=None,
     )
-    setup, watcher = Setup(context=context, limits=limits, revision=REVISION), _Watcher()
+    echoes = Echoes(executor.cipher)
+    setup, watcher = Setup(context=context, limits=limits, revision=REVISION), _Watcher(echoes)
     unstored = RunRow(
         id=run_id,
         tenant_id=caller.tenant_id,
@@ -70,13 +74,13 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         legs=0,
         has_leg=False,
     )
-    playback = await asyncio.to_thread(Playback, program, body.values, setup, watcher)
+    playback = await asyncio.to_thread(UnsealingPlayback, program, body.values, setup, echoes, watcher)
 
     async def record(part: PartDone) -> None:
         playback.apply(part)
 
     while not playback.ending and (due := next(playback.due(), None)):
-        done = await executor.performer.perform(Attempt(unstored, *due, record))
+        done = await executor.performer.perform(Attempt(unstored, *due, record, echoes))
         if isinstance(done, Settled):
             watcher.trial.notes += done.notes
         else:  # a node of a sub-workflow asks to be retried
@@ -105,7 +109,8 @@ def _compile(canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
 class _Watcher:
     """Notes the tried node's own step, and none of a sub-workflow's."""
 
-    def __init__(self) -> None:
+    def __init__(self, echoes: Echoes) -> None:
+        self._echoes = echoes
         self.trial = Trial(status="failed")
 
     def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
@@ -115,6 +120,7 @@ class _Watcher:
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if key.calls:
             return
+        result = self._echoes.redactor.result(result)
         if isinstance(result, Finished):
             self.trial.status, self.trial.outcome = "succeeded", result.outcome
             self.trial.outputs = as_plain(result.outputs)
