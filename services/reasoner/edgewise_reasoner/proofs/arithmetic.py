@@ -7,7 +7,8 @@ from functools import reduce
 
 import z3
 
-from edgewise_core.language.calculations import OPERATORS, calculate
+from edgewise_core.language.operators import calculations
+from edgewise_core.language.operators.calculations import arity_problem, calculate, operand_count
 from edgewise_core.values import is_number
 from edgewise_reasoner.proofs.terms import TRUE, J, Mode, Term, Terms, every, is_a, no, some, unknown
 
@@ -119,7 +120,8 @@ def calculation(terms: Terms, operator: str, operands: Sequence[Term]) -> tuple[
     sums, is_exact = Sums(terms), terms.mode is not Mode.ROUNDED
     model = _MODELS.get(operator) or (_EXACT_MODELS.get(operator) if is_exact else None)
     wrong = no(every(is_a(operand, "number") for operand in operands))
-    if OPERATORS[operator].arity_problem(len(operands)):
+    chosen = calculations.calculation(operator)
+    if arity_problem(operand_count(chosen), len(operands)):
         return J.broken, TRUE
     exponent = terms.value_of(operands[-1])
     if operator == "power" and is_exact and is_number(exponent) and exponent in range(1, _HIGHEST_POWER + 1):
@@ -131,4 +133,6 @@ def calculation(terms: Terms, operator: str, operands: Sequence[Term]) -> tuple[
         terms.facts.append(is_a(result, "number", "broken"))
         return result, some([wrong, is_a(result, "broken")])
     amount = model(sums, list(map(sums.as_float, operands)))
-    return J.number(amount, not OPERATORS[operator].gives_integer), some([wrong, *sums.failures])
+    return J.number(amount, chosen.function.__annotations__["return"] is not int), some(
+        [wrong, *sums.failures]
+    )
