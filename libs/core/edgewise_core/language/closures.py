@@ -11,6 +11,7 @@ from edgewise_core.language.kinds import Function, Value, as_json
 from edgewise_core.language.operators.calculations import calculate
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import Scope, SecretHandle
+from edgewise_core.language.tables.expansion import expanded
 from edgewise_core.language.tree import Tree
 from edgewise_core.language.types import with_times
 from edgewise_core.values import (
@@ -55,8 +56,11 @@ def _from_the_run(scope: Scope) -> JsonObject:
     }
 
 
-def _located(failure: NodeFailure, formula: t.Formula, at: int) -> str:
-    return f"In the formula {preview(formula.source, 200)}, at character {at + 1}: {failure.message}"
+def located(message: str, formula: t.Formula, at: int) -> str:
+    if not formula.source and not formula.place:  # nobody wrote it
+        return message
+    within = f"{formula.place}, in " if formula.place else ""
+    return f"In {within}the formula {preview(formula.source, 200)}, at character {at + 1}: {message}"
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,10 @@ class _Compiler:
             except NodeFailure as failure:
                 if formula.is_lenient and failure.code != "limit_exceeded":
                     if len(scope.errors) < _MOST_LISTED_ERRORS:
-                        scope.errors.append(_located(failure, formula, at))
+                        scope.errors.append(located(failure.message, formula, at))
                     return None
                 if not failure.is_located:
-                    failure.message, failure.is_located = _located(failure, formula, at), True
+                    failure.message, failure.is_located = located(failure.message, formula, at), True
                 raise
 
         return guarded
@@ -167,7 +171,7 @@ class _Compiler:
     @_closure.register
     def _(self, tree: t.Mistake) -> Closure:
         def fail(_scope: Scope, _names: Names) -> Value:
-            raise NodeFailure("invalid_expression", tree.message)
+            raise NodeFailure(tree.code, tree.message)
 
         return fail
 
@@ -466,6 +470,10 @@ class _Compiler:
         return lambda scope, names: semantics.is_instance(value(scope, names), tree.type)
 
     @_closure.register
+    def _(self, tree: t.Table) -> Closure:
+        return compile_tree(expanded(tree))
+
+    @_closure.register
     def _(self, tree: t.Formula) -> Closure:
         inside = _Compiler(tree)
         body, steps = (
@@ -478,7 +486,7 @@ class _Compiler:
             value = body(scope, {name: names[name] for name in tree.names if name in names} | {_TYPED: {}})
             if isinstance(value, _SIZED):
                 scope.meter.weigh(value)
-            return as_json(value, names_zones=tree.is_lenient)
+            return as_json(value, names_zones=tree.is_lenient) if tree.gives_json else value
 
         return inside._guarded(formula, 0)
 

@@ -23,7 +23,7 @@ def resolve(tree: Tree, type_at: TypeAt) -> Tree:
             if any(_is_instant(side, type_at) for side in sides):
                 return t.Apply("form:instants", sides, {"op": _BY_INSTANT[operator]})
             return t.Apply(operator, sides)
-        case t.Literal() | t.Read() | t.Name():
+        case t.Literal() | t.Read() | t.Name() | t.Row(reads_paths=False):
             return tree
     return t.with_children(tree, lambda part: resolve(part, type_at))
 
@@ -48,6 +48,8 @@ def _is_instant(side: Tree, type_at: TypeAt) -> bool:
 
 
 def _in_formula(tree: Tree, type_at: TypeAt) -> Tree:
+    if isinstance(tree, t.Row) and not tree.reads_paths:
+        return tree
     if not isinstance(tree, t.Read):
         return t.with_children(tree, lambda part: _in_formula(part, type_at))
     # A path leads through contexts only. In a list or a date, a name means something else.

@@ -4,10 +4,11 @@ Formulas, the JSON forms and pure nodes are all lowered to it. The engine's clos
 the Python export are all made from it. Parts are evaluated from left to right, and the first failure ends it.
 """
 
+import typing
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import cast
+from typing import TypeAlias, cast
 
 from edgewise_core.language.kinds import Value
 from edgewise_core.language.types import Type
@@ -234,6 +235,7 @@ class Mistake(Tree):
 
     message: str
     remedy: str = ""
+    code: str = "invalid_expression"
 
 
 @dataclass(frozen=True, slots=True)
@@ -248,6 +250,57 @@ class Formula(Tree):
     """As the DMN standard has it: an error becomes null, and is listed. Otherwise it fails the node."""
     names: tuple[str, ...] = ()
     """The names around it that it sees."""
+    place: str = ""
+    """Where it stands in a larger whole, as in "rule 'a', column 'Score'"."""
+    gives_json: bool = True
+    """False for a part of a larger whole, whose result stays a value of the language."""
+
+
+HitPolicy: TypeAlias = typing.Literal[
+    "unique", "first", "priority", "any", "collect", "rule_order", "output_order"
+]
+Aggregation: TypeAlias = typing.Literal["sum", "min", "max", "count"]
+
+
+@dataclass(frozen=True, slots=True)
+class Column(Tree):
+    """Only a table holds one."""
+
+    name: str
+    value: Formula | None
+    """What an input column tests, or an output column's default."""
+    allowed: Formula | None
+
+
+@dataclass(frozen=True, slots=True)
+class Row(Tree):
+    """A rule. Only a table holds one."""
+
+    id: str
+    when: tuple[Formula, ...]
+    """Each tests the name `?`."""
+    then: tuple[Formula, ...]
+    reads_paths: bool = True
+    """Most rules read none, so whatever looks for paths can pass them by."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table(Tree):
+    """A decision table. `tables.expansion` says what it means in the other constructs.
+
+    A rule's result is its one output, or a context of its several.
+    """
+
+    hit_policy: HitPolicy
+    aggregation: Aggregation | None
+    inputs: tuple[Column, ...]
+    outputs: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    is_lenient: bool = False
+
+    @property
+    def gives_lists(self) -> bool:
+        return self.hit_policy in ("collect", "rule_order", "output_order") and not self.aggregation
 
 
 NULL, TRUE, FALSE = Literal(None), Literal(value=True), Literal(value=False)
@@ -255,7 +308,7 @@ NULL, TRUE, FALSE = Literal(None), Literal(value=True), Literal(value=False)
 
 @cache
 def _holders(kind: type) -> list[str]:
-    return [each.name for each in fields(kind) if "Tree" in str(each.type)]
+    return [each.name for each in fields(kind) if f"{__name__}." in str(each.type)]
 
 
 def children(tree: Tree) -> Iterator[Tree]:
@@ -277,7 +330,13 @@ def parts_in(tree: Tree) -> Iterator[Tree]:
 
 
 def size(tree: Tree) -> int:
-    return sum(1 for _ in parts_in(tree))
+    """A table counts as one part, since only the cells that are evaluated cost anything."""
+    count, pending = 0, [tree]
+    while pending:
+        count += 1
+        if not isinstance(part := pending.pop(), Table):
+            pending += children(part)
+    return count
 
 
 def height(tree: Tree) -> int:

@@ -17,6 +17,7 @@ from edgewise_core.nodes.compute import COMPUTE
 from edgewise_core.nodes.condition import CONDITION
 from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
 from edgewise_core.nodes.data.types import DATA_TYPES
+from edgewise_core.nodes.decision_table import DECISION_TABLE
 from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.http_request import HTTP_REQUEST
@@ -38,6 +39,7 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         TRIGGER,
         PROCESS,
         CONDITION,
+        DECISION_TABLE,
         COMPUTE,
         CALCULATION,
         SUB_WORKFLOW,

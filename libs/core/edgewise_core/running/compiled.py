@@ -1,7 +1,7 @@
 """A node's expressions as resolved trees, and as the closures that the walk calls."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -10,6 +10,7 @@ from edgewise_core.language import tree as t
 from edgewise_core.language.closures import Closure, compile_tree
 from edgewise_core.language.expressions import Written
 from edgewise_core.language.scope import Scope
+from edgewise_core.language.tables.expansion import without_tables
 from edgewise_core.language.tree import Tree
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Loop
@@ -31,6 +32,12 @@ class NodeTrees:
 
     @classmethod
     def of(cls, node: TypedNode, sources: Sources) -> Self:
+        """Tables are spelt out in the tree's other constructs."""
+        trees = cls.with_tables(node, sources)
+        return replace(trees, outputs=trees.outputs and without_tables(trees.outputs))
+
+    @classmethod
+    def with_tables(cls, node: TypedNode, sources: Sources) -> Self:
         def resolved(written: Written | None, moment: Moment) -> Tree | None:
             return sources.resolved(written.tree, Reader(node.id, moment)) if written else None
 

@@ -67,7 +67,7 @@ class Program:
 
     def compiled(self, node: TypedNode) -> CompiledNode:
         if node.id not in self._compiled:
-            self._compiled[node.id] = CompiledNode(node, self.trees(node))
+            self._compiled[node.id] = CompiledNode(node, NodeTrees.with_tables(node, self._sources))
         return self._compiled[node.id]
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from edgewise_core.language import tree as t
@@ -89,14 +90,20 @@ def parse_tests(source: str, vocabulary: Vocabulary = CANVAS) -> Parsed:
     return parser.finished(parser.unary_tests())
 
 
+@cache
+def _functions() -> tuple[frozenset[str], list[str]]:
+    """All the names, and those that have a keyword in them."""
+    names = frozenset(lowering.function_names())
+    return names, [name for name in names if not KEYWORDS.isdisjoint(name.split())]
+
+
 class _Parser:
     def __init__(self, source: str, vocabulary: Vocabulary, *variables: str) -> None:
         if len(source) > LONGEST:
             raise FormulaError(f"A formula may have {LONGEST:,} characters, and this has {len(source):,}.", 0)
         self._text = Scanner(source)
         self._vocabulary = vocabulary
-        self._functions = frozenset(lowering.function_names())
-        self._odd_functions = [name for name in self._functions if not KEYWORDS.isdisjoint(name.split())]
+        self._functions, self._odd_functions = _functions()
         self._variables = [*variables]
         self._keys: dict[str, None] = dict.fromkeys(vocabulary.fields)
         self._references: list[Reference] = []

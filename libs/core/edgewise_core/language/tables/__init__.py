@@ -1,0 +1,1 @@
+"""Decision tables: how one is written, what it means, and how its rules are found quickly."""

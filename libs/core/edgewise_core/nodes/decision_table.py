@@ -1,0 +1,52 @@
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from edgewise_core.canvas import Node
+from edgewise_core.canvas.diagnostics import Diagnostic, Place
+from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.language import tree as t
+from edgewise_core.language.tables.grid import Grid, lower_table
+from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
+
+
+class DecisionTable(Grid, PureConfig):
+    @cached_property
+    def table(self) -> t.Table:
+        return lower_table(self)
+
+    def ports(self, _declared: Ports) -> Ports:
+        return Ports(outputs={column.name: Port(description=column.note) for column in self.outputs})
+
+    def meaning(self, _inputs: Collection[str]) -> Meaning:
+        result = t.Name("result")
+        fields = tuple(
+            (column.name, t.Member(result, column.name) if self.outputs[1:] else result)
+            for column in self.outputs
+        )
+        return Meaning(
+            t.Let(((result.name, self.table),), t.Formula("", t.ObjectOf(fields), names=(result.name,)))
+        )
+
+    def findings(self, node: Node) -> Iterator[Diagnostic]:
+        place = Place(node.id, "config.outputs")
+        lacking = [column.name for column in self.outputs if column.default is None]
+        if 0 < len(lacking) < len(self.outputs):
+            message = f"Some output columns have a default, and {lacking[0]!r} has none."
+            yield place.error("invalid_config", message, "Give each a default, or none.")
+        if self.hit_policy in ("priority", "output_order") and not any(each.allowed for each in self.outputs):
+            message = f"The hit policy {self.hit_policy} goes by the order of an output's allowed values."
+            yield place.error("invalid_config", message, "List them under allowed, highest priority first.")
+
+    def summary(self) -> str:
+        outputs, inputs = (", ".join(each.name for each in side) for side in (self.outputs, self.inputs))
+        count = len(self.rules)
+        return f"Decides {outputs}{f' from {inputs}' * bool(inputs)} by {count:,} rule{'s' * (count != 1)}."
+
+
+DECISION_TABLE = NodeType(
+    "decision_table",
+    "Decision table",
+    "Tests values against a table of rules, and gives the results of those that match.",
+    "step",
+    DecisionTable,
+)
