@@ -34,6 +34,7 @@ _UNDER_A_WORKFLOW = {
     "feedback": "reasoner",
     "reason": "reasoner",
     "runs": "executor",
+    "statistics": "executor",
     "triggers": "executor",
     "conversations": "executor",
     "backtests": "executor",

@@ -19,6 +19,7 @@ from edgewise.models.proofs import (
 )
 from edgewise.transport import route
 from edgewise_cli.commands.history import print_diff
+from edgewise_cli.commands.run_reports import rule_in_place
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
@@ -201,6 +202,9 @@ def _print_backtest(test: Backtest) -> None:
             f"    {shift.count:,}: ",
             f"{before} → {after}" if before != after else f"{before}, but not as before",
         )
+    for rule in sorted(test.rules, key=lambda rule: -abs(rule.new_fired - rule.old_fired))[:_MOST_RUNS]:
+        if rule.new_fired != rule.old_fired:
+            say(f"    {', rule '.join(rule_in_place(rule))}: fired {rule.old_fired:,} → {rule.new_fired:,}")
     for run in test.runs[:_MOST_RUNS]:
         change = (
             f": {preview(run.old_output)} → {preview(run.new_output)}" if run.verdict == "changed" else ""

@@ -8,6 +8,7 @@ from rich.text import Text
 from edgewise import Client
 from edgewise.models.runs import Place, Run, Wait
 from edgewise.models.steps import RunEvent, Step
+from edgewise.models.tables import RuleCount, RuleShift
 from edgewise_cli.terminal import command_name, out, plain, present, print_table, say, when
 from edgewise_core.values import preview
 from edgewise_core.values.codec import write_json
@@ -62,8 +63,14 @@ def _print_wait(wait: Wait) -> None:
 
 def _result_of(step: Step) -> str:
     marks = {"stand-in": step.stand_in, "reused": step.reused, f"{step.attempts} attempts": step.attempts > 1}
+    fired = [rule_id for use in step.tables for rule_id in use.fired]
+    marks[f"{'rules' if fired[1:] else 'rule'} {', '.join(fired[:5])}{'…' * bool(fired[5:])}"] = bool(fired)
     said = step.error.message if step.error else preview(step.outputs, 80) if step.outputs else step.outcome
     return " ".join([*(f"({mark})" for mark, applies in marks.items() if applies), said or ""])
+
+
+def rule_in_place(rule: RuleCount | RuleShift) -> tuple[str, str]:
+    return "/".join([*rule.calls, rule.node_id]), rule.rule_id or "(no rule)"
 
 
 def print_steps(steps: Iterable[Step]) -> None:

@@ -7,9 +7,17 @@ import typer
 from edgewise import Client, EdgewiseError
 from edgewise.models.runs import Run, Wait
 from edgewise.models.steps import Step
+from edgewise.models.tables import RunStatistics
 from edgewise_cli.commands import run_reports
 from edgewise_cli.commands.assignments import Assignments, read_inputs, typed_inputs, typed_values
-from edgewise_cli.commands.run_reports import name_of, print_run, print_steps, report, status_of
+from edgewise_cli.commands.run_reports import (
+    name_of,
+    print_run,
+    print_steps,
+    report,
+    rule_in_place,
+    status_of,
+)
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import present, print_json, print_table, say, when
 
@@ -97,6 +105,21 @@ def show(run_id: RunArgument, as_json: AsJson = False) -> None:
     else:
         print_steps(steps)
         print_run(found)
+
+
+@app.command()
+def statistics(workflow_id: WorkflowArgument, version: VersionOption = None, as_json: AsJson = False) -> None:
+    """Count a workflow's runs, and how often each rule of its decision tables fired."""
+
+    def print_counts(found: RunStatistics) -> None:
+        print_table(["Status", "Runs"], found.runs.items())
+        if found.rules:
+            print_table(
+                ["Table", "Rule", "Fired"], ((*rule_in_place(each), each.fired) for each in found.rules)
+            )
+
+    found = with_client(lambda client: client.run_statistics(workflow_id, version=version), as_json=as_json)
+    present(found, print_counts, as_json=as_json)
 
 
 @app.command("follow")

@@ -19,7 +19,7 @@ from edgewise_executor.models import routes as models
 from edgewise_executor.models import usage
 from edgewise_executor.models.handlers import model_handlers
 from edgewise_executor.parts import Parts
-from edgewise_executor.runs import control, reading, retrying, starting
+from edgewise_executor.runs import control, reading, retrying, starting, statistics
 from edgewise_executor.runs.launcher import Launcher
 from edgewise_executor.runs.programs import Programs
 from edgewise_executor.runs.storing import storing_together
@@ -46,6 +46,7 @@ from edgewise_platform.web.service import build_app
 _FEATURES = (
     starting,
     reading,
+    statistics,
     steps,
     events,
     control,

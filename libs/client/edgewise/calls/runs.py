@@ -6,6 +6,7 @@ from edgewise.calls.arguments import once
 from edgewise.models.common import Page
 from edgewise.models.runs import Run, Wait
 from edgewise.models.steps import Callback, RunEvent, Step
+from edgewise.models.tables import RunStatistics
 from edgewise.transport import Transport, given, route
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json
@@ -62,6 +63,10 @@ class RunCalls(Transport):
         """Newest first."""
         path = route("workflows", workflow_id, "runs")
         return self.items(Page[Run], path, status=status, version=version, reference=reference)
+
+    async def run_statistics(self, workflow_id: str, *, version: int | None = None) -> RunStatistics:
+        path = route("workflows", workflow_id, "statistics")
+        return await self.call(RunStatistics, "GET", path, params=given(version=version))
 
     def list_steps(self, run_id: UUID | str, *, node_id: str | None = None) -> AsyncIterator[Step]:
         return self.items(Page[Step], route("runs", run_id, "steps"), node_id=node_id)

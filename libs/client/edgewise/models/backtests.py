@@ -6,6 +6,7 @@ from pydantic import Field
 
 from edgewise.models.common import Body, Paged, Pins, Reply, VersionNumber, example
 from edgewise.models.runs import Place
+from edgewise.models.tables import RuleShift
 from edgewise_core.values import JsonObject
 
 
@@ -63,5 +64,7 @@ class Backtest(Paged):
     """Runs that would make a call, or ask a question, that is not on record."""
     shifts: list[Shift]
     """How the changed runs moved, the commonest first."""
+    rules: list[RuleShift]
+    """How often each rule of a decision table fired, then and now. Undetermined runs do not count."""
     runs: list[Difference]
     """Those that are not unchanged, newest first."""

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from edgewise.models.common import Notice, Reply, Timestamp
 from edgewise.models.runs import Place, Run, Wait
+from edgewise.models.tables import TableUse
 from edgewise_core.values import JsonObject
-from edgewise_core.values.model import is_none
+from edgewise_core.values.model import is_empty, is_none
 
 
 class UntimedStep(Place):
@@ -22,6 +23,8 @@ class UntimedStep(Place):
     """While the step is running, that of its last attempt."""
     stand_in: bool = False
     """Its result was made up for a dry run."""
+    tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)
+    """For each of the first 20 times that it used a decision table, which rules fired."""
 
 
 class Step(UntimedStep):

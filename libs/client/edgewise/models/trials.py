@@ -3,8 +3,10 @@
 from pydantic import Field
 
 from edgewise.models.common import Body, Notice, Reply, example
+from edgewise.models.tables import TableUse
 from edgewise_core.canvas import Node
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import is_empty
 
 
 class TrialRequest(Body):
@@ -39,3 +41,4 @@ class Trial(Reply):
     seconds: float = 0
     usage: dict[str, int] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
+    tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)

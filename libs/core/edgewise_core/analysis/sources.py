@@ -25,8 +25,11 @@ from edgewise_core.language.expressions import (
 )
 from edgewise_core.language.resolving import resolve
 from edgewise_core.language.schema_types import schema_of, type_from
+from edgewise_core.language.tables.checking import CheckedTable, check_table
 from edgewise_core.language.types import ANY, Type
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Loop
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.nodes.declaration import Moment
 from edgewise_core.values import JsonObject, schemas, type_name
 from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follow
@@ -59,6 +62,7 @@ class Sources:
         self._flow = flow
         self._rounds: dict[str, JsonObject] = {}
         self._types: dict[Path, Type] = {}
+        self._tables: dict[str, CheckedTable] = {}
         self._computed: dict[str, JsonObject] | None = None
 
     @property
@@ -83,15 +87,28 @@ class Sources:
         return self._types[path]
 
     def outputs_of(self, node_id: str) -> JsonObject:
-        """Their schema. Where a node passes on its inputs, it has their types."""
-        if not self._flow.nodes[node_id].config.passes_on_inputs():
-            return self._flow.nodes[node_id].output_schema
+        """Their schema. Those that are the results of formulas have the formulas' types."""
+        if not _has_computed_types(node := self._flow.nodes[node_id]):
+            return node.output_schema
         if self._computed is None:  # all of them, in order, so that a long chain needs no deep recursion
             self._computed = {}
-            for step in (step for step in self._flow.steps if step.config.passes_on_inputs()):
-                types = {name: self.type_of(each, Reader(step.id)) for name, each in step.node.inputs.items()}
+            for step in filter(_has_computed_types, self._flow.steps):
+                types = self._computed_types(step)
                 self._computed[step.id] = {"properties": types, "required": list(types)}
-        return self._computed.get(node_id, self._flow.nodes[node_id].output_schema)
+        return self._computed.get(node_id, node.output_schema)
+
+    def _computed_types(self, step: TypedNode) -> dict[str, JsonObject]:
+        if isinstance(step.config, DecisionTable):
+            outputs = self.checked_table(step.id, step.config).outputs
+            return {name: schema_of(known) for name, known in outputs.items()}
+        return {name: self.type_of(each, Reader(step.id)) for name, each in step.node.inputs.items()}
+
+    def checked_table(self, node_id: str, config: DecisionTable) -> CheckedTable:
+        if node_id not in self._tables:
+            table = self.resolved(config.table, Reader(node_id))
+            assert isinstance(table, t.Table)  # noqa: S101 - resolving changes only what is inside
+            self._tables[node_id] = check_table(table, partial(self.type_at, reader=Reader(node_id)))
+        return self._tables[node_id]
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
@@ -249,6 +266,10 @@ class Sources:
         if moment == "round_end":
             return sure | self._certainty.in_every.get(node_id, 0)
         return sure | (self._flow.graph.bit(node_id) if moment == "finished" else 0)
+
+
+def _has_computed_types(node: TypedNode) -> bool:
+    return node.config.passes_on_inputs() or isinstance(node.config, DecisionTable)
 
 
 def _type_within(schema: JsonObject, parts: Iterable[Part]) -> Type:

@@ -1,37 +1,23 @@
 """What changed between two canvases, down to the field."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, TypeVar
-
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Sequence
+from typing import TypeVar
 
 from edgewise_core.canvas import Canvas, Edge, Node
-from edgewise_core.values import Json, JsonObject, canonical
-from edgewise_core.values.paths import MISSING, Part, pointer
+from edgewise_core.changes.fields import FieldChange, Record, field_changes
+from edgewise_core.values import JsonObject
 
 _Part = TypeVar("_Part", Node, Edge)
 _LAYOUT = {"position", "width", "height", "measured"}
 _MOST_NAMED = 3
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class FieldChange(_Record):
-    pointer: str
-    """A JSON pointer into the node, edge, contract or canvas."""
-    change: Literal["added", "removed", "modified"]
-    old: Json = None
-    new: Json = None
-
-
-class Modified(_Record):
+class Modified(Record):
     id: str
     changes: list[FieldChange]
 
 
-class NodeChanges(_Record):
+class NodeChanges(Record):
     added: list[Node]
     removed: list[Node]
     modified: list[Modified]
@@ -39,14 +25,14 @@ class NodeChanges(_Record):
     """All ids in their new order, unless that is simply the kept ones and then the added ones."""
 
 
-class EdgeChanges(_Record):
+class EdgeChanges(Record):
     added: list[Edge]
     removed: list[Edge]
     modified: list[Modified]
     order: list[str] | None
 
 
-class CanvasDiff(_Record):
+class CanvasDiff(Record):
     summary: str
     nodes: NodeChanges
     edges: EdgeChanges
@@ -101,24 +87,6 @@ def diff(old: Canvas, new: Canvas) -> CanvasDiff:
     return found
 
 
-def field_changes(old: Json, new: Json, at: tuple[Part, ...] = ()) -> Iterator[FieldChange]:
-    """A list that changes length is reported whole."""
-    if old is MISSING:
-        yield FieldChange(pointer=pointer(at), change="added", new=new)
-    elif new is MISSING:
-        yield FieldChange(pointer=pointer(at), change="removed", old=old)
-    elif canonical(old) == canonical(new):
-        return
-    elif isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from field_changes(old.get(key, MISSING), new.get(key, MISSING), (*at, key))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, (before, after) in enumerate(zip(old, new, strict=True)):
-            yield from field_changes(before, after, (*at, index))
-    else:
-        yield FieldChange(pointer=pointer(at), change="modified", old=old, new=new)
-
-
 def _only_in(parts: list[_Part], others: list[_Part]) -> list[_Part]:
     other_ids = {other.id for other in others}
     return [part for part in parts if part.id not in other_ids]
@@ -150,7 +118,7 @@ def summarise(found: CanvasDiff, old: Canvas, new: Canvas) -> str:
         _clause(
             "changed",
             "node",
-            [f"{titles[node.id]} ({_fields(node.changes)})" for node in found.nodes.modified],
+            [f"{titles[node.id]} ({_in_words(node.changes)})" for node in found.nodes.modified],
         ),
         _clause("added", "edge", [arrows[edge.id] for edge in found.edges.added]),
         _clause("removed", "edge", [arrows[edge.id] for edge in found.edges.removed]),
@@ -166,6 +134,28 @@ def summarise(found: CanvasDiff, old: Canvas, new: Canvas) -> str:
 
 def _fields(changes: Sequence[FieldChange]) -> str:
     return ", ".join(top_fields(changes))
+
+
+def _in_words(changes: Sequence[FieldChange]) -> str:
+    """Of a node. Those of a table are told by rule and column."""
+    rules: dict[str, list[str]] = {"added": [], "removed": [], "moved": [], "changed": []}
+    columns: dict[str, list[str]] = {verb: [] for verb in rules}
+    cells = []
+    for change in changes:
+        is_move = change.pointer.endswith("/after") and not (change.rule_id and change.column)
+        holder, name = (rules, change.rule_id) if change.rule_id else (columns, change.column)
+        if change.rule_id and change.column:
+            cells += [f"{change.column} of rule {change.rule_id}"] * (change.change == "modified")
+        elif name:
+            is_whole = change.change != "modified" and isinstance(change.old or change.new, dict)
+            holder[change.change if is_whole else "moved" if is_move else "changed"].append(name)
+    clauses = [
+        _fields([change for change in changes if not (change.rule_id or change.column)]),
+        *(_clause(verb, "column", list(dict.fromkeys(names))) for verb, names in columns.items()),
+        *(_clause(verb, "rule", names) for verb, names in rules.items()),
+        _clause("changed", "cell", cells),
+    ]
+    return ", ".join(filter(None, clauses))
 
 
 def top_fields(changes: Sequence[FieldChange]) -> list[str]:

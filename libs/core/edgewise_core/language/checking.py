@@ -18,7 +18,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.paths import Path
 
 BOOLEAN, NUMBER = of_kind("boolean"), of_kind("number")
-_ORDERED = ("number", "string", "date", "time", "date and time", *DURATIONS)
+ORDERED = ("number", "string", "date", "time", "date and time", *DURATIONS)
 _OF_A_LITERAL = (
     "date",
     "time",
@@ -188,7 +188,7 @@ class _Checker:
             right = ANY if right.may_be("range") else right
         kinds = [side.kinds - {"null"} for side in (left, right)]
         if sign in ("<", "<=", ">", ">="):
-            for side in (side for side in (left, right) if not side.may_be(*_ORDERED)):
+            for side in (side for side in (left, right) if not side.may_be(*ORDERED)):
                 self.mismatch(tree, f"{sign} is applied to a {side}, which has no order.")
                 return
         if all(kinds) and kinds[0].isdisjoint(kinds[1]):

@@ -11,7 +11,8 @@ from edgewise_core.language.kinds import Function, Value, as_json
 from edgewise_core.language.operators.calculations import calculate
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import Scope, SecretHandle
-from edgewise_core.language.tables.expansion import expanded
+from edgewise_core.language.tables.firing import Firing
+from edgewise_core.language.tables.matching import Matcher
 from edgewise_core.language.tree import Tree
 from edgewise_core.language.types import with_times
 from edgewise_core.values import (
@@ -344,7 +345,9 @@ class _Compiler:
         fields = [(name, self.compile(value)) for name, value in tree.fields]
 
         def assign(scope: Scope, names: Names) -> JsonObject:
-            assigned = _Assigned(scope, {}, scope.meter, scope.is_binary, scope.revision, scope.errors)
+            assigned = _Assigned(
+                scope, {}, scope.meter, scope.is_binary, scope.revision, scope.errors, scope.firings
+            )
             for name, value in fields:
                 assigned.fields[name] = value(assigned, names)
             return assigned.fields
@@ -471,7 +474,7 @@ class _Compiler:
 
     @_closure.register
     def _(self, tree: t.Table) -> Closure:
-        return compile_tree(expanded(tree))
+        return Matcher(tree, compile_tree)
 
     @_closure.register
     def _(self, tree: t.Formula) -> Closure:
@@ -501,6 +504,7 @@ class _Assigned:
     is_binary: bool
     revision: int
     errors: list[str]
+    firings: list[Firing]
 
     def read(self, path: Path) -> Json:
         is_assigned = path.root == "state" and path.head in self.fields

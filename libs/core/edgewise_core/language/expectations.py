@@ -1,11 +1,13 @@
 """What a formula takes for granted about the values that it reads. A dry run makes up values to suit."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from edgewise_core.language import tree as t
-from edgewise_core.language.kinds import kind_of
+from edgewise_core.language.kinds import as_json, kind_of
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.schema_types import schema_of
+from edgewise_core.language.tables.index import passing_values
 from edgewise_core.language.tree import Tree
 from edgewise_core.language.types import ANY, Type, of_kind
 from edgewise_core.values import JsonObject
@@ -21,6 +23,17 @@ def expected_reads(tree: Tree) -> Iterator[tuple[Path, JsonObject]]:
         for inner, schema in _expected_of_children(part):
             if isinstance(inner, t.Read) and schema:
                 yield inner.path, schema
+
+
+def expected_by_table(table: t.Table) -> Iterator[tuple[Path, JsonObject]]:
+    """Under `x-passes` is a value for the column, chosen so that the first rule matches where it can."""
+    for at, column in enumerate(table.inputs):
+        if column.value and isinstance(read := column.value.body, t.Read):
+            tests = filter(None, (*(row.when[at] for row in table.rows), column.allowed))
+            for value in islice((value for test in tests for value in passing_values(test.body)), 1):
+                yield read.path, schema_of(of_kind(kind_of(value))) | {"x-passes": as_json(value)}
+    for part in (*table.inputs, *table.outputs, *(row for row in table.rows if row.reads_paths)):
+        yield from expected_reads(part)
 
 
 def _expected_of_children(tree: Tree) -> Iterator[tuple[Tree, JsonObject]]:

@@ -45,7 +45,7 @@ def reads_in(tree: Tree, *, has_fallback: bool = False) -> Iterator[Read]:
             yield Read(
                 path, any(Path(path.root, path.parts[:n]) in asked for n in range(len(path.parts) + 1))
             )
-    elif not isinstance(tree, t.Literal):
+    elif not isinstance(tree, t.Literal) and (not isinstance(tree, t.Row) or tree.reads_paths):
         for child in t.children(tree):
             yield from reads_in(child, has_fallback=has_fallback or isinstance(tree, t.First | t.Exists))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
@@ -29,6 +30,10 @@ class Scope(Protocol):
     def errors(self) -> list[str]:
         """Where lenient formulas list the errors that became null."""
 
+    @property
+    def firings(self) -> list[Firing]:
+        """Where tables say which rules fired."""
+
     def read(self, path: Path) -> Json:
         """The value at a path, or MISSING."""
 
@@ -43,6 +48,7 @@ class Given:
     meter: Meter = field(default_factory=lambda: Meter(Limits()))
     revision: int = REVISION
     errors: list[str] = field(default_factory=list)
+    firings: list[Firing] = field(default_factory=list)
 
     def read(self, path: Path) -> Json:
         return follow(self.roots, (path.root, *path.parts))

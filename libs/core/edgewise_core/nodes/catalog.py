@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from edgewise_core.canvas import ERROR, Canvas, Node
 from edgewise_core.canvas.ports import Port, Ports, ports_of
-from edgewise_core.language.expressions import Expression, Read
+from edgewise_core.language.expressions import Expression, Read, reads_in
 from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.answer import ANSWER
 from edgewise_core.nodes.calculation import CALCULATION
@@ -108,6 +108,8 @@ class TypedNode:
         for place, _, expression in self.expressions():
             with suppress(NotationError):  # validation reports it
                 found += ((place, read) for read in expression.reads())
+        for table in self.config.tables():
+            found += (("config", read) for read in dict.fromkeys(reads_in(table)))
         return found
 
     @cached_property

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
@@ -5,14 +6,20 @@ from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language import tree as t
-from edgewise_core.language.tables.grid import Grid, lower_table
+from edgewise_core.language.tables.grid import Grid, Rule, lower_table
 from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
+
+_SIGNS = {">=": "at least ", "<=": "at most ", ">": "over ", "<": "under ", "!=": "not ", "..": " to "}
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 
 
 class DecisionTable(Grid, PureConfig):
     @cached_property
     def table(self) -> t.Table:
         return lower_table(self)
+
+    def tables(self) -> Iterator[t.Table]:
+        yield self.table
 
     def ports(self, _declared: Ports) -> Ports:
         return Ports(outputs={column.name: Port(description=column.note) for column in self.outputs})
@@ -41,6 +48,16 @@ class DecisionTable(Grid, PureConfig):
         outputs, inputs = (", ".join(each.name for each in side) for side in (self.outputs, self.inputs))
         count = len(self.rules)
         return f"Decides {outputs}{f' from {inputs}' * bool(inputs)} by {count:,} rule{'s' * (count != 1)}."
+
+    def in_words(self, rule: Rule) -> str:
+        tests = (
+            f"{column.name} is {_SIGN.sub(lambda sign: _SIGNS[sign[0]], cell.strip())}"
+            for column, cell in zip(self.inputs, rule.when, strict=True)
+            if cell.strip() not in ("", "-")
+        )
+        results = (f"{column.name} is {cell}" for column, cell in zip(self.outputs, rule.then, strict=True))
+        condition = " and ".join(tests)
+        return f"{f'If {condition}' if condition else 'Always'}, {' and '.join(results)}."
 
 
 DECISION_TABLE = NodeType(

@@ -11,7 +11,7 @@ from edgewise_core.language.conditions import Comparison, Condition
 from edgewise_core.language.expressions import Expression
 from edgewise_core.language.scope import Scope
 from edgewise_core.language.tree import Literal as Constant
-from edgewise_core.language.tree import Tree
+from edgewise_core.language.tree import Table, Tree
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import Model
 
@@ -70,6 +70,10 @@ class Config(Model):
             yield from (
                 (moment, expression) for test in condition.tests() for expression in test.expressions()
             )
+
+    def tables(self) -> Iterator[Table]:
+        """The decision tables in these settings. They are read when the node starts."""
+        yield from ()
 
     def writes(self, _node_id: str) -> Mapping[str, Expression]:
         """By state path, what these settings store besides the node's own `writes`."""

@@ -2,8 +2,8 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from edgewise_core.analysis.readers import shapes_needed
@@ -13,7 +13,7 @@ from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
 from edgewise_core.running.journal import Entry, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Effect, Ending, Failed, StepKey
+from edgewise_core.running.results import Effect, Ending, Failed, RuleKey, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.stand_ins import without_secrets
 from edgewise_core.running.walk import Walk
@@ -43,6 +43,7 @@ class Verdict:
     result: Result | None = None
     """None if it is undetermined."""
     step: StepKey | None = None
+    fired: Mapping[RuleKey, int] = field(default_factory=dict)
 
 
 Replaying: TypeAlias = Generator[Effect, Finished | Failed, Verdict]
@@ -102,7 +103,7 @@ def backtest(recorded: Recorded, program: Program) -> Replaying:
         walk = Walk(program, recorded.inputs, recorded.setup)
         walk.advance()
         if walk.ending and Result.of(walk.ending).equals(recorded.result):
-            return Verdict("unchanged", recorded.result)
+            return Verdict("unchanged", recorded.result, fired=walk.ending.fired)
 
     return (yield from _step_by_step(recorded, program))
 
@@ -129,5 +130,5 @@ def _step_by_step(recorded: Recorded, program: Program) -> Replaying:
     result = Result.of(walk.ending)
     is_alike = result.equals(recorded.result) and old_ending and ended_alike(walk.ending, old_ending)
     if is_alike and new.calls(besides=CODE) == old.calls(besides=CODE):
-        return Verdict("unchanged", result)
-    return Verdict("changed", result, new.first_difference(old))
+        return Verdict("unchanged", result, fired=walk.ending.fired)
+    return Verdict("changed", result, new.first_difference(old), walk.ending.fired)

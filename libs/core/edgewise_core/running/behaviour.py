@@ -3,11 +3,13 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
 from edgewise_core.canvas import ERROR
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished, NodeType
 from edgewise_core.running.results import Ending, Failed, StepKey, Succeeded
@@ -56,6 +58,9 @@ class Trace:
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         self.began_with[key] = node, inputs
+
+    def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
+        pass
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if result:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from edgewise_core.canvas import ERROR, OK, Edge
 from edgewise_core.canvas.context import RunContext
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
@@ -244,6 +245,7 @@ class View:
     state: State | None = None
     """To be read, whole, instead of the frame's."""
     errors: list[str] = field(default_factory=list)
+    firings: list[Firing] = field(default_factory=list)
 
     @property
     def meter(self) -> Meter:

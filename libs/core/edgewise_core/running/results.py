@@ -1,9 +1,11 @@
 """What passes between the walk and whatever drives it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import Json, JsonObject
@@ -48,12 +50,21 @@ class Succeeded:
     """The writes that made it, in order."""
 
 
+class RuleKey(NamedTuple):
+    calls: tuple[str, ...]
+    node_id: str
+    rule_id: str | None
+    """None for the times that no rule fired."""
+
+
 @dataclass(frozen=True, slots=True)
 class Ending:
     result: Succeeded | Failed | None
     """None if the run was cancelled."""
     path: list[str]
     """The top-level nodes that ran, in the fixed order."""
+    fired: Mapping[RuleKey, int] = field(default_factory=dict)
+    """How often each rule of a decision table fired."""
 
 
 class Observer(Protocol):
@@ -61,6 +72,9 @@ class Observer(Protocol):
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         """`inputs` is None if they could not be read."""
+
+    def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
+        """For a step that has used decision tables, just before it ends."""
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         """`result` is None if it is no longer wanted."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expectations import expected_reads
+from edgewise_core.language.expectations import expected_by_table, expected_reads
 from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
@@ -79,6 +79,8 @@ def made_up(
 ) -> Json:
     """A value of the declared type. Where that leaves room, of the type that is read."""
     schema = declared if schemas.json_types(declared) or "enum" in declared else read
+    if "x-passes" in read and _suits(read["x-passes"], declared):
+        return read["x-passes"]
     for keyword in ("examples", "enum"):
         if isinstance(listed := schema.get(keyword), list) and listed:
             return listed[0]
@@ -93,6 +95,13 @@ def made_up(
         item = made_up(schemas.items(declared), schemas.items(read), f"{name}[]", formats)
         return [item] * min(read.get("x-length", 1), _LONGEST_LIST)
     return _SCALARS.get(kind, formats.get(str(declared.get("format", read.get("format"))), f"<{name}>"))
+
+
+def _suits(value: Json, declared: JsonObject) -> bool:
+    try:
+        return not schemas.Checker(declared).violations(value)
+    except schemas.SchemaError:  # it refers to a part outside itself
+        return False
 
 
 def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
@@ -122,6 +131,7 @@ def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
     for _, _, expression in step.expressions():
         for part in (part for part in parts_of(expression) if isinstance(part, FormulaExpression)):
             yield from expected_reads(part.tree)
+    yield from (read for table in step.config.tables() for read in expected_by_table(table))
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
             yield from typed(comparison.left, {"type": type_name(comparison.right.value)})
@@ -147,5 +157,5 @@ def _note(shape: JsonObject, parts: Sequence[Part], wanted: JsonObject) -> None:
         else:
             shape["type"], shape["x-length"] = "array", max(shape.get("x-length", 1), abs(part) + 1)
             shape = shape.setdefault("items", {})
-    for keyword in wanted.keys() & {"type", "format", "items", "x-length"}:
+    for keyword in wanted.keys() & {"type", "format", "items", "x-length", "x-passes"}:
         shape.setdefault(keyword, wanted[keyword])

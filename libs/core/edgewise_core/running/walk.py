@@ -10,6 +10,7 @@ Each call does only the work that has become possible, so a run or a replay of n
 
 from dataclasses import dataclass, field, replace
 
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished
@@ -17,7 +18,7 @@ from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
-from edgewise_core.running.results import Effect, Ending, Failed, Observer, StepKey
+from edgewise_core.running.results import Effect, Ending, Failed, Observer, RuleKey, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State
@@ -57,6 +58,7 @@ class Walk:
         self._waiting: dict[StepKey, Frame] = {}
         self._awake = [self._top]
         self._steps = 0
+        self._fired: dict[RuleKey, int] = {}
 
     @property
     def path(self) -> list[str]:
@@ -88,7 +90,7 @@ class Walk:
 
     def cancel(self) -> None:
         self._drop(self._top)
-        self.ending = Ending(None, self.path)
+        self.ending = Ending(None, self.path, self._fired)
 
     def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
         self._steps += 1
@@ -101,7 +103,12 @@ class Walk:
             view, config = View(frame, node.id), node.config
             inputs = frame.inputs_of(node, view)
             if run := frame.program.compiled(node).run:
-                frame.finish(node, run(inputs, view))
+                try:
+                    result = run(inputs, view)
+                finally:
+                    if view.firings:
+                        self._note(frame.site.key(node.id), view.firings)
+                frame.finish(node, result)
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):
@@ -115,6 +122,14 @@ class Walk:
             frame.finish(node, Failed(failure.code, failure.message))
         return None
 
+    def _note(self, step: StepKey, firings: list[Firing]) -> None:
+        for firing in firings:
+            for rule_id in [row.id for row in firing.fired] or [None]:
+                rule = RuleKey(step.calls, step.node_id, rule_id)
+                self._fired[rule] = self._fired.get(rule, 0) + 1
+        if self._run.observer:
+            self._run.observer.consulted(step, firings)
+
     def _go_on(self, nested: Nested) -> None:
         for frame in reversed(nested.frames_to_open()):  # the last to be awake goes first
             self._open[frame] = _Open(nested)
@@ -125,7 +140,7 @@ class Walk:
         opener = self._open[frame].opener
         self._drop(frame)
         if opener is None:
-            self.ending = Ending(frame.conclude(), frame.path)
+            self.ending = Ending(frame.conclude(), frame.path, self._fired)
             return
         self._awake.append(opener.outer)
         try:
@@ -154,4 +169,4 @@ class Walk:
         while opener := self._open[frame].opener:
             frame, failed = opener.outer, replace(failed, node_id=opener.node.id)
         self._drop(self._top)
-        self.ending = Ending(failed, self.path)
+        self.ending = Ending(failed, self.path, self._fired)

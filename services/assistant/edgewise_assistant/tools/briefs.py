@@ -7,8 +7,9 @@ from edgewise.models.editing import Edited, Validation
 from edgewise.models.history import Diff
 from edgewise.models.runs import Run
 from edgewise.models.workflows import Saved, Workflow
-from edgewise_core.canvas import Canvas
+from edgewise_core.canvas import Canvas, Node
 from edgewise_core.canvas.diagnostics import errors_in
+from edgewise_core.nodes.decision_table import DECISION_TABLE
 from edgewise_core.values import Json, JsonObject, preview
 from edgewise_core.values.wire import dump_text
 
@@ -26,6 +27,7 @@ _NODE_FIELDS = {
     "timeout_seconds",
     "ports",
 }
+_MOST_RULES = 50
 _EDGE_FIELDS = {"id", "source", "outcome", "target"}
 
 
@@ -36,9 +38,16 @@ def compact(value: Json) -> str:
 def outline(canvas: Canvas) -> JsonObject:
     """Without its layout and wording."""
     return canvas.model_dump(exclude={"schema_version", "nodes", "edges"}) | {
-        "nodes": [node.model_dump(include=_NODE_FIELDS) for node in canvas.nodes],
+        "nodes": list(map(_node_outline, canvas.nodes)),
         "edges": [edge.model_dump(include=_EDGE_FIELDS) for edge in canvas.edges],
     }
+
+
+def _node_outline(node: Node) -> JsonObject:
+    fields, rules = node.model_dump(include=_NODE_FIELDS), node.config.get("rules")
+    if node.type == DECISION_TABLE.name and isinstance(rules, list) and len(rules) > _MOST_RULES:
+        fields["config"]["rules"] = f"{len(rules)} rules, which read_table shows"
+    return fields
 
 
 def brief(reply: BaseModel) -> JsonObject:

@@ -1,13 +1,15 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from edgewise_assistant.tools import analysis, contract, editing, library, running
+from edgewise_assistant.tools import analysis, contract, editing, library, running, tables
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.tool import Tool
 from edgewise_core.language.checking import did_you_mean
 
 TOOLS = {
-    tool.name: tool for module in (library, editing, contract, running, analysis) for tool in module.TOOLS
+    tool.name: tool
+    for module in (library, editing, tables, contract, running, analysis)
+    for tool in module.TOOLS
 }
 
 GUIDE = """\
@@ -17,6 +19,7 @@ each input, one batch_edit_workflow with all the nodes and connections, and then
 - It has one start, and each route finishes at an end, whose result is the run's output.
 - A decision tests a condition, and needs a connection labelled true and one labelled false.
 - A calculation applies one operator and sets a variable for later nodes. Chain several for a formula.
+- Many rules over the same values go in one decision_table (see browse_catalog). edit_table changes one.
 - A subprocess runs another workflow. Connections may merge, but never form a cycle.
 - For anything else, such as a model, an HTTP call, an approval, code or a loop, see browse_catalog, and give
   the node its config and inputs.

@@ -24,6 +24,7 @@ _ICONS = {
         "comment": "note",
     },
     "Data": {
+        "decision_table": "table",
         "compute": "calculator",
         "calculation": "calculator",
         "template": "text",

@@ -23,10 +23,12 @@ from edgewise_core.running.journal import ENTRY
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.results import Effect, Failed, StepKey
 from edgewise_core.running.setup import Setup
+from edgewise_core.values import JsonObject
 from edgewise_core.values.wire import as_plain, load_json, load_model
 from edgewise_executor.backtests.tables import BacktestRow, DifferenceRow
 from edgewise_executor.conversations.memory import CONFLICT
 from edgewise_executor.parts import Parts
+from edgewise_executor.runs.firings import as_counted, rules_of
 from edgewise_executor.runs.tables import JournalRow, RunRow
 from edgewise_executor.secrets.sealing import Echoes
 from edgewise_executor.trials.routes import try_node
@@ -46,7 +48,7 @@ _RUNS: Any = RunRow.__table__  # type: ignore[attr-defined]
 _COLUMNS = (
     *(
         _RUNS.c[name]
-        for name in ("id", "version", "reference", "inputs", "status", "outcome", "output", "legs")
+        for name in ("id", "version", "reference", "inputs", "status", "outcome", "output", "fired", "legs")
     ),
     *(cast(_RUNS.c[name], Text).label(name) for name in ("pins", "setup")),
 )
@@ -105,10 +107,12 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         for run, verdict in zip(runs, verdicts, strict=True)
         if verdict.name != "unchanged"
     ]
+    rules = await asyncio.to_thread(_rule_shifts, test, program, runs, verdicts)
     async with executor.database.transaction() as transaction:
         locked = await transaction.get_one(BacktestRow, test.id, with_for_update=True)
         if locked.before_run == test.before_run and locked.status == "running":  # else another was quicker
             _count(locked, verdicts, differences)
+            locked.rules = rules
             locked.before_run, locked.leased_until = (
                 runs[-1].id if runs else test.before_run,
                 datetime.now(UTC) + LEASE,
@@ -197,6 +201,22 @@ def _count(test: BacktestRow, verdicts: Sequence[Verdict], differences: Sequence
         Shift(**dict(zip(moves, move, strict=True)), count=count).model_dump()
         for move, count in shifts.most_common()
     ]
+
+
+def _rule_shifts(
+    test: BacktestRow, program: Program, runs: Sequence[Any], verdicts: Sequence[Verdict]
+) -> list[JsonObject]:
+    """With these runs added."""
+    old, new = (
+        as_counted([each["calls"], each["node_id"], each["rule_id"], each[side]] for each in test.rules)
+        for side in ("old_fired", "new_fired")
+    )
+    for run, verdict in zip(runs, verdicts, strict=True):
+        if verdict.name != "undetermined":
+            old.update(as_counted(run.fired))
+            new.update(verdict.fired)
+    keys = dict.fromkeys([*rules_of(program.flow), *old, *new])
+    return [key._asdict() | {"old_fired": old[key], "new_fired": new[key]} for key in keys]
 
 
 async def _store(transaction: Session, backtest_id: UUID, differences: Sequence[Difference]) -> None:

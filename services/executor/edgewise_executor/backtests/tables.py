@@ -27,6 +27,7 @@ class BacktestRow(Row, table=True):
     changed: int = 0
     undetermined: int = 0
     shifts: list[JsonObject] = json_column(default_factory=list)
+    rules: list[JsonObject] = json_column(default_factory=list)
     before_run: UUID
     """The runs with lower ids are still to be replayed."""
     leased_until: datetime = time_column()

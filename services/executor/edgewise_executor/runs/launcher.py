@@ -29,6 +29,7 @@ from edgewise_platform.web.callers import Caller
 
 UNFINISHED: JsonObject = {
     "finished_at": None,
+    "fired": None,
     "outcome": None,
     "output": None,
     "error": None,

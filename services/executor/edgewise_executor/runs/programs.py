@@ -9,6 +9,7 @@ from uuid import UUID
 from cachetools import LRUCache
 
 from edgewise.models.common import Pins
+from edgewise_core.language.tables.grid import Grid
 from edgewise_core.nodes.data.template import TEMPLATE
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.values.limits import Limits
@@ -27,7 +28,7 @@ class Pinned:
     program: Program
     pins: Pins
     size: int
-    """In nodes, those of sub-workflows included."""
+    """In nodes and rules, those of sub-workflows included."""
     is_quick: bool
     """A run has few steps, whatever its inputs."""
     is_checked: bool
@@ -91,8 +92,9 @@ class Programs:
             return pinned
         program = await self._versions.compile(session, tenant_id, ref, pins, limits, is_live=is_live)
         nodes = list(program.reachable_nodes())
-        is_quick = len(nodes) <= _FEW_STEPS and all(
+        size = len(nodes) + sum(len(node.config.rules) for node in nodes if isinstance(node.config, Grid))
+        is_quick = size <= _FEW_STEPS and all(
             node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
         )
-        self._cache[key] = pinned = Pinned(program, pins, len(nodes), is_quick, is_checked=bool(limits))
+        self._cache[key] = pinned = Pinned(program, pins, size, is_quick, is_checked=bool(limits))
         return pinned

@@ -12,6 +12,7 @@ from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_executor.callbacks.outbox import add_callback
 from edgewise_executor.conversations.memory import Turn
 from edgewise_executor.metrics import RUNS_ENDED
+from edgewise_executor.runs.firings import as_stored
 from edgewise_executor.runs.records import as_run
 from edgewise_executor.runs.replay import Replay
 from edgewise_executor.runs.tables import RunRow
@@ -19,12 +20,12 @@ from edgewise_executor.secrets.sealing import redactor_of
 from edgewise_executor.waits.tables import WITHDRAWN, WaitRow
 from edgewise_platform.database import Database, Session
 
-_JSON_COLUMNS = ("output", "error", "path", "usage")
+_JSON_COLUMNS = ("output", "error", "path", "usage", "fired")
 _END = text("""
     WITH ended AS (
         UPDATE executor.runs
         SET status = :status, outcome = :outcome, output = :output, error = :error, path = :path,
-            usage = :usage, finished_at = :finished_at, has_leg = false, wake_at = NULL
+            usage = :usage, fired = :fired, finished_at = :finished_at, has_leg = false, wake_at = NULL
         WHERE id = :run_id AND finished_at IS NULL
         RETURNING id
     ), withdrawn AS (
@@ -41,6 +42,7 @@ def final_columns(ending: Ending) -> JsonObject:
     columns: JsonObject = {
         "finished_at": datetime.now(UTC),
         "path": ending.path,
+        "fired": as_stored(ending.fired),
         "has_leg": False,
         "wake_at": None,
     }

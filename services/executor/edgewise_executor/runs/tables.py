@@ -4,7 +4,7 @@ from uuid import UUID
 from sqlalchemy import Index, text
 from sqlmodel import Field
 
-from edgewise_core.values import JsonObject
+from edgewise_core.values import Json, JsonObject
 from edgewise_executor.schema import Row
 from edgewise_platform.database import json_column, text_column, time_column
 
@@ -43,6 +43,8 @@ class RunRow(Row, table=True):
     error: JsonObject | None = json_column()
     path: list[str] = json_column()
     usage: dict[str, int] = json_column()
+    fired: list[Json] | None = json_column()
+    """Once it has ended, how often each rule of a decision table fired."""
     legs: int
     """How many it has been given."""
     has_leg: bool

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from edgewise.models.common import Notice, rfc3339
@@ -12,6 +13,7 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
@@ -30,6 +32,7 @@ from edgewise_executor.trials.isolating import isolated
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.steps import table_uses
 from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router
@@ -116,6 +119,10 @@ class _Watcher:
     def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
         if not key.calls:
             self.trial.inputs = as_plain(inputs)
+
+    def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
+        if not key.calls:
+            self.trial.tables = table_uses(firings)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if key.calls:

@@ -1,12 +1,13 @@
 """Turns a playback into steps, and into the things that happened to them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
 from edgewise.models.common import Notice
 from edgewise.models.steps import Step
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
@@ -18,7 +19,7 @@ from edgewise_executor.runs.tables import RunRow
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
 from edgewise_platform.cipher import Cipher
-from edgewise_platform.steps import describe_step, note_result
+from edgewise_platform.steps import describe_step, note_result, table_uses
 
 
 class Happening(NamedTuple):
@@ -65,6 +66,9 @@ class Chronicle:
     def skipped(self, key: StepKey, node: TypedNode) -> None:
         self._add(key, node, "skipped", attempts=0)
         self._finish(key)
+
+    def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
+        self.steps[key].tables = table_uses(firings, self._echoes.redactor.outputs)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if (step := self.steps.get(key)) is None:  # the step limit stopped it before it began

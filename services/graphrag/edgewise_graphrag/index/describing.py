@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from edgewise_core.language.tables.grid import InputColumn, OutputColumn
 from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.values import Json, JsonObject
 from edgewise_graphrag.index.glossary import look_up
 from edgewise_graphrag.words import in_words
@@ -13,6 +15,7 @@ from edgewise_platform.redaction import REDACTED, is_secret_name, redacted, with
 
 _LONGEST_TEXT = 500
 _LONGEST_SETTING = 300
+_MOST_RULES = 30
 _READ_OF_A_SETTING = 2000
 _PLACEHOLDER = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _NOT_WORDS = re.compile(r"[^\w.,:;?!'’\s-]+")  # noqa: RUF001
@@ -67,6 +70,8 @@ def type_in_words(node: TypedNode) -> str:
 
 def _behaviour(node: TypedNode) -> str:
     """From its type and its settings: prompts, conditions, the hosts that it calls. Never a credential."""
+    if isinstance(node.config, DecisionTable):
+        return _rules(node.config)
     # What a step or an end does in general says nothing about this one.
     general = node.type.description if node.type.is_effect else ""
     inputs = {name: expression.model_dump() for name, expression in node.node.inputs.items()}
@@ -78,6 +83,16 @@ def _behaviour(node: TypedNode) -> str:
         general,
     ]
     return sentences(*parts)
+
+
+def _rules(table: DecisionTable) -> str:
+    """What it decides, its notes, and as many of its rules as a description has room for."""
+    columns: list[InputColumn | OutputColumn] = [*table.inputs, *table.outputs]
+    first = table.rules[:_MOST_RULES]
+    notes = [column.note for column in columns] + [rule.note for rule in first]
+    names = [*(column.name for column in columns), *(column.formula for column in table.inputs)]
+    rules = [] if any(map(is_secret_name, names)) else map(table.in_words, first)
+    return sentences(*map(_tidied, (table.summary(), *notes, *rules)))
 
 
 def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:

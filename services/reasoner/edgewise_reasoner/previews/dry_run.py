@@ -13,6 +13,7 @@ from edgewise_core.canvas.context import RunContext
 from edgewise_core.changes.editing.batch import apply_batch
 from edgewise_core.changes.editing.operations import Operation
 from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.program import Program, VersionRef, compile_program
@@ -24,7 +25,7 @@ from edgewise_core.values.wire import as_plain, dump_json
 from edgewise_platform.dry_runs import RunCode, walk_dry
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
-from edgewise_platform.steps import describe_step, note_result
+from edgewise_platform.steps import describe_step, note_result, table_uses
 
 _MOST_SECONDS = 60
 _MOST_STEPS = 500
@@ -96,6 +97,11 @@ class _Trace:
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         if step := self._note(key, node, "cancelled"):
             step.inputs = self._shown(inputs)
+
+    def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
+        if (step := self.steps.get(key)) and self._bytes <= _MOST_BYTES:
+            step.tables = table_uses(firings)
+            self._bytes += sum(len(dump_json(use)) for use in step.tables)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if step := self.steps.get(key):

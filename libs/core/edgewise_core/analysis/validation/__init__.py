@@ -9,6 +9,7 @@ from edgewise_core.analysis.validation import (
     joins,
     nodes,
     structure,
+    tables,
     tools,
     writes,
 )
@@ -16,7 +17,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 
 RULES = tuple(
     rule
-    for topic in (nodes, calls, tools, containers, structure, joins, contract, data, writes)
+    for topic in (nodes, calls, tools, containers, structure, joins, contract, data, tables, writes)
     for rule in topic.RULES
 )
 

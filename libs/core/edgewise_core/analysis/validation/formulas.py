@@ -7,10 +7,10 @@ from edgewise_core.analysis.sources import Reader, Sources, Unreadable
 from edgewise_core.canvas.diagnostics import Diagnostic, InFormula, Place
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import Fault, check
+from edgewise_core.language.closures import located
 from edgewise_core.language.expressions import FormulaExpression
 from edgewise_core.language.feel.lowering import STARTED_AT
 from edgewise_core.language.feel.scanner import FormulaError
-from edgewise_core.values import preview
 
 _MOST_FAULTS = 10
 
@@ -18,23 +18,31 @@ _MOST_FAULTS = 10
 def mistakes(
     written: FormulaExpression, place: Place, reader: Reader, sources: Sources
 ) -> Iterator[Diagnostic]:
-    for code, message, remedy, at in _faults(written, reader, sources)[:_MOST_FAULTS]:
-        located = f"In the formula {preview(written.formula, 200)}, at character {at + 1}: {message}"
-        position = InFormula(formula=written.formula[:1000], character=at + 1)
-        yield place.error(code, located, remedy).model_copy(update={"position": position})
-
-
-def _faults(written: FormulaExpression, reader: Reader, sources: Sources) -> list[Fault]:
     try:
         formula = sources.resolved(written.tree, reader)
     except FormulaError as error:
-        return [Fault("invalid_expression", str(error), "Correct the formula.", error.at)]
+        fault = Fault("invalid_expression", str(error), "Correct the formula.", error.at)
+        yield diagnostic(fault, t.Formula(written.formula, t.NULL), place)
+        return
     assert isinstance(formula, t.Formula)  # noqa: S101 - resolving changes only what is inside
-    faults = check(formula, partial(sources.type_at, reader=reader))[1]
+    faults = {
+        *check(formula, partial(sources.type_at, reader=reader))[1],
+        *unreadable(formula, reader, sources),
+    }
+    for fault in sorted(faults, key=lambda fault: (fault.at, fault))[:_MOST_FAULTS]:
+        yield diagnostic(fault, formula, place)
+
+
+def diagnostic(fault: Fault, formula: t.Formula, place: Place) -> Diagnostic:
+    position = InFormula(formula=formula.source[:1000], character=fault.at + 1)
+    found = place.error(fault.code, located(fault.message, formula, fault.at), fault.remedy)
+    return found.model_copy(update={"position": position})
+
+
+def unreadable(formula: t.Formula, reader: Reader, sources: Sources) -> Iterator[Fault]:
     for read in (
         part for part in t.parts_in(formula) if isinstance(part, t.Read) and part.path != STARTED_AT
     ):
         found = sources.find(read.path, reader)
         if isinstance(found, Unreadable) and found.code != "never_set":
-            faults.append(Fault(found.code, found.message, found.remedy, read.at))
-    return sorted(set(faults), key=lambda fault: (fault.at, fault))
+            yield Fault(found.code, found.message, found.remedy, read.at)

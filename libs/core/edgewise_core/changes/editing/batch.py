@@ -9,6 +9,7 @@ from edgewise_core.canvas import Canvas, Edge, Node
 from edgewise_core.changes.editing import nodes, variables
 from edgewise_core.changes.editing import operations as op
 from edgewise_core.changes.editing.draft import Draft, EditError
+from edgewise_core.changes.editing.tables import TableDraft
 
 _REMOVALS = (
     op.RemoveNode,
@@ -17,6 +18,7 @@ _REMOVALS = (
     op.SetContract,
     op.UpdateEdge,
     op.UpdateVariable,
+    op.RemoveColumn,
 )
 """Those that can take away what a binding reads."""
 _LONGEST_STEM = 200
@@ -36,6 +38,7 @@ class Batch:
     """By temporary id."""
     unnamed: list[str] = field(default_factory=list)
     """The nodes that still go by a temporary id."""
+    tables: dict[str, TableDraft] = field(default_factory=dict)
 
     def edge_ids(self, saved: Canvas) -> dict[str, str]:
         """By temporary id. An edge gets its id when the canvas is completed, which keeps their order."""
@@ -63,8 +66,14 @@ def _new_id(draft: Draft, node_type: str, version: int) -> str:
     return draft.free_node_id(f"{node_type[:_LONGEST_STEM]}_v{version}")
 
 
-def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> None:  # noqa: C901, PLR0912
+def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> None:  # noqa: C901, PLR0912, PLR0915
     draft = batch.draft
+    if isinstance(operation, op.TableOperation):
+        table = batch.tables.get(operation.node_id)
+        if not table or table.config is not draft.node(operation.node_id).get("config"):
+            table = batch.tables[operation.node_id] = TableDraft(draft, operation.node_id, version)
+        table.apply(operation)
+        return
     match operation:
         case op.AddNode():
             _add_node(batch, operation, version)

@@ -9,16 +9,17 @@ from edgewise_core.changes.editing.rewriting import rewrite_prior_outcome
 from edgewise_core.language.expressions import Expression
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.values import JsonObject
-from edgewise_core.values.model import faults
+from edgewise_core.values.model import Model, faults
 from edgewise_core.values.paths import Path
 
 
-def checked(kind: type[Node | Edge], fields: JsonObject) -> JsonObject:
+def checked(kind: type[Model], fields: JsonObject) -> JsonObject:
     try:
         return kind.model_validate(fields, extra="forbid").model_dump()
     except ValidationError as error:
         location, message = next(faults(error.errors()))
-        raise EditError(f"{'.'.join(map(str, location))}: {message}.") from None
+        place = f"{'.'.join(map(str, location))}: " if location else ""
+        raise EditError(f"{place}{message}.") from None
 
 
 def updated(kind: type[Node | Edge], part: JsonObject, changes: JsonObject) -> JsonObject:

@@ -6,10 +6,13 @@ from pydantic import Field
 
 from edgewise_core.canvas import Edge, Node
 from edgewise_core.language.expressions import Expression
+from edgewise_core.language.tables.grid import Rule
+from edgewise_core.language.tree import Aggregation, HitPolicy
 from edgewise_core.values import JsonObject
-from edgewise_core.values.model import Model, Name
+from edgewise_core.values.model import Model, Name, is_empty
 
 VariableScope: TypeAlias = Literal["input", "state", "output"]
+Side: TypeAlias = Literal["inputs", "outputs"]
 
 
 class NewNode(Node):
@@ -152,6 +155,103 @@ class SetDetails(Model):
     numbers: Literal["decimal", "binary"] | None = None
 
 
+class NewRule(Rule):
+    id: Name = Field(default="", exclude_if=is_empty)
+    """Leave it out to have one made."""
+
+
+class AddRule(Model):
+    op: Literal["add_rule"]
+    node_id: Name
+    rule: NewRule
+    before: Name | None = None
+    """The id of a rule. Without it, the new one comes last."""
+
+
+class UpdateRule(Model):
+    op: Literal["update_rule"]
+    node_id: Name
+    id: Name
+    set: JsonObject
+    """Each of `when`, `then` and `note` is replaced whole. Null removes the note."""
+
+
+class MoveRule(Model):
+    op: Literal["move_rule"]
+    node_id: Name
+    id: Name
+    before: Name | None
+    """The id of a rule. With null, it comes last."""
+
+
+class RemoveRule(Model):
+    op: Literal["remove_rule"]
+    node_id: Name
+    id: Name
+
+
+class ColumnOperation(Model):
+    node_id: Name
+    column: Name
+    side: Side | None = None
+    """Needed only if an input and an output have this name."""
+
+
+class SetCell(ColumnOperation):
+    op: Literal["set_cell"]
+    rule_id: Name
+    cell: str
+
+
+class AddColumn(Model):
+    op: Literal["add_column"]
+    node_id: Name
+    side: Side
+    column: JsonObject
+    """Its settings, as under the table's `inputs` or `outputs`."""
+    before: Name | None = None
+    """The name of a column. Without it, the new one comes last."""
+    cell: str | None = None
+    """For every rule. By default `-` in an input, and `null` in an output."""
+
+
+class UpdateColumn(ColumnOperation):
+    """What reads an output follows it to its new name."""
+
+    op: Literal["update_column"]
+    set: JsonObject
+    """Each of these settings is replaced. Null removes one."""
+
+
+class MoveColumn(ColumnOperation):
+    op: Literal["move_column"]
+    before: Name | None
+    """The name of a column. With null, it comes last."""
+
+
+class RemoveColumn(ColumnOperation):
+    op: Literal["remove_column"]
+
+
+class SetHitPolicy(Model):
+    op: Literal["set_hit_policy"]
+    node_id: Name
+    hit_policy: HitPolicy
+    aggregation: Aggregation | None = None
+
+
+TableOperation: TypeAlias = (
+    AddRule
+    | UpdateRule
+    | MoveRule
+    | RemoveRule
+    | SetCell
+    | AddColumn
+    | UpdateColumn
+    | MoveColumn
+    | RemoveColumn
+    | SetHitPolicy
+)
 Operation: TypeAlias = Annotated[
     AddNode
     | UpdateNode
@@ -171,6 +271,7 @@ Operation: TypeAlias = Annotated[
     | SetEntry
     | SetOutcomes
     | SetOutputBindings
-    | SetDetails,
+    | SetDetails
+    | TableOperation,
     Field(discriminator="op"),
 ]

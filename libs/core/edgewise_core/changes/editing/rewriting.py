@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
+from edgewise_core.language import tree as t
+from edgewise_core.language.feel.parser import ROOTS, SUBJECT
 from edgewise_core.language.feel.rewriting import with_literals_renamed, with_paths_rewritten
 from edgewise_core.language.templates import Placeholder, parse_template, write_template
 from edgewise_core.values import Json, JsonObject
@@ -55,11 +58,45 @@ def _anywhere(value: Json, rewrite: Rewrite) -> Json:  # noqa: PLR0911 - one for
             return value | {"formula": with_paths_rewritten(source, rewrite)}
         case {"template": str(source)}:
             return value | {"template": _template(source, rewrite)}
+        case {"inputs": list(), "outputs": list(), "rules": list()}:
+            return _with_cells_changed(value, partial(_cell, rewrite=rewrite))
         case {"object": dict(fields)} if len(value) == 1:
             return {"object": rewrite_each(fields, rewrite)}
         case dict():
             return rewrite_each(value, rewrite)
     return [_anywhere(item, rewrite) for item in value] if isinstance(value, list) else value
+
+
+def _with_cells_changed(table: JsonObject, change: Callable[..., str]) -> JsonObject:
+    """`change` is given a text, the formula of the input column that it stands in, and `is_test`."""
+    formulas = {at: each.get("formula") for at, each in enumerate(table["inputs"]) if isinstance(each, dict)}
+
+    def changed(part: Json, tested: Json) -> Json:
+        if not isinstance(part, dict):
+            return part
+        new = dict(part)
+        for key in ("formula", "default", "allowed"):
+            if isinstance(text := part.get(key), str):
+                new[key] = change(text, tested, is_test=key == "allowed")
+        for key in ("when", "then"):
+            if isinstance(cells := part.get(key), list):
+                new[key] = [
+                    change(cell, formulas.get(at), is_test=key == "when") if isinstance(cell, str) else cell
+                    for at, cell in enumerate(cells)
+                ]
+        return new
+
+    return table | {
+        key: [
+            changed(part, formulas.get(at) if key == "inputs" else None) for at, part in enumerate(table[key])
+        ]
+        for key in ("inputs", "outputs", "rules")
+    }
+
+
+def _cell(source: str, _tested: Json, *, is_test: bool, rewrite: Rewrite) -> str:
+    may_read = any(root in source for root in ROOTS)
+    return with_paths_rewritten(source, rewrite, is_test=is_test) if may_read else source
 
 
 def _path(text: str, rewrite: Rewrite) -> str:
@@ -82,7 +119,7 @@ def _template(source: str, rewrite: Rewrite) -> str:
     return source
 
 
-def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
+def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:  # noqa: PLR0911 - one for each form
     """In each comparison of `context.prior_outcome` with a literal."""
     match value:
         case {"left": {"path": str(text)}, "right": {"value": literal}} if _is_prior_outcome(text):
@@ -90,12 +127,22 @@ def rewrite_prior_outcome(value: Json, old: str, new: str) -> Json:
         case {"left": {"value": literal}, "right": {"path": str(text)}} if _is_prior_outcome(text):
             return value | {"left": {"value": _renamed(literal, old, new)}}
         case {"formula": str(source)}:
-            return value | {"formula": with_literals_renamed(source, _PRIOR_OUTCOME, old, new)}
+            return value | {"formula": with_literals_renamed(source, t.Read(_PRIOR_OUTCOME), old, new)}
+        case {"inputs": list(), "outputs": list(), "rules": list()}:
+            return _with_cells_changed(value, partial(_with_outcome_renamed, old=old, new=new))
         case {"value": _}:
             return value
         case dict():
             return {key: rewrite_prior_outcome(item, old, new) for key, item in value.items()}
     return [rewrite_prior_outcome(item, old, new) for item in value] if isinstance(value, list) else value
+
+
+def _with_outcome_renamed(source: str, tested: Json, *, is_test: bool, old: str, new: str) -> str:
+    if is_test and isinstance(tested, str) and _is_prior_outcome(tested.strip()):
+        source = with_literals_renamed(source, t.Name(SUBJECT), old, new, is_test=True)
+    if "prior_outcome" in source:
+        source = with_literals_renamed(source, t.Read(_PRIOR_OUTCOME), old, new, is_test=is_test)
+    return source
 
 
 def _is_prior_outcome(text: str) -> bool:

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable
 
 from edgewise_core.language import tree as t
-from edgewise_core.language.feel.parser import CANVAS, Vocabulary, parse_formula
+from edgewise_core.language.feel.parser import CANVAS, Vocabulary, parse_formula, parse_tests
 from edgewise_core.language.feel.scanner import FormulaError, Scanner, spelt_name
 from edgewise_core.values.codec import write_json
 from edgewise_core.values.paths import Path
 
 
 def with_paths_rewritten(
-    source: str, rewrite: Callable[[Path], Path], vocabulary: Vocabulary = CANVAS
+    source: str, rewrite: Callable[[Path], Path], vocabulary: Vocabulary = CANVAS, *, is_test: bool = False
 ) -> str:
     """`rewrite` may change the parts of a path, and not how many there are."""
     try:
-        references = parse_formula(source, vocabulary).references
+        references = (parse_tests if is_test else parse_formula)(source, vocabulary).references
     except FormulaError:
         return source
     changes = [
@@ -26,19 +26,15 @@ def with_paths_rewritten(
     return _spliced(source, changes)
 
 
-def with_literals_renamed(source: str, path: Path, old: str, new: str) -> str:
-    """In each comparison of the path with a text, or with a list of texts."""
+def with_literals_renamed(source: str, subject: t.Tree, old: str, new: str, *, is_test: bool = False) -> str:
+    """In each comparison of the subject with a text, or with a list of texts."""
     try:
-        tree = parse_formula(source).tree
+        tree = (parse_tests if is_test else parse_formula)(source).tree
     except FormulaError:
         return source
     changes = []
     for part in t.parts_in(tree):
-        if (
-            isinstance(part, t.Apply)
-            and part.operator in ("=", "!=", "(in)")
-            and t.Read(path) in part.arguments
-        ):
+        if isinstance(part, t.Apply) and part.operator in ("=", "!=", "(in)") and subject in part.arguments:
             sides = (side.items if isinstance(side, t.ListOf) else [side] for side in part.arguments)
             for literal in (each for side in sides for each in side if each == t.Literal(old)):
                 text = Scanner(source)

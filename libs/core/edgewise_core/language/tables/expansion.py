@@ -13,6 +13,7 @@ from edgewise_core.language.tree import Tree
 NO_MATCH = "no_rule_matches"
 CONFLICT = "rules_conflict"
 NOT_ALLOWED = "value_not_allowed"
+FAILURES = (NO_MATCH, CONFLICT, NOT_ALLOWED)
 
 Hits: TypeAlias = Sequence[tuple[Tree, t.Row]]
 """Rules, each with whether it matches."""
@@ -26,11 +27,11 @@ def without_tables(tree: Tree) -> Tree:
 
 def expanded(table: t.Table) -> Tree:
     if table.hit_policy == "first":  # it never looks at the rules after the one that matches
-        result = outcome(table, [(match_of(row), row) for row in table.rows])
+        result = _outcome(table, [(match_of(row), row) for row in table.rows])
     else:
         matches = tuple((f" match {at}", match_of(row)) for at, row in enumerate(table.rows))
         hits = [(t.Name(name), row) for (name, _), row in zip(matches, table.rows, strict=True)]
-        result = t.Let(matches, outcome(table, hits))
+        result = t.Let(matches, _outcome(table, hits))
     for at, column in reversed(list(enumerate(table.inputs))):
         if column.allowed:
             result = t.If(
@@ -71,23 +72,27 @@ def refusal(column: t.Column, place: str) -> t.Mistake:
     return t.Mistake(f"The value in {place} is not one of those allowed: {allowed}.", code=NOT_ALLOWED)
 
 
-def outcome(table: t.Table, hits: Hits) -> Tree:
-    """The table's value. A rule that does not match makes no difference to it, and may be left out."""
-    otherwise = _without_a_match(table)
+def conflict(table: t.Table) -> t.Mistake:
+    cause = "Rules that match disagree" if table.hit_policy == "any" else "More than one rule matches"
+    return t.Mistake(f"{cause}, and the hit policy is {table.hit_policy}.", code=CONFLICT)
+
+
+def _outcome(table: t.Table, hits: Hits) -> Tree:
     if not hits:
-        return otherwise
+        return otherwise(table)
     if table.hit_policy in ("first", "unique"):
-        first = t.If(tuple((match, _result(table, row)) for match, row in hits), otherwise)
-        return _unless_two_match(hits, first) if table.hit_policy == "unique" and hits[1:] else first
+        first = t.If(tuple((match, result_of(table, row)) for match, row in hits), otherwise(table))
+        return _unless_two_match(table, hits, first) if table.hit_policy == "unique" and hits[1:] else first
     combine = {"any": _agreed, "priority": _foremost, "output_order": _ranked}.get(table.hit_policy, _listed)
     combined = _aggregated(table, hits) if table.aggregation else combine(table, hits)
-    return t.If(((t.Or(tuple(match for match, _ in hits)), combined),), otherwise)
+    return t.If(((t.Or(tuple(match for match, _ in hits)), combined),), otherwise(table))
 
 
-def _without_a_match(table: t.Table) -> Tree:
+def otherwise(table: t.Table) -> Tree:
+    """When no rule matches. A list, a sum and a count of no results are answers; nothing else is."""
     if any(column.value for column in table.outputs):
         defaults = _joined(
-            table, [_allowed(each, each.value) if each.value else t.NULL for each in table.outputs]
+            table, [if_allowed(each, each.value) if each.value else t.NULL for each in table.outputs]
         )
         return t.ListOf((defaults,)) if table.gives_lists and not table.is_lenient else defaults
     if table.gives_lists:
@@ -104,17 +109,17 @@ def _joined(table: t.Table, values: Sequence[Tree]) -> Tree:
     return t.ObjectOf(tuple(zip(names, values, strict=True))) if values[1:] else values[0]
 
 
-def _allowed(column: t.Column, cell: t.Formula) -> Tree:
+def if_allowed(column: t.Column, cell: t.Formula) -> Tree:
     if column.allowed is None:
         return cell
     return t.Let(((SUBJECT, cell),), t.If(((column.allowed, t.Name(SUBJECT)),), refusal(column, cell.place)))
 
 
-def _result(table: t.Table, row: t.Row) -> Tree:
-    return _joined(table, list(map(_allowed, table.outputs, row.then)))
+def result_of(table: t.Table, row: t.Row) -> Tree:
+    return _joined(table, list(map(if_allowed, table.outputs, row.then)))
 
 
-def _unless_two_match(hits: Hits, result: Tree) -> Tree:
+def _unless_two_match(table: t.Table, hits: Hits, result: Tree) -> Tree:
     """Goes by halves, so that the tree grows with the rules and not with their pairs."""
     names: list[tuple[str, Tree]] = []
     clashes: list[Tree] = []
@@ -128,8 +133,7 @@ def _unless_two_match(hits: Hits, result: Tree) -> Tree:
         return t.Name(names[-1][0])
 
     some(hits)
-    conflict = t.Mistake("More than one rule matches, and the hit policy is unique.", code=CONFLICT)
-    return t.Let(tuple(names), t.If(((t.Or(tuple(clashes)), conflict),), result))
+    return t.Let(tuple(names), t.If(((t.Or(tuple(clashes)), conflict(table)),), result))
 
 
 def _first_of(choices: Sequence[tuple[Tree, Tree]]) -> Tree:
@@ -138,12 +142,9 @@ def _first_of(choices: Sequence[tuple[Tree, Tree]]) -> Tree:
 
 
 def _agreed(table: t.Table, hits: Hits) -> Tree:
-    results, first = [(match, _result(table, row)) for match, row in hits], t.Name(" first")
+    results, first = [(match, result_of(table, row)) for match, row in hits], t.Name(" first")
     same = (t.If(((match, t.Apply("comparison:eq", (first, each))),), t.TRUE) for match, each in results)
-    conflict = t.Mistake(
-        "The rules that match give different results, and the hit policy is any.", code=CONFLICT
-    )
-    return t.Let(((first.name, _first_of(results)),), t.If(((t.And(tuple(same)), first),), conflict))
+    return t.Let(((first.name, _first_of(results)),), t.If(((t.And(tuple(same)), first),), conflict(table)))
 
 
 def rank_of(table: t.Table, row: t.Row) -> Tree:
@@ -157,21 +158,19 @@ def rank_of(table: t.Table, row: t.Row) -> Tree:
             place = replace(
                 allowed, body=t.If(places, t.Literal(Decimal(len(tests) * weight))), is_condition=False
             )
-            terms.insert(0, t.Let(((SUBJECT, _allowed(column, cell)),), place))
+            terms.insert(0, t.Let(((SUBJECT, if_allowed(column, cell)),), place))
             weight *= len(tests) + 1
     return terms[0] if len(terms) <= 2 else t.Apply("sum", (t.ListOf(tuple(terms)),))  # noqa: PLR2004
 
 
 def _foremost(table: t.Table, hits: Hits) -> Tree:
-    if len(hits) == 1:
-        return _result(table, hits[0][1])
     last = t.Literal(Decimal("1E+33"))
     ranks = [
         (f" rank {at}", t.If(((match, rank_of(table, row)),), last)) for at, (match, row) in enumerate(hits)
     ]
     best = t.Apply("min", (t.ListOf(tuple(t.Name(name) for name, _ in ranks)),))
     choices = [
-        (t.Apply("=", (t.Name(name), t.Name(" best"))), _result(table, row))
+        (t.Apply("=", (t.Name(name), t.Name(" best"))), result_of(table, row))
         for (name, _), (_, row) in zip(ranks, hits, strict=True)
     ]
     return t.Let((*ranks, (" best", best)), _first_of(choices))
@@ -184,11 +183,11 @@ def _gathered(items: Sequence[tuple[Tree, Tree]]) -> Tree:
 
 
 def _listed(table: t.Table, hits: Hits) -> Tree:
-    return _gathered([(match, _result(table, row)) for match, row in hits])
+    return _gathered([(match, result_of(table, row)) for match, row in hits])
 
 
 def _ranked(table: t.Table, hits: Hits) -> Tree:
-    pairs = [(match, t.ListOf((rank_of(table, row), _result(table, row)))) for match, row in hits]
+    pairs = [(match, t.ListOf((rank_of(table, row), result_of(table, row)))) for match, row in hits]
     return t.Apply("node:by rank", (_gathered(pairs),))
 
 
@@ -201,7 +200,7 @@ def by_rank(pairs: list[Any]) -> list[Any]:
 def _aggregated(table: t.Table, hits: Hits) -> Tree:
     def of_column(at: int, column: t.Column) -> Tree:
         values = [
-            (match, _ONE if table.aggregation == "count" else _allowed(column, row.then[at]))
+            (match, _ONE if table.aggregation == "count" else if_allowed(column, row.then[at]))
             for match, row in hits
         ]
         if table.aggregation in ("sum", "count"):

@@ -64,13 +64,8 @@ class Grid(Model):
                 len(part) if isinstance(part := given.get(key), list) else 0
                 for key in ("inputs", "outputs", "rules")
             )
-            for count, most, what in (
-                (rules, MOST_RULES, "rules"),
-                (inputs + outputs, MOST_COLUMNS, "columns"),
-                (rules * (inputs + outputs), MOST_CELLS, "cells"),
-            ):
-                if count > most:
-                    raise ValueError(f"A table may have {most:,} {what}, and this has {count:,}; split it")
+            if problem := size_problem(rules, inputs + outputs):
+                raise ValueError(problem)
         return given
 
     @model_validator(mode="after")
@@ -88,6 +83,17 @@ class Grid(Model):
                         f"and has {len(cells)}"
                     )
         return self
+
+
+def size_problem(rules: int, columns: int) -> str | None:
+    for count, most, what in (
+        (rules, MOST_RULES, "rules"),
+        (columns, MOST_COLUMNS, "columns"),
+        (rules * columns, MOST_CELLS, "cells"),
+    ):
+        if count > most:
+            return f"A table may have {most:,} {what}, and this has {count:,}; split it"
+    return None
 
 
 def _refuse_twins(what: str, names: Iterable[str]) -> None:

@@ -1,0 +1,209 @@
+"""Tells which of a column's cells a value passes, without looking at each.
+
+Most cells only compare the value with constants of one kind. Along the order of that kind, such a cell flips
+between true and false at a few cuts. A set of rules is an integer, with a bit for each rule.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+from edgewise_core.language import tree as t
+from edgewise_core.language.feel.parser import SUBJECT
+from edgewise_core.language.kinds import Value, place_in_order
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.tree import Tree
+from edgewise_core.values import NodeFailure
+from edgewise_core.values.times import Date, Undefined
+
+Rules: TypeAlias = int
+_Cut: TypeAlias = tuple[Any, int]
+"""A place in the order, and whether the cut is just before it or just after it."""
+
+_BEFORE, _AFTER = 0, 1
+_SIGNS = {
+    ">=": (False, (_BEFORE,)),
+    ">": (False, (_AFTER,)),
+    "<": (True, (_BEFORE,)),
+    "<=": (True, (_AFTER,)),
+    "=": (False, (_BEFORE, _AFTER)),
+    "(in)": (False, (_BEFORE, _AFTER)),
+    "!=": (True, (_BEFORE, _AFTER)),
+}
+"""Whether it holds for the lowest values, and where it flips."""
+_OF_A_TEXT = ("date", "time", "date and time", "duration")
+_MOST_SNAPSHOTS = 1024
+"""One for each cut would take memory by the square of the rules."""
+_FARTHEST_LOOK = 1000
+
+
+class _Flips(NamedTuple):
+    scale: Hashable
+    """None if the cell gives the same for all values but null."""
+    starts_true: bool
+    cuts: list[_Cut]
+
+
+def members(rules: Rules) -> Iterator[int]:
+    while rules:
+        lowest = rules & -rules
+        yield lowest.bit_length() - 1
+        rules ^= lowest
+
+
+def _set_of(rules: Iterable[int], count: int) -> Rules:
+    bits = bytearray(count // 8 + 1)
+    for rule in rules:
+        bits[rule >> 3] |= 1 << (rule & 7)
+    return int.from_bytes(bits, "little")
+
+
+def _place(value: Value) -> tuple[Hashable, Any] | None:
+    if isinstance(value, bool):
+        return "boolean", value
+    try:
+        return place_in_order(value)
+    except Undefined:
+        return None
+
+
+def _constant(tree: Tree) -> Value:
+    """Null unless it is one."""
+    match tree:
+        case t.Literal(value):
+            return value
+        case t.Apply(function, (t.Literal(str(text)),)) if function in _OF_A_TEXT:
+            with suppress(NodeFailure):
+                return OPERATORS[function](text)
+    return None
+
+
+def _flips(test: Tree) -> _Flips | None:
+    """None unless the test is sure not to fail for any value on the scale."""
+    match test:
+        case t.Apply(sign, (t.Name(name), bound)) if sign in _SIGNS and name == SUBJECT:
+            starts_true, sides = _SIGNS[sign]
+            if (found := _place(_constant(bound))) and (sides[1:] or found[0] != "boolean"):
+                return _Flips(found[0], starts_true, [(found[1], side) for side in sides])
+        case t.Apply("=" | "!=" as sign, (t.First((t.Name(name), t.NULL)), t.NULL)) if name == SUBJECT:
+            return _Flips(None, sign == "!=", [])
+        case t.Apply("not", (inner,)):
+            return (flips := _flips(inner)) and flips._replace(starts_true=not flips.starts_true)
+        case t.And(parts) | t.Or(parts):
+            known = list(filter(None, map(_flips, parts)))
+            if len(known) == len(parts):
+                return _combined(known, len(parts) if isinstance(test, t.And) else 1)
+    return None
+
+
+def _combined(parts: Sequence[_Flips], needed: int) -> _Flips | None:
+    """True wherever enough of the parts are."""
+    scales = {part.scale for part in parts} - {None}
+    if len(scales) > 1:
+        return None
+    holding = sum(part.starts_true for part in parts)
+    whole = _Flips(next(iter(scales), None), holding >= needed, [])
+    for cut, change in sorted(
+        (cut, -1 if part.starts_true == (at % 2 == 0) else 1)
+        for part in parts
+        for at, cut in enumerate(part.cuts)
+    ):
+        if (holding >= needed) != (holding + change >= needed):
+            if whole.cuts[-1:] == [cut]:
+                whole.cuts.pop()
+            else:
+                whole.cuts.append(cut)
+        holding += change
+    return whole
+
+
+def passing_values(test: Tree) -> Iterator[Value]:
+    """Some that are sure to pass a test, taken from its constants and from next to them."""
+    if flips := _flips(test):
+        for value in (near for part in t.parts_in(test) for near in _around(_constant(part))):
+            found = _place(value)
+            if found and found[0] == flips.scale:
+                has_flipped = bisect_right(flips.cuts, (found[1], _BEFORE)) % 2 == 1
+                yield from [value] * (flips.starts_true != has_flipped)
+
+
+def _around(value: Value) -> list[Value]:
+    match value:
+        case bool():
+            return [value, not value]
+        case Decimal():
+            return [value, value + 1, value - 1]
+        case Date(ordinal):
+            return [value, Date(ordinal + 1), Date(ordinal - 1)]
+        case str():
+            return [value, f"not {value}"]
+    return [value]
+
+
+class _Scale:
+    """The cells of one column that compare with one kind of value."""
+
+    def __init__(self, cells: dict[int, _Flips], count: int) -> None:
+        self.known = _set_of(cells, count)
+        flips = sorted(((cut, rule) for rule, each in cells.items() for cut in each.cuts), key=itemgetter(0))
+        self._cuts, self._flipped = [cut for cut, _ in flips], [rule for _, rule in flips]
+        self._stride = len(flips) // _MOST_SNAPSHOTS + 1
+        self._snapshots = [_set_of((rule for rule, each in cells.items() if each.starts_true), count)]
+        for end in range(self._stride, len(flips) + 1, self._stride):
+            self._snapshots.append(self._after(len(self._snapshots) - 1, end))
+
+    def _after(self, snapshot: int, end: int) -> Rules:
+        passed = self._snapshots[snapshot]
+        for rule in self._flipped[snapshot * self._stride : end]:
+            passed ^= 1 << rule
+        return passed
+
+    def passed(self, place: Value) -> Rules:
+        end = bisect_right(self._cuts, (place, _BEFORE))
+        return self._after(end // self._stride, end)
+
+    def neighbours(self, place: Value, among: Rules) -> Iterator[tuple[Decimal, int]]:
+        if type(place) not in (int, Decimal) or not self._cuts:
+            return
+        middle, span = bisect_right(self._cuts, (place, _BEFORE)), self._cuts[-1][0] - self._cuts[0][0]
+        for way in (range(middle - 1, -1, -1), range(middle, len(self._cuts))):
+            for at in islice(way, _FARTHEST_LOOK):
+                if among >> self._flipped[at] & 1:
+                    yield (
+                        Decimal(abs(self._cuts[at][0] - place)) / (span or abs(place) or 1),
+                        self._flipped[at],
+                    )
+                    break
+
+
+class ColumnIndex:
+    def __init__(self, cells: Sequence[t.Formula]) -> None:
+        by_scale: dict[Hashable, dict[int, _Flips]] = defaultdict(dict)
+        for rule, cell in enumerate(cells):
+            if flips := _flips(cell.body):
+                by_scale[flips.scale][rule] = flips
+        self._open = _set_of((rule for rule, cell in enumerate(cells) if cell.body == t.TRUE), len(cells))
+        about_null = _Scale(by_scale.pop(None, {}), len(cells))
+        self._on_any_scale = self._open | about_null.known, self._open | about_null.passed(0)
+        self._scales = {scale: _Scale(each, len(cells)) for scale, each in by_scale.items()}
+
+    def look_up(self, value: Value) -> tuple[Rules, Rules]:
+        """The rules whose cell is sure to give true or false, and those of them for which that is true."""
+        if value is None:
+            return self._open, self._open
+        known, passed = self._on_any_scale
+        if (found := _place(value)) and (scale := self._scales.get(found[0])):
+            return known | scale.known, passed | scale.passed(found[1])
+        return known, passed
+
+    def neighbours(self, value: Value, among: Rules) -> list[tuple[Decimal, int]]:
+        """The rules with the closest bound on each side, and how far that is as a share of all the bounds."""
+        if (found := _place(value)) and (scale := self._scales.get(found[0])):
+            with suppress(ArithmeticError):  # too far to measure
+                return list(scale.neighbours(found[1], among))
+        return []
