@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from edgewise_core.analysis.readers import shapes_needed
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.data.code import CODE
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
@@ -29,6 +30,11 @@ class Recorded:
     setup: Setup
     journal: Sequence[Entry]
     result: Result
+
+    @property
+    def setup_today(self) -> Setup:
+        """The version is tried as it would run now, so a backtest also shows what an upgrade changes."""
+        return self.setup.model_copy(update={"revision": REVISION})
 
     def played_back(self) -> tuple[Trace, Ending | None]:
         playback = Playback(self.program, self.inputs, self.setup, trace := Trace())
@@ -99,7 +105,7 @@ def backtest(recorded: Recorded, program: Program) -> Replaying:
         return Verdict("changed", REFUSED)
     # For most runs, no trace is needed to see that nothing has changed.
     if not (recorded.journal or program.conversation_fields or recorded.program.conversation_fields):
-        walk = Walk(program, recorded.inputs, recorded.setup)
+        walk = Walk(program, recorded.inputs, recorded.setup_today)
         walk.advance()
         if walk.ending and Result.of(walk.ending).equals(recorded.result):
             return Verdict("unchanged", recorded.result)
@@ -109,7 +115,7 @@ def backtest(recorded: Recorded, program: Program) -> Replaying:
 
 def _step_by_step(recorded: Recorded, program: Program) -> Replaying:
     (old, old_ending), new = recorded.played_back(), Trace()
-    answers, walk = _Answers(recorded, old), Walk(program, recorded.inputs, recorded.setup, new)
+    answers, walk = _Answers(recorded, old), Walk(program, recorded.inputs, recorded.setup_today, new)
     # In the order in which they came, as that decides which of two failures ends a run.
     ready: list[tuple[int, StepKey, Finished | Failed]] = []
     while True:

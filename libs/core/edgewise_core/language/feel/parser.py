@@ -232,6 +232,8 @@ class _Parser:
             text.move_to(at)
             if not text.sees(_AS_A_VARIABLE) and (opener := text.accept(*_OPENERS)):
                 return self._opened(opener, at)
+            if text.accept("'", "\u201c", "\u201d"):
+                raise FormulaError('Text stands in straight double quotation marks, as in "yes".', at)
             if name is None or name.partition(" ")[0] in KEYWORDS:
                 raise text.unexpected("a value")
             text.move_to(end)

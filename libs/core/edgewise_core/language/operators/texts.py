@@ -93,6 +93,10 @@ def with_flags(pattern: str, flags: str | None) -> str:
     given = set(flags or "")
     if not given <= set("smixq"):
         raise Undefined("has a flag other than s, m, i, x and q")
+    if "q" not in given and any(
+        "-[" in found[1] for found in _SPACE_OUTSIDE_A_CLASS.finditer(pattern) if found[1]
+    ):
+        raise Undefined("subtracts one class of characters from another, which RE2 cannot do")
     if "q" in given:
         pattern = re.sub(r"[^\w\s\x80-\U0010ffff]", r"\\\g<0>", pattern)
     elif "x" in given:
