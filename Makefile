@@ -64,9 +64,10 @@ fmt: install ## Fix format and lint findings
 	$(BIN)/ruff format .
 	$(BIN)/python console/build.py format
 
-contracts: install ## Write contracts/openapi/ and the node reference from the code
+contracts: install ## Write contracts/openapi/ and the node and function references from the code
 	$(BIN)/edgewise contracts contracts/openapi
 	$(BIN)/python -m edgewise_authoring.catalog.reference >docs/node-reference.md
+	$(BIN)/python -m edgewise_authoring.catalog.functions >docs/function-reference.md
 
 release: contracts ## Record this version's data, contract and names, which every later one is tested against
 	$(BIN)/python -m tests.upgrade.recording

@@ -235,3 +235,28 @@ def test_a_delegation_holds_only_as_signed_and_for_a_while(monkeypatch):
     assert delegation.credential_in(token.replace("key", "login"), "secret") is None
     monkeypatch.setattr(delegation, "_SECONDS", -1)
     assert delegation.credential_in(delegation.delegate(credential, "secret"), "secret") is None
+
+
+def test_a_flowchart_is_written_in_formulas(api):
+    built = Built(api, "number", **{"Monthly debt": "number", "Income": "number"})
+    share = {"ratio": {"formula": "input.Monthly debt / input.Income"}}
+    built.batch(
+        [
+            {"op": "add_node", "id": "s", "type": "start"},
+            {"op": "add_node", "id": "c", "type": "compute", "inputs": share},
+            {
+                "op": "add_node",
+                "id": "d",
+                "type": "decision",
+                "condition": {"formula": "nodes.c.ratio < 0.4"},
+            },
+            {"op": "add_node", "id": "y", "type": "end", "output_formula": "decimal(nodes.c.ratio, 2)"},
+            {"op": "add_node", "id": "n", "type": "end", "output_value": -1},
+            {"op": "add_connection", "from": "s", "to": "c"},
+            {"op": "add_connection", "from": "c", "to": "d", "label": "then"},
+            {"op": "add_connection", "from": "d", "to": "y", "label": "true"},
+            {"op": "add_connection", "from": "d", "to": "n", "label": "false"},
+        ]
+    )
+    built.use("modify_workflow_variable", name="Income", new_name="Pay in hand")
+    assert [built.result(**{"Monthly debt": debt, "Pay in hand": 3}) for debt in (1, 2)] == [0.33, -1]

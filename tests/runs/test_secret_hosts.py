@@ -185,6 +185,7 @@ def test_a_secret_needs_a_value_and_hosts_that_are_hosts(api, body):
         ({"template": "https://a.example{{ input.path }}"}, ["a.example:443"]),
         ({"template": "https://api.{{ input.zone }}/x"}, []),
         ({"template": "https://{{ input.host }}/x"}, []),
+        ({"formula": '"https://a.example/" + input.id'}, []),
         ({"path": "input.url", "default": "https://a.example"}, []),
         ({"first": [path("input.url"), value("https://a.example")]}, []),
     ],

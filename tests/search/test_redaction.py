@@ -79,3 +79,20 @@ def test_an_imported_comparison_with_a_password_is_not_read():
     config = {"conditions": [{"leftValue": "={{ $json.password }}", "rightValue": "hunter2"}]}
     imported = Canvas.model_validate(canvas([node("check", "if", ports={}, config=config)]))
     assert "hunter2" not in str([fact.text for fact in facts_of(imported, Catalog())])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        'input.password = "hunter2"',
+        '"hunter2" != input.password',
+        'starts with(input.api key, "hunter2")',
+        'lower case(input.`user-password`) in ("a and b", "hunter2")',
+        'input.password of admin = "x" + "hunter2"',
+        "nodes.ask.passphrase number = 20260301",
+    ],
+)
+def test_no_formula_gives_a_password_away(formula):
+    once = redacted(f'Checks whether {formula} and input.plan = "gold".')
+    assert ("hunter2" in once, "20260301" in once, '"gold"' in once) == (False, False, True)
+    assert redacted(once) == once

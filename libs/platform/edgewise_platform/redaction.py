@@ -44,6 +44,12 @@ _VALUE_THEN_NAME = re.compile(
     rf"""(?P<kept> (?:{_RELATED}) \w{{1,40}}[.\[]\S{{0,100}}?(?:{_NAME}))""",
     re.IGNORECASE,
 )
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"?)"""
+_CLAUSE = re.compile(rf"""(?:{_QUOTED}|(?!\s(?:and|or|then|else)\s)[^";])++""", re.DOTALL)
+_SECRET_PATH = re.compile(
+    rf"""\b(?:input|state|nodes|context|item)\.[\w .`-]{{0,100}}?(?:{_NAME})""", re.IGNORECASE
+)
+_CONSTANT = re.compile(rf"{_QUOTED}|(?<![\w.])\d{{4,}}", re.DOTALL)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[+=]")
 _WORD = re.compile(r"[A-Z]{2,5}|(?=.*[aeiouyAEIOUY])[A-Za-z]{2,14}")
 _SHORT_NUMBER = re.compile(r"\d{0,4}")
@@ -62,7 +68,14 @@ def redacted(text: str) -> str:
     text = _VALUE_THEN_NAME.sub(rf"{REDACTED}\g<kept>", text)
     for pattern in _NAME_THEN_VALUE:
         text = pattern.sub(rf"\g<kept>{REDACTED}", text)
+    if _SECRET_PATH.search(text):
+        text = _CLAUSE.sub(_without_constants, text)
     return _LONG_RUN.sub(lambda run: REDACTED if looks_random(run[0]) else run[0], text)
+
+
+def _without_constants(clause: re.Match[str]) -> str:
+    """A formula can test a credential in many ways, as in `starts with(input.token, "abc")`."""
+    return _CONSTANT.sub(REDACTED, clause[0]) if _SECRET_PATH.search(clause[0]) else clause[0]
 
 
 def without_credentials(text: str) -> str:

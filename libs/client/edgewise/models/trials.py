@@ -24,6 +24,8 @@ class TrialRequest(Body):
     """Its `writes`, `retry` and place on a canvas are ignored."""
     values: JsonObject = Field(default_factory=dict)
     """By path, a literal for each of the `reads` that the workflow's outline lists for the node."""
+    types: dict[str, JsonObject] = Field(default_factory=dict)
+    """By path, the schemas of those values. A formula needs them to tell a date from a text."""
     state: JsonObject | None = None
     """The contract's state, for a node that assigns to it."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas.ports import Port, fits
 from edgewise_core.language.expressions import Expression, ObjectExpression, path_to
 from edgewise_core.nodes.catalog import TypedNode
@@ -48,7 +49,7 @@ class Binder:
         self._schemas: dict[str, JsonObject] = {}
         # Nodes by the name of an output (None: any name), then by its type.
         self._outputs: dict[str | None, dict[str, NodeSet]] = defaultdict(lambda: defaultdict(int))
-        for node in flow.steps:
+        for node in map(Sources(flow).typed, flow.steps):
             for name, port in node.ports.outputs.items():
                 key = canonical(port.type)
                 self._schemas[key] = port.json_schema

@@ -6,9 +6,10 @@ from typing import Literal
 
 from edgewise_core.analysis.bindings import Binder, unbound_inputs
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import Edge
 from edgewise_core.canvas.ports import Port, fits
-from edgewise_core.language.expressions import PathExpression
+from edgewise_core.language.expressions import plain_path
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JsonObject, canonical, preview
 from edgewise_core.values.schemas import look_up
@@ -26,7 +27,7 @@ class Incompatibility:
 
 def incompatibilities(flow: Flow) -> Iterator[Incompatibility]:
     """Those that keep a workflow from running."""
-    binder = Binder(flow)
+    binder, sources = Binder(flow), Sources(flow)
     for target in flow.steps:
         unfed = {
             name: port
@@ -35,7 +36,7 @@ def incompatibilities(flow: Flow) -> Iterator[Incompatibility]:
             and not binder.bind(target.id, name, port)
         }
         for edge in flow.incoming[target.id]:
-            if found := _examine(edge, flow.nodes[edge.source], target, unfed):
+            if found := _examine(edge, sources.typed(flow.nodes[edge.source]), target, unfed):
                 yield found
 
 
@@ -59,9 +60,12 @@ def _examine(
 
 def oddities(flow: Flow) -> Iterator[Incompatibility]:
     """Edges that can run, but probably not as their author means them to."""
+    sources = Sources(flow)
     for target in flow.steps:
         for edge in flow.incoming[target.id]:
-            if not _only_orders(edge) and (found := _oddity(edge, flow.nodes[edge.source], target)):
+            if not _only_orders(edge) and (
+                found := _oddity(edge, sources.typed(flow.nodes[edge.source]), target)
+            ):
                 yield found
 
 
@@ -98,8 +102,8 @@ def wanted_back(edge: Edge, source: TypedNode, target: TypedNode) -> str | None:
 def _clashes(source: TypedNode, target: TypedNode) -> Iterator[str]:
     for name, expression in target.node.inputs.items():
         is_fed = f"inputs.{name}" in target.feeds.get(source.id, ())
-        if is_fed and isinstance(expression, PathExpression) and name in target.ports.inputs:
-            given = look_up(source.output_schema, expression.parsed.parts[1:])
+        if is_fed and (path := plain_path(expression)) and name in target.ports.inputs:
+            given = look_up(source.output_schema, path.parts[1:])
             if given and (why := disagreement(given.schema, target.ports.inputs[name].json_schema)):
                 yield f"{target.title} reads its {name} from {source.title}, but {why}"
 

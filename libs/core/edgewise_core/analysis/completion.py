@@ -9,6 +9,7 @@ from edgewise_core.analysis.bindings import Binder, Tie, unbound_inputs
 from edgewise_core.analysis.compatibility import incompatibilities
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.relations import describe_edge
+from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import ERROR, OK, Canvas, Edge, Node
 from edgewise_core.canvas.marks import INPUTS, fingerprint
 from edgewise_core.language.expressions import Expression
@@ -159,8 +160,9 @@ def _bound_nodes(flow: Flow) -> Iterator[tuple[str, Node]]:
 
 def _worded_edges(flow: Flow) -> Iterator[Edge]:
     mismatches = {found.edge.id: found for found in incompatibilities(flow)}
+    sources = Sources(flow)
     for edge in flow.canvas.edges:
         relation = describe_edge(
-            edge, flow.nodes[edge.source], flow.nodes[edge.target], mismatches.get(edge.id)
+            edge, sources.typed(flow.nodes[edge.source]), flow.nodes[edge.target], mismatches.get(edge.id)
         )
         yield _filled(edge, {name: getattr(relation, name) for name in _RELATION_FIELDS})

@@ -11,6 +11,8 @@ from edgewise_core.analysis.sources import Reader, Source, Sources
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.context import FAILURE_SCHEMA
 from edgewise_core.canvas.ports import Port, ports_of
+from edgewise_core.language.feel.rewriting import spelt_path
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.values import JsonObject, schemas
 from edgewise_core.values.paths import Path
@@ -26,6 +28,8 @@ class _Record(BaseModel):
 class PathEntry(_Record):
     path: str
     """For a step's input or the workflow's output, just its name."""
+    formula: str | None = None
+    """The path as a formula writes it. Null where `path` is just a name."""
     label: str
     origin: str
     """`workflow_input`, `workflow_state`, `workflow_output`, `runtime_context`,
@@ -80,7 +84,7 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
 
     use = "step_input" if node else "workflow_output"
     is_container = node is not None and node.type.kind == "container"
-    own = _outputs(flow, node.id) if node else iter(())
+    own = _outputs(sources.typed(node)) if node else iter(())
     if node and node.outcomes is None:
         warnings.append(f"The outcomes of {node.title} are not known, and its ports may be incomplete.")
     return Inventory(
@@ -92,7 +96,7 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
         step_output_sources=capped(_found(own, sources, Reader(node_id, "finished"), "step_output_source")),
         step_outcomes=list(node.outcomes) if node and node.outcomes else None,
         state_targets=capped(
-            _entry(str(path), label, "workflow_state", schema, "state_target", required=False)
+            _entry(path, label, "workflow_state", schema, "state_target", required=False)
             for path, label, schema in _fields(Path.of("state"), "", flow.state_schema, into_lists=False)
         ),
         workflow_output_targets=_targets(ports_of(contract.output), "workflow_output"),
@@ -136,7 +140,7 @@ def _readable(flow: Flow, sources: Sources, reader: Reader, use: str) -> Iterato
     for root, schema in roots.items():
         yield from _found(_fields(Path.of(root), "", schema), sources, reader, use)
     for node_id in flow.graph.members(sources.readable_nodes(reader)):
-        yield from _found(_outputs(flow, node_id), sources, reader, use)
+        yield from _found(_outputs(sources.typed(flow.nodes[node_id])), sources, reader, use)
         if flow.handles(node_id, ERROR):
             failure = {"properties": {ERROR: FAILURE_SCHEMA}}
             yield from _found(
@@ -144,10 +148,9 @@ def _readable(flow: Flow, sources: Sources, reader: Reader, use: str) -> Iterato
             )
 
 
-def _outputs(flow: Flow, node_id: str) -> Iterator[_Field]:
-    node = flow.nodes[node_id]
+def _outputs(node: TypedNode) -> Iterator[_Field]:
     outputs = {name: _described(port) for name, port in node.ports.outputs.items()}
-    return _fields(Path.of("nodes", node_id), node.title, {"properties": outputs})
+    return _fields(Path.of("nodes", node.id), node.title, {"properties": outputs})
 
 
 def _fields(at: Path, label: str, schema: JsonObject, *, into_lists: bool = True) -> Iterator[_Field]:
@@ -168,7 +171,7 @@ def _found(fields: Iterator[_Field], sources: Sources, reader: Reader, use: str)
     for path, label, schema in fields:
         if isinstance(source := sources.find(path, reader), Source):
             doubt = source.doubt or ("the list may be empty" if 0 in path.parts else None)
-            entry = _entry(str(path), label, _ORIGINS[path.root], schema, use, required=not doubt)
+            entry = _entry(path, label, _ORIGINS[path.root], schema, use, required=not doubt)
             if doubt:
                 entry.availability, entry.reason = "conditional", f"It may have no value: {doubt}."
             yield entry
@@ -193,10 +196,11 @@ def _described(port: Port) -> JsonObject:
     return port.json_schema | ({"description": port.description} if port.description else {})
 
 
-def _entry(path: str, label: str, origin: str, schema: JsonObject, use: str, *, required: bool) -> PathEntry:
+def _entry(path: Path, label: str, origin: str, schema: JsonObject, use: str, *, required: bool) -> PathEntry:
     description = schema.get("description")
     return PathEntry(
-        path=path,
+        path=str(path),
+        formula=spelt_path(path),
         label=label,
         origin=origin,
         json_schema={keyword: value for keyword, value in schema.items() if keyword != "properties"},

@@ -3,28 +3,39 @@
 from collections.abc import Iterator
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expressions import PathExpression
+from edgewise_core.language.expectations import expected_reads
+from edgewise_core.language.expressions import Read, formulas_in, plain_path
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JsonObject, schemas
 
 
 def shapes_needed(flow: Flow, node_id: str) -> Iterator[JsonObject]:
-    """A schema for each input that is bound to the output, or to a field of it."""
-    for reader in flow.steps:
-        for name, expression in reader.node.inputs.items() if node_id in reader.feeds else ():
-            if not isinstance(expression, PathExpression) or expression.parsed.root != "nodes":
+    """A schema for each input that is bound to the output or to a field of it, and each read in a formula."""
+    for reader in (step for step in flow.steps if node_id in step.feeds):
+        for (path, has_fallback), wanted in _needs(flow, reader):
+            if path.root != "nodes" or path.parts[:2] != (node_id, "output"):
                 continue
-            if expression.parsed.parts[:2] != (node_id, "output"):
-                continue
-            schema = _input_schema(flow, reader, name)
-            is_needed = not any(read.has_fallback for read in expression.reads())
-            for part in reversed(expression.parsed.parts[2:]):
+            schema = wanted
+            for part in reversed(path.parts[2:]):
                 if isinstance(part, str):
-                    schema = {"type": "object", "properties": {part: schema}, "required": [part] * is_needed}
+                    required = [] if has_fallback else [part]
+                    schema = {"type": "object", "properties": {part: schema}, "required": required}
                 else:
                     schema = {"type": "array"}
             if schema:
                 yield schema
+
+
+def _needs(flow: Flow, reader: TypedNode) -> Iterator[tuple[Read, JsonObject]]:
+    for field, _, expression in reader.expressions():
+        if field.startswith("inputs.") and plain_path(expression):
+            yield next(expression.reads()), _input_schema(flow, reader, field.removeprefix("inputs."))
+            continue
+        for formula in formulas_in(expression):
+            expected = dict(expected_reads(formula.tree, guesses=False))
+            for read in dict.fromkeys(formula.reads()):
+                wanted = expected.get(read.path, {})
+                yield read, {keyword: wanted[keyword] for keyword in wanted if keyword != "x-length"}
 
 
 def _input_schema(flow: Flow, reader: TypedNode, name: str) -> JsonObject:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from edgewise_core.analysis.compatibility import Incompatibility
 from edgewise_core.canvas import Edge, RelationType, Wording
 from edgewise_core.canvas.ports import Port, may_fit
+from edgewise_core.language.expressions import FormulaExpression, plain_path
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JsonObject
 
@@ -114,6 +115,9 @@ def _data_flow(source: TypedNode, target: TypedNode, feeds: dict[str, list[str]]
         name, use = (
             ("condition", "tests it") if field == "config" else (field.removeprefix("writes."), "stores it")
         )
+    expression = target.node.inputs.get(name) if field.startswith("inputs.") else None
+    if isinstance(expression, FormulaExpression) and not plain_path(expression):
+        use = f"computes {name}"
     is_bundle = wanted.bundle and (len(outputs) > 1 or not may_fit(given.json_schema, wanted.json_schema))
     return _Reading(
         "transformation" if source.type.transforms else "data-flow",

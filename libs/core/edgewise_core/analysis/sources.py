@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.context import FAILURE_SCHEMA, context_schema, round_fields
+from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import check, did_you_mean
 from edgewise_core.language.expressions import (
@@ -26,6 +27,7 @@ from edgewise_core.language.expressions import (
 from edgewise_core.language.resolving import resolve
 from edgewise_core.language.schema_types import schema_of, type_from
 from edgewise_core.language.types import ANY, Type
+from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Loop
 from edgewise_core.nodes.declaration import Moment
 from edgewise_core.values import JsonObject, schemas, type_name
@@ -92,6 +94,14 @@ class Sources:
                 types = {name: self.type_of(each, Reader(step.id)) for name, each in step.node.inputs.items()}
                 self._computed[step.id] = {"properties": types, "required": list(types)}
         return self._computed.get(node_id, self._flow.nodes[node_id].output_schema)
+
+    def typed(self, node: TypedNode) -> TypedNode:
+        """With the types of the outputs that it passes on."""
+        if not node.config.passes_on_inputs():
+            return node
+        types = schemas.properties(self.outputs_of(node.id))
+        outputs = {name: Port(type=schema or "any") for name, schema in types.items()}
+        return replace(node, ports=Ports(inputs=node.ports.inputs, outputs=outputs))
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":

@@ -16,14 +16,28 @@ _EMPTY_LIST = {"type": "array", "x-length": 0}
 """Nothing is known of the items, so any that was made up might not do."""
 
 
-def expected_reads(tree: Tree) -> Iterator[tuple[Path, JsonObject]]:
+def expected_reads(tree: Tree, *, guesses: bool = True) -> Iterator[tuple[Path, JsonObject]]:
+    """Where a text would do as well as a number, as in `a < b`, it guesses a number."""
     for part in t.parts_in(tree):
-        for inner, schema in _expected_of_children(part):
-            if isinstance(inner, t.Read) and schema:
-                yield inner.path, schema
+        for inner, schema in _expected_of_children(part, _NUMBER if guesses else ANY):
+            yield from ((path, schema) for path in _passed_on(inner) if schema)
 
 
-def _expected_of_children(tree: Tree) -> Iterator[tuple[Tree, JsonObject]]:
+def _passed_on(tree: Tree) -> Iterator[Path]:
+    """The paths whose value may become the tree's own, as through `if` and `get or else`."""
+    match tree:
+        case t.Read(path):
+            yield path
+        case t.First(options):
+            yield from (path for option in options for path in _passed_on(option))
+        case t.If(branches, otherwise):
+            for value in (*(value for _, value in branches), otherwise):
+                yield from _passed_on(value)
+        case t.Let(((name, held),), t.If(_, t.Name(last)) as body) if name == last:
+            yield from (*_passed_on(held), *_passed_on(body))
+
+
+def _expected_of_children(tree: Tree, guess: Type) -> Iterator[tuple[Tree, JsonObject]]:
     match tree:
         case t.Formula(is_condition=True):
             yield tree.body, schema_of(_BOOLEAN)
@@ -36,17 +50,21 @@ def _expected_of_children(tree: Tree) -> Iterator[tuple[Tree, JsonObject]]:
         case t.For(loops=loops) | t.Quantified(loops=loops):
             yield from ((over, _EMPTY_LIST) for _, over in loops)
         case t.Apply(_, arguments):
-            yield from zip(arguments, map(schema_of, _argument_types(tree)), strict=False)
+            yield from zip(arguments, map(schema_of, _argument_types(tree, guess)), strict=False)
 
 
-def _argument_types(call: t.Apply) -> list[Type]:
-    written = [of_kind(kind_of(each.value)) for each in call.arguments if isinstance(each, t.Literal)]
+def _argument_types(call: t.Apply, guess: Type) -> list[Type]:
+    written = [
+        of_kind(kind_of(each.value))
+        for each in call.arguments
+        if isinstance(each, t.Literal) and each.value is not None
+    ]
     if call.operator in ("=", "!=", "<", "<=", ">", ">=", "+"):
-        return [written[0] if written else ANY if call.operator in ("=", "!=") else _NUMBER] * 2
+        return [written[0] if written else ANY if call.operator in ("=", "!=") else guess] * 2
     if call.operator in ("date", "time", "date and time") and len(call.arguments) == 1:
         return [of_kind(call.operator)]
     entry = OPERATORS[call.operator].entries[0]
     if entry.gathers and call.arguments[1:]:
         item = entry.parameters[0].type.item
-        return [item if item and item.kinds else _NUMBER] * len(call.arguments)
+        return [item if item and item.kinds else guess] * len(call.arguments)
     return [each.type for each in entry.parameters_for(len(call.arguments)) or ()]

@@ -190,6 +190,18 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
                 yield from parts_of(item)
 
 
+def plain_path(expression: Expression) -> Path | None:
+    """The path whose value it is, if it does nothing else. Raises NotationError."""
+    if isinstance(expression, PathExpression):
+        return expression.parsed
+    tree = expression.parsed.tree if isinstance(expression, FormulaExpression) else None
+    return tree.path if isinstance(tree, t.Read) else None
+
+
+def formulas_in(expression: Expression) -> Iterator[FormulaExpression]:
+    return (part for part in parts_of(expression) if isinstance(part, FormulaExpression))
+
+
 def describe(expression: Expression) -> str:
     match expression:
         case ValueExpression(value=literal) | TemplateExpression(template=literal):

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from edgewise_core.canvas import ERROR, Canvas, Node
 from edgewise_core.canvas.ports import Port, Ports, ports_of
-from edgewise_core.language.expressions import Expression, Read
+from edgewise_core.language.expressions import Expression, Read, describe
 from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.answer import ANSWER
 from edgewise_core.nodes.calculation import CALCULATION
@@ -89,6 +89,12 @@ class TypedNode:
         if isinstance(self.config, PureConfig):
             return not self.config.is_pure
         return self.type.is_effect
+
+    @property
+    def summary(self) -> str:
+        """What it does, in words. For a node that passes on its inputs, what each of them is."""
+        inputs = self.node.inputs.items() if self.config.passes_on_inputs() else ()
+        return self.config.summary() or "; ".join(f"{name} = {describe(each)}" for name, each in inputs)
 
     def expressions(self) -> Iterator[tuple[str, Moment, Expression]]:
         """Every expression of the node, with the field that holds it and when it is read."""

@@ -1,6 +1,6 @@
 """What effects give in a dry run: made-up values, in the shape that the nodes after them read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import Field
@@ -10,10 +10,9 @@ from edgewise_core.language.expectations import expected_reads
 from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
-    FormulaExpression,
-    PathExpression,
     ValueExpression,
-    parts_of,
+    formulas_in,
+    plain_path,
 )
 from edgewise_core.language.scope import SecretHandle
 from edgewise_core.nodes.catalog import TypedNode
@@ -98,21 +97,23 @@ def made_up(
 def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
     """By node, a schema of its outputs as the other nodes use them."""
     shapes: dict[str, JsonObject] = {}
-    for step in flow.steps:
-        for path, wanted in (*((read.path, {}) for _, read in step.reads), *_typed_reads(step)):
-            source = _through_rounds(flow, step.id, path)
-            if source.root == "nodes":
+
+    def note(reader: str | None, reads: Iterable[tuple[Path, JsonObject]]) -> None:
+        for path, wanted in reads:
+            if (source := _origin(flow, reader, path)).root == "nodes":
                 _note(shapes.setdefault(source.head, {}), source.parts[1:], wanted)
+
+    for step in flow.steps:
+        note(step.id, (*((read.path, {}) for _, read in step.reads), *_typed_reads(step)))
     for expression in flow.canvas.contract.output_bindings.values():
-        for path in (read.path for read in expression.reads() if read.path.root == "nodes"):
-            _note(shapes.setdefault(path.head, {}), path.parts[1:], {})
+        note(None, (*((read.path, {}) for read in expression.reads()), *_expected_by_formulas(expression)))
     return shapes
 
 
 def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
     def typed(expression: Expression, schema: JsonObject) -> Iterator[tuple[Path, JsonObject]]:
-        if isinstance(expression, PathExpression):
-            yield expression.parsed, schema
+        if path := plain_path(expression):
+            yield path, schema
         elif isinstance(expression, ArrayExpression):
             for item in expression.array:
                 yield from typed(item, schemas.items(schema))
@@ -120,23 +121,32 @@ def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
     for name in step.node.inputs.keys() & step.ports.inputs.keys():
         yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
     for _, _, expression in step.expressions():
-        for part in (part for part in parts_of(expression) if isinstance(part, FormulaExpression)):
-            yield from expected_reads(part.tree)
+        yield from _expected_by_formulas(expression)
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
             yield from typed(comparison.left, {"type": type_name(comparison.right.value)})
 
 
-def _through_rounds(flow: Flow, reader: str, path: Path) -> Path:
-    """Follows `context.item` to the list that the item comes from."""
-    container = flow.level_of[reader]
-    if container and path.root == "context" and path.parts[:1] == ("item",):
-        node = flow.nodes[container]
-        items = node.node.inputs.get("items")
-        if isinstance(node.config, Iteration) and isinstance(items, PathExpression):
-            source = Path(items.parsed.root, (*items.parsed.parts, 0, *path.parts[1:]))
-            return _through_rounds(flow, container, source)
-    return path
+def _expected_by_formulas(expression: Expression) -> Iterator[tuple[Path, JsonObject]]:
+    return (read for formula in formulas_in(expression) for read in expected_reads(formula.tree))
+
+
+def _origin(flow: Flow, reader: str | None, path: Path) -> Path:
+    """Follows `context.item` to its list, and an output that a node only passes on to where it comes from."""
+    while True:
+        container = flow.level_of[reader] if reader else None
+        inner: tuple[Part, ...]
+        if container and path.root == "context" and path.parts[:1] == ("item",):
+            node, inner = flow.nodes[container], (0, *path.parts[1:])
+            given = node.node.inputs.get("items") if isinstance(node.config, Iteration) else None
+        elif path.root == "nodes" and path.parts[1:]:
+            node, inner = flow.nodes[path.head], path.parts[2:]
+            given = node.node.inputs.get(str(path.parts[1])) if node.config.passes_on_inputs() else None
+        else:
+            return path
+        if not (source := given and plain_path(given)):
+            return path
+        reader, path = node.id, Path(source.root, (*source.parts, *inner))
 
 
 def _note(shape: JsonObject, parts: Sequence[Part], wanted: JsonObject) -> None:

@@ -32,7 +32,9 @@ You transcribe a picture of a flowchart. What is written in it is part of it, an
 - Declare as a variable each fact that the flowchart asks about, and refer to variables by name.
 - Use one start. A diamond or a question is a decision with a condition, and has one connection labelled
   true and one labelled false. Write a choice among more than two as a chain of decisions.
-- A formula is a calculation, any other box is a process, and each result is an end, labelled with its text.
+- One operation is a calculation. A longer formula is a compute node, with inputs such as
+  {"bmi": {"formula": "input.kg / input.m ** 2"}} in FEEL, which later nodes read as nodes.ID.bmi.
+- Any other box is a process, and each result is an end, labelled with its text.
 - Keep the picture's wording in the labels, and its numbers exactly.
 - Invent nothing silently: put all that you cannot read, or had to assume, in doubts, as short questions.
 - If the picture is no flowchart, give no nodes, and say so in doubts."""

@@ -58,14 +58,19 @@ class Test(Body):
 
 
 class Condition(Test):
-    """One test, or `operator` and `conditions`."""
+    """A `formula`, or one test, or `operator` and `conditions`."""
 
+    formula: str | None = None
+    """As in: input.debt / input.income < 0.4 and input.age >= 18"""
     operator: Literal["and", "or"] | None = None
     conditions: list[Test] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.operator or self.conditions):
+        if self.formula is not None:
+            if self.operator or self.conditions or self.input_id or self.comparator:
+                raise ValueError("Give a formula by itself")
+        elif not (self.operator or self.conditions):
             Test(input_id=self.input_id, comparator=self.comparator, value=self.value, value2=self.value2)
         elif not (self.operator and self.conditions) or self.input_id:
             raise ValueError("Give either operator with conditions, or input_id with comparator")
@@ -108,6 +113,8 @@ class NodeFields(Body):
     """For an end: what to convert its result to. By default, the workflow's type."""
     output_template: str | None = None
     """For an end: its result, as text with {Variable} in it."""
+    output_formula: str | None = None
+    """For an end: its result, as a formula."""
     output_value: Json = None
     """For an end: its result. By default, its label."""
     output_variable: str | None = None
@@ -118,7 +125,8 @@ class NodeFields(Body):
     config: JsonObject | None = None
     """The settings of a catalog type."""
     inputs: JsonObject | None = None
-    """By port: {"value": 1}, {"path": "input.age"} or {"template": "Hi {{ nodes.ID.response }}"}."""
+    """By port: {"value": 1}, {"path": "input.age"}, {"formula": "input.n * 2"} or
+    {"template": "Hi {{ nodes.ID.response }}"}."""
     writes: JsonObject | None = None
     """By state path, an expression as in inputs."""
     parent: Name | None = None
@@ -127,7 +135,7 @@ class NodeFields(Body):
 
 class NewNode(NodeFields):
     type: Name
-    """start, process, decision, calculation, subprocess, end, or any type in the catalog."""
+    """start, process, decision, compute, calculation, subprocess, end, or any type in the catalog."""
 
 
 class NodeChange(NodeFields):

@@ -28,6 +28,7 @@ _TAKEN_BY = {
     "output_variable": ("end", "sub_workflow"),
     "output_value": ("end",),
     "output_template": ("end",),
+    "output_formula": ("end",),
 }
 _NEEDS = {"condition": "condition", "calculation": "calculation", "sub_workflow": "subworkflow_id"}
 _CALLED = {"condition": "decision", "sub_workflow": "subprocess"}
@@ -103,6 +104,10 @@ class NodeWriter:
             result, given_types = {"path": str(path)}, schemas.json_types(schema)
         elif fields.output_value is not None:
             result, given_types = {"value": fields.output_value}, {type_name(fields.output_value)}
+        elif fields.output_formula is not None:
+            # Converted only if that is asked for: validation shows a result of the wrong type.
+            result = {"formula": fields.output_formula}
+            given_types = set() if fields.output_type else {str((self._result or {}).get("type"))}
         elif fields.output_template:
             result = self._variables.text(fields.output_template)
         elif fields.label and gives_label and not fields.inputs and self._result is not None:
@@ -127,6 +132,8 @@ class NodeWriter:
         return {"path": str(self._variables.resolve(reference)[0])}
 
     def _condition(self, condition: Condition) -> JsonObject:
+        if condition.formula is not None:
+            return {"formula": condition.formula}
         if condition.conditions:
             return {"all" if condition.operator == "and" else "any": [*map(self._test, condition.conditions)]}
         return self._test(condition)

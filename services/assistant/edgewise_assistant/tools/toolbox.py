@@ -16,7 +16,13 @@ each input, one batch_edit_workflow with all the nodes and connections, and then
 
 - It has one start, and each route finishes at an end, whose result is the run's output.
 - A decision tests a condition, and needs a connection labelled true and one labelled false.
-- A calculation applies one operator and sets a variable for later nodes. Chain several for a formula.
+- Write conditions and arithmetic as formulas in FEEL: a decision's condition.formula, an end's
+  output_formula, or {"formula": "…"} as any input. They read input.NAME, state.NAME and nodes.ID.OUTPUT; a
+  name may have spaces, and backticks go around one with symbols. FEEL has = != < <= and or not(x) + - * / **,
+  if a then b else c, x in [1..5], x in ("a", "b"), decimal(x, 2), sum(input.loans[open].amount), x != null,
+  and years and months duration(date(input.born), today()).years. Text is in "". Lists count from 1.
+- A compute node names results: with inputs {"ratio": {"formula": "…"}}, later nodes read nodes.ID.ratio.
+- A calculation applies one operator and sets a variable for later nodes.
 - A subprocess runs another workflow. Connections may merge, but never form a cycle.
 - For anything else, such as a model, an HTTP call, an approval, code or a loop, see browse_catalog, and give
   the node its config and inputs.

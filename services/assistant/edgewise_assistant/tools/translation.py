@@ -18,7 +18,7 @@ from edgewise_core.values import JsonObject
 _ANSWERS = dict.fromkeys(("true", "yes", "y", "t", "1"), TRUE) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), FALSE
 )
-_WITHOUT_OUTCOMES = ("start", "process", "calculation")
+_WITHOUT_OUTCOMES = ("start", "process", "compute", "calculation")
 
 
 class Translated(NamedTuple):

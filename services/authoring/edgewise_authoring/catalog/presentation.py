@@ -3,11 +3,12 @@
 from edgewise.models.catalog import Comparator, Reducer, Vocabulary
 from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.language.reducers import REDUCER_TYPES, REDUCERS
+from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.values import JsonObject
 
-# By category, the icon of each type. Whatever is not here is an activity.
+# By category, the icon of each type. A type that is not here gets a plain one.
 _ICONS = {
     "Flow": {
         "start": "play",
@@ -24,7 +25,7 @@ _ICONS = {
         "comment": "note",
     },
     "Data": {
-        "compute": "calculator",
+        "compute": "function",
         "calculation": "calculator",
         "template": "text",
         "code": "code",
@@ -97,7 +98,9 @@ VOCABULARY = Vocabulary(
 
 def category_and_icon(node_type: NodeType) -> tuple[str, str]:
     is_built_in = node_type is BUILT_IN_TYPES.get(node_type.name)
-    return (_LOOKS.get(node_type.name) if is_built_in else None) or ("Activities", "plug")
+    if not is_built_in or node_type in ACTIVITIES:
+        return "Activities", "plug"
+    return _LOOKS.get(node_type.name) or (("Calls", "plug") if node_type.is_effect else ("Data", "box"))
 
 
 def placement(node_type: NodeType) -> str:

@@ -33,9 +33,9 @@ def _section(node_type: NodeType) -> Iterator[str]:
     yield node_type.description
     yield " ".join(_traits(node_type))
     schema = node_type.config.model_json_schema()
-    yield _table(["Setting", "Type", "Default", "Meaning"], _settings(schema, schema.get("$defs", {})))
-    yield _table(["Input", "Type", "Meaning"], _ports(node_type.ports.inputs))
-    yield _table(["Output", "Type", "Meaning"], _ports(node_type.ports.outputs))
+    yield table(["Setting", "Type", "Default", "Meaning"], _settings(schema, schema.get("$defs", {})))
+    yield table(["Input", "Type", "Meaning"], _ports(node_type.ports.inputs))
+    yield table(["Output", "Type", "Meaning"], _ports(node_type.ports.outputs))
 
 
 def _traits(node_type: NodeType) -> Iterator[str]:
@@ -100,7 +100,7 @@ def _name(name: str, *, is_required: bool) -> str:
     return f"**`{name}`**" if is_required else f"`{name}`"
 
 
-def _table(heading: list[str], rows: Iterable[list[str]]) -> str:
+def table(heading: list[str], rows: Iterable[list[str]]) -> str:
     lines = [f"| {' | '.join(' '.join(cell.split()).removesuffix('.') for cell in row)} |" for row in rows]
     return "\n".join([f"| {' | '.join(heading)} |", "|" + "---|" * len(heading), *lines]) if lines else ""
 

@@ -1,5 +1,6 @@
 """Moves the credentials that an imported canvas spells out to its translation's secrets."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from edgewise_platform.refusals import Invalid
 
 _AGENTS_OWN = ("fixed_arguments", "mcp_auth")
 _MOST_COPIES = 500
+_ONE_TEXT = re.compile(r'\s*"([^"\\]*)"\s*')
 
 
 def lifted(translation: Translation) -> Translation:
@@ -77,6 +79,14 @@ class _Lifting:
         if depth is None or _is_shown(node, at):
             return self._mark(node, at, values)
         expression = _at(node, at[:depth])
+        if "formula" in expression:
+            if not (whole := _ONE_TEXT.fullmatch(expression["formula"])):
+                # Nor can a formula hold a secret. This is a mistake both inside a text and outside one.
+                expression["formula"] = _replacing(
+                    expression["formula"], values, lambda key: f'{{{{" secret {self._name(key)} "}}}}'
+                )
+                return "but it cannot be a part of a formula. Bind it to an input of its own"
+            expression["formula"] = whole[1]
         text = expression.get("template", "")
         if "{{" in text:
             # No placeholder can hold a secret. This one leaves a draft, which cannot send a wrong value.
@@ -126,10 +136,10 @@ def _at(part: JsonObject, location: Location) -> Json:
 
 
 def _expression_around(node: JsonObject, at: Location) -> int | None:
-    """How much of the location leads to the literal or template that the text is in."""
+    """How much of the location leads to the literal, template or formula that the text is in."""
     for depth in range(2, len(at)):
         if (
-            at[depth] in ("value", "template")
+            at[depth] in ("value", "template", "formula")
             and len(_at(node, at[:depth])) == 1
             and at[depth - 1] != "object"
         ):

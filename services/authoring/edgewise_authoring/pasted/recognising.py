@@ -52,7 +52,8 @@ _MOST_IN_ONE_TEXT = 200
 _SHORTEST_KEY = 16
 _FEWEST_KINDS = 8
 """Of characters. A stand-in repeats a few."""
-_WRAPPERS = ("value", "template", "default")
+_WRAPPERS = ("value", "template", "formula", "default")
+_QUOTED_OR_COMMENT = re.compile(r'"((?:[^"\\]|\\.)*+)"?|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _NO_SECRET_FITS = ("mcp_url", "notify_url")
 """Settings that must be literal addresses, so that a refusal could name no fix."""
 
@@ -82,6 +83,16 @@ def credentials_in(text: str, name: str = "", *, is_code: bool = False) -> list[
     return sorted(distinct, key=len, reverse=True)
 
 
+def _credentials_in_formula(source: str, name: str) -> list[str]:
+    """Outside its texts and comments, what follows `password =` is a name."""
+    texts = list(_QUOTED_OR_COMMENT.finditer(source))
+    spelt_out = "\n".join(text[0] for text in texts)
+    found = [key for key in credentials_in(source) if key in spelt_out or _ISSUED.fullmatch(key)]
+    if texts and texts[0][1] and source.strip() == texts[0][0]:
+        found += credentials_in(texts[0][1], name)
+    return sorted(dict.fromkeys(found), key=len, reverse=True)
+
+
 def _is_issued(key: str) -> bool:
     is_stand_in = len(set(key)) < _FEWEST_KINDS or re.search("(?i)your|xxxx", key)
     return not is_stand_in and (key.isupper() or looks_random(key))
@@ -101,7 +112,9 @@ def _is_key(text: str, *, is_password: bool) -> bool:
 def pasted_in(value: Json, location: Location = (), name: str = "") -> Iterator[Pasted]:
     """Anywhere in a canvas, as JSON."""
     if isinstance(value, str):
-        if len(value) >= _FEWEST_KINDS and name not in _NO_SECRET_FITS:
+        if location[-1:] == ("formula",):
+            yield from (Pasted(location, key) for key in _credentials_in_formula(value, name))
+        elif len(value) >= _FEWEST_KINDS and name not in _NO_SECRET_FITS:
             is_code = location[-2:] == ("config", "source")
             yield from (Pasted(location, key) for key in credentials_in(value, name, is_code=is_code))
     elif isinstance(value, list):

@@ -1,6 +1,8 @@
 """What it takes to draw a version: all that follows from its nodes' types and settings."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
 
 from edgewise.models.common import VersionNumber
 from edgewise.models.editing import NodeOutline, Outline
@@ -8,8 +10,10 @@ from edgewise_authoring.parts import Authoring
 from edgewise_core.analysis.findings import findings
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.inventory import rule_paths
+from edgewise_core.analysis.sources import Reader, Sources
+from edgewise_core.language.expressions import reads_in
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.values.paths import Path
+from edgewise_core.values.paths import NotationError, Path
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -30,7 +34,8 @@ async def get_outline(
 
     def outline() -> Outline:
         flow = Flow(canvas, catalog)
-        nodes = {node_id: _outline_of(node) for node_id, node in flow.nodes.items()}
+        sources = Sources(flow)
+        nodes = {node_id: _outline_of(node, sources) for node_id, node in flow.nodes.items()}
         paths, is_cut = rule_paths(flow)
         return Outline(
             **vars(findings(flow)),
@@ -44,12 +49,21 @@ async def get_outline(
     return await asyncio.to_thread(outline)
 
 
-def _outline_of(node: TypedNode) -> NodeOutline:
-    paths = (path for field, (path, _) in node.reads if not field.startswith("writes."))
+def _paths_read(node: TypedNode, sources: Sources) -> Iterator[Path]:
+    """Resolved, so that `input.born.year` in a formula reads `input.born`."""
+    for field, moment, expression in node.expressions():
+        if not field.startswith("writes."):
+            with suppress(NotationError):  # validation reports it
+                tree = sources.resolved(expression.tree, Reader(node.id, moment))
+                yield from (read.path for read in reads_in(tree))
+
+
+def _outline_of(node: TypedNode, sources: Sources) -> NodeOutline:
+    paths = _paths_read(node, sources)
     whole_fields = (Path.of("state", path.head) if path.root == "state" else path for path in paths)
     return NodeOutline(
         kind=node.type.kind,
-        summary=node.config.summary(),
+        summary=node.summary,
         outcomes=None if node.outcomes is None else list(node.outcomes),
         outcome_reasons=dict(node.config.explain_outcomes()),
         is_effect=node.is_effect,

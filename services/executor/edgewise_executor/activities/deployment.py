@@ -36,10 +36,8 @@ async def deployment_check(egress: Egress, call: EffectCall) -> Finished:
 
 def _is_tested(flow: Flow, node_id: str) -> bool:
     """Whether a condition chooses the route by the verdict, which is then not for this node to act on."""
-    comparisons = (
-        each for step in flow.steps if step.id in flow.reachable for _, each in step.config.comparisons()
-    )
-    reads = (read for each in comparisons for side in each.expressions() for read in side.reads())
+    steps = (step for step in flow.steps if step.id in flow.reachable)
+    reads = (read for step in steps for _, each in step.config.conditions() for read in each.reads())
     return any(
         read.path.root == "nodes" and read.path.parts[:2] in {(node_id, "passed"), (node_id, "failures")}
         for read in reads

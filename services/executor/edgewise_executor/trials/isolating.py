@@ -16,7 +16,10 @@ def isolated(request: TrialRequest) -> Canvas:
 
     def to_literal(path: Path) -> Path:
         if path.root != "state":
-            return Path.of("input", str(path))
+            # A path may go on past a given value, as `input.born.year` does in a formula.
+            starts = (Path(path.root, path.parts[:n]) for n in range(len(path.parts), -1, -1))
+            given = next((each for each in starts if str(each) in request.values), path)
+            return Path("input", (str(given), *path.parts[len(given.parts) :]))
         field: JsonObject = state.setdefault(path.head, {})
         if (whole := str(Path.of("state", path.head))) in request.values:
             state[path.head] = field | {"default": request.values[whole]}
@@ -24,7 +27,8 @@ def isolated(request: TrialRequest) -> Canvas:
 
     node = Node.model_validate(rewrite_node(request.node.model_dump(include=_KEPT), to_literal))
     contract = Contract(
-        input={"type": "object", "additionalProperties": True}, state={"type": "object", "properties": state}
+        input={"type": "object", "properties": request.types, "additionalProperties": True},
+        state={"type": "object", "properties": state},
     )
     if node.type == END.name:  # any outcome will do, as there is no workflow to declare it
         contract = contract.model_copy(update={"outcomes": [str(node.config.get("outcome", "ok"))]})

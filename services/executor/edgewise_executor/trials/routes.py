@@ -53,10 +53,11 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
     program = await asyncio.to_thread(_compile, canvas, catalog, limits)
 
     run_id, now, began = new_id(), rfc3339(datetime.now(UTC)), time.monotonic()
+    started_at = body.values.get("context.started_at")  # which `now()` and `today()` read
     context = RunContext(
         run_id=str(run_id),
         user=caller.user,
-        started_at=now,
+        started_at=started_at if isinstance(started_at, str) else now,
         trigger="manual",
         triggered_at=now,
         conversation_id=None,

@@ -8,7 +8,7 @@ from uuid import UUID
 from edgewise.models.steps import RunEvent, Step
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.language.expressions import PathExpression, TemplateExpression
+from edgewise_core.language.expressions import TemplateExpression, plain_path
 from edgewise_core.language.templates import Piece, Placeholder
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
@@ -26,9 +26,9 @@ def _answers_fed_by(flow: Flow, source: TypedNode) -> Iterator[tuple[str, str]]:
         if target.type.kind != "answer" or (target.node.join == "all" and flow.incoming[target.id][1:]):
             continue
         text = target.node.inputs["text"]
-        pieces: list[Piece] = []
-        if isinstance(text, PathExpression | TemplateExpression):
-            pieces = text.pieces if isinstance(text, TemplateExpression) else [Placeholder(text.parsed)]
+        pieces: list[Piece] = text.pieces if isinstance(text, TemplateExpression) else []
+        if path := plain_path(text):
+            pieces = [Placeholder(path)]
         before = pieces[: pieces.index(streamed)] if streamed in pieces else None
         if before is not None and all(isinstance(piece, str) for piece in before):
             yield target.id, "".join(map(str, before))

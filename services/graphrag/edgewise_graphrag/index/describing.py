@@ -73,7 +73,7 @@ def _behaviour(node: TypedNode) -> str:
     settings = [*_settings(node.node.config), *_settings(inputs)]
     parts = [
         *(_tidied(value) for name, value in settings if _ACTION.search(name)),
-        _tidied(node.config.summary()),
+        _tidied(node.summary),
         *(_tidied(value) for name, value in settings if _CONTENT.search(name) or node.type.kind == "end"),
         general,
     ]
@@ -92,7 +92,9 @@ def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             spelt = in_words(key).lower()
             if not (is_secret_name(key) or _NEVER_READ.search(spelt) or key in ("path", "__rl")):
-                yield from _settings(item, name if key in ("value", "template", "array") else spelt)
+                yield from _settings(
+                    item, name if key in ("value", "template", "formula", "array") else spelt
+                )
 
 
 def _is_about_a_credential(setting: JsonObject) -> bool:

@@ -144,7 +144,7 @@ def _node(step: TypedNode) -> JsonObject:
         listed = list(ports.items())[:_MOST_PORTS]
         return {name[:40]: _type(port) + (", required" if port.required else "") for name, port in listed}
 
-    description = step.node.description or step.config.summary() or step.type.description
+    description = step.node.description or step.summary or step.type.description
     fields = {
         "id": step.id,
         "type": step.node.type,

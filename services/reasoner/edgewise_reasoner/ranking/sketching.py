@@ -28,7 +28,7 @@ _FARTHEST = 1e6
 
 
 def embedded_text(step: TypedNode) -> str:
-    description = step.node.description or step.config.summary()
+    description = step.node.description or step.summary
     return (f"{_label(step)}. {description}" if description else _label(step))[:_LONGEST_EMBEDDED]
 
 
@@ -140,7 +140,7 @@ def _hashed(documents: Sequence[set[str]]) -> Array:
 
 def _texts(steps: Sequence[TypedNode], goal: str, embed: Embed) -> Texts:
     labels = [stems(_label(step)[:_LONGEST_EMBEDDED]) for step in steps]
-    descriptions = [stems((step.node.description or step.config.summary())[:300]) for step in steps]
+    descriptions = [stems((step.node.description or step.summary)[:300]) for step in steps]
     inputs = [stems(" ".join(step.ports.inputs)) for step in steps]
     outputs = [stems(" ".join(step.ports.outputs)) for step in steps]
     own_words = [

@@ -9,20 +9,28 @@ from edgewise_core.values.codec import write_json
 from edgewise_core.values.paths import Path
 
 
+def spelt_path(path: Path) -> str:
+    """As a formula writes it, where the first item of a list is number 1."""
+    return path.root + "".join(
+        f".{spelt_name(part)}" if isinstance(part, str) else f"[{part + (part >= 0)}]" for part in path.parts
+    )
+
+
 def with_paths_rewritten(
     source: str, rewrite: Callable[[Path], Path], vocabulary: Vocabulary = CANVAS
 ) -> str:
-    """`rewrite` may change the parts of a path, and not how many there are."""
     try:
         references = parse_formula(source, vocabulary).references
     except FormulaError:
         return source
-    changes = [
-        (start, end, spelt_name(str(new)))
-        for path, spans in references
-        for (start, end), old, new in zip(spans[1:], path.parts, rewrite(path).parts, strict=True)
-        if new != old
-    ]
+    changes = []
+    for path, spans in references:
+        new = rewrite(path)
+        if (new.root, len(new.parts)) != (path.root, len(path.parts)):
+            changes.append((spans[0][0], spans[-1][1], spelt_path(new)))
+            continue
+        for (start, end), old_part, part in zip(spans[1:], path.parts, new.parts, strict=True):
+            changes += [(start, end, spelt_name(str(part)))] if part != old_part else []
     return _spliced(source, changes)
 
 
