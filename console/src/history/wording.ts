@@ -17,25 +17,33 @@ export const operatorInWords = (op: string) => SIGNS[op] ?? op.replaceAll("_", "
 export const isComparison = (value: unknown): value is Fields =>
   isFields(value) && typeof value.op === "string" && "left" in value;
 
+const isFormula = (value: unknown): value is { formula: string } =>
+  isFields(value) && typeof value.formula === "string" && Object.keys(value).length === 1;
+
+const isWhole = (value: unknown) => isComparison(value) || isFormula(value);
+
 /** Any part of a canvas on one line. Conditions and expressions read as a person would write them. */
 export function inWords(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inWords).join(", ")}]`;
   if (!isFields(value)) return JSON.stringify(value ?? null);
   if (isComparison(value)) {
-    const right = value.right ? ` ${inWords(value.right)}` : "";
+    const right = value.right ? ` ${asPart(value.right)}` : "";
     const note = value.ignore_case ? " (ignoring case)" : "";
-    return `${inWords(value.left)} ${operatorInWords(String(value.op))}${right}${note}`;
+    return `${asPart(value.left)} ${operatorInWords(String(value.op))}${right}${note}`;
   }
   const entries = Object.entries(value);
   const [kind, inner] = (entries.length === 1 && entries[0]) || [];
-  if (kind === "path" && typeof inner === "string") return inner;
+  if ((kind === "path" || kind === "formula") && typeof inner === "string") return inner;
   if (kind === "value" || kind === "template") return JSON.stringify(inner);
   if (kind === "not") return `not (${inWords(inner)})`;
   if ((kind === "all" || kind === "any") && Array.isArray(inner)) {
-    return `(${inner.map(inWords).join(kind === "all" ? " and " : " or ")})`;
+    return `(${inner.map(asPart).join(kind === "all" ? " and " : " or ")})`;
   }
   return `{${entries.map(([name, each]) => `${name}: ${inWords(each)}`).join(", ")}}`;
 }
+
+/** Beside other operators, a formula needs brackets to be read rightly. */
+const asPart = (value: unknown): string => (isFormula(value) ? `(${value.formula})` : inWords(value));
 
 export interface WordedChange {
   place: string;
@@ -48,7 +56,7 @@ const child = (value: unknown, name: string): unknown =>
 
 const UNSAID = new Set(["config", "properties", "when"]);
 
-/** Names the place of each change. One inside a comparison is shown as the whole comparison, before and after. */
+/** Names the place of each change. One inside a comparison or a formula is shown as the whole of that. */
 export function changesInWords(
   changes: Schemas["FieldChange"][],
   older: unknown,
@@ -60,7 +68,7 @@ export function changesInWords(
     const names: string[] = [];
     let [before, after] = [older, newer];
     for (const part of change.pointer.split("/").slice(1)) {
-      if (isComparison(before) && isComparison(after)) break;
+      if (isWhole(before) && isWhole(after)) break;
       const name = part.replaceAll("~1", "/").replaceAll("~0", "~");
       const isItem = Array.isArray(after ?? before);
       [before, after] = [child(before, name), child(after, name)];

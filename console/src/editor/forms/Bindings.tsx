@@ -24,7 +24,7 @@ export function Bindings({
   noun,
   mayAdd,
   ...bound
-}: Bound & { targets: Target[]; noun: string; mayAdd: boolean }) {
+}: Bound & { targets: Target[]; noun: string; mayAdd: boolean; fresh?: Expression }) {
   const set = (name: string, expression?: Expression) =>
     bound.onChange(withEntries(bound.value, [[name, expression]]));
   const isShown = ({ name, required }: Target) => required || Object.hasOwn(bound.value, name);

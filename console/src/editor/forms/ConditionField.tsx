@@ -4,8 +4,9 @@ import { useVocabulary } from "@/graph/queries";
 import { Button, Checkbox, type JsonSchema } from "@/ui";
 import { Items, OneOf, type Editable, type Options } from "./controls";
 import { ExpressionField } from "./ExpressionField";
-import { blankFor, itemsOf, type Expression } from "./expressions";
-import { useSources } from "./sources";
+import { asFormula, blankFor, itemsOf, type Expression } from "./expressions";
+import { FormulaInput } from "./FormulaInput";
+import { useSources, type PathEntry } from "./sources";
 import { mayFit } from "./types";
 
 interface Comparison {
@@ -14,7 +15,8 @@ interface Comparison {
   right?: Expression | null;
   ignore_case?: boolean;
 }
-export type Condition = Comparison | { all: Condition[] } | { any: Condition[] } | { not: Condition };
+export type Condition =
+  Comparison | { formula: string } | { all: Condition[] } | { any: Condition[] } | { not: Condition };
 
 export const BLANK_CONDITION: Condition = { left: { path: "" }, op: "eq", right: { value: "" } };
 
@@ -23,6 +25,16 @@ const JOINS: Options = [
   ["any", "Any of these holds"],
   ["not", "None of these holds"],
 ];
+
+const SIGNS: Partial<Record<string, string>> = { eq: "=", neq: "!=", lt: "<", lte: "<=", gt: ">", gte: ">=" };
+
+/** As much of a comparison as a formula says in the same way, to go on from. */
+function startOfFormula({ left, op, right, ignore_case }: Comparison, entries?: PathEntry[]): string {
+  const side = (expression?: Expression | null) =>
+    expression && "formula" in expression ? `(${expression.formula})` : asFormula(expression, entries);
+  const [one = "", sign, other] = [side(left), SIGNS[op], side(right)];
+  return one && sign && other && !ignore_case ? `${one} ${sign} ${other}` : one;
+}
 
 function partsOf(condition: Condition): [join: string, parts: Condition[]] | undefined {
   if ("all" in condition) return ["all", condition.all];
@@ -43,6 +55,7 @@ export function ConditionField({
   tools,
 }: Editable<Condition> & { tools?: ReactNode }) {
   const [join, parts] = partsOf(value) ?? [];
+  const { entries } = useSources();
   const word = (text: string, next: Condition) => (
     <Button variant="ghost" size="small" className="editor-tool" onClick={() => onChange(next)}>
       {text}
@@ -75,11 +88,22 @@ export function ConditionField({
         </>
       ) : (
         <>
-          <ComparisonField value={value as Comparison} onChange={onChange} />
+          {"formula" in value ? (
+            <FormulaInput
+              label="Formula"
+              value={value.formula}
+              onChange={(formula) => onChange({ formula })}
+            />
+          ) : (
+            <ComparisonField value={value as Comparison} onChange={onChange} />
+          )}
           <div className="editor-line editor-joins">
             {word("And…", { all: [value, BLANK_CONDITION] })}
             {word("Or…", { any: [value, BLANK_CONDITION] })}
             {word("Not", { not: value })}
+            {"formula" in value
+              ? !value.formula && word("Comparison", BLANK_CONDITION)
+              : word("Formula", { formula: startOfFormula(value as Comparison, entries) })}
             <span className="grow" />
             {tools}
           </div>

@@ -28,6 +28,7 @@ import {
   type Editable,
 } from "./controls";
 import {
+  asFormula,
   blankFor,
   entriesOf,
   itemsOf,
@@ -40,7 +41,9 @@ import {
   type Expression,
   type Kind,
 } from "./expressions";
+import { FormulaInput } from "./FormulaInput";
 import { PathPicker } from "./PathPicker";
+import { useSources } from "./sources";
 
 interface ExpressionProps {
   label: string;
@@ -65,6 +68,9 @@ export function ExpressionField(props: ExpressionProps) {
   // Its parts go below its own buttons, where they have the whole width.
   const isComposite = ["array", "object", "first"].includes(kind);
   const Icon = KINDS[kind].icon;
+  const { entries } = useSources();
+  const startOf = (next: Kind) =>
+    next === "formula" ? { formula: asFormula(value, entries) ?? "" } : KINDS[next].blank;
   const trigger = (
     <Button
       size="small"
@@ -91,7 +97,7 @@ export function ExpressionField(props: ExpressionProps) {
               label="Kind of value"
               value={kind}
               options={kinds.map((each) => ({ value: each, ...KINDS[each] }))}
-              onChange={(next) => (next !== kind || !value) && onChange(KINDS[next].blank)}
+              onChange={(next) => (next !== kind || !value) && onChange(startOf(next))}
             />
             {path && !hasDefault && (
               <>
@@ -170,6 +176,14 @@ function Control(props: ExpressionProps & { kind: Kind }) {
         />
       );
     }
+    case "formula":
+      return (
+        <FormulaInput
+          label={label}
+          value={value && "formula" in value ? value.formula : ""}
+          onChange={(formula) => onChange({ formula })}
+        />
+      );
     case "string":
     case "verbatim":
       return <Text {...props} isLiteral={isLiteral || kind === "verbatim"} />;
@@ -281,6 +295,8 @@ interface NamedProps extends Omit<Editable<Record<string, Expression>>, "label">
   /** Names that are edited elsewhere. */
   except?: string[];
   mayAdd?: boolean;
+  /** What a new one starts as, if not by its type. */
+  fresh?: Expression;
 }
 
 /** Expressions under names that the person chooses. */
@@ -292,13 +308,14 @@ export function NamedExpressions({
   isLiteral,
   except = [],
   mayAdd = true,
+  fresh,
 }: NamedProps) {
   const taken = [...except, ...Object.keys(value)];
   const set = (name: string, expression?: Expression) => onChange(withEntries(value, [[name, expression]]));
   function add() {
     const name =
       Object.keys(within?.properties ?? {}).find((each) => !taken.includes(each)) ?? freeName(noun, taken);
-    set(name, blankFor(own(within?.properties, name), isLiteral));
+    set(name, fresh ?? blankFor(own(within?.properties, name), isLiteral));
   }
   const entries = Object.entries(value).filter(([name]) => !except.includes(name));
   if (!entries.length && !mayAdd) return null;

@@ -8,6 +8,7 @@ import {
   List,
   ListFilter,
   Quote,
+  SquareFunction,
   ToggleLeft,
   Type,
   Variable,
@@ -16,12 +17,14 @@ import { typeOf } from "@/api/json";
 import type { Schemas } from "@/api";
 import type { JsonSchema } from "@/ui";
 import { isFields } from "@/ui/schema-form/schema";
+import type { PathEntry } from "./sources";
 import { mayFit, typesOf } from "./types";
 
 export type Expression = NonNullable<Schemas["SetInput"]["expression"]>;
 
 export const KINDS = {
   path: { label: "Variable", icon: Variable, blank: { path: "" } },
+  formula: { label: "Formula", icon: SquareFunction, blank: { formula: "" } },
   string: { label: "Text", icon: Type, blank: { value: "" } },
   number: { label: "Number", icon: Hash, blank: { value: 0 } },
   boolean: { label: "Yes or no", icon: ToggleLeft, blank: { value: true } },
@@ -54,6 +57,7 @@ export function kindsFor(wanted: JsonSchema | undefined, isLiteral?: boolean): K
   if (isLiteral) return [...literals, ...nothing];
   return [
     "path",
+    "formula",
     ...literals,
     ...nothing,
     "first",
@@ -72,6 +76,17 @@ export function blankFor(wanted?: JsonSchema, isLiteral?: boolean): Expression {
   return isLiteral && wanted?.enum?.length
     ? { value: wanted.enum[0] }
     : KINDS[likelyKind(wanted, isLiteral)].blank;
+}
+
+/** The same as a formula, if it is a variable or a plain literal. */
+export function asFormula(expression?: Expression | null, entries?: PathEntry[]): string | undefined {
+  if (!expression || "default" in expression) return undefined;
+  if ("formula" in expression) return expression.formula;
+  if ("path" in expression)
+    return entries?.find(({ path }) => path === expression.path)?.formula ?? undefined;
+  const literal = "value" in expression ? expression.value : undefined;
+  const isPlain = literal !== "" && ["string", "number", "boolean"].includes(typeOf(literal));
+  return isPlain ? JSON.stringify(literal) : undefined;
 }
 
 export function itemsOf(expression?: Expression): Expression[] {

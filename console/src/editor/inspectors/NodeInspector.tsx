@@ -9,6 +9,7 @@ import { useBoardActions } from "../board/useBoardActions";
 import { useEditor } from "../context";
 import { Bindings, Writes, type Target } from "../forms/Bindings";
 import { Folded, Group, NumberInput, OneOf, Section } from "../forms/controls";
+import { KINDS } from "../forms/expressions";
 import { SettingsForm } from "../forms/SettingsForm";
 import { useInventory, WithInventory } from "../forms/sources";
 import { schemaOfPort, typeInWords } from "../forms/types";
@@ -125,6 +126,7 @@ function Settings({ node }: { node: CanvasNode }) {
             targets={targets}
             noun={noun}
             mayAdd={takesAny}
+            fresh={node.type === "compute" ? KINDS.formula.blank : undefined}
             value={form.inputs}
             onChange={(inputs) => set({ inputs })}
           />

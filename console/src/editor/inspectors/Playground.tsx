@@ -23,9 +23,11 @@ export function Playground({ node }: { node: CanvasNode }) {
   const trial = useMutation({
     mutationFn() {
       const literals = Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, { value }]));
+      const read = inventory?.readable_sources.filter(({ path }) => Object.hasOwn(values, path)) ?? [];
       const body = {
         node: { ...node, inputs: { ...literals, ...node.inputs } },
         values,
+        types: Object.fromEntries(read.map(({ path, schema }) => [path, schema])),
         state: canvas.contract?.state,
       };
       return data(api.POST("/trials", { body }));

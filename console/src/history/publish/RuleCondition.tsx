@@ -3,7 +3,7 @@ import { useId, useState } from "react";
 import { parseJson } from "@/api/json";
 import type { Schemas } from "@/api";
 import { useOutline, useVocabulary } from "@/graph/queries";
-import { Button, Field, IconButton, Input, JsonInput, Select } from "@/ui";
+import { Button, Field, IconButton, Input, JsonInput, Select, TextArea } from "@/ui";
 import { useSubject } from "./subject";
 
 type Condition = Schemas["Rule"]["always"];
@@ -74,6 +74,21 @@ export function RuleCondition({
   const paths = outline?.rule_paths ?? [];
   const pathHint = outline?.has_more_rule_paths ? "Not every field is listed. You can type any." : undefined;
 
+  const [isFormula, setIsFormula] = useState(!!value && "formula" in value);
+
+  if (isFormula) {
+    return (
+      <Field label="Formula" hint='As in: outcome != "approved" or input.score >= 600'>
+        <TextArea
+          required
+          className="mono"
+          spellCheck={false}
+          value={value && "formula" in value ? value.formula : ""}
+          onChange={({ target }) => onChange({ formula: target.value })}
+        />
+      </Field>
+    );
+  }
   if (!typed) {
     return (
       <Field label="Condition" hint="Its paths start with input, output or outcome.">
@@ -156,6 +171,9 @@ export function RuleCondition({
       <div className="row wrap">
         <Button size="small" icon={Plus} onClick={() => change({ rows: [...rows, BLANK] })}>
           Add a comparison
+        </Button>
+        <Button size="small" variant="ghost" onClick={() => setIsFormula(true)}>
+          Write a formula
         </Button>
         <Button size="small" variant="ghost" onClick={() => setTyped(undefined)}>
           Edit as JSON
