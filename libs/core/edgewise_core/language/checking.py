@@ -32,6 +32,18 @@ _OF_A_LITERAL = (
 )
 """Functions that read a text, which is checked at once if it is written out."""
 _FROM_TEXT = ("date", "time", "date and time", "number")
+_FUNCTIONS_ELSEWHERE = {
+    "round": "round half up",
+    "ceil": "ceiling",
+    "avg": "mean",
+    "average": "mean",
+    "len": "count",
+    "size": "count",
+    "mod": "modulo",
+    "ln": "log",
+    "coalesce": "get or else",
+}
+"""By the name that other languages have for it, FEEL's function."""
 _DEEPEST_TYPE = 32
 _LARGEST_TYPE = 2000
 """Types share parts, so a short formula could describe one that takes ages to go through."""
@@ -126,6 +138,7 @@ class _Checker:
         hint = did_you_mean(tree.name, [*known, "true", "false", "null"])
         hint = hint or did_you_mean(tree.name, inputs).replace("mean '", "mean 'input.")
         remedy = f"{hint}A value is read as input.name, and text stands in double quotation marks."
+        remedy = "Write not(…), with brackets." if tree.name.startswith("not ") else remedy
         return self._unknown(tree, f"Nothing is called {tree.name!r}.", remedy)
 
     @_type_of.register
@@ -298,9 +311,12 @@ class _Checker:
         found = self.type_of(tree.test, {**inner, "item": item, **({} if tree.may_be_index else item.fields)})
         self._open_filters -= is_open
         if tree.may_be_index and found.may_be("number"):
+            if tree.test == t.Literal(0):  # beside `!= null`, nothing would ever show it
+                self.mismatch(tree.test, "No list has an item 0.", "The first is [1], and the last [-1].")
             return item if found.kinds else ANY
         if not found.may_be("boolean"):
-            self.mismatch(tree.test, f"A filter needs true or false, or a position, but this is a {found}.")
+            message = f"A filter needs true or false, or a position, but this is a {found}."
+            self.mismatch(tree.test, message, "Compare it with something. A field is read as x.`any name`.")
         return list_of(item)
 
     @_type_of.register
@@ -317,8 +333,8 @@ class _Checker:
         for argument in tree.arguments:
             self.type_of(argument, names)
         if isinstance(called := tree.function, t.Name) and called.name not in names:
-            hint = did_you_mean(called.name, function_names(), most=200)
-            hint = "Did you mean 'round half up'? " if called.name == "round" else hint
+            meant = _FUNCTIONS_ELSEWHERE.get(called.name.lower(), called.name)
+            hint = did_you_mean(meant, function_names(), most=200)
             return self._unknown(
                 called, f"There is no function {called.name!r}.", f"{hint}The docs list them all."
             )

@@ -1,13 +1,13 @@
 """Expressions say where a value comes from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from edgewise_core.language import tree as t
-from edgewise_core.language.feel.parser import Parsed, parse_formula
+from edgewise_core.language.feel.parser import Parsed, Vocabulary, parse_formula
 from edgewise_core.language.templates import Piece, Placeholder, parse_template
 from edgewise_core.language.tree import Tree
 from edgewise_core.values import Json, preview
@@ -92,6 +92,11 @@ class FormulaExpression(Written):
 
     def lowered(self) -> Tree:
         return t.Formula(self.formula, self.parsed.tree)
+
+
+def formula_of(source: str, inputs: Collection[str]) -> Tree:
+    """For the meaning of a node type: a formula in which each of the node's inputs is a name."""
+    return t.Formula(source, parse_formula(source, Vocabulary(names=inputs)).tree, names=tuple(inputs))
 
 
 class TemplateExpression(Written):

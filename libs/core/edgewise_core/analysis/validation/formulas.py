@@ -11,8 +11,17 @@ from edgewise_core.language.expressions import FormulaExpression
 from edgewise_core.language.feel.lowering import STARTED_AT
 from edgewise_core.language.feel.scanner import FormulaError
 from edgewise_core.values import preview
+from edgewise_core.values.paths import Path
 
 _MOST_FAULTS = 10
+_TAKEN_FOR_A_NAME = {
+    " is not null": "!= null",
+    " is null": "= null",
+    " not": "not(x in …)",
+    " AND": "and",
+    " OR": "or",
+}
+"""Names may hold spaces, so other languages' operators read as the rest of one. These are FEEL's."""
 
 
 def mistakes(
@@ -22,6 +31,13 @@ def mistakes(
         located = f"In the formula {preview(written.formula, 200)}, at character {at + 1}: {message}"
         position = InFormula(formula=written.formula[:1000], character=at + 1)
         yield place.error(code, located, remedy).model_copy(update={"position": position})
+
+
+def _remedy(path: Path, fault: Unreadable) -> str:
+    for words, meant in _TAKEN_FOR_A_NAME.items():
+        if any(f"{words} " in f"{part} " for part in path.parts):
+            return f"FEEL has no operator '{words.strip()}'. Write {meant}."
+    return fault.remedy
 
 
 def _faults(written: FormulaExpression, reader: Reader, sources: Sources) -> list[Fault]:
@@ -36,5 +52,5 @@ def _faults(written: FormulaExpression, reader: Reader, sources: Sources) -> lis
     ):
         found = sources.find(read.path, reader)
         if isinstance(found, Unreadable) and found.code != "never_set":
-            faults.append(Fault(found.code, found.message, found.remedy, read.at))
+            faults.append(Fault(found.code, found.message, _remedy(read.path, found), read.at))
     return sorted(set(faults), key=lambda fault: (fault.at, fault))

@@ -35,8 +35,22 @@ _LEVELS = {
 }
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _OPENERS = ("if", "for", "some", "every", "function")
-_BORROWED = {"==": "=", "&&": "and", "||": "or", "<>": "!=", "%": "modulo(a, b)", "^": "**"}
+_BORROWED = {
+    "==": "=",
+    "&&": "and",
+    "||": "or",
+    "<>": "!=",
+    "%": "modulo(a, b)",
+    "^": "**",
+    "?": "if a then b else c",
+    "AND": "and",
+    "OR": "or",
+}
 """Other languages' operators, and FEEL's."""
+_FALSE_STARTS = {
+    **dict.fromkeys("'\u201c\u201d", 'Text stands in straight double quotation marks, as in "yes".'),
+    "!": "FEEL has no !. Write not(…).",
+}
 _DOT = re.compile(r"\.(?!\.)")
 _NODE_ID = re.compile(r"[\w-]++(?=\s*\.(?!\.))")
 _FILTER = re.compile(rf"\[(?!\s*(?:$|[,)\]}}=!]|(?:{'|'.join(sorted(KEYWORDS))})\b))")
@@ -232,8 +246,8 @@ class _Parser:
             text.move_to(at)
             if not text.sees(_AS_A_VARIABLE) and (opener := text.accept(*_OPENERS)):
                 return self._opened(opener, at)
-            if text.accept("'", "\u201c", "\u201d"):
-                raise FormulaError('Text stands in straight double quotation marks, as in "yes".', at)
+            if sign := text.accept(*_FALSE_STARTS):
+                raise FormulaError(_FALSE_STARTS[sign], at)
             if name is None or name.partition(" ")[0] in KEYWORDS:
                 raise text.unexpected("a value")
             text.move_to(end)
