@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.context import FAILURE_SCHEMA, context_schema, round_fields
+from edgewise_core.canvas.ports import Ports
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import check, did_you_mean
 from edgewise_core.language.expressions import (
@@ -109,6 +110,17 @@ class Sources:
             assert isinstance(table, t.Table)  # noqa: S101 - resolving changes only what is inside
             self._tables[node_id] = check_table(table, partial(self.type_at, reader=Reader(node_id)))
         return self._tables[node_id]
+
+    def typed(self, node: TypedNode) -> TypedNode:
+        """With the types of the outputs that are the results of formulas."""
+        if not _has_computed_types(node):
+            return node
+        types = schemas.properties(self.outputs_of(node.id))
+        outputs = {
+            name: port.model_copy(update={"type": types.get(name) or "any"})
+            for name, port in node.ports.outputs.items()
+        }
+        return replace(node, ports=Ports(inputs=node.ports.inputs, outputs=outputs))
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":

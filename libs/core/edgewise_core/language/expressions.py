@@ -1,13 +1,13 @@
 """Expressions say where a value comes from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Discriminator, Field, Tag
 
 from edgewise_core.language import tree as t
-from edgewise_core.language.feel.parser import Parsed, parse_formula
+from edgewise_core.language.feel.parser import Parsed, Vocabulary, parse_formula
 from edgewise_core.language.templates import Piece, Placeholder, parse_template
 from edgewise_core.language.tree import Tree
 from edgewise_core.values import Json, preview
@@ -92,6 +92,11 @@ class FormulaExpression(Written):
 
     def lowered(self) -> Tree:
         return t.Formula(self.formula, self.parsed.tree)
+
+
+def formula_of(source: str, inputs: Collection[str]) -> Tree:
+    """For the meaning of a node type: a formula in which each of the node's inputs is a name."""
+    return t.Formula(source, parse_formula(source, Vocabulary(names=inputs)).tree, names=tuple(inputs))
 
 
 class TemplateExpression(Written):
@@ -188,6 +193,18 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
         case ObjectExpression(object=fields):
             for item in fields.values():
                 yield from parts_of(item)
+
+
+def plain_path(expression: Expression) -> Path | None:
+    """The path whose value it is, if it does nothing else. Raises NotationError."""
+    if isinstance(expression, PathExpression):
+        return expression.parsed
+    tree = expression.parsed.tree if isinstance(expression, FormulaExpression) else None
+    return tree.path if isinstance(tree, t.Read) else None
+
+
+def formulas_in(expression: Expression) -> Iterator[FormulaExpression]:
+    return (part for part in parts_of(expression) if isinstance(part, FormulaExpression))
 
 
 def describe(expression: Expression) -> str:

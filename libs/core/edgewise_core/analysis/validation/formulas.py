@@ -11,8 +11,17 @@ from edgewise_core.language.closures import located
 from edgewise_core.language.expressions import FormulaExpression
 from edgewise_core.language.feel.lowering import STARTED_AT
 from edgewise_core.language.feel.scanner import FormulaError
+from edgewise_core.values.paths import Path
 
 _MOST_FAULTS = 10
+_TAKEN_FOR_A_NAME = {
+    " is not null": "!= null",
+    " is null": "= null",
+    " not": "not(x in …)",
+    " AND": "and",
+    " OR": "or",
+}
+"""Names may hold spaces, so other languages' operators read as the rest of one. These are FEEL's."""
 
 
 def mistakes(
@@ -45,4 +54,11 @@ def unreadable(formula: t.Formula, reader: Reader, sources: Sources) -> Iterator
     ):
         found = sources.find(read.path, reader)
         if isinstance(found, Unreadable) and found.code != "never_set":
-            yield Fault(found.code, found.message, found.remedy, read.at)
+            yield Fault(found.code, found.message, _remedy(read.path, found), read.at)
+
+
+def _remedy(path: Path, fault: Unreadable) -> str:
+    for words, meant in _TAKEN_FOR_A_NAME.items():
+        if any(f"{words} " in f"{part} " for part in path.parts):
+            return f"FEEL has no operator '{words.strip()}'. Write {meant}."
+    return fault.remedy
