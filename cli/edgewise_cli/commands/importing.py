@@ -2,20 +2,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
 from rich.progress import track
 
 from edgewise import Client, Refused
 from edgewise.models.workflows import Imported, Inspection
+from edgewise_cli.commands.history import print_diff
 from edgewise_cli.commands.support import AsJson, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
 from edgewise_core.analysis.graph import Graph
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values.model import is_workflow_id
 
-_SUFFIXES = (".json", ".yaml", ".yml", ".clouisle")
+_SUFFIXES = (".json", ".yaml", ".yml", ".clouisle", ".csv", ".tsv", ".xlsx")
 _ABOUT_THE_FILE = (400, 409, 413, 422)
 _STYLES = {
     "runs": "green",
@@ -37,20 +38,33 @@ class Upload:
     refusal: str | None = None
 
 
+class _ForSheets(TypedDict):
+    outputs: list[str]
+    hit_policy: str | None
+    sheet: str | None
+
+
 def import_files(
-    paths: Annotated[
-        list[Path], typer.Argument(exists=True, help="Files, or folders of JSON and YAML files.")
-    ],
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
     into: Annotated[str | None, typer.Option(help="Make a version of this workflow from one file.")] = None,
+    outputs: Annotated[
+        str | None, typer.Option(help="A spreadsheet's output columns, as in Rate,Fee. By default, the last.")
+    ] = None,
+    hit_policy: Annotated[
+        str | None, typer.Option(help="A spreadsheet's hit policy, such as first. By default, unique.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
+    node: Annotated[str | None, typer.Option(help="With --into: which table, if there are several.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Import workflows. Goes on past a bad file, and then exits with 1."""
     uploads = [Upload(file) for file in dict.fromkeys(files_in(paths))]
     if not uploads:
-        raise typer.BadParameter("There is no JSON or YAML file there.")
+        raise typer.BadParameter("There is no JSON, YAML, CSV or XLSX file there.")
     if into and len(uploads) > 1:
         raise typer.BadParameter("--into takes one file.")
-    with_client(lambda client: _send(client, uploads, into), as_json=as_json)
+    options = _ForSheets(outputs=[outputs] if outputs else [], hit_policy=hit_policy, sheet=sheet)
+    with_client(lambda client: _send(client, uploads, into, node, options), as_json=as_json)
     if as_json:
         print_json(
             [
@@ -60,6 +74,13 @@ def import_files(
         )
     else:
         _report(uploads)
+        if (
+            (done := uploads[0].imported)
+            and done.changed
+            and done.version > 1
+            and done.format in ("csv", "xlsx")
+        ):
+            print_diff(with_client(lambda client: client.diff(done.id, done.version - 1, done.version)))
         if not into and any(map(_is_second_copy, uploads)):
             say("A file whose id was taken became a new workflow. To make a version instead, use --into.")
     if any(upload.refusal for upload in uploads):
@@ -79,23 +100,25 @@ def files_in(paths: list[Path]) -> Iterator[Path]:
             yield path
             continue
         for file in sorted(path.rglob("*")):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            is_hidden = any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
             if file.suffix.lower() in _SUFFIXES and file.is_file() and not is_hidden:
                 yield file
 
 
-async def _send(client: Client, uploads: list[Upload], into: str | None) -> None:
+async def _send(
+    client: Client, uploads: list[Upload], into: str | None, node_id: str | None, options: _ForSheets
+) -> None:
     def progress(items: list[Upload], doing: str) -> Iterator[Upload]:
         yield from track(items, doing, console=err, transient=True, disable=not err.is_terminal)
 
-    for upload in progress(uploads, "Reading"):
+    for upload in progress([] if into else uploads, "Reading"):
         with _noting_refusal(upload):
-            upload.inspection = await client.inspect_file(upload.file.read_bytes())
+            upload.inspection = await client.inspect_file(upload.file.read_bytes(), **options)
     for upload in progress(_callees_first([upload for upload in uploads if not upload.refusal]), "Importing"):
         with _noting_refusal(upload):
             name = upload.file.stem.encode(errors="replace").decode()
             upload.imported = await client.import_file(
-                upload.file.read_bytes(), default_name=name, workflow_id=into
+                upload.file.read_bytes(), default_name=name, workflow_id=into, node_id=node_id, **options
             )
 
 

@@ -1,9 +1,10 @@
-from typing import Annotated
+import sys
+from typing import Annotated, Literal
 
 import typer
 
 from edgewise import Client
-from edgewise.calls.workflows import ExportFormat
+from edgewise.calls.workflows import ExportFormat, SheetFormat
 from edgewise.models.workflows import Workflow, WorkflowSummary
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import (
@@ -129,13 +130,27 @@ def validate(workflow_id: WorkflowArgument, version: VersionOption = None, as_js
 
 def export(
     workflow_id: WorkflowArgument,
-    file_format: Annotated[ExportFormat, typer.Option("--format", "-f")] = "json",
+    file_format: Annotated[Literal[ExportFormat, SheetFormat], typer.Option("--format", "-f")] = "json",
     version: VersionOption = None,
     history: Annotated[
         bool, typer.Option("--history", help="Add every earlier version to the JSON.")
     ] = False,
+    node: Annotated[
+        str | None, typer.Option(help="For a spreadsheet: which table, if there are several.")
+    ] = None,
 ) -> None:
-    """Print a version as a file that imports again, as a Python module or as a Mermaid flowchart."""
+    """Print a version as a file that imports again, as Python or Mermaid, or its table as a spreadsheet."""
+    if file_format in ("csv", "xlsx"):
+        if history:
+            raise typer.BadParameter("Only a JSON export can hold the history.")
+        if file_format == "xlsx" and sys.stdout.isatty():
+            raise typer.BadParameter("A workbook is not text. Send it to a file, as in > rules.xlsx.")
+        sys.stdout.buffer.write(
+            with_client(
+                lambda client: client.export_table(workflow_id, file_format, node_id=node, version=version)
+            )
+        )
+        return
     write(
         with_client(lambda client: client.export(workflow_id, file_format, version=version, history=history))
     )

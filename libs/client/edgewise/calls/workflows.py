@@ -9,9 +9,10 @@ from edgewise.models.editing import AuthoringInventory, Edited, Validation
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
-from edgewise_core.values import Json
+from edgewise_core.values import Json, JsonObject
 
 ExportFormat: TypeAlias = Literal["json", "python", "mermaid"]
+SheetFormat: TypeAlias = Literal["csv", "xlsx"]
 
 
 class WorkflowCalls(Transport):
@@ -113,6 +114,18 @@ class WorkflowCalls(Transport):
         params = given(format=file_format, version=version, history=history)
         return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
 
+    async def export_table(
+        self,
+        workflow_id: str,
+        file_format: SheetFormat = "csv",
+        *,
+        node_id: str | None = None,
+        version: int | None = None,
+    ) -> bytes:
+        """A decision table as a spreadsheet. `node_id` is needed if the workflow has several."""
+        params = given(format=file_format, node_id=node_id, version=version)
+        return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).content
+
     async def archive(self, workflow_id: str, *, force: bool = False) -> WorkflowSummary:
         """Without `force`, it is refused if other workflows call this one."""
         return await self.call(
@@ -122,18 +135,37 @@ class WorkflowCalls(Transport):
     async def unarchive(self, workflow_id: str) -> WorkflowSummary:
         return await self.call(WorkflowSummary, "POST", route("workflows", workflow_id, "unarchive"))
 
-    async def import_file(
+    async def import_file(  # noqa: PLR0913
         self,
         content: bytes,
         *,
         default_name: str | None = None,
         workflow_id: str | None = None,
+        outputs: Sequence[str] = (),
+        hit_policy: str | None = None,
+        sheet: str | None = None,
+        node_id: str | None = None,
         idempotency_key: str | None = None,
     ) -> Imported:
-        params = given(default_name=default_name, workflow_id=workflow_id)
+        """`outputs`, `hit_policy` and `sheet` are for a spreadsheet. `node_id` is the table it replaces."""
+        params = given(default_name=default_name, workflow_id=workflow_id, node_id=node_id)
+        params |= _for_sheets(outputs, hit_policy, sheet)
         return await self.call(
             Imported, "POST", "/imports", content, params=params, headers=once(idempotency_key)
         )
 
-    async def inspect_file(self, content: bytes) -> Inspection:
-        return await self.call(Inspection, "POST", "/imports/inspect", content)
+    async def inspect_file(
+        self,
+        content: bytes,
+        *,
+        outputs: Sequence[str] = (),
+        hit_policy: str | None = None,
+        sheet: str | None = None,
+    ) -> Inspection:
+        params = _for_sheets(outputs, hit_policy, sheet)
+        return await self.call(Inspection, "POST", "/imports/inspect", content, params=params)
+
+
+def _for_sheets(outputs: Sequence[str], hit_policy: str | None, sheet: str | None) -> JsonObject:
+    listed = outputs if isinstance(outputs, str) else ",".join(outputs)
+    return given(outputs=listed or None, hit_policy=hit_policy, sheet=sheet)

@@ -8,6 +8,7 @@ from sqlmodel import col, select
 from edgewise.models.workflows import Authorship, Imported, Loss
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.history import replay
+from edgewise_authoring.formats.sheets.importing import SheetFormat
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_authoring.versions.preconditions import base_of
@@ -16,6 +17,7 @@ from edgewise_authoring.workflows.saving import new_workflow_id
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callee_of, callees
 from edgewise_core.values.model import is_name, is_workflow_id
+from edgewise_platform.refusals import Conflict
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.idempotency import Attempt
 
@@ -32,12 +34,14 @@ class _Rehearsed(Exception):
 class Arrival:
     parts: Parts
     caller: Caller
-    file_format: Format
+    file_format: Format | SheetFormat
     translation: Translation
     canvas: Canvas
     workflow_id: str | None
     """The workflow to make a version of. By default, a new one."""
     if_match: list[str] | None
+    made_from: Canvas | None = None
+    """The version that the file is a change to, if it holds only a part of a workflow."""
 
     async def rehearse(self) -> None:
         """Raises the refusal that saving would, and keeps nothing."""
@@ -68,6 +72,9 @@ class Arrival:
 
     async def _write(self, writer: Writer) -> Imported:
         await writer.check_base(base_of(None, self.if_match))
+        if self.made_from and self.made_from != await writer.previous():
+            detail = f"{writer.workflow_id} was changed while the file was being read. Import it again."
+            raise Conflict("version_conflict", detail, current_version=writer.existing.version)
         history, relinked = self.translation.history, await _relinked(writer, self.canvas)
         losses = self.translation.losses + _lost_calls(relinked)
         if history and not writer.row:

@@ -28,7 +28,7 @@ FILE_BODY = {
 
 
 def _not_a_document(why: str) -> Refusal:
-    return Invalid("unknown_format", f"{why} Send a JSON or YAML file.")
+    return Invalid("unknown_format", f"{why} Send a JSON, YAML, CSV or XLSX file.")
 
 
 def _broken(why: str, line: int | None = None, column: int | None = None) -> Refusal:

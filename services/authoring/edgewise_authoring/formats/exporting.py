@@ -9,6 +9,7 @@ from edgewise.models.common import VersionNumber
 from edgewise_authoring.formats.history import History, PastVersion
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw, mermaid_response
 from edgewise_authoring.formats.python.module import export_python
+from edgewise_authoring.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.tables import VersionRow
 from edgewise_authoring.versions.info import version_rows
@@ -16,6 +17,7 @@ from edgewise_authoring.versions.reads import note_read
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Name
 from edgewise_core.values.wire import dump_json
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
@@ -25,7 +27,9 @@ from edgewise_platform.web.routing import router
 routes = router("imports")
 
 _PYTHON = "text/x-python"
-_CONTENT: JsonObject = MERMAID_CONTENT | {_PYTHON: {"schema": {"type": "string"}}}
+_CONTENT: JsonObject = MERMAID_CONTENT | {
+    each: {"schema": {"type": "string"}} for each in (_PYTHON, *MEDIA_TYPES.values())
+}
 
 
 @routes.get("/workflows/{workflow_id}/export", response_model=Canvas, responses={200: {"content": _CONTENT}})
@@ -34,13 +38,20 @@ async def export_workflow(
     workflow_id: str,
     authoring: Authoring,
     *,
-    file_format: Annotated[Literal["json", "python", "mermaid"], Query(alias="format")] = "json",
+    file_format: Annotated[
+        Literal["json", "python", "mermaid", "csv", "xlsx"], Query(alias="format")
+    ] = "json",
     version: VersionNumber | None = None,
     history: Annotated[bool, Query(description="For JSON: add every version up to this one")] = False,
+    node_id: Annotated[
+        Name | None, Query(description="For a spreadsheet: which table, if there are several")
+    ] = None,
 ) -> Response:
     """`json` is the canvas with its `workflow_id`, and imports again as it is.
 
     `python` is a module that needs only the standard library, with the sub-workflows that a run would get.
+
+    `csv` and `xlsx` hold one decision table, and import as the same table.
     """
     if history and file_format != "json":
         raise Invalid("invalid_request", "Only a JSON export can hold the history.")
@@ -57,6 +68,9 @@ async def export_workflow(
             program = await versions.compile(session, tenant_id, ref, pins, authoring.settings)
     if file_format == "python":
         return Response(await asyncio.to_thread(export_python, program), media_type=_PYTHON)
+    if file_format in MEDIA_TYPES:
+        content = await asyncio.to_thread(export_sheet, canvas, node_id, file_format)
+        return Response(content, media_type=MEDIA_TYPES[file_format])
     if file_format == "mermaid":
         return mermaid_response(await asyncio.to_thread(draw, canvas))
     document = {"workflow_id": workflow_id, **vars(canvas), **(vars(past) if history else {})}

@@ -1,7 +1,8 @@
 import asyncio
+from dataclasses import replace
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 
 from edgewise.models.common import Label
 from edgewise.models.workflows import Imported, Inspection
@@ -9,17 +10,47 @@ from edgewise_authoring.formats.arrival import Arrival
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
 from edgewise_authoring.formats.models import with_our_models
+from edgewise_authoring.formats.sheets.importing import SheetFormat, SheetOptions
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, set_etag
+from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callees
-from edgewise_core.values.model import WorkflowId
+from edgewise_core.values.model import Name, WorkflowId
 from edgewise_platform.default_model import model_names
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router
 
 routes = router("imports")
+
+
+async def _sheet_options(
+    outputs: Annotated[
+        str | None,
+        Query(
+            max_length=2000,
+            description="For a spreadsheet: its output columns, as in `Rate,Fee`. By default, the last",
+        ),
+    ] = None,
+    hit_policy: Annotated[
+        Name | None,
+        Query(description="For a spreadsheet: such as `first` or `collect_sum`. By default, `unique`"),
+    ] = None,
+    sheet: Annotated[
+        Name | None, Query(description="For a workbook with several tables: which sheet")
+    ] = None,
+) -> SheetOptions:
+    return SheetOptions(outputs, hit_policy, sheet)
+
+
+ForSheets = Annotated[SheetOptions, Depends(_sheet_options)]
+
+
+async def _latest(authoring: Authoring, caller: Editor, workflow_id: str) -> Canvas | None:
+    async with authoring.database.session() as session:
+        head = await authoring.versions.find_head(session, caller.tenant_id, workflow_id)
+        return head and await authoring.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
 
 
 @routes.post("/imports", status_code=201, openapi_extra=FILE_BODY, responses={200: {"model": Imported}})
@@ -29,14 +60,20 @@ async def import_file(  # noqa: PLR0913
     request: Request,
     response: Response,
     authoring: Authoring,
+    options: ForSheets,
     *,
     workflow_id: Annotated[WorkflowId | None, Query(description="Make a version of this workflow")] = None,
     default_name: Annotated[Label | None, Query(description="The name to use if the file has none")] = None,
+    node_id: Annotated[
+        Name | None, Query(description="The table that a spreadsheet replaces, if there are several")
+    ] = None,
     if_match: IfMatch = None,
 ) -> Imported:
     """Makes a new workflow, under the id that it has in the file if that is free."""
+    if workflow_id:
+        options = replace(options, node_id=node_id, earlier=await _latest(authoring, caller, workflow_id))
     file_format, translation = await asyncio.to_thread(
-        translate_file, await request.body(), authoring.settings
+        translate_file, await request.body(), authoring.settings, options
     )
     if file_format.has_own_models:
         ours = await model_names(authoring.database, authoring.settings, caller.tenant_id)
@@ -45,7 +82,8 @@ async def import_file(  # noqa: PLR0913
     canvas = translation.canvas
     if not canvas.name and default_name:
         canvas = canvas.model_copy(update={"name": default_name})
-    arrival = Arrival(authoring, caller, file_format, translation, canvas, workflow_id, if_match)
+    made_from = options.earlier if isinstance(file_format, SheetFormat) else None
+    arrival = Arrival(authoring, caller, file_format, translation, canvas, workflow_id, if_match, made_from)
     if secrets:  # another service keeps them, and they are surest not to be left there if never sent
         await arrival.rehearse()
     async with storing(authoring, caller, secrets):
@@ -56,10 +94,12 @@ async def import_file(  # noqa: PLR0913
 
 
 @routes.post("/imports/inspect", openapi_extra=FILE_BODY)
-async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) -> Inspection:
+async def inspect_file(
+    _caller: Editor, request: Request, authoring: Authoring, options: ForSheets
+) -> Inspection:
     """Reads a file without storing it, so that sub-workflows can be sent before their callers."""
     file_format, translation = await asyncio.to_thread(
-        translate_file, await request.body(), authoring.settings
+        translate_file, await request.body(), authoring.settings, options
     )
     canvas = translation.canvas
     return Inspection(

@@ -1,0 +1,1 @@
+"""Decision tables in spreadsheets, in and out: CSV and XLSX."""
