@@ -69,9 +69,12 @@ SETTINGS = {
     "mode": ["first", "array", "object", "concat", "merge"],
     "separator": ["", ", "],
     "key": ["a"],
+    "name": ["a"],
+    "wanted": ["number", "date", "tList", "tRecord"],
+    "types": [{"tList": {"type": "number", "is_collection": True}, "tRecord": {"fields": {"a": {}}}}],
     "parts": [["a"], [0], []],
     "sort": [[], [_ORDER], [_ORDER | {"key": "a", "parts": ["a"], "descending": False}]],
-    **{name: [False, True] for name in ("deep", "flatten", "wrap", "unique")},
+    **{name: [False, True] for name in ("deep", "flatten", "wrap", "unique", "is_input")},
 }
 """By the name of a keyword parameter. An entry with a new one needs a line here."""
 FROM_THE_RUN = {"is_binary", "max_bytes", "revision"}

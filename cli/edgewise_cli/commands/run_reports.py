@@ -65,6 +65,7 @@ def _result_of(step: Step) -> str:
     marks = {"stand-in": step.stand_in, "reused": step.reused, f"{step.attempts} attempts": step.attempts > 1}
     fired = [rule_id for use in step.tables for rule_id in use.fired]
     marks[f"{'rules' if fired[1:] else 'rule'} {', '.join(fired[:5])}{'…' * bool(fired[5:])}"] = bool(fired)
+    marks[f"became null: {step.nulled[0]}" if step.nulled else ""] = bool(step.nulled)
     said = step.error.message if step.error else preview(step.outputs, 80) if step.outputs else step.outcome
     return " ".join([*(f"({mark})" for mark, applies in marks.items() if applies), said or ""])
 

@@ -34,6 +34,10 @@ def run(  # noqa: PLR0913
         typer.FileBinaryRead | None,
         typer.Option("--inputs", help="A JSON file of inputs; - for standard input."),
     ] = None,
+    outputs: Annotated[
+        list[str] | None,
+        typer.Option("--output", help="Give only this field of the output. Repeat it for more."),
+    ] = None,
     version: VersionOption = None,
     reference: Annotated[str | None, typer.Option(help="Your own name for this run.")] = None,
     follow: Annotated[
@@ -51,6 +55,7 @@ def run(  # noqa: PLR0913
         started = await client.run(
             workflow_id,
             inputs,
+            outputs=outputs or None,
             version=version,
             reference=reference,
             dry_run=dry_run,

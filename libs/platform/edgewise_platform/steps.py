@@ -9,7 +9,7 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.language.kinds import Value, as_json, quoted
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import Json, JsonObject, NodeFailure
@@ -61,6 +61,7 @@ def note_result(step: UntimedStep, result: Finished | Failed | None) -> None:
     if isinstance(result, Finished):
         step.status, step.outputs, step.outcome = "succeeded", result.outputs, result.outcome
         step.error = None
+        step.nulled = list(result.errors) if isinstance(result, Excused) else []
     elif result:
         step.status, step.outcome, step.error = "failed", ERROR, Notice.model_validate(result)
     else:

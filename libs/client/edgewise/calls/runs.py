@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from uuid import UUID
 
 from edgewise.calls.arguments import once
@@ -20,6 +20,7 @@ class RunCalls(Transport):
         workflow_id: str,
         inputs: Mapping[str, Json] | None = None,
         *,
+        outputs: Sequence[str] | None = None,
         version: int | None = None,
         reference: str | None = None,
         conversation_id: str | None = None,
@@ -36,6 +37,7 @@ class RunCalls(Transport):
         """
         body = given(
             inputs=dict(inputs or {}),
+            outputs=None if outputs is None else list(outputs),
             version=version,
             reference=reference,
             conversation_id=conversation_id,

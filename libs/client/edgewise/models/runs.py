@@ -19,6 +19,8 @@ class RunRequest(Body):
     model_config = example({"inputs": {"age": 30}, "reference": "application-1042"})
 
     inputs: JsonObject = Field(default_factory=dict)
+    outputs: list[str] | None = Field(default=None, min_length=1)
+    """Gives only these fields of the output, and leaves out the calculations that they do not need."""
     version: VersionNumber | None = None
     """Defaults to the published version, else the latest."""
     wait: bool = True

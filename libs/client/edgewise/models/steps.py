@@ -25,6 +25,8 @@ class UntimedStep(Place):
     """Its result was made up for a dry run."""
     tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)
     """For each of the first 20 times that it used a decision table, which rules fired."""
+    nulled: list[str] = Field(default_factory=list, exclude_if=is_empty)
+    """In a DMN model: each of the first 100 errors that became null."""
 
 
 class Step(UntimedStep):

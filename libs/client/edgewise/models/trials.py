@@ -43,4 +43,5 @@ class Trial(Reply):
     seconds: float = 0
     usage: dict[str, int] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
+    nulled: list[str] = Field(default_factory=list, exclude_if=is_empty)
     tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)

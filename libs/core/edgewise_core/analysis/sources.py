@@ -281,7 +281,7 @@ class Sources:
 
 
 def _has_computed_types(node: TypedNode) -> bool:
-    return node.config.passes_on_inputs() or isinstance(node.config, DecisionTable)
+    return node.config.passes_on_inputs() or (isinstance(node.config, DecisionTable) and not node.config.dmn)
 
 
 def _type_within(schema: JsonObject, parts: Iterable[Part]) -> Type:

@@ -6,23 +6,34 @@ No edge joins two levels, so one graph holds them all as separate parts.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from edgewise_core.analysis.graph import Graph, Level, NodeSet, reachable_from
 from edgewise_core.canvas import ERROR, Canvas, Edge
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.containers import Container
+from edgewise_core.nodes.dmn.service import DecisionModel, Service
 from edgewise_core.values import JsonObject
 from edgewise_core.values.schemas import inline_refs
 
 DEEPEST_LEVEL = 16
 
 
+def _with_services_linked(nodes: dict[str, TypedNode]) -> dict[str, TypedNode]:
+    """What a DMN decision service means depends on the nodes around it."""
+    services = {key: node.config for key, node in nodes.items() if isinstance(node.config, Service)}
+    if not services:
+        return nodes
+    model = DecisionModel([(each.node, each.config) for each in nodes.values()])
+    return nodes | {key: replace(nodes[key], config=each.within(model)) for key, each in services.items()}
+
+
 class Topology:
     def __init__(self, canvas: Canvas, catalog: Catalog) -> None:
         self.canvas = canvas
         self.catalog = catalog
-        self.nodes = {node.id: catalog.resolve(node) for node in canvas.nodes}
+        self.nodes = _with_services_linked({node.id: catalog.resolve(node) for node in canvas.nodes})
         self.input_schema = inline_refs(canvas.contract.input or {})
         self.state_schema: JsonObject = {"properties": {}} | inline_refs(canvas.contract.state or {})
         self.output_schema = inline_refs(canvas.contract.output or {})

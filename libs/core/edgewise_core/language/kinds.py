@@ -30,6 +30,19 @@ class Function:
     """None for a built-in one, which checks its arguments itself."""
 
 
+class Shown(str):
+    """The text that stands in JSON for a time, a range or a function, and remembers which.
+
+    So a value keeps its kind from one DMN decision to the next. To all else, it is a text like any other.
+    """
+
+    __slots__ = ("value",)
+    value: Value
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (str(self),)
+
+
 KINDS: dict[type, str] = {
     type(None): "null",
     bool: "boolean",
@@ -37,6 +50,7 @@ KINDS: dict[type, str] = {
     float: "number",
     Decimal: "number",
     str: "string",
+    Shown: "string",
     list: "list",
     dict: "context",
     Date: "date",
@@ -137,7 +151,10 @@ def quoted(value: Value, width: int = 60) -> str:
 
 
 def as_json(value: Value, *, names_zones: bool = False) -> Json:
-    """Times become ISO 8601 text, which has offsets and no names of zones."""
+    """Times become ISO 8601 text, which has offsets and no names of zones.
+
+    With `names_zones`, as for a lenient formula, nothing is lost: what JSON cannot hold is `Shown`.
+    """
     kind = type(value)
     if kind is Decimal:
         return as_json_number(value)
@@ -145,7 +162,11 @@ def as_json(value: Value, *, names_zones: bool = False) -> Json:
         return [as_json(item, names_zones=names_zones) for item in value]
     if kind is dict:
         return {name: as_json(item, names_zones=names_zones) for name, item in value.items()}
-    if kind is DateTime and not names_zones:
+    if names_zones and kind in (*TEMPORAL_TYPES, Range, Function):
+        shown = Shown(value if kind in TEMPORAL_TYPES else spelt(value))
+        shown.value = value
+        return shown
+    if kind is DateTime:
         value = DateTime(value.date, Time(value.clock % DAY, value.offset))
     if kind is Range or kind is Function:
         raise NodeFailure("wrong_type", f"{quoted(value)} is a {kind_of(value)}, which JSON cannot hold.")

@@ -19,6 +19,8 @@ from edgewise_core.nodes.containers import EXIT, ITERATION, LOOP
 from edgewise_core.nodes.data.types import DATA_TYPES
 from edgewise_core.nodes.decision_table import DECISION_TABLE
 from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
+from edgewise_core.nodes.dmn.decision import DMN_DECISION, DMN_INPUT, DMN_KNOWLEDGE
+from edgewise_core.nodes.dmn.service import DMN_SERVICE
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.http_request import HTTP_REQUEST
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
@@ -52,6 +54,10 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         END,
         COMMENT,
         *DATA_TYPES,
+        DMN_INPUT,
+        DMN_DECISION,
+        DMN_KNOWLEDGE,
+        DMN_SERVICE,
         *MODEL_TYPES,
         *ACTIVITIES,
     )

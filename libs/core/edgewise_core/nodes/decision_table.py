@@ -2,29 +2,47 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from pydantic import Field
+
 from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language import tree as t
 from edgewise_core.language.tables.grid import Grid, Rule, lower_table
 from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
+from edgewise_core.nodes.dmn.element import PORTS, Element
+from edgewise_core.values.model import is_none
 
 _SIGNS = {">=": "at least ", "<=": "at most ", ">": "over ", "<": "under ", "!=": "not ", "..": " to "}
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 
 
 class DecisionTable(Grid, PureConfig):
+    dmn: Element | None = Field(default=None, exclude_if=is_none)
+    """For a table from a DMN file. It follows the standard, and its one output is `value`."""
+
     @cached_property
     def table(self) -> t.Table:
-        return lower_table(self)
+        return self.dmn.lowering(()).table(self) if self.dmn else lower_table(self)
+
+    def _as_dmn(self, element: Element, inputs: Collection[str]) -> t.Tree:
+        lowering = element.lowering(inputs)
+        return lowering.conformed(lowering.table(self), element.type)
+
+    def takes_any_input(self) -> bool:
+        return self.dmn is not None
 
     def tables(self) -> Iterator[t.Table]:
         yield self.table
 
     def ports(self, _declared: Ports) -> Ports:
+        if self.dmn:
+            return PORTS
         return Ports(outputs={column.name: Port(description=column.note) for column in self.outputs})
 
-    def meaning(self, _inputs: Collection[str]) -> Meaning:
+    def meaning(self, inputs: Collection[str]) -> Meaning:
+        if self.dmn:
+            return self.dmn.meaning(inputs, self._as_dmn(self.dmn, inputs))
         result = t.Name("result")
         fields = tuple(
             (column.name, t.Member(result, column.name) if self.outputs[1:] else result)
@@ -35,6 +53,9 @@ class DecisionTable(Grid, PureConfig):
         )
 
     def findings(self, node: Node) -> Iterator[Diagnostic]:
+        if self.dmn:
+            yield from self.dmn.findings(node, self._as_dmn(self.dmn, node.inputs))
+            return
         place = Place(node.id, "config.outputs")
         lacking = [column.name for column in self.outputs if column.default is None]
         if 0 < len(lacking) < len(self.outputs):

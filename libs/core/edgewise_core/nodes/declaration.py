@@ -28,6 +28,13 @@ class Finished:
     outcome: str = OK
 
 
+@dataclass(frozen=True, slots=True)
+class Excused(Finished):
+    """Finished in spite of errors, which became null as the DMN standard asks."""
+
+    errors: tuple[str, ...] = ()
+
+
 class Meaning(NamedTuple):
     """What a pure node does, as trees in which each input is a name. The outputs are evaluated first."""
 
@@ -49,6 +56,10 @@ class Config(Model):
     def ports(self, declared: Ports) -> Ports:
         """The type's ports, as these settings narrow them."""
         return declared
+
+    def takes_any_input(self) -> bool:
+        """For a type that does so only with some settings."""
+        return False
 
     def passes_on_inputs(self) -> bool:
         """Whether each input is an output too, with its name and type."""

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from edgewise_core.canvas import ERROR, OK, Edge
@@ -11,6 +11,7 @@ from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.needs import unneeded_nodes
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
 from edgewise_core.running.site import Site
@@ -50,7 +51,10 @@ class Frame:
         state: State,
         site: Site,
         round_: Round | None = None,
+        *,
+        outputs: Collection[str] | None = None,
     ) -> None:
+        """With `outputs`, it gives only those, and leaves out the calculations that they do not need."""
         self.run = run
         self.program = program
         self.inputs = inputs
@@ -64,7 +68,9 @@ class Frame:
         self._flow = program.flow
         self._graph = program.flow.graph
         entries = self._flow.entries[round_.container if round_ else None]
-        self._ready = sorted(self._graph.rank[entry] for entry in entries)
+        self._outputs = None if outputs is None else frozenset(outputs)
+        self._unneeded = () if outputs is None else unneeded_nodes(self._flow, outputs)
+        self._ready = sorted(self._graph.rank[entry] for entry in entries if entry not in self._unneeded)
         self._started: list[str] = []
         self._results: dict[str, Finished] = {}
         self._inner_answers: dict[str, str] = {}
@@ -166,14 +172,18 @@ class Frame:
         output = {name: value for end in ends for name, value in end.outputs.items()}
         if (answer := self.answer) is not None:
             output[ANSWER_FIELD] = answer
+        if (wanted := self._outputs) is not None:
+            output = {name: value for name, value in output.items() if name in wanted}
         try:
             for name, binding in self.program.output_bindings.items():
-                output[name] = binding(View(self, None), {})
+                if wanted is None or name in wanted:
+                    output[name] = binding(View(self, None), {})
             self.run.meter.check(output)
             kept = {name: self.state.read(name, before=None) for name in self.program.conversation_fields}
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
-        if violations := self.program.output_checker.as_of(self.run.revision).violations(output):
+        checker = self.program.output_checker.as_of(self.run.revision)
+        if violations := checker.violations(output) if wanted is None else checker.field_violations(output):
             return Failed("invalid_output", f"The output breaks the contract: {summarise(violations)}.")
         remembered = {name: value for name, value in kept.items() if value is not MISSING}
         writes = [write for write in self.state.all_writes() if write[0].head in kept] if kept else []
@@ -206,7 +216,8 @@ class Frame:
         pending = [(edge, self._flow.takes(edge, outcome)) for edge in self._flow.outgoing[node_id]]
         while pending:
             edge, is_taken = pending.pop()
-            target = edge.target
+            if (target := edge.target) in self._unneeded:
+                continue
             self._settled_edges[target] += 1
             if is_taken:
                 self._taken_edges[target].append(edge)

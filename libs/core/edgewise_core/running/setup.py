@@ -6,7 +6,7 @@ from edgewise_core.nodes.data.code import CODE
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
-from edgewise_core.values.model import is_empty
+from edgewise_core.values.model import is_empty, is_none
 
 
 class Setup(BaseModel, frozen=True):
@@ -20,6 +20,8 @@ class Setup(BaseModel, frozen=True):
     """For the run's record, which is shown without its canvas."""
     remembered: JsonObject = Field(default_factory=dict, exclude_if=is_empty)
     """The state that the conversation's last run left."""
+    outputs: list[str] | None = Field(default=None, exclude_if=is_none)
+    """The only fields of the output that are wanted."""
     starts_paused: bool = Field(default=False, exclude_if=is_empty)
     is_dry: bool = Field(default=False, exclude_if=is_empty)
     stand_ins: dict[str, StandIn] = Field(default_factory=dict, exclude_if=is_empty)

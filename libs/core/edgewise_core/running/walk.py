@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
-from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
@@ -53,11 +53,14 @@ class Walk:
             run.revision,
             lambda name: setup.remembered.get(name, program.state_default(name)),
         )
-        self._top = Frame(run, program, program.with_defaults(inputs), state, Site())
+        self._top = Frame(run, program, program.with_defaults(inputs), state, Site(), outputs=setup.outputs)
         self._open = {self._top: _Open(None)}
         self._waiting: dict[StepKey, Frame] = {}
         self._awake = [self._top]
         self._steps = 0
+        # All steps share these, as one may call a function that another made.
+        self._errors: list[str] = []
+        self._firings: list[Firing] = []
         self._fired: dict[RuleKey, int] = {}
 
     @property
@@ -100,15 +103,18 @@ class Walk:
             self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
-            view, config = View(frame, node.id), node.config
+            view, config = View(frame, node.id, None, self._errors, self._firings), node.config
             inputs = frame.inputs_of(node, view)
             if run := frame.program.compiled(node).run:
                 try:
                     result = run(inputs, view)
                 finally:
                     if view.firings:
-                        self._note(frame.site.key(node.id), view.firings)
-                frame.finish(node, result)
+                        self._note(frame.site.key(node.id), view.firings[:])
+                        view.firings.clear()
+                    errors = tuple(dict.fromkeys(view.errors))
+                    view.errors.clear()
+                frame.finish(node, Excused(result.outputs, result.outcome, errors) if errors else result)
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):

@@ -45,6 +45,7 @@ _ICONS = {
         "parameter_extractor": "scan",
         "media_generation": "picture",
     },
+    "DMN": {"dmn_input": "variable", "dmn_decision": "scales", "dmn_knowledge": "book", "dmn_service": "box"},
     "Calls": {"http_request": "globe", "tool": "wrench"},
 }
 _LOOKS = {name: (category, icon) for category, icons in _ICONS.items() for name, icon in icons.items()}

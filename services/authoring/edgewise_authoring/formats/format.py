@@ -19,6 +19,10 @@ class Translation:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """The values of the handles in the canvas, from `credentials.set_aside`."""
     history: list[PastVersion] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    """The origin ids of the workflows that it copies from."""
+    services: dict[str, Canvas] = field(default_factory=dict)
+    """Further workflows, by name."""
 
 
 @dataclass(frozen=True, slots=True)

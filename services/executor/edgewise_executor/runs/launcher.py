@@ -8,12 +8,13 @@ from edgewise.models.common import Pins, rfc3339
 from edgewise.models.runs import RunRequest
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.language.scope import REVISION
+from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
-from edgewise_core.values.schemas import summarise
+from edgewise_core.values.schemas import Violation, summarise
 from edgewise_executor.conversations.memory import Turn, recall
 from edgewise_executor.runs.programs import Pinned, Programs
 from edgewise_executor.runs.resting import resting_columns, to_remember
@@ -64,6 +65,8 @@ class Launcher:
                     await refuse_unchecked(session, caller.tenant_id, _run_for_others(pinned, cause))
                 remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
+        if request.outputs:
+            _check_outputs(pinned.program, request.outputs)
         if request.stand_ins:
             refuse_large_values({}, self._limits, request.stand_ins)
             if misfits := pinned.program.stand_in_violations(request.stand_ins):
@@ -84,6 +87,7 @@ class Launcher:
             revision=REVISION,
             has_binary_canvas=pinned.program.flow.canvas.numbers == "binary",
             remembered=remembered,
+            outputs=request.outputs,
             starts_paused=request.step,
             is_dry=request.dry_run,
             runs_code=request.dry_run,
@@ -136,6 +140,16 @@ def version_to_run(head: Head, asked: int | None, caller: Caller) -> int:
         detail = f"A runner may run only the published version, and version {version} is not that."
         raise Forbidden("not_published", detail)
     return version
+
+
+def _check_outputs(program: Program, wanted: list[str]) -> None:
+    known = output_of(program.flow.canvas)["properties"]
+    for at, name in enumerate(wanted):
+        if name not in known:
+            why = (
+                f"There is no output {name[:100]!r}. The outputs are: {', '.join(list(known)[:50]) or 'none'}"
+            )
+            raise Invalid.fields("invalid_request", pointing_at([Violation([at], why)], "outputs"))
 
 
 def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:

@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import re2
 
-from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.running.results import Ending, Failed, Succeeded
 from edgewise_core.values import Json, JsonObject, is_number
 from edgewise_platform.destinations import host_of, leaves
@@ -124,6 +124,8 @@ class Redactor:
 
     def result(self, result: Finished | Failed | None) -> Finished | Failed | None:
         """Of a step."""
+        if isinstance(result, Excused):
+            result = replace(result, errors=tuple(map(self.message, result.errors)))
         if isinstance(result, Finished):
             return replace(result, outputs=self.outputs(result.outputs))
         return result and replace(result, message=self.message(result.message))

@@ -15,7 +15,7 @@ from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.language.scope import REVISION
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import Catalog, TypedNode
-from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import PartDone, Settled
 from edgewise_core.running.program import Program, VersionRef, compile_program
@@ -132,6 +132,7 @@ class _Watcher:
         if isinstance(result, Finished):
             self.trial.status, self.trial.outcome = "succeeded", result.outcome
             self.trial.outputs = as_plain(result.outputs)
+            self.trial.nulled = list(result.errors) if isinstance(result, Excused) else []
         elif result:
             self.trial.error = Notice(code=result.code, message=result.message)
 

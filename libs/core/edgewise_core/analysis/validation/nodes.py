@@ -68,7 +68,9 @@ def inputs(flow: Flow) -> Iterator[Diagnostic]:
                     "unbound_input", message, "Bind it, or connect a node with an output of that name."
                 )
         for name in step.node.inputs:
-            if name not in step.ports.inputs and not step.type.takes_any_input:
+            if name not in step.ports.inputs and not (
+                step.type.takes_any_input or step.config.takes_any_input()
+            ):
                 yield Place(step.id, f"inputs.{name}").error(
                     "unknown_input",
                     f"{step.title} has no input {name!r}.",

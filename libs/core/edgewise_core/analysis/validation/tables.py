@@ -16,7 +16,7 @@ _MOST_PER_TABLE = 100
 def cells(flow: Flow) -> Iterator[Diagnostic]:
     sources = Sources(flow)
     for step in flow.steps:
-        if isinstance(step.config, DecisionTable):
+        if isinstance(step.config, DecisionTable) and not step.config.dmn:
             yield from islice(_mistakes(step.id, step.config, sources), _MOST_PER_TABLE)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from edgewise_core.language import tree as t
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.tree import Tree
+from edgewise_core.language.types import of_kind
 from edgewise_core.values.paths import Path
 from edgewise_core.values.times import Undefined, parse_temporal
 
@@ -36,6 +37,25 @@ def builtin_call(name: str, arguments: Sequence[Tree], names: Sequence[str], at:
             return t.Apply(name, tuple(given.get(each, t.NULL) for each in order[: last + 1]), at=at)
     takes = " or ".join(f"({entry.signature()})" for entry in entries)
     return t.Mistake(f"{name} does not take ({', '.join(names)}).", f"It takes {takes}.", at=at)
+
+
+def standard_call(
+    name: str, arguments: Sequence[Tree], names: Sequence[str], at: int, *, is_defined: bool
+) -> Tree:
+    """In a DMN model. A variable such as `date` hides the built-in function only if it is a function too."""
+    if is_defined:
+        held = tuple((f" {at} {index}", each) for index, each in enumerate(arguments))
+        given, own = tuple(t.Name(key, at=at) for key, _ in held), t.Name(name, at=at)
+        if_own = t.InstanceOf(own, of_kind("function"), at=at), t.Invoke(own, given, tuple(names), at=at)
+        return t.Let(
+            held, t.If((if_own,), standard_call(name, given, names, at, is_defined=False), at=at), at=at
+        )
+    match call := builtin_call(name, arguments, names, at):
+        case t.Apply("sum", (addends,)):
+            return t.Apply("sum", (t.Apply("dmn:addends", (addends,), at=at),), at=at)
+        case t.Exists(value):  # an absent input is null
+            return compared("!=", value, t.NULL, at)
+    return call
 
 
 def _special_call(name: str, arguments: Sequence[Tree], names: Sequence[str], at: int) -> Tree:

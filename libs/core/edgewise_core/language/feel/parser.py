@@ -54,7 +54,7 @@ _FALSE_STARTS = {
 }
 _DOT = re.compile(r"\.(?!\.)")
 _NODE_ID = re.compile(r"[\w-]++(?=\s*\.(?!\.))")
-_FILTER = re.compile(rf"\[(?!\s*(?:$|[,)\]}}=!]|(?:{'|'.join(sorted(KEYWORDS))})\b))")
+_FILTER = re.compile(rf"\[(?!\s*(?:$|[,)\]}}=!]|\.(?![0-9])|(?:{'|'.join(sorted(KEYWORDS))})\b))")
 """A `[` that nothing follows closes a range."""
 _KEY = re.compile(r"""([^\W\d][^:,(){}\[\]"=<>]{0,255}+|[\U00010000-\U000effff][^:,(){}]{0,255}+):""")
 _AS_A_VARIABLE = re.compile(r"(?:some|every|for)\b\s*+(?![^\W\d]|`)|function\b\s*+(?!\()")
@@ -80,6 +80,8 @@ class Vocabulary:
     types: Mapping[str, Type] = field(default_factory=dict)
     is_closed: bool = True
     """Outside a filter, there are no other names than these."""
+    is_standard: bool = False
+    """For a DMN model, in which a few calls mean something else than on our own canvases."""
 
 
 class Parsed(NamedTuple):
@@ -262,16 +264,26 @@ class _Parser:
         if name in _CONSTANTS:
             return t.Literal(_CONSTANTS[name], at=at)
         is_defined = name in self._variables or name in self._vocabulary.names
-        if not is_defined and name in self._functions and text.accept("("):
-            return lowering.builtin_call(name, *self._arguments(), at)
+        if (self._vocabulary.is_standard or not is_defined) and name in self._functions and text.accept("("):
+            return self._call(name, at, is_defined=is_defined)
         if not is_defined and name in self._vocabulary.roots:
             return self._path(name, at)
         if not is_defined and name in self._functions and not self._filters:
             return lowering.builtin_value(name, at)
+        self._note_use(name, is_defined=is_defined)
+        return t.Name(name, at=at)
+
+    def _call(self, name: str, at: int, *, is_defined: bool) -> Tree:
+        if not self._vocabulary.is_standard:
+            return lowering.builtin_call(name, *self._arguments(), at)
+        if is_defined:
+            self._note_use(name, is_defined=True)
+        return lowering.standard_call(name, *self._arguments(), at, is_defined=is_defined)
+
+    def _note_use(self, name: str, *, is_defined: bool) -> None:
         self._uses.append((name, is_defined))
         if name not in self._variables:
             self._free[name] = None
-        return t.Name(name, at=at)
 
     def _path(self, root: str, at: int) -> Tree:
         text = self._text

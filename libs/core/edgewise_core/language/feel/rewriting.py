@@ -31,7 +31,7 @@ def with_paths_rewritten(
             continue
         for (start, end), old_part, part in zip(spans[1:], path.parts, new.parts, strict=True):
             changes += [(start, end, spelt_name(str(part)))] if part != old_part else []
-    return _spliced(source, changes)
+    return spliced(source, changes)
 
 
 def with_literals_renamed(source: str, subject: t.Tree, old: str, new: str, *, is_test: bool = False) -> str:
@@ -49,10 +49,10 @@ def with_literals_renamed(source: str, subject: t.Tree, old: str, new: str, *, i
                 text.move_to(literal.at)
                 text.string()
                 changes.append((literal.at, text.end, write_json(new)))
-    return _spliced(source, changes)
+    return spliced(source, changes)
 
 
-def _spliced(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
+def spliced(source: str, changes: Iterable[tuple[int, int, str]]) -> str:
     pieces, done = [], 0
     for start, end, text in sorted(set(changes)):
         pieces += [source[done:start], text]

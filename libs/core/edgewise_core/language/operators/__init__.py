@@ -9,6 +9,7 @@ from edgewise_core.language.operators import (  # noqa: F401
     lists,
     logic,
     ranges,
+    standard,
     statistics,
     texts,
     trigonometry,

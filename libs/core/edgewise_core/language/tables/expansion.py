@@ -97,7 +97,7 @@ def otherwise(table: t.Table) -> Tree:
         return t.ListOf((defaults,)) if table.gives_lists and not table.is_lenient else defaults
     if table.gives_lists:
         return _NOTHING
-    if table.aggregation in ("sum", "count"):
+    if table.aggregation == "count" or (table.aggregation == "sum" and not table.is_lenient):
         return _joined(table, [_ZERO] * len(table.outputs))
     return (
         t.NULL if table.is_lenient else t.Mistake("No rule matches, and there is no default.", code=NO_MATCH)
