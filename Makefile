@@ -10,7 +10,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install console run test test-llm check bench bench-scale bench-console bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
+.PHONY: help install console run test test-llm check bench bench-scale bench-tables bench-console bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-20s %s\n", $$1, $$2}' Makefile
@@ -46,6 +46,9 @@ bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, and n8n if
 bench-scale: install ## Measure how requests scale, and what durable runs cost (twenty minutes)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/durability.py
+
+bench-tables: install ## Measure decision tables of 100 to 10,000 rules
+	$(BIN)/python benchmarks/tables.py
 
 bench-console: console ## Measure the editor at 500 nodes, in Chromium
 	$(BIN)/python benchmarks/editor.py

@@ -1,7 +1,10 @@
 """Edits and diffs speak of a table's rules, cells and columns."""
 
+import random
+
 import pytest
 
+from edgewise_core.changes.fields import field_changes
 from tests.core.tables import PRICES, grid, table_canvas
 
 
@@ -159,3 +162,15 @@ def test_the_assistant_reads_and_edits_a_table_and_says_what_fired(api):
     run = use("execute_workflow", input_values={"score": 650, "months": 1})
     (step,) = api.ok("POST", "/tools/get_fired_rules", {"run_id": run["id"]})["steps"]
     assert (run["output"], step["tables"][0]["fired"]) == ({"rate": 0.5}, ["c"])
+
+
+def test_a_diff_says_enough_to_put_the_rules_in_their_new_order():
+    rng = random.Random(1)
+    for _ in range(200):
+        old, new = (rng.sample("abcdefg", rng.randint(0, 7)) for _ in range(2))
+        found = list(field_changes(*(grid(dict.fromkeys(ids, ("1",)), inputs=()) for ids in (old, new))))
+        order = [each for each in old if each not in {change.rule_id for change in found}]
+        for change in (change for change in found if change.change != "removed"):
+            after = change.new["after"] if isinstance(change.new, dict) else change.new
+            order.insert(order.index(after) + 1 if after else 0, change.rule_id)
+        assert order == new

@@ -56,6 +56,31 @@ const child = (value: unknown, name: string): unknown =>
 
 const UNSAID = new Set(["config", "properties", "when"]);
 
+/** Its pointer goes by rule and column, so the values come from the change itself. */
+function tableChangeInWords({
+  pointer,
+  change,
+  rule_id,
+  column,
+  ...values
+}: Schemas["FieldChange"]): WordedChange {
+  const last = pointer.split("/").at(-1) ?? "";
+  const isWhole = isFields(values.old ?? values.new);
+  const setting = isWhole || (rule_id && column) ? undefined : last === "after" ? "comes after" : last;
+  const said = (value: unknown): string =>
+    isFields(value)
+      ? Object.entries(value)
+          .filter(([name, each]) => each !== null && name !== "id")
+          .map(([name, each]) => `${name} ${said(each)}`)
+          .join(", ")
+      : String(value ?? "none");
+  return {
+    place: [rule_id ? `Rule ${rule_id}` : "Column", column, setting].filter(Boolean).join(" › "),
+    before: change === "added" ? undefined : said(values.old),
+    after: change === "removed" ? undefined : said(values.new),
+  };
+}
+
 /** Names the place of each change. One inside a comparison or a formula is shown as the whole of that. */
 export function changesInWords(
   changes: Schemas["FieldChange"][],
@@ -64,6 +89,10 @@ export function changesInWords(
 ): WordedChange[] {
   const worded = new Map<string, WordedChange>();
   for (const change of changes) {
+    if (change.rule_id ?? change.column) {
+      worded.set(change.pointer, tableChangeInWords(change));
+      continue;
+    }
     const walked: string[] = [];
     const names: string[] = [];
     let [before, after] = [older, newer];

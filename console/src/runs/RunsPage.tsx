@@ -1,10 +1,11 @@
 import "./runs.css";
-import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { CirclePlay, SearchX } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
+import { RuleCounts } from "@/tables/RuleCounts";
 import {
   Badge,
   Button,
@@ -72,6 +73,14 @@ export default function RunsPage() {
     refetchInterval: REFRESH_MILLISECONDS,
   });
 
+  const statistics = useQuery({
+    queryKey: ["runs", workflow.id, "statistics"],
+    queryFn: () =>
+      data(
+        api.GET("/workflows/{workflow_id}/statistics", { params: { path: { workflow_id: workflow.id } } }),
+      ),
+  });
+
   const empty =
     status || reference ? (
       <Empty icon={SearchX} title="No run matches">
@@ -111,6 +120,11 @@ export default function RunsPage() {
           ))}
         </Select>
       </div>
+      <RuleCounts
+        summary="How often each rule fired"
+        rules={statistics.data?.rules ?? []}
+        counts={[["Fired", (rule) => rule.fired]]}
+      />
       <Loaded query={runs}>
         {({ pages }) => (
           <Table

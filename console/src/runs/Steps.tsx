@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { createContext, use, useEffect, useRef, useState, type ReactNode } from "react";
 import type { Schemas } from "@/api";
+import { FiredRules } from "@/tables/FiredRules";
 import { Badge, Button, count, Loaded, Notice } from "@/ui";
 import { Data } from "./Data";
 import { frameCalledBy, useFrameWorkflow, type Frame } from "./frames";
@@ -132,7 +133,7 @@ function StepItem({ step, frame, nodes }: Where & { step: Step }) {
           <ChevronRight className="run-step-arrow" />
         </button>
         {streamed && <p className="prose run-streamed">{streamed}</p>}
-        {isOpen && <StepData step={step} title={title} />}
+        {isOpen && <StepData step={step} title={title} config={node?.config} />}
       </div>
       {called && sites.has(siteKey(called)) && <FrameSteps frame={called} label={`Steps of ${title}`} />}
       {rounds.length > 0 && (
@@ -155,7 +156,7 @@ function StepItem({ step, frame, nodes }: Where & { step: Step }) {
   );
 }
 
-function StepData({ step, title }: { step: Step; title: string }) {
+function StepData({ step, title, config }: { step: Step; title: string; config: unknown }) {
   const { attempts = 1, usage, notes = [], error } = step;
   const facts = [
     step.status === "skipped" && "The run did not come this way.",
@@ -175,6 +176,9 @@ function StepData({ step, title }: { step: Step; title: string }) {
         </Notice>
       )}
       {facts.length > 0 && <p className="muted small prose">{facts.join(" ")}</p>}
+      {step.tables?.map((use, index) => (
+        <FiredRules key={index} use={use} config={config} />
+      ))}
       <Data label="Inputs" value={step.inputs} />
       <Data label="Outputs" value={step.outputs} />
       {!hasData && !facts.length && !error && <p className="muted small">It has no inputs or outputs.</p>}

@@ -3,6 +3,7 @@ import { absolute, beside, freeSpot, PADDING, type Box, type Layout } from "@/gr
 import { titleOf, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
 import type { NodeType } from "@/graph/queries";
 import { CARD } from "@/graph/shapes";
+import { STARTER, TABLE_TYPE } from "@/tables/grid";
 import { toast } from "@/ui";
 import { useEditor } from "../context";
 import { starterOf } from "../forms/settings";
@@ -99,7 +100,11 @@ export function useBoardActions() {
       const place = placeFor(at, end);
       if (!isAllowed(type.type, place)) return undefined;
       return insert(
-        { type: type.type, label: type.name, config: starterOf(type.config_schema) },
+        {
+          type: type.type,
+          label: type.name,
+          config: type.type === TABLE_TYPE ? STARTER : starterOf(type.config_schema),
+        },
         place,
         end?.from,
       );

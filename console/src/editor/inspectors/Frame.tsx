@@ -74,12 +74,15 @@ export function Frame({
   );
 }
 
-/** A viewer sees the same form, and cannot change it. */
-export function Form({ children }: { children: ReactNode }) {
+/** A viewer sees the same form, and cannot change it. What stands `above` it works for a viewer too. */
+export function Form({ above, children }: { above?: ReactNode; children: ReactNode }) {
   return (
-    <fieldset className="stack editor-form" disabled={!useEditor().canEdit} role="presentation">
-      {children}
-    </fieldset>
+    <>
+      {above}
+      <fieldset className="stack editor-form" disabled={!useEditor().canEdit} role="presentation">
+        {children}
+      </fieldset>
+    </>
   );
 }
 

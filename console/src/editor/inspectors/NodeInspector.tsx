@@ -2,6 +2,7 @@ import { Copy, Ellipsis, Sparkles, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { own, titleOf, type CanvasNode } from "@/graph/model";
 import { TypeIcon } from "@/graph/TypeIcon";
+import { isGrid, TABLE_TYPE, type Grid } from "@/tables/grid";
 import { Field, IconButton, Input, Menu, MenuItem, Tabs, TextArea, type JsonSchema } from "@/ui";
 import { SuggestionList } from "../advice/Suggestions";
 import type { Suggestions } from "../advice/useSuggestions";
@@ -12,6 +13,7 @@ import { Folded, Group, NumberInput, OneOf, Section } from "../forms/controls";
 import { KINDS } from "../forms/expressions";
 import { SettingsForm } from "../forms/SettingsForm";
 import { useInventory, WithInventory } from "../forms/sources";
+import { TableColumns, TableRules } from "../forms/TableForm";
 import { schemaOfPort, typeInWords } from "../forms/types";
 import { useDraft } from "../saving/useDraft";
 import { Connections } from "./Connections";
@@ -102,12 +104,16 @@ function Settings({ node }: { node: CanvasNode }) {
   const outputs = inventory?.step_output_sources ?? [];
   // What must be filled in comes first: a model's prompt, but a calculation's operator.
   const areInputsFirst = !schema.required?.length && ports.some((port) => port.required);
-  const settings = (
+  const table = type?.type === TABLE_TYPE &&
+    isGrid(form.config) && { grid: form.config, onChange: (config: Grid) => set({ config }) };
+  const settings = table ? (
+    <TableColumns {...table} />
+  ) : (
     <SettingsForm schema={schema} value={form.config} onChange={(config) => set({ config })} />
   );
 
   return (
-    <Form>
+    <Form above={table && <TableRules nodeId={node.id} title={titleOf(node)} {...table} />}>
       <Field label="Name" hint={type?.description.replaceAll("`", "")}>
         <Input
           placeholder={node.id}

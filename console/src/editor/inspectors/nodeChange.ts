@@ -2,6 +2,7 @@
 
 import type { CanvasNode } from "@/graph/model";
 import { titleOf } from "@/graph/model";
+import { isGrid, renamedOutputs, TABLE_TYPE } from "@/tables/grid";
 import type { JsonSchema } from "@/ui";
 import { editorOf, outcomesIn } from "../forms/settings";
 import type { Change, Operation } from "../saving/change";
@@ -36,11 +37,13 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
   return {
     label: `Edited ${titleOf({ id, label: form.details.label })}`,
     operations({ nodes, edges = [], contract }) {
-      const config = withEntries(nodes?.find((node) => node.id === id)?.config, settings);
+      const stored = nodes?.find((node) => node.id === id);
+      const config = withEntries(stored?.config, settings);
       const set = Object.fromEntries([...details, ...(settings.length ? [["config", config]] : [])]);
       const declared = contract?.outcomes ?? [];
       const outcomes = [...new Set([...declared, ...named])];
       const operations: (Operation | false)[] = [
+        ...outputsRenamed(stored, config),
         Object.keys(set).length > 0 && { op: "update_node", id, set },
         outcomes.length > declared.length && { op: "set_outcomes", outcomes },
         ...differences(base.inputs, form.inputs).map(([name, expression = null]): Operation => ({
@@ -63,6 +66,18 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
       return operations.filter((each) => each !== false);
     },
   };
+}
+
+/** What reads a table's output follows it to its new name. */
+function outputsRenamed(node: CanvasNode | undefined, config: unknown): Operation[] {
+  if (node?.type !== TABLE_TYPE || !isGrid(node.config) || !isGrid(config)) return [];
+  return renamedOutputs(node.config, config).map(([column, name]) => ({
+    op: "update_column",
+    node_id: node.id,
+    side: "outputs",
+    column,
+    set: { name },
+  }));
 }
 
 /** A new name that stands where a vanished one stood takes over its edges. */

@@ -2,6 +2,7 @@ import { ArrowRight, History } from "lucide-react";
 import { Link } from "react-router";
 import type { Schemas } from "@/api";
 import { nameOfRun } from "@/runs/status";
+import { RuleCounts } from "@/tables/RuleCounts";
 import { Badge, count, Notice } from "@/ui";
 import { FieldChanges } from "../FieldChanges";
 import { differences } from "../wording";
@@ -73,6 +74,14 @@ function Results({ backtest }: { backtest: Schemas["Backtest"] }) {
           ))}
         </ul>
       )}
+      <RuleCounts
+        summary="The rules that would fire more or less often"
+        rules={backtest.rules.filter((rule) => rule.old_fired !== rule.new_fired)}
+        counts={[
+          ["Fired", (rule) => rule.old_fired],
+          ["Would fire", (rule) => rule.new_fired],
+        ]}
+      />
       {runs.length > 0 && (
         <details>
           <summary className="muted small">

@@ -1,12 +1,13 @@
 """What the nodes that read an llm-transformer need of its output. The model is asked for that shape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.language.expectations import expected_reads
-from edgewise_core.language.expressions import Read, formulas_in, plain_path
+from edgewise_core.language.expectations import expected_by_table, expected_reads
+from edgewise_core.language.expressions import Read, formulas_in, plain_path, reads_in
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values.paths import Path
 
 
 def shapes_needed(flow: Flow, node_id: str) -> Iterator[JsonObject]:
@@ -32,10 +33,18 @@ def _needs(flow: Flow, reader: TypedNode) -> Iterator[tuple[Read, JsonObject]]:
             yield next(expression.reads()), _input_schema(flow, reader, field.removeprefix("inputs."))
             continue
         for formula in formulas_in(expression):
-            expected = dict(expected_reads(formula.tree, guesses=False))
-            for read in dict.fromkeys(formula.reads()):
-                wanted = expected.get(read.path, {})
-                yield read, {keyword: wanted[keyword] for keyword in wanted if keyword != "x-length"}
+            yield from _as_needs(formula.reads(), expected_reads(formula.tree, guesses=False))
+    for table in reader.config.tables():
+        yield from _as_needs(reads_in(table), expected_by_table(table, guesses=False))
+
+
+def _as_needs(
+    reads: Iterable[Read], expected: Iterable[tuple[Path, JsonObject]]
+) -> Iterator[tuple[Read, JsonObject]]:
+    by_path = dict(expected)
+    for read in dict.fromkeys(reads):
+        wanted = by_path.get(read.path, {})
+        yield read, {keyword: wanted[keyword] for keyword in wanted if not keyword.startswith("x-")}
 
 
 def _input_schema(flow: Flow, reader: TypedNode, name: str) -> JsonObject:

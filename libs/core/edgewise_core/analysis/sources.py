@@ -26,7 +26,6 @@ from edgewise_core.language.expressions import (
 )
 from edgewise_core.language.resolving import resolve
 from edgewise_core.language.schema_types import schema_of, type_from
-from edgewise_core.language.tables.checking import CheckedTable, check_table
 from edgewise_core.language.types import ANY, Type
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Loop
@@ -63,7 +62,6 @@ class Sources:
         self._flow = flow
         self._rounds: dict[str, JsonObject] = {}
         self._types: dict[Path, Type] = {}
-        self._tables: dict[str, CheckedTable] = {}
         self._computed: dict[str, JsonObject] | None = None
 
     @property
@@ -100,16 +98,9 @@ class Sources:
 
     def _computed_types(self, step: TypedNode) -> dict[str, JsonObject]:
         if isinstance(step.config, DecisionTable):
-            outputs = self.checked_table(step.id, step.config).outputs
+            outputs = step.config.checks.under(partial(self.type_at, reader=Reader(step.id))).outputs
             return {name: schema_of(known) for name, known in outputs.items()}
         return {name: self.type_of(each, Reader(step.id)) for name, each in step.node.inputs.items()}
-
-    def checked_table(self, node_id: str, config: DecisionTable) -> CheckedTable:
-        if node_id not in self._tables:
-            table = self.resolved(config.table, Reader(node_id))
-            assert isinstance(table, t.Table)  # noqa: S101 - resolving changes only what is inside
-            self._tables[node_id] = check_table(table, partial(self.type_at, reader=Reader(node_id)))
-        return self._tables[node_id]
 
     def typed(self, node: TypedNode) -> TypedNode:
         """With the types of the outputs that are the results of formulas."""

@@ -118,8 +118,10 @@ def _paired(old: dict[str, JsonObject], new: dict[str, JsonObject]) -> Iterator[
     for key, part in new.items():
         if key not in old:
             yield key, MISSING, part | {"after": is_after[key]}
-        elif places[key] in unmoved or was_after[key] == is_after[key]:
+        elif places[key] in unmoved:
             yield key, old[key], part
+        elif was_after[key] == is_after[key]:  # the two moved together
+            yield key, old[key], part | {"after": is_after[key]}
         else:
             yield key, old[key] | {"after": was_after[key]}, part | {"after": is_after[key]}
     yield from ((key, part, MISSING) for key, part in old.items() if key not in new)

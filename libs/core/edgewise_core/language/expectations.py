@@ -25,7 +25,7 @@ def expected_reads(tree: Tree, *, guesses: bool = True) -> Iterator[tuple[Path, 
             yield from ((path, schema) for path in _passed_on(inner) if schema)
 
 
-def expected_by_table(table: t.Table) -> Iterator[tuple[Path, JsonObject]]:
+def expected_by_table(table: t.Table, *, guesses: bool = True) -> Iterator[tuple[Path, JsonObject]]:
     """Under `x-passes` is a value for the column, chosen so that the first rule matches where it can."""
     for at, column in enumerate(table.inputs):
         for path in _passed_on(column.value.body) if column.value else ():
@@ -33,7 +33,7 @@ def expected_by_table(table: t.Table) -> Iterator[tuple[Path, JsonObject]]:
             for value in islice((value for test in tests for value in passing_values(test.body)), 1):
                 yield path, schema_of(of_kind(kind_of(value))) | {"x-passes": as_json(value)}
     for part in (*table.inputs, *table.outputs, *(row for row in table.rows if row.reads_paths)):
-        yield from expected_reads(part)
+        yield from expected_reads(part, guesses=guesses)
 
 
 def _passed_on(tree: Tree) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language import tree as t
+from edgewise_core.language.tables.checking import TableChecks
 from edgewise_core.language.tables.grid import Grid, Rule, lower_table
 from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
 from edgewise_core.nodes.dmn.element import PORTS, Element
@@ -31,6 +32,10 @@ class DecisionTable(Grid, PureConfig):
 
     def takes_any_input(self) -> bool:
         return self.dmn is not None
+
+    @cached_property
+    def checks(self) -> TableChecks:
+        return TableChecks(self.table)
 
     def tables(self) -> Iterator[t.Table]:
         yield self.table

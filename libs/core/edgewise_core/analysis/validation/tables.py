@@ -1,6 +1,7 @@
 """Rules about the cells of a decision table."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from edgewise_core.analysis.flow import Flow
@@ -21,7 +22,8 @@ def cells(flow: Flow) -> Iterator[Diagnostic]:
 
 
 def _mistakes(node_id: str, config: DecisionTable, sources: Sources) -> Iterator[Diagnostic]:
-    checked, reader = sources.checked_table(node_id, config), Reader(node_id)
+    reader = Reader(node_id)
+    checked = config.checks.under(partial(sources.type_at, reader=reader))
     for cell, fault in checked.faults:
         yield diagnostic(fault, cell.formula, Place(node_id, f"config.{cell.field}"))
     for cell in checked.reading:

@@ -11,10 +11,11 @@ from edgewise_core.language.checking import NUMBER, ORDERED, Fault, check, did_y
 from edgewise_core.language.closures import compile_tree
 from edgewise_core.language.feel.parser import SUBJECT
 from edgewise_core.language.kinds import Value, kind_of, quoted
-from edgewise_core.language.resolving import TypeAt
+from edgewise_core.language.resolving import TypeAt, resolve
 from edgewise_core.language.scope import Given
 from edgewise_core.language.types import ANY, Type, list_of, of_kind, union
 from edgewise_core.values import NodeFailure
+from edgewise_core.values.paths import Path
 
 _ONLY_NUMBERS = re.compile(r"[-0-9.,<>=!()\[\] ]+")
 _DIGITS = re.compile("[0-9]+")
@@ -35,8 +36,25 @@ class CheckedTable:
     """Those that may read a path."""
 
 
-def check_table(table: t.Table, type_at: TypeAt) -> CheckedTable:
-    """The table has been resolved."""
+class TableChecks:
+    """One save asks many times, so an answer is kept while the types that it rests on stay the same."""
+
+    def __init__(self, table: t.Table) -> None:
+        self._table = table
+        self._last: tuple[dict[Path, Type], CheckedTable] | None = None
+
+    def under(self, type_at: TypeAt) -> CheckedTable:
+        if (last := self._last) and all(type_at(path) == known for path, known in last[0].items()):
+            return last[1]
+        asked: dict[Path, Type] = {}
+        found = _check(self._table, lambda path: asked.setdefault(path, type_at(path)))
+        self._last = asked, found
+        return found
+
+
+def _check(written: t.Table, type_at: TypeAt) -> CheckedTable:
+    table = resolve(written, type_at)
+    assert isinstance(table, t.Table)  # noqa: S101 - resolving changes only what is inside
     checker = _TableChecker(table, type_at)
     for at, column in enumerate(table.inputs):
         checker.check_input(at, column)
