@@ -75,6 +75,8 @@ export default function RunsPage() {
 
   const statistics = useQuery({
     queryKey: ["runs", workflow.id, "statistics"],
+    // It reads every run, so it is asked only where there can be rules.
+    enabled: !!workflow.canvas.nodes?.some(({ type }) => /^(decision_table|sub_workflow|dmn)/.test(type)),
     queryFn: () =>
       data(
         api.GET("/workflows/{workflow_id}/statistics", { params: { path: { workflow_id: workflow.id } } }),
