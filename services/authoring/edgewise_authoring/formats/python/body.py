@@ -4,22 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from edgewise_authoring.formats.python import actions
 from edgewise_authoring.formats.python.expressions import Reading
 from edgewise_authoring.formats.python.layout import Arm, Block, Guarded, Layout, Placed
+from edgewise_authoring.formats.python.meanings import branches_of, prepared
 from edgewise_authoring.formats.python.rounds import Contents, Rounds, Surroundings
 from edgewise_authoring.formats.python.signature import Signature
 from edgewise_authoring.formats.python.source import CannotExport, call, comment, literal, suite
 from edgewise_authoring.formats.python.steps import Step, if_chain
-from edgewise_authoring.formats.python.variables import Variables
-from edgewise_core.analysis.flow import Flow
+from edgewise_authoring.formats.python.variables import Lowered, Variables
 from edgewise_core.analysis.graph import Level
 from edgewise_core.analysis.sources import Reader
 from edgewise_core.canvas import ERROR, OK
+from edgewise_core.language.tree import Tree
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.containers import Container
-from edgewise_core.nodes.end import End
 
 _DEPTH_OF_A_ROUND = 3
 
@@ -27,7 +25,7 @@ _DEPTH_OF_A_ROUND = 3
 class Body:
     def __init__(
         self,
-        flow: Flow,
+        lowered: Lowered,
         variables: Variables,
         callees: Mapping[str, Signature],
         returning: Callable[[str, str], str],
@@ -35,6 +33,8 @@ class Body:
         """`returning` makes the statement that returns an output and an outcome."""
         self.obstacles: dict[str, str] = {}
         """By node, why it cannot be exported."""
+        self.binding_obstacles: dict[str, str] = {}
+        flow, self._bindings = lowered.program.flow, lowered.program.binding_trees
         self._flow, self._variables, self._callees, self._returning = flow, variables, callees, returning
         self._written: dict[str, set[str]] = defaultdict(set)
         self._touched: dict[str, set[str]] = defaultdict(set)
@@ -42,7 +42,7 @@ class Body:
         """These three are by node, and a container counts as doing what its nodes do."""
         for step in (step for step in flow.steps if step.id in flow.reachable):
             written = {path.head for _, path, _ in step.writes}
-            read = {read.path.head for _, read in step.reads if read.path.root == "state"}
+            read = {path.head for path in lowered.reads_by_node[step.id] if path.root == "state"}
             for node_id in (step.id, *flow.containers_around(step.id)):
                 self._written[node_id] |= written
                 self._touched[node_id] |= written | read
@@ -70,11 +70,13 @@ class Body:
 
     def _last_lines(self) -> list[str]:
         lines = suite("if answers", ['output["answer"] = "".join(answers)']) if self._answering else []
-        reading, bindings = (
-            Reading(self._variables, Reader(None), "state"),
-            self._flow.canvas.contract.output_bindings,
-        )
-        return lines + [f"output[{literal(name)}] = {reading.value(each)}" for name, each in bindings.items()]
+        reading = Reading(self._variables, Reader(None), "state")
+        for name, tree in self._bindings.items():
+            try:
+                lines.append(f"output[{literal(name)}] = {reading.value(tree)}")
+            except CannotExport as obstacle:
+                self.binding_obstacles[name] = str(obstacle)
+        return lines
 
     def _level(
         self, layout: Layout, level: Level, around: Surroundings, then: Callable[[], list[str]] = list
@@ -137,14 +139,14 @@ class Body:
     ) -> tuple[list[str], list[str]]:
         """The node's own statements, and the test for each of its arms but the last."""
         node, config, flow = placed.node, placed.node.config, self._flow
-        if isinstance(config, End) and self._ends_return:
-            before, outputs = actions.ending(node, config, reading)
-            return [*before, self._returning(outputs, literal(config.outcome))], []
-        is_plain = not (node.writes or flow.handles(node.id, ERROR) or self._variables.is_read(node))
-        if isinstance(config, Choice) and is_plain and len(placed.arms) > len(config.branches):
-            return [], [reading.condition(branch.when) for branch in config.branches]
         outcome = self._variables.of(node.id, "outcome") if placed.arms[1:] else None
         step = Step(flow, node, reading, around, outcome)
+        if node.type.kind == "end" and self._ends_return and (meaning := prepared(node, reading)):
+            ending = meaning.for_outputs.value(meaning.outputs), meaning.for_outcome.value(meaning.outcome)
+            return [*meaning.before, self._returning(*ending)], []
+        if (choice := self._plain_choice(placed)) and (meaning := prepared(node, reading)):
+            self._variables.note_set(node.id)
+            return [*meaning.before, *step.gives(meaning)], list(map(meaning.for_outcome.test, choice))
         tests = [
             f"{outcome} in {literal(arm.outcomes)}"
             if arm.outcomes[1:]
@@ -162,6 +164,14 @@ class Body:
         layout = Layout(flow, node.id, depth + _DEPTH_OF_A_ROUND)
         action = rounds.lines(lambda inner, then: self._level(layout, node.id, inner, then))
         return step.lines(action + step.ends_with(OK), rounds), tests
+
+    def _plain_choice(self, placed: Placed) -> list[Tree]:
+        """The tests of a node that does nothing after them, if each has an arm of its own."""
+        node, outcome = placed.node, self._variables.trees[placed.node.id].outcome
+        if node.writes or node.type.kind != "step" or not (branches := outcome and branches_of(outcome)):
+            return []
+        tests, outcomes = branches
+        return tests if [arm.outcomes for arm in placed.arms] == [[each] for each in outcomes] else []
 
     def _own_view(self, node: TypedNode, state: str) -> str | None:
         """None unless a concurrent node has, by now, written a field that this one touches."""

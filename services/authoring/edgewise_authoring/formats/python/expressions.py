@@ -1,41 +1,70 @@
-"""Expressions and conditions as Python."""
+"""Trees as Python expressions, which evaluate their parts in the engine's order."""
 
-import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import singledispatchmethod
+from typing import Self
 
-from edgewise_authoring.formats.python.patterns import python_pattern
-from edgewise_authoring.formats.python.source import CannotExport, call, dictionary, escaped, literal
+from edgewise_authoring.formats.python.source import CannotExport, Loose, call, dictionary, enclosed, literal
 from edgewise_authoring.formats.python.variables import Variable, Variables
 from edgewise_core.analysis.sources import Reader
-from edgewise_core.language.conditions import AllOf, AnyOf, Comparison, Condition, Not
-from edgewise_core.language.expressions import (
-    ArrayExpression,
-    DefaultedPathExpression,
-    Expression,
-    FirstExpression,
-    ObjectExpression,
-    PathExpression,
-    SecretExpression,
-    TemplateExpression,
-    ValueExpression,
-)
-from edgewise_core.language.templates import Placeholder
-from edgewise_core.values import Json, is_number, schemas
-from edgewise_core.values.paths import MISSING, Path
+from edgewise_core.language import tree as t
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.tree import Tree
+from edgewise_core.language.types import Type
 
-_SIGNS = {"lt": "<", "lte": "<=", "gt": ">", "gte": ">=", "eq": "==", "neq": "!="}
-_DAY_SIGNS = {"date_eq": "==", "date_before": "<", "date_after": ">"}
-_IDENTITIES = {"is_true": "True", "is_false": "False", "is_null": "None"}
-_FUNCTIONS = {"in": "is_in", "between": "is_between", "date_between": "is_between_days"}
-_FITS_A_FORMATTED_STRING = re.compile(r"[\w().,]+")
+_NOTHING = Variable("MISSING", (), is_set=False)
+_CANNOT_FAIL = (t.Literal, t.Let, t.If, t.ListOf, t.ObjectOf, t.And, t.Or, t.Lambda, t.Builtin, t.Exists)
+"""By themselves, in a lenient formula."""
 
 
-class Operand(NamedTuple):
-    code: str
-    kind: str | None = None
-    """`number` or `string`, if it is sure to be one."""
-    expression: Expression | None = None
+def held_in(code: str) -> Variable:
+    return Variable(code, (), is_set=True)
+
+
+def _is_boolean(tree: Tree) -> bool:
+    if isinstance(tree, t.Apply):
+        return all(each.result.kinds == {"boolean"} for each in OPERATORS[tree.operator].entries)
+    if isinstance(tree, t.Formula):
+        return tree.is_condition and not tree.is_lenient
+    if isinstance(tree, t.Let):
+        return _is_boolean(tree.body)
+    return isinstance(tree, t.And | t.Or | t.Quantified | t.Exists | t.InstanceOf)
+
+
+def _names_in(tree: Tree) -> set[str]:
+    return {part.name for part in t.parts_in(tree) if isinstance(part, t.Name)}
+
+
+def _times_of(declared: Type) -> Type:
+    """With only what says where the times are."""
+    if not declared.has_times:
+        return Type()
+    others = declared.others and _times_of(declared.others)
+    fields = {
+        name: each
+        for name, each in declared.fields.items()
+        if each.has_times or (others and others.has_times)
+    }
+    return Type(
+        declared.kinds,
+        declared.item and _times_of(declared.item),
+        {name: _times_of(each) for name, each in fields.items()},
+        others,
+    )
+
+
+def _found(variable: Variable, default: str | None = None) -> str:
+    """Where there is no value, it gives the default or MISSING."""
+    code, parts, is_set = variable
+    if not parts and (is_set or default is None):
+        return code
+    return call("find", code, *map(literal, parts), default=default)
+
+
+def _over(variable: Variable, outer: Variable | None) -> Variable:
+    """A name that may have no value, and then means what it does further out."""
+    return Variable(_found(variable, _found(outer)), (), outer.is_set) if outer else variable
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,151 +75,305 @@ class Reading:
     reader: Reader
     state: str
     """The variable that holds the state as the node sees it."""
-    assigned: dict[str, str] = field(default_factory=dict)
-    """The code of fields that the node has already given new values."""
+    names: Mapping[str, Variable] = field(default_factory=dict)
+    literals: Mapping[str, Tree] = field(default_factory=dict)
+    """Of the names that are known to stand for one."""
+    pending: Mapping[str, Variable] = field(default_factory=dict)
+    """The fields that a context has yet to make. A function in it sees them, once they are there."""
+    looping: tuple[str, ...] = ()
+    """The variables of the comprehensions around."""
+    assigned: Mapping[str, Variable] = field(default_factory=dict)
+    """The fields of the state that the node has already given new values."""
+    formula: t.Formula | None = None
 
-    def value(self, expression: Expression) -> str:  # noqa: PLR0911 - one for each kind
-        match expression:
-            case ValueExpression(value=value):
-                return literal(value)
-            case DefaultedPathExpression(default=default):
-                return self._found(expression.parsed, default)
-            case PathExpression():
-                return self._required(expression.parsed)
-            case TemplateExpression():
-                return self._template(expression)
-            case ArrayExpression(array=items):
-                return f"[{', '.join(map(self.value, items))}]"
-            case ObjectExpression(object=fields):
-                return dictionary((name, self.value(item)) for name, item in fields.items())
-            case FirstExpression(first=items):
-                return call("first_of", *(f"lambda: {self.value(item)}" for item in items))
-            case SecretExpression(secret=name):
-                return call("Secret", literal(name))
+    @property
+    def _is_lenient(self) -> bool:
+        return bool(self.formula and self.formula.is_lenient)
 
-    def operand(self, expression: Expression) -> Operand:
-        kinds = schemas.json_types(self.variables.sources.type_of(expression, self.reader))
-        kind = (
-            "number"
-            if kinds and kinds <= {"number", "integer"}
-            else "string"
-            if kinds == {"string"}
-            else None
+    def value(self, tree: Tree) -> str:
+        code: str = self._code(tree)
+        is_guarded = self._is_lenient and not isinstance(tree, _CANNOT_FAIL) and not code.isidentifier()
+        return call("or_null", f"lambda: {code}") if is_guarded else code
+
+    def test(self, tree: Tree) -> str:
+        """Gives true or false."""
+        code = self.value(tree)
+        if self._is_lenient:
+            return (
+                Loose(f"{enclosed(code)} is True")
+                if not isinstance(tree, t.Literal)
+                else repr(tree.value is True)
+            )
+        return code if self.formula is None or _is_boolean(tree) else call("as_truth", code)
+
+    def seeing(self, names: Mapping[str, Variable], literals: Mapping[str, Tree] | None = None) -> Self:
+        known = {name: each for name, each in self.literals.items() if name not in names}
+        return replace(
+            self, names={**self.names, **names}, literals={**known, **(literals or {})}, pending={}
         )
-        return Operand(self.value(expression), kind, expression)
 
-    def condition(self, condition: Condition, *, is_inner: bool = False) -> str:
-        match condition:
-            case AllOf(all=parts) | AnyOf(any=parts):
-                word = " and " if isinstance(condition, AllOf) else " or "
-                joined = word.join(
-                    self.condition(part, is_inner=is_inner or bool(parts[1:])) for part in parts
-                )
-                return f"({joined})" if is_inner and parts[1:] else joined
-            case Not(not_=part):
-                return f"not {self.condition(part, is_inner=True)}"
-            case Comparison(op="exists", left=left):
-                if type(left) is PathExpression:
-                    return f"{self._found(left.parsed)} is not MISSING"
-                return f"first_of(lambda: {self.value(left)}, lambda: MISSING) is not MISSING"
-            case Comparison(left=left, right=right):
-                sides = self.operand(left), self.operand(right) if right else None
-                return comparison(condition.op, *sides, ignore_case=condition.ignore_case)
+    def _all(self, trees: Iterable[Tree]) -> list[str]:
+        return [self.value(tree) for tree in trees]
 
-    def _variable(self, path: Path) -> Variable:
+    def _locals(self, names: Iterable[str]) -> dict[str, Variable]:
+        return {name: held_in(self.variables.local(name)) for name in names}
+
+    def _variable(self, tree: t.Read | t.Name) -> Variable:
+        if isinstance(tree, t.Name):
+            return self.names.get(tree.name, _NOTHING)
+        path = tree.path
         if path.root != "state":
             return self.variables.locate(path, self.reader)
-        if path.head in self.assigned:
-            return Variable(self.assigned[path.head], path.parts[1:], is_set=True)
+        if held := self.assigned.get(path.head):
+            return held._replace(parts=path.parts[1:])
         return Variable(call(f"{self.state}.get", literal(path.head)), path.parts[1:], is_set=False)
 
-    def _required(self, path: Path) -> str:
-        if path.root == "state" and not path.parts[1:] and path.head not in self.assigned:
-            return f"{self.state}[{literal(path.head)}]"
-        code, parts, is_set = self._variable(path)
+    @singledispatchmethod
+    def _code(self, tree: Tree) -> str:
+        raise CannotExport(f"Its {type(tree).__name__} has no form in Python")
+
+    @_code.register
+    def _(self, tree: t.Literal) -> str:
+        return literal(tree.value)
+
+    @_code.register
+    def _(self, tree: t.Secret) -> str:
+        return call("Secret", literal(tree.name))
+
+    @_code.register
+    def _(self, tree: t.Mistake) -> str:
+        return call("mistaken", literal(tree.message))
+
+    @_code.register
+    def _(self, tree: t.Read | t.Name) -> str:
+        code, parts, is_set = self._variable(tree)
+        if isinstance(tree, t.Read) and tree.path.root == "state" and not (parts or is_set):
+            return f"{self.state}[{literal(tree.path.head)}]"
         return code if is_set and not parts else call("read", code, *map(literal, parts))
 
-    def _found(self, path: Path, default: Json = MISSING) -> str:
-        code, parts, is_set = self._variable(path)
-        if not parts and (is_set or default is MISSING):
-            return code
-        return call(
-            "find", code, *map(literal, parts), default=None if default is MISSING else literal(default)
-        )
+    @_code.register
+    def _(self, tree: t.Typed) -> str:
+        return call("with_times", self.value(tree.value), self.variables.constants.type(_times_of(tree.type)))
 
-    def _template(self, template: TemplateExpression) -> str:
-        pieces = [
-            (piece, "") if isinstance(piece, str) else ("", self._printed(piece)) for piece in template.pieces
+    @_code.register
+    def _(self, tree: t.Apply) -> str:
+        match tree:  # two that are everywhere, and read better as what they come to
+            case t.Apply("not", (negand,)) if _is_boolean(negand) and not self._is_lenient:
+                return Loose(f"not {enclosed(self.value(negand))}")
+            case t.Apply("form:print", (printed,), {"spec": None, "is_optional": False}):
+                return call("as_text", self.value(printed))
+        constants = self.variables.constants
+        known = [
+            self.literals.get(each.name, each) if isinstance(each, t.Name) else each
+            for each in tree.arguments
         ]
-        if not any(code for _, code in pieces):
-            return literal("".join(text for text, _ in pieces))
-        if all(text or _FITS_A_FORMATTED_STRING.fullmatch(code) for text, code in pieces):
-            doubled = (
-                escaped(text).replace("{", "{{").replace("}", "}}") or f"{{{code}}}" for text, code in pieces
-            )
-            return f'f"{"".join(doubled)}"'
-        codes = [code or literal(text) for text, code in pieces]
-        return f'"".join([{", ".join(codes)}])' if codes[1:] else codes[0]
-
-    def _printed(self, piece: Placeholder) -> str:
-        if piece.is_optional:
-            return call("as_optional_text", self._found(piece.path, None))
-        code, kind, _ = self.operand(PathExpression(path=str(piece.path)))
-        if piece.spec:
-            return call("formatted", code, literal(piece.spec))
-        return code if kind == "string" else call("as_text" if piece.spec is None else "str", code)
-
-
-def comparison(op: str, left: Operand, right: Operand | None, *, ignore_case: bool) -> str:
-    """With Python's own operators wherever the types are known, as they then mean the same."""
-    if right is None:
-        if op == "is_empty":
-            return call("is_empty", left.code)
-        is_constant = left.expression and not any(left.expression.reads())  # Python warns of `is` with those
-        return (
-            call("equal", left.code, _IDENTITIES[op]) if is_constant else f"{left.code} is {_IDENTITIES[op]}"
-        )
-    if op == "matches":
-        if not (isinstance(right.expression, ValueExpression) and right.kind == "string"):
-            raise CannotExport("Its pattern is known only in a run, and Python might read it differently")
+        constants.note_pattern(tree.operator, known, tree.settings)
+        function = constants.operator(tree.operator, is_binary=self.variables.is_binary)
         return call(
-            "matches", left.code, literal(python_pattern("(?i)" * ignore_case + right.expression.value))
+            function,
+            *self._all(tree.arguments),
+            *(f"{name}={literal(each)}" for name, each in tree.settings.items()),
         )
-    if op in _DAY_SIGNS:
-        return f"compare_days({left.code}, {right.code}) {_DAY_SIGNS[op]} 0"
-    if ignore_case and op != "date_between":
-        left, right = _lowered(left), _lowered(right)
-    return _native(op, left, right) or _checked(op, left.code, right.code)
 
+    @_code.register
+    def _(self, tree: t.Builtin) -> str:
+        self.variables.constants.note_pattern(tree.name, None, {})
+        return call(
+            "Function", self.variables.constants.operator(tree.name, is_binary=self.variables.is_binary)
+        )
 
-def _lowered(operand: Operand) -> Operand:
-    if operand.kind != "string":
-        return operand if operand.kind else Operand(call("lowered", operand.code))
-    if isinstance(operand.expression, ValueExpression):
-        return Operand(literal(operand.expression.value.lower()), "string")
-    return Operand(f"{operand.code}.lower()", "string")
+    @_code.register
+    def _(self, tree: t.Calculate) -> str:
+        self.variables.constants.need(f"calculation:{tree.operator}")
+        return call(
+            "calculation_of",
+            literal(tree.operator),
+            self.value(tree.operands),
+            counts_booleans="True" if tree.counts_booleans else None,
+            is_binary="True" if self.variables.is_binary else None,
+        )
 
+    @_code.register
+    def _(self, tree: t.Member) -> str:
+        if f".{tree.name}" in OPERATORS:
+            self.variables.constants.need(f".{tree.name}")
+        return call(
+            "field_of",
+            self.value(tree.whole),
+            literal(tree.name),
+            is_lenient="True" if self._is_lenient else None,
+        )
 
-def _native(op: str, left: Operand, right: Operand) -> str | None:
-    are_alike = left.kind is not None and left.kind == right.kind
-    if op in _SIGNS and (are_alike or (op in ("eq", "neq") and "string" in (left.kind, right.kind))):
-        return f"{left.code} {_SIGNS[op]} {right.code}"
-    if are_alike and left.kind == "string":
-        return {
-            "contains": f"{right.code} in {left.code}",
-            "in": f"{left.code} in {right.code}",
-            "starts_with": f"{left.code}.startswith({right.code})",
-            "ends_with": f"{left.code}.endswith({right.code})",
-        }.get(op)
-    match op, left.kind, right.expression:
-        case "between", "number", ValueExpression(value=[low, high]) if is_number(low) and is_number(high):
-            return f"{low} <= {left.code} <= {high}"
-    return None
+    @_code.register
+    def _(self, tree: t.ListOf) -> str:
+        return f"[{', '.join(self._all(tree.items))}]"
 
+    @_code.register
+    def _(self, tree: t.ObjectOf) -> str:
+        own = [name for name, _ in tree.fields]
+        if not tree.binds_names or _names_in(tree).isdisjoint(own):
+            return dictionary((name, self.value(value)) for name, value in tree.fields)
+        made, inner, fields = self.variables.local("made"), self.seeing({}), []
+        pending = {name: Variable(made, (name,), is_set=False) for name in own}
+        for name, value in tree.fields:
+            fields.append(f"({literal(name)}, lambda {made}: {replace(inner, pending=pending).value(value)})")
+            inner = inner.seeing({name: held_in(f"{made}[{literal(name)}]")})
+            pending.pop(name, None)
+        return call("made_in_turn", *fields)
 
-def _checked(op: str, left: str, right: str) -> str:
-    if op in ("eq", "neq"):
-        return "not " * (op == "neq") + call("equal", left, right)
-    if op in _SIGNS:
-        return f"compare({left}, {right}) {_SIGNS[op]} 0"
-    return call(_FUNCTIONS.get(op, op), left, right)
+    @_code.register
+    def _(self, tree: t.Assigning) -> str:
+        if not tree.fields[1:]:
+            return self.value(t.ObjectOf(tree.fields))
+        made, assigned, fields = self.variables.local("made"), dict(self.assigned), []
+        for name, value in tree.fields:
+            fields.append(
+                f"({literal(name)}, lambda {made}: {replace(self, assigned=assigned).value(value)})"
+            )
+            assigned[name] = held_in(f"{made}[{literal(name)}]")
+        return call("made_in_turn", *fields)
+
+    @_code.register
+    def _(self, tree: t.Text) -> str:
+        pieces = self._all(tree.pieces) or ['""']
+        return f'"".join([{", ".join(pieces)}])' if pieces[1:] else pieces[0]
+
+    @_code.register
+    def _(self, tree: t.RangeOf) -> str:
+        shape = tree.start_included, tree.end_included, tree.sign
+        return call("new_range", *self._all((tree.start, tree.end)), *map(literal, shape))
+
+    @_code.register
+    def _(self, tree: t.Span) -> str:
+        return call("counted_from", *self._all((tree.start, tree.end)))
+
+    @_code.register
+    def _(self, tree: t.If) -> str:
+        cases = (
+            f"{enclosed(self.value(then))} if {enclosed(self.test(test))} else "
+            for test, then in tree.branches
+        )
+        return Loose("".join(cases) + self.value(tree.otherwise))
+
+    @_code.register
+    def _(self, tree: t.And | t.Or) -> str:
+        is_or = isinstance(tree, t.Or)
+        if self._is_lenient:
+            tests = ", ".join(f"lambda: {code}" for code in self._all(tree.parts))
+            return call("three_valued", f"[{tests}]", stops_at=repr(is_or))
+        parts = [self.test(part) for part in tree.parts] or [repr(not is_or)]
+        return Loose((" or " if is_or else " and ").join(map(enclosed, parts))) if parts[1:] else parts[0]
+
+    def _tolerated(self, tree: Tree) -> str:
+        """For what may well be missing: in a lenient formula too, that is no error."""
+        is_path = all(isinstance(part, t.Read | t.Name | t.Member | t.Typed) for part in t.parts_in(tree))
+        strict = replace(self, formula=None) if is_path else self
+        return f"lambda: {strict.value(tree)}"
+
+    @_code.register
+    def _(self, tree: t.First) -> str:
+        match tree.options:
+            case (t.Read() | t.Name() as first, t.Literal(value=default)):
+                return _found(self._variable(first), literal(default))
+        return call("first_of", *map(self._tolerated, tree.options))
+
+    @_code.register
+    def _(self, tree: t.Exists) -> str:
+        return call("has_a_value", self._tolerated(tree.value))
+
+    @_code.register
+    def _(self, tree: t.Let) -> str:
+        if not tree.names:
+            return self.value(tree.body)
+        (name, value), *later = tree.names
+        own = self._locals([name])
+        body = self.seeing(own).value(t.Let(tuple(later), tree.body))
+        return f"(lambda {own[name].code}: {body})({self.seeing({}).value(value)})"
+
+    def _loops(self, loops: Sequence[tuple[str, Tree]]) -> tuple[str, "Reading"]:
+        """The clauses of a comprehension, and how its body reads."""
+        clauses, inner = [], self
+        for name, over in loops:
+            items, own = inner.value(over), self._locals([name])
+            if not isinstance(over, t.Span | t.ListOf):
+                items = call("as_list", items)
+            elif self._is_lenient and isinstance(over, t.Span):
+                items = inner._code(over)
+            clauses.append(f"for {own[name].code} in {items}")
+            inner = replace(inner.seeing(own), looping=(*inner.looping, own[name].code))
+        return " ".join(clauses), inner
+
+    @_code.register
+    def _(self, tree: t.For) -> str:
+        clauses, inner = self._loops(tree.loops)
+        clauses += f" if {enclosed(inner.test(tree.where))}" if tree.where else ""
+        if not (tree.sees_partial and "partial" in _names_in(tree.body)):
+            return f"[{enclosed(inner.value(tree.body))} {clauses}]"
+        own = self._locals(["partial"])
+        return f"with_partial((lambda {own['partial'].code}: {inner.seeing(own).value(tree.body)}) {clauses})"
+
+    @_code.register
+    def _(self, tree: t.Quantified) -> str:
+        clauses, inner = self._loops(tree.loops)
+        if self._is_lenient:
+            return call(
+                "three_valued",
+                f"((lambda: {inner.value(tree.test)}) {clauses})",
+                stops_at=repr(not tree.is_every),
+            )
+        return f"{'all' if tree.is_every else 'any'}({enclosed(inner.test(tree.test))} {clauses})"
+
+    @_code.register
+    def _(self, tree: t.Filter) -> str:
+        items, item = self.value(tree.items), self.variables.local("item")
+        names = {
+            name: _over(Variable(item, (name,), is_set=False), self.names.get(name)) for name in tree.names
+        }
+        itself = Variable(call("item_itself", item) if "item" in names else item, (), not tree.may_be_index)
+        names["item"] = _over(itself, self.names.get("item"))
+        return call(
+            "filtered_by",
+            items,
+            f"lambda {item}: {self.seeing(names).value(tree.test)}",
+            may_be_index="True" if tree.may_be_index else None,
+            is_lenient="True" if self._is_lenient else None,
+        )
+
+    @_code.register
+    def _(self, tree: t.Lambda) -> str:
+        own = self._locals(name for name, _ in tree.parameters)
+        later = {name: _over(each, self.names.get(name)) for name, each in self.pending.items()}
+        body = replace(self.seeing(later | own), looping=()).value(tree.body)
+        parameters = (
+            f"({literal(name)}, {self.variables.constants.type(wanted) if wanted.kinds else None})"
+            for name, wanted in tree.parameters
+        )
+        code = call(
+            "new_function", f"lambda {', '.join(each.code for each in own.values())}: {body}", *parameters
+        )
+        # Python would give it the values of the last round.
+        return (
+            f"(lambda {', '.join(self.looping)}: {code})({', '.join(self.looping)})" if self.looping else code
+        )
+
+    @_code.register
+    def _(self, tree: t.Invoke) -> str:
+        names = [literal(list(tree.names))] if tree.names else []
+        return call(
+            "result_of", self.value(tree.function), f"[{', '.join(self._all(tree.arguments))}]", *names
+        )
+
+    @_code.register
+    def _(self, tree: t.InstanceOf) -> str:
+        return call("is_instance", self.value(tree.value), self.variables.constants.type(tree.type))
+
+    @_code.register
+    def _(self, tree: t.Formula) -> str:
+        names = {name: self.names[name] for name in tree.names if name in self.names}
+        inside = replace(self, names=names, literals={}, pending={}, formula=tree)
+        if tree.is_lenient:
+            body = t.And((tree.body,)) if tree.is_condition else tree.body
+            return call("or_null", f"lambda: {call('as_json', inside.value(body), names_zones='True')}")
+        if tree.is_condition or _is_boolean(tree.body):
+            return inside.test(tree.body)
+        return call("as_json", inside.value(tree.body))

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from edgewise_authoring.formats.python.body import Body
+from edgewise_authoring.formats.python.constants import Constants
 from edgewise_authoring.formats.python.patterns import Schemas
 from edgewise_authoring.formats.python.protocol import Protocol, is_delegated
 from edgewise_authoring.formats.python.signature import Parameter, Signature
@@ -18,7 +19,7 @@ from edgewise_authoring.formats.python.source import (
     suite,
 )
 from edgewise_authoring.formats.python.support import support_for
-from edgewise_authoring.formats.python.variables import FROM_THE_CALLER, Variables, reads_of
+from edgewise_authoring.formats.python.variables import Lowered, Variables
 from edgewise_core.canvas import OK
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.nodes.sub_workflow import Call
@@ -26,31 +27,33 @@ from edgewise_core.running.program import Program
 from edgewise_core.values import JsonObject, schemas
 from edgewise_platform.refusals import Invalid
 
-_AT_THE_TOP = ("Json", "JsonObject", "MISSING")
-_DIVIDER = "# The rest is support: the rules by which the steps above work."
+_DIVIDER = "# The rest is support: the rules by which the steps above work, as Edgewise itself has them."
+_LAST_DIVIDER = "# This workflow's contracts and operators."
+_ABOUT_RUN = (
+    "Gives the workflow's output, or raises Failure.",
+    "A fraction that no float spells comes as the nearest float, or with all_digits as a Decimal.",
+)
 _NOT_KEPT = "Each call is a conversation of its own: the state is not kept for the next."
 
 
 def export_python(program: Program) -> str:
     """Refuses a workflow that has parts with no equal in plain Python, and names each."""
     module = _Module(program)
-    code = "\n\n\n".join(map(laid_out, module.parts()))
+    code, ending = ("\n\n\n".join(map(laid_out, parts())) for parts in (module.parts, module.last_parts))
     if module.obstacles:
         more = f" ({len(module.obstacles) - 1} more in diagnostics.)" if module.obstacles[1:] else ""
         raise Invalid("cannot_export", module.obstacles[0].message + more, diagnostics=module.obstacles)
     try:
-        tree = ast.parse(code)
+        tree = ast.parse(f"{code}\n{ending}")
         compile(tree, "exported", "exec")
     except (SyntaxError, RecursionError, MemoryError) as error:
-        detail = f"Python cannot nest this deeply ({error}). Move a part to a sub-workflow."
+        detail = f"Python cannot nest this deeply ({error}). Move a part to a node or workflow of its own."
         raise Invalid("cannot_export", detail) from None
-    imports, definitions = support_for(tree)
+    support = support_for(tree, module.constants.operators)
     canvas, (workflow_id, version) = program.flow.canvas, program.ref
     origin = f"Version {version} of {workflow_id}, exported from Edgewise. It needs Python 3.11 or later."
-    head = [*docstring(canvas.name, origin), "", "from __future__ import annotations", "", *imports, ""]
-    head += [definitions.pop(name) for name in _AT_THE_TOP if name in definitions]
-    rest = [_DIVIDER, *definitions.values()] if definitions else []
-    return "\n\n\n".join(["\n".join(head), code, *rest]) + "\n"
+    head = "\n".join([*docstring(canvas.name, origin), "", laid_out(support.head)])
+    return "\n\n\n".join([head, code, _DIVIDER, *support.definitions, _LAST_DIVIDER, ending]) + "\n"
 
 
 def _programs_in(program: Program, found: dict[Program, None]) -> dict[Program, None]:
@@ -74,19 +77,16 @@ def _state_fields(program: Program, schema: JsonObject) -> JsonObject:
     }
 
 
-def _needs_context(program: Program) -> bool:
-    is_triggered = any(step.type.name == "trigger" for step in program.flow.steps)
-    return is_triggered or any(p.root == "context" and p.head in FROM_THE_CALLER for p in reads_of(program))
-
-
 class _Module:
     def __init__(self, top: Program) -> None:
         self.obstacles: list[Diagnostic] = []
         self._top, self._programs, names = top, list(_programs_in(top, {})), Names()
+        self.constants = Constants(names)
+        self._lowered = {each: Lowered(each) for each in self._programs}
         self._protocol = Protocol(
-            top.reachable_nodes(), needs_context=any(map(_needs_context, self._programs))
+            top.reachable_nodes(), needs_context=any(each.needs_context for each in self._lowered.values())
         )
-        self._constants: dict[str, JsonObject] = {}
+        self._contracts: dict[str, JsonObject] = {}
         functions = {
             each: names.take(each.flow.canvas.name or each.ref.workflow_id, "workflow")
             for each in reversed(self._programs)
@@ -106,15 +106,20 @@ class _Module:
     def parts(self) -> Iterator[list[str]]:
         signature = self._signatures[self._top]
         yield from map(self._function, reversed(self._programs))
-        header = f"def run(inputs: JsonObject{', effects: Effects' * signature.takes_effects}) -> JsonObject"
-        about = docstring("Gives the workflow's output, or raises Failure.")
-        yield suite(
-            header, [*about, f"return {signature.call_with('inputs')}{'.output' * signature.has_outcomes}"]
-        )
+        parameters = ["inputs: JsonObject", *['effects: "Effects"'] * signature.takes_effects]
+        header = f"def {call('run', *parameters, '*', 'all_digits: bool = False')} -> JsonObject"
+        function = f"({signature.name}.all_digits if all_digits else {signature.name})"
+        result = signature.call_with(function, "inputs") + ".output" * signature.has_outcomes
+        yield suite(header, [*docstring(*_ABOUT_RUN), f"return {result}"])
         if signature.takes_effects:
             yield self._protocol.lines()
-        if self._constants:
-            yield [f"{name}: JsonObject = {literal(schema)}" for name, schema in self._constants.items()]
+
+    def last_parts(self) -> Iterator[list[str]]:
+        """Those that need the support as the module loads. Writing the others shows what they are."""
+        yield from self.constants.parts()
+        yield [f"{each.name} = Exported({each.name})" for each in self._signatures.values()]
+        if self._contracts:
+            yield [f"{name}: JsonObject = {literal(schema)}" for name, schema in self._contracts.items()]
 
     def _refuse(self, program: Program, place: Place, what: str, why: str) -> None:
         where = "" if program is self._top else f" in {program.ref.workflow_id}"
@@ -133,13 +138,13 @@ class _Module:
             return None
         if rules in ({}, {"type": "object"}, {"type": "object", "properties": {}}):
             return None
-        self._constants[name] = rules
+        self._contracts[name] = rules
         return name
 
     def _signature(self, program: Program, name: str) -> Signature:
         flow, names = program.flow, self._names[program]
         declared, required = schemas.properties(flow.input_schema), schemas.required(flow.input_schema)
-        read = {path.head for path in reads_of(program) if path.root == "input"}
+        read = {path.head for path in self._lowered[program].reads if path.root == "input"}
         given = {
             port
             for caller in self._programs
@@ -147,15 +152,15 @@ class _Module:
             if isinstance(step.config, Call) and caller.callees.get(step.config.workflow_id) is program
             for port in step.node.inputs
         }
-        rules = self._constants.get(self._schemas[program, "input"] or "", {})
-        has_whole_read = any(path.root == "input" and not path.parts for path in reads_of(program))
+        rules = self._contracts.get(self._schemas[program, "input"] or "", {})
+        has_whole_read = any(path.root == "input" and not path.parts for path in self._lowered[program].reads)
         takes_keywords = (
             not has_whole_read
             and read | given | required <= declared.keys()
             and rules.keys() <= {"type", "properties", "required"}
         )
         takes_effects = (
-            _needs_context(program)
+            self._lowered[program].needs_context
             or any(is_delegated(step) for step in flow.steps if step.id in flow.reachable)
             or any(self._signatures[callee].takes_effects for callee in _callees(program).values())
         )
@@ -174,19 +179,27 @@ class _Module:
             fields = call("checked", fields, output, '"invalid_output"') if output else fields
             return f"return {call('Result', fields, outcome) if signature.has_outcomes else fields}"
 
-        variables = Variables(program, signature, self._names[program], self._protocol.methods)
+        variables = Variables(
+            self._lowered[program], signature, self._names[program], self._protocol.methods, self.constants
+        )
         callees = {workflow_id: self._signatures[callee] for workflow_id, callee in _callees(program).items()}
-        body = Body(flow, variables, callees, returning)
+        body = Body(self._lowered[program], variables, callees, returning)
         lines = [
             *self._about(program),
             *self._admission(program),
-            *[f"state = State({state})"] * bool(state),
+            *(
+                [f"state = {call('State', state, is_binary='True' if variables.is_binary else None)}"]
+                if state
+                else []
+            ),
             *body.lines(),
         ]
         for node_id, why in body.obstacles.items():
             self._refuse(
                 program, Place(node_id if program is self._top else None), flow.nodes[node_id].title, why
             )
+        for name, why in body.binding_obstacles.items():
+            self._refuse(program, Place(field=f"contract.output_bindings.{name}"), f"The output {name}", why)
         return suite(signature.header, lines)
 
     def _about(self, program: Program) -> list[str]:

@@ -2,9 +2,10 @@
 
 import re
 
-from edgewise_authoring.formats.python.source import CannotExport
+from edgewise_authoring.formats.python.source import CannotExport, Code
+from edgewise_authoring.formats.python.support import runtime_names
 from edgewise_core.values import Json, JsonObject, preview
-from edgewise_core.values.schemas import referred_to
+from edgewise_core.values.schemas import Checker, referred_to
 
 _PIECE = re.compile(r"\[\^?\]?(?:\\.|[^]\\])*+\]|\\.|\$|\{,", re.DOTALL)
 _IN_A_CLASS = {r"\d": "0-9", r"\w": "0-9A-Za-z_", r"\s": r"\t\n\f\r "}
@@ -29,6 +30,7 @@ _UNCHECKED = (
 )
 _MOST_REFERENCES = 500
 _DEEPEST = 40
+_IN_NO_FORMAT = "\\ {(~"
 
 
 def python_pattern(pattern: str) -> str:
@@ -75,10 +77,19 @@ class Schemas:
         ):
             raise CannotExport("Its schema is of an old draft")
         plain = {key: self._keyword(key, rule, depth + 1) for key, rule in schema.items() if key in _KEPT}
+        if "format" in schema and self._is_enforced(schema["format"]):
+            if (check := f"has_{schema['format'].replace('-', '_')}_format") not in runtime_names():
+                raise CannotExport(f"Its schema has the format {schema['format']}")
+            plain["format"] = Code(check)
         if "$ref" in schema:
             target = self.plain(self._target(schema["$ref"]), depth + 1)
             return {"allOf": [plain, target]} if plain or not isinstance(target, dict) else target
         return plain
+
+    def _is_enforced(self, format_name: str) -> bool:
+        """The engine passes over a format that the schema's draft does not know."""
+        draft = {key: rule for key, rule in self._root.items() if key == "$schema"}
+        return bool(Checker(draft | {"format": format_name}).violations(_IN_NO_FORMAT))
 
     def _keyword(self, key: str, rule: Json, depth: int) -> Json:
         if key == "properties":

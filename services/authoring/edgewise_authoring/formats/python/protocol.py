@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from edgewise_authoring.formats.python.source import Names, docstring, suite
 from edgewise_core.canvas import OK
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.data.template import Template
-from edgewise_core.nodes.models.extractor import Extraction
 
 _ABOUT = (
     "What the workflow needs done. Each method gets a node's id, settings and inputs, and gives its outputs. "
@@ -15,8 +13,9 @@ _ABOUT = (
 
 
 def is_delegated(node: TypedNode) -> bool:
-    """Effects are, and so are the pure nodes that need a library: Jinja, RE2 or JSONPath."""
-    return node.is_effect or isinstance(node.config, Template | Extraction)
+    """Effects are, and so are the pure nodes that have no meaning as a tree, since they need a library."""
+    config = node.pure_config
+    return config.meaning(node.node.inputs.keys()) is None if config else node.is_effect
 
 
 def has_outcomes(node: TypedNode) -> bool:
@@ -36,7 +35,7 @@ class Protocol:
         body = docstring(_ABOUT)
         for type_name, method in self.methods.items():
             node = self._examples[type_name]
-            gives = "Result" if has_outcomes(node) else "JsonObject"
+            gives = '"Result"' if has_outcomes(node) else "JsonObject"
             header = f"def {method}(self, node_id: str, config: JsonObject, inputs: JsonObject) -> {gives}"
             body += ["", *suite(header, docstring(node.type.description or type_name))]
         if self._needs_context:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edgewise_authoring.formats.python.expressions import Reading
-from edgewise_authoring.formats.python.source import call, dictionary, literal, suite
+from edgewise_authoring.formats.python.source import call, dictionary, enclosed, literal, suite
 from edgewise_core.analysis.sources import Reader
-from edgewise_core.language.conditions import Not
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Iteration, Loop
 from edgewise_core.nodes.declaration import Moment
@@ -35,6 +34,7 @@ class Contents(NamedTuple):
 class Rounds:
     def __init__(self, node: TypedNode, config: Container, reading: Reading, contents: Contents) -> None:
         self._node, self._config, self._reading = node, config, reading
+        self._trees = reading.variables.trees[node.id]
         self._on_error = config.on_error if isinstance(config, Iteration) else "fail"
         self.states = self._name("rounds") if contents.writes else None
         self.answers = self._name("answers") if contents.answers else None
@@ -57,7 +57,7 @@ class Rounds:
             over, at_first = f"range({config.max_rounds})", {"rounds": 0, "stopped_by": "max_rounds"}
         else:
             over, at_first = (
-                call("rounds_over", reading.value(self._node.node.inputs["items"])),
+                call("rounds_over", reading.value(self._trees.inputs["items"])),
                 {"errors": []},
             )
         before = [f"{outputs} = {literal({'results': []} | at_first)}"]
@@ -77,12 +77,10 @@ class Rounds:
         return suite(f"if {condition}", [*noted, "break"])
 
     def _opening(self) -> list[str]:
-        inside, config = self._inside, self._config
+        inside, test = self._inside, self._trees.while_
         lines = [f"{inside.state} = {self.states}.begin()"] if self.states else []
-        if isinstance(config, Loop) and config.while_:
-            lines += self._stop(
-                self._at("round_start").condition(Not.model_validate({"not": config.while_})), "while"
-            )
+        if test:
+            lines += self._stop(f"not {enclosed(self._at('round_start').test(test))}", "while")
         lines += [f"{inside.answers}: list[str] = []"] if inside.answers else []
         lines += [f"{inside.place}: str | None"] if inside.place else []
         return lines + ([f"{inside.stop} = False"] if inside.stop else [])
@@ -90,7 +88,7 @@ class Rounds:
     def _keeping(self) -> list[str]:
         inside, config, outputs = self._inside, self._config, self._name()
         lines = [f"{inside.place} = None"] if inside.place else []
-        result = config.collect and self._at("round_end").value(config.collect)
+        result = self._at("round_end").value(self._trees.collect) if self._trees.collect else None
         if self.states:  # either can fail, and then the round gives nothing
             lines += [f"{self._name('result')} = {result}"] if result else []
             lines.append(f"{self.states}.keep({inside.state})")
@@ -112,11 +110,11 @@ class Rounds:
         record = dictionary(
             (self._reading.variables.round_of(self._node.id) | {"node_id": self._inside.place}).items()
         )
-        noted = f'{self._name()}["errors"].append({record} | failure.details)'
+        noted = f'{self._name()}["errors"].append({record} | details_of(failure))'
         return suite("try", work) + suite("except Failure as failure", [noted])
 
     def _closing(self) -> list[str]:
         lines = self._stop(self._inside.stop, "exit") if self._inside.stop else []
-        if isinstance(self._config, Loop) and self._config.until:
-            lines += self._stop(self._at("round_end").condition(self._config.until), "until")
+        if self._trees.until:
+            lines += self._stop(self._at("round_end").test(self._trees.until), "until")
         return lines

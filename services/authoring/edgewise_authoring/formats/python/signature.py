@@ -54,20 +54,19 @@ class Signature:
 
     @property
     def header(self) -> str:
-        parameters = ["effects: Effects"] if self.takes_effects else []
+        parameters = ['effects: "Effects"'] if self.takes_effects else []
         if not self.takes_keywords:
             parameters.append("inputs: JsonObject")
         elif self.parameters:
             parameters += ["*", *map(str, self.parameters.values())]
-        return f"def {call(self.name, *parameters)} -> {'Result' if self.has_outcomes else 'JsonObject'}"
+        gives = '"Result"' if self.has_outcomes else "JsonObject"
+        return f"def {call(self.name, *parameters)} -> {gives}"
 
-    def call_with(self, inputs: dict[str, str] | str) -> str:
+    def call_with(self, function: str, inputs: dict[str, str] | str) -> str:
         """Given the code of each input, or of an object of them."""
         effects = ["effects"] if self.takes_effects else []
         if not self.takes_keywords:
-            return call(
-                self.name, *effects, inputs if isinstance(inputs, str) else dictionary(inputs.items())
-            )
+            return call(function, *effects, inputs if isinstance(inputs, str) else dictionary(inputs.items()))
         if isinstance(inputs, str):
             defaults = {
                 key: each.default for key, each in self.parameters.items() if each.default != "MISSING"
@@ -76,5 +75,5 @@ class Signature:
                 key: call("find", inputs, literal(key), default=defaults.get(key)) for key in self.parameters
             }
         return call(
-            self.name, *effects, *(f"{self.parameters[key].name}={code}" for key, code in inputs.items())
+            function, *effects, *(f"{self.parameters[key].name}={code}" for key, code in inputs.items())
         )

@@ -6,10 +6,12 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import pairwise
 
 from edgewise_authoring.formats.building import FreeNames
 from edgewise_authoring.formats.python.support import runtime_names
+from edgewise_core.language.kinds import TEMPORAL_TYPES
 from edgewise_core.values import Json
 
 WIDTH = 100
@@ -25,21 +27,38 @@ _OWN_NAMES = (
     "output",
     "outcome",
     "failure",
-    "each",
-    "annotations",
+    "all_digits",
 )
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][(){},]')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\blambda [^:]*+:|[][(){},]')
 
 
 class CannotExport(Exception):
     """Says what it is that has no equal in plain Python."""
 
 
+class Loose(str):
+    """Code that needs brackets around it, to be the operand of one of Python's operators."""
+
+    __slots__ = ()
+
+
+class Code(str):
+    """Stands among data for something that the module defines."""
+
+    __slots__ = ()
+
+
+def enclosed(code: str) -> str:
+    return f"({code})" if isinstance(code, Loose) else code
+
+
 class Names:
     """Identifiers that hide nothing which the module uses."""
 
-    def __init__(self, outer: "Names | None" = None) -> None:
-        self._reserved = {*keyword.kwlist, *dir(builtins), *runtime_names(), *_OWN_NAMES}
+    def __init__(self, outer: "Names | None" = None, *, is_namespace: bool = False) -> None:
+        """In a namespace, a name hides nothing."""
+        hidden = ("bound_operator",) if is_namespace else (*dir(builtins), *runtime_names(), *_OWN_NAMES)
+        self._reserved = {*keyword.kwlist, *hidden}
         self.free: FreeNames = FreeNames(set(outer.free.taken if outer else self._reserved))
 
     def take(self, words: str, fallback: str = "step", *, is_constant: bool = False) -> str:
@@ -63,6 +82,10 @@ def literal(value: Json) -> str:
         return dictionary((key, literal(item)) for key, item in value.items())
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, (Decimal, *TEMPORAL_TYPES)):
+        return call("Decimal" if isinstance(value, Decimal) else "parse_temporal", literal(str(value)))
+    if isinstance(value, Code):
+        return value
     return f'"{escaped(value)}"' if isinstance(value, str) else repr(value)
 
 

@@ -4,26 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from edgewise_authoring.formats.python import actions
 from edgewise_authoring.formats.python.expressions import Reading
+from edgewise_authoring.formats.python.meanings import Prepared, branches_of, prepared
 from edgewise_authoring.formats.python.protocol import has_outcomes, is_delegated
 from edgewise_authoring.formats.python.rounds import Rounds, Surroundings
 from edgewise_authoring.formats.python.signature import Signature
-from edgewise_authoring.formats.python.source import CannotExport, call, dictionary, literal, suite
+from edgewise_authoring.formats.python.source import call, dictionary, literal, suite
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Reader
 from edgewise_core.canvas import ERROR, OK
-from edgewise_core.nodes.answer import ANSWER_FIELD, Answer
-from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.language import tree as t
+from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.condition import Choice
-from edgewise_core.nodes.data.aggregator import Aggregation
-from edgewise_core.nodes.data.assignment import Assignments
-from edgewise_core.nodes.data.lists import ListOperation
-from edgewise_core.nodes.end import End
-from edgewise_core.nodes.markers import Marker
 from edgewise_core.nodes.sub_workflow import Call
-from edgewise_core.nodes.trigger import Trigger
+from edgewise_core.values.wire import as_plain
 
 
 def if_chain(cases: list[tuple[str, list[str]]], otherwise: list[str]) -> list[str]:
@@ -63,7 +57,9 @@ class Step:
         lines = [*action, *self._writes(rounds), *self._afterwards]
         if not self.flow.handles(self.node.id, ERROR):
             return lines
-        failed = [f'{self._outputs} = {{"error": failure.details}}'] if variables.is_read(self.node) else []
+        failed = (
+            [f'{self._outputs} = {{"error": details_of(failure)}}'] if variables.is_read(self.node) else []
+        )
         failed += [f'{self.outcome} = "{ERROR}"'] if self.outcome else []
         return suite("try", lines) + suite(
             f"except Failure{' as failure' * variables.is_read(self.node)}", failed
@@ -73,63 +69,49 @@ class Step:
         return [f"{self.outcome} = {literal(outcome)}"] if self.outcome else []
 
     def action(self, callees: Mapping[str, Signature]) -> list[str]:
-        node, config = self.node, self.node.config
+        node, config, reading = self.node, self.node.config, self.reading
+        if meaning := prepared(node, reading):
+            return [*meaning.before, *self.gives(meaning), *self._chooses(meaning)]
+        inputs = {name: reading.value(tree) for name, tree in reading.variables.trees[node.id].inputs.items()}
         if isinstance(config, Call):
             callee = callees[config.workflow_id]
-            return self._called(
-                callee.call_with(actions.inputs_of(node, self.reading)), gives_outcome=callee.has_outcomes
-            )
-        if is_delegated(node):
-            inputs = dictionary(actions.inputs_of(node, self.reading).items())
-            settings = literal(config.model_dump(mode="json"))
-            method = f"effects.{self.reading.variables.methods[node.type.name]}"
-            return self._called(
-                call(method, literal(node.id), settings, inputs), gives_outcome=has_outcomes(node)
-            )
-        if isinstance(config, Choice):
-            cases = [
-                (self.reading.condition(each.when), self.ends_with(each.outcome)) for each in config.branches
-            ]
-            return if_chain(cases, self.ends_with(config.otherwise)) + self._gives("{}")
-        return self._computed() + self.ends_with((node.outcomes or (OK,))[0])
+            code = callee.call_with(f"{callee.name}.all_digits", inputs)
+            return self._called(code, gives_outcome=callee.has_outcomes)
+        method = f"effects.{reading.variables.methods[node.type.name]}"
+        code = call(method, literal(node.id), literal(as_plain(config)), dictionary(inputs.items()))
+        return self._called(code, gives_outcome=has_outcomes(node))
 
-    def _computed(self) -> list[str]:  # noqa: PLR0911 - one for each type
-        node, reading = self.node, self.reading
-        match config := node.config:
-            case Calculation():
-                return self._result(actions.calculation(node, config, reading))
-            case Aggregation():
-                return self._result(actions.aggregation(node, config, reading))
-            case Assignments():
-                return list(actions.assignments(node, config, reading))
-            case ListOperation():
-                return list(actions.list_operation(node, config, reading))
-            case Answer():
-                code, kind, _ = reading.operand(node.node.inputs["text"])
-                text = code if kind == "string" else call("as_text", code)
-                return self._adds(f"{self.around.answers}.append({{}})", text, ANSWER_FIELD)
-            case End():
-                before, outputs = actions.ending(node, config, reading)
-                lines = before + self._adds("output.update({})", outputs)
-                self._afterwards += [f"outcome = {literal(config.outcome)}"] * (
-                    self.flow.canvas.contract.outcomes != [OK]
-                )
+    def gives(self, meaning: Prepared) -> list[str]:
+        """Works out the outputs, even if nothing reads them, as that may fail."""
+        node, value = self.node, meaning.for_outputs.value
+        match node.type.kind, meaning.outputs:
+            case "end", outputs:
+                lines = self._adds("output.update({})", value(outputs))
+                if self.flow.canvas.contract.outcomes != [OK]:
+                    self._afterwards.append(f"outcome = {meaning.for_outcome.value(meaning.outcome)}")
                 return lines
-            case Trigger():
-                return self._gives(
-                    dictionary((name, call("effects.context", literal(name))) for name in node.ports.outputs)
-                )
-            case Marker():
-                self._afterwards += [f"{self.around.stop} = True"] if node.type.kind == "exit" else []
-                return self._gives("{}")
-        raise CannotExport(f"The type {node.type.name} has no form in Python yet")
+            case "answer", t.ObjectOf(((_, text),)):
+                return self._adds(f"{self.around.answers}.append({{}})", value(text), ANSWER_FIELD)
+            case "exit", _:
+                self._afterwards.append(f"{self.around.stop} = True")
+        code = value(self.reading.variables.bare_output(node) or meaning.outputs)
+        return self._gives(code) if code == "{}" else [f"{self._outputs} = {code}"]
+
+    def _chooses(self, meaning: Prepared) -> list[str]:
+        reading = meaning.for_outcome
+        if self.node.type.refusals or not (branches := branches_of(meaning.outcome)):
+            outcome = reading.variables.of(self.node.id, "outcome")
+            return [f"{outcome} = {reading.value(meaning.outcome)}", *self._vetoes(outcome)]
+        tests, outcomes = branches
+        *cases, otherwise = map(self.ends_with, outcomes)
+        return (
+            if_chain(list(zip(map(reading.test, tests), cases, strict=True)), otherwise)
+            if tests
+            else otherwise
+        )
 
     def _gives(self, outputs: str) -> list[str]:
         return [f"{self._outputs} = {outputs}"] if self.reading.variables.is_read(self.node) else []
-
-    def _result(self, code: str) -> list[str]:
-        is_bare = self.reading.variables.is_bare(self.node)
-        return [f"{self._outputs} = {code if is_bare else dictionary([('result', code)])}"]
 
     def _adds(self, statement: str, code: str, output: str | None = None) -> list[str]:
         """To the run's answer or output."""
@@ -147,7 +129,10 @@ class Step:
         outcome = variables.of(node.id, "outcome")
         if is_delegated(node) and node.outcomes:  # an outcome that is misspelt must not pass for an approval
             code = call("one_of", code, *map(literal, node.outcomes))
-        lines = [f"{self._outputs}, {outcome} = {code}"]
+        return [f"{self._outputs}, {outcome} = {code}", *self._vetoes(outcome)]
+
+    def _vetoes(self, outcome: str) -> list[str]:
+        node, lines = self.node, []
         for refusal in node.type.refusals:
             if refusal in (node.outcomes or ()) and not self.flow.handles(node.id, refusal):
                 lines += suite(f"if {outcome} == {literal(refusal)}", [f"raise Veto({outcome})"])
@@ -160,5 +145,8 @@ class Step:
             reading = replace(reading, state=reading.variables.of(node.id, "merged"))
             lines.append(f"{reading.state} = {states}.merged()")
         writes = [f"*{states}.writes"] if states else []
-        writes += [f"({literal(list(path.parts))}, {reading.value(value)})" for _, path, value in node.writes]
+        writes += [
+            f"({literal(list(path.parts))}, {reading.value(value)})"
+            for path, value in reading.variables.trees[node.id].writes
+        ]
         return lines + ([call(f"{self.reading.state}.write", literal(node.id), *writes)] if writes else [])

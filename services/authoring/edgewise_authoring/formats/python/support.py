@@ -1,75 +1,204 @@
-"""Copies from the runtime the definitions that some code uses, with the imports that those need."""
+"""Copies the definitions that some code uses, from the core and the runtime, into one namespace."""
 
 import ast
-import re
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
+from edgewise_authoring.formats.building import FreeNames
 from edgewise_authoring.formats.python import runtime
-from edgewise_core.analysis.graph import reachable_from
+from edgewise_authoring.formats.python.definitions import Passage, Symbol, source_of
+from edgewise_authoring.formats.python.runtime import patterns
+from edgewise_core.language import kinds
+from edgewise_core.language.operators.calculations import changed_by
+from edgewise_core.language.operators.patterns import compiled_pattern
+from edgewise_core.language.operators.table import OPERATORS, Entry
 
-_FILES = ("values", "comparisons", "arithmetic", "contracts", "state", "data")
-_LINTER_NOTE = re.compile(r"  # noqa: .*")
+
+def _symbol(definition: Callable[..., object]) -> Symbol:
+    return Symbol(definition.__module__, definition.__name__)
 
 
-class _Definition(NamedTuple):
-    source: str
-    uses: frozenset[str]
+_PATTERN_COMPILER = _symbol(patterns.compiled_pattern)
+_SUBSTITUTES = {_symbol(compiled_pattern): _PATTERN_COMPILER}
+_LOOKED_UP_BY = {_symbol(changed_by): ("+", "-", "*", "/")}
+"""The operators that a helper finds in the table by name, where no import shows it."""
+_TIMES = frozenset(map(_symbol, kinds.TEMPORAL_TYPES))
+_KINDS_OF_TIME = {kinds.KINDS[each] for each in kinds.TEMPORAL_TYPES}
+_ALWAYS = ("Failure",)
+_FOR_EFFECTS = ("Result", "Secret", "Veto")
+_AT_THE_TOP = ("Json", "JsonObject", "MISSING")
 
 
 class Support(NamedTuple):
-    imports: list[str]
-    definitions: dict[str, str]
-    """By name, each after those that it needs as the module loads."""
+    head: list[str]
+    """The imports, and what the headers of the workflow's functions need."""
+    definitions: list[str]
+    """Each after those that it needs as the module loads."""
+
+
+def runtime_names() -> Collection[str]:
+    return source_of(runtime.__name__).imports.keys()
+
+
+def _is_ours(symbol: Symbol) -> bool:
+    return symbol.module.startswith("edgewise")
 
 
 @cache
-def _runtime() -> tuple[dict[str, _Definition], dict[str, str]]:
-    """The definitions, and where each imported name is from: nowhere, if it is a module."""
-    definitions, origins = {}, {"Protocol": "typing"}
-    for file in _FILES:
-        lines = _LINTER_NOTE.sub("", (files(runtime) / f"{file}.py").read_text(encoding="utf-8")).splitlines()
-        for part in ast.parse("\n".join(lines)).body:
-            match part:
-                case ast.Import(names=names):
-                    origins |= {alias.name: "" for alias in names}
-                case ast.ImportFrom(module=str(module), names=names) if not module.startswith(
-                    runtime.__name__
-                ):
-                    origins |= {alias.name: module for alias in names}
-                case (
-                    ast.FunctionDef(name=name)
-                    | ast.ClassDef(name=name)
-                    | ast.Assign(targets=[ast.Name(id=name)])
-                    | ast.AnnAssign(target=ast.Name(id=name))
-                ):
-                    source = "\n".join(lines[part.lineno - 1 : part.end_lineno])
-                    definitions[name] = _Definition(source, frozenset(_names_in(part)))
-    return definitions, origins
+def _origin(symbol: Symbol) -> Symbol:
+    """Where it is defined, at the end of any chain of imports."""
+    symbol = _SUBSTITUTES.get(symbol, symbol)
+    if _is_ours(symbol) and (imported := source_of(symbol.module).imports.get(symbol.name)):
+        return _origin(imported)
+    return symbol
 
 
-def _names_in(tree: ast.AST) -> Iterator[str]:
-    return (part.id for part in ast.walk(tree) if isinstance(part, ast.Name))
+def _needs_times(entry: Entry) -> bool:
+    return any(
+        each.type.kinds and each.type.kinds <= _KINDS_OF_TIME and not each.is_optional
+        for each in entry.parameters
+    )
 
 
-def runtime_names() -> set[str]:
-    definitions, origins = _runtime()
-    return {*definitions, *origins}
+class _Selection:
+    """What some code can reach. A method is left out unless its name occurs after a dot.
+
+    Without times, their classes are left empty, and the overloads that only they can reach are left out.
+    """
+
+    def __init__(
+        self, used: Iterable[Symbol], attributes: Iterable[str], operators: Iterable[str], *, has_times: bool
+    ) -> None:
+        self.symbols: set[Symbol] = set()
+        self.makes_times = False
+        self._attributes, self._has_times = set(attributes), has_times
+        self._entered: set[Symbol] = set()
+        self._enter(operators)
+        self.symbols.update(map(_origin, used))
+        size = None
+        while size != (size := (len(self.symbols), len(self._attributes), len(self._entered))):
+            for symbol in list(self.symbols):
+                self._follow(symbol)
+
+    def passages(self, symbol: Symbol) -> list[Passage]:
+        if symbol in _TIMES and not self._has_times:
+            note = ':\n    """This workflow makes none."""\n'
+            return [Passage(["class ", symbol, note], frozenset(), frozenset())]
+        return [
+            each
+            for each in (
+                source_of(symbol.module).definitions.get(symbol.name, ()) if _is_ours(symbol) else ()
+            )
+            if (not each.is_registration or symbol in self._entered)
+            and (not each.method or each.method in self._attributes or each.method.startswith("__"))
+        ]
+
+    def references(self, symbol: Symbol) -> Iterator[Symbol]:
+        return (
+            _origin(each)
+            for part in self.passages(symbol)
+            for each in part.pieces
+            if isinstance(each, Symbol)
+        )
+
+    def _enter(self, operators: Iterable[str]) -> None:
+        for first, *overloads in (OPERATORS[name].entries for name in operators):
+            kept = (first, *(each for each in overloads if self._has_times or not _needs_times(each)))
+            self._entered.update(_symbol(each.function) for each in kept)
+        self.symbols |= self._entered
+
+    def _follow(self, symbol: Symbol) -> None:
+        self._enter(_LOOKED_UP_BY.get(symbol, ()))
+        self.symbols.update(self.references(symbol))
+        for passage in self.passages(symbol):
+            self._attributes |= passage.attributes
+            if symbol.module != kinds.__name__:  # it makes a time only out of another
+                self.makes_times |= not _TIMES.isdisjoint(map(_origin, passage.called))
 
 
-def support_for(code: ast.AST) -> Support:
-    definitions, origins = _runtime()
-    used = reachable_from(_names_in(code), lambda name: definitions[name].uses if name in definitions else ())
-    needed = {name: each.source for name, each in definitions.items() if name in used}
-    return Support(_imports(sorted(used & origins.keys()), origins), needed)
+class Needs(NamedTuple):
+    """Of an operator, besides the standard library."""
+
+    patterns: bool
+    libraries: list[str]
 
 
-def _imports(names: Iterable[str], origins: dict[str, str]) -> list[str]:
-    by_module = defaultdict(list)
-    for name in names:
-        by_module[origins[name]].append(name)
-    whole = [f"import {name}" for name in by_module.pop("", [])]
-    return whole + [f"from {module} import {', '.join(parts)}" for module, parts in sorted(by_module.items())]
+@cache
+def needs_of(operator: str) -> Needs:
+    symbols = _Selection((), (), [operator], has_times=True).symbols
+    lacking = {
+        each.module
+        for each in symbols
+        if each.module.partition(".")[0] not in sys.stdlib_module_names
+        and not (_is_ours(each) and each.name in source_of(each.module).definitions)
+    }
+    return Needs(_PATTERN_COMPILER in symbols, sorted(lacking))
+
+
+def support_for(code: ast.Module, operators: Collection[str]) -> Support:
+    parts = list(ast.walk(code))
+    own = {each.name for each in code.body if isinstance(each, ast.FunctionDef | ast.ClassDef)}
+    mentioned = {each.id for each in parts if isinstance(each, ast.Name)}
+    mentioned |= {*_ALWAYS, *(_FOR_EFFECTS if "Effects" in own else ())}
+    used = [Symbol(runtime.__name__, name) for name in runtime_names() if name in mentioned]
+    attributes = {each.attr for each in parts if isinstance(each, ast.Attribute)}
+    selection = _Selection(used, attributes, operators, has_times=False)
+    if selection.makes_times:
+        selection = _Selection(used, attributes, operators, has_times=True)
+
+    own |= {name for name in mentioned if name.isupper()}
+    symbols = _in_order(selection)
+    names = _names_for(symbols, own)
+    texts = {
+        names[symbol]: "".join(
+            each if isinstance(each, str) else names[_origin(each)]
+            for part in passages
+            for each in part.pieces
+        ).rstrip()
+        for symbol in symbols
+        if (passages := selection.passages(symbol))
+    }
+    head = [*_imports({each: names[each] for each in symbols if not _is_ours(each)}), ""]
+    return Support(head + [texts.pop(name) for name in _AT_THE_TOP if name in texts], list(texts.values()))
+
+
+def _in_order(selection: _Selection) -> list[Symbol]:
+    """Each module comes after those that it uses, and overloads come in the order of the table."""
+    by_module: dict[str, set[Symbol]] = defaultdict(set)
+    for symbol in selection.symbols:
+        by_module[symbol.module].add(symbol)
+    ordered: list[Symbol] = []
+
+    def add(module: str) -> None:
+        if not (own := sorted(by_module.pop(module, ()))):
+            return
+        for other in sorted({each.module for symbol in own for each in selection.references(symbol)}):
+            add(other)
+        written = list(source_of(module).definitions) if _is_ours(own[0]) else []
+        ordered.extend(sorted(own, key=lambda symbol: written.index(symbol.name) if written else 0))
+
+    entries = (each for operator in OPERATORS.values() for each in operator.entries)
+    for module in (*(each.function.__module__ for each in entries), *sorted(by_module)):
+        add(module)
+    return ordered
+
+
+def _names_for(symbols: list[Symbol], taken: set[str]) -> dict[Symbol, str]:
+    """Those that generated code uses are fixed. Any other gives way to the workflow's, and to earlier ones."""
+    fixed = {_origin(Symbol(runtime.__name__, name)): name for name in runtime_names()}
+    free = FreeNames(taken | set(fixed.values()))
+    return {each: fixed.get(each) or free.take(each.name or each.module) for each in symbols}
+
+
+def _imports(names: dict[Symbol, str]) -> list[str]:
+    whole, parts = [], defaultdict(list)
+    for (module, name), own in sorted(names.items()):
+        alias = "" if own == (name or module) else f" as {own}"
+        if name:
+            parts[module].append(name + alias)
+        else:
+            whole.append(f"import {module}{alias}")
+    return whole + [f"from {module} import {', '.join(listed)}" for module, listed in parts.items()]

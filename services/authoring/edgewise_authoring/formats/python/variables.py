@@ -1,19 +1,21 @@
 """The variables of one workflow's function: its parameters, its nodes' outputs and its rounds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from edgewise_authoring.formats.python.constants import Constants
 from edgewise_authoring.formats.python.signature import Signature
 from edgewise_authoring.formats.python.source import CannotExport, Names, call, dictionary, literal
 from edgewise_core.analysis.graph import Level
-from edgewise_core.analysis.sources import Reader, Sources
+from edgewise_core.analysis.sources import Reader
 from edgewise_core.canvas import ERROR
-from edgewise_core.nodes.calculation import Calculation
+from edgewise_core.language import tree as t
+from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Iteration
-from edgewise_core.nodes.data.aggregator import Aggregation
+from edgewise_core.running.compiled import NodeTrees
 from edgewise_core.running.program import Program
 from edgewise_core.values.paths import Part, Path
 
@@ -28,26 +30,57 @@ class Variable(NamedTuple):
     """Otherwise it may be MISSING."""
 
 
-def reads_of(program: Program) -> Iterator[Path]:
-    flow = program.flow
-    yield from (read.path for step in flow.steps if step.id in flow.reachable for _, read in step.reads)
-    yield from (read.path for each in flow.canvas.contract.output_bindings.values() for read in each.reads())
+def _paths_in(*trees: t.Tree | None) -> list[Path]:
+    return [part.path for tree in trees if tree for part in t.parts_in(tree) if isinstance(part, t.Read)]
+
+
+class Lowered:
+    """The trees of a workflow's nodes that can run, and the paths that they read."""
+
+    def __init__(self, program: Program) -> None:
+        flow = program.flow
+        self.program = program
+        self.trees = {step.id: program.trees(step) for step in flow.steps if step.id in flow.reachable}
+        self.reads_by_node = {
+            node_id: _paths_in(
+                *each.inputs.values(),
+                *(tree for _, tree in each.writes),
+                *(each.outputs, each.outcome, each.collect, each.while_, each.until),
+            )
+            for node_id, each in self.trees.items()
+        }
+        self.reads = _paths_in(*program.binding_trees.values())
+        self.reads += (path for paths in self.reads_by_node.values() for path in paths)
+
+    @property
+    def needs_context(self) -> bool:
+        return any(path.root == "context" and path.head in FROM_THE_CALLER for path in self.reads)
 
 
 class Variables:
-    def __init__(self, program: Program, signature: Signature, names: Names, methods: dict[str, str]) -> None:
+    def __init__(
+        self,
+        lowered: Lowered,
+        signature: Signature,
+        names: Names,
+        methods: dict[str, str],
+        constants: Constants,
+    ) -> None:
+        program = lowered.program
+        self.trees: Mapping[str, NodeTrees] = lowered.trees
+        self.constants = constants
+        self.is_binary = program.is_binary(REVISION)
         self.methods = methods
         """Those of `effects`, by node type."""
         self.objects: dict[Level, dict[str, None]] = defaultdict(dict)
         """By level, the variables that hold objects of outputs."""
-        self.sources = Sources(program.flow)
         self.maybe_unset: dict[Level, dict[str, None]] = defaultdict(dict)
         """By level, the variables that are read where their node may not have run."""
         self._program, self._signature, self._names = program, signature, names
         self._named: dict[tuple[str, str], str] = {}
         self._set: set[str] = set()
         self._outputs_read: dict[str, set[Part | None]] = defaultdict(set)
-        for path in reads_of(program):
+        for path in lowered.reads:
             if path.root == "nodes":
                 self._outputs_read[path.head].add(path.parts[1] if path.parts[1:] else None)
 
@@ -58,22 +91,25 @@ class Variables:
             self._named[node_id, purpose] = self._names.take(f"{title[:28]} {purpose}")
         return self._named[node_id, purpose]
 
+    def local(self, words: str) -> str:
+        """A new one, for a name inside a tree."""
+        return self._names.take(words, "value")
+
     def outputs_of(self, node: TypedNode) -> str:
         """The variable to assign its outputs to."""
-        if not self.is_bare(node):
+        if self.bare_output(node) is None:
             self.objects[self._program.flow.level_of[node.id]][self.of(node.id)] = None
         return self.of(node.id)
 
     def is_read(self, node: TypedNode) -> bool:
-        return bool(self._outputs_read[node.id] or node.config.writes(node.id))
+        return bool(self._outputs_read[node.id])
 
-    def is_bare(self, node: TypedNode) -> bool:
-        """Whether its variable holds its one output itself, and not an object of outputs."""
-        has_one_output = isinstance(node.config, Calculation | Aggregation)
-        is_plain = self._outputs_read[node.id] <= {"result"} and not self._program.flow.handles(
-            node.id, ERROR
-        )
-        return has_one_output and is_plain
+    def bare_output(self, node: TypedNode) -> t.Tree | None:
+        """Its one output, if its variable holds that itself, and not an object of outputs."""
+        match self.trees[node.id].outputs if node.id in self.trees and node.type.kind == "step" else None:
+            case t.ObjectOf(((name, output),), False) if self._outputs_read[node.id] <= {name}:
+                return None if self._program.flow.handles(node.id, ERROR) else output
+        return None
 
     def note_set(self, node_id: str) -> None:
         self._set.add(node_id)
@@ -97,7 +133,7 @@ class Variables:
         if not is_set:
             self.maybe_unset[flow.level_of[path.head]][self.of(path.head)] = None
         return Variable(
-            self.of(path.head), path.parts[2 if self.is_bare(flow.nodes[path.head]) else 1 :], is_set
+            self.of(path.head), path.parts[2 if self.bare_output(flow.nodes[path.head]) else 1 :], is_set
         )
 
     def round_of(self, container: str) -> dict[str, str]:

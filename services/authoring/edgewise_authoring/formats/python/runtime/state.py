@@ -1,19 +1,13 @@
+"""A workflow's state, for steps that run one after another."""
+
 import copy
-import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-from edgewise_authoring.formats.python.runtime.comparisons import contains
+from edgewise_authoring.formats.python.runtime.constructs import find, read
 from edgewise_authoring.formats.python.runtime.contracts import checked
-from edgewise_authoring.formats.python.runtime.values import (
-    MISSING,
-    Failure,
-    Json,
-    JsonObject,
-    find,
-    is_number,
-    read,
-)
+from edgewise_core.language.reducers import apply_write, reducer_of
+from edgewise_core.values import Json, JsonObject
 
 Write: TypeAlias = tuple[list[str], Json]  # a path inside the state, and a value
 
@@ -21,8 +15,10 @@ Write: TypeAlias = tuple[list[str], Json]  # a path inside the state, and a valu
 class State:
     """A workflow's fields. It remembers who wrote what, as a step sees only the steps that lead to it."""
 
-    def __init__(self, fields: JsonObject, initial: Callable[[str], Json] | None = None) -> None:
-        self.fields = fields if initial else copy.deepcopy(fields)  # a default may end up with the caller
+    def __init__(
+        self, fields: JsonObject, initial: Callable[[str], Json] | None = None, *, is_binary: bool = False
+    ) -> None:
+        self.fields, self.is_binary = fields, is_binary
         self._initial = initial or (lambda name: find(self.fields, name, "default"))
         self._log: list[tuple[str, tuple[Write, ...]]] = []
         self._sees: Callable[[str], bool] = lambda _step: True
@@ -36,7 +32,9 @@ class State:
         value = self._initial(name)
         for (field, *inside), new in (*writes, *pending):
             if field == name:
-                value = reduced(value, inside, new, self.fields[name].get("reducer", "replace"))
+                value = apply_write(
+                    value, inside, new, reducer_of(self.fields[name]), is_binary=self.is_binary
+                )
         checked({name: value}, {"properties": self.fields}, "invalid_state")
         return value
 
@@ -66,7 +64,7 @@ class RoundStates:
         self._latest: JsonObject = {}
 
     def begin(self) -> State:
-        return State(self._outer.fields, self._field)
+        return State(self._outer.fields, self._field, is_binary=self._outer.is_binary)
 
     def keep(self, ended: State) -> None:
         if self._in_turn:
@@ -74,43 +72,9 @@ class RoundStates:
         self.writes += ended.writes()
 
     def merged(self) -> State:
-        state = State(self._outer.fields, self._outer.get)
+        state = State(self._outer.fields, self._outer.get, is_binary=self._outer.is_binary)
         state.write("", *self.writes)
         return state
 
     def _field(self, name: str) -> Json:
         return self._latest[name] if name in self._latest else self._outer.get(name)
-
-
-def reduced(held: Json, inside: list[str], new: Json, reducer: str) -> Json:
-    """A field after one write. A write to a path inside the field replaces that part alone."""
-    if inside and (held is MISSING or isinstance(held, dict)):
-        part = reduced(find(held, inside[0]), inside[1:], new, "replace")
-        return find(held, default={}) | {inside[0]: part}
-    if (value := MISSING if inside else combined(MISSING if held is None else held, new, reducer)) is MISSING:
-        raise Failure("invalid_state", f"{reducer} cannot combine the field with {new!r}.")
-    return value
-
-
-def combined(held: Json, new: Json, reducer: str) -> Json:
-    """MISSING if the reducer does not suit them."""
-    are_numbers, value = is_number(held) and is_number(new), MISSING
-    match reducer, find(held, default=[]), new:
-        case "replace", _, _:
-            value = new
-        case "add" | "max" | "merge_object", _, _ if held is MISSING:
-            value = new if reducer != "merge_object" or isinstance(new, dict) else MISSING
-        case "append", list(items), _:
-            value = items + (new if isinstance(new, list) else [new])
-        case "merge_object", dict(), dict():
-            value = held | new
-        case "set_union", list(items), list():
-            value = list(items)
-            value.extend(item for item in new if not contains(value, item))
-        case "max", _, _ if are_numbers or (isinstance(held, str) and isinstance(new, str)):
-            value = max(held, new)
-        case ("add", str(), str()) | ("add", list(), list()):
-            value = held + new
-        case "add", _, _ if are_numbers and math.isfinite(held + new):
-            value = held + new
-    return value
