@@ -1,10 +1,14 @@
 """Random workflows with every construct that Python export writes, and with values that often do not fit."""
 
+from decimal import Decimal
+
 from edgewise_core.canvas.diagnostics import errors_in
-from edgewise_core.language.calculations import OPERATORS
 from edgewise_core.language.conditions import COMPARATORS
+from edgewise_core.language.operators.calculations import calculation, operand_count
+from edgewise_core.nodes.calculation import CALCULATIONS
 from tests.canvases import canvas, node, path, value
 from tests.core.support import diagnostics
+from tests.formats.random_formulas import Formulas
 
 AWKWARD = ['"""', "\\", "a\nimport os", "{x}", "class", "\u2028é", "run", "state", "x\0", "'", "# no", "ﬁnd"]
 VALUES = [
@@ -32,6 +36,8 @@ VALUES += [
     [{"k": 2}, {"k": 1}],
     ["2026-01-01", "2026-12-31"],
     *AWKWARD[:4],
+    0.1,
+    Decimal("0.10000000000000000001"),
 ]
 INPUT = {
     "type": "object",
@@ -56,7 +62,7 @@ STATE = {
 OPERATIONS = ["set", "append", "extend", "combine", "add", "subtract", "multiply", "divide"]
 OUTCOMES = {"condition": ["p", "q", "r"], "pause": ["approved", "rejected"], "sub_workflow": ["ok", "other"]}
 OUTPUTS = {"calculation": ".result", "variable_aggregator": ".result", "llm-inference": ".output"}
-OUTPUTS |= {"iteration": ".results", "list_operator": ".result"}
+OUTPUTS |= {"iteration": ".results", "list_operator": ".result", "compute": ".result"}
 
 
 def random_inputs(random):
@@ -65,9 +71,9 @@ def random_inputs(random):
         "A text": random.choice(["a", "b\n"]),
         "list": random.choice(VALUES[13:17]),
     }
-    return {"n": random.choice([0, 1, 2, -1.5, 2.5] * 4 + [3, "1"])} | {
-        name: each for name, each in optional.items() if random.random() < 0.7
-    }
+    return {
+        "n": random.choice([0, 1, 2, -1.5, 2.5, 0.1, Decimal("1.00000000000000000001")] * 4 + [3, "1"])
+    } | {name: each for name, each in optional.items() if random.random() < 0.7}
 
 
 def random_workflow(random, **callees):
@@ -90,7 +96,9 @@ class _Builder:
     def build(self):
         self.has_state, has_answers = self.chance(0.7), self.chance(0.3)
         self.kinds = ["condition"] * 5 + ["calculation"] * 2 + ["process", "llm-inference", "pause"]
-        self.kinds += ["variable_aggregator", "list_operator"] + ["answer"] * 2 * has_answers
+        self.kinds += ["variable_aggregator", "list_operator", "compute", "compute"] + [
+            "answer"
+        ] * 2 * has_answers
         self.kinds += ["variable_assignment"] * self.has_state + ["sub_workflow"] * len(self.callees)
         self.level(
             None, ["input.n", 'input["A text"]', "input.list", "input.any"], self.random.randint(3, 12), 0
@@ -99,7 +107,8 @@ class _Builder:
         if self.has_state:
             bindings = {name: {"path": f"state.{name}", "default": "none"} for name in STATE}
             contract |= {"state": {"properties": STATE}, "output_bindings": bindings}
-        return {"name": self.pick(AWKWARD)} | canvas(self.nodes, self.edges, **contract)
+        numbers = {"numbers": "binary"} if self.chance(0.4) else {}
+        return {"name": self.pick(AWKWARD)} | numbers | canvas(self.nodes, self.edges, **contract)
 
     def level(self, parent, outer, size, depth):
         """Returns the paths that its nodes give."""
@@ -160,8 +169,10 @@ class _Builder:
         """Validation cannot tell its type."""
         return {"first": [self.expression(readable), *[value(self.pick(VALUES))] * self.chance(0.5)]}
 
-    def expression(self, readable, depth=0):
+    def expression(self, readable, depth=0):  # noqa: PLR0911 - one for each form
         readable = readable + ["state.log", "state.total", "state.x"] * (self.has_state and not depth)
+        if self.chance(0.15):
+            return self.formula(readable, self.pick(["number", "list", "any"]))
         target = self.pick(readable)
         match self.pick(["path"] * 4 + ["value", "default", "template"] + ["array", "object"] * (depth < 2)):
             case "path" if self.chance(self.wildness) or "nodes" not in target:
@@ -183,6 +194,10 @@ class _Builder:
                 return {"object": {self.pick(["k", *AWKWARD]): self.expression(readable, depth + 1)}}
         return {"path": target, "default": self.pick(VALUES)}
 
+    def formula(self, readable, kind):
+        others = [each for each in readable if self.chance(self.wildness) and '"' not in each]
+        return {"formula": Formulas(self.random, others, self.wildness / 4).whole(kind, 2)}
+
     def number(self, readable):
         if self.chance(self.wildness):
             return self.unchecked(readable)
@@ -197,6 +212,8 @@ class _Builder:
         if self.chance(0.25):
             parts = [self.condition(readable) for _ in range(self.pick([1, 2]))]
             return self.pick([{"all": parts}, {"any": parts}, {"not": parts[0]}])
+        if self.chance(0.25):
+            return self.formula(readable, "test")
         if self.chance(self.wildness + 0.1):
             op, right = self.test(readable)
             return {
@@ -243,10 +260,16 @@ class _Builder:
         return {"branches": branches, "otherwise": "r", "may_end": True}, {}
 
     def calculation_node(self, readable):
-        operator = self.pick(list(OPERATORS))
-        operands = {"array": [self.number(readable) for _ in range(OPERATORS[operator].arity or 3)]}
+        operator = self.pick(CALCULATIONS)
+        operands = {
+            "array": [self.number(readable) for _ in range(operand_count(calculation(operator)) or 3)]
+        }
         operands = self.unchecked(readable) if self.chance(self.wildness) else operands
         return {"operator": operator, "count_booleans": self.chance(0.5)}, {"operands": operands}
+
+    def compute_node(self, readable):
+        others = {"other": self.expression(readable)} if self.chance(0.3) else {}
+        return {}, others | {"result": self.formula(readable, "number")}
 
     def variable_aggregator_node(self, readable):
         mode = self.pick(["first", "array", "concat", "merge", "object"][: 5 if self.wildness else 3])

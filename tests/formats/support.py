@@ -1,6 +1,5 @@
 """Runs a canvas in the engine's walk, and as exported Python."""
 
-import json
 import types
 import zlib
 
@@ -11,6 +10,7 @@ from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.results import Failed
 from edgewise_core.running.setup import Setup
 from edgewise_core.running.walk import Walk
+from edgewise_core.values.codec import write_json
 from edgewise_core.values.limits import Limits
 from tests.core.support import CONTEXT, flow
 
@@ -32,7 +32,7 @@ def exported(document, **workflows):
 
 def scripted(node_type, node_id, inputs):
     """An effect whose result follows from what it is asked."""
-    luck = zlib.crc32(json.dumps([node_id, inputs]).encode()) % 8
+    luck = zlib.crc32(write_json([node_id, inputs]).encode()) % 8
     if node_type == "pause":
         return Finished({"comment": ""}, "rejected" if luck < 2 else "approved")
     return Finished({"output": f"<{inputs['prompt']}>"}) if luck else Failed("down", "Down.")
@@ -53,6 +53,9 @@ class Effects:
     def __init__(self, module):
         self.module = module
 
+    def context(self, name):
+        return CONTEXT[name]
+
     def pause(self, node_id, _config, inputs):
         result = scripted("pause", node_id, inputs)
         return self.module.Result(result.outputs, result.outcome)
@@ -61,3 +64,18 @@ class Effects:
         if isinstance(result := scripted("llm-inference", node_id, inputs), Failed):
             raise self.module.Failure(result.code, result.message)
         return result.outputs
+
+
+def in_python(module, inputs):
+    """As text, so that the order of keys counts, and 1 against 1.0."""
+    try:
+        return write_json(
+            module.run(inputs, *[Effects(module)] * hasattr(module, "Effects"), all_digits=True)
+        )
+    except (module.Failure, getattr(module, "Veto", module.Failure)) as failure:
+        return failure.code
+
+
+def expected(program, inputs):
+    result = in_engine(program, inputs)
+    return result.code if isinstance(result, Failed) else write_json(result.output)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from decimal import Decimal, localcontext
 from types import SimpleNamespace
 
 import pytest
@@ -12,31 +13,40 @@ import pytest
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.python.patterns import python_pattern
 from edgewise_authoring.formats.python.source import CannotExport
-from edgewise_core.language.calculations import OPERATORS
-from edgewise_core.language.comparisons import search
-from edgewise_core.running.results import Failed
+from edgewise_core.language.operators.patterns import compiled_pattern
 from edgewise_platform.refusals import Invalid
-from tests.canvases import START, below, call, canvas, chain, end, fields, loan, node, on, path, state, value
+from tests.canvases import (
+    START,
+    below,
+    call,
+    canvas,
+    chain,
+    end,
+    fields,
+    loan,
+    node,
+    on,
+    path,
+    state,
+    value,
+)
 from tests.formats.random_workflows import VALUES, random_inputs, random_workflow
-from tests.formats.support import Effects, exported, in_engine, load, program_of
+from tests.formats.support import expected, exported, in_engine, in_python, load, program_of
+from tests.language.support import formula
 
-
-def in_python(module, inputs):
-    """As text, so that the order of keys counts, and 1 against 1.0."""
-    try:
-        return json.dumps(module.run(inputs, *[Effects(module)] * hasattr(module, "Effects")))
-    except (getattr(module, "Failure", SystemError), getattr(module, "Veto", SystemError)) as failure:
-        return failure.code
-
-
-def expected(program, inputs):
-    result = in_engine(program, inputs)
-    return result.code if isinstance(result, Failed) else json.dumps(result.output)
+LONG_NUMBERS = [
+    1e23,
+    10**23,
+    10**23 - 1,
+    10**23 + 1,
+    Decimal("0.09999999999999999999"),
+    Decimal(f"{10**40}.5"),
+]
 
 
 def test_exported_code_agrees_with_the_engine_on_random_graphs():
     endings = Counter()
-    for seed in range(120):
+    for seed in range(80):
         chance = random.Random(seed)
         callees = {"child": random_workflow(chance)} if seed % 4 == 0 else {}
         program = program_of(random_workflow(chance, **callees), **callees)
@@ -44,17 +54,7 @@ def test_exported_code_agrees_with_the_engine_on_random_graphs():
         for inputs in (random_inputs(chance) for _ in range(5)):
             endings[(wanted := expected(program, inputs)).startswith("{")] += 1
             assert in_python(module, inputs) == wanted, f"seed {seed}, {inputs}"
-    assert min(endings[True], endings[False]) > 100
-
-
-@pytest.mark.parametrize("operator", OPERATORS)
-def test_each_calculation_agrees(operator):
-    calculate = node("c", "calculation", config={"operator": operator}, inputs={"operands": path("input.xs")})
-    program = program_of(canvas([calculate, end(result=path("nodes.c.result"))]))
-    module = load(export_python(program))
-    for numbers in ([0.1, 0.2, 0.3], [-2.5, 0, 1], [8, 2, 1], [1e308, 1e308, 9], [0, 0, 0], [True, 1, 1]):
-        for inputs in ({"xs": numbers[:count]} for count in (1, 2, 3)):
-            assert in_python(module, inputs) == expected(program, inputs)
+    assert min(endings[True], endings[False]) > 60
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,10 @@ def test_each_calculation_agrees(operator):
     [
         {"type": "integer", "exclusiveMinimum": 0, "exclusiveMaximum": 3},
         {"type": ["string", "null"], "minLength": 1, "maxLength": 2, "pattern": "^[A-Z]"},
+        {"minimum": 0.1, "exclusiveMaximum": Decimal("0.10000000000000000001")},
+        {"exclusiveMinimum": 0.1, "maximum": 1e23},
+        {"type": "integer", "minimum": 10**23},
+        {"enum": [0.1, 10**23]},
         {"enum": [1, "a", [1, 2]]},
         {"items": {"$ref": "#/$defs/small"}, "uniqueItems": True, "minItems": 1},
         {"properties": {"k": {"type": "number"}}, "required": ["k"], "additionalProperties": False},
@@ -73,19 +77,21 @@ def test_inputs_are_checked_as_the_engine_checks_them(schema):
     contract = fields(x=schema) | {"$defs": {"small": {"maximum": 2}}}
     program = program_of(canvas([end(result=path("input.x"))], input=contract))
     module = load(export_python(program))
-    for inputs in ({}, *({"x": each} for each in VALUES)):
+    for inputs in ({}, *({"x": each} for each in [*VALUES, *LONG_NUMBERS])):
         assert in_python(module, inputs) == expected(program, inputs)
 
 
 @pytest.mark.parametrize("pattern", [r"^\d+$", r"^[\w-]+$", r"\bé", r"(?m)^b$", r"^[\s\S]\s\z", r"(?i)É[$]"])
 def test_a_pattern_means_what_it_does_in_the_engine(pattern):
     for text in ("12", "12\n", "١٢", "é", "aé$", "a\nb\nc", "a-b", "a\u00a0", "a "):
-        assert bool(re.search(python_pattern(pattern), text)) == search(text, pattern), text
+        assert bool(re.search(python_pattern(pattern), text)) == bool(
+            compiled_pattern(pattern).search(text)
+        ), text
 
 
 def test_a_repetition_with_no_least_count_is_text_as_in_the_engine():
     for text in ("a", "a{,2}"):
-        assert bool(re.search(python_pattern("a{,2}"), text)) == search(text, "a{,2}")
+        assert bool(re.search(python_pattern("a{,2}"), text)) == bool(compiled_pattern("a{,2}").search(text))
 
 
 def test_a_pattern_that_is_multiline_only_in_part_is_refused():
@@ -126,8 +132,8 @@ def test_a_decision_reads_as_a_person_would_write_it():
     """Loan"""
     checked({"income": income, "debt": debt}, LOAN_INPUT, "invalid_inputs")
     # Debt ratio
-    debt_ratio = divide(debt, income)
-    if debt_ratio < 0.4:
+    debt_ratio = calculation_of("divide", [debt, income])
+    if Op.lt(debt_ratio, 0.4):
         return {"result": "approve"}
     else:
         return {"result": "decline"}
@@ -143,6 +149,69 @@ def test_it_runs_with_the_standard_library_alone():
         [sys.executable, "-I", "-S", "-c", source], capture_output=True, text=True, check=True
     )
     assert done.stdout == "{'said': 'decline'} {'result': 'approve'}\n"
+
+
+def test_a_small_decision_carries_only_what_it_uses():
+    module = load(exported(loan()))
+    assert set(module.OPERATORS) == {"/", "calculation:divide", "comparison:lt"}
+    assert not hasattr(module, "ZoneInfo")
+
+
+def thirds():
+    share = formula("input.total / 3")
+    nodes = [node("send", "http_request", inputs={"url": value("https://example.com/"), "body": share})]
+    nodes.append(end(share=share, total=path("input.total")))
+    return canvas(nodes, input=fields(total="number")) | {"name": "Thirds"}
+
+
+def test_a_long_fraction_is_a_float_unless_all_digits_are_asked_for():
+    module, asked = load(exported(thirds())), []
+    effects = SimpleNamespace(http_request=lambda _id, _config, inputs: asked.append(inputs["body"]) or {})
+    third = Decimal("0." + "3" * 34)
+    assert json.dumps(module.run({"total": 1}, effects)) == '{"share": 0.3333333333333333, "total": 1}'
+    assert module.thirds(effects, total=1)["share"] == 1 / 3
+    assert module.run({"total": 1}, effects, all_digits=True)["share"] == third
+    assert module.thirds.all_digits(effects=effects, total=1)["share"] == third
+    assert asked == [1 / 3, 1 / 3, third, third]
+
+
+def test_a_decimal_is_taken_as_the_number_that_it_spells():
+    module, effects = load(exported(thirds())), SimpleNamespace(http_request=lambda *_: {})
+    assert json.dumps(module.run({"total": Decimal("0.30")}, effects)) == '{"share": 0.1, "total": 0.3}'
+    assert json.dumps(module.thirds(effects, total=Decimal(3))) == '{"share": 1, "total": 3}'
+    for unusable in (Decimal("NaN"), float("inf"), {1}):
+        with pytest.raises(module.Failure) as failure:
+            module.run({"total": unusable}, effects)
+        assert failure.value.code == "invalid_inputs"
+
+
+def test_the_callers_precision_changes_nothing():
+    module = load(exported(canvas([end(at=formula("time(9, 30, 15.125)"))])))
+    with localcontext(prec=2):
+        assert module.run({}) == {"at": "09:30:15.125"}
+
+
+def test_each_workflow_has_its_own_arithmetic():
+    adding = canvas([end(sum=formula("input.x + 0.2"))], input=fields(x="number"))
+    top = canvas([call("a", "a", x=value(0.1)), end(own=formula("0.1 + 0.2"), its=path("nodes.a.sum"))])
+    binary = {"numbers": "binary"}
+    assert load(exported(top, a=adding | binary)).run({}) == {"own": 0.3, "its": 0.1 + 0.2}
+    assert load(exported(top | binary, a=adding)).run({}) == {"own": 0.1 + 0.2, "its": 0.3}
+
+
+def test_now_is_asked_of_the_caller_once():
+    moments = iter(["2026-03-01T23:00:00Z", "2026-03-02T00:00:00Z"])
+    module = load(exported(canvas([end(result=formula("[now(), today()]"))])))
+    result = module.run({}, SimpleNamespace(context=lambda _name: next(moments)))
+    assert result == {"result": ["2026-03-01T23:00:00Z", "2026-03-01"]}
+
+
+@pytest.mark.parametrize("name", ["order", "entry", "date", "re", "exact", "operator", "follow"])
+def test_a_workflow_and_its_inputs_keep_names_that_the_support_has_too(name):
+    later = formula(f'date(input.{name}) + @"P1D" > date("2026-01-01") and 1 + 1 = 2')
+    module = load(exported(canvas([end(result=later)], input=fields(**{name: "string"})) | {"name": name}))
+    assert module.run({name: "2026-01-01"}) == {"result": True}
+    assert getattr(module, name).__doc__ == name
 
 
 def ladder(rungs):

@@ -77,9 +77,9 @@ class Constants:
         code = call(
             "Type",
             call("frozenset", literal(sorted(declared.kinds))),
-            item=declared.item and self.type(declared.item),
+            item=self.type(declared.item) if declared.item else None,
             fields=fields if declared.fields else None,
-            others=declared.others and self.type(declared.others),
+            others=self.type(declared.others) if declared.others else None,
         )
         if code not in self._types:
             self._types[code] = self._names.take(f"{str(declared)[:30]} type", is_constant=True)

@@ -20,7 +20,7 @@ class Symbol(NamedTuple):
     """Empty for the module itself."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Passage:
     """A stretch of a definition, which a copy has whole or not at all."""
 
@@ -78,7 +78,7 @@ class _Reader:
 
     def _passages(self, part: ast.stmt) -> Iterator[Passage]:
         decorators: list[ast.expr] = getattr(part, "decorator_list", [])
-        first = min(each.lineno for each in (part, *decorators)) - 1
+        first = min([part.lineno, *(each.lineno for each in decorators)]) - 1
         match decorators:
             case [ast.Call(func=ast.Name(id="entry")) as registration]:
                 yield self._registration(registration)
@@ -100,7 +100,10 @@ class _Reader:
 
     def _registration(self, call: ast.Call) -> Passage:
         """Without its model, which only the prover needs."""
-        arguments = [*call.args, *(each for each in call.keywords if each.arg != "model")]
+        arguments: list[ast.expr | ast.keyword] = [
+            *call.args,
+            *(each for each in call.keywords if each.arg != "model"),
+        ]
         parts = [self._between(each, *self._span(each)) for each in arguments]
         pieces = [piece for own, _, _ in parts for piece in (", ", *own)][1:]
         return Passage(
@@ -148,7 +151,8 @@ class _Reader:
 
 def _free_names(part: ast.AST, bound: frozenset[str]) -> Iterator[ast.Name]:
     """Those that mean something at the top of the module, and not a local variable or a field."""
-    inner, within = bound, []
+    inner = bound
+    within: list[ast.AST] = []
     if isinstance(part, ast.Name):
         yield from [part] * (part.id not in bound)
     elif isinstance(part, ast.FunctionDef | ast.Lambda):

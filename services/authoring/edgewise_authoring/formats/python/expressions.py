@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import singledispatchmethod
 from typing import Self
 
@@ -12,6 +13,7 @@ from edgewise_core.language import tree as t
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.tree import Tree
 from edgewise_core.language.types import Type
+from edgewise_core.values.numbers import as_json_number
 
 _NOTHING = Variable("MISSING", (), is_set=False)
 _CANNOT_FAIL = (t.Literal, t.Let, t.If, t.ListOf, t.ObjectOf, t.And, t.Or, t.Lambda, t.Builtin, t.Exists)
@@ -134,6 +136,10 @@ class Reading:
 
     @_code.register
     def _(self, tree: t.Literal) -> str:
+        if self.formula and type(tree.value) is Decimal:  # it reads better as JSON has it
+            plain = as_json_number(tree.value)
+            if type(plain) is float or not self.variables.is_binary:  # there, a Decimal is no integer
+                return literal(plain)
         return literal(tree.value)
 
     @_code.register
@@ -341,16 +347,15 @@ class Reading:
 
     @_code.register
     def _(self, tree: t.Lambda) -> str:
-        own = self._locals(name for name, _ in tree.parameters)
+        listed = [self.variables.local(name) for name, _ in tree.parameters]
+        own = {name: held_in(code) for (name, _), code in zip(tree.parameters, listed, strict=True)}
         later = {name: _over(each, self.names.get(name)) for name, each in self.pending.items()}
         body = replace(self.seeing(later | own), looping=()).value(tree.body)
         parameters = (
             f"({literal(name)}, {self.variables.constants.type(wanted) if wanted.kinds else None})"
             for name, wanted in tree.parameters
         )
-        code = call(
-            "new_function", f"lambda {', '.join(each.code for each in own.values())}: {body}", *parameters
-        )
+        code = call("new_function", f"lambda {', '.join(listed)}: {body}", *parameters)
         # Python would give it the values of the last round.
         return (
             f"(lambda {', '.join(self.looping)}: {code})({', '.join(self.looping)})" if self.looping else code

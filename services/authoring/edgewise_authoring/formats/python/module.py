@@ -31,7 +31,7 @@ _DIVIDER = "# The rest is support: the rules by which the steps above work, as E
 _LAST_DIVIDER = "# This workflow's contracts and operators."
 _ABOUT_RUN = (
     "Gives the workflow's output, or raises Failure.",
-    "A fraction that no float spells comes as the nearest float, or with all_digits as a Decimal.",
+    "A long fraction comes as the nearest float, or with all_digits as a Decimal.",
 )
 _NOT_KEPT = "Each call is a conversation of its own: the state is not kept for the next."
 
@@ -39,15 +39,15 @@ _NOT_KEPT = "Each call is a conversation of its own: the state is not kept for t
 def export_python(program: Program) -> str:
     """Refuses a workflow that has parts with no equal in plain Python, and names each."""
     module = _Module(program)
-    code, ending = ("\n\n\n".join(map(laid_out, parts())) for parts in (module.parts, module.last_parts))
-    if module.obstacles:
-        more = f" ({len(module.obstacles) - 1} more in diagnostics.)" if module.obstacles[1:] else ""
-        raise Invalid("cannot_export", module.obstacles[0].message + more, diagnostics=module.obstacles)
     try:
+        code, ending = ("\n\n\n".join(map(laid_out, parts())) for parts in (module.parts, module.last_parts))
+        if module.obstacles:
+            more = f" ({len(module.obstacles) - 1} more in diagnostics.)" if module.obstacles[1:] else ""
+            raise Invalid("cannot_export", module.obstacles[0].message + more, diagnostics=module.obstacles)
         tree = ast.parse(f"{code}\n{ending}")
         compile(tree, "exported", "exec")
-    except (SyntaxError, RecursionError, MemoryError) as error:
-        detail = f"Python cannot nest this deeply ({error}). Move a part to a node or workflow of its own."
+    except (SyntaxError, RecursionError, MemoryError):
+        detail = "Python cannot nest this deeply. Move a part to a node or a sub-workflow of its own."
         raise Invalid("cannot_export", detail) from None
     support = support_for(tree, module.constants.operators)
     canvas, (workflow_id, version) = program.flow.canvas, program.ref
@@ -117,7 +117,7 @@ class _Module:
     def last_parts(self) -> Iterator[list[str]]:
         """Those that need the support as the module loads. Writing the others shows what they are."""
         yield from self.constants.parts()
-        yield [f"{each.name} = Exported({each.name})" for each in self._signatures.values()]
+        yield [f"{each.name} = for_callers({each.name})" for each in self._signatures.values()]
         if self._contracts:
             yield [f"{name}: JsonObject = {literal(schema)}" for name, schema in self._contracts.items()]
 

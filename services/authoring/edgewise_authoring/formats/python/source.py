@@ -29,7 +29,7 @@ _OWN_NAMES = (
     "failure",
     "all_digits",
 )
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\blambda [^:]*+:|[][(){},]')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<=[ (])lambda [^:]*+:|[][(){},]')
 
 
 class CannotExport(Exception):

@@ -3,8 +3,9 @@
 import ast
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from edgewise_authoring.formats.building import FreeNames
@@ -56,6 +57,16 @@ def _origin(symbol: Symbol) -> Symbol:
     return symbol
 
 
+@cache
+def _references(passage: Passage) -> frozenset[Symbol]:
+    return frozenset(_origin(each) for each in passage.pieces if isinstance(each, Symbol))
+
+
+@cache
+def _left_empty(symbol: Symbol) -> Passage:
+    return Passage(["class ", symbol, ':\n    """This workflow makes none."""'], frozenset(), frozenset())
+
+
 def _needs_times(entry: Entry) -> bool:
     return any(
         each.type.kinds and each.type.kinds <= _KINDS_OF_TIME and not each.is_optional
@@ -76,17 +87,19 @@ class _Selection:
         self.makes_times = False
         self._attributes, self._has_times = set(attributes), has_times
         self._entered: set[Symbol] = set()
+        self._read: set[Passage] = set()
+        self._pending = set(map(_origin, used))
         self._enter(operators)
-        self.symbols.update(map(_origin, used))
-        size = None
-        while size != (size := (len(self.symbols), len(self._attributes), len(self._entered))):
-            for symbol in list(self.symbols):
-                self._follow(symbol)
+        while self._pending:
+            self._follow(self._pending.pop())
+            if not self._pending:  # a name that was met later may be that of a method
+                self._pending = {
+                    each for each in self.symbols if not self._read.issuperset(self.passages(each))
+                }
 
     def passages(self, symbol: Symbol) -> list[Passage]:
         if symbol in _TIMES and not self._has_times:
-            note = ':\n    """This workflow makes none."""\n'
-            return [Passage(["class ", symbol, note], frozenset(), frozenset())]
+            return [_left_empty(symbol)]
         return [
             each
             for each in (
@@ -96,24 +109,21 @@ class _Selection:
             and (not each.method or each.method in self._attributes or each.method.startswith("__"))
         ]
 
-    def references(self, symbol: Symbol) -> Iterator[Symbol]:
-        return (
-            _origin(each)
-            for part in self.passages(symbol)
-            for each in part.pieces
-            if isinstance(each, Symbol)
-        )
+    def references(self, symbol: Symbol) -> set[Symbol]:
+        return set().union(*map(_references, self.passages(symbol)))
 
     def _enter(self, operators: Iterable[str]) -> None:
         for first, *overloads in (OPERATORS[name].entries for name in operators):
             kept = (first, *(each for each in overloads if self._has_times or not _needs_times(each)))
             self._entered.update(_symbol(each.function) for each in kept)
-        self.symbols |= self._entered
+        self._pending |= self._entered - self.symbols
 
     def _follow(self, symbol: Symbol) -> None:
+        self.symbols.add(symbol)
         self._enter(_LOOKED_UP_BY.get(symbol, ()))
-        self.symbols.update(self.references(symbol))
-        for passage in self.passages(symbol):
+        for passage in set(self.passages(symbol)) - self._read:
+            self._read.add(passage)
+            self._pending |= _references(passage) - self.symbols
             self._attributes |= passage.attributes
             if symbol.module != kinds.__name__:  # it makes a time only out of another
                 self.makes_times |= not _TIMES.isdisjoint(map(_origin, passage.called))
@@ -162,7 +172,9 @@ def support_for(code: ast.Module, operators: Collection[str]) -> Support:
         if (passages := selection.passages(symbol))
     }
     head = [*_imports({each: names[each] for each in symbols if not _is_ours(each)}), ""]
-    return Support(head + [texts.pop(name) for name in _AT_THE_TOP if name in texts], list(texts.values()))
+    head += [texts.pop(name) for name in _AT_THE_TOP if name in texts]
+    groups = groupby(texts.values(), key=lambda text: text.startswith(("def ", "class ", "@")))
+    return Support(head, [("\n\n\n" if is_block else "\n").join(group) for is_block, group in groups])
 
 
 def _in_order(selection: _Selection) -> list[Symbol]:
@@ -187,7 +199,7 @@ def _in_order(selection: _Selection) -> list[Symbol]:
 
 
 def _names_for(symbols: list[Symbol], taken: set[str]) -> dict[Symbol, str]:
-    """Those that generated code uses are fixed. Any other gives way to the workflow's, and to earlier ones."""
+    """Those that generated code uses are fixed. Others give way to the workflow's, and to earlier ones."""
     fixed = {_origin(Symbol(runtime.__name__, name)): name for name in runtime_names()}
     free = FreeNames(taken | set(fixed.values()))
     return {each: fixed.get(each) or free.take(each.name or each.module) for each in symbols}

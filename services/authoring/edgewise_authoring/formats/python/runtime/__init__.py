@@ -8,7 +8,7 @@ A parameter cannot have one of these names, so each is one that an input is unli
 from decimal import Decimal
 from typing import Protocol
 
-from edgewise_authoring.formats.python.runtime.callers import Exported, Result, Secret, Veto, one_of
+from edgewise_authoring.formats.python.runtime.callers import Result, Secret, Veto, for_callers, one_of
 from edgewise_authoring.formats.python.runtime.constructs import (
     bound_operator,
     details_of,

@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from decimal import Decimal
-from functools import partial, update_wrapper
+from decimal import Context, Decimal, getcontext, localcontext
+from functools import partial, wraps
 from typing import NamedTuple
 
 from edgewise_core.values import Json, JsonObject, NodeFailure
@@ -74,6 +74,7 @@ class CallersEffects:
     def __init__(self, effects: object, *, all_digits: bool) -> None:
         self._effects, self._all_digits = effects, all_digits
         self._facts: JsonObject = {}
+        self._decimals = getcontext()
 
     def __getattr__(self, method: str) -> Callable[..., Json]:
         return partial(self._perform, method)
@@ -85,27 +86,32 @@ class CallersEffects:
 
     def _perform(self, method: str, *arguments: Json) -> Json:
         given = given_out(list(arguments), all_digits=self._all_digits)
-        return taken_in(getattr(self._effects, method)(*given), "invalid_output")
+        with localcontext(self._decimals):
+            result = getattr(self._effects, method)(*given)
+        return taken_in(result, "invalid_output")
 
 
-class Exported:
-    """A workflow's function, as it is called from outside. `all_digits` is the same, but keeps Decimals."""
+def for_callers(function: Callable[..., Json]) -> Json:
+    """A workflow's function, as it is called from outside. Its `all_digits` keeps Decimals."""
+    signature = inspect.signature(function)
 
-    def __init__(self, function: Callable[..., Json]) -> None:
-        update_wrapper(self, function)
-        self._function, self._signature = function, inspect.signature(function)
-        self.all_digits = partial(self._call, True)  # noqa: FBT003
+    def converting(*, all_digits: bool) -> Json:
+        @wraps(function)
+        def call(*arguments: Json, **inputs: Json) -> Json:
+            given = {
+                name: CallersEffects(value, all_digits=all_digits)
+                if name == "effects"
+                else taken_in(value, "invalid_inputs")
+                for name, value in signature.bind(*arguments, **inputs).arguments.items()
+            }
+            with localcontext(Context()):  # the caller may have set another precision
+                result = function(**given)
+            if isinstance(result, dict):
+                return given_out(result, all_digits=all_digits)
+            return result._replace(output=given_out(result.output, all_digits=all_digits))
 
-    def __call__(self, /, *arguments: Json, **inputs: Json) -> Json:
-        return self._call(False, *arguments, **inputs)  # noqa: FBT003
+        return call
 
-    def _call(self, all_digits: bool, /, *arguments: Json, **inputs: Json) -> Json:  # noqa: FBT001
-        given = {
-            name: CallersEffects(value, all_digits=all_digits)
-            if name == "effects"
-            else taken_in(value, "invalid_inputs")
-            for name, value in self._signature.bind(*arguments, **inputs).arguments.items()
-        }
-        if isinstance(result := self._function(**given), dict):
-            return given_out(result, all_digits=all_digits)
-        return result._replace(output=given_out(result.output, all_digits=all_digits))
+    usual = converting(all_digits=False)
+    usual.all_digits = converting(all_digits=True)
+    return usual

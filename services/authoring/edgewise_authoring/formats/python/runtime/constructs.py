@@ -105,7 +105,7 @@ def three_valued(tests: Iterable[Callable[[], Value]], *, stops_at: bool) -> boo
     answer: bool | None = not stops_at
     for test in tests:
         if (found := test()) is stops_at:
-            return stops_at
+            return bool(found)
         answer = answer if isinstance(found, bool) else None
     return answer
 

@@ -4,6 +4,8 @@ import calendar
 import ipaddress
 import re
 
+from edgewise_core.values import NodeFailure
+
 _CLOCK = (
     r"([01][0-9]|2[0-3]):([0-5][0-9]):([0-5][0-9]|60)(?:\.[0-9]+)?"
     r"(?:[Zz]|([+-])([01][0-9]|2[0-3]):([0-5][0-9]))"
@@ -18,7 +20,7 @@ _URI = (
     r"(?:\?(?:<>|[:@/?])*+)?(?:#(?:<>|[:@/?])*+)?"
 ).replace("<>", r"[\w.~!$&'()*+,;=-]|%[0-9A-Fa-f]{2}")
 _MAILBOX = r"""[\w!#$%&'*+/=?^`{|}~-]++(?:\.[\w!#$%&'*+/=?^`{|}~-]++)*+|"(?:[ \t!#-\[\]-~]|\\[!-~])++\""""
-_HOST_LABEL = r"(?!..--)[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?|[Xx][Nn]--[A-Za-z0-9-]{0,58}[A-Za-z0-9]"
+_HOST_LABEL = r"(?!..--)[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 
 
 def has_date_format(text: str) -> bool:
@@ -71,9 +73,14 @@ def has_uri_format(text: str) -> bool:
 
 
 def has_email_format(text: str) -> bool:
-    mailbox, _, host = text.rpartition("@")
+    name, is_named, address = text.rpartition(" <")
+    if is_named and not address.rstrip().endswith(">"):
+        return False
+    mailbox, _, host = (address.strip()[:-1] if is_named else text).rpartition("@")
     if len(mailbox) > 64 or len(host) > 253 or not re.fullmatch(_MAILBOX, mailbox, re.ASCII):  # noqa: PLR2004
         return False
     if found := re.fullmatch(r"\[(IPv6:)?(.*)\]", host):
         return has_ipv6_format(found[2]) if found[1] else has_ipv4_format(found[2])
+    if '"' in name or re.search(r"(?i)(?:^|\.)xn--", host):
+        raise NodeFailure("cannot_check", f"Only Edgewise can check the address {text!r:.100}.")
     return all(re.fullmatch(_HOST_LABEL, label) for label in host.split("."))
