@@ -5,7 +5,7 @@ import pytest
 from edgewise_authoring.pasted.recognising import pasted_in
 from edgewise_core.analysis.readers import shapes_needed
 from tests.canvases import START, canvas, chain, end, fields, node, path, post, value
-from tests.core.support import flow
+from tests.core.support import diagnostics, flow
 
 KEY = "sk-" + "9f8Qz7Lm2Xc4Vb6Nn1Kk"
 DATE = {"type": "string", "format": "date"}
@@ -118,3 +118,20 @@ def test_an_import_lifts_a_credential_from_a_formula_and_never_sends_a_wrong_one
     assert ("secret" in imported["canvas"]["nodes"][0]["inputs"]["bearer_token"]) == is_whole
     errors = [each["code"] for each in imported["diagnostics"] if each["severity"] == "error"]
     assert errors == ([] if is_whole else ["invalid_expression"])
+
+
+def test_renaming_a_computed_output_rewrites_its_readers(api):
+    reader = end(twice=formula("nodes.work.a * 2 + nodes.work.b"), plain=path("nodes.work.a"))
+    workflow = api.create(in_line(compute("work", a="5", b="1"), reader))
+    rename = {"op": "rename_output", "node_id": "work", "name": "a", "new_name": "fees & tax"}
+    for wrong in ({"new_name": "b"}, {"name": "c"}, {"node_id": "done", "name": "plain"}):
+        api.refused(422, "invalid_edit", "POST", f"{workflow}/edits", {"operations": [rename | wrong]})
+    nodes = api.ok("POST", f"{workflow}/edits", {"operations": [rename]})["canvas"]["nodes"]
+    assert list(nodes[1]["inputs"]) == ["fees & tax", "b"]
+    assert api.run(workflow, {})["output"] == {"twice": 11, "plain": 5}
+
+
+@pytest.mark.parametrize("text", ["a + 1", "nodes.work.a + 1"])
+def test_a_node_that_reads_its_own_result_is_told_what_to_do(text):
+    (found,) = diagnostics(in_line(compute("work", a="5", b=text), end()))
+    assert "Read this one in a later node." in found.remedy

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.canvases import START, below, chain, end, fields, on, value
+from tests.canvases import START, below, chain, end, fields, node, on, value
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.editing import Editor
 
@@ -30,6 +30,17 @@ def test_a_compute_node_is_written_with_the_picker_and_its_mistake_is_pointed_at
     editor.field("born").fill("1980-02-29")
     editor.button("Try this node").click()
     expect(editor.inspector).to_contain_text("247.5")
+
+
+def test_renaming_a_computed_name_carries_its_readers_along(page, api):
+    nodes = [
+        node("fee", "compute", inputs={"net": {"formula": "4"}}),
+        end(r={"formula": "nodes.fee.net * 2"}),
+    ]
+    editor = Editor(page, api, api.create({"nodes": nodes, "edges": chain("fee", "done")}))
+    editor.open("fee")
+    editor.field("Name of input 1").fill("net fee")
+    assert editor.save()["nodes"]["done"]["inputs"] == {"r": {"formula": "nodes.fee.net fee * 2"}}
 
 
 def test_a_comparison_becomes_a_formula_that_other_edits_keep_and_history_shows(page, api):

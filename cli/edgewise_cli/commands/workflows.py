@@ -90,7 +90,9 @@ def _print_workflow(workflow: Workflow) -> None:
             (
                 (
                     name,
-                    " | ".join(map(str, fields[name].get("enum") or [port.type_name])),
+                    " | ".join(
+                        map(str, fields[name].get("enum") or [fields[name].get("format", port.type_name)])
+                    ),
                     "yes" if port.required else "",
                     port.description,
                 )

@@ -18,7 +18,11 @@ function readAsFiles(canvas: Schemas["Canvas"], catalog: Catalog): Set<string> {
       .filter(([port]) => ports === null || ports?.includes(port))
       .map(([, binding]) => binding);
   });
-  const paths = new Set(bindings.map((binding) => "path" in binding && binding.path));
+  const paths = new Set(
+    bindings.map((binding) =>
+      "path" in binding ? binding.path : "formula" in binding && binding.formula.trim(),
+    ),
+  );
   const names = Object.keys(canvas.contract?.input?.properties ?? {});
   const read = names.filter(
     (name) => paths.has(`input.${name}`) || paths.has(`input[${JSON.stringify(name)}]`),

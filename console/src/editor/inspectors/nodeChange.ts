@@ -5,7 +5,7 @@ import { titleOf } from "@/graph/model";
 import type { JsonSchema } from "@/ui";
 import { editorOf, outcomesIn } from "../forms/settings";
 import type { Change, Operation } from "../saving/change";
-import { differences, withEntries } from "../values";
+import { differences, same, withEntries, withRenamed } from "../values";
 
 export function formOf({
   label,
@@ -36,14 +36,23 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
   return {
     label: `Edited ${titleOf({ id, label: form.details.label })}`,
     operations({ nodes, edges = [], contract }) {
-      const config = withEntries(nodes?.find((node) => node.id === id)?.config, settings);
+      const node = nodes?.find((each) => each.id === id);
+      const config = withEntries(node?.config, settings);
+      const outputs = node?.type === "compute" ? renamedInputs(base, form) : [];
+      const inputs = outputs.reduce((all, [from, to]) => withRenamed(all, from, to), base.inputs);
       const set = Object.fromEntries([...details, ...(settings.length ? [["config", config]] : [])]);
       const declared = contract?.outcomes ?? [];
       const outcomes = [...new Set([...declared, ...named])];
       const operations: (Operation | false)[] = [
         Object.keys(set).length > 0 && { op: "update_node", id, set },
         outcomes.length > declared.length && { op: "set_outcomes", outcomes },
-        ...differences(base.inputs, form.inputs).map(([name, expression = null]): Operation => ({
+        ...outputs.map(([name, new_name]): Operation => ({
+          op: "rename_output",
+          node_id: id,
+          name,
+          new_name,
+        })),
+        ...differences(inputs, form.inputs).map(([name, expression = null]): Operation => ({
           op: "set_input",
           node_id: id,
           name,
@@ -63,6 +72,15 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
       return operations.filter((each) => each !== false);
     },
   };
+}
+
+/** The same value in the same place under a new name, which its readers should follow. */
+function renamedInputs({ inputs: before }: NodeForm, { inputs: after }: NodeForm): [string, string][] {
+  const names = Object.keys(after);
+  return Object.keys(before)
+    .map((name, index): [string, string] => [name, names[index] ?? name])
+    .filter(([from, to]) => !Object.hasOwn(after, from) && !Object.hasOwn(before, to))
+    .filter(([from, to]) => same(before[from], after[to]));
 }
 
 /** A new name that stands where a vanished one stood takes over its edges. */

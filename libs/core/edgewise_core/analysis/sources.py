@@ -1,6 +1,6 @@
 """Whether a path will have a value where it is read, and of what type."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -33,6 +33,7 @@ from edgewise_core.nodes.declaration import Moment
 from edgewise_core.values import JsonObject, schemas, type_name
 from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follow
 
+OWN_RESULT = "A node cannot read its own results. Read this one in a later node."
 _OPTIONAL = "it is optional"
 
 
@@ -102,6 +103,10 @@ class Sources:
         types = schemas.properties(self.outputs_of(node.id))
         outputs = {name: Port(type=schema or "any") for name, schema in types.items()}
         return replace(node, ports=Ports(inputs=node.ports.inputs, outputs=outputs))
+
+    def outputs_passed_on(self, reader: Reader) -> Collection[str]:
+        node = self._flow.nodes[reader.node_id] if reader.node_id else None
+        return node.node.inputs.keys() if node and node.config.passes_on_inputs() else ()
 
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
@@ -239,7 +244,8 @@ class Sources:
             return Unreadable("not_an_ancestor", message, "Collect it into that container's results.")
         if not self.readable_nodes(reader) & flow.graph.bit(node_id):
             message = f"{path} is read, but {title} does not run before this node."
-            return Unreadable("not_an_ancestor", message, f"Add an edge from {title}.")
+            remedy = OWN_RESULT if node_id == reader.node_id else f"Add an edge from {title}."
+            return Unreadable("not_an_ancestor", message, remedy)
         if node_id not in flow.reachable and (reader.node_id is None or reader.node_id in flow.reachable):
             return Unreadable("never_set", f"{path} is read, but {title} never runs.", f"Connect {title}.")
         return None

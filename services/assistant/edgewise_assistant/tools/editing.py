@@ -128,9 +128,9 @@ async def apply_operations(bench: Bench, given: Operations) -> Edited:
     """Applies the API's own operations, for what the other tools cannot do.
 
     Each has `op` and its fields: update_node or update_edge {id, set}, as for retry, join and
-    timeout_seconds; rename_node {id, new_id}; add_variable or update_variable {scope: input, state or output,
-    name, schema, required}; remove_variable {scope, name}; set_outcomes {outcomes}; set_entry {entry};
-    set_output_bindings {output_bindings}.
+    timeout_seconds; rename_node {id, new_id}; rename_output {node_id, name, new_name}, for a compute node;
+    add_variable or update_variable {scope: input, state or output, name, schema, required}; remove_variable
+    {scope, name}; set_outcomes {outcomes}; set_entry {entry}; set_output_bindings {output_bindings}.
     """
     return await bench.edit(given.workflow_id, given.base_version, given.operations, force=given.force)
 

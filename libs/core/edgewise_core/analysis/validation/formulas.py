@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from edgewise_core.analysis.sources import Reader, Sources, Unreadable
+from edgewise_core.analysis.sources import OWN_RESULT, Reader, Sources, Unreadable
 from edgewise_core.canvas.diagnostics import Diagnostic, InFormula, Place
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import Fault, check
@@ -47,6 +47,13 @@ def _faults(written: FormulaExpression, reader: Reader, sources: Sources) -> lis
         return [Fault("invalid_expression", str(error), "Correct the formula.", error.at)]
     assert isinstance(formula, t.Formula)  # noqa: S101 - resolving changes only what is inside
     faults = check(formula, partial(sources.type_at, reader=reader))[1]
+    inputs = sources.type_at(Path.of("input"), reader).fields if faults else {}
+    siblings = {*sources.outputs_passed_on(reader)} - inputs.keys() if faults else ()
+    own = {part.at for part in t.parts_in(formula) if isinstance(part, t.Name) and part.name in siblings}
+    faults = [
+        fault._replace(remedy=OWN_RESULT) if fault.at in own and fault.code == "unknown_name" else fault
+        for fault in faults
+    ]
     for read in (
         part for part in t.parts_in(formula) if isinstance(part, t.Read) and part.path != STARTED_AT
     ):

@@ -76,6 +76,8 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> N
             nodes.rename_node(draft, node_id, new_id)
             batch.node_ids |= {node_id: new_id} if node_id in batch.unnamed else {}
             batch.unnamed = [temp_id for temp_id in batch.unnamed if temp_id != node_id]
+        case op.RenameOutput():
+            nodes.rename_output(draft, operation.node_id, operation.name, operation.new_name)
         case op.RemoveNode(id=node_id):
             nodes.remove_node(draft, node_id)
             batch.unnamed = [temp_id for temp_id in batch.unnamed if temp_id in draft.nodes]

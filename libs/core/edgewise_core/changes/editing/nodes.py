@@ -5,9 +5,9 @@ from pydantic import ValidationError
 from edgewise_core.canvas import ERROR, OK, Edge, Node
 from edgewise_core.canvas.marks import intact_marks, renew_marks
 from edgewise_core.changes.editing.draft import PARENT_FIELDS, Draft, EditError
-from edgewise_core.changes.editing.rewriting import rewrite_prior_outcome
+from edgewise_core.changes.editing.rewriting import rewrite_prior_outcome, with_key_renamed
 from edgewise_core.language.expressions import Expression
-from edgewise_core.nodes.catalog import BUILT_IN_TYPES
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES, Catalog
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import faults
 from edgewise_core.values.paths import Path
@@ -73,6 +73,18 @@ def rename_node(draft: Draft, old: str, new: str) -> None:
             for field in fields:
                 if part.get(field) == old:
                     _replace_keeping_mark(part, field, new)
+
+
+def rename_output(draft: Draft, node_id: str, old: str, new: str) -> None:
+    node = draft.node(node_id)
+    if not Catalog().resolve(Node.model_validate(node)).config.passes_on_inputs():
+        raise EditError(f"The outputs of {node_id} follow from its type, and cannot be renamed.")
+    inputs = node.get("inputs", {})
+    if old not in inputs or new in inputs:
+        listed = ", ".join(inputs) or "none"
+        raise EditError(f"The outputs of {node_id} are: {listed}. Rename one of them to a new name.")
+    node["inputs"] = with_key_renamed(inputs, old, new)
+    draft.rename_in_paths(Path.of("nodes", node_id, old), new)
 
 
 def rename_branch(draft: Draft, node_id: str, old: str, new: str) -> None:

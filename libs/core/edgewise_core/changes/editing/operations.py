@@ -37,6 +37,15 @@ class RenameNode(Model):
     new_id: Name
 
 
+class RenameOutput(Model):
+    """Of a `compute` node, together with the input that gives it."""
+
+    op: Literal["rename_output"]
+    node_id: Name
+    name: str
+    new_name: Name
+
+
 class RemoveNode(Model):
     """Also removes its edges, and the nodes inside it."""
 
@@ -156,6 +165,7 @@ Operation: TypeAlias = Annotated[
     AddNode
     | UpdateNode
     | RenameNode
+    | RenameOutput
     | RemoveNode
     | SetInput
     | SetWrite
