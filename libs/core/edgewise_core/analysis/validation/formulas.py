@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from edgewise_core.analysis.sources import Reader, Sources, Unreadable
+from edgewise_core.analysis.sources import OWN_RESULT, Reader, Sources, Unreadable
 from edgewise_core.canvas.diagnostics import Diagnostic, InFormula, Place
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import Fault, check
@@ -35,7 +35,7 @@ def mistakes(
         return
     assert isinstance(formula, t.Formula)  # noqa: S101 - resolving changes only what is inside
     faults = {
-        *check(formula, partial(sources.type_at, reader=reader))[1],
+        *_mistyped(formula, reader, sources),
         *unreadable(formula, reader, sources),
     }
     for fault in sorted(faults, key=lambda fault: (fault.at, fault))[:_MOST_FAULTS]:
@@ -62,3 +62,14 @@ def _remedy(path: Path, fault: Unreadable) -> str:
         if any(f"{words} " in f"{part} " for part in path.parts):
             return f"FEEL has no operator '{words.strip()}'. Write {meant}."
     return fault.remedy
+
+
+def _mistyped(formula: t.Formula, reader: Reader, sources: Sources) -> list[Fault]:
+    faults = check(formula, partial(sources.type_at, reader=reader))[1]
+    inputs = sources.type_at(Path.of("input"), reader).fields if faults else {}
+    siblings = {*sources.outputs_passed_on(reader)} - inputs.keys() if faults else ()
+    own = {part.at for part in t.parts_in(formula) if isinstance(part, t.Name) and part.name in siblings}
+    return [
+        fault._replace(remedy=OWN_RESULT) if fault.at in own and fault.code == "unknown_name" else fault
+        for fault in faults
+    ]
