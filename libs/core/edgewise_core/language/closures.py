@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import singledispatchmethod
 from typing import TypeAlias
 
 from edgewise_core.language import semantics
 from edgewise_core.language import tree as t
-from edgewise_core.language.kinds import Function, Value, as_json
+from edgewise_core.language.kinds import TEMPORAL_TYPES, Function, Value, as_json
 from edgewise_core.language.operators.calculations import calculate
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import Scope, SecretHandle
@@ -23,13 +24,16 @@ from edgewise_core.values import (
     value_too_large,
 )
 from edgewise_core.values.meter import Meter
+from edgewise_core.values.numbers import DIGITS
 from edgewise_core.values.paths import MISSING, Path, follow
 
 Names: TypeAlias = dict[str, Value]
 Closure: TypeAlias = Callable[[Scope, Names], Value]
 
 _SIZED = (list, dict, str)
+_PAIR = 2
 _STEPS_PER_CALL = 2
+_STEPS_PER_TIME = 15
 _STEPS_PER_HARD_CALL = 100
 _HARD = ("**", "exp", "log", "sqrt", "stddev", "matches", "replace", "split", "range")
 _MOST_CALL_DEPTH = 240
@@ -52,7 +56,21 @@ def _from_the_run(scope: Scope) -> JsonObject:
         "is_binary": scope.is_binary,
         "max_bytes": scope.meter.max_value_bytes,
         "revision": scope.revision,
+        "spend": scope.meter.spend,
     }
+
+
+def _count_work_on(value: Value, meter: Meter) -> None:
+    kind = type(value)
+    if kind is Decimal or kind is int:
+        digits = value.adjusted() if kind is Decimal else value.bit_length() // 3
+        if digits > DIGITS:
+            meter.spend(digits // 4)
+    elif kind in _SIZED:
+        meter.weigh(value)
+        meter.spend(0 if kind is str else _STEPS_PER_CALL * len(value))
+    elif kind in TEMPORAL_TYPES:
+        meter.spend(_STEPS_PER_TIME)
 
 
 def _located(failure: NodeFailure, formula: t.Formula, at: int) -> str:
@@ -188,13 +206,11 @@ class _Compiler:
         def apply_metered(scope: Scope, values: Sequence[Value]) -> Value:
             meter = scope.meter
             meter.spend(steps)
-            for value in values:
-                if is_weighed and isinstance(value, _SIZED):
-                    meter.weigh(value)
-                    meter.spend(len(value) if type(value) is list else 0)
+            for value in values if is_weighed else ():
+                _count_work_on(value, meter)
             result = apply(scope, values)
-            if is_weighed and isinstance(result, _SIZED):
-                meter.weigh(result)
+            if is_weighed:
+                _count_work_on(result, meter)
             return result
 
         return apply_metered if self.formula else apply
@@ -225,6 +241,9 @@ class _Compiler:
     @_closure.register
     def _(self, tree: t.ListOf) -> Closure:
         items = self._all(tree.items)
+        if len(items) == _PAIR:  # as most calculations' operands are
+            one, other = items
+            return self._weighed(lambda scope, names: [one(scope, names), other(scope, names)])
         return self._weighed(lambda scope, names: [item(scope, names) for item in items])
 
     @_closure.register
@@ -240,6 +259,9 @@ class _Compiler:
 
         if tree.binds_names:
             return self._weighed(context)
+        if len(fields) == 1:  # as most nodes' outputs are
+            ((only, sole),) = fields
+            return lambda scope, names: {only: sole(scope, names)}
         return lambda scope, names: {name: value(scope, names) for name, value in fields}
 
     @_closure.register

@@ -22,7 +22,7 @@ Moment: TypeAlias = Literal["start", "finished", "round_start", "round_end"]
 """When one of a node's expressions is read. A container reads some around each of its rounds."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finished:
     outputs: JsonObject = field(default_factory=dict)
     outcome: str = OK

@@ -61,7 +61,10 @@ class CompiledNode:
             node.pure_config.run if node.pure_config else None
         )
         """None unless the walk computes the node by itself."""
-        if trees.outputs and trees.outcome:
+        if trees.outputs and isinstance(trees.outcome, t.Literal):
+            outputs, outcome = compile_tree(trees.outputs), trees.outcome.value
+            self.run = lambda inputs, scope: Finished(outputs(scope, inputs), outcome)
+        elif trees.outputs and trees.outcome:
             self.run = partial(_run, compile_tree(trees.outputs), compile_tree(trees.outcome))
 
 

@@ -10,6 +10,7 @@ from edgewise_core.canvas.context import RunContext
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.compiled import CompiledNode
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
 from edgewise_core.running.site import Site
@@ -98,10 +99,12 @@ class Frame:
         self._started.append(self._graph.order[heapq.heappop(self._ready)])
         return self._flow.nodes[self._started[-1]]
 
-    def inputs_of(self, node: TypedNode, view: "View") -> JsonObject:
-        inputs = None
+    def inputs_of(self, node: TypedNode, compiled: CompiledNode, view: "View") -> JsonObject:
+        inputs: JsonObject | None = None
         try:
-            inputs = {name: value(view, {}) for name, value in self.program.compiled(node).inputs}
+            inputs = {}
+            for name, evaluate in compiled.inputs:
+                inputs[name] = evaluate(view, {})
             for value in inputs.values():
                 self.run.meter.check(value)
         except NodeFailure:
@@ -202,7 +205,7 @@ class Frame:
 
     def _settle_edges(self, node_id: str, outcome: str) -> None:
         """Readies each node whose last edge this settles, or skips it and so settles its edges too."""
-        pending = [(edge, self._flow.takes(edge, outcome)) for edge in self._flow.outgoing[node_id]]
+        pending = [*self.program.edges_after(node_id, outcome)]
         while pending:
             edge, is_taken = pending.pop()
             target = edge.target

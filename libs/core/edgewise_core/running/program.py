@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.analysis.validation.callees import validate_with_callees
-from edgewise_core.canvas import ERROR, Canvas
+from edgewise_core.canvas import ERROR, Canvas, Edge
 from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
 from edgewise_core.language.closures import Closure, compile_tree
 from edgewise_core.language.scope import REVISION
@@ -55,12 +55,20 @@ class Program:
             node_id: len(flow.incoming[node_id]) if flow.nodes[node_id].node.join == "all" else 1
             for node_id in flow.reachable
         }
+        self._edges_after: dict[tuple[str, str], list[tuple[Edge, bool]]] = {}
         self._sources = Sources(flow)
         self._compiled: dict[str, CompiledNode] = {}
 
     def is_binary(self, revision: int) -> bool:
         """Whether a run of this revision calculates in IEEE doubles, as every run of release 0.1.0 did."""
         return revision == 0 or self.flow.canvas.numbers == "binary"
+
+    def edges_after(self, node_id: str, outcome: str) -> list[tuple[Edge, bool]]:
+        """The edges that leave a node, and whether this outcome takes each."""
+        if (node_id, outcome) not in self._edges_after:
+            edges = self.flow.outgoing[node_id]
+            self._edges_after[node_id, outcome] = [(edge, self.flow.takes(edge, outcome)) for edge in edges]
+        return self._edges_after[node_id, outcome]
 
     def trees(self, node: TypedNode) -> NodeTrees:
         return NodeTrees.of(node, self._sources)

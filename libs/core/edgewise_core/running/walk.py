@@ -98,10 +98,10 @@ class Walk:
             self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
-            view, config = View(frame, node.id), node.config
-            inputs = frame.inputs_of(node, view)
-            if run := frame.program.compiled(node).run:
-                frame.finish(node, run(inputs, view))
+            view, config, compiled = View(frame, node.id), node.config, frame.program.compiled(node)
+            inputs = frame.inputs_of(node, compiled, view)
+            if compiled.run:
+                frame.finish(node, compiled.run(inputs, view))
             elif isinstance(config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from edgewise_core.values import Json, NodeFailure, TooDeep, value_too_large
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.numbers import MOST_DIGITS, NUMBER_TYPES
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
@@ -33,11 +34,15 @@ class Meter:
         self.call_depth = 0
         """How much of the stack the calls of a formula's own functions take up."""
         self._steps_left = limits.max_formula_steps
+        self._few = min(limits.max_value_bytes // MOST_DIGITS, _MOST_REMEMBERED)
+        """So many numbers are within the limit, whatever they are."""
         self._limits = limits
         self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
 
     def check(self, value: Json) -> None:
         if type(value) in _FIXED_SIZE:
+            return
+        if type(value) is list and len(value) < self._few and NUMBER_TYPES.issuperset(map(type, value)):
             return
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()

@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 
 JsonNumber: TypeAlias = int | float | Decimal
 
+NUMBER_TYPES = frozenset({int, float, Decimal})
+_DIGITS_OF_ANY_FLOAT = 15
 DIGITS = 34
 MOST_DIGITS = 1000
 """Whole numbers are exact up to this length, and no result is larger."""
@@ -25,7 +27,7 @@ UNROUNDED = Context(
 
 
 def is_number(value: Any) -> bool:  # noqa: ANN401 - any value
-    return type(value) in (int, float, Decimal)
+    return type(value) in NUMBER_TYPES
 
 
 def exact(number: JsonNumber) -> Decimal:
@@ -43,8 +45,8 @@ def is_whole(number: Decimal) -> bool:
 
 def as_fraction(number: Decimal) -> JsonNumber:
     """As JSON values hold a number that is written with a point, like 3.0."""
-    near = float(number)
-    if Decimal(repr(near)) == number:
+    near = float(text := str(number))
+    if (len(text) <= _DIGITS_OF_ANY_FLOAT and "E" not in text) or Decimal(repr(near)) == number:
         return near
     if number.adjusted() < DECIMALS.Emin:
         return 0.0

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, Self, TypeAlias
 
 from edgewise_core.values import Json, preview
@@ -27,6 +27,11 @@ class NotationError(ValueError):
 class Path:
     root: str
     parts: tuple[Part, ...]
+    head: str = field(init=False, compare=False, repr=False)
+    """The field or node that the path starts at; empty for the input as a whole."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "head", str(self.parts[0]) if self.parts else "")
 
     @classmethod
     def of(cls, root: str, *parts: Part) -> Self:
@@ -48,11 +53,6 @@ class Path:
         if root != "input" and not (parts and isinstance(parts[0], str)):
             raise NotationError(f"{preview(text)} needs a name after {root}.")
         return cls(root, parts)
-
-    @property
-    def head(self) -> str:
-        """The field or node that the path starts at; empty for the input as a whole."""
-        return str(self.parts[0]) if self.parts else ""
 
     def __str__(self) -> str:
         return self.root + "".join(map(_spell, self.parts))

@@ -1,10 +1,13 @@
 """How a calculation node and a change to a number in the state use the table's arithmetic."""
 
+from functools import cache
+
 from edgewise_core.language.operators.table import OPERATORS, Entry, as_binary, cause_of, finite
-from edgewise_core.values import Json, NodeFailure, is_number, preview
-from edgewise_core.values.numbers import JsonNumber, as_fraction, as_json_number, exact
+from edgewise_core.values import Json, NodeFailure, preview
+from edgewise_core.values.numbers import NUMBER_TYPES, JsonNumber, as_fraction, as_json_number, exact
 
 
+@cache
 def calculation(name: str) -> Entry:
     return OPERATORS[f"calculation:{name}"].entries[0]
 
@@ -28,11 +31,11 @@ def calculate(
     """A result is written with a point, like 3.0, unless the operator always gives a whole number."""
     if counts_booleans and isinstance(operands, list):
         operands = [int(operand) if isinstance(operand, bool) else operand for operand in operands]
-    if not isinstance(operands, list) or not all(map(is_number, operands)):
+    if not isinstance(operands, list) or not NUMBER_TYPES.issuperset(map(type, operands)):
         raise NodeFailure("wrong_type", f"{name} takes a list of numbers, but got {preview(operands)}.")
     chosen = calculation(name)
     wanted = operand_count(chosen)
-    if problem := arity_problem(wanted, len(operands)):
+    if len(operands) != (wanted or 2) and (problem := arity_problem(wanted, len(operands))):
         raise NodeFailure("wrong_operand_count", f"{name} {problem}.")
     try:
         if is_binary and chosen.binary:

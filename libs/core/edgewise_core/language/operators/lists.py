@@ -1,12 +1,12 @@
 """Functions of lists. Positions count from 1, or from -1 at the end."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
 from functools import cmp_to_key
 from typing import Any
 
 from edgewise_core.language.kinds import Function, Value, identity, order, quoted
-from edgewise_core.language.operators.table import Item, entry
+from edgewise_core.language.operators.table import Item, entry, free_of_charge
 from edgewise_core.values.times import Undefined
 
 
@@ -137,8 +137,11 @@ def flattened(list_: list[Any]) -> list[Any]:
 
 
 @entry("sort")
-def in_order(list_: list[Item], precedes: Function | None = None) -> list[Item]:
+def in_order(
+    list_: list[Item], precedes: Function | None = None, *, spend: Callable[[int], None] = free_of_charge
+) -> list[Item]:
     """In rising order, or with `a` before `b` wherever `precedes(a, b)` is true."""
+    spend(3 * len(list_) * len(list_).bit_length())
     if precedes is None:
         return sorted(list_, key=cmp_to_key(order))
     return sorted(list_, key=cmp_to_key(lambda a, b: -_asked(precedes, a, b)))

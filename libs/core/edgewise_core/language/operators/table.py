@@ -11,7 +11,8 @@ entries that it uses, so they import nothing but each other and the standard lib
 | `comparison:lt`, `calculation:add`, `assignment:append` | A JSON form or a node |
 
 A parameter that is annotated `Decimal` gets one, however the number was held. Keyword-only parameters get the
-settings in the tree, and `is_binary`, `max_bytes` and `revision` from the run.
+settings in the tree, and `is_binary`, `max_bytes`, `revision` and `spend` from the run. Work is counted by
+the size of the arguments and the result. An entry that does much more than that calls `spend(steps)`.
 """
 
 import inspect
@@ -102,7 +103,9 @@ class Operator:
             if given is arguments and len(types) <= _MOST_CACHED_ARGUMENTS and list not in types:
                 self._chosen[types] = chosen
         entry, parameters = chosen
-        keywords = {name: settings[name] for name in entry.keywords if name in settings}
+        keywords = (
+            {name: settings[name] for name in entry.keywords if name in settings} if entry.keywords else {}
+        )
         try:
             if entry.binary and settings.get("is_binary"):
                 return finite(entry.binary(*map(as_binary, given), **keywords))
@@ -196,6 +199,10 @@ def _declared_type(annotation: Value) -> Type:
     if origin is list:
         return list_of(_declared_type(inner[0]))
     return of_kind(KINDS[origin or annotation])
+
+
+def free_of_charge(_steps: int) -> None:
+    """`spend`, where nothing is counted."""
 
 
 def suits(value: Value, wanted: Type) -> bool:

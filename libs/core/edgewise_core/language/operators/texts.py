@@ -1,15 +1,17 @@
 """Functions of text. Positions count characters from 1, or from -1 at the end."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 from edgewise_core.language.operators.patterns import compiled_pattern
-from edgewise_core.language.operators.table import entry
+from edgewise_core.language.operators.table import entry, free_of_charge
 from edgewise_core.values import value_too_large
 from edgewise_core.values.times import Undefined
 
 LONGEST_TEXT = 4_000_000
+_STEPS_PER_MATCH = 15
 _SPACE_OUTSIDE_A_CLASS = re.compile(r"(\[(?:\\.|[^\]\\])*+\]?)|\\\s*(\S?)|\s+", re.DOTALL)
 _REPLACEMENT = re.compile(r"\\([\\$])|\$([0-9])|([^\\$]+|.)", re.DOTALL)
 
@@ -121,13 +123,20 @@ def _separating(pattern: str) -> Any:
 
 @entry("replace")
 def replaced(
-    input_: str, pattern: str, replacement: str, flags: str | None = None, *, max_bytes: int = LONGEST_TEXT
+    input_: str,
+    pattern: str,
+    replacement: str,
+    flags: str | None = None,
+    *,
+    max_bytes: int = LONGEST_TEXT,
+    spend: Callable[[int], None] = free_of_charge,
 ) -> str:
     """With each match of an RE2 pattern replaced. In the replacement, $1 is the first group."""
     compiled = _separating(with_flags(pattern, flags))
     parts = [("", "", replacement)] if "q" in (flags or "") else _REPLACEMENT.findall(replacement)
     pieces, end, size = [], 0, 0
     for found in compiled.finditer(input_):
+        spend(_STEPS_PER_MATCH + len(parts))
         pieces.append(input_[end : found.start()])
         for escaped, group, text in parts:
             is_group = group and int(group) <= compiled.groups
@@ -139,10 +148,11 @@ def replaced(
 
 
 @entry("split")
-def split(string: str, delimiter: str) -> list[str]:
+def split(string: str, delimiter: str, *, spend: Callable[[int], None] = free_of_charge) -> list[str]:
     """The parts between the matches of an RE2 pattern."""
     parts, end = [], 0
     for found in _separating(delimiter).finditer(string):
+        spend(_STEPS_PER_MATCH)
         parts.append(string[end : found.start()])
         end = found.end()
     return [*parts, string[end:]]
