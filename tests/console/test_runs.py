@@ -134,6 +134,17 @@ def test_a_models_text_is_shown_as_it_streams(page, api, own_model):
     expect(page.get_by_role("region", name="Answer")).to_have_text(f"Answer{text}")
 
 
+def test_a_run_offers_its_starter_no_approval(visitors, installation, api):
+    ada = installation.new_user(api, "ada", "editor")
+    run = ada.run(ada.create(canvas([node("review", "pause")])))
+    page = visitors.open(ada.key)
+    page.goto("inbox")
+    press(page, "For anyone")
+    card = page.get_by_role("article", name=run["waiting"][0]["prompt"])
+    expect(card).to_contain_text("You started this run")
+    expect(card.get_by_role("button")).to_have_count(0)
+
+
 def test_the_inbox_offers_each_approval_to_those_who_may_answer_it(visitors, installation, api):
     def asking(prompt, **config):
         review = node(

@@ -2,10 +2,13 @@
 
 import pytest
 
+from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.running.stand_ins import made_up
+from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import FORMAT_EXAMPLES, Checker
-from tests.canvases import call, canvas, chain, end, path, value
+from tests.canvases import call, canvas, chain, effect, end, path, value
 from tests.core.support import run
+from tests.foresight.support import program_of
 
 DATE = {"type": "string", "format": "date"}
 DAY = {"type": "object", "properties": {"day": DATE}}
@@ -42,3 +45,13 @@ def test_a_made_up_value_has_its_format(name):
     schema = {"type": "string", "format": name}
     assert not Checker(schema).violations(made_up(schema, {}, "text"))
     assert Checker(schema).violations("<a text>")
+
+
+def test_a_dry_run_makes_up_text_in_the_format_of_the_field_that_it_goes_to():
+    nodes = [
+        effect("one", value("When?"), writes={"state.day": path("nodes.one.output")}),
+        effect("two", value("When?")),
+        end(day=path("nodes.two.output")),
+    ]
+    rehearsal = rehearse(program_of(canvas(nodes, state=DAY, output=DAY)), {}, {}, Limits())
+    assert rehearsal.ending.result.output == {"day": "2026-01-01"}

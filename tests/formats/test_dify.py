@@ -126,6 +126,15 @@ def test_what_has_no_value_is_null_and_prints_as_nothing():
     [
         box("n", "answer", answer="Owed: {{#gone.x#}}"),
         end("n", owed="start.gone"),
+        box(
+            "n",
+            "list-operator",
+            variable=["sys", "files"],
+            filter_by={
+                "enabled": True,
+                "conditions": [{"key": "gone", "comparison_operator": "is", "value": "a"}],
+            },
+        ),
         box("n", "if-else", conditions=[clause("gone.x", "empty")]),
         box("n", "assigner", items=[{"variable_selector": ["conversation", "gone"], "operation": "clear"}]),
     ],

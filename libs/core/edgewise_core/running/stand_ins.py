@@ -96,7 +96,7 @@ def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
     """By node, a schema of its outputs as the other nodes use them."""
     shapes: dict[str, JsonObject] = {}
     for step in flow.steps:
-        for path, wanted in (*((read.path, {}) for _, read in step.reads), *_typed_reads(step)):
+        for path, wanted in (*((read.path, {}) for _, read in step.reads), *_typed_reads(flow, step)):
             source = _through_rounds(flow, step.id, path)
             if source.root == "nodes":
                 _note(shapes.setdefault(source.head, {}), source.parts[1:], wanted)
@@ -106,7 +106,7 @@ def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
     return shapes
 
 
-def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
+def _typed_reads(flow: Flow, step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
     def typed(expression: Expression, schema: JsonObject) -> Iterator[tuple[Path, JsonObject]]:
         if isinstance(expression, PathExpression):
             yield expression.parsed, schema
@@ -116,6 +116,12 @@ def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
 
     for name in step.node.inputs.keys() & step.ports.inputs.keys():
         yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
+    output = schemas.properties(flow.canvas.contract.output) if step.type.kind == "end" else {}
+    stored = [(output.get(name, {}), expression) for name, expression in step.node.inputs.items()]
+    stored += [(schemas.property_schema(flow.state_schema, to.head), value) for _, to, value in step.writes]
+    for field, expression in stored:
+        if "format" in field:
+            yield from typed(expression, {"format": field["format"]})
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
             yield from typed(comparison.left, {"type": type_name(comparison.right.value)})

@@ -230,7 +230,7 @@ class Writer:
                 detail = (
                     f"At {pointer(place)}, this would undo what {turn.writer} did in {which}: "
                     f"{theirs.summary} Read it again and reapply your change, "
-                    f"or send base_version {current} to undo theirs."
+                    f"or name version {current} as your base to undo theirs."
                 )
                 since = await asyncio.to_thread(diff, before, latest)
                 raise Conflict(

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given, path_of
+from edgewise_authoring.formats.building import given, nowhere, path_of
 from edgewise_authoring.formats.dify.records import Id, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Settings, Step
 from edgewise_authoring.formats.dify.values import Value, typed
@@ -89,7 +89,8 @@ class Clause(Record):
             ending = step.text("." + as_text(self.value).removeprefix("."))
             return "name", Test("ends_with", ending, test.op == "neq")
         if attribute not in ("name", "size", "mime_type"):
-            step.lose("value_changed", f"A file has no {attribute} here, so its name is tested instead.")
+            step.lose("unknown_reference", f"A file has no {attribute} here. Test something else.")
+            return "name", Test("eq", {"path": str(nowhere(f"a file's {attribute}"))}, test.is_negated)
         return {"mime_type": "media_type", "size": "size"}.get(attribute, "name"), test
 
     def item_test(self, step: Step, items: Value) -> JsonObject:

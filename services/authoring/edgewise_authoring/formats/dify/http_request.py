@@ -139,10 +139,9 @@ class HttpRequest(Settings):
     timeout: Timeouts | float = Timeouts()
     ssl_verify: bool = True
 
-    def locate(self, node_id: str, parts: Sequence[str], reader: Step) -> Output | Value | None:
-        if parts[0] == "files":
-            reader.lose("value_changed", "A reply is not kept as a file, so the list of its files is empty.")
-            return Value.literal([])
+    def locate(self, node_id: str, parts: Sequence[str], reader: Step) -> Output | Value | None:  # noqa: ARG002
+        if parts[0] == "files":  # a reply is not kept as a file
+            return None
         return output_at(node_id, *parts, is_printed=parts == ["body"])
 
     def translate(self, step: Step) -> JsonObject:
