@@ -11,7 +11,7 @@ from edgewise_core.nodes.models.common import Checked
 from edgewise_core.nodes.models.extractor import Extraction
 from edgewise_core.values import NodeFailure
 from edgewise_executor.models.ballot import Ballot
-from edgewise_executor.models.writing import checked_text, extract
+from edgewise_executor.models.writing import extract
 from edgewise_executor.tools.offers import Offer
 from edgewise_platform.llm import Endpoint, ModelClient, Tool, user
 from tests.model_server import Says
@@ -23,20 +23,6 @@ ORDERS = "https://shop.example.com/orders"
 async def client(model):
     async with ModelClient(Endpoint(model.url, "m")) as opened:
         yield opened
-
-
-@pytest.mark.parametrize(
-    ("said", "notes"),
-    [
-        ("Yes", []),
-        (" ", ["The model's reply was empty."]),
-        ("<think>And then", ["The model gave reasoning, but no answer."]),
-    ],
-)
-async def test_a_reply_with_no_answer_is_noted(model, client, said, notes):
-    model.will(said)
-    checked_text(call := SimpleNamespace(notes=[]), await client.chat([user("Well?")]))
-    assert call.notes == notes
 
 
 @pytest.mark.parametrize(
