@@ -104,13 +104,13 @@ def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
                 _note(shapes.setdefault(source.head, {}), source.parts[1:], wanted)
 
     for step in flow.steps:
-        note(step.id, (*((read.path, {}) for _, read in step.reads), *_typed_reads(step)))
+        note(step.id, (*((read.path, {}) for _, read in step.reads), *_typed_reads(flow, step)))
     for expression in flow.canvas.contract.output_bindings.values():
         note(None, (*((read.path, {}) for read in expression.reads()), *_expected_by_formulas(expression)))
     return shapes
 
 
-def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
+def _typed_reads(flow: Flow, step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
     def typed(expression: Expression, schema: JsonObject) -> Iterator[tuple[Path, JsonObject]]:
         if path := plain_path(expression):
             yield path, schema
@@ -122,6 +122,12 @@ def _typed_reads(step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
         yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
     for _, _, expression in step.expressions():
         yield from _expected_by_formulas(expression)
+    output = schemas.properties(flow.canvas.contract.output) if step.type.kind == "end" else {}
+    stored = [(output.get(name, {}), expression) for name, expression in step.node.inputs.items()]
+    stored += [(schemas.property_schema(flow.state_schema, to.head), value) for _, to, value in step.writes]
+    for field, expression in stored:
+        if "format" in field:
+            yield from typed(expression, {"format": field["format"]})
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
             yield from typed(comparison.left, {"type": type_name(comparison.right.value)})
