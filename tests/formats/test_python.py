@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from edgewise_authoring.formats.python.layout import Layout
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.python.patterns import python_pattern
 from edgewise_authoring.formats.python.source import CannotExport
@@ -51,9 +52,13 @@ def test_exported_code_agrees_with_the_engine_on_random_graphs():
         callees = {"child": random_workflow(chance)} if seed % 4 == 0 else {}
         program = program_of(random_workflow(chance, **callees), **callees)
         module = load(export_python(program))
+        # While one branch waits for an effect, the engine may meet the failure of another first.
+        may_race = hasattr(module, "Effects") and not Layout(program.flow, None, 0).is_one_route
         for inputs in (random_inputs(chance) for _ in range(5)):
             endings[(wanted := expected(program, inputs)).startswith("{")] += 1
-            assert in_python(module, inputs) == wanted, f"seed {seed}, {inputs}"
+            if (found := in_python(module, inputs)) != wanted:
+                assert may_race, f"seed {seed}, {inputs}"
+                assert "{" not in found + wanted, f"seed {seed}, {inputs}"
     assert min(endings[True], endings[False]) > 60
 
 
@@ -155,6 +160,7 @@ def test_a_small_decision_carries_only_what_it_uses():
     module = load(exported(loan()))
     assert set(module.OPERATORS) == {"/", "calculation:divide", "comparison:lt"}
     assert not hasattr(module, "ZoneInfo")
+    assert not any(each.model for operator in module.OPERATORS.values() for each in operator.entries)
 
 
 def thirds():
