@@ -72,7 +72,8 @@ def test_failures_are_found_inside_sub_workflows_and_a_contract_rules_them_out()
     assert calling({"type": "number", "exclusiveMinimum": 0}) == []
 
 
-def test_what_only_rounding_can_do_is_never_called_impossible_outright():
+@pytest.mark.parametrize(("numbers", "examples"), [("binary", [{"x": 0.2}]), ("decimal", [])])
+def test_a_proof_is_about_the_arithmetic_that_runs(numbers, examples):
     nodes = [
         when("small", X, "between", [0, 0.2]),
         calculation("sum", "add", X, value(0.1)),
@@ -85,8 +86,10 @@ def test_what_only_rounding_can_do_is_never_called_impossible_outright():
             on("small", yes="sum") + chain("sum", "over") + on("over", yes="rounded"),
             input=fields(x="number"),
         )
+        | {"numbers": numbers}
     )
-    assert [example.inputs for example in proof.examples if example.node_id == "rounded"] == [{"x": 0.2}]
+    assert [example.inputs for example in proof.examples if example.node_id == "rounded"] == examples
+    assert proof.unknown == []
 
 
 def test_an_example_says_what_it_assumed_of_effects():
@@ -124,7 +127,7 @@ def test_a_rule_on_the_output(operator, verdict):
     [result] = proof_of(
         canvas(nodes, input=fields(x=bounded, cap=bounded)), rules=[rule], explore=False
     ).rules
-    assert (result.verdict, result.ignores_rounding) == (verdict, False)
+    assert result.verdict == verdict
 
 
 def giving(made, schema="number"):

@@ -59,7 +59,7 @@ def test_a_rollback_is_checked_with_the_pins_that_it_brings_back(api, parent):
     api.ok("PUT", f"{parent}/checks", {"rules": [rule], "cases": [case]})
     renewing = {"version": 1, "renew_pins": True}
     report = api.refused(422, "checks_failed", "POST", f"{parent}/publish", renewing)["report"]
-    assert report["rules"][0]["verdict"] != "holds"
+    assert report["rules"][0]["verdict"] == "broken"
     assert not report["cases"][0]["passed"]
     publish(api, parent, 1)
     report = api.refused(422, "checks_failed", "POST", f"{parent}/publish", renewing)["report"]

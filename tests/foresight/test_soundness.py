@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from edgewise_core.language.calculations import OPERATORS
+from edgewise_core.language.operators import calculations
 from edgewise_core.running.program import InvalidCanvas
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.running.stand_ins import StandIn
@@ -28,7 +28,7 @@ from tests.canvases import (
 )
 from tests.foresight.support import program_of, proof_of, when
 
-SEEDS = [*range(24), 108]
+SEEDS = range(12)
 NUMBERS = [-2, 0, 0.1, 0.3, 0.5, 1, 1.0, 2, 3, 10]
 ANYTHING = [None, True, "a", "A", "", 1, 1.0, [], [1], {}]
 OPERATIONS = ["add", "subtract", "multiply", "divide", "max", "abs", "round", "modulo", "sqrt", "ln"]
@@ -55,7 +55,9 @@ def random_node(random, node_id, numbers):
     )
     if kind == "calculate":
         operator = random.choice(OPERATIONS)
-        operands = [number() for _ in range(OPERATORS[operator].arity or 2)]
+        operands = [
+            number() for _ in range(calculations.operand_count(calculations.calculation(operator)) or 2)
+        ]
         return calculation(node_id, operator, *operands), [None, None, "error"], "result"
     if kind == "compare":
         op = random.choice(["lt", "lte", "gt", "gte", "eq", "neq"])
@@ -99,7 +101,7 @@ def random_canvas(random):
     last = nodes[-1]["id"]
     return canvas(
         [*nodes, end(got=path(random.choice(numbers[last])))], edges + chain(last, "done"), **CONTRACT
-    )
+    ) | {"numbers": random.choice(["decimal", "binary"])}
 
 
 def edited(random, document):

@@ -105,7 +105,7 @@ def calls_of(name, entry, count=30, seed=0):
 
 
 def _value(random, wanted, theme, kinds):
-    """Where any kind will do, it is mostly the theme's, or a list of that, as operators compare like with like."""
+    """Where any kind will do, it is mostly the theme or a list of that, since like is compared with like."""
     if wanted.kinds:
         kind = random.choice(sorted(wanted.kinds))
     else:

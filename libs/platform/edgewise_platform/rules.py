@@ -2,14 +2,31 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 
-from edgewise.models.proofs import Rule
+from edgewise.models.proofs import Rule, tree_of
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.ports import may_fit, name_type
-from edgewise_core.language.conditions import COMPARATORS, AllOf, AnyOf, Comparison, Condition, Not, compare
-from edgewise_core.language.expressions import ArrayExpression, Expression, PathExpression, ValueExpression
+from edgewise_core.language import tree as t
+from edgewise_core.language.checking import check
+from edgewise_core.language.conditions import COMPARATORS, Comparison, Condition, compare
+from edgewise_core.language.expressions import (
+    ArrayExpression,
+    Expression,
+    PathExpression,
+    Read,
+    ValueExpression,
+    parts_of,
+)
+from edgewise_core.language.feel.lowering import STARTED_AT
+from edgewise_core.language.kinds import TEMPORAL_TYPES, as_json
 from edgewise_core.language.operators.comparisons import in_lower_case
+from edgewise_core.language.resolving import resolve
+from edgewise_core.language.schema_types import type_from
+from edgewise_core.language.types import Type
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.values import Json, JsonObject, is_number, preview, type_name
@@ -20,7 +37,17 @@ from edgewise_core.values.schemas import look_up
 def misfit(rule: Rule, flow: Flow) -> str | None:
     """What the rule names that this version does not have. A rule with a typing mistake guards nothing."""
     if condition := rule.condition:
-        return next((found for each in condition.tests() for found in _misfits(each, flow)), None)
+        formulas = (part for part in t.parts_in(resolved(rule.tree, flow)) if isinstance(part, t.Formula))
+        found = chain(
+            (each for formula in formulas for each in _formula_misfits(formula, flow)),
+            (
+                each
+                for test in condition.tests()
+                if isinstance(test, Comparison)
+                for each in _misfits(test, flow)
+            ),
+        )
+        return next(found, None)
     assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
     needed = rule.requires
     if absent := sorted({rule.node_id, needed.node_id} - flow.nodes.keys()):
@@ -28,6 +55,42 @@ def misfit(rule: Rule, flow: Flow) -> str | None:
     if needed.outcome not in (*(flow.nodes[needed.node_id].outcomes or ()), ERROR):
         return f"{needed.node_id} has no outcome {needed.outcome!r}."
     return None
+
+
+def resolved(tree: t.Tree, flow: Flow) -> t.Tree:
+    """A rule's tree, or a part of it, with the types that this version's contract declares."""
+    return resolve(tree, partial(_type_at, flow=flow))
+
+
+def _type_at(path: Path, flow: Flow) -> Type:
+    return type_from(_schema(_under_input(path), flow) or {})
+
+
+def _under_input(path: Path) -> Path:
+    return Path("input", (path.root, *path.parts))
+
+
+def _formula_misfits(formula: t.Formula, flow: Flow) -> Iterator[str]:
+    for path in _needed(formula):
+        if path != STARTED_AT and _schema(_under_input(path), flow) is None:
+            yield f"The contract has no {path}."
+    for fault in check(formula, partial(_type_at, flow=flow))[1]:
+        yield f"In {preview(formula.source, 200)}, at character {fault.at + 1}: {fault.message} {fault.remedy}"
+    for part in t.parts_in(formula):
+        match part:
+            case t.Apply("=" | "!=" | "(in)", (t.Read(path), sought) | (sought, t.Read(path))):
+                for each in sought.items if isinstance(sought, t.ListOf) else [sought]:
+                    if isinstance(each, t.Literal) and not isinstance(each.value, TEMPORAL_TYPES):
+                        yield from _never(_under_input(path), as_json(each.value), flow)
+
+
+def _needed(tree: t.Tree) -> Iterator[Path]:
+    """As with `exists`, `is defined` may well ask for a field that is never given."""
+    if isinstance(tree, t.Read):
+        yield tree.path
+    elif not isinstance(tree, t.Exists):
+        for child in t.children(tree):
+            yield from _needed(child)
 
 
 def as_written(part: Condition | Path) -> str:
@@ -39,7 +102,7 @@ def _misfits(comparison: Comparison, flow: Flow) -> Iterator[str]:
     if comparison.op == "exists":  # a rule may well say that a field is never given
         return
     sides = [comparison.left, *([comparison.right] if comparison.right else [])]
-    for path in (read.path for side in sides for read in side.reads()):
+    for path in (read.path for side in sides for read in _reads(side)):
         if _schema(path, flow) is None:
             yield f"The contract has no {as_written(path)}."
     left, *right = (_type(side, flow) for side in sides)
@@ -49,13 +112,22 @@ def _misfits(comparison: Comparison, flow: Flow) -> Iterator[str]:
     if comparator.compares_alike and not may_fit(left, right[0]):
         yield f"'{as_written(comparison)}' compares {name_type(left)} with {name_type(right[0])}."
     for path, literal in _sought(comparison):
-        allowed, given = (_schema(path, flow) or {}).get("enum"), _literals_given(path, flow)
-        if isinstance(allowed, list):
-            meant = allowed
-        else:
-            meant = [each for each in given if in_lower_case(each) == in_lower_case(literal)]
-        if meant and not compare("in", literal, meant, ignore_case=comparison.ignore_case):
-            yield f"{as_written(path)} is never {preview(literal)}. It can be {_listing(meant)}."
+        yield from _never(path, literal, flow, ignore_case=comparison.ignore_case)
+
+
+def _reads(side: Expression) -> Iterator[Read]:
+    """Besides those of formulas."""
+    return (read for part in parts_of(side) if isinstance(part, PathExpression) for read in part.reads())
+
+
+def _never(path: Path, literal: Json, flow: Flow, *, ignore_case: bool = False) -> Iterator[str]:
+    meant = (_schema(path, flow) or {}).get("enum")
+    if not isinstance(meant, list):
+        meant = [
+            each for each in _literals_given(path, flow) if in_lower_case(each) == in_lower_case(literal)
+        ]
+    if meant and not compare("in", literal, meant, ignore_case=ignore_case):
+        yield f"{as_written(path)} is never {preview(literal)}. It can be {_listing(meant)}."
 
 
 def _schema(path: Path, flow: Flow) -> JsonObject | None:
@@ -104,51 +176,80 @@ def _listing(values: Sequence[Json]) -> str:
     return " or ".join(list(dict.fromkeys(map(preview, values)))[:10])
 
 
-def exemptions(condition: Condition) -> Iterator[Condition]:
-    """The parts that say which runs a condition leaves alone. If one always holds, it never applies.
+def exemptions(condition: Condition) -> Iterator[tuple[str, t.Tree]]:
+    """The parts that say which runs a condition leaves alone, in words too. If one always holds, it never applies.
 
-    "If A then B" is written as `any` of not A and B. Those that state something about the output are what
-    the rule demands, and so is the last, unless the demand has come before it.
+    "If A then B" is written as `any` of not A and B, or so in a formula, or as `if A then B else true`. Those
+    that state something about the output are what the rule demands, and so is the last, unless the demand has
+    come before it.
     """
-    match _with_not_inside(condition):
-        case AllOf(all=parts):
+    written = [(tree_of(test), as_written(test)) for test in condition.tests()]
+    return ((_wording(part, written), part) for part in _exemptions(tree_of(condition)))
+
+
+def _exemptions(tree: t.Tree) -> Iterator[t.Tree]:
+    match _opened(tree):
+        case t.And(parts):
             for part in parts:
-                yield from exemptions(part)
-        case AnyOf():
-            *earlier, last = choices = list(_choices(condition))
+                yield from _exemptions(part)
+        case t.Or():
+            *earlier, last = choices = list(_choices(tree))
             if len({frozenset(_paths(each)) for each in choices}) > 1:  # else it lists what one value may be
                 yield from (each for each in earlier if _is_denial(each) or not _reads_output(each))
                 if not _reads_output(last) and any(_reads_output(e) and not _is_denial(e) for e in earlier):
                     yield last
 
 
-def _with_not_inside(condition: Condition) -> Condition:
-    match condition:
-        case Not(not_=Not(not_=inner)):
-            return _with_not_inside(inner)
-        case Not(not_=AllOf(all=parts)):
-            return AnyOf(any=[Not.model_validate({"not": part}) for part in parts])
-        case Not(not_=AnyOf(any=parts)):
-            return AllOf(all=[Not.model_validate({"not": part}) for part in parts])
-    return condition
+def _not(tree: t.Tree) -> t.Tree:
+    return t.Apply("not", (tree,))
 
 
-def _choices(condition: Condition) -> Iterator[Condition]:
-    if isinstance(plain := _with_not_inside(condition), AnyOf):
-        for part in plain.any:
+def _opened(tree: t.Tree) -> t.Tree:  # noqa: PLR0911 - one for each notation
+    """With its outermost `and` or `or` in view, from within a formula or a `not`."""
+    match tree:
+        case t.Formula(body=t.If(((test, then),), t.Literal(True))):
+            return t.Or((_not(replace(tree, body=test)), replace(tree, body=then)))
+        case t.Formula(body=t.And() | t.Or() | t.Apply("not", (_,)) as body):
+            return _opened(t.with_children(body, lambda part: replace(tree, body=part)))
+        case t.Apply("not", (denied,)):
+            match _opened(denied):
+                case t.Apply("not", (inner,)):
+                    return _opened(inner)
+                case t.And(parts):
+                    return t.Or(tuple(map(_not, parts)))
+                case t.Or(parts):
+                    return t.And(tuple(map(_not, parts)))
+    return tree
+
+
+def _choices(tree: t.Tree) -> Iterator[t.Tree]:
+    if isinstance(plain := _opened(tree), t.Or):
+        for part in plain.parts:
             yield from _choices(part)
     else:
         yield plain
 
 
-def _paths(condition: Condition) -> set[Path]:
-    sides = (side for comparison in condition.tests() for side in comparison.expressions())
-    return {read.path for side in sides for read in side.reads()}
+def _wording(tree: t.Tree, written: Sequence[tuple[t.Tree, str]]) -> str:
+    if text := next((text for test, text in written if test == tree), None):
+        return text
+    if isinstance(tree, t.Formula):
+        start = min(part.at for part in t.parts_in(tree.body))
+        return f"the test at character {start + 1} of {tree.source}"
+    parts = [_wording(part, written) for part in t.children(tree)]
+    if isinstance(tree, t.Apply):
+        return f"not ({parts[0]})"
+    return f"({(' and ' if isinstance(tree, t.And) else ' or ').join(parts)})"
 
 
-def _reads_output(condition: Condition) -> bool:
-    return any(path.head == "output" for path in _paths(condition))
+def _paths(tree: t.Tree) -> set[Path]:
+    return {part.path for part in t.parts_in(tree) if isinstance(part, t.Read)}
 
 
-def _is_denial(condition: Condition) -> bool:
-    return isinstance(condition, Not) or (isinstance(condition, Comparison) and condition.op == "neq")
+def _reads_output(tree: t.Tree) -> bool:
+    return any(path.root == "output" for path in _paths(tree))
+
+
+def _is_denial(tree: t.Tree) -> bool:
+    test = tree.body if isinstance(tree, t.Formula) else tree
+    return isinstance(test, t.Apply) and test.operator in ("not", "!=", "comparison:neq")

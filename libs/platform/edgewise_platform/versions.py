@@ -187,11 +187,13 @@ class Versions:
             raise NotFound("version_not_found", f"{workflow_id} did not exist yet at {rfc3339(moment)}.")
         return found
 
-    async def pins_for(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pins:
-        """A version that is or was live keeps the pins that it last had. Any other is pinned now."""
-        if version == head.published and head.published_pins:
+    async def pins_for(
+        self, session: Session, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
+    ) -> Pins:
+        """A version that is or was live keeps its last pins, unless they are renewed. Any other is pinned now."""
+        if version == head.published and head.published_pins and not renews:
             return head.published_pins
-        if head.published not in (None, version):
+        if head.published not in (None, version) and not renews:
             published = select(_PUBLICATIONS.c.pins).filter_by(
                 tenant_id=tenant_id, workflow_id=head.workflow_id, version=version
             )

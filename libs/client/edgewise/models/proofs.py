@@ -1,5 +1,6 @@
 """Proofs, and the checks that publishing must pass."""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
@@ -8,13 +9,20 @@ from pydantic import Field, TypeAdapter, model_validator
 from edgewise.models.common import Body, Label, Reply, Timestamp, VersionNumber, example
 from edgewise.models.history import Diff
 from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.language import tree as t
 from edgewise_core.language.conditions import Condition
+from edgewise_core.language.feel.lowering import STARTED_AT
+from edgewise_core.language.feel.parser import Vocabulary, parse_formula
+from edgewise_core.language.feel.scanner import FormulaError
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import Name, is_empty, is_none
+from edgewise_core.values.paths import NotationError, Path
 
 _CONDITION: TypeAdapter[Condition] = TypeAdapter(Condition)
 _READABLE = ("input", "output", "outcome")
+_VOCABULARY = Vocabulary(roots=_READABLE)
+_ONLY_READABLE = "A rule reads paths such as input.age, output.result and outcome"
 _RULES_EXAMPLE = [
     {"name": "Adults only", "node_id": "admit", "requires": {"node_id": "adult", "outcome": "yes"}},
     {"name": "Says something", "always": {"left": {"path": "output.result"}, "op": "exists"}},
@@ -27,10 +35,28 @@ def _under_input(part: Json) -> Json:
     if not isinstance(part, dict) or ("value" in part and len(part) == 1):
         return part
     if "template" in part or "secret" in part or "object" in part:
-        raise ValueError("A rule compares paths, values and arrays only")
+        raise ValueError("A rule compares paths, values, arrays and formulas only")
     if "path" in part:
         return part | {"path": f"input.{part['path']}"}
     return {key: _under_input(inner) for key, inner in part.items()}
+
+
+def tree_of(condition: Condition) -> t.Tree:
+    """For a part of `Rule.condition`. In the tree, `input`, `output` and `outcome` are roots."""
+
+    def rerooted(part: t.Tree) -> t.Tree:
+        if isinstance(part, t.Formula):
+            return replace(part, body=parse_formula(part.source, _VOCABULARY).tree)
+        if isinstance(part, t.Read):
+            return t.Read(Path(part.path.head, part.path.parts[1:]))
+        return t.with_children(part, rerooted)
+
+    try:
+        return rerooted(condition.tree)
+    except FormulaError:
+        raise
+    except NotationError:
+        raise ValueError(_ONLY_READABLE) from None
 
 
 class Requirement(Body):
@@ -45,7 +71,7 @@ class Rule(Body):
     node_id: Name | None = Field(default=None, exclude_if=is_none)
     requires: Requirement | None = Field(default=None, exclude_if=is_none)
     always: Condition | None = Field(default=None, exclude_if=is_none)
-    """Of every run that succeeds. Its paths start with `input`, `output` or `outcome`."""
+    """Of every run that succeeds. Its paths and formulas read `input`, `output` or `outcome`."""
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
@@ -53,14 +79,15 @@ class Rule(Body):
             self.always is None
         ):
             raise ValueError("A rule has either node_id and requires, or always")
-        for comparison in self.condition.tests() if self.condition else ():
-            try:
-                heads = {read.path.head for side in comparison.expressions() for read in side.reads()}
-            except ValueError:
-                heads = {""}
-            if not heads <= set(_READABLE):
-                raise ValueError("A rule reads paths such as input.age, output.result and outcome")
+        for part in t.parts_in(self.tree) if self.always else ():
+            if isinstance(part, t.Read) and part.path.root not in _READABLE and part.path != STARTED_AT:
+                raise ValueError(_ONLY_READABLE)
         return self
+
+    @property
+    def tree(self) -> t.Tree:
+        """Of `always`."""
+        return tree_of(self.condition) if self.condition else t.TRUE
 
     @property
     def condition(self) -> Condition | None:
@@ -73,6 +100,8 @@ class ProofRequest(Body):
 
     version: VersionNumber | None = None
     """By default, the latest. It is pinned as publishing would pin it now."""
+    renew_pins: bool = False
+    """A version that was live before is pinned afresh too, as by publishing with `renew_pins`."""
     rules: list[Rule] = Field(default_factory=list, max_length=100)
     compare_to: VersionNumber | None = None
     """If that version is the published one, it is taken as it was published."""
@@ -88,6 +117,8 @@ class Witness(Reply):
     inputs: JsonObject
     stand_ins: dict[str, StandIn] = Field(default_factory=dict)
     """What it assumes that effects give, and that people answer."""
+    started_at: str | None = None
+    """When it assumes that the run starts, if a run that starts now does not show it."""
 
 
 class Example(Witness):
@@ -104,10 +135,11 @@ class _Judgement(Reply):
     inputs: JsonObject | None = None
     """Of a confirmed counterexample."""
     stand_ins: dict[str, StandIn] = Field(default_factory=dict)
+    started_at: str | None = None
     reason: str | None = None
     """Why it is unknown or vacuous."""
     ignores_rounding: bool = False
-    """It is proved for exact arithmetic. Floating point might break it at a boundary."""
+    """Always false: a proof is about the arithmetic that runs."""
 
 
 class RuleResult(_Judgement):
@@ -128,8 +160,10 @@ class Proof(Reply):
     """One for each node that is known to be reachable."""
     unreachable: list[str] = Field(default_factory=list)
     unreachable_ignoring_rounding: list[str] = Field(default_factory=list)
-    """Those of the unreachable nodes that floating point might reach at a boundary."""
+    """Always empty: a proof is about the arithmetic that runs."""
     unknown: list[str] = Field(default_factory=list)
+    reasons: dict[str, str] = Field(default_factory=dict)
+    """For each unknown node, why it is unknown."""
     failures: list[Failure] = Field(default_factory=list)
     """Inputs that the contract allows, and that fail a run although no effect fails and nobody says no."""
     rules: list[RuleResult] = Field(default_factory=list)

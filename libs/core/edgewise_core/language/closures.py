@@ -51,6 +51,11 @@ def evaluate(tree: Tree, scope: Scope, names: Names | None = None) -> Value:
     return compile_tree(tree)(scope, names or {})
 
 
+def evaluate_part(tree: Tree, formula: t.Formula | None, scope: Scope, names: Names) -> Value:
+    """For a tree that may lie inside a formula. Raises NodeFailure."""
+    return _Compiler(formula).compile(tree)(scope, names | {_TYPED: {}})
+
+
 def _from_the_run(scope: Scope) -> JsonObject:
     return {
         "is_binary": scope.is_binary,

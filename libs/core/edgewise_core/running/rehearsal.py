@@ -1,4 +1,4 @@
-"""A dry run that is not stored, and that depends on nothing but its inputs and its stand-ins."""
+"""A dry run that is not stored, and that depends on nothing but its inputs, its stand-ins and its context."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Rehearsal(NamedTuple):
     """With their defaults."""
     ending: Ending
     trace: Trace
+    context: RunContext = CONTEXT
 
     @property
     def result(self) -> Result:
@@ -42,12 +43,16 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(
-    program: Program, inputs: JsonObject, stand_ins: Mapping[str, StandIn], limits: Limits
+    program: Program,
+    inputs: JsonObject,
+    stand_ins: Mapping[str, StandIn],
+    limits: Limits,
+    context: RunContext = CONTEXT,
 ) -> Rehearsal | None:
     """None if the inputs break the contract."""
     if program.input_violations(inputs):
         return None
-    setup = Setup(context=CONTEXT, limits=limits, revision=REVISION, is_dry=True, stand_ins=dict(stand_ins))
+    setup = Setup(context=context, limits=limits, revision=REVISION, is_dry=True, stand_ins=dict(stand_ins))
     ending = Playback(program, inputs, setup, trace := Trace()).ending
     assert ending  # noqa: S101 - a dry run waits for nothing
-    return Rehearsal(program.with_defaults(inputs), ending, trace)
+    return Rehearsal(program.with_defaults(inputs), ending, trace, context)

@@ -1,5 +1,6 @@
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from edgewise.errors import EdgewiseError
@@ -34,10 +35,7 @@ def checks_of(workflow: WorkflowRow) -> Checks:
 async def pins_to_publish(
     session: Session, versions: Versions, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
 ) -> Pins:
-    if not renews:
-        return await versions.pins_for(session, tenant_id, head.unpublished(), version)
-    canvas = await versions.canvas(session, tenant_id, head.workflow_id, version)
-    return await versions.pin(session, tenant_id, canvas, head.workflow_id)
+    return await versions.pins_for(session, tenant_id, head.unpublished(), version, renews=renews)
 
 
 async def judge(parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, checks: Checks) -> Judged:
@@ -71,11 +69,13 @@ async def _proved(
 ) -> list[RuleResult]:
     async with parts.database.session() as session:
         head = await parts.versions.head(session, caller.tenant_id, ref.workflow_id)
-        proved_with = await pins_to_publish(session, parts.versions, caller.tenant_id, head, ref.version)
-    if proved_with != pins:
+        choose = partial(pins_to_publish, session, parts.versions, caller.tenant_id, head, ref.version)
+        renews = await choose() != pins
+        can_be_proved = not renews or await choose(renews=True) == pins
+    if not can_be_proved:
         reason = "It cannot be proved of this version with these pins. Save a new version, and publish that."
         return [RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in checks.rules]
-    request = ProofRequest(version=ref.version, rules=checks.rules, explore=False)
+    request = ProofRequest(version=ref.version, rules=checks.rules, explore=False, renew_pins=renews)
     headers, path = (
         caller.headers(parts.settings.needed("internal_secret")),
         route("workflows", ref.workflow_id, "proofs"),

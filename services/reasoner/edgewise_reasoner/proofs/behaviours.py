@@ -1,49 +1,44 @@
 """Each kind of node as terms."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import z3
 
 from edgewise_core.canvas.context import RunContext
-from edgewise_core.language.expressions import ArrayExpression
 from edgewise_core.nodes.answer import ANSWER_FIELD
-from edgewise_core.nodes.calculation import Calculation
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_core.nodes.condition import Choice
-from edgewise_core.nodes.containers import Container
-from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.nodes.declaration import PureConfig
-from edgewise_core.nodes.end import End
-from edgewise_core.nodes.markers import Marker
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.nodes.sub_workflow import Call
-from edgewise_core.nodes.trigger import TRIGGER
+from edgewise_core.running.compiled import NodeTrees
 from edgewise_core.running.program import Program
 from edgewise_core.values import Json, NodeFailure, canonical
-from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, Path
-from edgewise_reasoner.proofs import evaluating
-from edgewise_reasoner.proofs.arithmetic import calculation
+from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.fitting import fits
 from edgewise_reasoner.proofs.frames import Behaviour, Frame
-from edgewise_reasoner.proofs.terms import (
+from edgewise_reasoner.proofs.terms import Mode
+from edgewise_reasoner.proofs.translating import Known, Load, Translator
+from edgewise_reasoner.proofs.values import (
     FALSE,
+    JSON,
+    MISSING_TERM,
     TRUE,
-    J,
     Term,
-    Terms,
-    choose,
     every,
-    is_a,
     is_absent,
+    make,
     no,
+    present,
     some,
     unknown,
 )
 
+_MOST_STEPS_PER_PART = 150
 _OF_A_ROUND = ("item", "index", "key", "rounds")
 _BEHAVIOUR_FIELDS = {"id", "sorts_as", "parent", "inputs", "writes", "join"}
 
@@ -59,126 +54,99 @@ class Assumed:
     behaviour: Behaviour
 
 
-@dataclass(frozen=True, slots=True)
-class _Known:
-    """A scope in which each path that a node reads has a given value."""
-
-    values: dict[Path, Json]
-    max_value_bytes: int = Limits().max_value_bytes
-
-    def read(self, path: Path) -> Json:
-        return self.values.get(path, MISSING)
-
-
 class Version:
     """All the runs of one program, on the input that every version shares."""
 
-    def __init__(self, terms: Terms, program: Program, given: Term, context: RunContext) -> None:
-        self.terms = terms
+    def __init__(self, theory: Theory, program: Program, given: Term, context: RunContext) -> None:
+        self.theory = theory
+        self.terms = theory.terms
         self.context = context
         self.effects: dict[str, Assumed] = {}
         """By a name that the same call has in another version too."""
         self.calm: list[Term] = []
         """No effect fails, and nobody says no."""
+        self.loads: list[Load] = []
+        self.over_limits: list[Term] = []
+        """For each node with an error edge, whether a limit of the run fails it."""
         self._seen: Counter[str] = Counter()
         self.top = Frame(self, program, given, TRUE)
         self.ending = self.top.ending
 
-    def behaviour(self, frame: Frame, node: TypedNode, runs: Term) -> Behaviour:
-        read = partial(frame.read, reader=node.id)
-        inputs = {
-            name: evaluating.evaluate(self.terms, each, read) for name, each in node.node.inputs.items()
-        }
-        unreadable = some(map(is_absent, inputs.values()))
-        behaviour = self._given(frame, node, inputs, every([runs, no(unreadable)]))
+    def behaviour(
+        self, frame: Frame, node: TypedNode, trees: NodeTrees, translator: Translator, runs: Term
+    ) -> Behaviour:
+        values = {name: translator.value(tree) for name, tree in trees.inputs.items()}
+        inputs = {name: present(value) for name, value in values.items()}
+        translator.load.measured += inputs.values()
+        unreadable = some(map(is_absent, values.values()))
+        runs, translator = every([runs, no(unreadable)]), replace(translator, names=inputs)
+        if trees.outputs and trees.outcome:
+            behaviour = self._meant(node, translator.value(trees.outputs), translator.value(trees.outcome))
+        elif node.pure_config:
+            behaviour = self._computed(node, node.pure_config, translator)
+        elif isinstance(node.config, Call):
+            callee = frame.program.callees[node.config.workflow_id]
+            behaviour = Frame(self, callee, self.terms.record(inputs), runs, (frame, node.id)).ending
+        elif node.is_effect:
+            behaviour = self._effect(frame, node, inputs, runs)
+        else:
+            translator.load.worked_on.append(None)
+            behaviour = self._container(frame, node, runs)
+        if node.type.kind == "answer":
+            behaviour = replace(behaviour, answer=self.terms.part(behaviour.outputs, ANSWER_FIELD))
         return replace(behaviour, fails=some([unreadable, behaviour.fails]))
 
-    def _given(self, frame: Frame, node: TypedNode, inputs: dict[str, Term], runs: Term) -> Behaviour:  # noqa: C901, PLR0911 - one for each kind
-        terms, config, read = self.terms, node.config, partial(frame.read, reader=node.id)
-        if node.is_effect:
-            return self._effect(frame, node, inputs, runs)
-        if isinstance(config, Call):
-            callee = frame.program.callees[config.workflow_id]
-            return Frame(self, callee, terms.record(inputs), runs, (frame, node.id)).ending
-        if isinstance(config, Container):
-            return self._container(frame, node, runs)
-        if isinstance(config, Marker):
-            return Behaviour(terms.record({}))
-        if node.type is TRIGGER:
-            return Behaviour(
-                terms.record({name: read(Path("context", (name,))) for name in node.ports.outputs})
-            )
-        if isinstance(config, Choice):
-            return self._choice(config, read)
-        if isinstance(config, End):
-            cast = {name: evaluating.cast(terms, inputs[name], to) for name, to in config.cast.items()}
-            return Behaviour(
-                terms.record(inputs | cast), {config.outcome: TRUE}, some(map(is_absent, cast.values()))
-            )
-        if node.type.kind == "answer":
-            text = evaluating.cast(terms, inputs["text"], "string")
-            return Behaviour(terms.record({ANSWER_FIELD: text}), answer=text)
-        if isinstance(config, Calculation) and (operands := self._operands(node, inputs, read)) is not None:
-            if config.count_booleans:
-                operands = list(map(self._counted, operands))
-            result, fails = calculation(terms, config.operator, operands)
-            return Behaviour(terms.record({"result": result}), fails=fails)
-        if isinstance(config, Assignments) and all(each.operation == "set" for each in config.assignments):
-            return self._set(config, read)
-        return self._computed(node, inputs, read)
-
-    def _set(self, config: Assignments, read: evaluating.Read) -> Behaviour:
-        fields: dict[str, Term] = {}
-
-        def read_so_far(path: Path) -> Term:
-            is_set = path.root == "state" and path.head in fields
-            return self.terms.part(fields[path.head], *path.parts[1:]) if is_set else read(path)
-
-        fails = []
-        for each in config.assignments:
-            fields[each.field] = (
-                evaluating.evaluate(self.terms, each.value, read_so_far) if each.value else J.null
-            )
-            fails.append(is_absent(fields[each.field]))
-        return Behaviour(self.terms.record(fields), fails=some(fails))
-
-    def _operands(self, node: TypedNode, inputs: dict[str, Term], read: evaluating.Read) -> list[Term] | None:
-        if isinstance(written := node.node.inputs["operands"], ArrayExpression):
-            return [evaluating.evaluate(self.terms, item, read) for item in written.array]
-        return self.terms.items_of(inputs["operands"])
-
-    def _counted(self, operand: Term) -> Term:
-        return choose(
-            is_a(operand, "boolean"), J.number(z3.If(J.truth(operand), z3.RealVal(1), 0), FALSE), operand
+    def is_over_a_limit(self, loads: list[Load]) -> Term:
+        """It may be, unless the sizes of these values and the work of all the run's formulas are bounded."""
+        terms, limits = self.terms, self.theory.limits
+        if terms.mode is Mode.SEARCH:
+            return FALSE
+        self.over_limits.append(
+            is_over := terms.doubt(z3.FreshBool(), "the limits on a run's values and work")
         )
 
-    def _choice(self, config: Choice, read: evaluating.Read) -> Behaviour:
-        outcomes, undecided, fails = dict.fromkeys(config.outcomes(), FALSE), TRUE, FALSE
-        for branch in config.branches:
-            test = evaluating.test(self.terms, branch.when, read)
-            fails = some([fails, every([undecided, test.fails])])
-            outcomes[branch.outcome] = some([outcomes[branch.outcome], every([undecided, test.holds])])
-            undecided = every([undecided, no(test.holds)])
-        outcomes[config.otherwise] = some([outcomes[config.otherwise], undecided])
-        return Behaviour(self.terms.record({}), outcomes, fails)
+        def size(value: Term | None) -> float:
+            return math.inf if value is None else terms.most_bytes(value)
 
-    def _computed(self, node: TypedNode, inputs: dict[str, Term], read: evaluating.Read) -> Behaviour:
-        """Any other pure node: an unknown function of all that it reads."""
-        config, paths = (
-            node.config,
-            list(dict.fromkeys(r.path for field, r in node.reads if field == "config")),
-        )
-        assert isinstance(config, PureConfig)  # noqa: S101 - every other kind has been dealt with
+        def facts() -> Iterator[Term]:
+            values = (value for load in loads for value in (*load.measured, *load.worked_on))
+            steps = (
+                _MOST_STEPS_PER_PART + 2 * size(value) for load in self.loads for value in load.worked_on
+            )
+            has_fuel = not any(load.worked_on for load in loads) or sum(steps) < limits.max_formula_steps
+            if has_fuel and all(size(value) < limits.max_value_bytes for value in values):
+                yield no(is_over)
+
+        terms.at_the_end.append(facts)
+        return is_over
+
+    def _meant(self, node: TypedNode, outputs: Term, outcome: Term) -> Behaviour:
+        terms = self.terms
+        outcomes = {name: terms.equal(present(outcome), terms.literal(name)) for name in node.outcomes or ()}
+        return Behaviour(present(outputs), outcomes, some(map(is_absent, (outputs, outcome))))
+
+    def _computed(self, node: TypedNode, config: PureConfig, translator: Translator) -> Behaviour:
+        """A pure node with no meaning as a tree: an unknown function of all that it reads."""
+        inputs, is_binary = translator.names, translator.is_binary
+        paths = list(dict.fromkeys(read.path for field, read in node.reads if field == "config"))
 
         def run(*values: Json) -> Json:
             if any(value is MISSING for value in values[: len(inputs)]):
                 raise NodeFailure("missing_value", "An input has no value.")
-            scope = _Known(dict(zip(paths, values[len(inputs) :], strict=True)))
+            scope = Known(
+                dict(zip(paths, values[len(inputs) :], strict=True)), Meter(self.theory.limits), is_binary
+            )
             return config.run(dict(zip(inputs, values, strict=False)), scope).outputs
 
-        name = f"{node.settings} of {list(inputs)}"
-        outputs = self.terms.call(name, [*inputs.values(), *map(read, paths)], run)
-        return Behaviour(outputs, self._one_of(node, name, [outputs]), is_a(outputs, "broken"))
+        translator.load.worked_on.append(None)
+        name, arguments = (
+            f"{node.settings} of {list(inputs)} {is_binary}",
+            [*inputs.values(), *map(translator.read, paths)],
+        )
+        outputs = self.terms.call(
+            f"a {node.type.name} node", arguments, run, ["context", "broken", "missing"], name
+        )
+        return Behaviour(present(outputs), self._one_of(node, name, arguments), is_absent(outputs))
 
     def _one_of(self, node: TypedNode, name: str, arguments: list[Term]) -> dict[str, Term]:
         outcomes, chosen = node.outcomes or (), unknown(f"outcome of {name}", arguments, z3.IntSort())
@@ -192,12 +160,15 @@ class Version:
 
     def _effect(self, frame: Frame, node: TypedNode, inputs: dict[str, Term], runs: Term) -> Behaviour:
         name, call = self._named(node.settings), self.terms.record(dict(sorted(inputs.items())))
-        outputs, outcomes = J.object(unknown(name, [call], z3.IntSort())), self._one_of(node, name, [call])
+        outputs, outcomes = (
+            make("context", unknown(name, [call], z3.IntSort())),
+            self._one_of(node, name, [call]),
+        )
         fails = (
             FALSE if isinstance(node.config, Pause) else unknown(f"failure of {name}", [call], z3.BoolSort())
         )
         refuses = some(outcomes.get(outcome, FALSE) for outcome in node.type.refusals)
-        is_typed = fits(self.terms, node.output_schema, outputs)
+        is_typed = fits(self.theory, node.output_schema, outputs)
         self.terms.facts.append(some([refuses, is_typed]))
         self.terms.guess(is_typed)
         self.calm += [no(fails), no(refuses)]
@@ -226,21 +197,26 @@ class Version:
         ]
         edges = [edge.route for step in inner for edge in flow.outgoing[step.id]]
         described = [_described(frame.program, step) for step in (node, *inner)]
-        name = self._named(canonical([described, sorted(map(canonical, edges)), flow.canvas.contract.state]))
-        outputs = J.object(unknown(name, arguments, z3.IntSort()))
-        answer = (
-            unknown(f"answer of {name}", arguments)
-            if any(s.type.kind == "answer" for s in inner)
-            else J.missing
-        )
-        self.terms.facts += [fits(self.terms, node.output_schema, outputs), is_a(answer, "string", "missing")]
+        contract = [flow.canvas.contract.state, flow.canvas.numbers]
+        name = self._named(canonical([described, sorted(map(canonical, edges)), contract]))
+
+        def guessed(what: str, sort: Term) -> Term:
+            return self.terms.doubt(unknown(f"{what} {name}", arguments, sort), "the rounds of a container")
+
+        def value(what: str, kinds: Iterable[str]) -> Term:
+            found = self.terms.unknown(f"{what} {name}", arguments, {*kinds, "missing"})
+            return self.terms.doubt(found, "the rounds of a container")
+
+        outputs = make("context", guessed("outputs of", z3.IntSort()))
+        has_answer = any(step.type.kind == "answer" for step in inner)
+        self.terms.facts.append(fits(self.theory, node.output_schema, outputs))
         has_effects = any(step.is_effect or isinstance(step.config, Call) for step in inner)
         behaviour = Behaviour(
             outputs,
-            fails=unknown(f"failure of {name}", arguments, z3.BoolSort()),
-            vetoes=unknown(f"veto in {name}", arguments, z3.BoolSort()) if has_effects else FALSE,
-            rewrites={each: unknown(f"{each} after {name}", arguments) for each in written},
-            answer=answer,
+            fails=guessed("failure of", z3.BoolSort()),
+            vetoes=guessed("veto in", z3.BoolSort()) if has_effects else FALSE,
+            rewrites={each: value(f"{each} after", JSON) for each in written},
+            answer=value("answer of", ["string"]) if has_answer else MISSING_TERM,
         )
         self.calm += [no(behaviour.fails), no(behaviour.vetoes)]
         if has_effects:
@@ -250,7 +226,13 @@ class Version:
 
 def _described(program: Program, node: TypedNode) -> Json:
     callee = program.callees[node.config.workflow_id] if isinstance(node.config, Call) else None
-    return [node.settings, node.node.model_dump(include=_BEHAVIOUR_FIELDS), callee and list(_pinned(callee))]
+    trees = repr(program.trees(node))  # they have the types that the contract gives to what it reads
+    return [
+        node.settings,
+        node.node.model_dump(include=_BEHAVIOUR_FIELDS),
+        trees,
+        callee and list(_pinned(callee)),
+    ]
 
 
 def _pinned(program: Program) -> Iterator[Json]:

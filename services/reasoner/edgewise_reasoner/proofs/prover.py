@@ -1,26 +1,35 @@
 """Asks whether any run does a thing. A yes is confirmed on the real walk; a no is a proof."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 
 import z3
 
 from edgewise.models.proofs import Witness
+from edgewise_core.canvas.context import RunContext
 from edgewise_core.running.program import Program
 from edgewise_core.running.rehearsal import CONTEXT, Rehearsal, rehearse
 from edgewise_core.values.limits import Limits
+from edgewise_reasoner.proofs import reasons
+from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.behaviours import Version
-from edgewise_reasoner.proofs.terms import J, Mode, Term, Terms, is_a
+from edgewise_reasoner.proofs.terms import Mode
+from edgewise_reasoner.proofs.trials import Trials, nearby, plainest
+from edgewise_reasoner.proofs.values import Term, amount, is_a, make
 from edgewise_reasoner.proofs.witnesses import Reading
 
-OUT_OF_TIME = "The solver ran out of time."
-_NOT_MODELLED = "It depends on something that cannot be modelled, such as a loop, a logarithm or a pattern."
-_LONGEST_TRY_SECONDS = 3
+_LONGEST_PROOF_SECONDS = 5
+_LONGEST_TRY_SECONDS = 2
 _SHORT_TRY_SECONDS = 0.5
 _CORRECTIONS = 4
+_REFINEMENTS = 20
+_PLAIN_TRIALS = 100
+_ALL_TRIALS = 1000
+_SHARE_OF_TRIALS = 0.1
 
 
 class Finding(NamedTuple):
@@ -28,20 +37,22 @@ class Finding(NamedTuple):
 
     witness: Witness | None = None
     reason: str | None = None
-    ignores_rounding: bool = False
 
 
 class Model:
     """Some versions, on one input."""
 
-    def __init__(self, mode: Mode, programs: Sequence[Program]) -> None:
-        self.terms = terms = Terms(mode)
-        self.given = J.object(z3.Int("input"))
-        self.versions = [Version(terms, program, self.given, CONTEXT) for program in programs]
+    def __init__(self, theory: Theory, programs: Sequence[Program], context: RunContext) -> None:
+        self.theory, self.terms = theory, theory.terms
+        self.given = make("context", z3.Int("input"))
+        self.versions = [Version(theory, program, self.given, context) for program in programs]
         self.first = self.versions[0]
 
+    def witnesses(self, reading: Reading) -> list[Witness]:
+        return reading.witnesses(self.given, self.versions)
+
     def lifelike(self) -> list[Term]:
-        positive = (z3.Implies(is_a(part, "number"), J.amount(part) >= 1) for _, _, part in self.terms.reads)
+        positive = (z3.Implies(is_a(part, "number"), amount(part) >= 1) for _, _, part in self.terms.reads)
         return [*positive, *(z3.Not(version.ending.fails) for version in self.versions)]
 
 
@@ -57,14 +68,36 @@ class Prover:
         self._programs = programs
         self._limits = limits
         self._deadline = deadline
-        self._model = cache(lambda mode: Model(mode, programs))
+        self._now = datetime.now(UTC)
+        self._model = cache(lambda mode: Model(Theory(mode, limits), programs, self._context(None)))
+        self._trials = Trials(programs, self.rehearse, self._now.date())
+        self._trial_seconds = (deadline - time.monotonic()) * _SHARE_OF_TRIALS
+
+    def _context(self, started_at: str | None) -> RunContext:
+        moment = started_at or f"{self._now:%Y-%m-%dT%H:%M:%S.%fZ}"
+        return {**CONTEXT, "started_at": moment, "triggered_at": moment}
 
     def rehearse(self, witness: Witness) -> list[Rehearsal | None]:
-        return [
-            rehearse(program, witness.inputs, witness.stand_ins, self._limits) for program in self._programs
-        ]
+        given = witness.inputs, witness.stand_ins, self._limits, self._context(witness.started_at)
+        return [rehearse(program, *given) for program in self._programs]
 
     def find(self, question: Question) -> Witness | None:
+        return self._tried(question, _PLAIN_TRIALS) or self._searched(question)
+
+    def settle(self, question: Question) -> Finding:
+        if witness := self.find(question):
+            return Finding(witness)
+        found = self._proved(question)
+        if found.reason and (witness := self._tried(question, _ALL_TRIALS)):
+            return Finding(witness)
+        return found
+
+    def _tried(self, question: Question, count: int) -> Witness | None:
+        self._trials.make(count, min(self._deadline, time.monotonic() + self._trial_seconds))
+        found = next((witness for witness, runs in self._trials.made if question.is_shown_by(*runs)), None)
+        return self._confirmed([found], question) or found if found and count > _PLAIN_TRIALS else found
+
+    def _searched(self, question: Question) -> Witness | None:
         if self._is_late():
             return None
         model = self._model(Mode.SEARCH)
@@ -73,37 +106,43 @@ class Prover:
         if verdict != z3.sat:
             return None
         calm = [each for version in model.versions for each in version.calm]
-        for wishes in (
-            model.lifelike() + calm + model.terms.preferences,
-            calm + model.terms.preferences,
-            calm,
-        ):
+        plain = calm + model.terms.preferences
+        for wishes in (model.lifelike() + plain, plain, calm):
             _, reading = self._solve(model, [goal, *wishes], _SHORT_TRY_SECONDS)
-            if witness := self._confirmed(model, reading, question):
+            if reading and (witness := self._confirmed(nearby(model.witnesses(reading)), question)):
                 return witness
         for _ in range(_CORRECTIONS):
-            if (witness := self._confirmed(model, loosest, question)) or not loosest:
-                return witness
-            model.terms.facts += loosest.corrections()
+            if not loosest or (witness := self._confirmed(nearby(model.witnesses(loosest)), question)):
+                return witness if loosest else None
+            model.terms.facts += [
+                *loosest.lemmas(),
+                *(fact for _, fact in loosest.corrections(model.terms.doubts)),
+            ]
             _, loosest = self._solve(model, [goal], _SHORT_TRY_SECONDS)
         return None
 
-    def settle(self, question: Question) -> Finding:
-        if witness := self.find(question):
-            return Finding(witness)
-        for mode, seconds in ((Mode.EXACT, _LONGEST_TRY_SECONDS), (Mode.ROUNDED, 2 * _SHORT_TRY_SECONDS)):
-            if self._is_late():
-                verdict = z3.unknown
-            else:
-                model = self._model(mode)
-                verdict, reading = self._solve(model, [question.goal(model)], seconds)
-                if witness := self._confirmed(model, reading, question):
-                    return Finding(witness)
-            if verdict != z3.unsat:
-                if mode is Mode.ROUNDED:
-                    return Finding(ignores_rounding=True)
-                return Finding(reason=_NOT_MODELLED if verdict == z3.sat else OUT_OF_TIME)
-        return Finding()
+    def _proved(self, question: Question) -> Finding:
+        """Each run that the solver makes up and the real walk refutes teaches it something that is true."""
+        if self._is_late():
+            return Finding(reason=reasons.OUT_OF_TIME)
+        model, until = self._model(Mode.PROOF), time.monotonic() + _LONGEST_PROOF_SECONDS
+        goal, reason = question.goal(model), None
+        for _ in range(_REFINEMENTS):
+            verdict, reading = self._solve(model, [goal], until - time.monotonic())
+            if verdict == z3.unsat:
+                return Finding()
+            if reading is None:
+                return Finding(reason=reason or reasons.too_hard(reasons.doubts_in(goal, model.terms)))
+            if witness := self._confirmed(nearby(model.witnesses(reading), few=True), question):
+                return Finding(witness)
+            doubts = reasons.doubts_in(goal, model.terms, reading.holds)
+            corrections = list(reading.corrections(doubts))
+            lemmas = reading.lemmas()
+            reason = reasons.not_modelled([doubt for doubt, _ in corrections], doubts)
+            if not (corrections or lemmas):
+                break
+            model.terms.facts += [*lemmas, *(fact for _, fact in corrections)]
+        return Finding(reason=reason)
 
     def _is_late(self) -> bool:
         return time.monotonic() >= self._deadline
@@ -114,14 +153,14 @@ class Prover:
         model.terms.finish()
         solver = z3.Solver()
         solver.set(timeout=max(round(1000 * min(seconds, self._deadline - time.monotonic())), 1))
-        solver.add(*model.terms.facts, *goals)
+        for fact in (*model.terms.facts, *goals):  # `add` takes twenty times as long
+            z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, fact.as_ast())
         verdict = solver.check()
-        return verdict, Reading(solver.model(), model.terms) if verdict == z3.sat else None
+        return verdict, Reading(solver.model(), model.theory) if verdict == z3.sat else None
 
-    def _confirmed(self, model: Model, reading: Reading | None, question: Question) -> Witness | None:
-        for witness in reading.witnesses(model.given, model.versions) if reading else ():
-            if question.is_shown_by(*self.rehearse(witness)):
-                return witness
-            if self._is_late():
-                break
-        return None
+    def _confirmed(self, witnesses: Iterable[Witness], question: Question) -> Witness | None:
+        def is_shown(witness: Witness) -> bool:
+            return not self._is_late() and question.is_shown_by(*self.rehearse(witness))
+
+        found = next(filter(is_shown, witnesses), None)
+        return found and plainest(found, is_shown)

@@ -1,7 +1,7 @@
 """What a proof asks. Each question is put twice: to the solver, and to the real walk."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import z3
@@ -9,19 +9,19 @@ import z3
 from edgewise.models.proofs import Equivalence, Failure, Requirement, Rule, RuleResult
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR
-from edgewise_core.language.conditions import Condition
+from edgewise_core.language.closures import compile_tree
+from edgewise_core.language.scope import Given
+from edgewise_core.language.tree import Tree
 from edgewise_core.running.behaviour import ended_alike
 from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.results import Failed, StepKey
-from edgewise_core.values import Json, JsonObject, NodeFailure
-from edgewise_core.values.limits import Limits
-from edgewise_core.values.paths import Path, follow
-from edgewise_platform.rules import as_written, exemptions, misfit
-from edgewise_reasoner.proofs import evaluating
+from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values.paths import Path
+from edgewise_platform.rules import exemptions, misfit, resolved
 from edgewise_reasoner.proofs.behaviours import Assumed, Version
 from edgewise_reasoner.proofs.frames import Frame
 from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
-from edgewise_reasoner.proofs.terms import FALSE, J, Term, choose, every, no, some
+from edgewise_reasoner.proofs.values import FALSE, MISSING_TERM, Term, choose, every, field, is_a, no, some
 
 
 def _runs(model: Model, node_id: str) -> Term:
@@ -41,6 +41,8 @@ def reachability(prover: Prover, flow: Flow) -> dict[str, Finding]:
         if node.id not in findings:
             question = Question(partial(_runs, node_id=node.id), partial(_reaches, node.id))
             findings[node.id] = found = prover.settle(question)
+            if found.reason and (container := flow.level_of[node.id]):
+                findings[node.id] = Finding(reason=f"The solver does not see into the rounds of {container}.")
             for run in filter(None, prover.rehearse(found.witness)) if found.witness else ():
                 findings |= {each: found for each in run.reached if not findings.get(each, Finding()).witness}
     return {node.id: findings[node.id] for node in flow.steps}
@@ -67,18 +69,18 @@ def failures(prover: Prover, flow: Flow) -> Iterator[Failure]:
 def _judgement(found: Finding, proved: str, refuted: str) -> JsonObject:
     verdict = refuted if found.witness else "unknown" if found.reason else proved
     shown = vars(found.witness) if found.witness else {}
-    return {"verdict": verdict, "reason": found.reason, "ignores_rounding": found.ignores_rounding, **shown}
+    return {"verdict": verdict, "reason": found.reason, **shown}
 
 
 def judge_rule(prover: Prover, flow: Flow, rule: Rule) -> RuleResult:
     if reason := misfit(rule, flow):
         return RuleResult(name=rule.name, verdict="unknown", reason=reason)
-    if condition := rule.condition:
-        found = prover.settle(Question(partial(_may_not_hold, condition), partial(_does_not_hold, condition)))
+    if rule.always:
+        found = prover.settle(_whether_it_breaks(rule.tree, flow))
     else:
         assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
         found = _order(prover, flow, rule.node_id, rule.requires)
-    if _is_proved(found) and (reason := _why_it_never_applies(prover, rule)):
+    if _is_proved(found) and (reason := _why_it_never_applies(prover, flow, rule)):
         return RuleResult(name=rule.name, verdict="vacuous", reason=reason)
     return RuleResult(name=rule.name, **_judgement(found, "holds", "broken"))
 
@@ -87,7 +89,7 @@ def _is_proved(found: Finding) -> bool:
     return not (found.witness or found.reason)
 
 
-def _why_it_never_applies(prover: Prover, rule: Rule) -> str | None:
+def _why_it_never_applies(prover: Prover, flow: Flow, rule: Rule) -> str | None:
     if (condition := rule.condition) is None:
         runs = Question(partial(_runs, node_id=str(rule.node_id)), partial(_reaches, str(rule.node_id)))
         return f"{rule.node_id} can never run." if _is_proved(prover.settle(runs)) else None
@@ -97,9 +99,9 @@ def _why_it_never_applies(prover: Prover, rule: Rule) -> str | None:
     )
     if _is_proved(prover.settle(succeeds)):
         return "No run can succeed."
-    for part in exemptions(condition):
-        if _is_proved(prover.settle(Question(partial(_may_not_hold, part), partial(_does_not_hold, part)))):
-            return f"'{as_written(part)}' is true of every run, so the rest of the rule never applies."
+    for wording, part in exemptions(condition):
+        if _is_proved(prover.settle(_whether_it_breaks(part, flow))):
+            return f"'{wording}' is true of every run, so the rest of the rule never applies."
     return None
 
 
@@ -141,40 +143,34 @@ def _is_gated(flow: Flow, node_id: str, needed: Requirement) -> bool:
     return open_to.isdisjoint([node_id, *flow.containers_around(node_id)])
 
 
-def _may_not_hold(condition: Condition, model: Model) -> Term:
-    terms, version = model.terms, model.first
-    outcome = J.missing
-    for name, taken in version.ending.outcomes.items():
-        outcome = choose(taken, terms.literal(name), outcome)
-    readable = terms.record(
-        {
-            "input": version.top.read(Path("input", ()), None),
-            "output": version.ending.outputs,
-            "outcome": outcome,
-        }
-    )
-    test = evaluating.test(terms, condition, lambda path: terms.part(readable, *path.parts))
-    return every([no(version.ending.fails), some([test.fails, no(test.holds)])])
+def _whether_it_breaks(condition: Tree, flow: Flow) -> Question:
+    """Whether some run succeeds, and the condition is false of it or fails."""
+    tree = resolved(condition, flow)
+    holds = compile_tree(tree)
 
+    def goal(model: Model) -> Term:
+        terms, top = model.terms, model.first.top
+        outcome = MISSING_TERM
+        for name, taken in top.ending.outcomes.items():
+            outcome = choose(taken, terms.literal(name), outcome)
+        ended = {"output": top.ending.outputs, "outcome": outcome}
 
-@dataclass(frozen=True, slots=True)
-class _Ended:
-    readable: JsonObject
-    max_value_bytes: int = Limits().max_value_bytes
+        def read(path: Path) -> Term:
+            return terms.part(ended[path.root], *path.parts) if path.root in ended else top.read(path, None)
 
-    def read(self, path: Path) -> Json:
-        return follow(self.readable, path.parts)
+        found = replace(top.translator(None), read=read).value(tree)
+        return every([no(top.ending.fails), no(every([is_a(found, "boolean"), field(found, "boolean")]))])
 
+    def is_shown_by(run: Rehearsal | None) -> bool:
+        if run is None or run.result.status != "succeeded":
+            return False
+        roots = {"input": run.inputs, "output": run.result.output, "outcome": run.result.outcome}
+        try:
+            return not holds(Given(roots | {"context": run.context}, flow.canvas.numbers == "binary"), {})
+        except NodeFailure:
+            return True
 
-def _does_not_hold(condition: Condition, run: Rehearsal | None) -> bool:
-    if run is None or run.result.status != "succeeded":
-        return False
-    try:
-        return not condition.holds(
-            _Ended({"input": run.inputs, "output": run.result.output, "outcome": run.result.outcome})
-        )
-    except NodeFailure:
-        return True
+    return Question(goal, is_shown_by)
 
 
 def _is_raced(effect: Assumed) -> Term:
@@ -202,7 +198,7 @@ def _differ(one: Version, other: Version) -> Iterator[Term]:
     outcomes = one.ending.outcomes, other.ending.outcomes
     results = [
         *(
-            fields.get(name, J.missing) != others.get(name, J.missing)
+            fields.get(name, MISSING_TERM) != others.get(name, MISSING_TERM)
             for fields, others in pairs
             for name in fields | others
         ),
@@ -223,7 +219,9 @@ def _differ(one: Version, other: Version) -> Iterator[Term]:
 
 def compare(prover: Prover) -> Equivalence:
     def on_shared_inputs(model: Model) -> Term:
-        return every([*(version.top.accepts for version in model.versions), some(_differ(*model.versions))])
+        accept = (version.top.accepts for version in model.versions)
+        within_limits = (no(is_over) for version in model.versions for is_over in version.over_limits)
+        return every([*accept, *within_limits, some(_differ(*model.versions))])
 
     def behave_apart(one: Rehearsal | None, other: Rehearsal | None) -> bool:
         return bool(

@@ -28,11 +28,14 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
     """Nothing is run or stored. What cannot be settled is unknown, and never counts as proved."""
     async with reasoner.database.session() as session:
         head = await reasoner.versions.head(session, caller.tenant_id, workflow_id)
-        wanted = [
-            (head.unpublished(), body.version or head.latest),
-            *([(head, body.compare_to)] if body.compare_to else []),
+        version = body.version or head.latest
+        sources = [
+            await _source(
+                session, reasoner, caller.tenant_id, head.unpublished(), version, renews=body.renew_pins
+            )
         ]
-        sources = [await _source(session, reasoner, caller.tenant_id, *each) for each in wanted]
+        if body.compare_to:
+            sources.append(await _source(session, reasoner, caller.tenant_id, head, body.compare_to))
     job = Job(body, sources, reasoner.limits.limits_alone())
     async with reasoner.provers:
         try:
@@ -50,19 +53,23 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
     return load_model(Proof, exited.output)
 
 
-async def _source(session: Session, reasoner: Parts, tenant_id: UUID, head: Head, version: int) -> Source:
+async def _source(
+    session: Session, reasoner: Parts, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
+) -> Source:
     """Refuses a version that is invalid."""
     ref = VersionRef(head.workflow_id, head.existing(version))
-    pins = await reasoner.versions.pins_for(session, tenant_id, head, version)
+    pins = await reasoner.versions.pins_for(session, tenant_id, head, version, renews=renews)
     flow = (await reasoner.versions.compile(session, tenant_id, ref, pins, reasoner.limits)).flow
     return Source(ref, flow.canvas, flow.catalog)
 
 
 def _nothing_known(job: Job, reason: str) -> Proof:
     request, (ref, canvas, catalog) = job.request, job.sources[0]
+    unknown = [step.id for step in Flow(canvas, catalog).steps] if request.explore else []
     return Proof(
         **ref._asdict(),
-        unknown=[step.id for step in Flow(canvas, catalog).steps] if request.explore else [],
+        unknown=unknown,
+        reasons=dict.fromkeys(unknown, reason),
         rules=[RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in request.rules],
         comparison=Equivalence(verdict="unknown", reason=reason) if request.compare_to else None,
     )

@@ -1,111 +1,87 @@
-"""JSON values as terms of the solver.
+"""The terms of one model, and what is known of them.
 
 What cannot be modelled becomes an unknown function of its arguments. That allows every real run and some
 impossible ones, so "no run does this" stays true, and "this run does" must be confirmed.
 """
 
-import hashlib
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum, auto
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias
 
 import z3
 
-from edgewise_core.values import Json, NodeFailure
+from edgewise_core.language.kinds import Value, identity, kind_of
+from edgewise_core.language.operators.modelling import INSTANT
+from edgewise_core.values import MissingValue, NodeFailure, is_number
+from edgewise_core.values.numbers import exact, is_whole
 from edgewise_core.values.paths import MISSING, Part, follow
-
-Term: TypeAlias = Any
-
-_json = z3.Datatype("Json")
-_json.declare("missing")
-_json.declare("broken")  # computing it fails the node
-_json.declare("null")
-_json.declare("boolean", ("truth", z3.BoolSort()))
-_json.declare("number", ("amount", z3.RealSort()), ("is_float", z3.BoolSort()))
-_json.declare("string", ("text_id", z3.IntSort()))  # the solver is slow with real strings
-_json.declare("array", ("array_id", z3.IntSort()))
-_json.declare("object", ("object_id", z3.IntSort()))
-J: Any = _json.create()
-
-TRUE, FALSE = z3.BoolVal(val=True), z3.BoolVal(val=False)
-CHARACTERS = z3.Function("characters", J, z3.StringSort())
-SIZE = z3.Function("size", J, z3.IntSort())
+from edgewise_core.values.times import Date, DateTime, Duration, Months
+from edgewise_reasoner.proofs.values import (
+    BROKEN,
+    CHARACTERS,
+    FALSE,
+    JSON,
+    MISSING_TERM,
+    NULL,
+    PRESENT,
+    RICH,
+    SIZE,
+    TEMPORAL,
+    TRUE,
+    Term,
+    across,
+    branches,
+    choose,
+    every,
+    field,
+    has_its_kinds,
+    is_a,
+    kinds_of,
+    make,
+    measure,
+    narrowed,
+    no,
+    real,
+    some,
+    unknown,
+)
 
 _LAST_CHARACTER = "\U0002ffff"
 """That the solver's strings can hold."""
 _SYMBOLIC = object()
+_STRINGS = frozenset({"string"})
 
 
 class Mode(Enum):
     SEARCH = auto()
-    """Narrowed by guesses, to find examples. It proves nothing."""
-    EXACT = auto()
-    """Allows every run, if arithmetic were exact."""
-    ROUNDED = auto()
-    """Allows every run, with the rounding and overflow of floating point."""
-
-
-def every(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if not z3.is_true(each)]
-    return FALSE if any(map(z3.is_false, kept)) else z3.And(kept) if kept[1:] else next(iter(kept), TRUE)
-
-
-def some(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if not z3.is_false(each)]
-    return TRUE if any(map(z3.is_true, kept)) else z3.Or(kept) if kept[1:] else next(iter(kept), FALSE)
-
-
-def no(condition: Term) -> Term:
-    return FALSE if z3.is_true(condition) else TRUE if z3.is_false(condition) else z3.Not(condition)
-
-
-def choose(condition: Term, then: Term, otherwise: Term) -> Term:
-    if z3.is_true(condition) or then.eq(otherwise):
-        return then
-    return otherwise if z3.is_false(condition) else z3.If(condition, then, otherwise)
-
-
-_KINDS = {J.constructor(index).name(): index for index in range(J.num_constructors())}
-
-
-def is_a(value: Term, *kinds: str) -> Term:
-    if value.decl().kind() == z3.Z3_OP_DT_CONSTRUCTOR:
-        return TRUE if value.decl().name() in kinds else FALSE
-    return some(J.recognizer(_KINDS[kind])(value) for kind in kinds)
-
-
-def is_absent(value: Term) -> Term:
-    return is_a(value, "missing", "broken")
-
-
-def unless_absent(parts: Sequence[Term], whole: Term) -> Term:
-    """The first part that has no value decides, as it is the first to be evaluated."""
-    for part in reversed(parts):
-        whole = choose(is_absent(part), part, whole)
-    return whole
-
-
-def unknown(name: str, arguments: Sequence[Term], sort: Term = J) -> Term:
-    """The same name means the same function, in every version."""
-    short = hashlib.sha256(name.encode()).hexdigest()[:24]
-    return z3.Function(f"f{short}", *(argument.sort() for argument in arguments), sort)(*arguments)
+    """Narrowed by guesses, and with exact arithmetic, to find examples. It proves nothing."""
+    PROOF = auto()
+    """Allows every run."""
 
 
 @dataclass(frozen=True, slots=True)
-class Opaque:
-    """A use of a function that only the real code can compute."""
+class Doubt:
+    """A term of which the solver knows less than a run does."""
 
     result: Term
-    arguments: Sequence[Term]
-    compute: Callable[..., Json]
+    node_id: str | None
+    what: str
+    arguments: Sequence[Term] = ()
+    compute: Callable[..., Value] | None = None
+    """The real code, if there is any."""
+    fact: Term | None = None
+    """It would slow the solver down, so it is stated only once a model depends on its being false."""
 
 
 class Terms:
     def __init__(self, mode: Mode) -> None:
         self.mode = mode
+        self.node_id: str | None = None
+        """The node that is being translated."""
         self.facts: list[Term] = []
         self.preferences: list[Term] = []
         """They make an example more lifelike, and keep it clear of boundaries that rounding could move."""
@@ -113,13 +89,14 @@ class Terms:
         """Every literal text, with its id. Any other id stands for some other text."""
         self.spelt: dict[int, Term] = {}
         """The values whose characters matter."""
-        self.numbers: dict[float, None] = {0: None}
-        self.opaque: list[Opaque] = []
+        self.numbers: dict[Fraction, None] = {Fraction(0): None}
+        self.doubts: list[Doubt] = []
         self.reads: list[tuple[Term, Part, Term]] = []
         self.at_the_end: list[Callable[[], Iterable[Term]]] = []
         """Facts that can be stated only once all the literals are known."""
+        self._others: dict[str, int] = {}
         # By the id of a term. Each holds its term, so that the id stays its own.
-        self._values: dict[int, tuple[Term, Json]] = {}
+        self._values: dict[int, tuple[Term, Value]] = {}
         self._parts: dict[int, tuple[Term, Mapping[Part, Term]]] = {}
         self._bases: dict[int, Term] = {}
         self._done: dict[object, tuple[Sequence[Term], Term]] = {}
@@ -132,27 +109,43 @@ class Terms:
         if self.mode is Mode.SEARCH:
             self.facts.append(condition)
 
-    def real(self, number: float) -> Term:
-        self.numbers[number] = None
-        return z3.RealVal(str(Fraction(number if self.mode is Mode.ROUNDED else repr(number))))
+    def doubt(self, result: Term, what: str, fact: Term | None = None) -> Term:
+        self.doubts.append(Doubt(result, self.node_id, what, fact=fact))
+        return result
 
-    def literal(self, value: Json) -> Term:
+    def unknown(self, name: str, arguments: Sequence[Term], kinds: Iterable[str]) -> Term:
+        self.facts.append(has_its_kinds(value := unknown(name, arguments, kinds=kinds)))
+        return value
+
+    def real(self, number: float | Decimal) -> Term:
+        self.numbers[fraction := Fraction(exact(number))] = None
+        return real(fraction)
+
+    def literal(self, value: Value) -> Term:
         term = self._spelt(value)
         self._values[term.get_id()] = term, value
         return term
 
-    def _spelt(self, value: Json) -> Term:
+    def _spelt(self, value: Value) -> Term:  # noqa: PLR0911 - one for each kind
         if value is MISSING or value is None:
-            return J.null if value is None else J.missing
-        if isinstance(value, bool):
-            return J.boolean(value)
-        if isinstance(value, str):
-            return J.string(self.texts.setdefault(value, len(self.texts)))
-        if isinstance(value, list):
-            return self.array(list(map(self.literal, value)))
-        if isinstance(value, dict):
-            return self.record({name: self.literal(item) for name, item in value.items()})
-        return J.number(self.real(value), isinstance(value, float))
+            return NULL if value is None else MISSING_TERM
+        if is_number(value):
+            is_decimal = type(value) is Decimal and is_whole(value)
+            return make("number", self.real(value), type(value) is int, is_decimal)
+        match value:
+            case bool():
+                return make("boolean", value)
+            case str():
+                return make("string", self.texts.setdefault(value, len(self.texts)))
+            case list():
+                return self.array(list(map(self.literal, value)))
+            case dict():
+                return self.record({name: self.literal(item) for name, item in value.items()})
+            case Date(count) | Duration(count) | Months(count):
+                return make(kind_of(value), count)
+            case DateTime() if isinstance(value.time.zone, int):
+                return make(INSTANT, value.date.ordinal, value.time.nanoseconds, value.offset)
+        return make("other", self._others.setdefault(repr(value), len(self._others)))
 
     def suggest(self, texts: Iterable[str]) -> None:
         """Texts that are worth trying in an example."""
@@ -161,6 +154,8 @@ class Terms:
 
     def characters(self, value: Term) -> Term:
         """Of a value that is a string."""
+        if branches(value := narrowed(value, _STRINGS)):
+            return self.per_branch("characters", [value], self.characters)
         if isinstance(text := self.value_of(value), str) and max(text, default="") <= _LAST_CHARACTER:
             return z3.StringVal(text.replace("\\", r"\u{5c}"))
 
@@ -175,29 +170,63 @@ class Terms:
         return CHARACTERS(value)
 
     def array(self, items: Sequence[Term]) -> Term:
-        whole = J.array(unknown(f"array of {len(items)}", items, z3.IntSort()))
+        whole = make("list", unknown(f"array of {len(items)}", items, z3.IntSort()))
         self.facts.append(SIZE(whole) == len(items))
         self._parts[whole.get_id()] = whole, dict(enumerate(items))
         return whole
 
     def record(self, fields: Mapping[str, Term]) -> Term:
         """A field that is missing is left out."""
-        whole = J.object(unknown(f"object of {list(fields)}", list(fields.values()), z3.IntSort()))
+        whole = make("context", unknown(f"object of {list(fields)}", list(fields.values()), z3.IntSort()))
         self._parts[whole.get_id()] = whole, dict(fields.items())
         return whole
 
     def extended(self, name: str, base: Term, fields: Mapping[str, Term]) -> Term:
         """An object with some of its fields replaced, in a way that the name and the base determine."""
-        whole = J.object(unknown(name, [base], z3.IntSort()))
+        whole = make("context", unknown(name, [base], z3.IntSort()))
         self._parts[whole.get_id()], self._bases[whole.get_id()] = (whole, dict(fields.items())), base
         return whole
 
-    def items_of(self, value: Term) -> list[Term] | None:
-        """None unless it is known to be an array of just these."""
-        is_known = value.get_id() in self._parts and z3.is_true(is_a(value, "array"))
-        return list(self._parts[value.get_id()][1].values()) if is_known else None
+    def parts_of(self, value: Term) -> Mapping[Part, Term] | None:
+        """None unless it is known to be a list or a context of just these."""
+        is_known = value.get_id() in self._parts and value.get_id() not in self._bases
+        return self._parts[value.get_id()][1] if is_known else None
 
-    def value_of(self, term: Term) -> Json:
+    def items_of(self, value: Term) -> list[Term] | None:
+        parts = self.parts_of(value) if is_a(value, "list").eq(TRUE) else None
+        return None if parts is None else list(parts.values())
+
+    def size(self, value: Term) -> Term:
+        """Of a value that is a list."""
+
+        def of_one(listed: Term) -> Term:
+            if (items := self.items_of(listed)) is not None:
+                return z3.IntVal(len(items))
+            self.facts.append(SIZE(listed) >= 0)
+            return SIZE(listed)
+
+        return self.per_branch("size", [narrowed(value, frozenset({"list"}))], of_one)
+
+    def most_bytes(self, value: Term) -> float:
+        """A bound on its size as JSON. There is none for a value that may nest deeply."""
+
+        def of_one(each: Term) -> float:
+            if sides := branches(each)[1:]:
+                return max(map(self.most_bytes, sides))
+            if self.is_literal(each):
+                text = ascii(self.value_of(each))
+                return math.inf if "[[[" in text else len(text)
+            if (parts := self.parts_of(each)) is not None:
+                is_flat = all(kinds_of(part).isdisjoint({"list", "context"}) for part in parts.values())
+                sizes = (len(ascii(key)) + self.most_bytes(part) for key, part in parts.items())
+                return sum(sizes) if is_flat else math.inf
+            return 400 if kinds_of(each).isdisjoint({"string", "list", "context", "other"}) else math.inf
+
+        if (key := ("bytes", value.get_id())) not in self._done:
+            self._done[key] = [value], of_one(value)
+        return float(self._done[key][1])
+
+    def value_of(self, term: Term) -> Value:
         return self._values.get(term.get_id(), (term, _SYMBOLIC))[1]
 
     def is_literal(self, term: Term) -> bool:
@@ -205,7 +234,7 @@ class Terms:
 
     def part(self, whole: Term, *path: Part) -> Term:
         for key in path:
-            whole = self._per_branch(f"part {key!r}", [whole], partial(self._part, key=key))
+            whole = self.per_branch(f"part {key!r}", [whole], partial(self._part, key=key))
         return whole
 
     def _part(self, whole: Term, key: Part) -> Term:
@@ -213,70 +242,111 @@ class Terms:
             return self.literal(follow(self.value_of(whole), [key]))
         if whole.get_id() in self._parts:
             own, base = self._parts[whole.get_id()][1], self._bases.get(whole.get_id())
-            return own[key] if key in own else J.missing if base is None else self.part(base, key)
+            return own[key] if key in own else MISSING_TERM if base is None else self.part(base, key)
         has_it = (
-            is_a(whole, "object")
+            is_a(whole, "context")
             if isinstance(key, str)
-            else every([is_a(whole, "array"), SIZE(whole) > key])
+            else every([is_a(whole, "list"), SIZE(whole) > key])
         )
-        if z3.is_false(has_it):
-            return J.missing
-        part = unknown(f"part {key!r}", [whole])
-        self.facts += [no(is_a(part, "broken")), z3.Implies(no(has_it), is_a(part, "missing"))]
+        if has_it.eq(FALSE):
+            return MISSING_TERM
+        kinds = PRESENT | {RICH} if RICH in kinds_of(whole) else JSON
+        part = self.unknown(f"part {key!r}", [whole], {*kinds, "missing"})
+        self.facts.append(z3.Implies(no(has_it), is_a(part, "missing")))
         if isinstance(key, int):
             self.facts.append(z3.Implies(has_it, no(is_a(part, "missing"))))
         self.reads.append((whole, key, part))
         return part
 
-    def call(self, name: str, arguments: Sequence[Term], compute: Callable[..., Json]) -> Term:
-        """`compute` is the real code. Where it raises NodeFailure, the result is broken."""
+    def equal(self, left: Term, right: Term) -> Term:
+        """Whether they have the same identity: 1 equals 1.0, and the order of keys does not count."""
+
+        def of_two(one: Term, other: Term) -> Term:
+            if self.is_literal(one) and self.is_literal(other):
+                return z3.BoolVal(_are_identical(self.value_of(one), self.value_of(other)))
+            both = {kind: every([is_a(one, kind), is_a(other, kind)]) for kind in sorted(PRESENT)}
+            alike = some(
+                every([both[kind], measure(one, kind) == measure(other, kind)])
+                for kind in ("boolean", "number", "string", "list", "context", *TEMPORAL)
+                if not both[kind].eq(FALSE)
+            )
+            is_hidden = some([both["list"], both["context"], is_a(one, "other"), is_a(other, "other")])
+            if not is_hidden.eq(FALSE):
+                found = self.call(
+                    "a comparison of lists or contexts", [one, other], _are_identical, ["boolean"]
+                )
+                alike = some([alike, choose(is_hidden, field(found, "boolean"), FALSE)])
+            return some([both["null"], alike])
+
+        return self.per_branch("equal", [left, right], of_two)
+
+    def call(
+        self,
+        what: str,
+        arguments: Sequence[Term],
+        compute: Callable[..., Value],
+        kinds: Iterable[str],
+        detail: str = "",
+    ) -> Term:
+        """`compute` is the real code. What it is, with the detail, must determine what it does."""
 
         def apply(*given: Term) -> Term:
             if all(map(self.is_literal, given)):
                 return self.computed(compute, map(self.value_of, given))
-            self.opaque.append(Opaque(result := unknown(name, given), given, compute))
-            self.facts.append(no(is_a(result, "missing")))
+            result = self.unknown(what + detail, given, kinds)
+            self.doubts.append(Doubt(result, self.node_id, what.partition(":")[0], given, compute))
             return result
 
-        return self._per_branch(name, arguments, apply)
+        return self.per_branch(what + detail, arguments, apply)
 
-    def call_on_text(self, name: str, text: Term, compute: Callable[[Json], Json]) -> tuple[Term, Term]:
-        """It is tried on every text of the canvas. Also returns whether `text` is one of those."""
-        result, is_known = self.call(name, [text], compute), z3.FreshBool()
+    def look_up(self, what: str, text: Term, compute: Callable[[str], Value], kinds: Iterable[str]) -> Term:
+        """Of a value that is a string. It is worked out for every text of the canvas."""
 
-        def table() -> Iterable[Term]:
-            cases = [
-                (text == self.literal(known), self.computed(compute, [known])) for known in list(self.texts)
-            ]
-            yield from (z3.Implies(matches, result == value) for matches, value in cases)
-            yield is_known == some(matches for matches, _ in cases)
+        def of_any(value: Value) -> Value:
+            return compute(value if isinstance(value, str) else "")
 
-        self.at_the_end.append(table)
-        return result, is_known
+        def apply(given: Term) -> Term:
+            result = self.call(what, [given], of_any, kinds)
+            if not self.is_literal(given):
+                self.at_the_end.append(
+                    lambda: [
+                        z3.Implies(given == self.literal(known), result == self.computed(compute, [known]))
+                        for known in list(self.texts)
+                    ]
+                )
+            return result
 
-    def computed(self, compute: Callable[..., Json], values: Iterable[Json]) -> Term:
-        given = list(values)
+        return self.per_branch(f"table of {what}", [narrowed(text, _STRINGS)], apply)
+
+    def is_known_text(self, text: Term) -> Term:
+        """Whether it is one of those that `look_up` works out."""
+        is_known = z3.FreshBool()
+        self.at_the_end.append(
+            lambda: [is_known == some(text == self.literal(each) for each in list(self.texts))]
+        )
+        return is_known
+
+    def computed(self, compute: Callable[..., Value], values: Iterable[Value]) -> Term:
         try:
-            return self.literal(compute(*given))
-        except NodeFailure:
-            return J.broken
-        except TypeError:
-            if any(value is MISSING for value in given):  # a real run fails before it gets this far
-                return J.broken
-            raise
+            return self.literal(compute(*values))
+        except NodeFailure as failure:
+            return MISSING_TERM if isinstance(failure, MissingValue) else BROKEN
 
-    def _per_branch(self, name: str, arguments: Sequence[Term], apply: Callable[..., Term]) -> Term:
+    def per_branch(self, name: str, arguments: Sequence[Term], apply: Callable[..., Term]) -> Term:
         """If the one unknown argument is a choice, takes each side apart, as they are often literals."""
         key = name, *(argument.get_id() for argument in arguments)
         if key not in self._done:
             match [place for place, argument in enumerate(arguments) if not self.is_literal(argument)]:
-                case [place] if z3.is_app_of(arguments[place], z3.Z3_OP_ITE):
-                    condition, *sides = arguments[place].children()
-                    results = (
-                        self._per_branch(name, [*arguments[:place], side, *arguments[place + 1 :]], apply)
-                        for side in sides
+                case [place] if branches(arguments[place]):
+                    before, after = arguments[:place], arguments[place + 1 :]
+                    result = across(
+                        arguments[place], lambda side: self.per_branch(name, [*before, side, *after], apply)
                     )
-                    self._done[key] = arguments, choose(condition, *results)
                 case _:
-                    self._done[key] = arguments, apply(*arguments)
+                    result = apply(*arguments)
+            self._done[key] = arguments, result
         return self._done[key][1]
+
+
+def _are_identical(left: Value, right: Value) -> bool:
+    return left is not MISSING and right is not MISSING and identity(left) == identity(right)

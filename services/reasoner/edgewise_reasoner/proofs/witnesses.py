@@ -1,113 +1,169 @@
 """From the solver's model to inputs that can be run."""
 
-import math
-import random
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from ctypes import c_uint
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import partial
+from typing import TypeAlias
 
 import z3
 
 from edgewise.models.proofs import Witness
 from edgewise_core.canvas import ERROR
+from edgewise_core.language.kinds import Value
+from edgewise_core.language.operators.modelling import DATE, DURATION, INSTANT
 from edgewise_core.running.stand_ins import StandIn, made_up
 from edgewise_core.values import Json, JsonObject, is_number, schemas
+from edgewise_core.values.numbers import DIGITS, MOST_DIGITS, JsonNumber, as_fraction, exact
 from edgewise_core.values.paths import MISSING, Part
+from edgewise_core.values.times import Date, DateTime, Duration, Months, Time, Undefined
+from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.behaviours import Version
-from edgewise_reasoner.proofs.terms import CHARACTERS, SIZE, Term, Terms
+from edgewise_reasoner.proofs.terms import Doubt
+from edgewise_reasoner.proofs.values import CHARACTERS, SIZE, TEMPORAL, TRUE, Term, every, kinds_of
 
 _LONGEST_LIST = 50
 _DEEPEST = 12
-_NUDGES = 150
+_LONG = Context(prec=3 * DIGITS)
+_LARGEST = 10**MOST_DIGITS - 1
+_LARGEST_WITH_A_POINT = 10**308
 
-Spelling = Callable[[Fraction, bool], float]
-
-
-def _faithful(amount: Fraction, is_float: bool) -> float:  # noqa: FBT001
-    if amount.denominator == 1 and not is_float:
-        return int(amount)
-    return float(max(min(amount, Fraction(sys.float_info.max)), Fraction(-sys.float_info.max)))
+Spelling: TypeAlias = Callable[[Fraction, bool], JsonNumber]
 
 
-def _rounded(amount: Fraction, _is_float: bool, digits: int) -> float:  # noqa: FBT001
-    return _faithful(round(amount, digits), is_float=False)
+def _faithful(amount: Fraction, is_int: bool) -> JsonNumber:  # noqa: FBT001
+    if (amount.denominator == 1 and is_int) or abs(amount) > _LARGEST_WITH_A_POINT:
+        return max(min(int(amount), _LARGEST), -_LARGEST)
+    return as_fraction(_LONG.divide(Decimal(amount.numerator), Decimal(amount.denominator)))
 
 
-_SPELLINGS: list[Spelling] = [*(partial(_rounded, digits=digits) for digits in (0, 1, 2, 4, 8)), _faithful]
+def _rounded(amount: Fraction, _is_int: bool, digits: int) -> JsonNumber:  # noqa: FBT001
+    return _faithful(round(amount, digits), is_int=True)
+
+
+_SPELLINGS: list[Spelling] = [
+    *(partial(_rounded, digits=digits) for digits in (0, 1, 2, 4, 8, 40)),
+    _faithful,
+]
 
 
 class Reading:
     """One model of the solver."""
 
-    def __init__(self, model: Term, terms: Terms) -> None:
-        self._model = model
-        self._terms = terms
+    def __init__(self, model: Term, theory: Theory) -> None:
+        self._model, self._terms, self._times = model, theory.terms, theory.times
+        self._arithmetic = theory.arithmetic
+        self._texts = list(self._terms.texts)
         self._other_texts: dict[int, int] = {}
         self._parts: dict[str, dict[Part, Term]] = defaultdict(dict)
-        for whole, key, part in terms.reads:
+        for whole, key, part in self._terms.reads:
             self._parts[self._value(whole).sexpr()][key] = part
 
-    def witnesses(self, given: Term, versions: Sequence[Version]) -> Iterator[Witness]:
-        """The plainest first. Then some nearby, in case the model is only nearly right."""
-        tried: list[Witness] = []
-        for spell in _SPELLINGS:
-            inputs = self._json(given, versions[0].top.flow.input_schema, spell)
-            witness = Witness(inputs=inputs, stand_ins=dict(self._stand_ins(versions, spell)))
-            if repr(witness) not in map(repr, tried):
-                tried.append(witness)
-                yield witness
-        chance = random.Random(0)  # noqa: S311 - so that the same question gets the same answer
-        for _ in range(_NUDGES):
-            yield tried[-1].model_copy(update={"inputs": _nudged(tried[-1].inputs, chance)})
+    def witnesses(self, given: Term, versions: Sequence[Version]) -> list[Witness]:
+        """The plainest first."""
+        clock, schema = self._times.clock, versions[0].top.flow.input_schema
+        found = (
+            Witness(
+                inputs=self._json(given, schema, spell),
+                stand_ins=dict(self._stand_ins(versions, spell)),
+                started_at=None if clock is None else self._text(self._value(clock)),
+            )
+            for spell in _SPELLINGS
+        )
+        return list({repr(witness): witness for witness in found}.values())
 
-    def corrections(self) -> Iterator[Term]:
+    def corrections(self, doubts: Iterable[Doubt]) -> Iterator[tuple[Doubt, Term]]:
         """What the real code gives where the model made something up."""
-        for use in self._terms.opaque:
-            values = [self._json(argument, {}, _faithful) for argument in use.arguments]
-            if not any(isinstance(value, list | dict) for value in values):
-                at_these = z3.And([argument == self._value(argument) for argument in use.arguments])
-                yield z3.Implies(at_these, use.result == self._terms.computed(use.compute, values))
+        for doubt in doubts:
+            with suppress(LookupError, Undefined):
+                if not self.holds(fact := self._truth_of(doubt)):
+                    yield doubt, fact
+
+    def _truth_of(self, doubt: Doubt) -> Term:
+        if doubt.compute is None:
+            return TRUE if doubt.fact is None else doubt.fact
+        values = list(map(self._value, doubt.arguments))
+        truly = self._terms.computed(doubt.compute, list(map(self._exactly, values)))
+        if not kinds_of(truly) <= kinds_of(doubt.result):  # no run gets as far as this call with these
+            return TRUE
+        at_these = every(given == value for given, value in zip(doubt.arguments, values, strict=True))
+        return z3.Implies(at_these, doubt.result == truly)
+
+    def lemmas(self) -> list[Term]:
+        """What is true of rounding and of the calendar, and is not so in the model."""
+        return [
+            *self._arithmetic.lemmas(self.number, self.holds),
+            *self._times.lemmas(self.number, self.holds),
+        ]
+
+    def holds(self, condition: Term) -> bool:
+        return bool(self._value(condition).eq(TRUE))
+
+    def number(self, term: Term) -> Fraction:
+        number = self._value(term)
+        return Fraction((number.approx(3 * DIGITS) if z3.is_algebraic_value(number) else number).as_string())
+
+    def _exactly(self, value: Term) -> Value:
+        """Raises LookupError unless the model says all that there is to the value."""
+        kind = value.decl().name()
+        if kind in TEMPORAL:
+            return self._time(value)
+        if kind in ("list", "context", "other", "broken"):
+            raise LookupError
+        if kind == "string" and value.arg(0).as_long() not in range(len(self._texts)):
+            raise LookupError
+        found = self._json(value, {}, _faithful)
+        if is_number(found):
+            if not z3.is_rational_value(value.arg(0)) or Fraction(exact(found)) != self.number(value.arg(0)):
+                raise LookupError
+            return exact(found) if self.holds(value.arg(2)) else found
+        return found
 
     def _stand_ins(self, versions: Sequence[Version], spell: Spelling) -> Iterator[tuple[str, StandIn]]:
         for effect in (each for version in versions for each in version.effects.values()):
             node, behaviour = effect.node, effect.behaviour
-            if node.is_effect and self._holds(effect.is_made):
-                if self._holds(behaviour.fails):
+            if node.is_effect and self.holds(effect.is_made):
+                if self.holds(behaviour.fails):
                     yield node.id, StandIn(outcome=ERROR)
                 else:
-                    outcome = next(name for name, taken in behaviour.outcomes.items() if self._holds(taken))
+                    outcome = next(name for name, taken in behaviour.outcomes.items() if self.holds(taken))
                     outputs = self._json(behaviour.outputs, node.output_schema, spell)
                     yield node.id, StandIn(outputs=outputs, outcome=outcome)
 
     def _value(self, term: Term) -> Term:
         return self._model.eval(term, model_completion=True)
 
-    def _holds(self, condition: Term) -> bool:
-        return bool(z3.is_true(self._value(condition)))
-
     def _json(self, term: Term, schema: JsonObject, spell: Spelling, depth: int = 0) -> Json:
         value = self._value(term)
         match value.decl().name():
             case "boolean":
-                return z3.is_true(value.arg(0))
+                return self.holds(value.arg(0))
             case "number":
-                return spell(_fraction(value.arg(0)), z3.is_true(value.arg(1)))
+                return spell(self.number(value.arg(0)), self.holds(value.arg(1)))
             case "string":
                 return self._text(value)
-            case "object" | "array" if depth < _DEEPEST:
+            case "context" | "list" if depth < _DEEPEST:
                 return self._compound(value, schema, spell, depth)
             case "missing":
                 return MISSING
         return None
 
+    def _time(self, value: Term) -> Value:
+        kind, (measure, *clock) = value.decl().name(), [each.as_long() for each in value.children()]
+        if kind == INSTANT:
+            return DateTime(Date(measure), Time(*clock))
+        return Date(measure) if kind == DATE else Duration(measure) if kind == DURATION else Months(measure)
+
     def _text(self, value: Term) -> str:
-        text_id, texts = int(value.arg(0).as_long()), list(self._terms.texts)
-        if text_id in range(len(texts)):
-            return texts[text_id]
+        if (text_id := int(value.arg(0).as_long())) in range(len(self._texts)):
+            return self._texts[text_id]
+        for text, time in self._times.readings.values():
+            if self._value(text).eq(value) and self._value(time).decl().name() in TEMPORAL:
+                with suppress(Undefined):
+                    return str(self._time(self._value(time)))
         if any(self._value(each).eq(value) for each in self._terms.spelt.values()):
             return _characters(self._value(CHARACTERS(value)))
         return f"text {self._other_texts.setdefault(text_id, len(self._other_texts) + 1)}"
@@ -118,7 +174,7 @@ class Reading:
             return self._json(term, inner, spell, depth + 1)
 
         found = {key: part(key, term) for key, term in self._parts[value.sexpr()].items()}
-        if value.decl().name() == "object":
+        if value.decl().name() == "context":
             return {key: item for key, item in found.items() if isinstance(key, str) and item is not MISSING}
         # Left open, the solver's lists are empty, and would take no container through a round.
         size = self._model.eval(SIZE(value))
@@ -127,25 +183,7 @@ class Reading:
         return [filler if found.get(index, MISSING) is MISSING else found[index] for index in range(length)]
 
 
-def _fraction(number: Term) -> Fraction:
-    fraction: Fraction = (number.approx(20) if z3.is_algebraic_value(number) else number).as_fraction()
-    return fraction
-
-
 def _characters(string: Term) -> str:
     length = z3.Z3_get_string_length(string.ctx_ref(), string.as_ast())
     z3.Z3_get_string_contents(string.ctx_ref(), string.as_ast(), length, codes := (c_uint * length)())
     return "".join(map(chr, codes)).encode(errors="replace").decode()
-
-
-def _nudged(value: Json, chance: random.Random) -> Json:
-    if isinstance(value, dict):
-        return {name: _nudged(item, chance) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_nudged(item, chance) for item in value or [1]]
-    if is_number(value):
-        with suppress(OverflowError):
-            near = math.nextafter(value, chance.choice([-math.inf, math.inf]))
-            far = round((value or 1) * math.exp(chance.gauss(0, 2)), chance.choice([None, 2]))
-            return chance.choice([value, value, *filter(math.isfinite, [near, far, far])])
-    return value

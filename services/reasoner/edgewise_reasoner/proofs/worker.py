@@ -31,14 +31,17 @@ def prove(job: Job) -> Proof:
         for node_id, found in questions.reachability(prover, flow).items():
             if found.witness:
                 proof.examples.append(Example(node_id=node_id, **vars(found.witness)))
+            elif found.reason:
+                proof.unknown.append(node_id)
+                proof.reasons[node_id] = found.reason
             else:
-                (proof.unknown if found.reason else proof.unreachable).append(node_id)
-                proof.unreachable_ignoring_rounding += [node_id] if found.ignores_rounding else []
+                proof.unreachable.append(node_id)
         proof.failures = list(questions.failures(prover, flow))
     return proof
 
 
 if __name__ == "__main__":
     sys.setrecursionlimit(_DEEPEST_TERM)
+    sys.set_int_max_str_digits(0)
     z3.set_param("memory_max_size", _MOST_MEGABYTES)
     sys.stdout.buffer.write(dump_json(prove(pickle.load(sys.stdin.buffer))))  # noqa: S301 - from our parent

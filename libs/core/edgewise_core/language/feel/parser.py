@@ -304,9 +304,10 @@ class _Parser:
         if not word or word[0][0].isdigit() or word[0] in (*_CONSTANTS, *_OPENERS) or joint == "return":
             return False
         name = ahead.name([*self._variables, *self._vocabulary.names, *self._odd_functions])
-        if name in self._variables or name in self._vocabulary.names or name == "input":
+        if name in self._variables or name in self._vocabulary.names:
             return False
-        return not ahead.accept("(") and not (name in self._vocabulary.roots and ahead.sees(_DOT))
+        is_read = name in self._vocabulary.roots and (name not in ROOTS[1:] or ahead.sees(_DOT))
+        return not is_read and not ahead.accept("(")
 
     @contextmanager
     def _defining(self) -> Iterator[list[str]]:

@@ -14,15 +14,20 @@ from decimal import (
     Context,
     Decimal,
 )
+from fractions import Fraction
 
+from edgewise_core.language.operators.modelling import Logic, Model, Term, magnitude
 from edgewise_core.language.operators.table import entry
-from edgewise_core.values.numbers import DECIMALS, DIGITS, UNROUNDED, is_whole
+from edgewise_core.values.numbers import DECIMALS, DIGITS, MOST_DIGITS, UNROUNDED, is_whole
 from edgewise_core.values.times import Undefined
 
 GUARDED = Context(prec=DIGITS + 16)
 """For the steps within one operation, so that its result is rounded once."""
 _SCALES = range(-6111, 6177)
 _ZERO = Decimal(0)
+_HALF = Fraction(1, 2)
+_HIGHEST_MODELLED_POWER = 8
+_NEAR_THE_LIMIT = 10 ** (MOST_DIGITS - 1)
 
 
 def _unless_whole(rounded: Decimal, exactly: Callable[..., Decimal], *operands: Decimal) -> Decimal:
@@ -32,27 +37,45 @@ def _unless_whole(rounded: Decimal, exactly: Callable[..., Decimal], *operands: 
     return rounded
 
 
-@entry("+", binary=operator.add)
+def model_add(logic: Logic, left: Term, right: Term) -> Term:
+    return logic.rounded(left + right, left, right)
+
+
+@entry("+", binary=operator.add, model=model_add)
 def add(left: Decimal, right: Decimal) -> Decimal:
     """The sum."""
     total = DECIMALS.add(left, right)
     return total if total.adjusted() < DIGITS else _unless_whole(total, UNROUNDED.add, left, right)
 
 
-@entry("-", "calculation:subtract", binary=operator.sub)
+@entry(
+    "-",
+    "calculation:subtract",
+    binary=operator.sub,
+    model=lambda logic, left, right: model_add(logic, left, -right),
+)
 def subtract(left: Decimal, right: Decimal) -> Decimal:
     """The difference."""
     return add(left, right.copy_negate())
 
 
-@entry("*", binary=operator.mul)
+def model_multiply(logic: Logic, left: Term, right: Term) -> Term:
+    return logic.rounded(left * right, left, right)
+
+
+@entry("*", binary=operator.mul, model=model_multiply)
 def multiply(left: Decimal, right: Decimal) -> Decimal:
     """The product."""
     product = DECIMALS.multiply(left, right)
     return product if product.adjusted() < DIGITS else _unless_whole(product, UNROUNDED.multiply, left, right)
 
 
-@entry("/", "calculation:divide", binary=operator.truediv)
+def model_divide(logic: Logic, dividend: Term, divisor: Term) -> Term:
+    logic.fails_if(divisor == 0)
+    return logic.rounded(dividend / divisor, dividend, divisor)
+
+
+@entry("/", "calculation:divide", binary=operator.truediv, model=model_divide)
 def divide(dividend: Decimal, divisor: Decimal) -> Decimal:
     """The quotient."""
     if not divisor:
@@ -63,7 +86,16 @@ def divide(dividend: Decimal, divisor: Decimal) -> Decimal:
     return _unless_whole(quotient, UNROUNDED.divide, dividend, divisor)
 
 
-@entry("**", "calculation:power", binary=math.pow)
+def _model_power(logic: Logic, base: Term, exponent: Term) -> Term | None:
+    if (count := logic.constant(exponent)) is None or abs(count) not in range(_HIGHEST_MODELLED_POWER + 1):
+        return None
+    product = math.prod([base] * abs(int(count)), start=logic.real(Fraction(1)))
+    if count < 0:
+        logic.fails_if(base == 0)
+    return logic.nearly(1 / product if count < 0 else product)
+
+
+@entry("**", "calculation:power", binary=math.pow, model=_model_power)
 def power(base: Decimal, exponent: Decimal) -> Decimal:
     """The power."""
     if not exponent:
@@ -76,49 +108,75 @@ def power(base: Decimal, exponent: Decimal) -> Decimal:
     return result if result.adjusted() < DIGITS else _unless_whole(result, UNROUNDED.power, base, exponent)
 
 
-@entry("(-)", "calculation:negate", binary=operator.neg)
+@entry("(-)", "calculation:negate", binary=operator.neg, model=lambda _, n: -n)
 def negate(n: Decimal) -> Decimal:
     """The negative."""
     return n.copy_negate()
 
 
-@entry("abs", "calculation:abs", binary=abs)
+@entry("abs", "calculation:abs", binary=abs, model=magnitude)
 def absolute(n: Decimal) -> Decimal:
     """The absolute value."""
     return n.copy_abs()
 
 
-@entry("calculation:sign", binary=lambda n: (n > 0) - (n < 0))
+@entry(
+    "calculation:sign",
+    binary=lambda n: (n > 0) - (n < 0),
+    model=lambda logic, n: logic.choose(n > 0, 1, logic.choose(n < 0, -1, 0)),
+)
 def sign(n: Decimal) -> int:
     """The sign."""
     return (n > 0) - (n < 0)
 
 
-@entry("calculation:square", binary=lambda n: n * n)
+@entry("calculation:square", binary=lambda n: n * n, model=lambda logic, n: model_multiply(logic, n, n))
 def square(n: Decimal) -> Decimal:
     """The square."""
     return multiply(n, n)
 
 
-@entry("calculation:cube", binary=lambda n: n * n * n)
+@entry(
+    "calculation:cube",
+    binary=lambda n: n * n * n,
+    model=lambda logic, n: model_multiply(logic, model_multiply(logic, n, n), n),
+)
 def cube(n: Decimal) -> Decimal:
     """The cube."""
     return multiply(multiply(n, n), n)
 
 
-@entry("calculation:reciprocal", binary=lambda n: 1 / n)
+@entry(
+    "calculation:reciprocal",
+    binary=lambda n: 1 / n,
+    model=lambda logic, n: model_divide(logic, logic.real(Fraction(1)), n),
+)
 def reciprocal(n: Decimal) -> Decimal:
     """The reciprocal."""
     return divide(Decimal(1), n)
 
 
-@entry("sqrt", "calculation:sqrt", binary=math.sqrt)
+def _model_square_root(logic: Logic, number: Term) -> Term:
+    logic.fails_if(number < 0)
+    return logic.rounded(logic.root(number))
+
+
+@entry("sqrt", "calculation:sqrt", binary=math.sqrt, model=_model_square_root)
 def square_root(number: Decimal) -> Decimal:
     """The square root."""
     return DECIMALS.sqrt(number)
 
 
-@entry("calculation:floor_divide", binary=operator.floordiv)
+def _model_floor_divide(logic: Logic, dividend: Term, divisor: Term) -> Term:
+    logic.fails_if(divisor == 0)
+    logic.may_fail_if_beyond(dividend / divisor, _NEAR_THE_LIMIT)
+    if logic.is_binary:  # beyond this, Python's steps may round
+        logic.only_if(magnitude(logic, dividend / divisor) < 2**40)
+        return logic.rounded(logic.floor(dividend / divisor))
+    return logic.floor(dividend / divisor)
+
+
+@entry("calculation:floor_divide", binary=operator.floordiv, model=_model_floor_divide)
 def floor_divide(dividend: Decimal, divisor: Decimal) -> Decimal:
     """The whole quotient."""
     if not divisor:
@@ -127,7 +185,15 @@ def floor_divide(dividend: Decimal, divisor: Decimal) -> Decimal:
     return UNROUNDED.subtract(quotient, 1) if remainder and (remainder < 0) != (divisor < 0) else quotient
 
 
-@entry("modulo", "calculation:modulo", binary=operator.mod)
+def _model_modulo(logic: Logic, dividend: Term, divisor: Term) -> Term:
+    logic.fails_if(divisor == 0)
+    exact = dividend - divisor * logic.floor(dividend / divisor)
+    is_moved = logic.every(exact != 0, (dividend < 0) != (divisor < 0))
+    logic.only_if(magnitude(logic, divisor) < _NEAR_THE_LIMIT)
+    return logic.choose(is_moved, logic.rounded(exact, exact - divisor, divisor), exact)
+
+
+@entry("modulo", "calculation:modulo", binary=operator.mod, model=_model_modulo)
 def modulo(dividend: Decimal, divisor: Decimal) -> Decimal:
     """The remainder, which has the sign of the divisor."""
     if not divisor:
@@ -172,13 +238,18 @@ def _whole(number: Decimal) -> int:
     return int(number)
 
 
-@entry("odd")
+def _model_is_even(logic: Logic, number: Term) -> Term:
+    logic.fails_if(logic.floor(number) != number)
+    return 2 * logic.floor(number / 2) == number
+
+
+@entry("odd", model=lambda logic, number: logic.no(_model_is_even(logic, number)))
 def is_odd(number: Decimal) -> bool:
     """Whether a whole number is odd."""
     return _whole(number) % 2 == 1
 
 
-@entry("even")
+@entry("even", model=_model_is_even)
 def is_even(number: Decimal) -> bool:
     """Whether a whole number is even."""
     return _whole(number) % 2 == 0
@@ -193,61 +264,93 @@ def rounded(number: Decimal, scale: Decimal, rounding: str) -> Decimal:
     return UNROUNDED.plus(number.quantize(Decimal(f"1e{-places}"), context=wide))
 
 
-@entry("decimal")
+def _model_below(logic: Logic, n: Term) -> Term:
+    return logic.floor(n)
+
+
+def _model_above(logic: Logic, n: Term) -> Term:
+    return -logic.floor(-n)
+
+
+def model_nearest(logic: Logic, n: Term) -> Term:
+    up = logic.floor(n + _HALF)
+    return logic.choose(logic.every(up - n == _HALF, 2 * logic.floor(up / 2) != up), up - 1, up)
+
+
+def _by_magnitude(to_whole: Callable[[Logic, Term], Term]) -> Callable[[Logic, Term], Term]:
+    return lambda logic, n: logic.choose(n < 0, -to_whole(logic, -n), to_whole(logic, n))
+
+
+model_truncated = _by_magnitude(_model_below)
+
+
+def _at_scale(to_whole: Callable[[Logic, Term], Term]) -> Model:
+    def model(logic: Logic, n: Term, scale: Term | None = None) -> Term | None:
+        places = 0 if scale is None else logic.constant(scale)
+        if places is None or abs(places) > DIGITS:
+            return None
+        logic.may_fail_if_beyond(n, _NEAR_THE_LIMIT)
+        unit = logic.real(Fraction(10) ** -int(places))
+        return to_whole(logic, n / unit) * unit if places else to_whole(logic, n)
+
+    return model
+
+
+@entry("decimal", model=_at_scale(model_nearest))
 def round_half_even(n: Decimal, scale: Decimal) -> Decimal:
     """Rounds to that many places, with a tie going to the even digit."""
     return rounded(n, scale, ROUND_HALF_EVEN)
 
 
-@entry("floor")
+@entry("floor", model=_at_scale(_model_below))
 def round_floor(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds towards negative infinity."""
     return rounded(n, scale, ROUND_FLOOR)
 
 
-@entry("ceiling")
+@entry("ceiling", model=_at_scale(_model_above))
 def round_ceiling(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds towards positive infinity."""
     return rounded(n, scale, ROUND_CEILING)
 
 
-@entry("round up")
+@entry("round up", model=_at_scale(_by_magnitude(_model_above)))
 def round_up(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds away from zero."""
     return rounded(n, scale, ROUND_UP)
 
 
-@entry("round down")
+@entry("round down", model=_at_scale(model_truncated))
 def round_down(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds towards zero."""
     return rounded(n, scale, ROUND_DOWN)
 
 
-@entry("round half up")
+@entry("round half up", model=_at_scale(_by_magnitude(lambda logic, n: _model_below(logic, n + _HALF))))
 def round_half_up(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds to the nearest, with a tie going away from zero."""
     return rounded(n, scale, ROUND_HALF_UP)
 
 
-@entry("round half down")
+@entry("round half down", model=_at_scale(_by_magnitude(lambda logic, n: _model_above(logic, n - _HALF))))
 def round_half_down(n: Decimal, scale: Decimal = _ZERO) -> Decimal:
     """Rounds to the nearest, with a tie going towards zero."""
     return rounded(n, scale, ROUND_HALF_DOWN)
 
 
-@entry("calculation:floor", binary=math.floor)
+@entry("calculation:floor", binary=math.floor, model=_at_scale(_model_below))
 def whole_below(n: Decimal) -> int:
     """The floor."""
     return int(round_floor(n))
 
 
-@entry("calculation:ceil", binary=math.ceil)
+@entry("calculation:ceil", binary=math.ceil, model=_at_scale(_model_above))
 def whole_above(n: Decimal) -> int:
     """The ceiling."""
     return int(round_ceiling(n))
 
 
-@entry("calculation:round", binary=round)
+@entry("calculation:round", binary=round, model=_at_scale(model_nearest))
 def nearest_whole(n: Decimal) -> int:
     """The nearest whole number."""
     return int(round_half_even(n, _ZERO))

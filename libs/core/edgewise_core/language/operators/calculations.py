@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from edgewise_core.language.operators.modelling import Logic, Term
 from edgewise_core.language.operators.table import OPERATORS, Entry, as_binary, cause_of, finite
 from edgewise_core.values import Json, NodeFailure, preview
 from edgewise_core.values.numbers import NUMBER_TYPES, JsonNumber, as_fraction, as_json_number, exact
@@ -58,3 +59,8 @@ def changed_by(sign: str, held: JsonNumber, amount: JsonNumber, *, is_binary: bo
     found = chosen.function(exact(held), exact(amount))
     stays_whole = type(held) is int and type(amount) is int and sign != "/"
     return as_json_number(found) if stays_whole else as_fraction(found) or 0.0
+
+
+def model_changed_by(logic: Logic, sign: str, held: Term, amount: Term, *, is_binary: bool) -> Term:
+    found = logic.apply(sign, held, amount)
+    return found if is_binary else logic.written(found, () if sign == "/" else (held, amount))

@@ -1,13 +1,25 @@
 """From one kind of value to another."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from edgewise_core.language.kinds import TEMPORAL_TYPES, Range, Value, order, spelt
-from edgewise_core.language.operators.dates import day_of, with_time
+from edgewise_core.language.operators.dates import day_of, model_day, with_time
+from edgewise_core.language.operators.modelling import DATE, DURATION, INSTANT, MONTHS, Logic, Term
 from edgewise_core.language.operators.table import entry
-from edgewise_core.values import Json, NodeFailure, as_python_text, as_text, cast_value, is_number, preview
+from edgewise_core.values import (
+    Cast,
+    Json,
+    NodeFailure,
+    as_python_text,
+    as_text,
+    cast_value,
+    is_number,
+    preview,
+)
 from edgewise_core.values.codec import read_json
 from edgewise_core.values.numbers import exact, is_whole, parse_fraction
 from edgewise_core.values.times import (
@@ -28,6 +40,7 @@ _NUMBER = re.compile(r"-?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _MAKER = "@|date and time|date|time|duration"
 _ENDPOINT = rf"\s*+(?:({_MAKER})\s*+\(?\s*+)?({_QUOTED})(?(1)\s*+\)?)|\s*+({_NUMBER.pattern})"
+_LARGEST_DOUBLE = 10**308
 _FIXED_POINT = re.compile(r"[^#]*[fF%]")
 
 
@@ -64,13 +77,33 @@ def _whole_numbers(*numbers: Decimal) -> list[int]:
     return list(map(int, numbers))
 
 
-@entry("date")
+def _model_read(kinds: Sequence[str], logic: Logic, value: Term) -> Term:
+    found = logic.choose(logic.is_a(value, "string"), logic.parsed(value, *kinds), value)
+    logic.only_if(logic.is_a(found, *kinds))
+    return found
+
+
+def _model_date_from(logic: Logic, value: Term) -> Term:
+    found = logic.choose(logic.is_a(value, "string"), logic.parsed(value, DATE), value)
+    logic.fails_if(logic.no(logic.is_a(found, DATE, INSTANT)))
+    return logic.make(DATE, model_day(logic, found))
+
+
+@entry("date", model=_model_date_from)
 def date_from(from_: str | Date | DateTime) -> Date:
     """The day that a text such as "2026-03-01" spells, or the day of a date and time."""
     return Date.parse(from_) if isinstance(from_, str) else day_of(from_)
 
 
-@entry("date")
+def _model_date_of(logic: Logic, year: Term, month: Term, day: Term) -> Term:
+    found = logic.ordinal(year, month, day)
+    are_whole = logic.every(*(logic.floor(each) == each for each in (year, month, day)))
+    is_in_month = logic.every(day >= 1, found == logic.ordinal(year, month, day - 1) + 1)
+    logic.fails_if(logic.no(logic.every(are_whole, month >= 1, month <= 12, is_in_month)))  # noqa: PLR2004
+    return logic.make(DATE, found)
+
+
+@entry("date", model=_model_date_of)
 def date_of(year: Decimal, month: Decimal, day: Decimal) -> Date:
     """The day with these numbers."""
     return Date.of(*_whole_numbers(year, month, day))
@@ -96,7 +129,7 @@ def time_of(hour: Decimal, minute: Decimal, second: Decimal, offset: Duration | 
     )
 
 
-@entry("date and time")
+@entry("date and time", model=partial(_model_read, (INSTANT,)))
 def date_and_time_from(from_: str | DateTime) -> DateTime:
     """What a text such as "2026-03-01T09:30:00Z" or "2026-03-01T09:30:00@Europe/Paris" spells."""
     if isinstance(from_, DateTime):
@@ -110,7 +143,7 @@ def date_and_time_of(date: Date | DateTime, time: Time) -> DateTime:
     return DateTime(day_of(date), time)
 
 
-@entry("duration")
+@entry("duration", model=partial(_model_read, (DURATION, MONTHS)))
 def duration_from(from_: str | Duration | Months) -> Duration | Months:
     """What a text such as "P1Y6M" or "P2DT12H" spells."""
     return parse_duration(from_) if isinstance(from_, str) else from_
@@ -145,13 +178,35 @@ def range_from(from_: str) -> Range:
     return Range(start, end, text[0] == "[", closing == "]")
 
 
-@entry("form:cast")
+def _model_cast(logic: Logic, value: Term, *, to: Cast, is_binary: bool) -> Term:
+    if to == "json":
+        logic.only_if(logic.no(logic.is_a(value, "string")))
+        return value
+    if to == "number":
+        logic.only_if(logic.is_a(value, "number"))
+        logic.may_fail_if_beyond(logic.measure(value, "number"), _LARGEST_DOUBLE)
+        return logic.written(value, as_double=is_binary)
+    kind = "boolean" if to == "boolean" else "string"
+    other = logic.call(f"a cast to {to}", partial(cast_value, to=to), value, gives=[kind])
+    return logic.choose(logic.is_a(value, kind), value, other)
+
+
+@entry("form:cast", model=_model_cast)
 def cast(value: Any, *, to: Any, is_binary: bool = False) -> Any:
     """An end's cast."""
     return cast_value(value, to, is_binary=is_binary)
 
 
-@entry("form:print")
+def _model_printed(logic: Logic, value: Term, *, path: str, **settings: Any) -> Term:
+    """The path is only for the message, so it is no part of the name: a renamed node prints the same."""
+    kinds = ["string", "broken"] if settings["spec"] else ["string"]
+    text = logic.call(
+        f"a placeholder: {settings}", partial(printed, path=path, **settings), value, gives=kinds
+    )
+    return text if settings["spec"] else logic.choose(logic.is_a(value, "string"), value, text)
+
+
+@entry("form:print", model=_model_printed)
 def printed(value: Any, *, path: str, spec: str | None, is_optional: bool, is_binary: bool = False) -> str:
     """A placeholder's text: as JSON without a specification, and otherwise as Python's `format` has it."""
     if is_optional and value is None:

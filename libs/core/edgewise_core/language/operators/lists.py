@@ -1,11 +1,13 @@
 """Functions of lists. Positions count from 1, or from -1 at the end."""
 
+import operator
 from collections.abc import Callable, Hashable
 from decimal import Decimal
-from functools import cmp_to_key
+from functools import cmp_to_key, partial, reduce
 from typing import Any
 
 from edgewise_core.language.kinds import Function, Value, identity, order, quoted
+from edgewise_core.language.operators.modelling import ORDERED, Logic, Term, ordering
 from edgewise_core.language.operators.table import Item, entry, free_of_charge
 from edgewise_core.values.times import Undefined
 
@@ -23,13 +25,18 @@ def _asked(function: Function, *arguments: Value) -> bool:
     return answer
 
 
-@entry("count", is_cheap=True)
+@entry("count", is_cheap=True, model=lambda logic, items: logic.measure(items, "list"))
 def count(list_: list[Any]) -> int:
     """The number of items."""
     return len(list_)
 
 
-@entry("list contains")
+def model_contains(logic: Logic, values: Term, sought: Term) -> Term | None:
+    items = logic.items(values)
+    return None if items is None else logic.some(*(logic.equal(item, sought) for item in items))
+
+
+@entry("list contains", model=model_contains)
 def list_contains(list_: list[Any], element: Any) -> bool:
     """Whether an item equals the element."""
     return identity(element) in map(identity, list_)
@@ -49,13 +56,21 @@ def _ordered(items: list[Item]) -> list[Item]:
     return items
 
 
-@entry("min", gathers=True)
+def _model_extreme(beats: Callable[[Term, Term], Term], logic: Logic, values: Term) -> Term | None:
+    if not (items := logic.items(values)):
+        return None
+    logic.only_if(logic.every(*(logic.is_a(item, *ORDERED, "null", "boolean") for item in items)))
+    logic.fails_if(logic.no(logic.is_a(items[0], *ORDERED)))
+    return reduce(lambda best, each: logic.choose(ordering(beats)(logic, each, best), each, best), items)
+
+
+@entry("min", gathers=True, model=partial(_model_extreme, operator.lt))
 def minimum(list_: list[Item]) -> Item:
     """The least of some numbers, texts, times or durations."""
     return min(_ordered(list_), key=cmp_to_key(order))
 
 
-@entry("max", gathers=True)
+@entry("max", gathers=True, model=partial(_model_extreme, operator.gt))
 def maximum(list_: list[Item]) -> Item:
     """The greatest of some numbers, texts, times or durations."""
     return max(_ordered(list_), key=cmp_to_key(order))

@@ -1,15 +1,26 @@
 """Equality, order and truth, as formulas have them."""
 
+import operator
+from functools import partial
 from typing import Any
 
 from edgewise_core.language.kinds import Range, Value, identity, incomparable, kind_of, order
+from edgewise_core.language.operators.modelling import ORDERED, Logic, Term, both, ordering
 from edgewise_core.language.operators.table import entry
 from edgewise_core.values import is_number
 from edgewise_core.values.numbers import comparable
 from edgewise_core.values.times import Date, DateTime, Duration, Months, Time, Undefined
 
+_MODELLED = (*ORDERED, "boolean", "list", "context")
 
-@entry("=")
+
+def _model_equals(logic: Logic, left: Term, right: Term) -> Term:
+    has_null = logic.some(logic.is_a(left, "null"), logic.is_a(right, "null"))
+    logic.fails_if(logic.no(logic.some(has_null, both(logic, left, right, *_MODELLED))))
+    return logic.equal(left, right)
+
+
+@entry("=", model=_model_equals)
 def equals(left: Any, right: Any) -> bool:
     """Whether they are equal. Anything can be compared with null, and otherwise both are of one kind."""
     if left is None or right is None:
@@ -21,7 +32,7 @@ def equals(left: Any, right: Any) -> bool:
     return order(left, right) == 0 if isinstance(left, DateTime | Time) else identity(left) == identity(right)
 
 
-@entry("!=")
+@entry("!=", model=lambda logic, left, right: logic.no(_model_equals(logic, left, right)))
 def differs(left: Any, right: Any) -> bool:
     """Whether they are not equal."""
     return not equals(left, right)
@@ -34,25 +45,25 @@ def _order(left: Value, right: Value) -> int:
     return order(left, right)
 
 
-@entry("<")
+@entry("<", model=ordering(operator.lt))
 def is_less(left: Any, right: Any) -> bool:
     """Whether the left comes first. Both are numbers, texts, or times or durations of one kind."""
     return _order(left, right) < 0
 
 
-@entry("<=")
+@entry("<=", model=ordering(operator.le))
 def is_at_most(left: Any, right: Any) -> bool:
     """Whether the left comes first, or neither does."""
     return _order(left, right) <= 0
 
 
-@entry(">")
+@entry(">", model=ordering(operator.gt))
 def is_greater(left: Any, right: Any) -> bool:
     """Whether the right comes first."""
     return _order(left, right) > 0
 
 
-@entry(">=")
+@entry(">=", model=ordering(operator.ge))
 def is_at_least(left: Any, right: Any) -> bool:
     """Whether the right comes first, or neither does."""
     return _order(left, right) >= 0
@@ -66,7 +77,22 @@ def is_within(value: Value, bounds: Range) -> bool:
     return is_past_start and (not has_end or order(value, bounds.end) <= bounds.end_included - 1)
 
 
-@entry("(in)")
+def _model_is_in(logic: Logic, value: Term, tests: Term) -> Term | None:
+    if (items := logic.items(tests)) is None:
+        logic.only_if(logic.no(logic.is_a(tests, "list")))
+        return _model_equals(logic, value, tests)
+    logic.only_if(logic.no(logic.is_a(value, "list")))
+    logic.only_if(logic.every(*(logic.is_a(item, "null", *_MODELLED) for item in items)))
+    is_comparable = logic.some(
+        logic.is_a(value, "null"),
+        logic.every(*(logic.is_a(item, "null") for item in items)),
+        *(both(logic, value, item, *_MODELLED) for item in items),
+    )
+    logic.fails_if(logic.no(is_comparable))
+    return logic.some(*(logic.equal(value, item) for item in items))
+
+
+@entry("(in)", model=_model_is_in)
 def is_in(value: Any, tests: Any) -> bool:
     """Whether a value lies in a range, is in a list or in one of a list's ranges, or equals another."""
     if isinstance(tests, Range):
@@ -98,7 +124,7 @@ def is_same(value1: Any = None, value2: Any = None) -> bool:
     return identity(value1) == identity(value2)
 
 
-@entry("not")
+@entry("not", model=lambda logic, negand: logic.no(logic.measure(negand, "boolean")))
 def opposite(negand: bool) -> bool:
     """The opposite."""
     return not negand
@@ -112,13 +138,22 @@ def _decided(values: list[Any], *, answer: bool) -> bool:
     return not answer
 
 
-@entry("all", gathers=True)
+def _model_decided(logic: Logic, values: Term, *, answer: bool) -> Term | None:
+    if (items := logic.items(values)) is None:
+        return None
+    is_decided = logic.some(*(logic.equal(item, logic.literal(answer)) for item in items))
+    are_truths = logic.every(*(logic.is_a(item, "boolean") for item in items))
+    logic.fails_if(logic.no(logic.some(is_decided, are_truths)))
+    return is_decided if answer else logic.no(is_decided)
+
+
+@entry("all", gathers=True, model=partial(_model_decided, answer=False))
 def are_all_true(list_: list[Any]) -> bool:
     """Whether every item is true."""
     return _decided(list_, answer=False)
 
 
-@entry("any", gathers=True)
+@entry("any", gathers=True, model=partial(_model_decided, answer=True))
 def is_any_true(list_: list[Any]) -> bool:
     """Whether some item is true."""
     return _decided(list_, answer=True)

@@ -5,16 +5,21 @@ import operator
 import statistics
 from collections import Counter
 from decimal import Decimal, localcontext
-from functools import reduce
+from fractions import Fraction
+from functools import partial, reduce
 
 from edgewise_core.language.operators.arithmetic import (
     GUARDED,
     add,
     divide,
+    model_add,
+    model_divide,
+    model_multiply,
     multiply,
     positive,
     subtract,
 )
+from edgewise_core.language.operators.modelling import Logic, Term
 from edgewise_core.language.operators.table import entry
 from edgewise_core.values.numbers import DECIMALS, UNROUNDED
 from edgewise_core.values.times import Undefined
@@ -31,14 +36,22 @@ def _at_least(count: int, numbers: list[Decimal]) -> list[Decimal]:
     return numbers
 
 
-@entry("sum", "calculation:add", "calculation:sum", gathers=True, binary=_binary_total)
+def _model_total(logic: Logic, numbers: list[Term]) -> Term:
+    return reduce(partial(model_add, logic), numbers) if numbers else logic.real(Fraction(0))
+
+
+@entry("sum", "calculation:add", "calculation:sum", gathers=True, binary=_binary_total, model=_model_total)
 def total(list_: list[Decimal]) -> Decimal:
     """The sum. That of no numbers is 0."""
     return reduce(add, list_) if list_ else Decimal(0)
 
 
 @entry(
-    "product", "calculation:multiply", gathers=True, binary=lambda numbers: math.prod(_at_least(1, numbers))
+    "product",
+    "calculation:multiply",
+    gathers=True,
+    binary=lambda numbers: math.prod(_at_least(1, numbers)),
+    model=lambda logic, numbers: reduce(partial(model_multiply, logic), numbers) if numbers else None,
 )
 def product(list_: list[Decimal]) -> Decimal:
     """The product."""
@@ -46,7 +59,13 @@ def product(list_: list[Decimal]) -> Decimal:
 
 
 @entry(
-    "mean", "calculation:average", gathers=True, binary=lambda numbers: _binary_total(numbers) / len(numbers)
+    "mean",
+    "calculation:average",
+    gathers=True,
+    binary=lambda numbers: _binary_total(numbers) / len(numbers),
+    model=lambda logic, numbers: model_divide(
+        logic, _model_total(logic, numbers), logic.real(Fraction(len(numbers)))
+    ),
 )
 def mean(list_: list[Decimal]) -> Decimal:
     """The average."""
@@ -68,19 +87,33 @@ def mode(list_: list[Decimal]) -> list[Decimal]:
     return sorted(Decimal(number) for number, count in counts.items() if count == most)
 
 
-@entry("calculation:min", binary=min)
+def _model_smallest(logic: Logic, numbers: list[Term]) -> Term:
+    return reduce(lambda least, each: logic.choose(each < least, each, least), numbers)
+
+
+def _model_largest(logic: Logic, numbers: list[Term]) -> Term:
+    return reduce(lambda most, each: logic.choose(each > most, each, most), numbers)
+
+
+@entry("calculation:min", binary=min, model=_model_smallest)
 def smallest(numbers: list[Decimal]) -> Decimal:
     """The minimum."""
     return min(numbers)
 
 
-@entry("calculation:max", binary=max)
+@entry("calculation:max", binary=max, model=_model_largest)
 def largest(numbers: list[Decimal]) -> Decimal:
     """The maximum."""
     return max(numbers)
 
 
-@entry("calculation:range", binary=lambda numbers: max(numbers) - min(numbers))
+@entry(
+    "calculation:range",
+    binary=lambda numbers: max(numbers) - min(numbers),
+    model=lambda logic, numbers: model_add(
+        logic, _model_largest(logic, numbers), -_model_smallest(logic, numbers)
+    ),
+)
 def spread(numbers: list[Decimal]) -> Decimal:
     """The range."""
     return subtract(max(numbers), min(numbers))

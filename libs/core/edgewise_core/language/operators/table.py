@@ -58,7 +58,7 @@ class Entry:
     binary: Callable[..., Value] | None
     """Takes its place where the arithmetic is binary."""
     model: Callable[..., Any] | None
-    """What it means to the solver. Without one, proofs know only that equal arguments give equal results."""
+    """See `modelling`. Without one, proofs know only that equal arguments give equal results."""
     gathers: bool
     """Its one list may be written as separate arguments, as in `sum(1, 2)`."""
     is_cheap: bool

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from edgewise_core.language.operators.patterns import compiled_pattern
+from edgewise_core.language.operators.modelling import Logic, Term
+from edgewise_core.language.operators.patterns import compiled_pattern, model_search
 from edgewise_core.language.operators.table import entry, free_of_charge
 from edgewise_core.values import value_too_large
 from edgewise_core.values.times import Undefined
@@ -22,7 +23,7 @@ def joined(left: str, right: str) -> str:
     return left + right
 
 
-@entry("string length", is_cheap=True)
+@entry("string length", is_cheap=True, model=lambda logic, string: logic.length(string))
 def string_length(string: str) -> int:
     """The number of characters."""
     return len(string)
@@ -50,31 +51,31 @@ def substring_after(string: str, match: str) -> str:
     return string.partition(match)[2] if match else string
 
 
-@entry("upper case")
+@entry("upper case", model=lambda logic, string: logic.look_up("upper case", str.upper, string, ["string"]))
 def upper_case(string: str) -> str:
     """In capitals."""
     return string.upper()
 
 
-@entry("lower case")
+@entry("lower case", model=lambda logic, string: logic.look_up("lower case", str.lower, string, ["string"]))
 def lower_case(string: str) -> str:
     """In small letters."""
     return string.lower()
 
 
-@entry("contains")
+@entry("contains", model=lambda logic, whole, part: logic.has_text(whole, part, "anywhere"))
 def contains(string: str, match: str) -> bool:
     """Whether one text occurs in another."""
     return match in string
 
 
-@entry("starts with")
+@entry("starts with", model=lambda logic, whole, part: logic.has_text(whole, part, "start"))
 def starts_with(string: str, match: str) -> bool:
     """Whether a text starts with another."""
     return string.startswith(match)
 
 
-@entry("ends with")
+@entry("ends with", model=lambda logic, whole, part: logic.has_text(whole, part, "end"))
 def ends_with(string: str, match: str) -> bool:
     """Whether a text ends with another."""
     return string.endswith(match)
@@ -108,7 +109,15 @@ def with_flags(pattern: str, flags: str | None) -> str:
     return "".join(f"(?{flag})" for flag in "smi" if flag in given) + pattern
 
 
-@entry("matches")
+def _model_matches(logic: Logic, text: Term, pattern: Term, flags: Term | None = None) -> Term | None:
+    source = logic.text(pattern)
+    if source is None or (flags is not None and logic.text(flags) is None):
+        return None
+    options = None if flags is None else logic.text(flags)
+    return model_search(logic, text, source, str(options), lambda given: matches(given, source, options))
+
+
+@entry("matches", model=_model_matches)
 def matches(input_: str, pattern: str, flags: str | None = None) -> bool:
     """Whether an RE2 pattern occurs in a text. The flags are s, m, i, x and q."""
     return compiled_pattern(with_flags(pattern, flags)).search(input_) is not None

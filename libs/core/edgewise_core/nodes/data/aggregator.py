@@ -3,6 +3,7 @@ from typing import Any, Literal
 
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language import tree as t
+from edgewise_core.language.operators.modelling import Logic, Term
 from edgewise_core.language.operators.table import entry
 from edgewise_core.language.operators.texts import LONGEST_TEXT
 from edgewise_core.nodes.declaration import Meaning, NodeType, PureConfig
@@ -35,7 +36,16 @@ class Aggregation(PureConfig):
         return Meaning({"result": t.Apply("node:aggregate", (t.Name("values"),), self.model_dump())})
 
 
-@entry("node:aggregate")
+def _model_aggregated(logic: Logic, values: Term, *, mode: str, **_: Any) -> Term | None:
+    if mode != "first" or (items := logic.items(values)) is None:
+        return None
+    first = logic.literal(None)
+    for item in reversed(items):
+        first = logic.choose(logic.is_a(item, "null"), first, item)
+    return first
+
+
+@entry("node:aggregate", model=_model_aggregated)
 def aggregated(
     values: Any, *, mode: str, separator: str, deep: bool, flatten: bool, max_bytes: int = LONGEST_TEXT
 ) -> Any:

@@ -14,19 +14,12 @@ from edgewise_core.language.expressions import (
     describe,
     path_to,
 )
-from edgewise_core.language.operators.calculations import changed_by
+from edgewise_core.language.operators.calculations import changed_by, model_changed_by
+from edgewise_core.language.operators.modelling import Logic, Term, both
 from edgewise_core.language.operators.table import entry
 from edgewise_core.language.operators.texts import LONGEST_TEXT
 from edgewise_core.nodes.declaration import Meaning, Moment, NodeType, PureConfig
-from edgewise_core.values import (
-    Json,
-    NodeFailure,
-    as_text,
-    is_number,
-    preview,
-    type_name,
-    value_too_large,
-)
+from edgewise_core.values import Json, NodeFailure, as_text, is_number, preview, type_name, value_too_large
 from edgewise_core.values.model import Model, one_of
 from edgewise_core.values.paths import state_target
 
@@ -62,7 +55,17 @@ _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _TAKE_NO_VALUE = ("clear", "remove_first", "remove_last")
 
 
-@entry("node:assign")
+def _model_assigned(
+    logic: Logic, held: Term, value: Term, *, operation: str, is_binary: bool, **_: Any
+) -> Term | None:
+    if operation not in _SIGNS:
+        return value if operation == "set" else None
+    held = logic.choose(logic.is_a(held, "null"), logic.literal(0), held)
+    logic.fails_if(logic.no(both(logic, held, value, "number")))
+    return model_changed_by(logic, _SIGNS[operation], held, value, is_binary=is_binary)
+
+
+@entry("node:assign", model=_model_assigned)
 def assigned(
     held: Any,
     value: Any,

@@ -1,0 +1,314 @@
+"""A tree as a term. This mirrors the core's closures."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import singledispatchmethod
+from typing import TypeAlias
+
+import z3
+
+from edgewise_core.language import tree as t
+from edgewise_core.language.closures import evaluate_part
+from edgewise_core.language.kinds import Value, as_json
+from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tree import Tree
+from edgewise_core.values import Json
+from edgewise_core.values.meter import Meter
+from edgewise_core.values.paths import MISSING, Path
+from edgewise_reasoner.proofs import values as v
+from edgewise_reasoner.proofs.applying import Operators, Theory
+from edgewise_reasoner.proofs.terms import Terms
+from edgewise_reasoner.proofs.values import FALSE, TRUE, Term, choose, is_a, present, unless_absent
+
+Read: TypeAlias = Callable[[Path], Term]
+
+_WORDING: dict[type, str] = {
+    t.For: "a loop over a list",
+    t.Quantified: "some or every",
+    t.Filter: "a filter or an index",
+    t.RangeOf: "a range that is used as a value",
+    t.Member: "a field of each item in a list",
+    t.Typed: "times inside a list or a context",
+    t.Formula: "a formula that defines a function, or in which errors become null",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A scope in which each path that is read has a given value."""
+
+    values: Mapping[Path, Json]
+    meter: Meter
+    is_binary: bool
+    revision: int = REVISION
+    errors: list[str] = field(default_factory=list)
+
+    def read(self, path: Path) -> Json:
+        return self.values.get(path, MISSING)
+
+
+@dataclass(slots=True)
+class Load:
+    """What counts against the limits of a run."""
+
+    measured: list[Term] = field(default_factory=list)
+    """The values whose size is checked."""
+    worked_on: list[Term | None] = field(default_factory=list)
+    """The value of each part of a formula. None is for work that has no bound."""
+
+
+@dataclass(frozen=True)
+class Translator:
+    theory: Theory
+    is_binary: bool
+    read: Read
+    names: Mapping[str, Term] = field(default_factory=dict)
+    load: Load = field(default_factory=Load)
+    formula: t.Formula | None = None
+
+    @property
+    def _terms(self) -> Terms:
+        return self.theory.terms
+
+    @property
+    def _operators(self) -> Operators:
+        return Operators(self.theory, self.is_binary, self.formula is not None)
+
+    def value(self, tree: Tree) -> Term:
+        found = self._value(tree)
+        if self.formula:
+            self.load.worked_on.append(found)
+        return found
+
+    def _with_all(self, trees: Iterable[Tree], combine: Callable[[list[Term]], Term]) -> Term:
+        parts = list(map(self.value, trees))
+        if any(v.is_absent(part).eq(TRUE) for part in parts):
+            return unless_absent(parts, v.BROKEN)
+        return unless_absent(parts, combine(list(map(present, parts))))
+
+    def _decided(self, test: Tree, then: Term, otherwise: Term) -> Term:
+        def branch(found: list[Term]) -> Term:
+            if not self.formula and not is_a(found[0], "boolean").eq(TRUE):
+                found = [self._terms.call("a test that is no boolean", found, bool, ["boolean"])]
+            return choose(
+                is_a(found[0], "boolean"), choose(v.field(found[0], "boolean"), then, otherwise), v.BROKEN
+            )
+
+        return self._with_all([test], branch)
+
+    def _opaque(self, tree: Tree, names: Mapping[str, Term]) -> Term:
+        """An unknown function of all that it reads."""
+        parts = list(t.parts_in(tree))
+        paths = list(dict.fromkeys(part.path for part in parts if isinstance(part, t.Read)))
+        seen = {name for part in parts if isinstance(part, t.Formula) for name in part.names}
+        seen |= {part.name for part in parts if isinstance(part, t.Name)}
+        used = sorted(seen & names.keys())
+
+        def compute(*values: Value) -> Value:
+            scope = Known(dict(zip(paths, values, strict=False)), Meter(self.theory.limits), self.is_binary)
+            return evaluate_part(
+                tree, self.formula, scope, dict(zip(used, values[len(paths) :], strict=True))
+            )
+
+        if self.formula or any(isinstance(part, t.Formula) for part in parts):
+            self.load.worked_on.append(None)
+        kinds = v.ABSENT | (v.PRESENT | {v.RICH} if self.formula else v.JSON)
+        if isinstance(tree, t.Quantified):
+            kinds = v.ABSENT | {"boolean"}
+        detail = repr([_anonymous(tree, paths), used, self.is_binary, bool(self.formula)])
+        arguments = [*map(self.read, paths), *map(names.__getitem__, used)]
+        what = _WORDING.get(type(tree), "a part of a formula")
+        return self._terms.call(what, arguments, compute, kinds, detail)
+
+    @singledispatchmethod
+    def _value(self, tree: Tree) -> Term:
+        return self._opaque(tree, self.names)
+
+    @_value.register
+    def _(self, tree: t.Literal) -> Term:
+        return self._terms.literal(tree.value)
+
+    @_value.register
+    def _(self, tree: t.Secret) -> Term:
+        return v.make("string", v.unknown(f"secret {tree.name}", [], z3.IntSort()))
+
+    @_value.register
+    def _(self, tree: t.Read) -> Term:
+        return self.read(tree.path)
+
+    @_value.register
+    def _(self, tree: t.Name) -> Term:
+        return self.names.get(tree.name, v.MISSING_TERM)
+
+    @_value.register
+    def _(self, tree: t.Typed) -> Term:
+        if "string" in tree.type.kinds or any(part.has_times for part in tree.type.parts):
+            return self._opaque(tree, self.names)
+        given, kinds = self.value(tree.value), tree.type.kinds - v.JSON
+        others = v.narrowed(given, v.ABSENT | v.PRESENT - {"string"})
+        return choose(is_a(given, "string"), self.theory.times.parsed(given, *kinds), others)
+
+    @_value.register
+    def _(self, tree: t.Apply) -> Term:
+        return self._with_all(
+            tree.arguments, lambda given: self._operators.apply(tree.operator, given, tree.settings)
+        )
+
+    @_value.register
+    def _(self, tree: t.Calculate) -> Term:
+        return self._with_all(
+            [tree.operands],
+            lambda given: self._operators.calculate(
+                tree.operator, given[0], counts_booleans=tree.counts_booleans
+            ),
+        )
+
+    @_value.register
+    def _(self, tree: t.Member) -> Term:
+        def member(given: list[Term]) -> Term:
+            whole, found = given[0], v.BROKEN
+            if f".{tree.name}" in OPERATORS:
+                found = self._operators.apply(f".{tree.name}", [whole])
+            if not is_a(whole, "list").eq(FALSE):
+                of_each = self._opaque(t.Member(t.Name("list"), tree.name), {"list": whole})
+                found = choose(is_a(whole, "list"), of_each, found)
+            return choose(is_a(whole, "context", "null"), self._terms.part(whole, tree.name), found)
+
+        return self._with_all([tree.whole], member)
+
+    @_value.register
+    def _(self, tree: t.ListOf) -> Term:
+        return self._with_all(tree.items, self._list)
+
+    def _list(self, items: Sequence[Term]) -> Term:
+        terms = self._terms
+        are_literal = all(map(terms.is_literal, items))
+        return terms.literal(list(map(terms.value_of, items))) if are_literal else terms.array(items)
+
+    def _in_turn(self, fields: Iterable[tuple[str, Tree]], names: dict[str, Term]) -> list[Term]:
+        """Adds each to the names, for the later ones to see."""
+        found = []
+        for name, tree in fields:
+            found.append(self.value(tree))
+            names[name] = present(found[-1])
+        return found
+
+    @_value.register
+    def _(self, tree: t.ObjectOf) -> Term:
+        names = dict(self.names)
+        found = (replace(self, names=names) if tree.binds_names else self)._in_turn(tree.fields, names)
+        return unless_absent(found, self._terms.record({name: names[name] for name, _ in tree.fields}))
+
+    @_value.register
+    def _(self, tree: t.Let) -> Term:
+        inner = replace(self, names=(names := dict(self.names)))
+        return unless_absent(inner._in_turn(tree.names, names), inner.value(tree.body))
+
+    @_value.register
+    def _(self, tree: t.Assigning) -> Term:
+        fields: dict[str, Term] = {}
+
+        def read(path: Path) -> Term:
+            is_assigned = path.root == "state" and path.head in fields
+            return self._terms.part(fields[path.head], *path.parts[1:]) if is_assigned else self.read(path)
+
+        return unless_absent(
+            replace(self, read=read)._in_turn(tree.fields, fields), self._terms.record(fields)
+        )
+
+    @_value.register
+    def _(self, tree: t.Text) -> Term:
+        found = self._with_all(tree.pieces, lambda pieces: joined(self._terms, pieces))
+        self.load.measured.append(found)
+        return found
+
+    @_value.register
+    def _(self, tree: t.If) -> Term:
+        found = self.value(tree.otherwise)
+        for test, then in reversed(tree.branches):
+            found = self._decided(test, self.value(then), found)
+        return found
+
+    @_value.register
+    def _(self, tree: t.And | t.Or) -> Term:
+        is_or = isinstance(tree, t.Or)
+        found, decisive = self._terms.literal(not is_or), self._terms.literal(is_or)
+        for part in reversed(tree.parts):
+            found = self._decided(part, *((decisive, found) if is_or else (found, decisive)))
+        return found
+
+    @_value.register
+    def _(self, tree: t.First) -> Term:
+        first = v.MISSING_TERM
+        for option in map(self.value, reversed(tree.options)):
+            first = choose(is_a(option, "missing"), first, v.narrowed(option, v.PRESENT | {"broken"}))
+        return first
+
+    @_value.register
+    def _(self, tree: t.Exists) -> Term:
+        found = self.value(tree.value)
+        return choose(is_a(found, "broken"), v.BROKEN, v.make("boolean", v.no(is_a(found, "missing"))))
+
+    @_value.register
+    def _(self, tree: t.Formula) -> Term:
+        # A function sees names that are defined after it, so it cannot be left out by itself.
+        if tree.is_lenient or any(isinstance(part, t.Lambda | t.Builtin) for part in t.parts_in(tree)):
+            return self._opaque(tree, self.names)
+        inside = replace(
+            self, formula=tree, names={name: self.names[name] for name in tree.names if name in self.names}
+        )
+        if tree.is_condition:
+            return inside._decided(tree.body, *map(self._terms.literal, (True, False)))
+        return self._as_json(inside.value(tree.body))
+
+    def _as_json(self, value: Term) -> Term:
+        terms, arithmetic = self._terms, self.theory.arithmetic
+
+        def of_one(given: Term) -> Term:
+            kinds = v.kinds_of(given)
+            if kinds <= v.ABSENT:
+                return given
+            if terms.is_literal(given):
+                return terms.computed(as_json, [terms.value_of(given)])
+            if (parts := terms.parts_of(given)) is not None:
+                made = {key: self._as_json(part) for key, part in parts.items()}
+                items = [present(each) for each in made.values()]
+                whole = (
+                    terms.array(items)
+                    if "list" in kinds
+                    else terms.record(dict(zip(map(str, made), items, strict=True)))
+                )
+                return unless_absent(list(made.values()), whole)
+            found = given
+            if is_hidden := (kinds & {"other", "list", "context"} if v.RICH in kinds else kinds & {"other"}):
+                written = terms.call("a result that holds times", [given], as_json, v.JSON | {"broken"})
+                found = choose(is_a(given, *sorted(is_hidden)), written, found)
+            if not kinds.isdisjoint(v.TEMPORAL):
+                found = choose(is_a(given, *v.TEMPORAL), self.theory.times.text_of(given), found)
+            if not (is_decimal := v.every([is_a(given, "number"), v.field(given, "number", 2)])).eq(FALSE):
+                amount = v.amount(given)
+                number = v.make("number", arithmetic.flushed(amount), arithmetic.is_whole(amount), FALSE)
+                found = choose(is_decimal, number, found)
+            return found
+
+        return terms.per_branch("as JSON", [value], of_one)
+
+
+def joined(terms: Terms, texts: list[Term]) -> Term:
+    """Left unknown, as the solver is slow with strings that are put together. Missing ones are left out."""
+
+    def join(*parts: Json) -> str:
+        return "".join(part for part in parts if isinstance(part, str))
+
+    if len(texts) == 1 and is_a(texts[0], "string").eq(TRUE):
+        return texts[0]
+    return terms.call("text that is put together", texts, join, ["string"])
+
+
+def _anonymous(tree: Tree, paths: Sequence[Path]) -> Tree:
+    """Without what only shows in messages, so that a renamed node or another layout gives the same function."""
+    if isinstance(tree, t.Read):
+        return t.Read(Path("", (paths.index(tree.path),)))
+    plain = replace(t.with_children(tree, lambda part: _anonymous(part, paths)), at=0)
+    return replace(plain, source="") if isinstance(plain, t.Formula) else plain
