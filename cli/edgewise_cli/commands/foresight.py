@@ -132,13 +132,14 @@ def _verdict(word: str) -> Text:
 
 def _case(shown: Witness | RuleResult | Equivalence) -> str:
     assumed = {node_id: each.model_dump(exclude_defaults=True) for node_id, each in shown.stand_ins.items()}
-    return write_json(shown.inputs) + (f", assuming {preview(assumed, 200)}" if assumed else "")
+    started = f", in a run that starts at {shown.started_at}" if shown.started_at else ""
+    return write_json(shown.inputs) + started + (f", assuming {preview(assumed, 200)}" if assumed else "")
 
 
 def _why(judged: RuleResult | Equivalence) -> str:
     if judged.inputs is not None:
         return f" for {_case(judged)}"
-    return f". {judged.reason}" if judged.reason else ", but for rounding" if judged.ignores_rounding else ""
+    return f". {judged.reason}" if judged.reason else ""
 
 
 def print_outlook(outlook: Outlook) -> None:
@@ -169,8 +170,9 @@ def _print_proof(proof: Proof, published: int | None) -> None:
     say(f"  {len(proof.examples)} of {total} nodes are known to be reachable.")
     if proof.unreachable:
         say("  Can never run: ", plain(", ".join(proof.unreachable), "yellow"))
-    if proof.unknown:
-        say(f"  Not settled: {', '.join(proof.unknown)}", style="dim")
+    for reason in dict.fromkeys(proof.reasons.values()):
+        node_ids = (node_id for node_id, own in proof.reasons.items() if own == reason)
+        say(f"  Not settled: {', '.join(node_ids)}. {reason}", style="dim")
     for failure in proof.failures:
         say(
             plain("  Fails", "yellow"),

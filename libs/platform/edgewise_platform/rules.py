@@ -204,7 +204,7 @@ def _not(tree: t.Tree) -> t.Tree:
     return t.Apply("not", (tree,))
 
 
-def _opened(tree: t.Tree) -> t.Tree:  # noqa: PLR0911 - one for each notation
+def _opened(tree: t.Tree) -> t.Tree:
     """With its outermost `and` or `or` in view, from within a formula or a `not`."""
     match tree:
         case t.Formula(body=t.If(((test, then),), t.Literal(True))):

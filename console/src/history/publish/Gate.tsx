@@ -8,7 +8,6 @@ import { CaseDialog } from "./CaseDialog";
 import { CheckHistory } from "./CheckHistory";
 import { Awaited, Card, Finding, Values } from "./Findings";
 import { changeChecks, checksQuery, replaced, reportQuery, resultOf } from "./foresight";
-import { ROUNDING } from "./Proofs";
 import { RuleDialog } from "./RuleDialog";
 import { useSubject } from "./subject";
 import { Witness } from "./Witness";
@@ -150,7 +149,6 @@ function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleRes
           : `Always: ${inWords(rule.always)}`}
       </p>
       {result?.reason && <p className="small">{result.reason}</p>}
-      {result?.ignores_rounding && <p className="muted small">{ROUNDING}</p>}
       {result?.verdict === "broken" && <Witness witness={result} />}
     </Finding>
   );

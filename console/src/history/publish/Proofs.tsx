@@ -7,8 +7,6 @@ import { proofQuery } from "./foresight";
 import { useSubject } from "./subject";
 import { Witness } from "./Witness";
 
-export const ROUNDING = "Proved for exact arithmetic. Rounding could break it for a value at a boundary.";
-
 export function Proofs() {
   const { workflowId, version, live } = useSubject();
   const proof = useQuery(proofQuery(workflowId, version, live));
@@ -30,11 +28,7 @@ export function Proofs() {
 function Equivalence({ comparison }: { comparison: Schemas["Equivalence"] }) {
   const { live } = useSubject();
   if (comparison.verdict === "same") {
-    return (
-      <Finding tone="success" title={`Behaves as live version ${live}, for every input`}>
-        {comparison.ignores_rounding && <p className="muted small">{ROUNDING}</p>}
-      </Finding>
-    );
+    return <Finding tone="success" title={`Behaves as live version ${live}, for every input`} />;
   }
   if (comparison.verdict === "different") {
     return (
@@ -67,18 +61,24 @@ function Failures({ failures }: { failures: Schemas["Failure"][] }) {
 
 function Reach({ proof }: { proof: Schemas["Proof"] }) {
   const { title } = useSubject();
-  const { examples = [], unreachable = [], unknown = [], unreachable_ignoring_rounding = [] } = proof;
+  const { examples = [], unreachable = [], unknown = [], reasons = {} } = proof;
   const total = examples.length + unreachable.length + unknown.length;
   return (
     <>
       {unreachable.map((id) => (
-        <Finding key={id} tone="warning" title={`${title(id)} can never run`}>
-          {unreachable_ignoring_rounding.includes(id) && <p className="muted small">{ROUNDING}</p>}
-        </Finding>
+        <Finding key={id} tone="warning" title={`${title(id)} can never run`} />
       ))}
       {unknown.length > 0 && (
         <Finding tone="neutral" title={`It is not known whether ${count(unknown.length, "node")} can run`}>
-          <p className="muted small">{unknown.map(title).join(", ")}</p>
+          {[...new Set(Object.values(reasons))].map((reason) => (
+            <p key={reason} className="muted small">
+              {unknown
+                .filter((id) => reasons[id] === reason)
+                .map(title)
+                .join(", ")}
+              : {reason}
+            </p>
+          ))}
         </Finding>
       )}
       {examples.length > 0 && (

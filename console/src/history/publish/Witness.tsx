@@ -9,7 +9,11 @@ import { Values } from "./Findings";
 import { useSubject } from "./subject";
 
 interface WitnessProps {
-  witness: { inputs?: Record<string, unknown> | null; stand_ins?: Record<string, Schemas["StandIn"]> };
+  witness: {
+    inputs?: Record<string, unknown> | null;
+    stand_ins?: Record<string, Schemas["StandIn"]>;
+    started_at?: string | null;
+  };
   /** Also try the live version. */
   compare?: boolean;
   /** What a case made from it starts as. */
@@ -41,6 +45,7 @@ export function Witness({ witness, compare, asCase }: WitnessProps) {
   return (
     <>
       <Values label="Inputs" values={given.inputs} />
+      {witness.started_at && <p className="muted small">If the run starts at {witness.started_at}.</p>}
       {assumed.length > 0 && <p className="muted small">If its calls and people answer:</p>}
       <Values label="Assumed results" values={Object.fromEntries(assumed)} />
       {trial.data?.map((tried, index, all) =>

@@ -37,11 +37,17 @@ class ForesightCalls(Transport):
         *,
         rules: Sequence[Rule | Mapping[str, Json]] = (),
         compare_to: int | None = None,
+        renew_pins: bool = False,
         explore: bool = True,
         seconds: float | None = None,
     ) -> Proof:
         body = given(
-            version=version, rules=list(rules), compare_to=compare_to, explore=explore, seconds=seconds
+            version=version,
+            rules=list(rules),
+            compare_to=compare_to,
+            renew_pins=renew_pins,
+            explore=explore,
+            seconds=seconds,
         )
         return await self.call(Proof, "POST", route("workflows", workflow_id, "proofs"), body)
 

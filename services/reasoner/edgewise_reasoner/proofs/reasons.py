@@ -48,5 +48,5 @@ def not_modelled(wrong: Sequence[Doubt], doubts: Sequence[Doubt]) -> str:
 
 
 def too_hard(doubts: Sequence[Doubt]) -> str:
-    slow = [doubt for doubt in doubts if doubt.what in HARD] or doubts
+    slow = sorted(doubts, key=lambda doubt: (doubt.compute is None, doubt.what not in HARD))
     return f"{OUT_OF_TIME} It depends on {_named(slow)}." if slow else OUT_OF_TIME

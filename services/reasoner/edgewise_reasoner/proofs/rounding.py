@@ -139,7 +139,7 @@ class Arithmetic:
         """Another term for a number that a schema restricts. Where that is not enforced, it is some such one."""
         if self._is_exact or extent == Extent() or constant(number) is not None:
             return number
-        alias = unknown(f"within {extent}", [number], z3.RealSort())
+        alias = real(unknown(f"within {extent}", [number], z3.RealSort() if extent.places else z3.IntSort()))
         self._terms.facts.append(z3.Implies(wherever, alias == number))
         self._note(alias, extent)
         self._keep(alias)

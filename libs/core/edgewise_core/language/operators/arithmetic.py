@@ -289,7 +289,8 @@ def _at_scale(to_whole: Callable[[Logic, Term], Term]) -> Model:
         places = 0 if scale is None else logic.constant(scale)
         if places is None or abs(places) > DIGITS:
             return None
-        logic.may_fail_if_beyond(n, _NEAR_THE_LIMIT)
+        if places < 0:  # otherwise a number near the limit is whole, and stays as it is
+            logic.may_fail_if_beyond(n, _NEAR_THE_LIMIT)
         unit = logic.real(Fraction(10) ** -int(places))
         return to_whole(logic, n / unit) * unit if places else to_whole(logic, n)
 
