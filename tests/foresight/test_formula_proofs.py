@@ -145,5 +145,5 @@ def test_a_limit_may_take_an_error_edge(formula, is_unreachable):
 
 
 def test_a_rule_with_a_formula_that_cannot_be_read_is_refused():
-    with pytest.raises(ValueError, match="character|end"):
+    with pytest.raises(ValueError, match=r"character|end"):
         Rule(name="r", always={"formula": "output.paid < (5"})

@@ -75,7 +75,8 @@ def _formula_misfits(formula: t.Formula, flow: Flow) -> Iterator[str]:
         if path != STARTED_AT and _schema(_under_input(path), flow) is None:
             yield f"The contract has no {path}."
     for fault in check(formula, partial(_type_at, flow=flow))[1]:
-        yield f"In {preview(formula.source, 200)}, at character {fault.at + 1}: {fault.message} {fault.remedy}"
+        place = f"In {preview(formula.source, 200)}, at character {fault.at + 1}"
+        yield f"{place}: {fault.message} {fault.remedy}"
     for part in t.parts_in(formula):
         match part:
             case t.Apply("=" | "!=" | "(in)", (t.Read(path), sought) | (sought, t.Read(path))):
@@ -177,11 +178,11 @@ def _listing(values: Sequence[Json]) -> str:
 
 
 def exemptions(condition: Condition) -> Iterator[tuple[str, t.Tree]]:
-    """The parts that say which runs a condition leaves alone, in words too. If one always holds, it never applies.
+    """The parts that say which runs a condition leaves alone, with their wording.
 
     "If A then B" is written as `any` of not A and B, or so in a formula, or as `if A then B else true`. Those
     that state something about the output are what the rule demands, and so is the last, unless the demand has
-    come before it.
+    come before it. If one of the others always holds, the rule never applies.
     """
     written = [(tree_of(test), as_written(test)) for test in condition.tests()]
     return ((_wording(part, written), part) for part in _exemptions(tree_of(condition)))

@@ -190,7 +190,7 @@ class Versions:
     async def pins_for(
         self, session: Session, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
     ) -> Pins:
-        """A version that is or was live keeps its last pins, unless they are renewed. Any other is pinned now."""
+        """A version that is or was live keeps its last pins, unless it renews. Any other is pinned now."""
         if version == head.published and head.published_pins and not renews:
             return head.published_pins
         if head.published not in (None, version) and not renews:

@@ -172,12 +172,12 @@ class Operators:
         """For a model that is no entry's, and that describes every call."""
         logic = _Logic(self, is_binary=False, use=z3.FreshInt(), is_calculation=False)
         found = model(logic)
-        return choose(some(logic.failures), v.BROKEN, found)
+        return choose(some(map(v.settled, logic.failures)), v.BROKEN, found)
 
     def _by_case(
         self, arguments: Sequence[Term], of_case: Callable[..., Term], room: int = _MOST_CASES
     ) -> Term:
-        """Takes a choice between a few literals apart, so that a product with a rate from a list stays linear."""
+        """Takes a choice between a few literals apart, so that a product with such a rate stays linear."""
         for place, argument in enumerate(arguments):
             if 1 < (count := self._literals_in(argument, room)) <= room and len(arguments) < 3:  # noqa: PLR2004
                 before, after = arguments[:place], arguments[place + 1 :]
@@ -257,7 +257,10 @@ class Operators:
             found = v.make("boolean", found)
         elif entry.result.kinds == {"number"}:
             found = logic.number(v.real(found), entry)
-        found, applies = choose(some(logic.failures), v.BROKEN, found), every(logic.conditions)
+        found, applies = (
+            choose(some(map(v.settled, logic.failures)), v.BROKEN, found),
+            every(map(v.settled, logic.conditions)),
+        )
         return found if applies.eq(TRUE) else choose(applies, found, opaque())
 
 
@@ -335,7 +338,9 @@ class _Logic:
         return bool(truth.eq(FALSE))
 
     def choose(self, truth: Term, then: Term, otherwise: Term) -> Term:
-        return choose(truth, *(each if z3.is_expr(each) else z3.IntVal(each) for each in (then, otherwise)))
+        return choose(
+            v.settled(truth), *(each if z3.is_expr(each) else z3.IntVal(each) for each in (then, otherwise))
+        )
 
     def may_fail_if_beyond(self, number: Term, limit: int) -> None:
         is_over = self._terms.doubt(

@@ -70,7 +70,7 @@ def fits(theory: Theory, schema: Json, value: Term, root: Json = None) -> Term:
 
 
 def as_declared(theory: Theory, schema: JsonObject, value: Term, is_checked: Term) -> Term:
-    """The same value wherever it has been checked, in a form that shows its kind and how many digits it has."""
+    """The same value wherever it has been checked, in a form that shows its kind and its digits."""
     terms, options = theory.terms, schema.get("enum")
     kinds = sorted({_KINDS.get(name, name) for name in schemas.json_types(schema)} & kinds_of(value))
     if terms.is_literal(value):

@@ -21,7 +21,7 @@ _FEWER_DIGITS = "Bounds and a multipleOf on the contract's numbers often settle 
 
 
 def doubts_in(goal: Term, terms: Terms, holds: Callable[[Term], bool] | None = None) -> list[Doubt]:
-    """Those that the goal depends on. Given a model, only on the sides of its choices that the model takes."""
+    """Those that the goal depends on. Given a model, only on the sides of choices that it takes."""
     seen, pending = set(), [goal]
     while pending:
         if (term := pending.pop()).get_id() not in seen:
@@ -43,7 +43,7 @@ def not_modelled(wrong: Sequence[Doubt], doubts: Sequence[Doubt]) -> str:
     if opaque := wrong or [doubt for doubt in doubts if doubt.what not in (ROUNDING, *HARD)]:
         return f"It depends on what the solver cannot model: {_named(opaque)}."
     if rounded := [doubt for doubt in doubts if doubt.what == ROUNDING]:
-        return f"It depends on the last digits, or on a very large or small number: {_named(rounded)}. {_FEWER_DIGITS}"
+        return f"It depends on the last digits of a number: {_named(rounded)}. {_FEWER_DIGITS}"
     return "The solver describes a run that shows it, but no example that was tried confirms that."
 
 

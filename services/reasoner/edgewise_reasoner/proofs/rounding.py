@@ -1,7 +1,7 @@
 """The arithmetic that runs. Each kind of rounding is an unknown function that is monotone, odd and close.
 
-Where the contract and the literals show that a result has few digits, it is not rounded at all. Stating all else
-that is true of rounding would swamp the solver, so a fact is added only when one of its models breaks it.
+Where the contract and the literals show that a result has few digits, it is not rounded at all. Stating all
+else that is true of rounding would swamp the solver, so a fact is added only when a model breaks it.
 """
 
 import math
@@ -136,7 +136,7 @@ class Arithmetic:
         return Extent(places=0 if number.is_int() else math.inf)
 
     def declared(self, number: Term, extent: Extent, wherever: Term) -> Term:
-        """Another term for a number that a schema restricts. Where that is not enforced, it is some such one."""
+        """Another term for a number that a schema restricts. Where that is not checked, it is any such."""
         if self._is_exact or extent == Extent() or constant(number) is not None:
             return number
         alias = real(unknown(f"within {extent}", [number], z3.RealSort() if extent.places else z3.IntSort()))
@@ -168,7 +168,13 @@ class Arithmetic:
     def floor(self, number: Term) -> Term:
         if self.extent(number).places == 0:
             return number
-        self._keep(whole := z3.ToReal(z3.ToInt(number)))
+        whole = z3.ToReal(z3.ToInt(number))
+        if z3.is_div(number) and z3.is_to_real(dividend := number.arg(0)):  # the solver is quicker with this
+            divisor = constant(number.arg(1)) or Fraction(0)
+            if divisor > 0 and divisor.denominator == 1:
+                self._note(quotient := z3.ToReal(dividend.arg(0) / int(divisor)), self.extent(whole))
+                whole = quotient
+        self._keep(whole)
         return whole
 
     def _applied(self, rounding: _Rounding, exact: Term) -> Term:

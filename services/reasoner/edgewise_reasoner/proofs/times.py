@@ -92,7 +92,7 @@ class Times:
         )
 
     def follows_from(self, format_: str, text: Term) -> Term:
-        """For a string that has this format. Some instants and durations cannot be read: a leap second, say."""
+        """For a string that has this format. Some such times cannot be read: a leap second, say."""
         time = self.parsed(text, *FORMATS[format_])
         if format_ == "duration":
             is_forward = z3.And(field(time, DURATION) >= 0, field(time, MONTHS) >= 0)
@@ -144,7 +144,7 @@ class Times:
         return ordinal
 
     def _days_before(self, year: Term, month: Term) -> Term:
-        """The solver is slow with leap years. It is told roughly, and exactly for the months in its models."""
+        """The solver is slow with leap years. It is told roughly, and exactly for its models' years."""
         days = unknown("days before", [year, month], z3.IntSort())
         error = 400 * days - _DAYS_IN_400_YEARS * (year - 1) - _DAYS_IN_400_MONTHS * (month - 1)
         self._terms.facts.append(z3.Implies(_is_month(month), z3.Abs(error) <= 400 * _MOST_DAYS_OFF))

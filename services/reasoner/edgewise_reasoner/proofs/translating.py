@@ -87,7 +87,7 @@ class Translator:
             return unless_absent(parts, v.BROKEN)
         return unless_absent(parts, combine(list(map(present, parts))))
 
-    def _decided(self, test: Tree, then: Term, otherwise: Term) -> Term:
+    def decided(self, test: Tree, then: Term, otherwise: Term) -> Term:
         def branch(found: list[Term]) -> Term:
             if not self.formula and not is_a(found[0], "boolean").eq(TRUE):
                 found = [self._terms.call("a test that is no boolean", found, bool, ["boolean"])]
@@ -186,7 +186,7 @@ class Translator:
         are_literal = all(map(terms.is_literal, items))
         return terms.literal(list(map(terms.value_of, items))) if are_literal else terms.array(items)
 
-    def _in_turn(self, fields: Iterable[tuple[str, Tree]], names: dict[str, Term]) -> list[Term]:
+    def in_turn(self, fields: Iterable[tuple[str, Tree]], names: dict[str, Term]) -> list[Term]:
         """Adds each to the names, for the later ones to see."""
         found = []
         for name, tree in fields:
@@ -197,13 +197,13 @@ class Translator:
     @_value.register
     def _(self, tree: t.ObjectOf) -> Term:
         names = dict(self.names)
-        found = (replace(self, names=names) if tree.binds_names else self)._in_turn(tree.fields, names)
+        found = (replace(self, names=names) if tree.binds_names else self).in_turn(tree.fields, names)
         return unless_absent(found, self._terms.record({name: names[name] for name, _ in tree.fields}))
 
     @_value.register
     def _(self, tree: t.Let) -> Term:
         inner = replace(self, names=(names := dict(self.names)))
-        return unless_absent(inner._in_turn(tree.names, names), inner.value(tree.body))
+        return unless_absent(inner.in_turn(tree.names, names), inner.value(tree.body))
 
     @_value.register
     def _(self, tree: t.Assigning) -> Term:
@@ -214,7 +214,7 @@ class Translator:
             return self._terms.part(fields[path.head], *path.parts[1:]) if is_assigned else self.read(path)
 
         return unless_absent(
-            replace(self, read=read)._in_turn(tree.fields, fields), self._terms.record(fields)
+            replace(self, read=read).in_turn(tree.fields, fields), self._terms.record(fields)
         )
 
     @_value.register
@@ -227,7 +227,7 @@ class Translator:
     def _(self, tree: t.If) -> Term:
         found = self.value(tree.otherwise)
         for test, then in reversed(tree.branches):
-            found = self._decided(test, self.value(then), found)
+            found = self.decided(test, self.value(then), found)
         return found
 
     @_value.register
@@ -235,7 +235,7 @@ class Translator:
         is_or = isinstance(tree, t.Or)
         found, decisive = self._terms.literal(not is_or), self._terms.literal(is_or)
         for part in reversed(tree.parts):
-            found = self._decided(part, *((decisive, found) if is_or else (found, decisive)))
+            found = self.decided(part, *((decisive, found) if is_or else (found, decisive)))
         return found
 
     @_value.register
@@ -259,7 +259,7 @@ class Translator:
             self, formula=tree, names={name: self.names[name] for name in tree.names if name in self.names}
         )
         if tree.is_condition:
-            return inside._decided(tree.body, *map(self._terms.literal, (True, False)))
+            return inside.decided(tree.body, *map(self._terms.literal, (True, False)))
         return self._as_json(inside.value(tree.body))
 
     def _as_json(self, value: Term) -> Term:
@@ -307,7 +307,7 @@ def joined(terms: Terms, texts: list[Term]) -> Term:
 
 
 def _anonymous(tree: Tree, paths: Sequence[Path]) -> Tree:
-    """Without what only shows in messages, so that a renamed node or another layout gives the same function."""
+    """Without what only shows in messages, so that a new name or layout gives the same function."""
     if isinstance(tree, t.Read):
         return t.Read(Path("", (paths.index(tree.path),)))
     plain = replace(t.with_children(tree, lambda part: _anonymous(part, paths)), at=0)

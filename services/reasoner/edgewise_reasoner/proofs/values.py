@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import z3
 
 from edgewise_core.language.operators.modelling import DATE, DURATION, INSTANT, MONTHS
-from edgewise_core.language.operators.modelling import Term as Term
 from edgewise_core.values.times import DAY, SECOND
+
+Term: TypeAlias = Any
 
 _WIDEST_OFFSET = 18 * 3600
 _INT, _BOOL = z3.IntSort(), z3.BoolSort()
@@ -216,6 +217,16 @@ def real(number: Term | Fraction) -> Term:
 
 
 @remembered
+def _is_ground(term: Term) -> bool:
+    return term.decl().kind() != z3.Z3_OP_UNINTERPRETED and all(map(_is_ground, parts_of(term)))
+
+
+def settled(term: Term) -> Term:
+    """Worked out, if it has nothing unknown in it."""
+    return z3.simplify(term) if _is_ground(term) else term
+
+
+@remembered
 def constant(number: Term) -> Fraction | None:
-    plain = z3.simplify(number) if all(constant(each) is not None for each in number.children()) else number
+    plain = settled(number)
     return Fraction(plain.as_string()) if z3.is_rational_value(plain) or z3.is_int_value(plain) else None
