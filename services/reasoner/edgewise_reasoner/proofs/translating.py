@@ -151,6 +151,8 @@ class Translator:
 
     @_value.register
     def _(self, tree: t.Apply) -> Term:
+        if any("spend" in entry.keywords for entry in OPERATORS[tree.operator].entries):
+            self.load.worked_on.append(None)
         return self._with_all(
             tree.arguments, lambda given: self._operators.apply(tree.operator, given, tree.settings)
         )
