@@ -104,8 +104,9 @@ class Walk:
             return None
         try:
             view, config = View(frame, node.id, None, self._errors, self._firings), node.config
-            inputs = frame.inputs_of(node, view)
-            if run := frame.program.compiled(node).run:
+            compiled = frame.program.compiled(node)
+            inputs = frame.inputs_of(node, compiled, view)
+            if run := compiled.run:
                 try:
                     result = run(inputs, view)
                 finally:

@@ -56,6 +56,8 @@ def _paths_read(node: TypedNode, sources: Sources) -> Iterator[Path]:
             with suppress(NotationError):  # validation reports it
                 tree = sources.resolved(expression.tree, Reader(node.id, moment))
                 yield from (read.path for read in reads_in(tree))
+    for table in node.config.tables():
+        yield from (read.path for read in reads_in(sources.resolved(table, Reader(node.id))))
 
 
 def _outline_of(node: TypedNode, sources: Sources) -> NodeOutline:

@@ -1,15 +1,18 @@
 """Functions of text. Positions count characters from 1, or from -1 at the end."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from edgewise_core.language.operators.patterns import compiled_pattern
-from edgewise_core.language.operators.table import entry
+from edgewise_core.language.operators.modelling import Logic, Term
+from edgewise_core.language.operators.patterns import compiled_pattern, model_search
+from edgewise_core.language.operators.table import entry, free_of_charge
 from edgewise_core.values import value_too_large
 from edgewise_core.values.times import Undefined
 
 LONGEST_TEXT = 4_000_000
+_STEPS_PER_MATCH = 15
 _SPACE_OUTSIDE_A_CLASS = re.compile(r"(\[(?:\\.|[^\]\\])*+\]?)|\\\s*(\S?)|\s+", re.DOTALL)
 _REPLACEMENT = re.compile(r"\\([\\$])|\$([0-9])|([^\\$]+|.)", re.DOTALL)
 
@@ -20,7 +23,7 @@ def joined(left: str, right: str) -> str:
     return left + right
 
 
-@entry("string length", is_cheap=True)
+@entry("string length", is_cheap=True, model=lambda logic, string: logic.length(string))
 def string_length(string: str) -> int:
     """The number of characters."""
     return len(string)
@@ -48,31 +51,31 @@ def substring_after(string: str, match: str) -> str:
     return string.partition(match)[2] if match else string
 
 
-@entry("upper case")
+@entry("upper case", model=lambda logic, string: logic.look_up("upper case", str.upper, string, ["string"]))
 def upper_case(string: str) -> str:
     """In capitals."""
     return string.upper()
 
 
-@entry("lower case")
+@entry("lower case", model=lambda logic, string: logic.look_up("lower case", str.lower, string, ["string"]))
 def lower_case(string: str) -> str:
     """In small letters."""
     return string.lower()
 
 
-@entry("contains")
+@entry("contains", model=lambda logic, whole, part: logic.has_text(whole, part, "anywhere"))
 def contains(string: str, match: str) -> bool:
     """Whether one text occurs in another."""
     return match in string
 
 
-@entry("starts with")
+@entry("starts with", model=lambda logic, whole, part: logic.has_text(whole, part, "start"))
 def starts_with(string: str, match: str) -> bool:
     """Whether a text starts with another."""
     return string.startswith(match)
 
 
-@entry("ends with")
+@entry("ends with", model=lambda logic, whole, part: logic.has_text(whole, part, "end"))
 def ends_with(string: str, match: str) -> bool:
     """Whether a text ends with another."""
     return string.endswith(match)
@@ -106,7 +109,15 @@ def with_flags(pattern: str, flags: str | None) -> str:
     return "".join(f"(?{flag})" for flag in "smi" if flag in given) + pattern
 
 
-@entry("matches")
+def _model_matches(logic: Logic, text: Term, pattern: Term, flags: Term | None = None) -> Term | None:
+    source = logic.text(pattern)
+    if source is None or (flags is not None and logic.text(flags) is None):
+        return None
+    options = None if flags is None else logic.text(flags)
+    return model_search(logic, text, source, str(options), lambda given: matches(given, source, options))
+
+
+@entry("matches", model=_model_matches)
 def matches(input_: str, pattern: str, flags: str | None = None) -> bool:
     """Whether an RE2 pattern occurs in a text. The flags are s, m, i, x and q."""
     return compiled_pattern(with_flags(pattern, flags)).search(input_) is not None
@@ -121,13 +132,20 @@ def _separating(pattern: str) -> Any:
 
 @entry("replace")
 def replaced(
-    input_: str, pattern: str, replacement: str, flags: str | None = None, *, max_bytes: int = LONGEST_TEXT
+    input_: str,
+    pattern: str,
+    replacement: str,
+    flags: str | None = None,
+    *,
+    max_bytes: int = LONGEST_TEXT,
+    spend: Callable[[int], None] = free_of_charge,
 ) -> str:
     """With each match of an RE2 pattern replaced. In the replacement, $1 is the first group."""
     compiled = _separating(with_flags(pattern, flags))
     parts = [("", "", replacement)] if "q" in (flags or "") else _REPLACEMENT.findall(replacement)
     pieces, end, size = [], 0, 0
     for found in compiled.finditer(input_):
+        spend(_STEPS_PER_MATCH + len(parts))
         pieces.append(input_[end : found.start()])
         for escaped, group, text in parts:
             is_group = group and int(group) <= compiled.groups
@@ -139,10 +157,11 @@ def replaced(
 
 
 @entry("split")
-def split(string: str, delimiter: str) -> list[str]:
+def split(string: str, delimiter: str, *, spend: Callable[[int], None] = free_of_charge) -> list[str]:
     """The parts between the matches of an RE2 pattern."""
     parts, end = [], 0
     for found in _separating(delimiter).finditer(string):
+        spend(_STEPS_PER_MATCH)
         parts.append(string[end : found.start()])
         end = found.end()
     return [*parts, string[end:]]
