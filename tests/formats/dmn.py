@@ -1,5 +1,7 @@
 """DMN models for tests, and their runs without a server."""
 
+from xml.sax.saxutils import escape
+
 from edgewise_authoring.formats.dmn.export.writing import export_dmn
 from edgewise_authoring.formats.dmn.translation import translate
 from edgewise_core.analysis.completion import complete
@@ -46,3 +48,51 @@ class Model:
 
     def again(self):
         return Model(self.exported())
+
+
+CAMUNDA = 'xmlns:camunda="http://camunda.org/schema/1.0/dmn"'
+
+
+def file(*parts, namespace="urn:model", version="https://www.omg.org/spec/DMN/20230324/MODEL/", more=""):
+    return f'<definitions xmlns="{version}" name="Model" namespace="{namespace}" {more}>{"".join(parts)}</definitions>'  # noqa: E501
+
+
+def literal(text):
+    return f"<literalExpression><text>{escape(text)}</text></literalExpression>"
+
+
+def given(name, wanted="Any"):
+    return f'<inputData id="{name}" name="{name}"><variable name="{name}" typeRef="{wanted}"/></inputData>'
+
+
+def _requirements(tag, inner, names):
+    return "".join(f'<{tag}><{inner} href="{"#" * ("#" not in name)}{name}"/></{tag}>' for name in names)
+
+
+def decision(name, logic, *required, knows=()):
+    needs = _requirements("informationRequirement", "requiredDecision", required)
+    needs += _requirements("knowledgeRequirement", "requiredKnowledge", knows)
+    return f'<decision id="{name}" name="{name}">{needs}{logic}</decision>'
+
+
+def knowledge(name, parameters, body):
+    logic = "".join(f'<formalParameter name="{each}"/>' for each in parameters) + body
+    tag = "businessKnowledgeModel"
+    return f'<{tag} id="{name}" name="{name}"><encapsulatedLogic>{logic}</encapsulatedLogic></{tag}>'
+
+
+def table(columns, rules, policy="UNIQUE", outputs=("result",)):
+    """A rule is its cells in a row."""
+
+    def cells(tag, texts):
+        return "".join(f"<{tag}><text>{escape(text)}</text></{tag}>" for text in texts)
+
+    head = [
+        f'<input label="{at}">{cells("inputExpression", [each])}</input>' for at, each in enumerate(columns)
+    ]
+    head += [f'<output name="{name}"/>' for name in outputs]
+    count = len(columns)
+    rows = [
+        f"<rule>{cells('inputEntry', row[:count])}{cells('outputEntry', row[count:])}</rule>" for row in rules
+    ]
+    return f'<decisionTable hitPolicy="{policy}">{"".join(head + rows)}</decisionTable>'

@@ -16,7 +16,7 @@ from edgewise_core.analysis.graph import Graph
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values.model import is_workflow_id
 
-_SUFFIXES = (".json", ".yaml", ".yml", ".clouisle", ".csv", ".tsv", ".xlsx")
+_SUFFIXES = (".json", ".yaml", ".yml", ".clouisle", ".dmn", ".csv", ".tsv", ".xlsx")
 _ABOUT_THE_FILE = (400, 409, 413, 422)
 _STYLES = {
     "runs": "green",
@@ -26,7 +26,8 @@ _STYLES = {
     "refused": "red",
 }
 _UNMAPPED = ("external_node", "unknown_node_type", "unknown_workflow")
-_TO_SUPPLY = ("needs_mapping", "secret_missing")
+_TO_SUPPLY = ("needs_mapping", "secret_missing", "unknown_import")
+_TO_FIX = ("foreign_language", "invalid_logic", "invalid_expression")
 _DOES_NOT_RUN = "does_not_run"
 
 
@@ -60,7 +61,7 @@ def import_files(
     """Import workflows. Goes on past a bad file, and then exits with 1."""
     uploads = [Upload(file) for file in dict.fromkeys(files_in(paths))]
     if not uploads:
-        raise typer.BadParameter("There is no JSON, YAML, CSV or XLSX file there.")
+        raise typer.BadParameter("There is no JSON, YAML, DMN, CSV or XLSX file there.")
     if into and len(uploads) > 1:
         raise typer.BadParameter("--into takes one file.")
     options = _ForSheets(outputs=[outputs] if outputs else [], hit_policy=hit_policy, sheet=sheet)
@@ -153,7 +154,9 @@ def _state(upload: Upload) -> str:
     if any(loss.code == _DOES_NOT_RUN for loss in imported.losses):
         return "does not run"
     errors = {error.code for error in errors_in(imported.diagnostics)}
-    if errors - set(_UNMAPPED):
+    if errors - set(_UNMAPPED) or (
+        imported.format == "dmn" and any(loss.code in _TO_FIX for loss in imported.losses)
+    ):
         return "needs fixing"
     return "needs mapping" if errors or any(loss.code in _TO_SUPPLY for loss in imported.losses) else "runs"
 
@@ -185,6 +188,8 @@ def _report(uploads: list[Upload]) -> None:
             version = done and f"{done.version}{'' if done.changed else ' (unchanged)'}"
             stored = (done.workflow_id, version, done.format) if done else ("", "", "")
             rows.append((upload.file.name, *stored, plain(state, _STYLES[state])))
+            services = done.services.items() if done else ()
+            rows += ((f"  service {name}", workflow_id, "", "", "") for name, workflow_id in services)
     print_table(["File", "Workflow", "Version", "Format", "State"], rows, whole=["Workflow"])
     if uploads[1:]:
         say(", ".join(f"{state}: {len(some)}" for state, some in by_state.items() if some))

@@ -166,6 +166,7 @@ function StepData({ step, title, config }: { step: Step; title: string; config: 
     attempts > 1 && `${count(attempts, "attempt")}.`,
     usage?.total_tokens && `${count(usage.total_tokens, "token")}.`,
     ...notes,
+    ...(step.nulled ?? []).map((error) => `Became null: ${error}`),
   ].filter(Boolean);
   const hasData = Object.keys({ ...step.inputs, ...step.outputs }).length > 0;
   return (

@@ -163,6 +163,8 @@ class Loss(Reply):
 class Imported(Saved):
     format: str
     losses: list[Loss]
+    services: dict[str, str] = Field(default_factory=dict)
+    """For a DMN file: the workflow id of each decision service, by name."""
 
 
 class Inspection(Reply):
@@ -175,4 +177,4 @@ class Inspection(Reply):
     origin_id: str | None
     """The id that the workflow has in the file."""
     calls: list[str]
-    """The ids of its sub-workflows, which are best imported first."""
+    """The ids of its sub-workflows, or the namespaces of the DMN models that it imports. They are best imported first."""

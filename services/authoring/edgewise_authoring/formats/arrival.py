@@ -1,11 +1,15 @@
 """Saves what a file was translated to."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
+from uuid import UUID
 
 from sqlmodel import col, select
 
 from edgewise.models.workflows import Authorship, Imported, Loss
+from edgewise_authoring.formats.dmn.translation import XmlFormat
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.history import replay
 from edgewise_authoring.formats.sheets.importing import SheetFormat
@@ -17,6 +21,7 @@ from edgewise_authoring.workflows.saving import new_workflow_id
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callee_of, callees
 from edgewise_core.values.model import is_name, is_workflow_id
+from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.idempotency import Attempt
@@ -34,7 +39,7 @@ class _Rehearsed(Exception):
 class Arrival:
     parts: Parts
     caller: Caller
-    file_format: Format | SheetFormat
+    file_format: Format | SheetFormat | XmlFormat
     translation: Translation
     canvas: Canvas
     workflow_id: str | None
@@ -77,13 +82,23 @@ class Arrival:
             raise Conflict("version_conflict", detail, current_version=writer.existing.version)
         history, relinked = self.translation.history, await _relinked(writer, self.canvas)
         losses = self.translation.losses + _lost_calls(relinked)
+        authorship = Authorship(change_reason=f"Imported from a file in the {self.file_format.name} format")
         if history and not writer.row:
             saved = await replay(writer, history, relinked, _relinked)
         else:
-            reason = f"Imported from a file in the {self.file_format.name} format"
-            saved = await writer.save(relinked, Authorship(change_reason=reason), Cause("import"))
+            saved = await writer.save(relinked, authorship, Cause("import"))
             losses += [_HISTORY_NOT_KEPT] if history[1:] else []
-        return Imported(**vars(saved), format=self.file_format.name, losses=losses)
+        services = {name: _service_id(writer.workflow_id, name) for name in self.translation.services}
+        for name, canvas in self.translation.services.items():
+            other = await writer.beside(services[name])
+            await other.check_base(None)
+            await other.save(canvas, authorship, Cause("import"))
+        return Imported(**vars(saved), format=self.file_format.name, losses=losses, services=services)
+
+
+def _service_id(workflow_id: str, name: str) -> str:
+    """Always the same, so that a new version of a model makes new versions of its services."""
+    return f"{workflow_id[:44]}-{sha256(f'{workflow_id}/{name}'.encode()).hexdigest()[:16]}"
 
 
 async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> None:
@@ -91,17 +106,22 @@ async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> 
     row.origin_id, row.imported_at = origin_id, await writer.now()
 
 
-async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
-    """Points each call at the workflow that was last imported with the id that the file uses."""
-    if not (called := set(filter(is_name, callees(canvas)))):
-        return canvas
+async def last_imported(session: Session, tenant_id: UUID, origin_ids: Iterable[str]) -> dict[str, str]:
+    """By the id that a file gave it, the workflow that was last imported with that id."""
     query = (
         select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
-        .filter_by(tenant_id=writer.caller.tenant_id, archived_at=None)
-        .where(col(WorkflowRow.origin_id).in_(called))
+        .filter_by(tenant_id=tenant_id, archived_at=None)
+        .where(col(WorkflowRow.origin_id).in_(set(filter(is_name, origin_ids))))
         .order_by(col(WorkflowRow.imported_at))
     )
-    newest = dict((await writer.transaction.exec(query)).all())
+    return {str(origin_id): workflow_id for origin_id, workflow_id in await session.exec(query)}
+
+
+async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
+    """Points each call at the workflow that was last imported with the id that the file uses."""
+    if not (called := callees(canvas)):
+        return canvas
+    newest = await last_imported(writer.transaction, writer.caller.tenant_id, called)
     nodes = [
         node.model_copy(update={"config": node.config | {"workflow_id": newest[callee]}})
         if (callee := callee_of(node)) in newest

@@ -6,12 +6,13 @@ from fastapi import Query, Response
 from sqlmodel import col
 
 from edgewise.models.common import VersionNumber
+from edgewise_authoring.formats.dmn.export.writing import DMN_MEDIA_TYPE, export_dmn
 from edgewise_authoring.formats.history import History, PastVersion
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw, mermaid_response
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise_authoring.parts import Authoring, Parts
-from edgewise_authoring.tables import VersionRow
+from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import version_rows
 from edgewise_authoring.versions.reads import note_read
 from edgewise_core.canvas import Canvas
@@ -28,7 +29,7 @@ routes = router("imports")
 
 _PYTHON = "text/x-python"
 _CONTENT: JsonObject = MERMAID_CONTENT | {
-    each: {"schema": {"type": "string"}} for each in (_PYTHON, *MEDIA_TYPES.values())
+    each: {"schema": {"type": "string"}} for each in (_PYTHON, DMN_MEDIA_TYPE, *MEDIA_TYPES.values())
 }
 
 
@@ -39,7 +40,7 @@ async def export_workflow(
     authoring: Authoring,
     *,
     file_format: Annotated[
-        Literal["json", "python", "mermaid", "csv", "xlsx"], Query(alias="format")
+        Literal["json", "python", "mermaid", "dmn", "csv", "xlsx"], Query(alias="format")
     ] = "json",
     version: VersionNumber | None = None,
     history: Annotated[bool, Query(description="For JSON: add every version up to this one")] = False,
@@ -50,6 +51,8 @@ async def export_workflow(
     """`json` is the canvas with its `workflow_id`, and imports again as it is.
 
     `python` is a module that needs only the standard library, with the sub-workflows that a run would get.
+
+    `dmn` is a model in DMN 1.3, for a workflow of tables, formulas and DMN nodes.
 
     `csv` and `xlsx` hold one decision table, and import as the same table.
     """
@@ -63,11 +66,18 @@ async def export_workflow(
         past = await _history(authoring, session, tenant_id, ref) if history else History()
         if file_format == "json":
             await note_read(session, caller, *ref)
-        if file_format == "python":
+        if file_format == "dmn":
+            origin_id = (await session.get_one(WorkflowRow, (tenant_id, workflow_id))).origin_id or ""
+            namespace = origin_id if ":" in origin_id else f"urn:edgewise:workflow:{workflow_id}"
+        if file_format in ("python", "dmn"):
             pins = await versions.pins_for(session, tenant_id, head, ref.version)
             program = await versions.compile(session, tenant_id, ref, pins, authoring.settings)
     if file_format == "python":
         return Response(await asyncio.to_thread(export_python, program), media_type=_PYTHON)
+    if file_format == "dmn":
+        return Response(
+            await asyncio.to_thread(export_dmn, program.flow, namespace), media_type=DMN_MEDIA_TYPE
+        )
     if file_format in MEDIA_TYPES:
         content = await asyncio.to_thread(export_sheet, canvas, node_id, file_format)
         return Response(content, media_type=MEDIA_TYPES[file_format])

@@ -6,7 +6,7 @@ from fastapi import Depends, Query, Request, Response
 
 from edgewise.models.common import Label
 from edgewise.models.workflows import Imported, Inspection
-from edgewise_authoring.formats.arrival import Arrival
+from edgewise_authoring.formats.arrival import Arrival, last_imported
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
 from edgewise_authoring.formats.models import with_our_models
@@ -53,6 +53,15 @@ async def _latest(authoring: Authoring, caller: Editor, workflow_id: str) -> Can
         return head and await authoring.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
 
 
+async def _imported(authoring: Authoring, caller: Editor, origin_ids: list[str]) -> dict[str, Canvas]:
+    if not origin_ids:
+        return {}
+    async with authoring.database.session() as session:
+        found = await last_imported(session, caller.tenant_id, origin_ids)
+    canvases = {origin_id: await _latest(authoring, caller, each) for origin_id, each in found.items()}
+    return {origin_id: canvas for origin_id, canvas in canvases.items() if canvas}
+
+
 @routes.post("/imports", status_code=201, openapi_extra=FILE_BODY, responses={200: {"model": Imported}})
 async def import_file(  # noqa: PLR0913
     caller: Editor,
@@ -75,6 +84,10 @@ async def import_file(  # noqa: PLR0913
     file_format, translation = await asyncio.to_thread(
         translate_file, await request.body(), authoring.settings, options
     )
+    if models := await _imported(authoring, caller, translation.imports):
+        file_format, translation = await asyncio.to_thread(
+            translate_file, await request.body(), authoring.settings, options, models
+        )
     if file_format.has_own_models:
         ours = await model_names(authoring.database, authoring.settings, caller.tenant_id)
         translation = with_our_models(translation, ours)
@@ -106,5 +119,5 @@ async def inspect_file(
         format=file_format.name,
         name=canvas.name,
         origin_id=translation.origin_id,
-        calls=sorted(callees(canvas)),
+        calls=sorted({*callees(canvas), *translation.imports}),
     )

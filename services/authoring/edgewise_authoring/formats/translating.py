@@ -1,10 +1,14 @@
 """From a file, in whichever format, to a canvas."""
 
+from collections.abc import Mapping
+
 from pydantic import ValidationError
 
 from edgewise_authoring.formats.clouisle import CLOUISLE
 from edgewise_authoring.formats.clouisle.package import is_archive, read_package
 from edgewise_authoring.formats.dify import DIFY
+from edgewise_authoring.formats.dmn.markup import is_xml
+from edgewise_authoring.formats.dmn.translation import DMN, XmlFormat, translate
 from edgewise_authoring.formats.documents import read_document
 from edgewise_authoring.formats.format import Format, Translation
 from edgewise_authoring.formats.lda import LDA
@@ -22,6 +26,7 @@ from edgewise_authoring.formats.sheets.importing import (
 )
 from edgewise_authoring.formats.sheets.workbook import is_workbook
 from edgewise_authoring.pasted.lifting import lifted
+from edgewise_core.canvas import Canvas
 from edgewise_core.values import Json, JsonObject, TooDeep, check_shape
 from edgewise_core.values.limits import Limits
 from edgewise_platform.refusals import Invalid
@@ -32,10 +37,18 @@ FORMATS = (DIFY, LDA, CLOUISLE, LEMON, N8N, NATIVE)
 
 
 def translate_file(
-    content: bytes, limits: Limits, options: SheetOptions | None = None
-) -> tuple[Format | SheetFormat, Translation]:
+    content: bytes,
+    limits: Limits,
+    options: SheetOptions | None = None,
+    imported: Mapping[str, Canvas] | None = None,
+) -> tuple[Format | SheetFormat | XmlFormat, Translation]:
+    """`imported` has the workflows that an earlier translation of this file asked for."""
     try:
-        kind, translation = _translated(content, limits, options or SheetOptions())
+        kind, translation = (
+            (DMN, translate(content, limits, imported or {}))
+            if is_xml(content)
+            else _translated(content, limits, options or SheetOptions())
+        )
         for canvas in (translation.canvas, *(past.canvas for past in translation.history if past.canvas)):
             check_shape(canvas.model_dump(), limits.max_nesting)
         return kind, lifted(translation)
@@ -68,5 +81,5 @@ def _recognised(document: Json) -> tuple[Format, JsonObject]:
     for each in FORMATS:
         if isinstance(document, dict) and each.recognises(document):
             return each, document
-    known = ", ".join(each.name for each in (*FORMATS, CSV, XLSX))
+    known = ", ".join(each.name for each in (*FORMATS, DMN, CSV, XLSX))
     raise Invalid("unknown_format", f"The file is in no format that Edgewise knows: {known}.")

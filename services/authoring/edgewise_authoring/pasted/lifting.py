@@ -27,13 +27,19 @@ def lifted(translation: Translation) -> Translation:
         past.model_copy(update={"canvas": _Lifting(past.canvas, secrets).done()}) if past.canvas else past
         for past in translation.history
     ]
+    services = {name: _Lifting(each, secrets).done() for name, each in translation.services.items()}
     canvas = (lifting := _Lifting(translation.canvas, secrets)).done()
     losses = [
         loss.model_copy(update={"message": _replacing(loss.message, lifting.values, lambda _: "…")})
         for loss in translation.losses
     ]
     return replace(
-        translation, canvas=canvas, history=history, secrets=secrets, losses=losses + lifting.losses
+        translation,
+        canvas=canvas,
+        history=history,
+        services=services,
+        secrets=secrets,
+        losses=losses + lifting.losses,
     )
 
 

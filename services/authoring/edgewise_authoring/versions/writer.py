@@ -88,6 +88,10 @@ class Writer:
             raise no_such_workflow(self.workflow_id)
         return self.row
 
+    async def beside(self, workflow_id: str) -> "Writer":
+        """For another workflow, which is written in the same transaction."""
+        return await _locked(self.parts, self.transaction, self.caller, workflow_id)
+
     async def head(self) -> Head:
         return await self.parts.versions.head(self.transaction, self.caller.tenant_id, self.workflow_id)
 
@@ -258,9 +262,13 @@ async def writing(parts: Parts, caller: Caller, workflow_id: str) -> AsyncIterat
     """Writers to one workflow take turns. The lock is by name, so it covers one that is being created."""
     if not is_workflow_id(workflow_id):
         raise no_such_workflow(workflow_id)
-    lock = func.pg_advisory_xact_lock(func.hashtextextended(f"{caller.tenant_id}/{workflow_id}", 0))
     async with parts.database.transaction() as transaction:
-        await transaction.exec(select(lock))
-        row = await transaction.get(WorkflowRow, (caller.tenant_id, workflow_id))
-        yield Writer(parts, transaction, caller, workflow_id, row)
+        yield await _locked(parts, transaction, caller, workflow_id)
     parts.outbox.wake()
+
+
+async def _locked(parts: Parts, transaction: Session, caller: Caller, workflow_id: str) -> Writer:
+    lock = func.pg_advisory_xact_lock(func.hashtextextended(f"{caller.tenant_id}/{workflow_id}", 0))
+    await transaction.exec(select(lock))
+    row = await transaction.get(WorkflowRow, (caller.tenant_id, workflow_id))
+    return Writer(parts, transaction, caller, workflow_id, row)

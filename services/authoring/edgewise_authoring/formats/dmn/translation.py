@@ -46,6 +46,15 @@ _FARTHEST = 10**9
 
 
 @dataclass(frozen=True, slots=True)
+class XmlFormat:
+    name: str
+    has_own_models: bool = False
+
+
+DMN = XmlFormat("dmn")
+
+
+@dataclass(frozen=True, slots=True)
 class _Part:
     """One of the file's own elements."""
 
