@@ -100,7 +100,7 @@ def test_boxes_of_later_versions_survive_an_export_to_the_older_one():
 LIBRARY = file(
     '<itemDefinition name="tSmall"><typeRef>number</typeRef>'
     "<allowedValues><text>&lt; 10</text></allowedValues></itemDefinition>",
-    knowledge("Fact", ["n"], literal("if n < 2 then 1 else n * Fact(n - 1)")),
+    knowledge("Fact", ["n"], literal("if n > 1 then n * Fact(n - 1) else 1")),
     given("Base", "number"),
     decision("Double", literal("Base * 2"), "Base"),
     namespace="urn:library",
@@ -118,19 +118,20 @@ USER = file(
 def test_an_imported_model_lends_its_types_functions_and_decisions():
     for model in both(USER, Model(LIBRARY)):
         assert model.run({"N": 4, "Base": 50}) == {"Sum": 124, "Alone": 1}
-        assert model.run({"N": 10, "Base": 50}, ["Sum"]) == {"Sum": 101}  # null is not under 2
+        assert model.run({"N": 10, "Base": 50}, ["Sum"]) == {"Sum": 101}
 
 
 def test_what_needs_an_absent_model_stops():
     model = Model(USER)
     assert ("Sum", "unknown_import") in codes(model)
-    assert (model.run({"N": 4}).code, model.run({}, ["Alone"])) == ("foreign_language", {"Alone": 1})
+    assert (model.run({"N": 4}).code, model.run({}, ["Alone"])) == ("cannot_be_evaluated", {"Alone": 1})
 
 
 SERVED = file(
     given("Age", "number"),
     decision("Band", table(["Age"], [("< 18", '"minor"'), (">= 18", '"adult"')]), "Age"),
-    '<decisionService id="Ask" name="Ask"><outputDecision href="#Band"/><inputData href="#Age"/></decisionService>',
+    '<decisionService id="Ask" name="Ask"><outputDecision href="#Band"/>'
+    '<inputData href="#Age"/></decisionService>',
     decision("Later", literal("Ask(Age + 10)"), "Age", knows=["Ask"]),
 )
 
@@ -173,6 +174,14 @@ def test_camundas_habits():
             "Drinks": ["Ale", "Water"],
         }
         assert model.run() == {"Menu": {"dish": "Salad", "courses": None}, "Drinks": ["Water"]}
+
+
+def test_in_camunda_a_cell_may_be_a_whole_condition():
+    content = file(
+        decision("D", table(["name"], [('contains(name, "a")', "1"), ("age > 3", "2")], "COLLECT"))
+    )
+    for model in both(content.replace("<definitions", f"<definitions {CAMUNDA}")):
+        assert [model.run({"name": name, "age": 4})["D"] for name in ("Ada", "Bob")] == [[1, 2], [2]]
 
 
 @pytest.mark.parametrize(

@@ -177,4 +177,4 @@ class Inspection(Reply):
     origin_id: str | None
     """The id that the workflow has in the file."""
     calls: list[str]
-    """The ids of its sub-workflows, or the namespaces of the DMN models that it imports. They are best imported first."""
+    """The ids of its sub-workflows, or of the DMN models that it imports. They are best imported first."""

@@ -18,7 +18,7 @@ from edgewise_core.values.model import Model, is_empty, is_none
 VALUE = "value"
 """The one output of every element."""
 PORTS = Ports(outputs={VALUE: Port(description="The result, which is null after an error")})
-FOREIGN = "foreign_language"
+_STOPPED = "cannot_be_evaluated"
 _MOST_MISTAKES = 10
 
 
@@ -48,7 +48,7 @@ class Element(Model):
     def meaning(self, inputs: Collection[str], value: Tree) -> Meaning:
         """With a mistake anywhere in it, it is null: what the rest would give cannot be trusted."""
         if self.needs:
-            return Meaning({VALUE: t.Mistake(self._stoppage, code=FOREIGN)})
+            return Meaning({VALUE: t.Mistake(self._stoppage, code=_STOPPED)})
         restored = tuple((name, t.Apply("dmn:restored", (t.Name(name),))) for name in inputs)
         body = next(_mistaken(value), None) or t.Let(restored, value)
         return Meaning({VALUE: t.Formula("", body, is_lenient=True, names=tuple(inputs))})
@@ -57,7 +57,7 @@ class Element(Model):
         """Only warnings, as the other decisions can still be asked for."""
         place = Place(node.id, "config")
         if self.needs:
-            yield place.warning(FOREIGN, self._stoppage, "Replace that part, and remove dmn.needs.")
+            yield place.warning(_STOPPED, self._stoppage, "Replace that part, and remove dmn.needs.")
             return
         for _, message in zip(range(_MOST_MISTAKES), mistakes_in(value), strict=False):
             yield place.warning("invalid_expression", f"{self.name} is always null. {message}", "Correct it.")

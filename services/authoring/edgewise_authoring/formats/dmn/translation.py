@@ -25,7 +25,7 @@ from edgewise_core.language.feel.scanner import spelt_name
 from edgewise_core.language.operators.standard import BUILT_IN_KINDS
 from edgewise_core.language.types import Type
 from edgewise_core.nodes.dmn.decision import Decision, Knowledge
-from edgewise_core.nodes.dmn.element import FOREIGN, mistakes_in
+from edgewise_core.nodes.dmn.element import mistakes_in
 from edgewise_core.nodes.dmn.items import needed_by
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.limits import Limits
@@ -284,7 +284,9 @@ class _Translator:
         element |= given(types={name: item.model_dump() for name, item in types.items()})
         if needs := part.boxes.needs:
             element["needs"] = needs
-            self._losses.add(part.id, FOREIGN, f"It needs {needs}, so a run fails here. Write it in FEEL.")
+            self._losses.add(
+                part.id, "foreign_language", f"It needs {needs}, so a run fails here. Write it in FEEL."
+            )
         if node["type"] in (n.DECISION, n.KNOWLEDGE):
             self._check(part)
         logic = node["config"].get("logic")

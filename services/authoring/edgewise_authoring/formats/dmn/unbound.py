@@ -34,6 +34,8 @@ def unbound(tree: t.Tree, logic: b.Logic | None, bound: set[str]) -> Unbound:
                 sure.add(name)
             case t.Invoke(t.Name(name) | t.Formula(body=t.Name(name))):
                 called.add(name)
+            case t.Lambda(parameters, t.Formula()):  # a formula that is a function has been taken apart
+                names = [name for name in names if name not in dict(parameters)]
             case t.Builtin(name):
                 built_in[name] = None
         test = part.test if isinstance(part, t.Filter) else None

@@ -329,7 +329,7 @@ def _item(schema: JsonObject, depth: int = 0) -> Item:
     ):
         if known.has_times or schemas.required(schema) >= fields.keys():
             return Item(fields={name: _item(each, depth + 1) for name, each in fields.items()})
-    elif kinds in _KINDS and not known.parts:
+    elif kinds in _KINDS and kinds != {"context"}:
         return Item(type=_KINDS[kinds])
     if known.has_times:
         raise unsayable(f"the type {known} of an input with times", "Give it one plain type.")

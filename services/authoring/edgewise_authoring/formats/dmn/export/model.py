@@ -11,7 +11,7 @@ from edgewise_platform.refusals import Invalid
 
 def unsayable(what: str, remedy: str, node_id: str | None = None) -> Invalid:
     where = f" at {node_id}" if node_id else ""
-    return Invalid("not_exportable", f"DMN cannot say {what}{where}. {remedy}", node_id=node_id)
+    return Invalid("cannot_export", f"DMN cannot say {what}{where}. {remedy}", node_id=node_id)
 
 
 @dataclass(eq=False)
