@@ -28,7 +28,7 @@ class Finished:
     outcome: str = OK
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Excused(Finished):
     """Finished in spite of errors, which became null as the DMN standard asks."""
 

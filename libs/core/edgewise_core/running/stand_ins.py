@@ -113,7 +113,14 @@ def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
                 _note(shapes.setdefault(source.head, {}), source.parts[1:], wanted)
 
     for step in flow.steps:
-        note(step.id, (*((read.path, {}) for _, read in step.reads), *_typed_reads(flow, step)))
+        note(
+            step.id,
+            (
+                *((read.path, {}) for _, read in step.reads),
+                *_typed_reads(flow, step),
+                *(read for table in step.config.tables() for read in expected_by_table(table)),
+            ),
+        )
     for expression in flow.canvas.contract.output_bindings.values():
         note(None, (*((read.path, {}) for read in expression.reads()), *_expected_by_formulas(expression)))
     return shapes
@@ -131,7 +138,6 @@ def _typed_reads(flow: Flow, step: TypedNode) -> Iterator[tuple[Path, JsonObject
         yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
     for _, _, expression in step.expressions():
         yield from _expected_by_formulas(expression)
-    yield from (read for table in step.config.tables() for read in expected_by_table(table))
     output = schemas.properties(flow.canvas.contract.output) if step.type.kind == "end" else {}
     stored = [(output.get(name, {}), expression) for name, expression in step.node.inputs.items()]
     stored += [(schemas.property_schema(flow.state_schema, to.head), value) for _, to, value in step.writes]

@@ -12,6 +12,7 @@ from edgewise_core.language.closures import evaluate_part
 from edgewise_core.language.kinds import Value, as_json
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.language.tree import Tree
 from edgewise_core.values import Json
 from edgewise_core.values.meter import Meter
@@ -43,6 +44,7 @@ class Known:
     is_binary: bool
     revision: int = REVISION
     errors: list[str] = field(default_factory=list)
+    firings: list[Firing] = field(default_factory=list)
 
     def read(self, path: Path) -> Json:
         return self.values.get(path, MISSING)
@@ -262,7 +264,8 @@ class Translator:
         )
         if tree.is_condition:
             return inside.decided(tree.body, *map(self._terms.literal, (True, False)))
-        return self._as_json(inside.value(tree.body))
+        found = inside.value(tree.body)
+        return self._as_json(found) if tree.gives_json else found
 
     def _as_json(self, value: Term) -> Term:
         terms, arithmetic = self._terms, self.theory.arithmetic
@@ -313,4 +316,4 @@ def _anonymous(tree: Tree, paths: Sequence[Path]) -> Tree:
     if isinstance(tree, t.Read):
         return t.Read(Path("", (paths.index(tree.path),)))
     plain = replace(t.with_children(tree, lambda part: _anonymous(part, paths)), at=0)
-    return replace(plain, source="") if isinstance(plain, t.Formula) else plain
+    return replace(plain, source="", place="") if isinstance(plain, t.Formula) else plain
