@@ -30,3 +30,14 @@ def test_a_changed_file_becomes_a_version_and_leaves_as_python(edgewise, api, tm
     assert len(json.loads(edgewise("export", "loan", "--history").stdout)["history"]) == 2
     module = load(edgewise("export", "loan", "-f", "python").stdout)
     assert module.run({"income": 10, "debt": 8}) == {"result": "approve"}
+
+
+def test_a_spreadsheet_comes_back_with_its_changes_shown(edgewise, tmp_path):
+    (file := tmp_path / "rates.csv").write_text("Score,Rate,Fee\n700+,5.9%,0\n-,8.9%,50\n")
+    edgewise("import", file, "--into", "rates", "--outputs", "Rate,Fee", "--hit-policy", "first")
+    exported = edgewise("export", "rates", "-f", "csv").stdout
+    assert "Hit policy: first" in exported
+    file.write_text(exported.replace("0.089", "0.091"), encoding="utf-8")
+    report = edgewise("import", file, "--into", "rates").stdout
+    assert "0.091" in report
+    assert "0.059" not in report

@@ -74,6 +74,36 @@ def test_dropped_files_are_imported_callees_first_with_their_losses_shown(page, 
     expect(names(page)).to_have_count(4)
 
 
+def test_a_spreadsheet_goes_in_out_and_in_again(page, api, tmp_path):
+    page.goto("")
+    expect(page.get_by_text("No workflows yet")).to_be_visible()
+    page.evaluate(DROP, {"Rates.csv": "Score,Rate,Fee\n700+,5.9%,0\nunder 700,8.9%,50\n"})
+    expect(page.get_by_text("Decides Fee by 2 rules, hit policy unique.")).to_be_visible()
+    page.get_by_role("button", name="Outputs and hit policy").click()
+    page.get_by_label("Output columns").fill("Rate, Fee")
+    page.get_by_label("Hit policy").select_option("first")
+    assert_accessible(page)
+    screenshot(page, "import-sheet")
+    page.get_by_role("dialog").get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Decides Rate, Fee by 2 rules, hit policy first.")).to_be_visible()
+    page.get_by_role("button", name="Done").click()
+
+    choose(page, "Rates", "Export")
+    page.get_by_text("CSV", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    (edited := tmp_path / "edited.csv").write_bytes(
+        download.value.path().read_bytes().replace(b",50", b",75")
+    )
+    choose(page, "Rates", "Import a version")
+    page.get_by_label("File", exact=True).set_input_files(edited)
+    page.get_by_role("dialog").get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported as version 3.")).to_be_visible()
+    (workflow,) = api.ok("GET", "/workflows")["items"]
+    run = api.ok("POST", f"/workflows/{workflow['workflow_id']}/runs", {"inputs": {"Score": 600}})
+    assert run["output"] == {"Rate": 0.089, "Fee": 75}
+
+
 def test_a_workflow_is_tagged_exported_archived_and_brought_back(page, api):
     workflow = api.create(loan())
     page.goto("")

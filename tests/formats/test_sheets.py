@@ -94,7 +94,6 @@ TESTS = {
         "between 600 and 699",
         "from 600 to 699",
         "$600-$699",
-        "[600, 699]",
     ],
     "[600..700)": [
         "[600..700)",
@@ -117,7 +116,10 @@ TESTS = {
     ">= 25000": [">= $25,000", "25k+", ">= 2.5e4"],
     "12, 24, 36": ["12, 24, 36", "12; 24 or 36"],
     "< 5, > 10": ["< 5 or > 10", "under 5 or over 10"],
-    "!= 0": ["<> 0", "≠ 0", "not 0"],
+    "!= 0": ["<> 0", "≠ 0"],
+    "not([600..699])": ["not 600-699", "not(600 to 699)"],
+    'not("007", "12")': ["not(007, 12)"],
+    "[10..20], [30..40]": ["10-20,30-40"],
     "-": ["", "-", "\u2014", "Any", "*"],
     "true": ["yes", "Yes", "TRUE", "Y"],
     "false": ["no", "False"],
@@ -193,6 +195,16 @@ def test_a_result_is_read_with_its_column(cells, formulas):
         (with_tests("25/03/26"), "A2", "two digits"),
         (with_tests("2026-02-30"), "A2", "does not exist"),
         (with_tests(">= 600, < 700"), "A2", "every value"),
+        (with_tests("[600, 699]"), "A2", "list or a range"),
+        (with_tests("1-5,7"), "A2", "list or one number"),
+        (with_tests("(10,20)"), "A2", "list or one number"),
+        (with_tests("03-04-2026"), "A2", "2026-04-03 or 2026-03-04"),
+        ("Rate,Score\n0.05,>= 700\n0.09,< 700\n", "B2", "Name the outputs"),
+        (
+            repacked(workbook([HEADER, [1, "a", 0]]), lambda xml: xml.replace(b"<v>0", b"<f>1/2</f><v>0")),
+            "C2",
+            "value was not saved",
+        ),
         (with_tests("699-600"), "A2", "starts above"),
         (with_tests("50-100k"), "A2", "thousands"),
         (with_tests("< 5", "about 7", "> 9"), "A3", "reads as text"),
@@ -237,6 +249,10 @@ def test_what_is_doubtful_is_refused_with_its_cell(content, cell, cause):
 def test_rows_are_never_swallowed_or_shifted():
     assert "Row 2 has a quotation mark" in refusal('Score,Tier\n1,"a\n2,b\n')
     assert "Row 2 has more cells" in refusal("Amount,Rate,Notes\n>= 1,000,0.05,\n< 5,0.1,\n")
+
+
+def test_a_decimal_comma_in_a_range():
+    assert table("Ratio;Tier\n0-0,5;a\n")["rules"][0]["when"] == ["[0..0.5]"]
 
 
 def test_a_line_above_the_header_settles_a_doubt():

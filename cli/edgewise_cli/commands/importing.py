@@ -49,7 +49,8 @@ def import_files(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
     into: Annotated[str | None, typer.Option(help="Make a version of this workflow from one file.")] = None,
     outputs: Annotated[
-        str | None, typer.Option(help="A spreadsheet's output columns, as in Rate,Fee. By default, the last.")
+        list[str] | None,
+        typer.Option(help="A spreadsheet's output columns, as in Rate,Fee. By default, the last."),
     ] = None,
     hit_policy: Annotated[
         str | None, typer.Option(help="A spreadsheet's hit policy, such as first. By default, unique.")
@@ -64,7 +65,7 @@ def import_files(
         raise typer.BadParameter("There is no JSON, YAML, DMN, CSV or XLSX file there.")
     if into and len(uploads) > 1:
         raise typer.BadParameter("--into takes one file.")
-    options = _ForSheets(outputs=[outputs] if outputs else [], hit_policy=hit_policy, sheet=sheet)
+    options = _ForSheets(outputs=outputs or [], hit_policy=hit_policy, sheet=sheet)
     with_client(lambda client: _send(client, uploads, into, node, options), as_json=as_json)
     if as_json:
         print_json(

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { api, data } from "@/api";
 import type { operations } from "@/api/schema";
 import { Checkbox, FormDialog, Segmented } from "@/ui";
+import { useTableChoice } from "./TableChoice";
 
 type Format = NonNullable<NonNullable<operations["export_workflow"]["parameters"]["query"]>["format"]>;
 
@@ -18,14 +19,20 @@ const FORMATS: Record<Format, { label: string; suffix: string; about: string }> 
     about: "A module that needs only the standard library, with its sub-workflows.",
   },
   mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
+  csv: { label: "CSV", suffix: "csv", about: "The decision table. Edit it, and import it as a version." },
+  xlsx: { label: "Excel", suffix: "xlsx", about: "The decision table. Edit it, and import it as a version." },
 };
 
 export function ExportDialog({ id, name, onClose }: { id: string; name: string; onClose: () => void }) {
   const [format, setFormat] = useState<Format>("json");
   const [history, setHistory] = useState(false);
+  const table = useTableChoice(id);
+  const isSheet = (each: string) => each === "csv" || each === "xlsx";
+  const offered = Object.entries(FORMATS).filter(([each]) => table.nodeId || !isSheet(each));
 
   async function download() {
-    const params = { path: { workflow_id: id }, query: { format, history: history && format === "json" } };
+    const query = { format, history: history && format === "json", node_id: table.nodeId };
+    const params = { path: { workflow_id: id }, query };
     const file = await data(api.GET("/workflows/{workflow_id}/export", { params, parseAs: "blob" }));
     const href = URL.createObjectURL(file);
     Object.assign(document.createElement("a"), { href, download: `${id}.${FORMATS[format].suffix}` }).click();
@@ -37,9 +44,10 @@ export function ExportDialog({ id, name, onClose }: { id: string; name: string; 
         label="Format"
         value={format}
         onChange={setFormat}
-        options={Object.entries(FORMATS).map(([value, { label }]) => ({ value: value as Format, label }))}
+        options={offered.map(([value, { label }]) => ({ value: value as Format, label }))}
       />
       <p className="muted">{FORMATS[format].about}</p>
+      {isSheet(format) && table.control}
       {format === "json" && (
         <Checkbox
           label="With every earlier version"

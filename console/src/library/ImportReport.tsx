@@ -1,9 +1,18 @@
 import { LoaderCircle } from "lucide-react";
+import { useState } from "react";
 import type { Schemas } from "@/api";
 import { Badge, Button, ButtonLink, count, Dialog, Notice } from "@/ui";
-import { isSettled, type Upload } from "./importing";
+import { ImportDialog } from "./ImportDialog";
+import { isSettled, isSpreadsheet, type Upload } from "./importing";
 
-export function ImportReport({ uploads, onClose }: { uploads: Upload[]; onClose: () => void }) {
+interface ImportReportProps {
+  uploads: Upload[];
+  onChange: (uploads: Upload[]) => void;
+  onClose: () => void;
+}
+
+export function ImportReport({ uploads, onChange, onClose }: ImportReportProps) {
+  const [again, setAgain] = useState<Upload>();
   const settled = uploads.filter(isSettled).length;
   const isDone = settled === uploads.length;
   const imported = uploads.filter((upload) => upload.imported).length;
@@ -12,6 +21,19 @@ export function ImportReport({ uploads, onClose }: { uploads: Upload[]; onClose:
       Done
     </Button>
   );
+  if (again) {
+    return (
+      <ImportDialog
+        title={`Import ${again.file.name} again`}
+        file={again.file}
+        into={again.imported?.id}
+        onImported={(result) =>
+          onChange(uploads.map((each) => (each === again ? { file: each.file, imported: result } : each)))
+        }
+        onClose={() => setAgain(undefined)}
+      />
+    );
+  }
   return (
     <Dialog title="Import" wide footer={footer} onClose={() => isDone && onClose()}>
       <p role="status" className="muted">
@@ -23,10 +45,28 @@ export function ImportReport({ uploads, onClose }: { uploads: Upload[]; onClose:
         {uploads.map((upload, index) => (
           <li key={index} className="card stack tight" aria-label={upload.file.name}>
             <Outcome {...upload} />
+            {isDone && isSpreadsheet(upload.file) && (
+              <div className="row">
+                <p className="muted small grow">{upload.imported && tableIn(upload.imported.canvas)}</p>
+                <Button size="small" onClick={() => setAgain(upload)}>
+                  Outputs and hit policy…
+                </Button>
+              </div>
+            )}
           </li>
         ))}
       </ul>
     </Dialog>
+  );
+}
+
+/** How the sheet was read, so that a wrong choice of outputs is seen at once. */
+function tableIn(canvas: Schemas["Canvas"]) {
+  const table = canvas.nodes?.find(({ type }) => type === "decision_table")?.config as
+    { hit_policy: string; outputs: { name: string }[]; rules: unknown[] } | undefined;
+  const outputs = table?.outputs.map(({ name }) => name).join(", ");
+  return (
+    table && `Decides ${outputs} by ${count(table.rules.length, "rule")}, hit policy ${table.hit_policy}.`
   );
 }
 

@@ -85,7 +85,9 @@ export default function LibraryPage() {
       {canEdit && !uploads && (
         <DropZone chooser={chooser} onFiles={(files) => importFiles(files, setUploads)} />
       )}
-      {uploads && <ImportReport uploads={uploads} onClose={() => setUploads(undefined)} />}
+      {uploads && (
+        <ImportReport uploads={uploads} onChange={setUploads} onClose={() => setUploads(undefined)} />
+      )}
       {isCreating && (
         <DetailsDialog
           title="New workflow"
@@ -114,7 +116,7 @@ function NothingYet({ archived }: { archived: boolean }) {
         <Empty icon={Workflow} title="No workflows yet">
           {canEdit ? (
             <>
-              Make one, or drop a workflow file anywhere on this page. For examples, run{" "}
+              Make one, or drop a workflow or a sheet anywhere on this page. For examples, run{" "}
               <code>edgewise demo</code>.
             </>
           ) : (

@@ -1,9 +1,11 @@
-import { Archive, ArchiveRestore, Copy, Download, Ellipsis, Pencil } from "lucide-react";
+import { Archive, ArchiveRestore, Copy, Download, Ellipsis, FileUp, Pencil } from "lucide-react";
 import { useState } from "react";
-import { api, ApiError, refreshWorkflow, useCan } from "@/api";
+import { useNavigate } from "react-router";
+import { api, ApiError, refreshWorkflow, type Schemas, useCan } from "@/api";
 import { Confirm, copyText, IconButton, Menu, MenuItem, MenuSeparator, toast } from "@/ui";
 import { DetailsDialog, type Details } from "./DetailsDialog";
 import { ExportDialog } from "./ExportDialog";
+import { ImportDialog } from "./ImportDialog";
 import { refreshLibrary } from "./queries";
 
 interface WorkflowMenuProps {
@@ -16,7 +18,8 @@ interface WorkflowMenuProps {
 /** What can be done to a workflow as a whole, in the library and in its header. */
 export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuProps) {
   const canEdit = useCan("editor");
-  const [dialog, setDialog] = useState<"details" | "export">();
+  const [dialog, setDialog] = useState<"details" | "export" | "import">();
+  const navigate = useNavigate();
   const [callers, setCallers] = useState<string[]>();
   const close = () => setDialog(undefined);
   const name = details.name || id;
@@ -43,6 +46,11 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
       .PUT("/workflows/{workflow_id}", { params, body: { ...changed, base_version: version } })
       .finally(refresh);
   }
+  function reportImport({ changed, version: made, losses }: Schemas["Imported"]) {
+    const show = { label: "See the changes", run: () => void navigate(`/workflows/${id}/history`) };
+    const what = changed ? `Imported as version ${made}.` : "The file changes nothing.";
+    toast.success([what, ...losses.map(({ message }) => message)].join(" "), changed ? show : undefined);
+  }
 
   return (
     <>
@@ -50,6 +58,11 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
         {canEdit && !isArchived && (
           <MenuItem icon={Pencil} onSelect={() => setDialog("details")}>
             Name and tags…
+          </MenuItem>
+        )}
+        {canEdit && !isArchived && (
+          <MenuItem icon={FileUp} onSelect={() => setDialog("import")}>
+            Import a version…
           </MenuItem>
         )}
         <MenuItem icon={Download} onSelect={() => setDialog("export")}>
@@ -89,6 +102,9 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
           It is called by {callers.join(", ")}. What is published will go on working, but nothing else that
           calls it can run or be published.
         </Confirm>
+      )}
+      {dialog === "import" && (
+        <ImportDialog title={`Import into ${name}`} into={id} onImported={reportImport} onClose={close} />
       )}
       {dialog === "export" && <ExportDialog id={id} name={name} onClose={close} />}
     </>

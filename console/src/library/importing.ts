@@ -1,4 +1,5 @@
 import { api, asFile, data, messageOf, type Schemas } from "@/api";
+import type { operations } from "@/api/schema";
 import { refreshLibrary } from "./queries";
 
 export interface Upload {
@@ -7,6 +8,10 @@ export interface Upload {
   imported?: Schemas["Imported"];
   refusal?: string;
 }
+
+export type ImportOptions = NonNullable<operations["import_file"]["parameters"]["query"]>;
+
+export const isSpreadsheet = (file: File) => /\.(csv|tsv|txt|xls[xm])$/i.test(file.name);
 
 export const isSettled = (upload: Upload) => Boolean(upload.imported ?? upload.refusal);
 
@@ -30,8 +35,8 @@ async function inspect(file: File) {
   return { inspection: await data(api.POST("/imports/inspect", asFile(file))) };
 }
 
-async function send(file: File) {
-  const query = { default_name: file.name.replace(/(?<=.)\.\w+$/, "") };
+export async function send(file: File, options: ImportOptions = {}) {
+  const query = { default_name: file.name.replace(/(?<=.)\.\w+$/, ""), ...options };
   return { imported: await data(api.POST("/imports", { params: { query }, ...asFile(file) })) };
 }
 

@@ -27,9 +27,9 @@ routes = router("imports")
 
 async def _sheet_options(
     outputs: Annotated[
-        str | None,
+        list[str] | None,
         Query(
-            max_length=2000,
+            max_length=100,
             description="For a spreadsheet: its output columns, as in `Rate,Fee`. By default, the last",
         ),
     ] = None,
@@ -41,7 +41,7 @@ async def _sheet_options(
         Name | None, Query(description="For a workbook with several tables: which sheet")
     ] = None,
 ) -> SheetOptions:
-    return SheetOptions(outputs, hit_policy, sheet)
+    return SheetOptions(",".join(outputs or ()), hit_policy, sheet)
 
 
 ForSheets = Annotated[SheetOptions, Depends(_sheet_options)]

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from edgewise_authoring.formats.sheets.formulas import formula_in, kinds_tested
 from edgewise_authoring.formats.sheets.notation import TRUTHS, Notation, Value, is_measure, with_plain_signs
-from edgewise_authoring.formats.sheets.phrases import Phrases, Test
+from edgewise_authoring.formats.sheets.phrases import Phrases, Test, may_be_a_list
 from edgewise_authoring.formats.sheets.sheet import Ambiguous, Cell, Unreadable, tidy
 from edgewise_authoring.formats.sheets.verbatim import verbatim_formula
 from edgewise_authoring.formats.sheets.words import Spellings, Words, listed_texts, one_text, quote
@@ -19,7 +19,11 @@ ANY = "-"
 _DASHES = frozenset("-\u2013\u2014\u2212")
 _ANYTHING = frozenset({"*", "any", "all", "anything", "any value", "(any)", "don't care"})
 _ERROR = re.compile(r"#(?:N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|#{3,}|\?+")
-_CODES = re.compile(r"(?:[0-9]+(?:, |[;|] ?| or ))*0[0-9]+(?:(?:, |[;|] ?| or |\.\.|-| to )[0-9]+)*")
+_CODES = re.compile(
+    r"(?:[1-9][0-9]*+(?:, |[;|] ?| or ))*+0[0-9]++(?:(?:\.\.|-| to )[0-9]++|(?:(?:, |[;|] ?| or )[0-9]++)*+)"
+)
+_NEGATION = re.compile(r"not ?\((.+)\)|(?:not|except) (.+)", re.IGNORECASE)
+_TOKEN = re.compile(r'@?"(?:[^"\\]|\\.)*+"|[<>!]=|[\w.-]+|  |\S')
 _CODE_RANGE = re.compile(r"\[?([0-9]+) ?(\.\.|-| to ) ?([0-9]+)]?")
 _WHOLE_NUMBERS = re.compile(r"[0-9]+(?:(?:, |[;|] ?| or )[0-9]+)*")
 _LIKE_A_CODE = re.compile(r"[A-Z][A-Z0-9-]*[0-9][A-Z0-9 -]*|[0-9]+[A-Z]")
@@ -67,11 +71,9 @@ class ColumnReader:
                         for each in content.items
                         if (usual := spellings.usual(each)) != each.text
                     ]
-            # What is FEEL already stays as it was written.
-            is_feel = re.sub(" +", "", cell.text) == formula.replace(" ", "") and not re.search(
-                r"\d \d|[<>!] =|- |\. |  ", cell.text
-            )
-            formulas[_key(cell)] = cell.text if is_feel and not isinstance(content, str) else formula
+            # What is FEEL already keeps its spacing.
+            is_feel = cell.text.isprintable() and _TOKEN.findall(cell.text) == _TOKEN.findall(formula)
+            formulas[_key(cell)] = cell.text if is_feel else formula
         nothing = ANY if self.is_test else "null"
         return Read([formulas[_key(cell)] if cell else nothing for cell in cells], kinds, respelt)
 
@@ -83,9 +85,11 @@ class ColumnReader:
                 texts[cell] = with_plain_signs(tidy(cell.text))
             else:
                 contents[cell] = given
-        has_codes = self.held_text or any(map(_CODES.fullmatch, texts.values()))
+        has_codes = self.held_text or any(_CODES.fullmatch(self._affirmed(text)) for text in texts.values())
         typed = [text for cell, text in texts.items() if cell.number is None]
-        notation = self.notation.settled_by(text for text in typed if not self._may_be_a_list(text))
+        notation = self.notation.settled_by(
+            text for text in typed if not (self.is_test and may_be_a_list(text))
+        )
         for cell, text in texts.items():
             with _naming(cell):
                 contents[cell] = self._content(cell, text, notation, has_codes=has_codes)
@@ -105,19 +109,25 @@ class ColumnReader:
             return ANY if self.is_test else "null"
         return None
 
-    def _may_be_a_list(self, text: str) -> bool:
-        return self.is_test and re.fullmatch(r"[0-9]+(?:,[1-9][0-9]*)+", text) is not None
+    def _affirmed(self, text: str) -> str:
+        """Without the `not` before a test."""
+        found = _NEGATION.fullmatch(text) if self.is_test else None
+        return (found[1] or found[2]).strip() if found else text
 
     def _content(self, cell: Cell, text: str, notation: Notation, *, has_codes: bool) -> _Content:
         is_text = self.declared == "string"
         if self.is_test and (is_text or has_codes) and (codes := _code_range(text, is_text=is_text)):
             return codes
+        affirmed = self._affirmed(text)
+        are_digits = _WHOLE_NUMBERS.fullmatch(affirmed) is not None
         if has_codes and not self.declared:
-            is_text = not self.is_test or bool(_WHOLE_NUMBERS.fullmatch(text))
-        if not is_text and (tests := self._tests(cell, text, notation)):
-            return tests
+            is_text = not self.is_test or are_digits
+        if not is_text and (tests := self._tests(cell, affirmed, notation)):
+            return tests if affirmed == text else f"not({', '.join(test.formula for test in tests)})"
         words = listed_texts(cell.text) if self.is_test else one_text(cell.text)
-        if not words.is_quoted and (formula := formula_in(cell.text, self.columns, is_test=self.is_test)):
+        if not (words.is_quoted or are_digits) and (
+            formula := formula_in(cell.text, self.columns, is_test=self.is_test)
+        ):
             return formula
         if self.is_test and not is_text and not words.is_negated and re.match(r"[<>]|[\[(\]].*\.\.", text):
             raise Unreadable(
@@ -131,20 +141,19 @@ class ColumnReader:
         if not self.is_test:
             value = notation.value(text)
             return [Test("", (value,))] if value and not is_measure(value.unit) else None
-        if self._may_be_a_list(text) and notation.value(text):
-            is_fraction = text.count(",") == 1 and notation.has_decimal_commas
+        if self.name.lower() in text.lower():  # as in `Score >= 700` and `600 <= Score < 700`
+            own_name = rf"(?:^|(?<=[<=] )|(?<=[<=])){re.escape(self.name)}(?= ?[<>=!])"
+            text = re.sub(
+                own_name, lambda found: "?" * bool(found.start()), text, flags=re.IGNORECASE
+            ).strip()
+        tests = Phrases(notation.value).tests(text)
+        if tests and not tests[1:] and may_be_a_list(text):
+            is_fraction = notation.has_decimal_commas and not re.search(",[0-9]+,", text)
             if not is_fraction and not (notation.decimal_mark and re.fullmatch(r"\d+,\d{3}", text)):
                 raise Ambiguous(
                     "may be a list or one number. Put a space after each comma, or write no comma."
                 )
-        own_name = (
-            re.compile(rf"(?:^|(?<=[<=] )|(?<=[<=])){re.escape(self.name)}(?= ?[<>=!])", re.IGNORECASE)
-            if self.name.lower() in text.lower()
-            else None
-        )
-        if own_name:
-            text = own_name.sub(lambda found: "?" if found.start() else "", text).strip()
-        return Phrases(notation.value).tests(text)
+        return tests
 
     def _harmonised(self, contents: dict[Cell, _Content]) -> dict[Cell, _Content]:
         """Turns values into text, or words into truth values, where the column as a whole is that."""

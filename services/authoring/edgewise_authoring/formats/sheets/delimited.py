@@ -78,7 +78,7 @@ def _separator_of(text: str) -> str | None:
         return max(chain([0], Counter(len(row) for row in rows if row[1:]).values()))
 
     best = max(_SEPARATORS, key=agreeing)
-    is_yaml = sum(bool(_AS_IN_YAML.match(line)) for line in lines) > max(len(lines) * 0.8, 1)
+    is_yaml = sum(bool(_AS_IN_YAML.match(line)) for line in lines) > len(lines) * 0.8
     has_rows = sum(best in line for line in lines) > 1 or (agreeing(best) and not lines[0].endswith("."))
     return best if has_rows and not is_yaml else None
 

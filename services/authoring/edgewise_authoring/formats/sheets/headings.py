@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from edgewise_authoring.formats.sheets.layout import Layout
 from edgewise_authoring.formats.sheets.sheet import Cell, folded, tidy
 from edgewise_authoring.formats.sheets.verbatim import exact_text
-from edgewise_core.language.tables.grid import Grid
+from edgewise_core.language.tables.grid import MOST_COLUMNS, Grid
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import is_name
 from edgewise_platform.refusals import Invalid
@@ -65,7 +65,7 @@ def headings_of(layout: Layout, outputs: Sequence[str], earlier: Grid | None) ->
 
 def names_in(listed: str, headings: Sequence[Heading] = ()) -> list[str]:
     """Names with commas between them, though a column's own name may have one too."""
-    parts, names = listed.split(","), []
+    parts, names = listed.split(",", 5 * MOST_COLUMNS), []
     known = {folded(each.name) for each in headings}
     while parts:
         size = next(

@@ -12,7 +12,7 @@ from edgewise_authoring.formats.sheets.sheet import Ambiguous, Unreadable
 _BEFORE = {
     ">=": r">=|=>|(?:at least|from|since|min(?:imum)?|on or after|not? less than|greater than or equal to) ",
     "<=": r"<=|=<|(?:at most|up to|until|max(?:imum)?|on or before|not? more than|less than or equal to) ",
-    "!=": r"!=|<>|not ",
+    "!=": r"!=|<>",
     ">": r">|(?:over|above|after|(?:more|greater|higher|older|later) than) ",
     "<": r"<|(?:under|below|before|(?:less|fewer|lower|younger|earlier) than) ",
     "": r"==?|exactly ",
@@ -34,6 +34,12 @@ _OR = re.compile(
 )
 _IN_THOUSANDS = re.compile(r"[0-9](?:k\b| thousand| [mb]illion)", re.IGNORECASE)
 _LONGEST_TEST = 120
+
+
+def may_be_a_list(text: str) -> bool:
+    """With commas that may also be part of a number, as in `12,24` and `1-5,7`."""
+    item = r"(?:0|[1-9][0-9]*+)(?:(?:-|\.\.)[0-9]++)?"
+    return re.fullmatch(rf"\(?{item}(?:,{item})++\)?", text) is not None
 
 
 class Test(NamedTuple):
@@ -116,6 +122,8 @@ def _ends(low: Value, high: Value, high_text: str) -> tuple[Value, Value]:
 def _ways_to_halve(text: str) -> Iterator[tuple[str, str]]:
     """Into what may be the two ends of a range, each a value or a comparison."""
     if found := re.fullmatch(r"([\[(\]])(.+?)(?:\.\.|;|, |,(?=[^,]*$))(.+)([])\[])", text):
+        if re.fullmatch(r"\[[^;]*]", text) and ".." not in text:
+            raise Ambiguous("may be a list or a range. Write a list without brackets, and a range as [1..5].")
         yield (
             f"{'>=' if found[1] == '[' else '>'}{found[2].strip()}",
             f"{'<=' if found[4] == ']' else '<'}{found[3].strip()}",

@@ -9,6 +9,7 @@ from edgewise_authoring.formats.sheets.columns import ANY, ColumnReader
 from edgewise_authoring.formats.sheets.headings import KINDS, SCHEMAS, Heading, headings_of
 from edgewise_authoring.formats.sheets.layout import Layout
 from edgewise_authoring.formats.sheets.notation import Mark, Notation, marks_in
+from edgewise_authoring.formats.sheets.phrases import may_be_a_list
 from edgewise_authoring.formats.sheets.rule_ids import rule_ids
 from edgewise_authoring.formats.sheets.sheet import Cell, Row, column_letters, folded, too_large
 from edgewise_authoring.formats.sheets.verbatim import exact_text, text_in
@@ -161,18 +162,20 @@ class TableReader:
             return cell and folded(cell.text)
 
         mark, order = chosen("decimal mark", "point", "comma"), chosen("dates", "day first", "month first")
+        separator = self.layout.sheet.separator
         texts = {
             cell.text
             for each in headings
             for row in self._rows
             if (cell := row.cells.get(each.column)) and cell.number is None
-            # Among tests, `12,24` may be a list.
-            if each.role == "output" or not re.fullmatch("[0-9,]+", cell.text)
+            if each.role == "output"
+            or not may_be_a_list(cell.text)
+            or (separator == ";" and re.search("[-.]", cell.text))
         }
         marks: dict[str | None, Mark] = {"point": ".", "comma": ","}
         return notation_of(
             marks_in(texts),
-            self.layout.sheet.separator,
+            separator,
             marks.get(mark),
             is_day_first=order == "day first" if order else None,
         )
@@ -232,10 +235,22 @@ class TableReader:
         return InputColumn(formula=self._formulas[heading.name], **self._details(heading)), cells
 
     def _output(self, heading: Heading) -> tuple[OutputColumn, list[str]]:
+        if not self.outputs and not self.earlier and "role" not in self.layout.properties:
+            self._refuse_tests_as_results(heading)
         given = self._default.cells.get(heading.column) if self._default else None
         (*cells, default), _ = self._cells(heading, given)
         is_defaulted = given or (self._default and "default" not in self.layout.properties)
         return OutputColumn(default=default if is_defaulted else None, **self._details(heading)), cells
+
+    def _refuse_tests_as_results(self, heading: Heading) -> None:
+        cells = [cell for row in self._rows if (cell := row.cells.get(heading.column))]
+        tests = [
+            cell for cell in cells if re.fullmatch(r"[<>≥≤]=? ?[-0-9.,%]+|.*[0-9]\.\.[0-9].*", cell.text)
+        ]
+        if 2 * len(tests) > len(cells):
+            raise tests[0].doubt(
+                "looks like a test, but its column is taken as the output. Name the outputs."
+            )
 
     def _rules(self, grid: Grid, cells: list[tuple[str, ...]]) -> list[Rule]:
         before = {rule.id: rule for rule in self.earlier.rules} if self.earlier else {}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edgewise_authoring.formats.sheets.sheet import Ambiguous, Unreadable, tidy
 from edgewise_core.language.feel.scanner import FormulaError, Scanner
 
-_QUOTED = r'"(?:[^"\\]|\\.)*+"|[“„][^“”]*+[”“]'
+_QUOTED = r'"(?:[^"\\]|\\.)*+"|[“„][^“„”]*+[”“]'
 _ITEM = re.compile(rf"\s*+(?:({_QUOTED})\s*+|((?:(?! or )[^,;|])++))(?:[,;|](?: or )?| ?or |$)", re.DOTALL)
 _NEGATED = re.compile(
     r"not ?\((.+)\)|(?:!=|<>|≠|(?:(?:any|all|anything) )?except |other than |(?:all|anything) but )(.+)",
@@ -54,7 +54,9 @@ def one_text(text: str) -> Words:
 def listed_texts(text: str) -> Words:
     if negated := _NEGATED.fullmatch(text):
         text = negated[1] or negated[2]
-    elif negated := re.fullmatch(r'(?:not|NOT(?= .*[a-z])) ([A-Z"“].*)', text):  # but `not known` is a value
+    elif negated := re.fullmatch(
+        r'(?:not|NOT(?= .*[a-z])) ([A-Z0-9"“].*)', text
+    ):  # but `not known` is a value
         text = negated[1]
     text = re.sub(r'^==? ?(?=["“]|[\w ]+$)', "", text.strip())
     items, at = [], 0

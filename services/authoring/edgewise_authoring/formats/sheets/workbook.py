@@ -31,7 +31,9 @@ _NEEDED = re.compile(
     r"\[Content_Types]\.xml|xl/(?!drawings|charts/|media|pivot|external|calcChain).*\.(xml|rels)"
 )
 _HOLDS_CELLS = re.compile(r"xl/(?:worksheets/[^/]*|sharedStrings)\.xml")
+_UNCALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _PADDED = re.compile(r"00+(?:[- ]0+)*")
+_LAST_COLUMN = 16_384
 _DIGITS = 15
 """As many as a spreadsheet shows. Those after them are the noise of binary fractions."""
 _NO_VALUE = "is a formula whose value was not saved. Open the file in a spreadsheet program, and save it."
@@ -63,7 +65,10 @@ class Book:
 
     def __init__(self, content: bytes) -> None:
         with _reading():
-            self._book: Any = load_workbook(_unpacked(content), read_only=True, keep_links=False)
+            unpacked = _unpacked(content)
+            with ZipFile(unpacked) as archive:  # openpyxl takes this setting as true where it is absent
+                self._is_uncalculated = _UNCALCULATED.search(archive.read(_WORKBOOK)) is not None
+            self._book: Any = load_workbook(unpacked, read_only=True, keep_links=False)
         if len(self._book.worksheets) > _MOST_SHEETS:
             raise Invalid("table_too_large", f"A workbook may have {_MOST_SHEETS} sheets.")
         self.names: list[str] = [each.title for each in self._book.worksheets]
@@ -83,6 +88,7 @@ class Book:
                 date_formats=book._date_formats,  # noqa: SLF001
                 timedelta_formats=book._timedelta_formats,  # noqa: SLF001
             )
+            parser.is_uncalculated = self._is_uncalculated
             for _, stored in parser.parse():
                 self._spend(len(stored) + 1)
                 for fields in stored:
@@ -110,10 +116,14 @@ class Book:
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
+    is_uncalculated = False
+    """The workbook is from a program that calculates nothing, and saves 0 as each formula's value."""
+
     def parse_cell(self, element: Any) -> Any:
         fields = super().parse_cell(element)
         is_empty_text = element.get("t") == "str" and element.find(VALUE_TAG) is not None
-        if fields["value"] is None and element.find(FORMULA_TAG) is not None and not is_empty_text:
+        is_unknown = fields["value"] is None or (self.is_uncalculated and element.findtext(VALUE_TAG) == "0")
+        if is_unknown and element.find(FORMULA_TAG) is not None and not is_empty_text:
             return fields | {"value": "", "data_type": "f"}
         return fields
 
@@ -184,16 +194,14 @@ def _mark_hidden(sheet: Sheet, parser: _Parser) -> None:
     def is_hidden(attributes: dict[str, str]) -> bool:
         return attributes.get("hidden") in ("1", "true")
 
-    spans = [
-        range(int(each["min"]), int(each.get("max", each["min"])) + 1)
-        for each in parser.column_dimensions.values()
-        if is_hidden(each)
-    ]
-    used = {column for row in sheet.rows.values() for column in row.cells}
-    columns = {column for column in used if any(column in span for span in spans)}
+    marks = bytearray(_LAST_COLUMN + 1)
+    for each in filter(is_hidden, parser.column_dimensions.values()):
+        first, last = int(each["min"]), min(int(each.get("max", each["min"])), _LAST_COLUMN)
+        marks[first : last + 1] = b"\1" * (last + 1 - first)
+    columns = {column for column, mark in enumerate(marks) if mark}
     for row in sheet.rows.values():
         is_row_hidden = is_hidden(parser.row_dimensions.get(str(row.number), {}))
-        for column in row.cells.keys() if is_row_hidden else columns & row.cells.keys():
+        for column in row.cells.keys() if is_row_hidden else filter(columns.__contains__, row.cells):
             what = f"row {row.number}" if is_row_hidden else f"column {column_letters(column)}"
             fault = f"is in {what}, which is hidden or filtered out. Show it, or delete it."
             row.cells[column] = row.cells[column]._replace(fault=fault)
