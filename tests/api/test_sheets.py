@@ -34,6 +34,12 @@ def test_a_sheet_runs(api):
     assert output(api, done["id"], **inputs | {"Applied on": "2026-02-28"})["Fee"] == [10]
 
 
+def test_times_and_missing_values_can_be_given(api):
+    sheet = b"At,Since,Score,Tier\nbefore 17:30,> 2026-03-25 09:00,null,new\n,,>= 0,known\n"
+    inputs = {"At": "09:00:00", "Since": "2026-03-25T10:00:00"}
+    assert output(api, imported(api, sheet, hit_policy="first")["id"], **inputs) == {"Tier": "new"}
+
+
 def test_a_refusal_names_the_cell_and_stores_nothing(api):
     refusal = api.refused(422, "ambiguous_cell", "POST", "/imports", b'Amount,Rate\n">= 1,000",0.05\n')
     assert refusal["cell"] == "A2"

@@ -91,6 +91,7 @@ def test_a_file_with_odd_values(name):
     st.one_of(
         damaged((ROOT / "examples/loan-decision.yaml").read_bytes()),
         damaged(json.dumps(test_lemon.STORED).encode("utf-16")),
+        damaged((ROOT / "examples/loan-rates.csv").read_bytes()),
         damaged(package({"definition": FILES["clouisle"][0]})),
     )
 )
