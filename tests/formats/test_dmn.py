@@ -3,11 +3,15 @@
 import pytest
 
 from edgewise_authoring.formats.dmn.export.writing import export_dmn
+from edgewise_authoring.formats.python.module import export_python
+from edgewise_core.analysis.validation import validate
 from edgewise_core.values.wire import as_plain
 from edgewise_platform.refusals import Invalid
+from tests.core.support import flow
 from tests.core.tables import grid, table_canvas
+from tests.foresight.support import proof_of
 from tests.formats.dmn import CAMUNDA, Model, decision, file, given, knowledge, literal, table
-from tests.formats.support import in_engine, program_of
+from tests.formats.support import in_engine, load, program_of
 
 
 def both(content, *imported):
@@ -223,6 +227,29 @@ def test_the_oldest_version_names_types_as_xml_does():
 def test_a_bad_file_is_refused_with_the_cause(content, cause):
     with pytest.raises(Invalid, match=cause):
         Model(content)
+
+
+def test_an_edit_that_reads_a_name_that_is_not_bound_is_warned_of():
+    document = Model(SERVED).canvas.model_dump()
+    document["nodes"][1]["config"]["inputs"][0]["formula"] = "input.Age"
+    assert [(each.node_id, each.code) for each in validate(flow(document))] == [("Band", "unknown_name")]
+
+
+def test_a_proof_does_not_take_two_functions_for_one():
+    def version(body):
+        share = knowledge("Share", ["n"], literal(body))
+        return Model(file(given("x"), share, decision("D", literal("Share(x)"), "x", knows=["Share"])))
+
+    old, new = (version(body).canvas.model_dump() for body in ("n", "if n = 73519 then 0 else n"))
+    assert proof_of(old, new, explore=False).comparison.inputs == {"x": 73519}
+    assert proof_of(old, old, explore=False).comparison.verdict == "same"
+
+
+def test_the_python_export_keeps_kinds_and_services_too():
+    assert load(export_python(Model(SERVED).program())).run({"Age": 10}) == {
+        "Band": "minor",
+        "Later": "adult",
+    }
 
 
 def test_odd_models_import_with_their_losses():

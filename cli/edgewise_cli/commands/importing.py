@@ -181,7 +181,7 @@ def _explain(upload: Upload) -> None:
 
 def _report(uploads: list[Upload]) -> None:
     by_state = {state: [upload for upload in uploads if _state(upload) == state] for state in _STYLES}
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for state, some in by_state.items():
         for upload in some:
             _explain(upload)

@@ -143,6 +143,11 @@ function Control(props: SettingProps) {
           onPick={(path) => onChange({ path })}
         />
       );
+    case "logic": // A formula is text. A boxed expression is edited as JSON.
+      if (fields) return <ValueField label={label} value={value} onChange={onChange} />;
+      return <TextArea className="mono" spellCheck={false} {...typing} />;
+    case "json":
+      return <ValueField label={label} value={value} onChange={onChange} />;
     case "code":
       return <TextArea className="mono editor-code" wrap="off" spellCheck={false} {...typing} />;
     case "text":

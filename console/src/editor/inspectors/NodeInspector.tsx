@@ -96,7 +96,7 @@ function Settings({ node }: { node: CanvasNode }) {
   }));
   const targets: Target[] =
     inventory?.step_input_targets.map((entry) => ({ ...entry, name: entry.path })) ?? ports;
-  const takesAny = !!type?.takes_any_input;
+  const takesAny = !!type?.takes_any_input || (node.type === TABLE_TYPE && !!form.config.dmn);
   const noun = type?.kind === "end" ? "output" : "input";
   const hasSettings = Object.keys({ ...schema.properties, ...form.config }).length > 0;
   const hasInputs = takesAny || targets.length > 0 || Object.keys(form.inputs).length > 0;

@@ -59,6 +59,8 @@ _HINTS: dict[str, JsonObject] = {
     },
     "code.outputs": {"x-editor": "types"},
     "template.source": {"x-editor": "code", "examples": ["Hello, {{ name }}."]},
+    "dmn": {"x-editor": "json", "title": "DMN name and type", "examples": [{"name": "Decision"}]},
+    "logic": {"x-editor": "logic"},
     "comment.text": {"x-editor": "text"},
     "end.outcome": {"x-editor": "workflow_outcome"},
     "workflow_id": {"x-editor": "workflow", "title": "Workflow"},

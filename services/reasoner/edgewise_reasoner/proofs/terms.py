@@ -299,6 +299,12 @@ class Terms:
 
         return self.per_branch(what + detail, arguments, apply)
 
+    def never_computed(self, what: str, arguments: Sequence[Term], kinds: Iterable[str], detail: str) -> Term:
+        """All that is known of it is that equal arguments give equal results."""
+        result = self.unknown(what + detail, arguments, kinds)
+        self.doubts.append(Doubt(result, self.node_id, what, tuple(arguments)))
+        return result
+
     def look_up(self, what: str, text: Term, compute: Callable[[str], Value], kinds: Iterable[str]) -> Term:
         """Of a value that is a string. It is worked out for every text of the canvas."""
 

@@ -121,6 +121,9 @@ class Translator:
         detail = repr([_anonymous(tree, paths), used, self.is_binary, bool(self.formula)])
         arguments = [*map(self.read, paths), *map(names.__getitem__, used)]
         what = _WORDING.get(type(tree), "a part of a formula")
+        if isinstance(tree, t.Formula) and tree.is_lenient:
+            # Its JSON may show a function as text, and a term for that text would forget which function.
+            return self._terms.never_computed("a DMN decision", arguments, kinds, detail)
         return self._terms.call(what, arguments, compute, kinds, detail)
 
     @singledispatchmethod

@@ -28,7 +28,7 @@ class Decision(PureConfig):
         return self.dmn.meaning(inputs, self.lowered(inputs))
 
     def findings(self, node: Node) -> Iterator[Diagnostic]:
-        return self.dmn.findings(node, self.lowered(node.inputs))
+        return self.dmn.findings(node, self.lowered(node.inputs), self.logic)
 
     def summary(self) -> str:
         how = f" as {preview(self.logic, 200)}" if isinstance(self.logic, str) else ""

@@ -11,8 +11,10 @@ from edgewise_core.language import tree as t
 from edgewise_core.language.closures import located
 from edgewise_core.language.tree import Tree
 from edgewise_core.nodes.declaration import Meaning
+from edgewise_core.nodes.dmn.boxed import FunctionBox, Logic
 from edgewise_core.nodes.dmn.items import Items
 from edgewise_core.nodes.dmn.lowering import Lowering
+from edgewise_core.nodes.dmn.unbound import unbound
 from edgewise_core.values.model import Model, is_empty, is_none
 
 VALUE = "value"
@@ -53,7 +55,7 @@ class Element(Model):
         body = next(_mistaken(value), None) or t.Let(restored, value)
         return Meaning({VALUE: t.Formula("", body, is_lenient=True, names=tuple(inputs))})
 
-    def findings(self, node: Node, value: Tree) -> Iterator[Diagnostic]:
+    def findings(self, node: Node, value: Tree, logic: Logic | None = None) -> Iterator[Diagnostic]:
         """Only warnings, as the other decisions can still be asked for."""
         place = Place(node.id, "config")
         if self.needs:
@@ -61,6 +63,11 @@ class Element(Model):
             return
         for _, message in zip(range(_MOST_MISTAKES), mistakes_in(value), strict=False):
             yield place.warning("invalid_expression", f"{self.name} is always null. {message}", "Correct it.")
+        own = [self.bare(self.name)] * isinstance(logic, FunctionBox)
+        found = unbound(value, logic, {*node.inputs, *own})
+        for name in (*found.sure, *found.called)[:_MOST_MISTAKES]:
+            message = f"{self.name} reads {name!r}, which is none of its inputs, and gets null."
+            yield place.warning("unknown_name", message, "Bind an input of that name, or correct the name.")
 
     @property
     def _stoppage(self) -> str:

@@ -71,7 +71,7 @@ def structures(types: Mapping[str, Item]) -> dict[str, Type]:
         if item.fields:
             fields = {name: structure(each, depth + 1) for name, each in item.fields.items()}
             one = Type(frozenset({"context"}), fields=fields, others=ANY)
-        elif item.type in types:
+        elif item.type and item.type in types:
             if (item.type, depth) not in done:
                 done[item.type, depth] = structure(types[item.type], depth + 1)
             one = done[item.type, depth]

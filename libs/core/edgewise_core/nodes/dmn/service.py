@@ -123,7 +123,7 @@ class _Assembly:
                 f"{service.dmn.name} calls itself, nests services over {_DEEPEST} deep, "
                 f"or holds over {_MOST_MEMBERS:,} decisions. Make it smaller."
             )
-        held = [
+        held: list[tuple[str, Tree]] = [
             (_held(node_id), t.ObjectOf(((VALUE, t.Name(name)),))) for node_id, name in parameters.items()
         ]
         held += [(_held(node_id), self._outputs(node_id, depth)) for node_id in needed]

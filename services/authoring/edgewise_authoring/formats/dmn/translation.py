@@ -17,7 +17,6 @@ from edgewise_authoring.formats.dmn.imports import ImportedModel
 from edgewise_authoring.formats.dmn.markup import INTERNAL, KEY, Document, read_xml, text_of, tidy
 from edgewise_authoring.formats.dmn.services import service_canvas
 from edgewise_authoring.formats.dmn.type_refs import TypeRefs
-from edgewise_authoring.formats.dmn.unbound import unbound
 from edgewise_authoring.formats.format import Translation
 from edgewise_core.analysis.graph import Graph, reachable_from
 from edgewise_core.canvas import Canvas
@@ -27,6 +26,7 @@ from edgewise_core.language.types import Type
 from edgewise_core.nodes.dmn.decision import Decision, Knowledge
 from edgewise_core.nodes.dmn.element import mistakes_in
 from edgewise_core.nodes.dmn.items import needed_by
+from edgewise_core.nodes.dmn.unbound import unbound
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import faults
@@ -197,7 +197,7 @@ class _Translator:
             self._types.result_of(variable) if kind in (n.KNOWLEDGE, n.SERVICE) else self._types.of(variable)
         )
         element = {"name": name} | given(id=source.get("id"), type=wanted)
-        node = {"id": node_id, "type": kind, "config": {"dmn": element}, "inputs": {}}
+        node: JsonObject = {"id": node_id, "type": kind, "config": {"dmn": element}, "inputs": {}}
         if kind == n.INPUT:
             node = n.input_node(node_id, element, source.get(KEY, written))
         node |= given(
@@ -359,7 +359,7 @@ class _Translator:
 
     def _outputs(self) -> JsonObject:
         return {
-            part.source.get(KEY, part.element["name"]): n.value_of(part.id)
+            part.source.get(KEY, str(part.element["name"])): n.value_of(part.id)
             for part in self._parts.values()
             if part.source.tag == "decision" and not part.source.get(INTERNAL)
         }

@@ -25,7 +25,8 @@ def unbound(tree: t.Tree, logic: b.Logic | None, bound: set[str]) -> Unbound:
     defined |= {each.name for box in parts if isinstance(box, b.ContextBox) for each in box.context}
     defined |= {each.name for box in parts if isinstance(box, b.FunctionBox) for each in box.parameters}
     names = [name for name in free_names(tree) if name not in defined]
-    sure, called, built_in = set(), set(), {}
+    sure, called = set(), set()
+    built_in: dict[str, None] = {}
     pending = [(tree, any(isinstance(each, b.FilterBox) for each in parts))]
     while pending:
         part, is_in_filter = pending.pop()
