@@ -117,3 +117,18 @@ def test_a_lenient_table_gives_null_and_lists_its_errors():
         result, errors = tried(score)
         assert result is None
         assert errors[0].startswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("score", "region", "nearest"),
+    [(201, "North", "low"), (399, "North", "high"), (399, "South", "south"), (600, "SW1", "prefix")],
+)
+def test_the_nearest_rule_has_the_fewest_failed_cells_and_then_the_closest_bound(score, region, nearest):
+    rules = {
+        "prefix": ("> 700", 'starts with(?, "SW")', "0"),
+        "low": ("[100..200]", '"North"', "1"),
+        "high": ("[400..500]", '"North"', "2"),
+        "south": ("[0..10]", '"South"', "3"),
+    }
+    failed = decided(grid(rules, ["score", "region"]), score=score, region=region)
+    assert f"The nearest is rule '{nearest}': Score is {score}," in failed.message

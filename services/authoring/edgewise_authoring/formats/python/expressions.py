@@ -16,6 +16,8 @@ from edgewise_core.language.types import Type
 from edgewise_core.values.numbers import as_json_number
 
 _NOTHING = Variable("MISSING", (), is_set=False)
+_MOST_NESTED, _MOST_CHAINED = 8, 100
+"""Python compiles only so many levels, and a decision table may have thousands of rules."""
 _CANNOT_FAIL = (t.Literal, t.Let, t.If, t.ListOf, t.ObjectOf, t.And, t.Or, t.Lambda, t.Builtin, t.Exists)
 """By themselves, in a lenient formula."""
 
@@ -148,7 +150,7 @@ class Reading:
 
     @_code.register
     def _(self, tree: t.Mistake) -> str:
-        return call("mistaken", literal(tree.message))
+        return call("mistaken", literal(tree.message), literal(tree.code))
 
     @_code.register
     def _(self, tree: t.Read | t.Name) -> str:
@@ -255,6 +257,11 @@ class Reading:
 
     @_code.register
     def _(self, tree: t.If) -> str:
+        if len(tree.branches) > _MOST_CHAINED:
+            pairs = (
+                f"(lambda: {self.test(test)}, lambda: {self.value(then)})" for test, then in tree.branches
+            )
+            return call("chosen_from", f"[{', '.join(pairs)}]", f"lambda: {self.value(tree.otherwise)}")
         cases = (
             f"{enclosed(self.value(then))} if {enclosed(self.test(test))} else "
             for test, then in tree.branches
@@ -291,10 +298,22 @@ class Reading:
     def _(self, tree: t.Let) -> str:
         if not tree.names:
             return self.value(tree.body)
+        if len(tree.names) > _MOST_NESTED:
+            return self._flat(tree)
         (name, value), *later = tree.names
+        if isinstance(value, t.Name) and (held := self._variable(value)).is_set and not held.parts:
+            return self.seeing({name: held}).value(t.Let(tuple(later), tree.body))
         own = self._locals([name])
         body = self.seeing(own).value(t.Let(tuple(later), tree.body))
         return f"(lambda {own[name].code}: {body})({self.seeing({}).value(value)})"
+
+    def _flat(self, tree: t.Let) -> str:
+        made, names, fields = self.variables.local("made"), dict(self.names), []
+        inner = replace(self, names=names, literals={}, pending={})
+        for key, (name, value) in enumerate((*tree.names, ("", tree.body))):
+            fields.append(f"({key}, lambda {made}: {inner.value(value)})")
+            names[name] = held_in(f"{made}[{key}]")
+        return f"{call('made_in_turn', *fields)}[{len(tree.names)}]"
 
     def _loops(self, loops: Sequence[tuple[str, Tree]]) -> tuple[str, "Reading"]:
         """The clauses of a comprehension, and how its body reads."""
@@ -378,7 +397,10 @@ class Reading:
         inside = replace(self, names=names, literals={}, pending={}, formula=tree)
         if tree.is_lenient:
             body = t.And((tree.body,)) if tree.is_condition else tree.body
-            return call("or_null", f"lambda: {call('as_json', inside.value(body), names_zones='True')}")
+            code = inside.value(body)
+            return call(
+                "or_null", f"lambda: {call('as_json', code, names_zones='True') if tree.gives_json else code}"
+            )
         if tree.is_condition or _is_boolean(tree.body):
             return inside.test(tree.body)
-        return call("as_json", inside.value(tree.body))
+        return call("as_json", inside.value(tree.body)) if tree.gives_json else inside.value(tree.body)

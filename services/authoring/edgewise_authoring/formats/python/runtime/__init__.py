@@ -11,6 +11,7 @@ from typing import Protocol
 from edgewise_authoring.formats.python.runtime.callers import Result, Secret, Veto, for_callers, one_of
 from edgewise_authoring.formats.python.runtime.constructs import (
     bound_operator,
+    chosen_from,
     details_of,
     filtered_by,
     find,

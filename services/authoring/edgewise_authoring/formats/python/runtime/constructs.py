@@ -86,8 +86,14 @@ def new_function(body: Callable[..., Value], *parameters: tuple[str, Type | None
     return Function(call, tuple(name for name, _ in parameters))
 
 
-def mistaken(message: str) -> Value:
-    raise NodeFailure("invalid_expression", message)
+def chosen_from(
+    branches: list[tuple[Callable[[], bool], Callable[[], Value]]], otherwise: Callable[[], Value]
+) -> Value:
+    return next((then for test, then in branches if test()), otherwise)()
+
+
+def mistaken(message: str, code: str) -> Value:
+    raise NodeFailure(code, message)
 
 
 def or_null(work: Callable[[], Value]) -> Value:
