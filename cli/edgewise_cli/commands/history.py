@@ -9,7 +9,7 @@ from edgewise.models.history import Change, Diff, Publication
 from edgewise_cli.commands.support import AsJson, WorkflowArgument, with_client
 from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
 from edgewise_core.canvas import Edge
-from edgewise_core.changes.diff import FieldChange
+from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import preview
 
 Reason = Annotated[str | None, typer.Option("--reason", "-m", help="Why.")]

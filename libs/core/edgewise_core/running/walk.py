@@ -131,7 +131,8 @@ class Walk:
 
     def _note(self, step: StepKey, firings: list[Firing]) -> None:
         for firing in firings:
-            for rule_id in [row.id for row in firing.fired] or [None]:
+            fired: list[str | None] = [row.id for row in firing.fired]
+            for rule_id in fired or [None]:
                 rule = RuleKey(step.calls, step.node_id, rule_id)
                 self._fired[rule] = self._fired.get(rule, 0) + 1
         if self._run.observer:

@@ -14,12 +14,12 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.changes.diff import (
     CanvasDiff,
     EdgeChanges,
-    FieldChange,
     Modified,
     NodeChanges,
     diff,
     summarise,
 )
+from edgewise_core.changes.fields import FieldChange
 from edgewise_platform.database import Session
 from edgewise_platform.versions import Head, Versions
 

@@ -9,8 +9,8 @@ from uuid import UUID
 from cachetools import LRUCache
 
 from edgewise.models.common import Pins
-from edgewise_core.language.tables.grid import Grid
 from edgewise_core.nodes.data.template import TEMPLATE
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.values.limits import Limits
 from edgewise_executor.runs.tables import RunRow
@@ -92,7 +92,9 @@ class Programs:
             return pinned
         program = await self._versions.compile(session, tenant_id, ref, pins, limits, is_live=is_live)
         nodes = list(program.reachable_nodes())
-        size = len(nodes) + sum(len(node.config.rules) for node in nodes if isinstance(node.config, Grid))
+        size = len(nodes) + sum(
+            len(node.config.rules) for node in nodes if isinstance(node.config, DecisionTable)
+        )
         is_quick = size <= _FEW_STEPS and all(
             node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
         )
