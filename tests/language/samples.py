@@ -16,7 +16,7 @@ class Call(NamedTuple):
     """The one that it was made for. With a wrong argument, another may be chosen, or none."""
     arguments: list
     settings: dict
-    """Those of the tree. The run adds `is_binary`, `max_bytes` and `revision`."""
+    """Those of the tree. The run adds `is_binary`, `max_bytes`, `revision` and `spend`."""
 
 
 PLAIN_NUMBERS = [0, 1, 2, 3, -1, -2, 7, 12, 1.0, 0.1, 0.2, 0.5, -0.5, 1.5, 2.5, -2.5, 2.675, 19.99, 1100.1]
@@ -74,7 +74,7 @@ SETTINGS = {
     **{name: [False, True] for name in ("deep", "flatten", "wrap", "unique")},
 }
 """By the name of a keyword parameter. An entry with a new one needs a line here."""
-FROM_THE_RUN = {"is_binary", "max_bytes", "revision"}
+FROM_THE_RUN = {"is_binary", "max_bytes", "revision", "spend"}
 
 
 def sample_calls(count=30, seed=0):

@@ -101,7 +101,12 @@ class Operators:
         }
         given = dict(settings or {}) | of_run
         detail = repr(
-            [name, settings, any(each.binary or each.keywords for each in operator.entries) and of_run]
+            [
+                name,
+                settings,
+                self.is_in_formula,
+                any(each.binary or each.keywords for each in operator.entries) and of_run,
+            ]
         )
         kinds = {*v.ABSENT, *(kind for each in operator.entries for kind in _kinds(each.result))}
         kinds = kinds | {v.RICH} if self.is_in_formula else kinds & (v.JSON | v.ABSENT)

@@ -178,8 +178,8 @@ class _Fitting:
                 yield some(
                     [no(is_a(value, kind)), relations[keyword](measure(value), terms.real(schema[keyword]))]
                 )
-        if is_number(step := schema.get("multipleOf")):
-            is_multiple = self.theory.arithmetic.is_whole(amount(value) / terms.real(step))
+        if is_number(schema.get("multipleOf")):
+            is_multiple = self.theory.arithmetic.is_whole(amount(value) / terms.real(schema["multipleOf"]))
             yield some([no(is_a(value, "number")), is_multiple])
         for keyword in ("pattern", "format"):
             if isinstance(rule := schema.get(keyword), str) and not is_a(value, "string").eq(FALSE):

@@ -211,7 +211,7 @@ def unless_absent(parts: Sequence[Term], whole: Term) -> Term:
 
 
 def real(number: Term | Fraction) -> Term:
-    if not z3.is_expr(number):
+    if isinstance(number, int | Fraction):
         return z3.RealVal(str(number))
     return z3.ToReal(number) if number.is_int() else number
 

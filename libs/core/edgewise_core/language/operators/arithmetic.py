@@ -286,7 +286,7 @@ model_truncated = _by_magnitude(_model_below)
 
 def _at_scale(to_whole: Callable[[Logic, Term], Term]) -> Model:
     def model(logic: Logic, n: Term, scale: Term | None = None) -> Term | None:
-        places = 0 if scale is None else logic.constant(scale)
+        places = Fraction(0) if scale is None else logic.constant(scale)
         if places is None or abs(places) > DIGITS:
             return None
         if places < 0:  # otherwise a number near the limit is whole, and stays as it is

@@ -238,7 +238,8 @@ def is_null(left: Any) -> bool:
 
 def _model_is_empty(logic: Logic, value: Term) -> Term:
     has_no_items = logic.every(logic.is_a(value, "list"), logic.measure(value, "list") == 0)
-    return logic.some(has_no_items, *(logic.equal(value, logic.literal(each)) for each in (None, "", {})))
+    empty: list[Json] = [None, "", {}]
+    return logic.some(has_no_items, *(logic.equal(value, logic.literal(each)) for each in empty))
 
 
 @entry("comparison:is_empty", model=_model_is_empty)
