@@ -56,11 +56,15 @@ from edgewise_authoring.catalog.functions import function_reference
 from edgewise_authoring.catalog.presentation import category_and_icon
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from tests.canvases import value
+from tests.formats.support import exported, load
 
 added = (INSTALMENT, SPLIT_TEXT, CHECK_LINK)
 BUILT_IN_TYPES.update({each.name: each for each in added})
 test_clamp()
 test_instalment()
+terms = {"amount": value(1200), "rate": value(0), "months": value(12)}
+loan = canvas([node("loan", "instalment", inputs=terms), end(payment=path("nodes.loan.payment"))])
+assert load(exported(loan)).run({}) == {"payment": 100}
 asked = node("n", "split_text", inputs={"text": value("one")})
 print(run(canvas([asked, end(lines=path("nodes.n.lines"))])).result.output["lines"])
 print(*(category_and_icon(each)[0] for each in added), "`clamp(n: number" in function_reference())
