@@ -56,6 +56,8 @@ from edgewise_authoring.catalog.functions import function_reference
 from edgewise_authoring.catalog.presentation import category_and_icon
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from tests.canvases import value
+from tests.canvases import on
+from tests.foresight.support import proof_of
 from tests.formats.support import exported, load
 
 added = (INSTALMENT, SPLIT_TEXT, CHECK_LINK)
@@ -65,6 +67,9 @@ test_instalment()
 terms = {"amount": value(1200), "rate": value(0), "months": value(12)}
 loan = canvas([node("loan", "instalment", inputs=terms), end(payment=path("nodes.loan.payment"))])
 assert load(exported(loan)).run({}) == {"payment": 100}
+over = {"branches": [{"outcome": "over", "when": {"formula": "clamp(input.x, 0, 9) > 9"}}], "may_end": True}
+clamped = canvas([node("c", "condition", config=over), end()], on("c", over="done"), input=fields(x="number"))
+assert proof_of(clamped).unreachable == ["done"]
 asked = node("n", "split_text", inputs={"text": value("one")})
 print(run(canvas([asked, end(lines=path("nodes.n.lines"))])).result.output["lines"])
 print(*(category_and_icon(each)[0] for each in added), "`clamp(n: number" in function_reference())
