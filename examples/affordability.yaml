@@ -20,31 +20,17 @@ contract:
       burden: {type: number, description: All repayments as a share of income}
 nodes:
   - {id: start, type: start}
-  - id: instalment
-    type: calculation
+  - id: loan
+    type: compute
     label: Monthly instalment
-    config: {operator: divide}
     inputs:
-      operands: {array: [{path: input.amount}, {path: input.months}]}
-  - id: repayments
-    type: calculation
-    label: All monthly repayments
-    config: {operator: add}
-    inputs:
-      operands: {array: [{path: input.monthly_debt}, {path: nodes.instalment.result}]}
-  - id: burden
-    type: calculation
-    label: Debt to income
-    config: {operator: divide}
-    inputs:
-      operands: {array: [{path: nodes.repayments.result}, {path: input.monthly_income}]}
+      instalment: {formula: "decimal(input.amount / input.months, 2)"}
   - id: done
     type: end
+    label: Debt to income
     inputs:
-      instalment: {path: nodes.instalment.result}
-      burden: {path: nodes.burden.result}
+      instalment: {path: nodes.loan.instalment}
+      burden: {formula: (input.monthly_debt + nodes.loan.instalment) / input.monthly_income}
 edges:
-  - {source: start, target: instalment}
-  - {source: instalment, target: repayments}
-  - {source: repayments, target: burden}
-  - {source: burden, target: done}
+  - {source: start, target: loan}
+  - {source: loan, target: done}

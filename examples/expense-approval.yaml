@@ -19,7 +19,7 @@ nodes:
     config:
       branches:
         - outcome: small
-          when: {left: {path: input.amount}, op: lte, right: {value: 100}}
+          when: {formula: input.amount <= 100}
       otherwise: large
   - id: manager
     type: pause

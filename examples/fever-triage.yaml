@@ -26,14 +26,14 @@ nodes:
     type: condition
     label: High temperature?
     config:
-      branches: [{outcome: yes, when: {left: {path: input.temperature}, op: gte, right: {value: 39}}}]
+      branches: [{outcome: yes, when: {formula: input.temperature >= 39}}]
       otherwise: no
       may_end: true
   - id: is_breathless
     type: condition
     label: Breathing fast?
     config:
-      branches: [{outcome: yes, when: {left: {path: input.breaths_per_minute}, op: gte, right: {value: 22}}}]
+      branches: [{outcome: yes, when: {formula: input.breaths_per_minute >= 22}}]
       otherwise: no
       may_end: true
   - id: fever
@@ -50,12 +50,7 @@ nodes:
     label: Enough warning signs?
     join: any
     config:
-      branches:
-        - outcome: yes
-          when:
-            any:
-              - {left: {path: input.confused}, op: is_true}
-              - {left: {path: state.points}, op: gte, right: {value: 2}}
+      branches: [{outcome: yes, when: {formula: input.confused or state.points >= 2}}]
       otherwise: no
   - id: urgent
     type: end

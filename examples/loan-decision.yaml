@@ -27,15 +27,9 @@ nodes:
     config:
       branches:
         - outcome: too risky
-          when:
-            any:
-              - {left: {path: input.credit_score}, op: lt, right: {value: 560}}
-              - {left: {path: nodes.afford.burden}, op: gt, right: {value: 0.5}}
+          when: {formula: input.credit_score < 560 or nodes.afford.burden > 0.5}
         - outcome: safe
-          when:
-            all:
-              - {left: {path: input.credit_score}, op: gte, right: {value: 680}}
-              - {left: {path: nodes.afford.burden}, op: lte, right: {value: 0.35}}
+          when: {formula: input.credit_score >= 680 and nodes.afford.burden <= 0.35}
       otherwise: borderline
   - id: approve
     type: end

@@ -21,12 +21,7 @@ _REVIEW_STEPS: list[JsonObject] = [
 ]
 _POLICY_RULE = {
     "name": "No approval under a score of 600",
-    "always": {
-        "any": [
-            {"left": {"path": "outcome"}, "op": "neq", "right": {"value": "approved"}},
-            {"left": {"path": "input.credit_score"}, "op": "gte", "right": {"value": 600}},
-        ]
-    },
+    "always": {"formula": 'outcome != "approved" or input.credit_score >= 600'},
 }
 _APPLICANT = {"monthly_income": 5200, "monthly_debt": 900, "amount": 24000, "months": 48, "credit_score": 715}
 
@@ -114,6 +109,7 @@ async def _preview_stricter_policy(client: Client) -> None:
     for score in range(540, 800, 10):
         await client.run(copy.id, _APPLICANT | {"credit_score": score}, reference=f"score-{score}")
     policy = next(node for node in canvas["nodes"] if node["id"] == "policy")
-    policy["config"]["branches"][1]["when"]["all"][0]["right"] = {"value": 710}
+    safe = policy["config"]["branches"][1]["when"]
+    safe["formula"] = safe["formula"].replace("680", "710")
     await client.save_workflow(copy.id, canvas, change_reason="Approve from a score of 710, not 680")
     print_outlook(await look_ahead(client, copy.id, None, last=1000))
