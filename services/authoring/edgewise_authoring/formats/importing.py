@@ -50,7 +50,9 @@ ForSheets = Annotated[SheetOptions, Depends(_sheet_options)]
 async def _latest(authoring: Authoring, caller: Editor, workflow_id: str) -> Canvas | None:
     async with authoring.database.session() as session:
         head = await authoring.versions.find_head(session, caller.tenant_id, workflow_id)
-        return head and await authoring.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
+        if head is None:
+            return None
+        return await authoring.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
 
 
 async def _imported(authoring: Authoring, caller: Editor, origin_ids: list[str]) -> dict[str, Canvas]:

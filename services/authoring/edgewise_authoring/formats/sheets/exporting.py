@@ -10,7 +10,7 @@ from edgewise_authoring.formats.sheets.headings import ID, KINDS, NOTE, SCHEMAS,
 from edgewise_authoring.formats.sheets.layout import is_like_a_name
 from edgewise_authoring.formats.sheets.notation import Notation
 from edgewise_authoring.formats.sheets.placing import column_schemas, table_on
-from edgewise_authoring.formats.sheets.reading import RESERVED, default_formula, schema_for
+from edgewise_authoring.formats.sheets.reading import LOCAL_TIME, RESERVED, default_formula, schema_for
 from edgewise_authoring.formats.sheets.sheet import Cell, folded, tidy
 from edgewise_authoring.formats.sheets.verbatim import as_formula, as_text, exactly, is_fragile
 from edgewise_authoring.formats.sheets.workbook import write_xlsx
@@ -72,6 +72,7 @@ class _Writer:
             and not any(ID.fullmatch(name) or NOTE.fullmatch(name) for name in names)
         )
         has_own_formulas = any(each.formula != default_formula(each.name) for each in grid.inputs)
+        has_own_formulas |= any(LOCAL_TIME.search(cell) for rule in grid.rules for cell in rule.when)
         is_needed = {
             "role": not is_obvious,
             "formula": has_own_formulas,

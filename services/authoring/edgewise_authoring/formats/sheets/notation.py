@@ -148,7 +148,7 @@ class Notation:
         try:
             if not (timed := _TIMED.fullmatch(text)):
                 day = self._date(text)
-                return day and _temporal("date", day.isoformat())
+                return _temporal("date", day.isoformat()) if day else None
             hour, _, rest = timed[2].lower().rstrip(" apm").partition(":")
             if timed[2].lower().endswith("m"):
                 hour = str(int(hour) % 12 + 12 * ("p" in timed[2].lower()))
@@ -156,7 +156,7 @@ class Notation:
             if timed[1] is None:
                 return _temporal("time", clock.isoformat())
             day = self._date(timed[1])
-            return day and _temporal("date and time", datetime.combine(day, clock).isoformat())
+            return _temporal("date and time", datetime.combine(day, clock).isoformat()) if day else None
         except ValueError:
             raise Unreadable(
                 "has a date or a time that does not exist. If it is text, put it in quotation marks."

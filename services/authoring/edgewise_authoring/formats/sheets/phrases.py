@@ -107,11 +107,11 @@ class Phrases:
 
 def _ends(low: Value, high: Value, high_text: str) -> tuple[Value, Value]:
     if isinstance(low.size, Decimal) and isinstance(high.size, Decimal):
+        if _IN_THOUSANDS.search(high_text) and 0 < low.size * 1000 <= high.size:
+            raise Ambiguous("does not say whether its first number is in thousands too. Write both in full.")
         if high.unit == "%" and not low.unit:  # as in `60-80%`
             size = Decimal(f"{low.formula}e-2")
             low = Value("number", f"{size:f}", size, "%")
-        elif _IN_THOUSANDS.search(high_text) and 0 < low.size * 1000 <= high.size:
-            raise Ambiguous("does not say whether its first number is in thousands too. Write both in full.")
     if low.kind != high.kind:
         raise Unreadable(f"is a range from a {low.kind} to a {high.kind}.")
     if _is_above(low, high):

@@ -1,5 +1,6 @@
 """Puts a table on a canvas: a new one around it, or the one that it came from."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -57,6 +58,10 @@ def _inputs_of(grid: Grid, by_column: dict[str, JsonObject]) -> dict[str, JsonOb
     fields = {
         name: by_column.get(each.name, {}) for each in grid.inputs if (name := input_read_by(each.formula))
     }
+    for each in grid.inputs:
+        found = re.fullmatch(r"(?:date and )?time\((.+)\)", each.formula)
+        if found and (name := input_read_by(found[1])):
+            fields.setdefault(name, {"type": "string"})
     formulas = [*(each.formula for each in grid.inputs), *(each.default or "" for each in grid.outputs)]
     sources = dict.fromkeys([*formulas, *(cell for rule in grid.rules for cell in (*rule.when, *rule.then))])
     for source in sources:

@@ -44,6 +44,7 @@ _OTHERWISE = frozenset(
 _TOTALS = frozenset({"total", "totals", "sum", "grand total"})
 RESERVED = _OTHERWISE | _TOTALS
 """Words that say something of their row."""
+LOCAL_TIME = re.compile(r'@"(?:[0-9-]+T)?[0-9]{2}:[0-9:.]+"')
 _MOST_LOSSES = 20
 
 
@@ -232,7 +233,17 @@ class TableReader:
         cells, kinds = self._cells(heading)
         self.schemas[heading.name] = schema_for(heading.declared, kinds)
         self.declared |= {heading.name} if heading.declared else set()
-        return InputColumn(formula=self._formulas[heading.name], **self._details(heading)), cells
+        formula = self._formulas[heading.name]
+        # A contract's formats ask for an offset, and a time with one cannot be compared with one without.
+        if (
+            len(kinds := kinds - {"null"}) == 1
+            and formula == default_formula(heading.name)
+            and any(map(LOCAL_TIME.search, cells))
+            and kinds <= {"time", "date and time"}
+            and not self._property("formula", heading)
+        ):
+            formula = f"{kinds.pop()}({formula})"
+        return InputColumn(formula=formula, **self._details(heading)), cells
 
     def _output(self, heading: Heading) -> tuple[OutputColumn, list[str]]:
         if not self.outputs and not self.earlier and "role" not in self.layout.properties:

@@ -185,7 +185,7 @@ def _as_text(value: object) -> str:
             return value.isoformat()
         case timedelta():
             return f'@"{"-" * (value.days < 0)}PT{round(abs(value).total_seconds())}S"'
-    return unescape(str(value)).strip()
+    return str(unescape(str(value))).strip()
 
 
 def _mark_hidden(sheet: Sheet, parser: _Parser) -> None:
