@@ -357,6 +357,12 @@ def test_rules_keep_their_ids_when_they_move_or_change():
     assert (config["hit_policy"], config["inputs"][0]["formula"]) == ("first", "input.Region")
 
 
+def test_an_input_that_becomes_an_output_leaves_the_contract():
+    canvas = translated(CLEAN, earlier=translated(CLEAN).canvas, outputs="Region,Rate").canvas
+    assert canvas.contract.input["required"] == list(canvas.contract.input["properties"]) == ["Score"]
+    assert list(canvas.nodes[2].inputs) == ["Region", "Rate"]
+
+
 ENTITIES = b'<!DOCTYPE w [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;&a;">]>'
 
 

@@ -1,7 +1,7 @@
 """Puts a table on a canvas: a new one around it, or the one that it came from."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from pydantic import ValidationError
@@ -13,7 +13,7 @@ from edgewise_core.language.feel.parser import Parsed, parse_formula, parse_test
 from edgewise_core.language.feel.scanner import FormulaError
 from edgewise_core.language.schema_types import type_from
 from edgewise_core.language.tables.grid import Grid
-from edgewise_core.values import JsonObject, schemas
+from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_platform.refusals import Invalid
 
 _TABLE, _TYPE = "table", "decision_table"
@@ -115,11 +115,11 @@ def canvas_with(
             each["inputs"] = _results(node.id, grid)
     if (contract := canvas.contract.input) is not None:
         before, now = _inputs_of(earlier, {}), _inputs_of(grid, by_column)
-        others = str(
-            [each for each in document["nodes"] if each["id"] != node.id]
-            + [document["contract"].get("output_bindings")]
-        )
-        gone = {name for name in before if name not in now and name not in others}
+        rest = [each for each in document["nodes"] if each["id"] != node.id]
+        reads = [
+            text for text in _texts_in([rest, document["contract"].get("output_bindings")]) if "input" in text
+        ]
+        gone = {name for name in before.keys() - now.keys() if not any(name in text for text in reads)}
         fields = {name: each for name, each in contract.get("properties", {}).items() if name not in gone}
         added = {name: each for name, each in now.items() if name not in fields and name not in before}
         stated = {input_read_by(each.formula) for each in grid.inputs if each.name in declared}
@@ -134,6 +134,14 @@ def canvas_with(
         if fields | added != contract.get("properties", {}):
             document["contract"]["input"] = contract | {"properties": fields | added, "required": required}
     return Canvas.model_validate(document)
+
+
+def _texts_in(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
 
 
 def _is_retyped(had: JsonObject, schema: JsonObject, *, is_stated: bool) -> bool:
