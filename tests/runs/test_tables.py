@@ -1,7 +1,8 @@
 """What runs, backtests and statistics say about the rules that fired."""
 
-from tests.canvases import call, canvas, chain, effect, end, fields, node, path, pause
+from tests.canvases import call, canvas, chain, effect, end, fields, node, path, pause, post
 from tests.core.tables import PRICES, grid, table_canvas
+from tests.outside import Reply
 from tests.runs.support import answer
 
 APPLICANTS = [{"score": 700, "months": 6}, {"score": 705, "months": 6}, {"score": 650, "months": 6}]
@@ -93,3 +94,16 @@ def test_a_table_can_be_tried_by_itself(api):
         "POST", "/trials", {"node": node("price", "decision_table", config=grid()), "values": values}
     )
     assert (trial["outputs"], trial["tables"][0]["fired"]) == ({"rate": 0.069}, ["b"])
+
+
+def test_a_secret_that_comes_back_is_not_shown_among_the_tested_values(api, outside):
+    api.ok("PUT", "/secrets/TOKEN", {"value": "hunter2-Zq81x"})
+    outside.script("/x", lambda call: Reply(200, {"said": call.json}))
+    document = table_canvas(
+        grid({"a": ('"yes"', "1")}, [{"name": "Said", "formula": "nodes.call.body.said"}])
+    )
+    document["nodes"].append(post("call", f"{outside.url}/x", {"secret": "TOKEN"}))
+    document["edges"] = chain("start", "call", "price", "end")
+    run = api.run(api.create(document))
+    assert use_in(api, run)["inputs"] == {"Said": "[redacted]"}
+    assert "hunter2" not in str([run, api.steps(run)])
