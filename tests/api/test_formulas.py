@@ -58,6 +58,12 @@ def test_a_computed_output_is_bound_and_worded_by_its_type():
     assert sums.edges[1].relation_label == "a outputs x → b computes y"
 
 
+def test_a_formula_among_other_conditions_is_worded_in_brackets():
+    when = {"all": [formula("true or false"), formula("false")]}
+    choice = node("c", "condition", config={"branches": [{"outcome": "yes", "when": when}]})
+    assert flow(in_line(choice)).nodes["c"].summary == "Checks whether ((true or false) and (false))."
+
+
 def test_a_formula_is_tried_on_what_the_outline_says_it_reads(api):
     age = compute(
         "age",

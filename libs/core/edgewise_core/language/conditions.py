@@ -136,6 +136,11 @@ Test: TypeAlias = Comparison | FormulaCondition
 """A condition that holds no others."""
 
 
+def _as_part(condition: "Condition") -> str:
+    """Beside others, a formula needs brackets to be read rightly."""
+    return f"({condition})" if isinstance(condition, FormulaCondition) else str(condition)
+
+
 class AllOf(Written):
     """Stops at the first that does not hold."""
 
@@ -149,7 +154,7 @@ class AllOf(Written):
             yield from condition.tests()
 
     def __str__(self) -> str:
-        return f"({' and '.join(map(str, self.all))})"
+        return f"({' and '.join(map(_as_part, self.all))})"
 
 
 class AnyOf(Written):
@@ -165,7 +170,7 @@ class AnyOf(Written):
             yield from condition.tests()
 
     def __str__(self) -> str:
-        return f"({' or '.join(map(str, self.any))})"
+        return f"({' or '.join(map(_as_part, self.any))})"
 
 
 class Not(Written):
