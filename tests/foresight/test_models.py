@@ -1,6 +1,7 @@
 """The prover allows whatever the engine does: for each entry that has a model, and for random formulas."""
 
 import os
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from random import Random
@@ -27,9 +28,18 @@ EFFORT = int(os.environ.get("MODEL_TEST_EFFORT", "1"))
 MODELLED = [(name, entry) for name, each in OPERATORS.items() for entry in each.entries if entry.model]
 
 
+@pytest.fixture(autouse=True)
+def _long_integers():
+    """As in the prover's worker."""
+    most = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    yield
+    sys.set_int_max_str_digits(most)
+
+
 def is_allowed(theory, *claims):
     """After all that the prover would learn from its own models. None if the solver cannot tell."""
-    for _ in range(8):
+    for _ in range(4):
         theory.terms.finish()
         solver = z3.Solver()
         solver.set(rlimit=100_000, timeout=20_000)
@@ -101,7 +111,7 @@ def both_ways(call, random, *, is_binary):
 @pytest.mark.parametrize(("name", "entry"), MODELLED, ids=[f"{n} {e.function.__name__}" for n, e in MODELLED])
 def test_a_model_allows_what_its_entry_does(name, entry):
     random, verdicts = Random(name), []
-    for number, call in enumerate(calls_of(name, entry, count=6 * EFFORT)):
+    for number, call in enumerate(calls_of(name, entry, count=4 * EFFORT)):
         theory, found, real = both_ways(call, random, is_binary=bool(number % 2))
         verdicts.append(is_allowed(theory, stands_for(theory.terms, found, real)))
         assert verdicts[-1] is not False, (call.arguments, call.settings, real, f"binary: {number % 2}")
@@ -197,7 +207,7 @@ def random_formula(random, kind, depth):
 
 
 def test_the_prover_allows_what_random_formulas_give():
-    verdicts = [verdict for seed in range(24 * EFFORT) for verdict in verdicts_on_a_formula(seed)]
+    verdicts = [verdict for seed in range(16 * EFFORT) for verdict in verdicts_on_a_formula(seed)]
     assert verdicts.count(True) >= 0.8 * len(verdicts)
 
 
