@@ -111,15 +111,8 @@ def _shapes_read(flow: Flow) -> dict[str, JsonObject]:
 
 
 def _typed_reads(flow: Flow, step: TypedNode) -> Iterator[tuple[Path, JsonObject]]:
-    def typed(expression: Expression, schema: JsonObject) -> Iterator[tuple[Path, JsonObject]]:
-        if path := plain_path(expression):
-            yield path, schema
-        elif isinstance(expression, ArrayExpression):
-            for item in expression.array:
-                yield from typed(item, schemas.items(schema))
-
     for name in step.node.inputs.keys() & step.ports.inputs.keys():
-        yield from typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
+        yield from _typed(step.node.inputs[name], step.ports.inputs[name].json_schema)
     for _, _, expression in step.expressions():
         yield from _expected_by_formulas(expression)
     output = schemas.properties(flow.canvas.contract.output) if step.type.kind == "end" else {}
@@ -127,10 +120,18 @@ def _typed_reads(flow: Flow, step: TypedNode) -> Iterator[tuple[Path, JsonObject
     stored += [(schemas.property_schema(flow.state_schema, to.head), value) for _, to, value in step.writes]
     for field, expression in stored:
         if "format" in field:
-            yield from typed(expression, {"format": field["format"]})
+            yield from _typed(expression, {"format": field["format"]})
     for _, comparison in step.config.comparisons():
         if isinstance(comparison.right, ValueExpression) and comparison.op != "in":
-            yield from typed(comparison.left, {"type": type_name(comparison.right.value)})
+            yield from _typed(comparison.left, {"type": type_name(comparison.right.value)})
+
+
+def _typed(expression: Expression, schema: JsonObject) -> Iterator[tuple[Path, JsonObject]]:
+    if path := plain_path(expression):
+        yield path, schema
+    elif isinstance(expression, ArrayExpression):
+        for item in expression.array:
+            yield from _typed(item, schemas.items(schema))
 
 
 def _expected_by_formulas(expression: Expression) -> Iterator[tuple[Path, JsonObject]]:
