@@ -19,6 +19,7 @@ const FORMATS: Record<Format, { label: string; suffix: string; about: string }> 
     about: "A module that needs only the standard library, with its sub-workflows.",
   },
   mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
+  dmn: { label: "DMN", suffix: "dmn", about: "A decision model, for a workflow of tables and formulas." },
   csv: { label: "CSV", suffix: "csv", about: "The decision table. Edit it, and import it as a version." },
   xlsx: { label: "Excel", suffix: "xlsx", about: "The decision table. Edit it, and import it as a version." },
 };

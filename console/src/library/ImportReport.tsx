@@ -82,7 +82,7 @@ function Outcome({ file, imported, refusal }: Upload) {
       </>
     );
   }
-  const { id, canvas, format, losses, diagnostics } = imported;
+  const { id, canvas, format, losses, diagnostics, services = {} } = imported;
   const runs = !losses.some(({ code }) => code === "does_not_run");
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   return (
@@ -106,6 +106,14 @@ function Outcome({ file, imported, refusal }: Upload) {
           Open
         </ButtonLink>
       </div>
+      {Object.entries(services).map(([name, serviceId]) => (
+        <div key={name} className="row">
+          <p className="muted small grow truncate">Decision service {name}</p>
+          <ButtonLink size="small" to={`/workflows/${serviceId}`} aria-label={`Open ${name}`}>
+            Open
+          </ButtonLink>
+        </div>
+      ))}
       {losses.length > 0 && <Losses losses={losses} canvas={canvas} />}
     </>
   );
