@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -109,13 +109,12 @@ def cell_name(rule_id: str, column: str) -> str:
 def lower_table(grid: Grid, vocabulary: Vocabulary = CANVAS, *, is_lenient: bool = False) -> t.Table:
     """A tree that may stand anywhere, also in a function. A cell that cannot be read holds a Mistake."""
     reading: set[str] = set()
+    parsed = cache(partial(_parsed, vocabulary=vocabulary))
 
     def part(source: str, place: str, *, is_test: bool = False) -> t.Formula:
         is_common = vocabulary is CANVAS and len(source) <= _LONGEST_REMEMBERED
         tree, references, names = (
-            _remembered(source, is_test=is_test)
-            if is_common
-            else _parsed(source, vocabulary, is_test=is_test)
+            _remembered(source, is_test=is_test) if is_common else parsed(source, is_test=is_test)
         )
         if references or "now" in source or "today" in source:
             reading.add(source)
