@@ -4,6 +4,7 @@ import re
 from tests.canvases import canvas, end, loan, node, path
 from tests.conftest import ROOT
 from tests.formats.support import load
+from tests.formats.test_dmn import LIBRARY, USER
 
 
 def test_the_closing_table_says_what_runs(edgewise, tmp_path):
@@ -53,3 +54,12 @@ def test_the_first_example_of_the_readme(edgewise):
     assert (ROOT / file).read_text() == sheet
     edgewise(command, ROOT / file, *options)
     assert json.loads(edgewise(*running.split(), "--json").stdout)["output"] == {"Rate": float(rate)}
+
+
+def test_dmn_models_arrive_in_order_run_and_leave(edgewise, tmp_path):
+    (tmp_path / "a.dmn").write_text(USER)
+    (tmp_path / "b.dmn").write_text(LIBRARY)
+    user = json.loads(edgewise("import", tmp_path, "--json").stdout)[0]["imported"]
+    ran = edgewise("run", user["workflow_id"], "N=3", "Base=1", "--output", "Sum", "--json").stdout
+    assert (user["losses"], json.loads(ran)["output"]) == ([], {"Sum": 8})
+    assert 'name="lib.Fact"' in edgewise("export", user["workflow_id"], "-f", "dmn").stdout

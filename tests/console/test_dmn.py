@@ -25,8 +25,10 @@ def test_a_model_is_dropped_edited_run_and_downloaded(page, api):
     screenshot(page, "dmn")
     assert editor.save()["nodes"]["Later"]["config"]["logic"] == "Ask(Age + 20)"
 
-    page.goto(f"runs/{api.run(workflow, {'Age': 'old'})['id']}")
-    page.get_by_role("button", name="Age").first.click()
+    page.goto(f"./runs/{api.run(workflow, {'Age': 'old'})['id']}")
+    step = page.get_by_role("list", name="Steps").get_by_role("button", name="Age").first
+    if step.get_attribute("aria-expanded") == "false":
+        step.click()
     expect(page.get_by_text('Became null: A number is needed, but this is "old".')).to_be_visible()
 
     page.goto("")

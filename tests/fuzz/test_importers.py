@@ -6,11 +6,13 @@ Nothing is called: the one run is a rehearsal, in which every effect has a stand
 import json
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree as ET
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgewise_authoring.formats.dmn.export.writing import export_dmn
 from edgewise_authoring.formats.documents import read_document
 from edgewise_authoring.formats.mermaid import draw
 from edgewise_authoring.formats.python.module import export_python
@@ -29,6 +31,7 @@ from edgewise_platform.refusals import Invalid
 from tests.api import test_lemon, test_n8n
 from tests.conftest import ROOT
 from tests.data.test_clouisle import package
+from tests.formats import test_dmn
 from tests.fuzz.effort import tries
 from tests.fuzz.mutants import damaged, mutants, mutated
 
@@ -67,6 +70,8 @@ def take_through_every_stage(content):
     with suppress(InvalidCanvas, Invalid):
         program = compile_program(VersionRef("fuzzed", 1), canvas, catalog, LIMITS)
         rehearse(program, made_up(program.flow.input_schema | {"type": "object"}, {}, "input"), {}, LIMITS)
+        with suppress(Invalid):
+            export_dmn(program.flow, "urn:fuzzed")
         compile(export_python(program), "exported", "exec")
 
 
@@ -97,6 +102,26 @@ def test_a_file_with_odd_values(name):
 )
 def test_a_file_with_damaged_bytes(content):
     take_through_every_stage(content)
+
+
+@tries(25, shrink=False)
+@given(st.sampled_from([test_dmn.SERVED, test_dmn.LIBRARY, test_dmn.USER]), st.randoms(use_true_random=False))
+def test_a_dmn_file_with_odd_elements(content, random):
+    root = ET.fromstring(content)
+    elements = list(root.iter())[1:]
+    for _ in range(3):
+        one, other = random.sample(elements, 2)
+        odd = random.choice(["", " ", "#Ask", "#Later", "Band", "a.b", "`", "x" * 300, "tSmall"])
+        match random.randrange(4):
+            case 0:
+                one.clear()
+            case 1:
+                one.tag = other.tag
+            case 2:
+                one.text = odd
+            case 3:
+                one.set(random.choice([*one.keys(), "typeRef", "name"]), odd)
+    take_through_every_stage(ET.tostring(root))
 
 
 @pytest.mark.parametrize("name", ["dify", "lemon", "n8n"])

@@ -88,10 +88,16 @@ def with_sources_renamed(expression: Json, rename: Callable[[str], str]) -> Json
     return expression
 
 
+def _any_value(wanted: str) -> JsonObject:
+    """Where a schema names text, the command line leaves a postcode as text."""
+    kinds = {"type": ["string", "number", "boolean", "array", "object", "null"]} if wanted == "string" else {}
+    return kinds | {"description": f"DMN type: {wanted}"}
+
+
 def canvas_of(nodes: Nodes, outputs: JsonObject, **fields: Json) -> Canvas:
     """The contract admits any input, since the standard makes one that is absent or mistyped null."""
     inputs = {
-        key: {"description": f"DMN type: {element_in(node).get('type', 'Any')}"}
+        key: _any_value(element_in(node).get("type", "Any"))
         for node in nodes.values()
         for key in paths_read(node, "input")
     }
