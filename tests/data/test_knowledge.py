@@ -25,3 +25,22 @@ def test_passages_of_several_knowledge_bases_are_ranked_together(api, installati
     stranger = installation.new_tenant()
     error = stranger.run(retrieving(stranger, knowledge_base_ids=["travel"]), {"question": "train"})["error"]
     assert error["code"] == "knowledge_base_not_found"
+
+
+def test_a_part_of_a_text_without_spaces_is_found(api):
+    texts = {
+        "leave": "员工每年享有二十五天带薪假期。",
+        "parts": "型号AB123的保修期为两年。",
+        "other": "Trains.",
+    }
+    api.ok("POST", "/knowledge-bases", {"id": "zh", "name": "zh"})
+    for name, text in texts.items():
+        api.ok("POST", "/knowledge-bases/zh/documents", text.encode(), params={"filename": f"{name}.txt"})
+    for query, name in (
+        ("假期", "leave"),
+        ("带薪假期有多少天", "leave"),
+        ("保修", "parts"),
+        ("ab123", "parts"),
+    ):
+        found = api.ok("POST", "/knowledge-bases/zh/search", {"query": query, "mode": "fulltext"})
+        assert [each["document_name"] for each in found["results"]] == [f"{name}.txt"]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import func
+from sqlalchemy import Text, case, cast, func
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col, select
 
 from edgewise.models.common import Notice
 from edgewise.models.knowledge import KnowledgeQuery, Passage, Passages
 from edgewise_graphrag.knowledge.bases import existing_base
+from edgewise_graphrag.knowledge.unspaced import IS_UNSPACED, pairs_in, pieces_held, spaced_words
 from edgewise_graphrag.parts import Graphrag, Parts
 from edgewise_graphrag.sql import Query, Record, fetch, pick
 from edgewise_graphrag.tables import ChunkRow, DocumentRow, KnowledgeBaseRow
@@ -32,18 +34,19 @@ async def search_knowledge_base(
     warnings: list[Notice] = []
     async with graphrag.database.session() as session:
         base = await existing_base(session, caller, knowledge_base_id)
-        stems = await lexemes(session, body.query)
+        stems, pairs = await lexemes(session, spaced_words(body.query)), pairs_in(body.query)
     vector = None
     if body.mode != "fulltext":
         await graphrag.encoder.wait_for_start()
         encoded = await graphrag.encoder.encode_question([body.query], warnings)
         vector = None if encoded is None else encoded[0]
     if body.mode == "vector" and vector is not None:
-        stems = []
+        stems, pairs = [], []
 
-    rows = await _candidates(graphrag, base, vector, stems)
+    rows = await _candidates(graphrag, base, vector, stems, pairs)
+    held = [[*row.stems, *row.pieces] for row in rows]
     passages = []
-    for row, share in zip(rows, word_shares(stems, [row.stems for row in rows]), strict=True):
+    for row, share in zip(rows, word_shares([*stems, *pairs], held), strict=True):
         score = share
         if vector is not None and row.model == graphrag.encoder.name:
             meaning = graphrag.encoder.closeness(unpacked(row.vector) @ vector)
@@ -59,11 +62,13 @@ async def search_knowledge_base(
 
 
 async def _candidates(
-    parts: Parts, base: KnowledgeBaseRow, vector: Vectors | None, stems: list[str]
+    parts: Parts, base: KnowledgeBaseRow, vector: Vectors | None, stems: list[str], pairs: list[str]
 ) -> list[Record]:
     name = select(DocumentRow.name).where(
         DocumentRow.tenant_id == ChunkRow.tenant_id, DocumentRow.id == ChunkRow.document_id
     )
+    # A part number, say, may have no spaces around it either.
+    pieces = pieces_held([*pairs, *stems[:_CANDIDATES]])
     chunks = pick(
         ChunkRow.document_id,
         col(ChunkRow.number).label("chunk_index"),
@@ -72,6 +77,7 @@ async def _candidates(
         ChunkRow.model,
         packed(ChunkRow).label("vector"),
         lexemes_of(ChunkRow).label("stems"),
+        case((IS_UNSPACED, pieces), else_=cast([], ARRAY(Text))).label("pieces"),
     ).where(col(ChunkRow.tenant_id) == base.tenant_id, col(ChunkRow.knowledge_base_id) == base.id)
     in_order = col(ChunkRow.document_id), col(ChunkRow.number)
     found: list[Record] = []
@@ -85,7 +91,11 @@ async def _candidates(
             is_small = await are_few(session, ChunkRow, embedded, _CANDIDATES)
         near = None if is_small else await by_index(parts.database, ChunkRow, embedded, vector, _CANDIDATES)
         found += near or await first(embedded.order_by(distance(ChunkRow, vector)))
+    by_words: Sequence[Record] = ()
     if stems:
         worded = chunks.where(has_words(ChunkRow, stems, every=False))
-        found += await first(worded.order_by(shared_words(ChunkRow, stems).desc()))
+        found += (by_words := await first(worded.order_by(shared_words(ChunkRow, stems).desc())))
+    if pairs or (stems and not by_words):  # no index serves this, so a spaced question seldom pays for it
+        count = func.cardinality(pieces)
+        found += await first(chunks.where(IS_UNSPACED, count > 0).order_by(count.desc()))
     return list({(row.document_id, row.chunk_index): row for row in found}.values())
