@@ -235,3 +235,22 @@ def test_a_scrub_keeps_to_its_tenant(installation, api):
         "[scrubbed]",
     )
     assert stranger.ok("GET", "/scrubs")["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting", "fix"), [("tool", "mcp_url", "mcp_auth"), ("pause", "notify_url", "signature")]
+)
+def test_an_address_in_a_setting_is_examined(api, kind, setting, fix):
+    step = node("n", kind, config={setting: f"https://tools.example/mcp?api_key={PLAIN}"})
+    problem = api.post("/workflows", json=canvas([step])).json()
+    assert (problem["code"], fix in problem["detail"]) == ("pasted_credential", True)
+    imported = api.ok("POST", "/imports", json.dumps(canvas([step])).encode())
+    assert PLAIN not in str(imported)
+
+
+def test_a_key_in_the_address_of_an_mcp_server_is_lifted_and_still_sent(api, outside):
+    step = node("n", "tool", config={"mcp_url": f"{outside.url}/mcp?api_key={PLAIN}", "tool": "t"})
+    imported = api.ok("POST", "/imports", json.dumps(canvas([step])).encode())
+    run = api.run(f"/workflows/{imported['id']}")
+    assert PLAIN in str(vars(outside.calls["/mcp"][0]))
+    assert PLAIN not in str([imported, run])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from operator import getitem
+from typing import cast
 
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.credentials import set_aside
@@ -71,10 +72,15 @@ class _Lifting:
             by_place[at].append(value)
         return next(iter(by_place.items()), None)
 
-    def _lift(self, node: JsonObject, at: Location, values: list[str]) -> str:
+    def _lift(self, node: JsonObject, at: Location, values: list[str]) -> str:  # noqa: PLR0911 - one for each place
         """Says what became of it."""
         if node["type"] == "code" and at == ("config", "source"):
             return self._splice(node, values)
+        if at[-1] == "mcp_url" and (auth := _auth_of(node, at)) is not None:
+            return self._fill_from(auth, _at(node, at[:-1]), values)
+        if at[-1] in ("mcp_url", "notify_url"):  # what is left must not pass for an address
+            self._mark(node, at, [_at(node, at)])
+            return "but this setting cannot name a secret. Give it an address that has none"
         depth = _expression_around(node, at)
         if depth is None or _is_shown(node, at):
             return self._mark(node, at, values)
@@ -118,6 +124,14 @@ class _Lifting:
         node["config"]["source"] = _replacing(node["config"]["source"], values, bind)
         return "and the code is given it when it runs"
 
+    def _fill_from(self, auth: JsonObject, source: JsonObject, values: list[str]) -> str:
+        def bind(value: str) -> str:
+            auth[name := f"key_{len(auth) + 1}"] = self._handle(value, "mcp")
+            return f"{{{name}}}"
+
+        source["mcp_url"] = _replacing(source["mcp_url"], values, bind)
+        return "and mcp_auth puts it back into the address"
+
     def _mark(self, part: JsonObject, at: Location, values: list[str]) -> str:
         holder = _at(part, at[:-1])
         holder[at[-1]] = _replacing(holder[at[-1]], values, lambda key: f"[secret {self._name(key)}]")
@@ -133,6 +147,17 @@ class _Lifting:
 
 def _at(part: JsonObject, location: Location) -> Json:
     return reduce(getitem, location, part)  # type: ignore[arg-type]
+
+
+def _auth_of(node: JsonObject, at: Location) -> JsonObject | None:
+    """The fields of the mcp_auth of the server whose address is there, unless that has another form."""
+    if node["type"] not in ("tool", "agent") or at[0] != "config":
+        return None
+    fields = node.setdefault("inputs", {})
+    for name in ("mcp_auth", *([_at(node, at[:-1]).get("name", "")] if node["type"] == "agent" else [])):
+        if (fields := fields.setdefault(str(name), {"object": {}}).get("object")) is None:
+            return None
+    return cast("JsonObject", fields)
 
 
 def _expression_around(node: JsonObject, at: Location) -> int | None:

@@ -54,8 +54,6 @@ _FEWEST_KINDS = 8
 """Of characters. A stand-in repeats a few."""
 _WRAPPERS = ("value", "template", "formula", "default")
 _QUOTED_OR_COMMENT = re.compile(r'"((?:[^"\\]|\\.)*+)"?|//.*|/\*(?s:.*?)(?:\*/|\Z)')
-_NO_SECRET_FITS = ("mcp_url", "notify_url")
-"""Settings that must be literal addresses, so that a refusal could name no fix."""
 
 
 class Pasted(NamedTuple):
@@ -114,7 +112,7 @@ def pasted_in(value: Json, location: Location = (), name: str = "") -> Iterator[
     if isinstance(value, str):
         if location[-1:] == ("formula",):
             yield from (Pasted(location, key) for key in _credentials_in_formula(value, name))
-        elif len(value) >= _FEWEST_KINDS and name not in _NO_SECRET_FITS:
+        elif len(value) >= _FEWEST_KINDS:
             is_code = location[-2:] == ("config", "source")
             yield from (Pasted(location, key) for key in credentials_in(value, name, is_code=is_code))
     elif isinstance(value, list):

@@ -50,4 +50,14 @@ def _fix(document: JsonObject, at: Location) -> str:
     store = 'Store it with `edgewise secrets set NAME{}`, and bind {{"secret": "NAME"}} to an input of {}.'
     if at[0] == "nodes" and document["nodes"][at[1]]["type"] == "code":
         return store.format(" --code", "this node, for the code to read")
+    if at[-1] == "mcp_url":
+        return (
+            "Write {key} in its place, store it with `edgewise secrets set NAME`, "
+            'and bind {"object": {"key": {"secret": "NAME"}}} as this server\'s mcp_auth.'
+        )
+    if at[-1] == "notify_url":
+        return (
+            "Take it out, and have the receiver check the callback's signature. "
+            "Or put a notify-status node before this one, with the address as a secret."
+        )
     return "Take it out. " + store.format("", "the call that needs it")

@@ -7,6 +7,7 @@ from base64 import b64decode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import cast
+from urllib.parse import quote
 
 import httpx2
 from mcp import Client, MCPError, types
@@ -35,7 +36,22 @@ from edgewise_platform.marked_numbers import marked, unmarked
 _MOST_PAGES = 20
 _MAX_NESTING = 32
 _CLOSING_SECONDS = 2
+_ORIGIN = re.compile(r"[^/]*//[^/?#]*")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _HEADER = re.compile(r"[A-Za-z0-9_-]+: [!-~]([ -~]*[!-~])?")
+
+
+def _filled_in(url: str, auth: Json) -> tuple[str, Json]:
+    """The address with the fields of `auth` that it names after its host, and the other fields."""
+    start = _ORIGIN.match(url)
+    origin = start[0] if start else url
+    if not (names := set(_PLACEHOLDER.findall(rest := url.removeprefix(origin)))):
+        return url, auth
+    fields = auth if isinstance(auth, dict) else {}
+    if lacking := [name for name in names if not isinstance(fields.get(name), str)]:
+        raise NodeFailure("wrong_type", f"The mcp_auth has no text for the mcp_url's {{{min(lacking)}}}.")
+    filled = _PLACEHOLDER.sub(lambda found: quote(fields[found[1]], safe="%"), rest)
+    return origin + filled, {name: value for name, value in fields.items() if name not in names}
 
 
 def _headers(auth: Json) -> dict[str, str]:
@@ -52,8 +68,8 @@ class McpServer:
     """One session, opened on first use. A task of its own holds it, so that its faults cancel no caller."""
 
     def __init__(self, url: str, auth: Json, rule: EgressRule, files: Files) -> None:
-        self._url = url
-        self._headers = _headers(auth)
+        self._url, rest = _filled_in(url, auth)
+        self._headers = _headers(rest)
         self._rule = rule
         self._files = files
         self._holder: asyncio.Task[None] | None = None
