@@ -9,6 +9,7 @@ from edgewise_core.language.operators.modelling import Logic, Term
 from edgewise_core.language.operators.patterns import compiled_pattern, model_search
 from edgewise_core.language.operators.table import entry, free_of_charge
 from edgewise_core.values import value_too_large
+from edgewise_core.values.scripts import is_false_boundary
 from edgewise_core.values.times import Undefined
 
 LONGEST_TEXT = 4_000_000
@@ -130,6 +131,14 @@ def _separating(pattern: str) -> Any:
     return compiled
 
 
+def _whole_words(pattern: str, text: str, found: Any) -> None:
+    """RE2's words are ASCII, and a name must not lose its other letters unnoticed."""
+    if any(is_false_boundary(text, at) for at in found.span()) and any(
+        each in pattern for each in (r"\w", r"\W", r"\b")
+    ):
+        raise Undefined(r"would cut a word, as \w, \W and \b know ASCII alone. Write \pL for a letter")
+
+
 @entry("replace")
 def replaced(
     input_: str,
@@ -146,6 +155,7 @@ def replaced(
     pieces, end, size = [], 0, 0
     for found in compiled.finditer(input_):
         spend(_STEPS_PER_MATCH + len(parts))
+        _whole_words("" if "q" in (flags or "") else pattern, input_, found)
         pieces.append(input_[end : found.start()])
         for escaped, group, text in parts:
             is_group = group and int(group) <= compiled.groups
@@ -162,6 +172,7 @@ def split(string: str, delimiter: str, *, spend: Callable[[int], None] = free_of
     parts, end = [], 0
     for found in _separating(delimiter).finditer(string):
         spend(_STEPS_PER_MATCH)
+        _whole_words(delimiter, string, found)
         parts.append(string[end : found.start()])
         end = found.end()
     return [*parts, string[end:]]

@@ -1,8 +1,8 @@
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Literal, Self
+from typing import Any, Literal, Self, cast
 
 import re2
 from pydantic import Field, model_validator
@@ -12,12 +12,13 @@ from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language.scope import Scope
 from edgewise_core.nodes.declaration import Finished, NodeType, PureConfig
 from edgewise_core.nodes.models.common import IMAGES, Checked, Schema, refuse_repeats
-from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview, schemas
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value, preview, schemas, scripts
 from edgewise_core.values.model import Model, Name
 from edgewise_core.values.numbers import parse_fraction
 from edgewise_core.values.wire import dump_json, load_json
 
 _MOST_MATCHES = 10_000
+_MOST_PATTERN_BYTES = 1 << 24
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -90,10 +91,10 @@ class Extraction(Checked, PureConfig):
         return [make(parameter) for parameter in self.parameters] if self.is_pure else []
 
     @cached_property
-    def binary_finders(self) -> list[Callable[[Json], Json]]:
-        """For runs of revision 0, whose queries read each of their numbers as a float."""
+    def first_finders(self) -> list[Callable[[Json], Json]]:
+        """For runs of revision 0, whose patterns know only ASCII and whose queries read floats."""
         if self.method == "regex":
-            return self.finders
+            return [_by_pattern(parameter, is_ascii=True) for parameter in self.parameters]
         return [_by_path(parameter, is_binary=True) for parameter in self.parameters]
 
     @property
@@ -129,7 +130,7 @@ class Extraction(Checked, PureConfig):
         source = as_text(inputs["source"]) if self.method == "regex" else cast_value(inputs["source"], "json")
         revision = scope.revision
         finders, source = (
-            (self.binary_finders, _in_floats(source)) if revision == 0 else (self.finders, source)
+            (self.first_finders, _in_floats(source)) if revision == 0 else (self.finders, source)
         )
         found = zip(self.parameters, finders, strict=True)
         return Finished(
@@ -137,7 +138,7 @@ class Extraction(Checked, PureConfig):
         )
 
 
-def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
+def _by_pattern(parameter: Parameter, *, is_ascii: bool = False) -> Callable[[str], Json]:
     if not parameter.pattern:
         raise ValueError(f"The parameter {parameter.name} needs a pattern")
     options = re2.Options()
@@ -147,9 +148,22 @@ def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
     except re2.error as error:
         why = error.args[0].decode(errors="replace")
         raise ValueError(f"{preview(parameter.pattern)} is not an RE2 pattern: {why}") from None
+    source, minds_words = parameter.pattern, not is_ascii and scripts.has_word_boundary(parameter.pattern)
+
+    def taken(match: Any, text: str) -> str | None:  # noqa: ANN401 - RE2 has no types
+        group = min(pattern.groups, 1)
+        if minds_words and any(scripts.is_false_boundary(text, at) for at in match.span(group) if at >= 0):
+            raise NodeFailure(
+                "invalid_pattern",
+                rf"The {parameter.name} would be {preview(match[group])}, which is only a part of a word: "
+                r"\b knows ASCII alone. Leave it out, or write (?:^|\W) before and (?:\W|$) after.",
+            )
+        return cast("str | None", match[group])
 
     def find(text: str) -> Json:
-        matches = (match[min(pattern.groups, 1)] for match in pattern.finditer(text))
+        # The wide classes are slow to compile, and few texts need them.
+        chosen = pattern if is_ascii or text.isascii() else _for_all_scripts(source)
+        matches = (taken(match, text) for match in chosen.finditer(text))
         if parameter.type != "array":
             return next(matches, None)
         found = list(islice(matches, _MOST_MATCHES + 1))
@@ -158,6 +172,17 @@ def _by_pattern(parameter: Parameter) -> Callable[[str], Json]:
         return [each for each in found if each is not None] or None
 
     return find
+
+
+@lru_cache(maxsize=64)
+def _for_all_scripts(source: str) -> Any:  # noqa: ANN401 - RE2 has no types
+    options = re2.Options()
+    options.log_errors, options.max_mem = False, _MOST_PATTERN_BYTES
+    try:
+        return re2.compile(scripts.for_all_scripts(source), options)
+    except re2.error:
+        message = f"{preview(source)} repeats a class too often for a text that is not ASCII. Use + or *."
+        raise NodeFailure("invalid_pattern", message) from None
 
 
 def _by_path(parameter: Parameter, *, is_binary: bool = False) -> Callable[[Json], Json]:
