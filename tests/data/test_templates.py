@@ -276,3 +276,36 @@ def test_numbers_are_decimals_unless_the_run_is_binary(source, decimal, binary):
 )
 def test_a_calculation_with_no_result_says_why(source, why):
     assert why in failure(f"{{{{ {source} }}}}", {}).message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ v.nmae }}",
+        "{{ 'a' ~ v['nmae'] | upper }}",
+        "{% for x in v.nmae %}{{ x }}{% endfor %}",
+        "{{ v.nmae | length }}",
+        "{{ [v] | map(attribute='nmae') | join }}",
+        "{{ '{}'.format(v.nmae) }}",
+    ],
+)
+def test_a_missing_field_is_not_taken_for_an_empty_one(source):
+    inputs = {"v": {"name": "Ann"}}
+    failed = run(templating(source), inputs).result
+    assert (failed.code, '"nmae"' in failed.message) == ("template_failed", True)
+    as_jinja_has_it = {"text": jinja2.Template(source).render(inputs)}
+    assert run(templating(source), inputs, revision=0).result.output == as_jinja_has_it
+    assert run(templating(source, on_missing="empty"), inputs).result.output == as_jinja_has_it
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% if title is defined %}{{ title }}{% endif %}{{ nick | default('-') }}",
+        "{{ v.nick | default('-') }}{{ v.nick or 'x' }}{{ v.nick if v.nick }}{{ v.nick == 'a' }}",
+        "{{ [v] | selectattr('nick') | list }}{{ [v] | map(attribute='nick', default=1) | list }}",
+        "{% for x in [1] %}{{ loop.previtem }}{% endfor %}",
+    ],
+)
+def test_a_template_may_allow_for_what_is_missing(source):
+    assert run(templating(source), {"v": {}}).result.output == {"text": jinja2.Template(source).render(v={})}

@@ -76,7 +76,7 @@ _HINTS: dict[str, JsonObject] = {
         for name in (
             *("extra", "top_p", "seed", "max_answers", "stop", "stream", "may_end", "cast"),
             *("count_booleans", "trim_blocks", "runtime", "arguments", "follow_redirects", "notify_url"),
-            *("accept_status", "max_tokens", "json_schema", "ignore_case"),
+            *("accept_status", "max_tokens", "json_schema", "ignore_case", "on_missing"),
         )
     },
 }

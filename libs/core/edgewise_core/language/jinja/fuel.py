@@ -21,7 +21,8 @@ def over_limit(what: str) -> NodeFailure:
 
 
 class Tank:
-    def __init__(self, budget: Budget | None) -> None:
+    def __init__(self, budget: Budget | None, *, is_strict: bool = False) -> None:
+        self.is_strict = is_strict
         self._budget = budget
         self._left = FUEL
         self._calls = 0

@@ -41,3 +41,12 @@ def _in_branches(choice: nodes.If, known: set[str]) -> Iterator[str]:
         yield from read_before_set([branch.test, *branch.body], in_this)
         in_all &= in_this
     known |= in_all
+
+
+def allowed_to_be_absent(tree: nodes.Template) -> set[str]:
+    """The names that it tests with `is defined`, or gives a default."""
+    return {
+        part.node.name
+        for part in tree.find_all((nodes.Test, nodes.Filter))
+        if part.name in ("defined", "undefined", "default", "d") and isinstance(part.node, nodes.Name)
+    }

@@ -9,7 +9,7 @@ from jinja2 import meta, nodes
 from edgewise_core.language.jinja.decimals import Exact, Literals
 from edgewise_core.language.jinja.fuel import TANK, Tank
 from edgewise_core.language.jinja.metering import Metering
-from edgewise_core.language.jinja.names import read_before_set
+from edgewise_core.language.jinja.names import allowed_to_be_absent, read_before_set
 from edgewise_core.language.jinja.sandbox import DecimalSandbox, Sandbox
 from edgewise_core.values import Json, JsonObject, NodeFailure, value_too_large
 from edgewise_core.values.meter import Budget
@@ -30,17 +30,23 @@ class Compiled:
     variables: frozenset[str]
     """Those that it takes from the inputs."""
     needed: frozenset[str]
-    """Those of them that it may read before it has set them."""
+    """Those of them that it may read before it has set them, and does not allow to be absent."""
     parts: int
     binary_template: Callable[[], jinja2.Template]
     """Computes with floats. Few runs need it, so it is compiled when one does."""
 
     def render(
-        self, inputs: JsonObject, max_bytes: int, budget: Budget | None = None, *, is_binary: bool = False
+        self,
+        inputs: JsonObject,
+        max_bytes: int,
+        budget: Budget | None = None,
+        *,
+        is_binary: bool = False,
+        is_strict: bool = False,
     ) -> str:
-        """Raises NodeFailure."""
+        """Raises NodeFailure. If it is strict, it does so rather than print a missing field as nothing."""
         fraction: Callable[[Json], Json] = float if is_binary else Exact.of
-        token = TANK.set(tank := Tank(budget))
+        token = TANK.set(tank := Tank(budget, is_strict=is_strict))
         try:
             tank.charge_run(1 + self.parts // _PER_UNIT)
             names = sorted(self.variables & inputs.keys())
@@ -85,7 +91,7 @@ def compile_template(source: str, *, trim_blocks: bool) -> Compiled:
     try:
         template, tree, parts = _compiled(_DECIMAL[trim_blocks], source)
         variables = frozenset(meta.find_undeclared_variables(tree))
-        needed = variables.intersection(read_before_set(tree.body, set()))
+        needed = variables.intersection(read_before_set(tree.body, set())) - allowed_to_be_absent(tree)
         binary = cache(lambda: _compiled(_BINARY[trim_blocks], source)[0])
         return Compiled(template, variables, needed, parts, binary)
     except jinja2.TemplateSyntaxError as error:

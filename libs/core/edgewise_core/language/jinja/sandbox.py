@@ -13,7 +13,7 @@ from jinja2.utils import Namespace
 from edgewise_core.language.jinja import decimals
 from edgewise_core.language.jinja.fuel import TANK
 from edgewise_core.language.jinja.prices import FILTERS, FREE_FILTERS, FREE_METHODS, METHODS, OPERATORS
-from edgewise_core.values import Json
+from edgewise_core.values import Json, preview
 
 # A template cannot spell these. They are filters that `metering` puts into it.
 WEIGH, SEARCH, SPEND, METHOD = "$weigh", "$search", "$spend", "$method"
@@ -29,6 +29,13 @@ _FREE_TESTS = frozenset(
 _REMAINDER_TESTS = frozenset({"odd", "even", "divisibleby"})
 
 
+class _MissingField(Undefined):
+    """It can be tested, compared and given a default, but is not taken for an empty text or list."""
+
+    __slots__ = ()
+    __str__ = __repr__ = __iter__ = __len__ = Undefined._fail_with_undefined_error  # noqa: SLF001 - as Jinja's own do
+
+
 class _DataOnly(SandboxedEnvironment):
     def getitem(self, obj: Json, argument: Json) -> Json:
         TANK.get().spend(1)
@@ -41,6 +48,10 @@ class _DataOnly(SandboxedEnvironment):
                 return obj[argument]
             except (TypeError, LookupError):
                 pass
+        if TANK.get().is_strict and not (isinstance(obj, LoopContext) and argument in _LOOP_FIELDS):
+            return _MissingField(
+                f"there is no {preview(str(argument))} here. Correct it, or add `| default('')`"
+            )
         return self.undefined(obj=obj, name=argument)
 
     def getattr(self, obj: Json, attribute: str) -> Json:

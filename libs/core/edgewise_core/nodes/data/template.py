@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -19,6 +19,8 @@ class Template(PureConfig):
     """Jinja2. It reads the node's inputs by their names."""
     trim_blocks: bool = False
     """A line that holds only a tag such as `{% for %}` leaves no white space behind."""
+    on_missing: Literal["fail", "empty"] = "fail"
+    """What comes of printing, or going through, a field or an item that is not there."""
 
     @model_validator(mode="after")
     def _check_syntax(self) -> Self:
@@ -40,7 +42,10 @@ class Template(PureConfig):
 
     def run(self, inputs: JsonObject, scope: Scope) -> Finished:
         meter = scope.meter
-        text = self._compile().render(inputs, meter.max_value_bytes, meter.budget, is_binary=scope.is_binary)
+        is_strict = self.on_missing == "fail" and scope.revision > 0
+        text = self._compile().render(
+            inputs, meter.max_value_bytes, meter.budget, is_binary=scope.is_binary, is_strict=is_strict
+        )
         return Finished({"output": text})
 
 

@@ -39,7 +39,7 @@ class Template(Settings):
         return offering(node_id, "output", renamed={self.output_variable: ("output",)})
 
     def translate(self, step: Step) -> JsonObject:
-        config = {"source": self.template, "trim_blocks": True}
+        config = {"source": self.template, "trim_blocks": True, "on_missing": "empty"}
         return {"type": "template", "config": config, "inputs": step.mapped(self.inputs)}
 
 

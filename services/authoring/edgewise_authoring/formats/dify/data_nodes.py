@@ -74,7 +74,8 @@ class Template(Settings):
     renamed: ClassVar[dict[str, str]] = {"output": "output"}
 
     def translate(self, step: Step) -> JsonObject:
-        return {"type": "template", "config": {"source": self.template}, "inputs": step.bound(self.variables)}
+        config = {"source": self.template, "on_missing": "empty"}
+        return {"type": "template", "config": config, "inputs": step.bound(self.variables)}
 
 
 class Group(Record):

@@ -164,11 +164,8 @@ class Llm(AsksModel):
         if message.edition_type != "jinja2":
             return step.text(message.text, lambda selector: self._read(step, selector))
         inputs = step.bound(self.prompt_config.jinja2_variables)
-        return path_of(
-            "nodes",
-            step.put_before(message.role, "template", {"source": message.jinja2_text}, inputs),
-            "output",
-        )
+        config = {"source": message.jinja2_text, "on_missing": "empty"}
+        return path_of("nodes", step.put_before(message.role, "template", config, inputs), "output")
 
     def _read(self, step: Step, selector: list[str]) -> Value:
         """Files and earlier turns reach the model by their own inputs, and not as a part of the text."""
