@@ -192,7 +192,6 @@ FINDINGS = [
         "not_an_ancestor",
         canvas([EACH, *inside("each", node("a")), end(x=path("nodes.a"))], chain("each", "done")),
     ),
-    ("racing_writes", canvas([EACH, *inside("each", WRITE)], [], **X)),
     ("may_be_missing", canvas([LOOP, *inside("each", WRITE), READ], chain("each", "r"), **X)),
     ("may_be_missing", canvas([LOOP, *inside("each", READ, WRITE)], chain("r", "w"), **X)),
 ]
@@ -206,3 +205,34 @@ def test_findings(code, document):
 def test_a_containers_own_writes_see_those_of_its_rounds():
     container = over_items() | {"writes": {"state.log": {"array": [path("state.log")]}}}
     assert output(container, INVERT, items=[1, 2])["log"] == [1, 2, [1, 2]]
+
+
+def keeping(new):
+    return node("w", writes={"state.x": new})
+
+
+TALLY = keeping({"formula": "state.x + 1"})
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges", "severity"),
+    [
+        (inside("each", TALLY), [], "error"),
+        (inside("each", keeping(ITEM)), [], "error"),
+        (inside("each", WRITE), [], "warning"),
+        (inside("each", keeping(ITEM), node("stop", "exit")), chain("w", "stop"), "warning"),
+    ],
+)
+def test_rounds_that_replace_a_field_are_refused_where_a_value_is_lost(nodes, edges, severity):
+    def found(*after):
+        links = [*edges, *chain("each", *(each["id"] for each in after))]
+        document = canvas([EACH, *nodes, *after], links, state=state(x={"default": 0}))
+        return [each.severity for each in diagnostics(document) if each.code == "racing_writes"]
+
+    assert (found(READ), found()) == ([severity], [])
+
+
+def test_concurrent_nodes_that_add_to_one_field_are_refused():
+    edges = [*chain("start", "w"), *chain("start", "too")]
+    document = canvas([START, TALLY, TALLY | {"id": "too"}], edges, state=state(x={"default": 0}))
+    assert {(each.code, each.severity) for each in diagnostics(document)} >= {("racing_writes", "error")}

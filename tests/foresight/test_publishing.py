@@ -224,3 +224,22 @@ def test_an_agents_tool_really_runs_only_a_version_that_passes(api):
     assert api.ok("POST", "/tools/execute_workflow", asked | {"dry_run": True})["output"] == {"rate": 99}
     api.ok("PUT", "/workflows/rate", rate(5))
     assert api.ok("POST", "/tools/execute_workflow", asked)["output"] == {"rate": 5}
+
+
+def test_what_was_published_before_a_rule_was_made_runs_and_can_be_gone_back_to(installation, api):
+    def greeting(source):
+        return canvas([node("t", "template", config={"source": source}), end(text=path("nodes.t.output"))])
+
+    workflow = api.create(greeting("Hello{{ nobody }}"))
+    assert api.post(f"{workflow}/publish", json={"version": 1}).json()["code"] == "invalid_workflow"
+    api.ok("PUT", workflow, greeting("Hi"))
+    api.ok("POST", f"{workflow}/publish", {"version": 2})
+    for table, column in (("publications", "version"), ("workflows", "published_version")):
+        change = f"UPDATE authoring.{table} SET {column} = 1 WHERE workflow_id = $1"
+        installation.sql(change, workflow.rpartition("/")[2])
+
+    assert api.run(workflow)["output"] == {"text": "Hello"}
+    assert api.ok("POST", f"{workflow}/check", {"version": 2})["passed"]
+    for version in (2, 1):
+        api.ok("POST", f"{workflow}/publish", {"version": version})
+    assert api.run(workflow)["output"] == {"text": "Hello"}

@@ -254,20 +254,17 @@ class Versions:
         )
 
     async def compile(
-        self,
-        session: Session,
-        tenant_id: UUID,
-        ref: VersionRef,
-        pins: Pins,
-        limits: Limits | None,
-        *,
-        is_live: bool = False,
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
     ) -> Program:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
+        published = select(_PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
+        was_published = limits is not None and pins in map(Pins.model_validate, await session.exec(published))
         try:
-            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits, is_live=is_live)
+            return await asyncio.to_thread(
+                compile_program, ref, canvas, catalog, limits, was_published=was_published
+            )
         except InvalidCanvas as invalid:
             raise Invalid(
                 "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()

@@ -119,11 +119,11 @@ class Program:
 
 
 def compile_program(
-    ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits | None, *, is_live: bool = False
+    ref: VersionRef, canvas: Canvas, catalog: Catalog, limits: Limits | None, *, was_published: bool = False
 ) -> Program:
     """Raises InvalidCanvas. Without limits it checks nothing: no later rule may stop an accepted run."""
     flow = Flow(canvas, catalog)
-    if limits and (errors := errors_in(validate_with_callees(flow, limits, is_live=is_live))):
+    if limits and (errors := errors_in(validate_with_callees(flow, limits, was_published=was_published))):
         raise InvalidCanvas(ref, errors)
     compiled: dict[tuple[int, str], Program] = {}
 

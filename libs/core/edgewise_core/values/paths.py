@@ -54,6 +54,10 @@ class Path:
             raise NotationError(f"{preview(text)} needs a name after {root}.")
         return cls(root, parts)
 
+    def overlaps(self, other: "Path") -> bool:
+        """Whether one of two paths with the same root lies within the other."""
+        return all(mine == theirs for mine, theirs in zip(self.parts, other.parts, strict=False))
+
     def __str__(self) -> str:
         return self.root + "".join(map(_spell, self.parts))
 

@@ -62,11 +62,8 @@ class Programs:
     async def for_new_run(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
         """Refuses a version that is invalid."""
         pins = await self._versions.pins_for(session, tenant_id, head, version)
-        ref, is_live = (
-            VersionRef(head.workflow_id, version),
-            (version, pins) == (head.published, head.published_pins),
-        )
-        return await self._pinned(session, tenant_id, ref, pins, self._limits, is_live=is_live)
+        ref = VersionRef(head.workflow_id, version)
+        return await self._pinned(session, tenant_id, ref, pins, self._limits)
 
     async def of_run(self, session: Session, run: RunRow) -> Pinned:
         ref = VersionRef(run.workflow_id, run.version)
@@ -77,19 +74,12 @@ class Programs:
         return await self._pinned(session, tenant_id, ref, pins, None)
 
     async def _pinned(
-        self,
-        session: Session,
-        tenant_id: UUID,
-        ref: VersionRef,
-        pins: Pins,
-        limits: Limits | None,
-        *,
-        is_live: bool = False,
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
     ) -> Pinned:
         key = _key(tenant_id, ref, pins)
         if (pinned := self._cache.get(key)) and (pinned.is_checked or not limits):
             return pinned
-        program = await self._versions.compile(session, tenant_id, ref, pins, limits, is_live=is_live)
+        program = await self._versions.compile(session, tenant_id, ref, pins, limits)
         nodes = list(program.reachable_nodes())
         is_quick = len(nodes) <= _FEW_STEPS and all(
             node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes

@@ -11,6 +11,9 @@ from edgewise_core.nodes.sub_workflow import callee_of, callees
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.schemas import inline_refs, look_up
 
+_SPARED_IF_PUBLISHED = ("unbound_variable", "racing_writes")
+"""Errors with which a version can still run, and which were once no bar to publishing it."""
+
 
 class _Verdict(NamedTuple):
     depth: int
@@ -32,14 +35,16 @@ def _stray_inputs(flow: Flow) -> Iterator[Diagnostic]:
                 )
 
 
-def validate_with_callees(flow: Flow, limits: Limits, *, is_live: bool = False) -> list[Diagnostic]:
+def validate_with_callees(flow: Flow, limits: Limits, *, was_published: bool = False) -> list[Diagnostic]:
     """Also whatever is wrong further down, as an error on each call that leads to it.
 
-    What is live has its callees pinned, so their inputs cannot have been renamed under it.
+    What was published has its callees pinned, so their inputs cannot have been renamed under it.
     """
 
     def faults_in(each: Flow) -> list[Diagnostic]:
-        return validate(each) if is_live else [*_stray_inputs(each), *validate(each)]
+        if was_published:
+            return [found for found in validate(each) if found.code not in _SPARED_IF_PUBLISHED]
+        return [*_stray_inputs(each), *validate(each)]
 
     own = faults_in(flow)
     if any(found.code == "recursive_sub_workflow" for found in own):

@@ -1,19 +1,17 @@
 """Rules about what is written: to the state, and to the output."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.races import racing_writes
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.reducers import REPLACE, reducer_of
 from edgewise_core.nodes.answer import ANSWER_FIELD
-from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.values import schemas
-from edgewise_core.values.paths import NotationError, Path, state_target
-
-_MOST_RIVALS = 50
+from edgewise_core.values.paths import NotationError, state_target
 
 
 def write_targets(flow: Flow) -> Iterator[Diagnostic]:
@@ -51,7 +49,7 @@ def overlapping_writes(flow: Flow) -> Iterator[Diagnostic]:
         for (first, one, _), (second, other, _) in pairwise(
             step.writes
         ):  # sorted, so overlaps are neighbours
-            if _overlap(one, other):
+            if one.overlaps(other):
                 message = f"{step.title} writes both {first} and {second}, which overlap."
                 yield Place(step.id, f"writes.{second}").error(
                     "overlapping_writes", message, "Keep one of them."
@@ -60,38 +58,6 @@ def overlapping_writes(flow: Flow) -> Iterator[Diagnostic]:
         for name in sorted(step.node.inputs.keys() & bound.keys()) if step.type.kind == "end" else ():
             message = f"The output binding {name!r} overrides what {step.title} gives."
             yield Place(step.id, f"inputs.{name}").warning("overlapping_writes", message, "Keep one of them.")
-
-
-def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
-    """The fixed order settles who wins, but that is rarely what an author means."""
-    fields = schemas.properties(flow.state_schema)
-    for step in flow.steps:
-        for written_as, target, _ in step.writes:
-            replaces = target.parts[1:] or reducer_of(fields.get(target.head, {})) == REPLACE
-            if replaces and (race := _race(flow, step, target)):
-                yield Place(step.id, f"writes.{written_as}").warning(
-                    "racing_writes",
-                    f"{race} write {target}, and none waits for another.",
-                    "Make them run in turn, or give the field a reducer.",
-                )
-
-
-def _race(flow: Flow, step: TypedNode, target: Path) -> str | None:
-    """Who races, if any."""
-    for node_id in (step.id, *flow.containers_around(step.id)):
-        if node_id != step.id and flow.has_isolated_rounds(node_id):
-            return f"The rounds of {flow.nodes[node_id].title}"
-        rivals = flow.graph.members(
-            flow.certainty.state_writers[target.head] & flow.certainty.beside[node_id]
-        )
-        for rival in (flow.nodes[other] for other in islice(rivals, _MOST_RIVALS)):
-            if rival.type.kind == "container" or any(_overlap(target, other) for _, other, _ in rival.writes):
-                return f"{step.title} and {rival.title}"
-    return None
-
-
-def _overlap(one: Path, other: Path) -> bool:
-    return all(mine == theirs for mine, theirs in zip(one.parts, other.parts, strict=False))
 
 
 def outputs(flow: Flow) -> Iterator[Diagnostic]:
