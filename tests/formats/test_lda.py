@@ -229,3 +229,49 @@ def test_a_plan_runs_once_its_capability_is_an_activity_and_waits_at_its_interru
 )
 def test_a_step_that_cannot_be_read_is_refused_with_the_cause(api, step, cause):
     assert cause in json.dumps(api.refused(422, "invalid_file", "POST", "/imports", draft({"s": step}, {})))
+
+
+@pytest.mark.parametrize("which", ["input_schema", "output_schema"])
+def test_a_subgraph_steps_own_schemas_are_checked(which):
+    step = store("state.x", path="input.n")
+    step["subgraph"][which] = fields(it={"type": "number", "maximum": 5})
+    document = draft({"keep": step}, {"keep": {"ok": END}}, **giving(x={}))
+    assert result(document, n=5).output == {"x": 5}
+    assert result(document, n=6).code == "invalid_state"
+
+
+def test_an_interrupts_request_is_checked_before_anyone_is_asked():
+    request = {"request": [{"target": "n", "path": "input.n"}], "request_schema": fields(n={"minimum": 0})}
+    document = draft({"ask": {"interrupt": request}}, {"ask": {"submitted": END}})
+    assert result(document, lambda *_: Finished({}, "submitted"), n=1).outcome == "ok"
+    assert result(document, n=-1).code == "invalid_state"
+
+
+def test_concurrent_items_that_replace_one_field_make_a_draft():
+    steps = {
+        "each": {"foreach": {"over": "input.all", "mode": "concurrent"}},
+        "keep": store("state.last", path="context.loop_item"),
+    }
+    document = draft(
+        steps, {"each": {"loop": "keep", "done": END}, "keep": {"ok": "each"}}, **giving(last={})
+    )
+    top, echo = (translated(each).canvas.model_dump() for each in (document, ECHO))
+    assert [each.code for each in diagnostics(top, echo=echo) if each.severity == "error"] == [
+        "racing_writes"
+    ]
+
+
+def test_a_subgraph_runs_the_version_that_it_names(api):
+    def imported(document):
+        return api.ok("POST", "/imports", json.dumps(document).encode())
+
+    def calling(workflow):
+        call = {"subgraph": {"workflow": workflow, "output": [{"source": "it", "target": "state.x"}]}}
+        return imported(draft({"call": call}, {"call": {"ok": END}}, **giving(x={})))
+
+    for version in (1, 2):
+        plan = {"start": "stop", "input_schema": {}, "output": [{"target": "it", "value": version}]}
+        imported({"id": "rate", "version": version, "plan": plan | {"steps": ECHO["steps"]}})
+    for workflow, rate in (("workflow.rate.v1", 1), ("workflow.rate.v2", 2), ({"name": "rate"}, 2)):
+        assert api.run(f"/workflows/{calling(workflow)['id']}")["output"] == {"x": rate}
+    assert "unknown_sub_workflow" in [loss["code"] for loss in calling("workflow.rate.v3")["losses"]]

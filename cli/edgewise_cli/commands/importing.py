@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -114,12 +115,14 @@ def _noting_refusal(upload: Upload) -> Iterator[None]:
 def _callees_first(uploads: list[Upload]) -> list[Upload]:
     by_name = {str(upload.file): upload for upload in uploads}
     inspected = {name: upload.inspection for name, upload in by_name.items() if upload.inspection}
-    holders = {inspection.origin_id: name for name, inspection in inspected.items()}
+    holders = defaultdict(list)  # several files may be versions of one workflow
+    for name, inspection in inspected.items():
+        holders[inspection.origin_id].append(name)
     links = [
-        (holders[callee], name)
+        (holder, name)
         for name, found in inspected.items()
         for callee in found.calls
-        if callee in holders
+        for holder in holders[callee]
     ]
     return [by_name[name] for name in Graph(by_name, links).order]
 

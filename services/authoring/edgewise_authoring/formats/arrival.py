@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import col, select
 
 from edgewise.models.workflows import Authorship, Imported, Loss
-from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.format import Format, Translation, with_version, without_version
 from edgewise_authoring.formats.history import replay
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
@@ -58,7 +58,11 @@ class Arrival:
                     continue
                 imported = await self._write(writer)
                 if origin_id and is_name(origin_id):
-                    await _remember_origin(writer, original or candidate, origin_id)
+                    await _remember_origin(
+                        writer,
+                        original or candidate,
+                        with_version(origin_id, self.translation.origin_version),
+                    )
                 if is_rehearsal:
                     raise _Rehearsed
                 if attempt:
@@ -85,16 +89,21 @@ async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> 
 
 
 async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
-    """Points each call at the workflow that was last imported with the id that the file uses."""
+    """Points each call at the workflow that was last imported with the id, and any version, that it names."""
     if not (called := set(filter(is_name, callees(canvas)))):
         return canvas
+    origin = col(WorkflowRow.origin_id)
     query = (
         select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
         .filter_by(tenant_id=writer.caller.tenant_id, archived_at=None)
-        .where(col(WorkflowRow.origin_id).in_(called))
+        .where(origin.in_(called) | origin.regexp_replace("@[0-9]+$", "").in_(called))
         .order_by(col(WorkflowRow.imported_at))
     )
-    newest = dict((await writer.transaction.exec(query)).all())
+    newest = {
+        name: workflow_id
+        for origin_id, workflow_id in await writer.transaction.exec(query)
+        for name in (origin_id, without_version(origin_id or ""))
+    }
     nodes = [
         node.model_copy(update={"config": node.config | {"workflow_id": newest[callee]}})
         if (callee := callee_of(node)) in newest

@@ -1,5 +1,6 @@
 """What every format provides."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -19,6 +20,17 @@ class Translation:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """The values of the handles in the canvas, from `credentials.set_aside`."""
     history: list[PastVersion] = field(default_factory=list)
+    origin_version: int | None = None
+    """The other tool's, if its calls can name one."""
+
+
+def with_version(origin_id: str, version: int | None) -> str:
+    """As a call names it, and as the workflow that it became remembers it."""
+    return origin_id if version is None else f"{origin_id}@{version}"
+
+
+def without_version(origin: str) -> str:
+    return re.sub(r"@[0-9]+$", "", origin)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
+from edgewise_authoring.formats.format import without_version
 from edgewise_authoring.formats.models import with_our_models
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
@@ -66,5 +67,5 @@ async def inspect_file(_caller: Editor, request: Request, authoring: Authoring) 
         format=file_format.name,
         name=canvas.name,
         origin_id=translation.origin_id,
-        calls=sorted(callees(canvas)),
+        calls=sorted(set(map(without_version, callees(canvas)))),
     )

@@ -29,6 +29,8 @@ class Work:
     secrets: dict[str, str] = field(default_factory=dict)
     fields: set[str] = field(default_factory=set)
     """Those of the state that are read or written."""
+    checked: JsonObject = field(default_factory=dict)
+    """The schemas of the fields that are written only to have a value checked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +109,16 @@ class Bindings:
             for each in outputs
         }
 
+    def checked(self, role: str, value: JsonObject, schema: JsonObject) -> JsonObject:
+        """The write that holds a value to a step's own schema, as the state is checked at each write."""
+        if not any(schema[key] for key in schema.keys() - {"type", "title", "description"}) and (
+            schema.get("additionalProperties") is not False
+        ):
+            return {}
+        name, inlined = f"{self.step_id} {role} (checked)", schemas.inline_refs(schema)
+        self.work.checked[name] = {key: inlined[key] for key in inlined if key not in ("default", "$defs")}
+        return {str(Path.of("state", name)): value}
+
     def target(self, segments: list[str]) -> str:
         if segments[:1] != ["state"] or not segments[1:]:
             raise self._bad(
@@ -169,6 +181,9 @@ class Bindings:
         possible = {outcome if wants_outcome else source for source, outcome in ways}
         if len(possible) <= 1:
             return {"value": min(possible, default=None)}
+        step = self.work.plan.steps.get(self.step_id or "")
+        if getattr(step, "input_schema", None) or getattr(step, "request_schema", None):
+            self.lose("value_changed", "The way in that it reads is from the node that checks its schema.")
         if not wants_outcome:
             self.lose("value_changed", "activated_incoming_edge is the id of an edge, and not of a step.")
             return path_of("context", "incoming_edge")

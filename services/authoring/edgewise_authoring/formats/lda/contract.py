@@ -25,7 +25,7 @@ def state_schema(work: Work) -> JsonObject:
     rest = {key: value for key, value in written.items() if key != "fields"}
     return rest | {
         "type": "object",
-        "properties": fields | {name: {} for name in sorted(work.fields - fields.keys())},
+        "properties": fields | {name: {} for name in sorted(work.fields - fields.keys())} | work.checked,
     }
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from edgewise_authoring.formats.building import FreeNames, given, path_of
+from edgewise_authoring.formats.format import with_version
 from edgewise_authoring.formats.lda.bindings import Bindings
 from edgewise_authoring.formats.lda.reading import Definition
 from edgewise_authoring.formats.lda.records import Choose, End, Foreach, Interrupt, Step, Subgraph, Use, When
@@ -18,6 +19,8 @@ class Made(NamedTuple):
     """Otherwise the node has one way to succeed, and its edges name none."""
     branch: JsonObject | None = None
     """The settings of a condition that follows the node, and has the step's outcomes."""
+    checks: JsonObject | None = None
+    """The writes of a node that goes before it, and fails if what the step is given breaks its schema."""
 
 
 def node_for(step: Step, bindings: Bindings, outcomes: dict[str, str]) -> Made:  # noqa: PLR0911 - one for each kind
@@ -26,7 +29,7 @@ def node_for(step: Step, bindings: Bindings, outcomes: dict[str, str]) -> Made: 
         case Use():
             return Made(_activity(step, bindings))
         case Subgraph():
-            return Made(_call(step, bindings))
+            return _call(step, bindings)
         case When():
             branches = [{"outcome": "true", "when": bindings.condition(step.check)}]
             return Made({"type": "condition", "config": {"branches": branches, "otherwise": "false"}})
@@ -59,14 +62,15 @@ def _activity(step: Use, bindings: Bindings) -> JsonObject:
     )
 
 
-def _call(step: Subgraph, bindings: Bindings) -> JsonObject:
-    if step.workflow.version:
-        message = (
-            f"It runs the published version of {step.workflow.name}, and not version {step.workflow.version}."
-        )
-        bindings.lose("value_changed", message)
-    bound = given(inputs=bindings.payload(step.input, step.input_schema), writes=bindings.writes(step.output))
-    return {"type": "sub_workflow", "config": {"workflow_id": step.workflow.name}} | bound
+def _call(step: Subgraph, bindings: Bindings) -> Made:
+    payload, outputs = (
+        bindings.payload(step.input, step.input_schema),
+        path_of("nodes", bindings.step_id or ""),
+    )
+    writes = bindings.writes(step.output) | bindings.checked("output", outputs, step.output_schema)
+    config = {"workflow_id": with_version(step.workflow.name, step.workflow.version)}
+    node = {"type": "sub_workflow", "config": config} | given(inputs=payload, writes=writes)
+    return Made(node, checks=bindings.checked("input", {"object": payload}, step.input_schema))
 
 
 def _iteration(step: Foreach, bindings: Bindings, outcomes: dict[str, str]) -> Made:
@@ -115,4 +119,6 @@ def _pause(step: Interrupt, bindings: Bindings) -> Made:
     node = {"type": "pause", "config": config} | given(
         inputs=inputs, writes=bindings.writes(step.output, whole)
     )
-    return Made(node, is_approval, branch)
+    return Made(
+        node, is_approval, branch, bindings.checked("request", {"object": details}, step.request_schema)
+    )

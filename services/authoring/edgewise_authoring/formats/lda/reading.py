@@ -74,6 +74,8 @@ class Plan:
     steps: dict[str, Step]
     routes: list[tuple[str, str, str]]
     """Each is a step, one of its outcomes, and a target."""
+    version: int | None
+    """That of a saved artifact."""
 
 
 def _wrapper(file: JsonObject) -> list[Part]:
@@ -106,7 +108,9 @@ def read_plan(file: JsonObject, limits: Limits) -> Plan:
         ways = inline | document.routes.get(step_id, {})
         routes += ((step_id, outcome, target) for outcome, target in sorted(ways.items()))
     saved_as = file.get("id") if at == ["plan"] else None
-    return Plan(saved_as if isinstance(saved_as, str) else document.name or None, document, steps, routes)
+    origin_id = saved_as if isinstance(saved_as, str) else document.name or None
+    version = file.get("version") if at == ["plan"] else None
+    return Plan(origin_id, document, steps, routes, version if type(version) is int else None)
 
 
 def _steps(document: Document, at: list[Part]) -> Iterator[tuple[str, Step]]:

@@ -50,6 +50,8 @@ class _Translator:
         self._edges: list[JsonObject] = []
         self._last_in: dict[str, str] = {}
         """By foreach, the node at which its body's branches stop."""
+        self._before: dict[str, str] = {}
+        """By step, the node that checks what it is given."""
 
     def _find_bodies(self) -> None:
         """A step is in the body in which it is first reached. Validation finds a route into another."""
@@ -78,7 +80,7 @@ class _Translator:
         if not has_start:  # so that validation reports it
             contract["entry"] = f"missing step {document.start}".strip()
         fields = {"name": document.name, "description": document.description}
-        parts = {"nodes": [*nodes, *self._nodes.values()], "edges": [*edges, *self._edges]}
+        parts = {"nodes": [*nodes, *self._nodes.values()], "edges": self._through_checks(edges + self._edges)}
         draft = Flow(
             Canvas.model_validate(fields | parts | {"contract": contract | {"output_bindings": bindings}}),
             Catalog(),
@@ -92,7 +94,17 @@ class _Translator:
         canvas = Canvas.model_validate(
             fields | parts | {"contract": contract | with_absent_outputs(work, draft)}
         )
-        return Translation(canvas, self._plan.origin_id, work.losses.listed(), work.secrets)
+        return Translation(
+            canvas,
+            self._plan.origin_id,
+            work.losses.listed(),
+            work.secrets,
+            origin_version=self._plan.version,
+        )
+
+    def _through_checks(self, edges: list[JsonObject]) -> list[JsonObject]:
+        led = [edge | {"target": self._before.get(edge["target"], edge["target"])} for edge in edges]
+        return led + [{"source": first, "target": step_id} for step_id, first in self._before.items()]
 
     def _add(self, step_id: str, step: Step) -> None:
         bindings, parent = Bindings(self._work, step_id), self._work.parents.get(step_id)
@@ -101,8 +113,11 @@ class _Translator:
             for o, to in self._routes[step_id].items()
             if not (isinstance(step, Foreach) and o == _INTO_THE_BODY)
         }
-        node, keeps_outcomes, branch = node_for(step, bindings, routes)
+        node, keeps_outcomes, branch, checks = node_for(step, bindings, routes)
         self._nodes[step_id] = {"id": step_id} | node | given(description=step.desc, parent=parent)
+        if checks:
+            self._before[step_id] = first = self._work.ids.beside(step_id, "check")
+            self._nodes[first] = {"id": first, "type": "process", "writes": checks} | given(parent=parent)
         if unread := sorted(key for key, value in (step.model_extra or {}).items() if value):
             bindings.lose("setting_ignored", f"Not kept from {step_id}: {', '.join(unread)}.")
         if ERROR in routes:
