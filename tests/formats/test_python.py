@@ -271,3 +271,24 @@ def test_what_cannot_be_exported_is_refused_by_node():
         ("greek", "cannot_export"),
         ("done", "cannot_export"),
     ]
+
+
+@pytest.mark.parametrize("rounds", [100, 101])
+def test_a_loop_with_no_limit_of_its_own_is_never_cut(rounds):
+    again = node("again", "loop", config={"while": {"formula": "context.index < input.n"}})
+    nodes = [again, node("a") | {"parent": "again"}, end(n=path("nodes.again.rounds"))]
+    document = canvas(nodes, [{"source": "again", "target": "done"}])
+    program, inputs = program_of(document), {"n": rounds}
+    result = in_engine(program, inputs)
+    assert result.output == {"n": 100} if rounds == 100 else result.code == "limit_exceeded"
+    assert in_python(load(exported(document)), inputs) == expected(program, inputs)
+
+
+@pytest.mark.parametrize("formula", [r'split(input.name, "\\W+")', r'replace(input.name, "\\w+", "x")'])
+def test_a_pattern_does_not_cut_a_word(formula):
+    document = canvas([end(it={"formula": formula})])
+    program, module = program_of(document), load(exported(document))
+    assert "cut a word" in in_engine(program, {"name": "Zoë Smith"}).message
+    assert in_engine(program, {"name": "Zoe Smith"}).output["it"] in (["Zoe", "Smith"], "x x")
+    for name in ("Zoë Smith", "Zoe Smith"):
+        assert in_python(module, {"name": name}) == expected(program, {"name": name})

@@ -113,3 +113,38 @@ def test_it_is_recognised_in_the_reply_of_a_call_that_did_not_carry_it(api, outs
 
 def test_a_trial_does_not_show_it(api, get):
     assert api.ok("POST", "/trials", {"node": get})["outputs"]["body"]["echo"] == "[redacted]"
+
+
+PIECE = {"formula": "substring(nodes.get.body.echo, 4)"}
+REVERSED = node("t", "template", config={"source": "{{ v | reverse }}"}, inputs={"v": ECHO})
+
+
+@pytest.mark.parametrize(
+    ("nodes", "contract"),
+    [
+        ([REVERSED], {}),
+        ([end(piece=PIECE)], {}),
+        ([node("keep", writes={"state.x": PIECE})], {"state": state(x={})}),
+        ([], {"output_bindings": {"piece": PIECE}}),
+    ],
+    ids=["template", "input", "write", "binding"],
+)
+def test_no_node_can_spell_it_another_way_unless_allowed(api, get, nodes, contract):
+    workflow = api.create(canvas([get, *nodes], **contract))
+    run = api.run(workflow)
+    assert run["error"]["code"] == "secret_not_allowed"
+    shown = str([run, api.steps(run)])
+    assert (TOKEN[3:] in shown, TOKEN[::-1] in shown) == (False, False)
+    api.ok("PUT", "/secrets/HOOK", {"allow_code": True})
+    assert api.run(workflow)["status"] == "succeeded"
+    assert TOKEN[3:] not in str(api.steps(run))
+
+
+def test_a_backtest_does_not_spell_it_another_way(api, get):
+    whole = {"formula": 'upper case(nodes.get.body.status + " " + nodes.get.body.echo)'}
+    workflow = api.create(canvas([get, end(it=whole)]))
+    assert api.run(workflow)["output"] == {"it": "APPROVED [redacted]"}
+    api.ok("PUT", workflow, canvas([get, end(it=PIECE)]))
+    test = api.ok("POST", f"{workflow}/backtests", {"version": 2})
+    assert test["changed"] == 1
+    assert TOKEN[3:] not in str([test, api.get(f"/backtests/{test['id']}/differences").text])

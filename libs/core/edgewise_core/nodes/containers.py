@@ -46,10 +46,15 @@ class Iteration(Container):
 
 class Loop(Container):
     max_rounds: int = Field(default=100, ge=1)
+    """If you set it, the loop ends there. If you do not, a loop that would go on past it fails."""
     while_: Condition | None = Field(default=None, alias="while")
     """Checked before each round."""
     until: Condition | None = None
     """Checked after each round."""
+
+    @property
+    def has_own_limit(self) -> bool:
+        return "max_rounds" in self.model_fields_set
 
     def conditions(self) -> Iterator[tuple[Moment, Condition]]:
         if self.while_:

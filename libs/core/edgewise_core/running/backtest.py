@@ -11,6 +11,7 @@ from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.data.code import CODE
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
+from edgewise_core.running.blinding import Masks
 from edgewise_core.running.journal import Entry, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
@@ -30,6 +31,7 @@ class Recorded:
     setup: Setup
     journal: Sequence[Entry]
     result: Result
+    masks: Masks | None = None
 
     @property
     def setup_today(self) -> Setup:
@@ -37,7 +39,7 @@ class Recorded:
         return self.setup.model_copy(update={"revision": REVISION})
 
     def played_back(self) -> tuple[Trace, Ending | None]:
-        playback = Playback(self.program, self.inputs, self.setup, trace := Trace())
+        playback = Playback(self.program, self.inputs, self.setup, trace := Trace(), self.masks)
         for entry in self.journal:
             playback.apply(entry)
         return trace, playback.ending
@@ -115,7 +117,10 @@ def backtest(recorded: Recorded, program: Program) -> Replaying:
 
 def _step_by_step(recorded: Recorded, program: Program) -> Replaying:
     (old, old_ending), new = recorded.played_back(), Trace()
-    answers, walk = _Answers(recorded, old), Walk(program, recorded.inputs, recorded.setup_today, new)
+    answers, walk = (
+        _Answers(recorded, old),
+        Walk(program, recorded.inputs, recorded.setup_today, new, recorded.masks),
+    )
     # In the order in which they came, as that decides which of two failures ends a run.
     ready: list[tuple[int, StepKey, Finished | Failed]] = []
     while True:

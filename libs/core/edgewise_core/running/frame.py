@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from edgewise_core.canvas import ERROR, OK, Edge
@@ -10,6 +10,7 @@ from edgewise_core.canvas.context import RunContext
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.blinding import Blinder, Masks
 from edgewise_core.running.compiled import CompiledNode
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
@@ -31,6 +32,12 @@ class Run:
     meter: Meter
     observer: Observer | None
     revision: int
+    masks: Masks | None
+    spare_meter: Meter | None
+
+    def blinder(self, written: Callable[[], Json]) -> Blinder | None:
+        mask = self.masks and self.masks.mask_for(written)
+        return Blinder(mask, self.spare_meter) if mask and self.spare_meter else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +105,11 @@ class Frame:
     def start_next(self) -> TypedNode:
         self._started.append(self._graph.order[heapq.heappop(self._ready)])
         return self._flow.nodes[self._started[-1]]
+
+    def compiled(self, node: TypedNode) -> CompiledNode:
+        compiled = self.program.compiled(node)
+        blinder = self.run.masks and self.run.blinder(node.node.model_dump)
+        return blinder.node(compiled) if blinder else compiled
 
     def inputs_of(self, node: TypedNode, compiled: CompiledNode, view: "View") -> JsonObject:
         inputs: JsonObject | None = None
@@ -168,9 +180,10 @@ class Frame:
         output = {name: value for end in ends for name, value in end.outputs.items()}
         if (answer := self.answer) is not None:
             output[ANSWER_FIELD] = answer
+        blinder = self.run.blinder(self._flow.canvas.contract.model_dump)
         try:
             for name, binding in self.program.output_bindings.items():
-                output[name] = binding(View(self, None), {})
+                output[name] = (blinder.closure(binding) if blinder else binding)(View(self, None), {})
             self.run.meter.check(output)
             kept = {name: self.state.read(name, before=None) for name in self.program.conversation_fields}
         except NodeFailure as failure:
@@ -197,7 +210,7 @@ class Frame:
             # A container's own writes see those of its rounds.
             seen = self.state.after(node.id, list(inner_writes)) if inner_writes and node.writes else None
             view = View(self, node.id, seen)
-            own = [(target, new(view, {})) for target, new in self.program.compiled(node).writes]
+            own = [(target, new(view, {})) for target, new in self.compiled(node).writes]
             self.state.write(node.id, [*inner_writes, *own])
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)

@@ -1,6 +1,7 @@
 """Nodes that run frames of their own: a sub-workflow's one, or a container's rounds."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Protocol
 
 from edgewise_core.nodes.catalog import TypedNode
@@ -59,8 +60,11 @@ class Rounds:
         self.outer = outer
         self.node = node
         self._config = config
-        self._compiled = outer.program.compiled(node)
         self._contexts = _contexts(config, inputs, outer.run.limits.max_rounds)
+        self._fails_at: int | None = None
+        if isinstance(config, Loop) and not config.has_own_limit and outer.run.revision:
+            self._fails_at = config.max_rounds
+            self._contexts = chain(self._contexts, [{"index": config.max_rounds}])
         # With an exit inside, a later round must not begin before it is known to be wanted.
         has_exit = any(step.type.kind == "exit" for step in outer.program.flow.steps_in[node.id])
         is_concurrent = isinstance(config, Iteration) and not config.is_sequential and not has_exit
@@ -111,11 +115,13 @@ class Rounds:
         frame = Frame(
             outer.run, outer.program, outer.inputs, state, site, Round(outer, self.node.id, context)
         )
-        if self._compiled.while_ and not self._compiled.while_(View(frame, None), {}):
+        if (while_ := outer.compiled(self.node).while_) and not while_(View(frame, None), {}):
             self._stopped_by = "while"
             return None
         if context["index"] == outer.run.limits.max_rounds:
             raise _too_many_rounds(outer.run.limits.max_rounds)
+        if context["index"] == self._fails_at:
+            raise _unfinished_loop(context["index"])
         return frame
 
     def _field(self, name: str) -> Json:
@@ -124,8 +130,8 @@ class Rounds:
         return self._fields[name]
 
     def _keep(self, index: int, ended: Frame) -> None:
-        config, view = self._config, View(ended, None)
-        collected = [self._compiled.collect(view, {})] if self._compiled.collect else []
+        config, view, compiled = self._config, View(ended, None), self.outer.compiled(self.node)
+        collected = [compiled.collect(view, {})] if compiled.collect else []
         if config.flatten and collected and isinstance(collected[0], list):
             collected = collected[0]
         writes = ended.state.all_writes()
@@ -136,7 +142,7 @@ class Rounds:
             self._answers[index] = answer
         if ended.succeeded("exit"):
             self._stopped_by = "exit"
-        elif self._compiled.until and self._compiled.until(view, {}):
+        elif compiled.until and compiled.until(view, {}):
             self._stopped_by = "until"
 
     def _finish(self) -> None:
@@ -162,6 +168,12 @@ def _contexts(config: Container, inputs: JsonObject, limit: int) -> Iterator[Jso
         raise _too_many_rounds(limit)
     keyed = items.items() if isinstance(items, dict) else enumerate(items)
     return ({"index": index, "key": key, "item": item} for index, (key, item) in enumerate(keyed))
+
+
+def _unfinished_loop(rounds: int) -> NodeFailure:
+    return NodeFailure(
+        "limit_exceeded", f"The loop has not ended after {rounds:,} rounds. Set its max_rounds to allow more."
+    )
 
 
 def _too_many_rounds(limit: int) -> NodeFailure:

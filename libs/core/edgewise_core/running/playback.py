@@ -9,6 +9,7 @@ from pydantic import UUID7
 
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.pause import Pause
+from edgewise_core.running.blinding import Masks
 from edgewise_core.running.journal import (
     AttemptFailed,
     Claimed,
@@ -41,7 +42,12 @@ class Progress:
 
 class Playback:
     def __init__(
-        self, program: Program, inputs: JsonObject, setup: Setup, observer: Observer | None = None
+        self,
+        program: Program,
+        inputs: JsonObject,
+        setup: Setup,
+        observer: Observer | None = None,
+        masks: Masks | None = None,
     ) -> None:
         self.length = 0
         """How many entries have been applied."""
@@ -49,7 +55,7 @@ class Playback:
         self.is_paused = setup.starts_paused
         self.usage: Usage = {}
         self.progress: dict[StepKey, Progress] = {}
-        self._walk = Walk(program, inputs, setup, observer)
+        self._walk = Walk(program, inputs, setup, observer, masks)
         self._makes_up = setup.makes_up
         self._stand_ins = StandIns(setup.stand_ins, setup.limits, setup.revision) if setup.is_dry else None
         self._held: dict[StepKey, None] = {}

@@ -14,6 +14,7 @@ from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.sub_workflow import Call
+from edgewise_core.running.blinding import Masks
 from edgewise_core.running.frame import Frame, Run, View
 from edgewise_core.running.nested import Nested, Rounds, SubWorkflow
 from edgewise_core.running.program import Program
@@ -41,11 +42,15 @@ class Walk:
         inputs: JsonObject,
         setup: Setup,
         observer: Observer | None = None,
+        masks: Masks | None = None,
     ) -> None:
         self.ending: Ending | None = None
         self.pending: dict[StepKey, Effect] = {}
         """Effects that are due and not settled. One that drops out unsettled is no longer wanted."""
-        self._run = run = Run(setup.context, setup.limits, Meter(setup.limits), observer, setup.revision)
+        spare_meter = Meter(setup.limits) if masks else None
+        self._run = run = Run(
+            setup.context, setup.limits, Meter(setup.limits), observer, setup.revision, masks, spare_meter
+        )
         state = State(
             program,
             run.meter,
@@ -98,7 +103,7 @@ class Walk:
             self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
-            view, config, compiled = View(frame, node.id), node.config, frame.program.compiled(node)
+            view, config, compiled = View(frame, node.id), node.config, frame.compiled(node)
             inputs = frame.inputs_of(node, compiled, view)
             if compiled.run:
                 frame.finish(node, compiled.run(inputs, view))

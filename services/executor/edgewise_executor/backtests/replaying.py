@@ -93,7 +93,7 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         ]
         old_program, setup = old_programs[run.version, run.pins].program, load_model(Setup, run.setup)
         result = Result(run.status, run.outcome, run.output)
-        recorded = Recorded(old_program, run.inputs, setup, entries, result)
+        recorded = Recorded(old_program, run.inputs, setup, entries, result, echoes)
         return _with_secrets(recorded, program, echoes) if echoes.secrets else backtest(recorded, program)
 
     is_last = len(runs) < wanted

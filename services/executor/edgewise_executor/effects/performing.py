@@ -154,7 +154,7 @@ class Performer:
             notes=list(map(secrets.redactor.message, call.notes)),
         )
         if isinstance(result, Finished) and (echoed := secrets.found_in(list(result.outputs.values()))):
-            return sealed(self._secrets.cipher, settled, result.outcome, echoed)
+            return sealed(self._secrets.cipher, settled, result.outcome, echoed, secrets.hidden_among(echoed))
         return settled
 
     async def _call(self, call: EffectCall) -> Finished:

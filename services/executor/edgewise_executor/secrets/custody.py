@@ -14,15 +14,16 @@ from edgewise_core.language.scope import SecretHandle
 from edgewise_core.nodes.tenant_activity import TenantActivity
 from edgewise_core.running.results import Effect
 from edgewise_core.values import Json, JsonObject, NodeFailure
+from edgewise_executor.secrets.masking import NOT_ALLOWED, holds
 from edgewise_executor.secrets.redaction import Opened, Redactor, redactor_for
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
 from edgewise_executor.secrets.tables import SecretRow
 from edgewise_platform.destinations import Local, handles_in, host_of, is_listed, leaves, spelled_out
 
-NOT_ALLOWED = "secret_not_allowed"
-
 _SHORTEST_WATCHED = 12
 """A shorter secret could be in the reply of a call that never had it by chance."""
+_SHORTEST_HIDDEN = 8
+"""A shorter secret could be by chance what a node has to compute on, such as an amount."""
 _NAMED_IN: WeakKeyDictionary[Flow, frozenset[str]] = WeakKeyDictionary()
 
 
@@ -70,7 +71,13 @@ class Custody:
         return opened
 
     def found_in(self, value: Json) -> list[Opened]:
-        return [secret for secret in self._in_hand() if _holds(value, secret)]
+        return [secret for secret in self._in_hand() if holds(value, secret)]
+
+    def hidden_among(self, echoed: list[Opened]) -> list[Opened]:
+        """Those that may not be taken apart. One that only an earlier call had was judged then."""
+        known = [each for each in echoed if each.name in self._rows and len(each.value) >= _SHORTEST_HIDDEN]
+        allowed = {each.value for each in known if self._rows[each.name].allow_code}
+        return [each for each in known if each.value not in allowed]
 
     async def permit(self, address: Json | Local, sent: Json) -> None:
         """Raises NodeFailure unless each secret in what is to be sent may go there."""
@@ -85,12 +92,12 @@ class Custody:
         elif host := host_of(address):  # otherwise nothing can be sent, and the node says why
             values = {secret.value for secret in named}
             rest = [leaf for leaf in leaves(sent) if not (isinstance(leaf, str) and leaf in values)]
-            await self._permit_host(host, [*named, *(each for each in self._echoed if _holds(rest, each))])
+            await self._permit_host(host, [*named, *(each for each in self._echoed if holds(rest, each))])
 
     async def hidden_from_code(self, inputs: JsonObject) -> frozenset[Opened]:
         """Those that came back within these inputs, and that code is not allowed."""
         held = [
-            each for each in self._echoed if each.value not in self._values.values() and _holds(inputs, each)
+            each for each in self._echoed if each.value not in self._values.values() and holds(inputs, each)
         ]
         barred = {
             row.name
@@ -145,10 +152,6 @@ class Custody:
             if isinstance(activity, TenantActivity) and activity.endpoint
         }
         return list(spelled_out(self._effect.node.node.model_dump(), endpoints))
-
-
-def _holds(value: Json, secret: Opened) -> bool:
-    return redactor_for(frozenset([secret])).finds(value)
 
 
 def kept_from_code(name: str) -> NodeFailure:

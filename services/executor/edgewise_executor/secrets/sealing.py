@@ -1,6 +1,6 @@
 """A result that holds a secret is encrypted in the journal, so that a replay has what really came back."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 
 from pydantic import BaseModel
 
@@ -10,8 +10,9 @@ from edgewise_core.running.playback import Playback
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Observer
 from edgewise_core.running.setup import Setup
-from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.wire import dump_json, load_json
+from edgewise_executor.secrets.masking import SecretMask
 from edgewise_executor.secrets.redaction import NO_SECRETS, Opened, Redactor, redactor_for
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.refusals import Conflict
@@ -21,10 +22,14 @@ class _Contents(BaseModel):
     entry: str
     secrets: list[Opened]
     """As they were then, so that they are still redacted once they have been replaced or deleted."""
+    hidden: list[Opened] = []
+    """Those of them that no node may take apart."""
 
 
-def sealed(cipher: Cipher, entry: Settled, outcome: str, secrets: Collection[Opened]) -> Settled:
-    contents = _Contents(entry=dump_json(entry).decode(), secrets=list(secrets)).model_dump_json()
+def sealed(
+    cipher: Cipher, entry: Settled, outcome: str, secrets: list[Opened], hidden: list[Opened]
+) -> Settled:
+    contents = _Contents(entry=dump_json(entry).decode(), secrets=secrets, hidden=hidden).model_dump_json()
     return entry.model_copy(
         update={"result": Finished({}, outcome), "sealed": cipher.seal(contents).decode()}
     )
@@ -36,10 +41,14 @@ class Echoes:
     def __init__(self, cipher: Cipher) -> None:
         self._cipher = cipher
         self.secrets: frozenset[Opened] = frozenset()
+        self._hidden: frozenset[Opened] = frozenset()
 
     @property
     def redactor(self) -> Redactor:
         return redactor_for(self.secrets)
+
+    def mask_for(self, written: Callable[[], Json]) -> SecretMask | None:
+        return SecretMask.of(self._hidden, written()) if self._hidden else None
 
     def unsealed(self, entry: Entry) -> Entry:
         if not isinstance(entry, Settled) or entry.sealed is None:
@@ -50,6 +59,7 @@ class Echoes:
             detail = "A result of this run was stored under another EDGEWISE_ENCRYPTION_KEY. Add that key."
             raise Conflict(failure.code, detail) from None
         self.secrets |= set(contents.secrets)
+        self._hidden |= set(contents.hidden)
         # A retry has its own times and counts for the entries that it takes over.
         result = vars(ENTRY.validate_python(load_json(contents.entry)))["result"]
         return entry.model_copy(update={"result": result, "sealed": None})
@@ -67,7 +77,7 @@ class UnsealingPlayback(Playback):
         observer: Observer | None = None,
     ) -> None:
         self.echoes = echoes
-        super().__init__(program, inputs, setup, observer)
+        super().__init__(program, inputs, setup, observer, echoes)
 
     def apply(self, entry: Entry) -> None:
         super().apply(self.echoes.unsealed(entry))

@@ -54,7 +54,8 @@ class Rounds:
         outputs = reading.variables.outputs_of(self._node)
         variables = ", ".join(reading.variables.round_of(self._node.id).values())
         if isinstance(config, Loop):
-            over, at_first = f"range({config.max_rounds})", {"rounds": 0, "stopped_by": "max_rounds"}
+            most = config.max_rounds + (not config.has_own_limit)
+            over, at_first = f"range({most})", {"rounds": 0, "stopped_by": "max_rounds"}
         else:
             over, at_first = (
                 call("rounds_over", reading.value(self._trees.inputs["items"])),
@@ -81,6 +82,9 @@ class Rounds:
         lines = [f"{inside.state} = {self.states}.begin()"] if self.states else []
         if test:
             lines += self._stop(f"not {enclosed(self._at('round_start').test(test))}", "while")
+        if isinstance(self._config, Loop) and not self._config.has_own_limit:
+            index = self._reading.variables.round_of(self._node.id)["index"]
+            lines.append(call("fail_at", index, str(self._config.max_rounds)))
         lines += [f"{inside.answers}: list[str] = []"] if inside.answers else []
         lines += [f"{inside.place}: str | None"] if inside.place else []
         return lines + ([f"{inside.stop} = False"] if inside.stop else [])

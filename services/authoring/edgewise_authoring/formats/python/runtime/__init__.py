@@ -12,6 +12,7 @@ from edgewise_authoring.formats.python.runtime.callers import Result, Secret, Ve
 from edgewise_authoring.formats.python.runtime.constructs import (
     bound_operator,
     details_of,
+    fail_at,
     filtered_by,
     find,
     first_of,

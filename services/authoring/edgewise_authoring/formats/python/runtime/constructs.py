@@ -118,6 +118,12 @@ def rounds_over(items: Json) -> list[tuple[int, Part, Json]]:
     return [(index, key, item) for index, (key, item) in enumerate(keyed)]
 
 
+def fail_at(index: int, most: int) -> None:
+    if index == most:
+        message = f"The loop has not ended after {most:,} rounds. Set its max_rounds to allow more."
+        raise NodeFailure("limit_exceeded", message)
+
+
 def spread(value: Json) -> list[Json]:
     return value if isinstance(value, list) else [value]
 
