@@ -14,7 +14,7 @@ from edgewise_executor.models.access import Models
 from edgewise_executor.models.pictures import Pictures
 from edgewise_executor.models.prompts import conversation, forwarding, images_of, options_of, paragraphs
 from edgewise_executor.models.writing import checked_text
-from edgewise_executor.secrets.custody import NOT_ALLOWED
+from edgewise_executor.secrets.masking import NOT_ALLOWED
 from edgewise_executor.tools.offers import Offer, open_offers
 from edgewise_executor.tools.toolbox import Toolbox
 from edgewise_platform.llm import Message, ModelClient, tool_result
