@@ -12,11 +12,12 @@ import random
 import secrets
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from statistics import mean, median
 
+import library_questions
 from hosted import Hosted, index_caught_up, scratch_home
 from libraries import THINGS, fill, step, workflow
 
@@ -38,6 +39,16 @@ FILTERS: dict[str, JsonObject] = {
     "1% by confidence": {"confidence_floor": 0.99},
     "0.1% by confidence": {"confidence_floor": 0.999},
 }
+EXACT = (
+    "Which workflows have at least 25 steps?",
+    "What are our three biggest workflows?",
+    'Which workflows have a "{0}" step but no "{1}" step?',
+    'Which workflows have more than one "{0}" step?',
+    'Where does a "{0}" step come after a "{1}" step?',
+    "Which workflows have steps with no error handling?",
+    "Which workflows were changed today?",
+)
+"""Each label is that of a step in one of the saved workflows, and so of one in each copy of that."""
 
 
 async def accuracy(client: Client, corpus: Path) -> None:
@@ -52,6 +63,27 @@ async def accuracy(client: Client, corpus: Path) -> None:
     print(f"| Questions about {len(files)} workflows | Right |\n|---|---|")
     for kind, right in sorted(marks.items()):
         print(f"| {kind} | {mean(right):.2f} ({sum(right)} of {len(right)}) |")
+    await exactness(client, ids, corpus)
+
+
+async def exactness(client: Client, ids: dict[str, str], corpus: Path) -> None:
+    """Right is an F1 of 0.8 and no warning; or nothing, where nothing is the answer."""
+    files = {name: library_questions.File(corpus / "n8n" / name) for name in ids}
+    print("\n| Exact questions | Right | Said so | Wrong in silence |\n|---|---|---|---|")
+    for title, rules in (("Tuning", library_questions.TUNING), ("Held out", library_questions.HELD_OUT)):
+        verdicts: Counter[str] = Counter()
+        for question, rule in rules.items():
+            answer = await client.query(question, search_type="workflows", top_k=200)
+            found = {result.workflow_id for result in answer.results}
+            while answer.next_cursor and answer.plan.select:
+                cursor = answer.next_cursor
+                answer = await client.query(question, search_type="workflows", top_k=200, cursor=cursor)
+                found |= {result.workflow_id for result in answer.results}
+            expected = {ids[name] for name in library_questions.expected(rule, files)}
+            is_close = 2 * len(found & expected) >= 0.8 * (len(found) + len(expected))
+            is_right = is_close and not (expected and answer.warnings)
+            verdicts["right" if is_right else "said so" if answer.warnings else "wrong"] += 1
+        print(f"| {title} | {verdicts['right']} | {verdicts['said so']} | {verdicts['wrong']} |")
 
 
 async def is_right(client: Client, ids: dict[str, str], row: JsonObject) -> bool:
@@ -81,6 +113,29 @@ async def milliseconds(clients: list[Client], name: str) -> list[list[float]]:
             await client.query(question, search_type="edges", **FILTERS[name])
             times[client].append(1000 * (time.perf_counter() - started))
     return [each[WARM_UPS:] for each in times.values()]
+
+
+async def exact_milliseconds(clients: list[Client], form: str) -> list[list[float]]:
+    times: dict[Client, list[float]] = {client: [] for client in clients}
+    for turn in range(WARM_UPS + TIMED_QUESTIONS):
+        nodes = workflow(turn % 4)["nodes"]
+        question = form.format(nodes[-1 - turn % 10]["label"], nodes[turn % 10]["label"])
+        for client in reversed(clients) if turn % 2 else clients:
+            started = time.perf_counter()
+            answer = await client.query(question, search_type="workflows")
+            times[client].append(1000 * (time.perf_counter() - started))
+            if answer.warnings or not answer.plan.select:
+                raise SystemExit(f"{question} was not answered exactly.")
+    return [each[WARM_UPS:] for each in times.values()]
+
+
+async def exact_at_scale(libraries: dict[int, Client]) -> None:
+    print("\n| Exact question |", *(f"{size:,}: ms |" for size in libraries), "Time ratio |")
+    print("|---" * (2 + len(libraries)) + "|")
+    for form in EXACT:
+        each = await exact_milliseconds(list(libraries.values()), form)
+        cells = (f"{median(its_times):.0f} |" for its_times in each)
+        print(f"| {form.format('A', 'B')} |", *cells, f"{median(map(operator.truediv, each[-1], each[0])):.2f} |")
 
 
 async def recall(client: Client, name: str) -> float:
@@ -159,6 +214,7 @@ async def main(corpus: Path | None, sizes: list[int], saved: int, folder: Path |
             await fill(hosted, libraries[size], size, saved)
             print(f"\n{size:,} relations were ready after {time.perf_counter() - started:.0f} s.")
         if libraries:
+            await exact_at_scale(libraries)
             await at_scale(libraries)
 
 

@@ -29,6 +29,7 @@ def usage_table(metadata: MetaData) -> Table:
 _BY_SOURCE: Mapping[str, Table] = {
     "runs": usage_table(schema_metadata("executor")),
     "assistant": usage_table(schema_metadata("assistant")),
+    "search": usage_table(schema_metadata("graphrag")),
 }
 
 

@@ -87,6 +87,10 @@ def _looks_random(run: str) -> bool:
 
 
 def _reads_as_words(run: str) -> bool:
-    """As `getUserIdByName` and `Sales_report_2024` do."""
+    """As `getUserIdByName` and `Sales_report_2024` do, and `from_2023_to_2025`."""
+    parts = re.split(r"[_-]", run)
+    words = [part for part in parts if not _SHORT_NUMBER.fullmatch(part)]
+    if len(words) * 2 > len(parts) > 2 and all(map(_WORD.fullmatch, words)):  # noqa: PLR2004
+        return all(word.islower() or word.istitle() or word.isupper() for word in words)
     rest = "".join(piece for piece in _PIECE.findall(run) if not _WORD.fullmatch(piece))
     return _SHORT_NUMBER.fullmatch(rest) is not None and len(re.findall(r"\d+", run)) <= 1

@@ -31,6 +31,7 @@ WORKFLOWS = table(
     column("published_version", Integer),
     column("published_pins", JSON),
     column("archived_at", DateTime(timezone=True)),
+    column("origin_id", Text),
     schema="authoring",
 )
 VERSIONS = table(
@@ -41,6 +42,16 @@ VERSIONS = table(
     column("canvas", JSON),
     column("created_by", Text),
     column("created_at", DateTime(timezone=True)),
+    schema="authoring",
+)
+PUBLICATIONS = table(
+    "publications",
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("number", Integer),
+    column("version", Integer),
+    column("published_by", Text),
+    column("published_at", DateTime(timezone=True)),
     schema="authoring",
 )
 

@@ -11,7 +11,6 @@ from edgewise_graphrag.knowledge import bases, documents, passages
 from edgewise_graphrag.knowledge.embedding import ChunkEmbedder
 from edgewise_graphrag.language_model import LanguageModel
 from edgewise_graphrag.parts import Parts
-from edgewise_graphrag.planning.planner import Planner
 from edgewise_graphrag.search import routes as search
 from edgewise_graphrag.sql import plan_each_query_afresh
 from edgewise_graphrag.tables import IDEMPOTENCY_KEYS
@@ -43,7 +42,7 @@ def create_app(settings: Settings) -> FastAPI:
         async with (
             connect_redis(settings) as redis,
             aclosing(encoder),
-            aclosing(LanguageModel(settings)) as language_model,
+            aclosing(LanguageModel(settings, database)) as language_model,
             aclosing(Indexer(writer, redis, settings.sweep_seconds)) as indexer,
             sampling(index=indexer.backlog_size),
             repeating(
@@ -53,10 +52,7 @@ def create_app(settings: Settings) -> FastAPI:
                 embed_chunks=chunk_embedder.sweep,
             ),
         ):
-            planner = Planner(database, language_model)
-            yield Parts(
-                database, versions, encoder, indexer, chunk_embedder, Extractor(), language_model, planner
-            )
+            yield Parts(database, versions, encoder, indexer, chunk_embedder, Extractor(), language_model)
 
     return build_app(
         "graphrag",

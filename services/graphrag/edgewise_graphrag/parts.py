@@ -4,7 +4,6 @@ from typing import Annotated
 from edgewise_graphrag.index.indexer import Indexer
 from edgewise_graphrag.knowledge.embedding import ChunkEmbedder
 from edgewise_graphrag.language_model import LanguageModel
-from edgewise_graphrag.planning.planner import Planner
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Database
 from edgewise_platform.extraction.extractor import Extractor
@@ -21,7 +20,6 @@ class Parts:
     chunk_embedder: ChunkEmbedder
     extractor: Extractor
     language_model: LanguageModel
-    planner: Planner
 
 
 Graphrag = Annotated[Parts, PARTS]

@@ -13,6 +13,13 @@ Query: TypeAlias = sqlalchemy.Select[*tuple[Any, ...]]
 Record: TypeAlias = sqlalchemy.Row[*tuple[Any, ...]]
 
 _AFRESH = "SET plan_cache_mode = force_custom_plan"
+_IN_BULK = {
+    "jit": "off",
+    "work_mem": "64MB",
+    "statement_timeout": "20s",
+    "max_parallel_workers_per_gather": "0",
+}
+QUERY_CANCELED = "57014"
 
 
 def pick(*columns: Any) -> Query:  # noqa: ANN401 - a model's attributes are typed as their values
@@ -33,3 +40,13 @@ def plan_each_query_afresh(database: Database) -> None:
 async def fetch(database: Database, query: Query) -> Sequence[Record]:
     async with database.session() as session:
         return (await (await session.connection()).execute(query)).all()
+
+
+async def fetch_in_bulk(database: Database, *queries: Query) -> list[Sequence[Record]]:
+    """For queries that hash whole sets. Each may take a few seconds, and then fails with QUERY_CANCELED."""
+    async with database.engine.begin() as connection:
+        settings = (
+            sqlalchemy.func.set_config(name, value, sqlalchemy.true()) for name, value in _IN_BULK.items()
+        )
+        await connection.execute(pick(*settings))
+        return [(await connection.execute(query)).all() for query in queries]

@@ -3,18 +3,20 @@ from typing import Any
 from uuid import UUID
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import Computed, ForeignKeyConstraint, Index, Label, literal_column, text
-from sqlalchemy.dialects.postgresql import TSVECTOR
+from sqlalchemy import Computed, ForeignKeyConstraint, Index, Label, Text, literal_column, text
+from sqlalchemy.dialects.postgresql import ARRAY, TSVECTOR
 from sqlmodel import Field, SQLModel
 
 from edgewise_core.values import JsonObject
 from edgewise_platform.database import json_column, schema_metadata, text_column, time_column
+from edgewise_platform.model_usage import usage_table
 from edgewise_platform.web.idempotency import idempotency_table
 
 METADATA = schema_metadata("graphrag")
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)
+USAGE = usage_table(METADATA)
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 """Raise it when facts are to be stored or worded in another way. Every index is then rebuilt."""
 
 INDEXED_DIMENSIONS = 384
@@ -73,7 +75,7 @@ class CursorRow(_Row, table=True):
 
 
 class FactRow(_Row, table=True):
-    """A node, an edge or a whole workflow, for as many versions as it stayed the same."""
+    """A node, an edge, a field, a flow of data or a whole workflow, for as long as it stayed the same."""
 
     __tablename__ = "facts"
     __table_args__ = (
@@ -84,6 +86,22 @@ class FactRow(_Row, table=True):
         Index("facts_by_relation", "tenant_id", "kind", "relation_type", "confidence"),
         Index("facts_by_name", "name_key", "tenant_id"),
         Index("facts_by_type", "type_key", "tenant_id"),
+        Index("facts_by_trait", "traits", postgresql_using="gin"),
+        Index(
+            "facts_by_source",
+            "tenant_id",
+            "workflow_id",
+            "source",
+            postgresql_where=text("source IS NOT NULL"),
+        ),
+        Index(
+            "facts_by_target",
+            "tenant_id",
+            "workflow_id",
+            "target",
+            postgresql_where=text("target IS NOT NULL"),
+        ),
+        Index("facts_that_call", "tenant_id", "callee", postgresql_where=text("callee IS NOT NULL")),
     )
 
     workflow_id: str = text_column(primary_key=True)
@@ -105,19 +123,46 @@ class FactRow(_Row, table=True):
     text_digest: bytes
     detail: JsonObject = json_column()
     """The fields of a search result."""
+    traits: list[str] | None = Field(default=None, sa_type=ARRAY(Text))
+    """What exact questions ask about, as in `host:example.com`. Each is a term."""
+    changed: list[str] | None = Field(default=None, sa_type=ARRAY(Text))
+    """If it was modified: the words in the names of the settings that changed."""
+
+    # Of a workflow.
+    size: int | None = None
+    parts: list[str] | None = Field(default=None, sa_type=ARRAY(Text))
+    """A short digest of each step and link. Workflows that share most are near-duplicates."""
 
     # Of a node.
     heading_digest: bytes | None
     name_key: str | None = text_column()
     type_key: str | None = text_column()
     role: str | None = text_column()
+    callee: str | None = text_column()
+    """The workflow that a node calls, or that a flow enters or leaves."""
+    container: str | None = text_column()
 
-    # Of an edge.
+    # Of an edge, and the first three of a flow.
     source: str | None = text_column()
     target: str | None = text_column()
     relation_type: str | None = text_column()
+    outcome: str | None = text_column()
     confidence: float | None
     is_mismatch: bool | None
+
+
+class TermRow(_Row, table=True):
+    """A trait that some fact has had, under each key by which a question may name it."""
+
+    __tablename__ = "terms"
+    __table_args__ = (Index("terms_by_value", "tenant_id", "attribute", "folded"),)
+
+    key: str = text_column(primary_key=True)
+    attribute: str = text_column(primary_key=True)
+    value: str = text_column(primary_key=True)
+    kind: str = text_column(primary_key=True)
+    folded: str = text_column()
+    """The value in lower case."""
 
 
 class TextRow(Searchable, table=True):

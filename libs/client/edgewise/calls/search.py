@@ -14,7 +14,7 @@ class SearchCalls(Transport):
         workflow_id: str | None = None,
         search_type: SearchType = "all",
         plan: Plan | None = None,
-        planner: Literal["builtin", "model"] | None = None,
+        planner: Literal["auto", "builtin", "model"] | None = None,
         version: int | None = None,
         as_of: When | None = None,
         relation_type: RelationType | None = None,

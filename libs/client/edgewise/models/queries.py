@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, PlainSerializer, model_validator
+from pydantic import Field, model_validator
 
 from edgewise.models.common import (
     Body,
@@ -15,15 +15,19 @@ from edgewise.models.common import (
     Timestamp,
     VersionNumber,
     example,
-    rfc3339,
 )
 from edgewise.models.examples import REVIEW_RELATION, TIME
+from edgewise.models.selections import Instant, Operator, Selection
 from edgewise_core.canvas import RelationType, Wording
+from edgewise_core.changes.diff import FieldChange
 from edgewise_core.values.model import Name
 
 SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]
 RankingProfile: TypeAlias = Literal["default", "semantic", "keywords", "confidence", "recent"]
-Intent: TypeAlias = Literal["search", "neighbours", "path", "changes", "mismatches", "containing", "list"]
+Intent: TypeAlias = Literal[
+    "select", "search", "neighbours", "path", "what_if", "changes", "mismatches", "containing", "list"
+]
+"""The last four are short for selections."""
 Direction: TypeAlias = Literal["downstream", "upstream", "both"]
 Action: TypeAlias = Literal["added", "removed", "modified"]
 
@@ -39,10 +43,33 @@ class Mention(Body):
     """For `containing`: the workflow must not have it."""
 
 
+class Supposition(Body):
+    """What is supposed of one input."""
+
+    field: Label
+    """Its path, as in `input.amount`."""
+    op: Operator = "eq"
+    value: bool | int | Annotated[float, Field(allow_inf_nan=False)] | Prose
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.op != "eq" and isinstance(self.value, bool | str):
+            raise ValueError("Only a number takes another op than eq")
+        return self
+
+
 class Plan(Body):
     """How a question is answered. A reply's plan can be changed and sent back."""
 
     intent: Intent = "search"
+    select: Selection | None = None
+    """For `select`, which it implies."""
+    live: bool = False
+    """Look at each workflow's published version instead of its latest. One that has none is left out."""
+    suppose: list[Supposition] = Field(default_factory=list, max_length=10)
+    """For `what_if`."""
+    workflow_id: Name | None = None
+    """Ask only this workflow, in a query on all."""
     mentions: list[Mention] = Field(default_factory=list, max_length=10)
     """One or more for `neighbours` and `containing`; the start and the end for `path`.
 
@@ -63,9 +90,9 @@ class Plan(Body):
     """For `changes`: only those of later versions count."""
     last_versions: int | None = Field(default=None, ge=1, lt=2**31)
     """For `changes`: only those of each workflow's newest versions count, this many."""
-    since: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    since: Instant | None = None
     """For `changes`: only later ones count."""
-    until: Annotated[Moment, PlainSerializer(rfc3339, when_used="json")] | None = None
+    until: Instant | None = None
     """The time to look at. For `changes`, later ones do not count."""
     author: Label | None = None
     """For `changes`."""
@@ -77,6 +104,12 @@ class Plan(Body):
 
     @model_validator(mode="after")
     def _check_mentions(self) -> Self:
+        if self.select and "intent" not in self.model_fields_set:
+            self.intent = "select"
+        if (self.intent == "select") != (self.select is not None):
+            raise ValueError("The intent select needs `select`, and no other takes it")
+        if self.intent == "what_if" and not self.suppose:
+            raise ValueError("The intent what_if needs `suppose`")
         if self.intent == "path" and len(self.mentions) != 2:  # noqa: PLR2004
             raise ValueError("A path needs two mentions: its start and its end")
         if self.intent in ("neighbours", "containing") and not self.mentions:
@@ -89,8 +122,8 @@ class Question(Body):
     """Needed, unless `plan` has another intent than `search`."""
     plan: Plan | None = None
     """Skips the reading of `query`."""
-    planner: Literal["builtin", "model"] = "builtin"
-    """Who reads the question. If the language model fails, the built-in reader does."""
+    planner: Literal["auto", "builtin", "model"] = "auto"
+    """Who reads the question. With `auto`, a language model reads what the built-in reader cannot."""
     as_of: Moment | None = None
     relation_type: RelationType | None = None
     """Leaves out edges of other types."""
@@ -143,13 +176,33 @@ class FactChange(Reply):
     version: int
     changed_at: Timestamp
     changed_by: str
+    fields: list[FieldChange] = Field(default_factory=list)
+    """For a modification: the old and the new values, without credentials."""
+
+
+class FactPublication(Reply):
+    published_at: Timestamp
+    published_by: str
+
+
+class FactRun(Reply):
+    id: str
+    status: str
+    outcome: str | None
+    started_at: Timestamp
+    started_by: str
 
 
 class _Result(Reply):
     id: str
     workflow_id: str
+    workflow_name: str = ""
     version: int
     """A version in which it can be seen."""
+    is_draft: bool = False
+    """That version was not the published one, at the time that was asked about."""
+    figure: float | None = None
+    """What it was ranked by: a count, tokens, seconds or a share."""
     similarity_score: float
     """From 0 to 1. What a structural question asks for has 1."""
     created_at: Timestamp
@@ -203,9 +256,35 @@ class WorkflowResult(_Result):
     kind: Literal["workflow"] = "workflow"
     name: str
     description: str
+    publication: FactPublication | None = None
+    """Set if publications were asked for."""
+    run: FactRun | None = None
+    """Set if runs were asked for."""
 
 
-Result: TypeAlias = Annotated[EdgeResult | NodeResult | WorkflowResult, Field(discriminator="kind")]
+class FieldResult(_Result):
+    """An input, a variable of the state or an output. Its id is its path."""
+
+    kind: Literal["field"] = "field"
+    name: str
+    description: str
+
+
+Result: TypeAlias = Annotated[
+    EdgeResult | NodeResult | WorkflowResult | FieldResult, Field(discriminator="kind")
+]
+
+
+class Tally(Reply):
+    value: str
+    count: int
+
+
+class Alternative(Reply):
+    """A plan that is near to a question that was not understood."""
+
+    reading: str
+    plan: Plan
 
 
 class Route(Reply):
@@ -248,7 +327,14 @@ class Answer(Paged):
     indexed_version: int | None = None
     """The workflow's newest version that can be searched."""
     plan: Plan
+    reading: str = ""
+    """The plan in words."""
+    unread: list[str] = Field(default_factory=list)
+    """The words that kept the question from being understood. There are then no results."""
+    alternatives: list[Alternative] = Field(default_factory=list)
     results: list[Result]
+    tally: list[Tally] = Field(default_factory=list)
+    """The commonest values first, and at most 200."""
     paths: list[Routes] = Field(default_factory=list)
     answer: WrittenAnswer | None = None
     total_count: int

@@ -33,7 +33,7 @@ class ModelSpending(Spending):
 
 class SourceSpending(Spending):
     source: str
-    """`runs` or `assistant`."""
+    """`runs`, `assistant` or `search`."""
 
 
 class DaySpending(Spending):

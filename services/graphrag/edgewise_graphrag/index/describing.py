@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values import Json, JsonObject
-from edgewise_graphrag.index.glossary import look_up
 from edgewise_graphrag.words import in_words
 from edgewise_platform.database import searchable
+from edgewise_platform.profiles.glossary import look_up
 from edgewise_platform.redaction import REDACTED, is_secret_name, redacted, without_credentials
 
 _LONGEST_TEXT = 500
@@ -88,14 +88,14 @@ def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for item in value:
             yield from _settings(item, name)
-    elif isinstance(value, dict) and not _is_about_a_credential(value):
+    elif isinstance(value, dict) and not is_about_a_credential(value):
         for key, item in value.items():
             spelt = in_words(key).lower()
             if not (is_secret_name(key) or _NEVER_READ.search(spelt) or key in ("path", "__rl")):
                 yield from _settings(item, name if key in ("value", "template", "array") else spelt)
 
 
-def _is_about_a_credential(setting: JsonObject) -> bool:
+def is_about_a_credential(setting: JsonObject) -> bool:
     """A named value or a comparison, in which one part says that another is a credential."""
     return any(is_secret_name(str(setting.get(part, ""))) for part in _NAMING_PARTS)
 

@@ -1,7 +1,7 @@
 """What the index says about one version. It follows from the canvas alone, never from a model."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,13 +10,19 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas, Edge, Wording
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.values import Json, JsonObject, canonical
+from edgewise_graphrag.index import lineage
 from edgewise_graphrag.index.definitions import definition_of
 from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
-from edgewise_graphrag.index.glossary import WORK
+from edgewise_graphrag.index.terms import Trait, traits
 from edgewise_graphrag.words import in_words, name_key
+from edgewise_platform.database import searchable
+from edgewise_platform.profiles import profiles_in
+from edgewise_platform.profiles.glossary import WORK
+from edgewise_platform.profiles.profile import Profile
 from edgewise_platform.redaction import is_secret_name, redacted_json, without_credentials
 
 _LONGEST_TEXT = 1500
+_LONGEST_ID = 255
 
 
 def digest(text: str) -> bytes:
@@ -27,13 +33,15 @@ def digest(text: str) -> bytes:
 class Fact:
     kind: str
     key: str
-    text: str
+    text: str | None
+    """None if it is not searched by meaning."""
     detail: JsonObject
     columns: JsonObject = field(default_factory=dict)
     """What it is filtered and walked by."""
     heading: str | None = None
     definition: Json = None
     """What its author decided. Only a digest of it is stored."""
+    traits: Sequence[Trait] = ()
 
     @cached_property
     def definition_digest(self) -> bytes:
@@ -41,15 +49,20 @@ class Fact:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        return digest(canonical([self.text, self.detail, self.columns, self.definition]))
+        return digest(
+            canonical([self.text, self.detail, self.columns, self.definition, [*map(list, self.traits)]])
+        )
 
 
 def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
     flow = Flow(canvas, catalog)
     about = {node_id: describe(node) for node_id, node in flow.nodes.items()}
     mismatched = {found.edge.id for found in incompatibilities(flow)}
+    profiles = profiles_in(flow)
     for node in flow.nodes.values():
-        yield _node_fact(node, about[node.id])
+        yield _node_fact(node, about[node.id], profiles[node.id], flow.level_of[node.id])
+    yield from _lineage_facts(flow)
+    yield from _order_of_containers(flow)
     for edge in canvas.edges:
         yield _edge_fact(edge, flow, about, is_mismatch=edge.id in mismatched)
     titles = (
@@ -60,15 +73,58 @@ def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
     tags, steps = _prose(", ".join(canvas.tags)), ", ".join(dict.fromkeys(titles))
     text = _text(*map(_prose, (canvas.name, canvas.description, canvas.domain)), tags, steps)
     detail = redacted_json({"name": canvas.name, "description": canvas.description, "tags": canvas.tags})
-    definition = canvas.model_dump(include={"name", "description", "domain", "tags", "contract"})
-    yield Fact("workflow", "", text, detail, definition=definition)
+    columns = {"size": len(flow.steps), "parts": _parts(flow)}
+    named = traits(name=[detail["name"]], tag=detail["tags"])
+    yield Fact("workflow", "", text, detail, columns, definition=definition_of(canvas), traits=named)
+
+
+def _parts(flow: Flow) -> list[str]:
+    """Ids and settings play no part, as a copy may have been given others."""
+    steps = {node.id: f"{node.type.name} {name_key(title_of(node))}" for node in flow.steps}
+    links = (f"{steps.get(edge.source)} > {steps.get(edge.target)}" for edge in flow.canvas.edges)
+    return sorted({digest(part)[:6].hex() for part in (*steps.values(), *links)})
+
+
+def _order_of_containers(flow: Flow) -> Iterator[Fact]:
+    """No edge says that what a container holds comes after it, and before what follows it."""
+    pairs = set()
+    for node in flow.steps:
+        if (container := flow.level_of[node.id]) and not flow.incoming[node.id]:
+            pairs.add((container, node.id))
+        for around in flow.containers_around(node.id) if not flow.outgoing[node.id] else ():
+            pairs |= {(node.id, edge.target) for edge in flow.outgoing[around]}
+    for source, target in pairs:
+        yield Fact(
+            "order", digest(canonical([source, target])).hex(), None, {}, {"source": source, "target": target}
+        )
+
+
+def _lineage_facts(flow: Flow) -> Iterator[Fact]:
+    fields = lineage.fields_of(flow)
+    deciding = {read.path for node in flow.steps if len(node.outcomes or ()) > 1 for _, read in node.reads}
+    for path, schema in fields.items():
+        name, description = redacted_json([str(path.parts[-1]), str(schema.get("description", ""))])
+        named = traits(name=[name, redacted_json(str(schema.get("title", "")))], role=[path.root])
+        allowed = (
+            schema.get("enum") if isinstance(schema.get("enum"), list) and not is_secret_name(name) else []
+        )
+        as_an_input = {
+            "is_number": any(kind in str(schema.get("type")) for kind in ("number", "integer")),
+            "decides": path in deciding,
+            "values": redacted_json([each for each in allowed or () if isinstance(each, str)][:100]),
+        }
+        detail = {"name": name, "description": description, "input": as_an_input}
+        yield Fact("field", searchable(str(path)), None, detail, traits=named)
+    for each in set(lineage.flows_in(flow, fields)):
+        columns = {name: value and searchable(value) for name, value in each._asdict().items()}
+        yield Fact("flow", digest(canonical(columns)).hex(), None, {}, columns)
 
 
 def _tells_of_its_workflow(node: TypedNode, about: Description) -> bool:
     return node.type.kind != "note" and about.role in (WORK, "decision")
 
 
-def _node_fact(node: TypedNode, about: Description) -> Fact:
+def _node_fact(node: TypedNode, about: Description, profile: Profile, container: str | None) -> Fact:
     detail = {
         "name": title_of(node),
         "type": node.type.name,
@@ -78,8 +134,26 @@ def _node_fact(node: TypedNode, about: Description) -> Fact:
         "name_key": name_key(title_of(node)),
         "type_key": name_key(type_in_words(node)),
         "role": "note" if node.type.kind == "note" else about.role,
+        "callee": profile.callee and searchable(profile.callee)[:_LONGEST_ID],
+        "container": container,
     }
-    return Fact("node", node.id, about.text, detail, columns, about.heading, definition_of(node.node))
+    known = traits(
+        name=[title_of(node)],
+        type=[
+            type_in_words(node).lower(),
+            in_words(node.type.name.rpartition(".")[2]).replace("-", " ").lower(),
+        ],
+        does=profile.does,
+        service=profile.services,
+        model=profile.models,
+        host=profile.hosts,
+        scheme=profile.schemes,
+        method=profile.methods,
+        secret=profile.secrets,
+        feature=profile.features,
+    )
+    known = [] if node.type.kind == "note" else known
+    return Fact("node", node.id, about.text, detail, columns, about.heading, definition_of(node.node), known)
 
 
 def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mismatch: bool) -> Fact:
@@ -106,7 +180,14 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
     }
     is_mismatch = is_mismatch or wording.connection_type == "requires-transformer"
     columns = shared | {"source": source.id, "target": target.id, "is_mismatch": is_mismatch}
-    return Fact("edge", str(edge.id), text, detail, columns, definition=definition_of(edge))
+    columns |= {
+        "outcome": edge.outcome,
+        "container": flow.level_of[source.id],
+        "role": None if edge.orders else "parallel",
+    }
+    features = {"branch": edge.outcome, "mismatch": is_mismatch}
+    known = traits(outcome=[edge.outcome or ""], feature=[name for name, holds in features.items() if holds])
+    return Fact("edge", str(edge.id), text, detail, columns, definition=definition_of(edge), traits=known)
 
 
 def _prose(text: str) -> str:

@@ -8,8 +8,11 @@ from sqlalchemy import ColumnElement, Text, and_, any_, func, literal
 from sqlalchemy.dialects.postgresql import ARRAY, array, insert
 from sqlmodel import col, delete, select, update
 
+from edgewise_core.values import JsonObject
+from edgewise_graphrag.index.definitions import changed_settings, definitions_in
 from edgewise_graphrag.index.facts import Fact, digest, facts_of
-from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow, FactRow, TextRow
+from edgewise_graphrag.index.terms import keys_of
+from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow, FactRow, TermRow, TextRow
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_graphrag.vectors.filling import embed_missing
 from edgewise_platform.database import Database, Session
@@ -24,6 +27,11 @@ _OF_ONE_KIND = (
     "relation_type",
     "confidence",
     "is_mismatch",
+    "callee",
+    "container",
+    "outcome",
+    "size",
+    "parts",
 )
 
 
@@ -109,7 +117,12 @@ class IndexWriter:
                 )
             )
         if new := [fact for identity, fact in facts.items() if identity not in held]:
-            await _insert(transaction, cursor, stored, new, before)
+            earlier: dict[tuple[str, str], JsonObject] = {}
+            if before:
+                canvas = await self.versions.canvas(transaction, tenant_id, workflow_id, cursor.version - 1)
+                earlier = await asyncio.to_thread(definitions_in, canvas, {(f.kind, f.key) for f in new})
+            await _insert_terms(transaction, tenant_id, new)
+            await _insert(transaction, cursor, stored, new, before, earlier)
 
     async def _embed_texts(self, tenant_id: UUID, workflow_id: str) -> None:
         digests = select(func.unnest(array([col(FactRow.text_digest), col(FactRow.heading_digest)]))).where(
@@ -125,7 +138,7 @@ def _lock_of(tenant_id: UUID) -> ColumnElement[int]:
 
 
 async def _empty(transaction: Session, tenant_id: UUID) -> None:
-    for table in (CursorRow, FactRow):
+    for table in (CursorRow, FactRow, TermRow):
         await transaction.exec(delete(table).filter_by(tenant_id=tenant_id))
     # Locked in the order in which vectors are stored, so that the two cannot deadlock.
     texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).order_by(col(TextRow.digest))
@@ -137,16 +150,36 @@ def _is_among(names: set[str]) -> ColumnElement[bool]:
     return func.concat(FactRow.kind, ":", FactRow.key) == any_(literal(list(names), ARRAY(Text)))
 
 
+async def _insert_terms(transaction: Session, tenant_id: UUID, facts: list[Fact]) -> None:
+    traits = {(*trait, fact.kind) for fact in facts for trait in fact.traits}
+    # In one order, so that two workflows that share terms cannot deadlock.
+    rows = [
+        {"tenant_id": tenant_id, "key": key, "attribute": name, "value": value, "kind": kind}
+        | {"folded": value.lower()}
+        for name, value, kind in sorted(traits)
+        for key in sorted(keys_of(name, value))
+    ]
+    if rows:
+        await transaction.exec(insert(TermRow).on_conflict_do_nothing(), params=rows)
+
+
 async def _insert(
-    transaction: Session, cursor: CursorRow, stored: Stored, facts: list[Fact], before: dict[str, bytes]
+    transaction: Session,
+    cursor: CursorRow,
+    stored: Stored,
+    facts: list[Fact],
+    before: dict[str, bytes],
+    earlier: dict[tuple[str, str], JsonObject],
 ) -> None:
-    """`before` has the digest of each definition in the version before."""
+    """`earlier` has the definitions in the version before, and `before` their digests."""
     texts = {digest(text): text for fact in facts for text in (fact.text, fact.heading) if text is not None}
-    # In one order, so that two workflows that share texts cannot deadlock.
-    await transaction.exec(
-        insert(TextRow).on_conflict_do_nothing(),
-        params=[{"tenant_id": cursor.tenant_id, "digest": key, "text": texts[key]} for key in sorted(texts)],
-    )
+    if texts:  # in one order, as terms are
+        await transaction.exec(
+            insert(TextRow).on_conflict_do_nothing(),
+            params=[
+                {"tenant_id": cursor.tenant_id, "digest": key, "text": texts[key]} for key in sorted(texts)
+            ],
+        )
     rows = [
         dict.fromkeys(_OF_ONE_KIND)
         | fact.columns
@@ -161,7 +194,9 @@ async def _insert(
             "was_modified": before.get(f"{fact.kind}:{fact.key}") not in (None, fact.definition_digest),
             "fingerprint": fact.fingerprint,
             "definition_digest": fact.definition_digest,
-            "text_digest": digest(fact.text),
+            "text_digest": digest(fact.text or ""),
+            "traits": [f"{name}:{value}" for name, value in fact.traits],
+            "changed": changed_settings(earlier.get((fact.kind, fact.key)), fact.definition),
             "heading_digest": None if fact.heading is None else digest(fact.heading),
             "detail": fact.detail,
         }

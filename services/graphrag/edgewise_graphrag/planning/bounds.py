@@ -1,69 +1,63 @@
-"""Turns the versions and dates in a question into the fields of a plan."""
+"""Turns the versions and dates in a question into conditions, or into the moment to look at."""
 
 from datetime import datetime, timedelta
 
+from edgewise.models.selections import Criterion, During, InVersions, any_of
 from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning.periods import Period, Versions
 
 _INSTANT = timedelta(microseconds=1)
 
 
-def of_changes(versions: list[Versions], periods: list[Period], *, is_of_one_workflow: bool) -> JsonObject:
-    """Which changes count. A later phrase narrows an earlier, as in "from March to May"."""
-    return _versions_counted(versions, is_of_one_workflow=is_of_one_workflow) | _times_counted(periods)
+def in_versions(versions: list[Versions], *, is_of_one_workflow: bool) -> Criterion:
+    if len(versions) > 1 and not any(each.follows_or for each in versions[1:]):  # they are being compared
+        numbers = [each.last for each in versions]
+        return InVersions(first=max(min(numbers) + 1, 0), last=max(*numbers, 0))
+    return any_of(*(way for each in versions for way in _ways(each, is_of_one_workflow=is_of_one_workflow)))
 
 
-def are_alternatives(versions: list[Versions]) -> bool:
-    """As in "the first save or the last save"."""
-    return any(each.follows_or for each in versions[1:])
+def _ways(versions: Versions, *, is_of_one_workflow: bool) -> list[Criterion]:
+    first, last = max(versions.first, 0), max(versions.last, 0)
+    match versions.bound:
+        case "in" if versions.listed:
+            return [InVersions(first=number, last=number) for number in versions.listed]
+        case "in" if versions.newest and not is_of_one_workflow:
+            return [InVersions(newest=versions.newest)]
+        case "in":
+            return [InVersions(first=first, last=last)]
+        case "since" | "after":
+            return [InVersions(first=last + 1)]
+    return [InVersions(last=max(last - (versions.bound == "before"), 0))]
 
 
-def _versions_counted(versions: list[Versions], *, is_of_one_workflow: bool) -> JsonObject:
-    fields: JsonObject = {}
-    if len(versions) > 1:  # two versions are being compared, unless either is meant
-        numbers = [each.first - 1 if are_alternatives(versions) else each.last for each in versions]
-        fields = {"since_version": min(numbers), "version": max(each.last for each in versions)}
-    for each in versions if len(versions) == 1 else ():
-        match each.bound:
-            case "in" if each.newest and not is_of_one_workflow:
-                fields = {"last_versions": each.newest}
-            case "in":
-                fields = {"since_version": each.first - 1, "version": each.last}
-            case "since" | "after":
-                fields = {"since_version": each.last}
-            case _:
-                fields = {"version": each.last - (each.bound == "before")}
-    if fields.get("version", 1) < 1:
-        fields = {"since_version": 1, "version": 1}  # nothing came before the first
-    if fields.get("since_version", 0) < 0:
-        fields["since_version"] = 0
-    return fields
-
-
-def _times_counted(periods: list[Period]) -> JsonObject:
-    fields: JsonObject = {}
+def during(periods: list[Period]) -> Criterion:
+    """Several periods are each meant, as in "today or yesterday". A bound narrows, as in "from March to May"."""
+    if len(periods) > 1 and all(each.bound == "in" for each in periods):
+        return any_of(*(during([each]) for each in periods))
+    found = During()
     for period in periods:
         if period.bound in ("in", "since", "after"):
-            fields["since"] = (period.end if period.bound == "after" else period.start) - _INSTANT
+            found.since = (period.end if period.bound == "after" else period.start) - _INSTANT
         if period.bound in ("in", "until", "before"):
-            fields["until"] = period.start - _INSTANT if period.bound == "before" else _last_instant(period)
-    return fields
+            found.until = period.start - _INSTANT if period.bound == "before" else _last_instant(period)
+    return found
 
 
-def of_view(versions: list[Versions], periods: list[Period], now: datetime) -> JsonObject:
-    """Which state of the workflow is meant. "Call the v2 API" means none: that takes "in v2"."""
-    if versions and versions[0].has_preposition and versions[0].bound in ("in", "before", "until"):
-        version = versions[0].last - (versions[0].bound == "before")
-        return {"version": version} if version > 0 else {}
-    for period in periods:
-        if period.start >= now:
-            continue
-        if period.bound == "before":
-            return {"until": period.start - _INSTANT}
-        if period.bound in ("in", "until"):
-            # "Last week" is counted back from now, and means the far end.
-            return {"until": period.start if period.end == now else _last_instant(period)}
-    return {}
+def view_of(when: Versions | Period, now: datetime) -> JsonObject | None:
+    """The fields of a plan that say which state is meant. "Call the v2 API" means none: that takes "in v2"."""
+    if when.bound not in ("in", "before", "until"):
+        return None
+    if isinstance(when, Versions):
+        version = when.last - (when.bound == "before")
+        return (
+            {"version": version} if when.has_preposition and when.first == when.last and version > 0 else None
+        )
+    if when.start > now:
+        return None
+    if when.bound == "before":
+        return {"until": when.start - _INSTANT}
+    # "Last week" is counted back from now, and means the far end.
+    return {"until": when.start if when.end == now else _last_instant(when)}
 
 
 def _last_instant(period: Period) -> datetime:

@@ -1,84 +1,113 @@
-"""Sorts the words of a question into those that frame it and those that say what it is about."""
+"""Splits a question into words, and looks phrases up in `lexicon.yaml`."""
 
 import re
-from difflib import get_close_matches
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
-from py_rust_stemmers import SnowballStemmer
 
-NAME, CONTENT, VERSION, TIME, AUTHOR = "X", "~", "V", "T", "A"
-"""What stands for a linked name, for words of no class, and for what `periods` finds."""
+FILLER = "filler"
+ARTICLES = ("a", "an", "the")
+LONGEST_PHRASE = 6
+Meaning: TypeAlias = tuple[str, str]
+"""A symbol, and its value if it has one."""
 
-_TOKEN = re.compile(r"[^\W_]+|-+>|=>|<-+|[→←]")
-_ARTICLE = re.compile(r"\b(?:the|an?) $", re.IGNORECASE)
-_ENDINGS = (("s", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
-_LEAST_LIKENESS = 0.8
-_STEMMER = SnowballStemmer("english")
+_WORD = re.compile(
+    r"""(?<!\w)["“`](?P<quoted>[^"”`]{1,255})["”`]|(?<!\w)['‘](?P<single>[^'’]{1,255})['’](?!\w)"""  # noqa: RUF001
+    r"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24})\b(?:/[^\s?]*)?"
+    r"|\d{1,3}(?:,\d{3})+|\d+\.\d+|(?P<denied>n['’]t\b)|[^\W_]+?(?=n['’]t\b)|[^\W_]+|-+>|=>|→|[<>]=?|[,;+&=]|(?<=\w)/(?=\w)"  # noqa: RUF001
+)
+_SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ","}
+_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
 
 
-class Token(NamedTuple):
-    """A word, or several that are read as one. `start` and `end` are places in the question."""
-
-    symbol: str
+class Word(NamedTuple):
+    text: str
+    """In lower case."""
     start: int
     end: int
+    form: str = ""
+    """`quoted` or `host`."""
 
 
-def stem(word: str) -> str:
-    return str(_STEMMER.stem_word(word.lower()))
+def words_of(question: str) -> list[Word]:
+    words = []
+    for found in _WORD.finditer(question):
+        quoted = found["quoted"] or found["single"]
+        text = "not" if found["denied"] else (quoted or found["host"] or found[0]).lower()
+        form = "quoted" if quoted else "host" if found["host"] else ""
+        words.append(Word(_SPELLINGS.get(text, text), *found.span(), form))
+    return words
+
+
+def forms_of(word: str) -> Iterator[str]:
+    """The word, and then what it may be a form of."""
+    yield word
+    for ending, rest in _ENDINGS:
+        if word.endswith(ending) and len(plain := word.removesuffix(ending) + rest) > 2:  # noqa: PLR2004
+            yield plain
+            if ending in ("ed", "ing") and plain[-1] == plain[-2]:
+                yield plain[:-1]
 
 
 @cache
-def classes() -> dict[str, str]:
-    """By word."""
-    listed = yaml.load(files(__package__).joinpath("lexicon.yaml").read_bytes(), yaml.BaseLoader)  # noqa: S506
-    return {word: name for name, words in listed.items() for word in words.split()} | {"all": ""}
+def _listed() -> dict[str, Any]:
+    listed: dict[str, Any] = yaml.load(
+        files(__package__).joinpath("lexicon.yaml").read_bytes(), yaml.BaseLoader
+    )
+    return listed
 
 
 @cache
-def _classes_by_stem() -> dict[str, str]:
-    # The first class wins, and a word that is passed over has no other forms.
-    return {stem(word): name for word, name in reversed(classes().items()) if name}
+def _phrases() -> dict[tuple[str, ...], Meaning]:
+    listed = dict(_listed())
+    del listed["walks"]
+    groups = [
+        ((FILLER, ""), listed.pop(FILLER)),
+        *(((name, ""), each) for name, each in listed.pop("symbols").items()),
+    ]
+    groups += (((name, value), each) for name, values in listed.items() for value, each in values.items())
+    return {
+        words: meaning
+        for meaning, phrases in groups
+        for phrase in phrases.replace('"', "").split(",")
+        for words in product(*(word.split("|") for word in phrase.split()))
+    }
 
 
-def symbol_of(word: str) -> str:
-    word = "→" if word.endswith(">") else "←" if word.startswith("<") else word.lower()
-    if (known := classes().get(word)) is not None:
-        return known
-    # A stem alone cannot tell "depends" from "dependencies" and "dependents".
-    plain = (word.removesuffix(ending) + rest for ending, rest in _ENDINGS if word.endswith(ending))
-    return next(filter(None, map(classes().get, plain)), None) or _classes_by_stem().get(stem(word), CONTENT)
+@cache
+def _openings() -> set[tuple[str, ...]]:
+    return {phrase[:length] for phrase in _phrases() for length in range(1, len(phrase) + 1)}
 
 
-def respelt(question: str, token: Token) -> Token:
-    """As the framing word that it may be a slip for."""
-    word = question[token.start : token.end].lower()
-    if token.symbol != CONTENT:
-        return token
-    alike = [each for each in classes() if each[0] == word[0] and len(each) >= len(word) - 1]
-    near = get_close_matches(word, alike, 1, _LEAST_LIKENESS)
-    return token._replace(symbol=classes()[near[0]]) if near else token
+def phrase_at(words: Sequence[Word], first: int) -> tuple[int, Meaning] | None:
+    """The longest that starts there: how many words it has, and what it means."""
+    found, begun = None, [tuple[str, ...]()]
+    for length, word in enumerate(words[first : first + LONGEST_PHRASE], 1):
+        if word.form:
+            break
+        if word.text in ARTICLES and length > 1:
+            continue
+        begun = [
+            longer
+            for each in begun
+            for form in forms_of(word.text)
+            if (longer := (*each, form)) in _openings()
+        ]
+        if meaning := next(filter(None, map(_phrases().get, begun)), None):
+            found = length, meaning
+    return found
 
 
-def tokens_of(question: str) -> list[Token]:
-    return [Token(symbol_of(found[0]), *found.span()) for found in _TOKEN.finditer(question)]
+@cache
+def _walk_classes() -> dict[str, str]:
+    return {
+        word: name for name, words in _listed()["walks"].items() for word in words.replace('"', "").split()
+    }
 
 
-def follows_an_article(question: str, token: Token) -> bool:
-    return _ARTICLE.search(question, 0, token.start) is not None
-
-
-def condensed(tokens: list[Token]) -> list[Token]:
-    """Without the words that are passed over, and with each run of content words as one."""
-    kept: list[Token] = []
-    is_in_run = False
-    for token in tokens:
-        if token.symbol == CONTENT and is_in_run:
-            kept[-1] = kept[-1]._replace(end=token.end)
-        elif token.symbol:
-            kept.append(token)
-        is_in_run = token.symbol == CONTENT
-    return kept
+def walk_class(word: str) -> str | None:
+    return next(filter(None, map(_walk_classes().get, forms_of(word))), None)

@@ -1,82 +1,255 @@
-# The words that frame a question about a graph, in classes whose members can stand in for each other.
-# Any other word is part of a name or a description. Regular endings need not be listed.
-what: what which who whom whose
-where: where
-how: how
-when: when why
-do: do does did doesn don didn can could will would should might
-be: is are was were be been being s isn aren wasn
-we: we i you u us me someone somebody anyone anybody people
-it: it its they them their itself
-that: that those these this
-there: there here
-not: not no never t cannot neither without lack missing except
-and: and but plus also both together
-or: or either nor
-if: if whether unless
-to: to into onto towards toward until till →
-from: from ←
-of: of
-off: out off
-leaves: leave leaving depart
-in: in inside within during
-on: on upon at
-by: by
-with: with
-for: for about
-as: as well
-between: between
-through: through via along across over
-up: up
-back: back backwards
-after: after afterwards behind downstream below subsequent later beyond past post
-before: before upstream above prior earlier ahead previous beforehand front
-next: next then
-once: once
-all: everything eventually ultimately indirectly transitively recursively overall entire anywhere somewhere
-ask: list show give tell find display name identify enumerate see look want know
-walk: walk trace explain describe map outline draw
-node: node step activity block task stage component thing box one module part
-edge: edge link connection relation relationship arrow wire wiring hop line
-path: path route way chain trail journey sequence pipeline
-data: something anything data information result value item payload stuff control execution
-output: output outgoing outbound exit
-input: input incoming inbound
-child: child children successor consumer recipient receiver target destination dependents dependant sink listener
-parent: parent predecessor source producer supplier provider dependency prerequisite origin sender feeder precursor
-descendant: descendant
-ancestor: ancestor
-neighbour: neighbour neighbor adjacent around touch surround attach beside
-connect: connect linked hook join relate hang
-gives: >-
-  feed fed send sent pass hand supply provide trigger call invoke forward emit push deliver drive driven precede
-  produce start kick activate launch fire pipe dispatch affect influence transmit relay spawn populate
-  initiate broadcast transfer funnel unblock plug wired
-takes: receive consume read use follow depend rely reliant take taken pull wait accept ingest listen inherit succeed await
-get: get got gotten obtain
-goes: go goes went gone flow lead led travel move point head continue proceed branch fan propagate carry routed
-reach: reach reachable arrive land enter hit
-comes: come came originate
-brings: bring brought
-runs: run ran happen execute occur sit lie stand located
-end: end finish complete done
-make: make made
-has: has have had contain include involve feature require need
-workflow: workflow canvas automation flowchart graph
-changed: change edit different differ difference diff history changelog compare comparison versus vs touched
-  evolve messed tinker fiddle
-modified: modify update alter amend reword rename rewire tweak adjust revise rewrite rewritten
-added: add added adding addition new create introduce insert appear gain
-removed: remove delete drop lost lose cut disappear vanish disconnect retire rid erase purge scrap
-mismatch: mismatch incompatible incompatibility clash conflict inconsistent misfit transformer converter conversion
-wrong: wrong bad broken break invalid faulty problem issue trouble disagree malformed
-fails: fail failure error
-fit: fit match agree compatible expect suit
-type: type typed typing schema format port
-kind: conditional parallel transformation
-# These say nothing about what is asked, and are passed over.
-"": >-
-  the a an any some each every right directly direct immediately immediate straight just exactly first please
-  currently actually really other else very my our your own now so ever full whole recently recent
-  many last latest named called exist d ll like kindly quickly specifically only
-  pls plz thanks thank hey hi ok okay um lately actual
+# The words of questions. Phrases are separated by commas, and `a|b` means either word. Articles are left out.
+# A phrase also matches with -s, -ing and -ed, unless that form is listed itself. The longest phrase wins.
+
+# They set no condition. The grammar can still see which came before a word.
+filler: >-
+  a, an, the, is, are, was, were, be, been, being, am, do, does, did, done, doing, have, has, had, having, got, s, ve, re, d, ll, m,
+  can, could, would, should, will, may, might, must, please, pls, kindly, thanks, hey, hi, ok, i, we, you, me, us, my, our, ours, mine,
+  your, it, its, they, them, their, there, here, this, that, these, those, which, what, whats, whose, where, wherever, whether, how,
+  show, list, find, give, tell, name, display, identify, enumerate, locate, search for, look for, looking, see, know, want, need, like to,
+  let, get me, wonder, curious, help, point out, pull up, bring up, check which|what|whether|if, summarise, summarize, overview, any, all,
+  every, each, some, anything, everything, something, anywhere, somewhere, everywhere, someone, somebody, people, of, in, on, at, to,
+  into, onto, from, for, by, via, with, within, inside, among, amongst, across, as, about, out, up, against, per, so, also, too, still,
+  currently, now, right now, already, actually, really, just, even, ever, yet, so far, at all, else, again, same, itself, themselves,
+  either, use, used, usage, utilise, utilize, employ, make use, make, made, contain, include, involve, feature, incorporate, consist,
+  comprise, built, build, based, rely, relies, relied, reliant, dependent, require, leverage, integrate, integration with, integrated,
+  connect to|with, hooked, hook into|up, wired, talk, speak, communicate, interact, touch, hit, contact, access, work with, deal with,
+  combine, mix, pair, together, reference, refer, point, call, invoke, query, queries, perform, execute, carry out, issue, expose, offer,
+  come, came, sit, appear, occur, happen, exist, present, found, place, spot, case, instance, point at, kind, sort of, type of, thing,
+  stuff, data, information, info, row, record, entry, entries, item, content, result, response, library, account, tenant, total, in total,
+  overall, altogether, number of, amount of, count, configured, set up, set to, set, enabled, turned|switched on, in place, defined,
+  specified, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, going out, out there, incoming, inbound,
+  existing, available, actual, whole, entire, running on, run on|with|using|through, powered, driven, take, took, spend, spent, consume,
+  burn, often, frequently, commonly, widely, submission, submitted, event, job, get, gets, when, whenever, while, long, big, large, logic,
+  capability, functionality, support, protect, left, lying around, moment, at some point, at any point, kept, keep, along, way
+
+symbols:
+  # What is asked for.
+  workflows: workflow, work flow, flow, automation, pipeline, scenario, canvas, canvases, ones, which one, processes, bot, app
+  nodes: node, step, activity, activities, block, action, task, stage, operation, module, component
+  edges: edge, connection, link, relation, relationship, wire, arrow, transition
+  branches: branch, branches, arm, route, path
+  fields: field, variable, parameter, attribute, property, properties
+  inputs: input, argument
+  outputs: output
+  versions: version, revision, release, publication, save
+  how_many: how many, count how many, how often, how many times, how frequently
+  who: who, whom, which person|user|author|people|users, by whom
+  when: when was|were|did|has, what time|date|day, since when
+
+  and: and, plus, as well as, along|together|combined|alongside with, alongside, in addition to, and also, but also, "&"
+  but: but, though, although, however, whereas, and yet
+  or: or, nor, and or, "/"
+  both: both
+  not: >-
+    not, no, never, without, none, neither, lack, missing, miss, omit, skip, avoid, exclude, except, apart|aside from, other than, zero,
+    nothing, non, dont, doesnt, didnt, isnt, arent, wasnt, werent, havent, hasnt, hadnt, cannot, cant, wont, free of, devoid of,
+    no longer, fail to, nobody, no one, minus, sans
+  only: only, solely, exclusively, purely, nothing but
+  if: if, suppose, supposing, in case
+
+  after: >-
+    after, following, follow, downstream, downstream of|from, later than, preceded by, fed by|from, behind, subsequent to,
+    reachable|reached from, receive from, receive data|input from, get|take data|input from, triggered after
+  before: >-
+    before, prior to, ahead of, upstream, upstream of|from, earlier than, precede, followed by, then, and then|later|afterwards|subsequently|next|finally,
+    and after that, only then, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes to|into, hand|hands off|over to, in front of, "->"
+  beforehand: first, beforehand, before it|them|that|this, earlier, previously, prior, preceding, in advance, up front
+  afterwards: afterwards, afterward, after it|them|that|this, later, later on, subsequently, subsequent, next
+  directly: directly, direct, immediately, immediate, right, straight, straight away
+  between: between, in between, inbetween, between them, in middle, along|on way, intervening, in between them, between two
+  through: through, go|going|pass|passing through|by, first go|going|pass|passing through
+
+  start: >-
+    start, start off, begin, trigger, kick off, kicked off, fire, launch, activate, initiate, set off, react|respond to, listen,
+    listen for|to, entry point, invoked by|from|via, run when|whenever, watch, driven by, woken
+  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass
+  write: write, wrote, written, store, save to|in|into, save data|rows|records|results|something|files, append, insert, log, upload, upsert, persist, put, record in|to, sync to, export to
+  read: read, fetch, pull, load, retrieve, look up, lookup, download, get from, get data|rows|records from, import from, poll, receive, search, scrape
+
+  times: times, time
+  different: different, distinct, unique, separate
+  top: top
+  ranked: by number|count of, in terms of, ranked|sorted|ordered|measured by, by how many, rank, order by, sort by
+  named: named, called, titled, labelled, labeled, with name|title, name contains|containing|includes
+  tagged: tagged, tag, tagged as|with
+  other: other, another, each other, one another, others, any other
+  duplicates: >-
+    duplicate, near|nearly|almost duplicate|identical|copy|copies|same, copy, copies, copied, clone of, clones, identical, similar, alike, redundant,
+    look alike|same, lookalike, resemble, basically|essentially|practically same, overlap, twin, dupe
+  mismatch: >-
+    mismatch, mismatches, type mismatch|mismatches|mismatched|error|errors|conflict|conflicts, incompatible, incompatible|wrong|mismatched|mismatching|conflicting type,
+    carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree
+  affected: >-
+    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, knock on, suffer
+  outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear
+  depends: depend, depend on|upon, dependency, dependencies
+  callers: caller, called by|from, used by, parent, reused, reused by, shared by
+  goes: go, goes, went, end up, ends up, travel, propagate, land, leak, influence, flow to where, see it, where used
+  origin: come|comes|came from, originate, derive, derived from, computed, calculated, determine, produce, source of, origin, made of|from, contribute, lineage
+  live: live, in production, production, prod, deployed, active, serving, in use
+  unpublished: >-
+    unpublished, undeployed, unreleased, draft, pending, not live|published|deployed|released, not yet|been live|published|deployed|released,
+    not yet been published|deployed|released, not gone live, not in production, waiting|yet to be published, ahead of live|published|production, behind draft
+  published: publish, published, go|goes|went|gone live, released, deploy, shipped, rolled out
+
+# A symbol with a value.
+compare:
+  gt: more than, over, above, greater|larger|bigger|longer|higher|slower than, exceed, in excess of, beyond, upwards of, ">"
+  gte: at least, no|not fewer|less than, minimum, minimum of, min, ">="
+  lt: fewer|less|smaller|shorter|lower|faster than, under, below, "<"
+  lte: at most, no|not more than, up to, maximum, maximum of, max, "<="
+  eq: exactly, precisely, "="
+or_so:
+  gte: or|and more|greater|above|over|higher|up|longer, "+"
+  lte: or|and fewer|less|below|under|lower
+several:
+  gte: multiple, several, repeated, repeatedly, more than once
+most:
+  most: most, highest, greatest, highest|largest|biggest|greatest number|count|amount of, heaviest, most common|popular|frequent
+  least: least, fewest, lowest, lowest|smallest number|count of, rarest, rarely
+biggest:
+  most: biggest, largest, longest, most complex|complicated
+  least: smallest, shortest, simplest, tiniest, least complex
+slowest:
+  most: slowest, take|takes|took|run|runs|ran longest, longest running|run|runs, take|takes|took most time, most time consuming, bottleneck
+  least: fastest, quickest, take|takes|took least time
+costliest:
+  most: costliest, most expensive|costly, priciest
+  least: cheapest, least expensive|costly
+busiest:
+  most: busiest, most active
+  least: quietest, least active
+latest:
+  most: last, latest, most recent|recently, recent, recently, lately
+  least: least recently, earliest, stalest
+newest:
+  most: newest
+  least: oldest
+change:
+  "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered
+  added: added, introduced, inserted, new, created, authored
+  removed: removed, deleted, dropped, got|get rid of, taken|took out
+changes:
+  "": changes, edits, modifications, updates, history, changelog, change log, diff, differences, difference, compare
+  added: additions
+  removed: removals, deletions
+# Of a change after "did", and else of what a step does.
+alter:
+  "": change, edit, modify, alter, update, tweak, adjust, rename
+  added: add, create, introduce
+  removed: remove, delete, drop, clear, erase
+ran:
+  "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed
+  failed: fail, failed, failing, errored, crash, crashed, error out, errored out, blow|blew up, went|goes|go wrong, threw
+  succeeded: succeed, succeeded, successful, successfully, completed, finished
+  cancelled: cancelled, canceled, aborted
+  waiting: stuck, still waiting, currently waiting
+runs:
+  "": run, runs, execution, executions, invocation
+  failed: failure, failures, errors, crashes
+unused:
+  "": unused, idle, dormant, dead, untaken
+figure:
+  tokens: token, cost, costs, how much
+  mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average
+  failure_rate: failure|error rate, flaky, flakiest, unreliable
+attribute:
+  model: model, llms, language|ai models
+  host: host, hostname, domain, url, address, addresses, server, site
+  secret: secret, credential, cred, api key, key
+  service: service, integration, vendor, provider, product
+  type: node|step type, type|types|kind|kinds of node|step
+  tag: tags
+setting:
+  prompt: prompt
+  label: label, title
+  description: description
+  contract: contract, schema
+feature:
+  retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed
+  timeout: timeout, time out|limit, deadline
+  error_handling: >-
+    error|exception|failure handling|handler|branch|branches|path|route|output|workflow|recovery, handle|catch error|errors|failure|failures|exceptions,
+    continue on error|fail|failure, fallback, fall back, deal with errors|failures
+  authentication: authentication, authenticated, authenticate, auth, authorization, authorisation, protected, secured, password, password protected, login, protection
+  disabled: disabled, deactivated, switched|turned off, inactive, commented out
+no_feature:
+  authentication: unauthenticated, unprotected, unsecured, public, publicly accessible, open, open to anyone|everyone|public|world, anonymous, anyone can call|trigger|hit
+  error_handling: unhandled, unguarded
+scheme:
+  http: >-
+    plain|plaintext|insecure|unencrypted|cleartext http, "http://", unencrypted, insecure, cleartext, plain "http://", non https|tls|ssl,
+    without|no|not tls|ssl|https|encryption, http instead of https, http rather than https, http not https, not use|using|over https, not encrypted
+  https: https, "https://", tls, ssl, encrypted
+instead_of_https:
+  "": instead of https|"https://", rather than https|"https://"
+method:
+  GET: get request|call|method
+  POST: post request|call|method
+  PUT: put request|call|method
+  PATCH: patch request|call|method
+  DELETE: delete request|call|method
+
+# What a step does.
+does:
+  start_on_webhook: webhook, web hook, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
+  start_on_schedule: >-
+    schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler
+  start_by_hand: manual, manually, by hand, on demand, button
+  start_on_form: form
+  start_on_chat: chat, chatbot, chat bot
+  start_on_error: error trigger
+  call_http: http, http|api|web|rest|network request|call, request, api, rest|web|http api, web service, endpoint, graphql
+  call_model: >-
+    llm, ai, language|ai|chat model, large language model, model|llm|ai call|invocation|request, artificial intelligence, genai, generative ai, ask model|llm|ai,
+    prompts
+  call_workflow: sub workflow|flow, subworkflow, subflow, child|nested workflow, call|invoke|execute|run|trigger|start other|another workflow|flow|automation
+  act_as_agent: agent, ai|llm agent, agentic
+  embed_text: embedding
+  remember: memory, chat|conversation memory
+  search_knowledge: vector store|database|db|search, vectorstore, knowledge base|retrieval, rag, retrieval
+  run_code: code, custom code, script, javascript, js, python, snippet, code|javascript|python snippet, scripting
+  run_command: shell, shell|bash|system|terminal command|script, command, command line
+  send_email: email, e mail, mail, email|mail notification|alert|message
+  send_message: message, chat message, notification, alert, dm
+  send_sms: sms, text message, sms message
+  use_database: database, db, sql, sql database|query|queries
+  use_spreadsheet: spreadsheet
+  use_file_storage: file|cloud storage
+  wait: wait, delay, sleep
+  wait_for_person: >-
+    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, pause,
+    wait|ask for human|person|approval|someone|people, wait|ask for human approval|input|review
+  decide: condition, conditional, decision, branching, conditional logic|branching
+  loop: loop, iteration, iterate, batch, batches, loop|iterate over, for each
+  merge: merge
+  set_values: assignment, edit fields
+  answer: respond to webhook, webhook response
+
+# The words of questions about neighbours and paths. Each is one word.
+walks:
+  filler: >-
+    what whats which who where how the a an is are was were be do does did it its their them they s i d we me us you my our this that there
+    of on in at as for with please pls tell show list name give find explain describe like know could can would must should will node nodes step
+    steps activity activities block edge edges link links connection connections relation relations hop hops one data rows information
+    come comes came coming run runs running happen happens sit sits lie lies go goes going went stand stands execute executes executed start starts
+    finish finishes finished complete completes completed done end ends up over back through way place just right exactly any have has
+    thing things if deleted removed and or walk
+  after: after following once downstream behind beyond past
+  before: before ahead upstream front prior preceding
+  onward: next then afterwards later successor successors consumers outgoing leaving branches children dependents break off out
+  backward: predecessor predecessors incoming prerequisites dependencies parents entering earlier previous
+  gives: >-
+    feed fed send sent supply supplies supplied lead led trigger connect flow precede call hand populate point pass forward provide deliver push
+    plug reach arrive activate
+  takes: receive consume follow depend get got rely relies listen wait take pick obtain read originate
+  joined: connected linked linking between separate neighbours neighbors adjacent around wired attached
+  route: path paths route routes chain trace journey
+  output: output outputs result results
+  input: input inputs
+  all: everything all every eventually ultimately transitively indirectly
+  direct: directly direct immediately immediate straight
+  from: from starting
+  to: to into toward towards "->"
+  by: by

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
-
-from edgewise_graphrag.planning.lexicon import TIME, VERSION, Token
 
 Bound: TypeAlias = Literal["in", "since", "after", "before", "until"]
 
@@ -18,24 +16,32 @@ _BOUNDS: dict[str, Bound] = {
     **dict.fromkeys(("until", "up to", "as of", "to", "and"), "until"),
     **dict.fromkeys(("in", "on", "at", "during", "within", "over", "by", "with", "or"), "in"),
 }
-_NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
+_SMALL = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
+_TENS = "thirty forty fifty sixty seventy eighty ninety hundred".split()  # noqa: SIM905
+NUMBERS = {word: number for number, word in enumerate(_SMALL, 1)} | {
+    "single": 1,
+    "once": 1,
+    "twice": 2,
+    "dozen": 12,
+}
+NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS, 3)}
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _EARLIEST_YEAR = 1900
-_HOURS = {"minute": 1 / 60, "hour": 1, "day": 24, "week": 168, "month": 720, "year": 8760}
-_HOURS |= {"min": _HOURS["minute"], "hr": 1, "h": 1, "d": _HOURS["day"]}
+_UNITS = {unit: unit for unit in ("minute", "hour", "day", "week", "month", "year")}
+_UNITS |= {"min": "minute", "hr": "hour", "h": "hour", "d": "day"}
 _VAGUE = {"couple of": 2, "few": 3}
 
 _LEAD = rf"\b(?:(?P<bound>{'|'.join(_BOUNDS)}) )?(?:the )?"
-_COUNT = rf"\d{{1,9}}|{'|'.join(_NUMBERS)}"
+_COUNT = rf"\d{{1,9}}|{'|'.join(reversed(_SMALL))}"
 _ANOTHER = rf"(?:version |revision |v)?(?:{_COUNT})"
 _SAVE = "(?:version|revision|rev|save|edit|update)"
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_UNIT = "|".join(_HOURS)
+_UNIT = "|".join(_UNITS)
 _VERSIONS = re.compile(
     rf"{_LEAD}(?:(?:(?:version|revision|rev)s? #?|v)(?P<number>{_COUNT})"
     rf"(?P<more>(?:, {_ANOTHER})*,? (?P<joint>and|or|to|through) (?:in )?{_ANOTHER})?"
@@ -61,11 +67,6 @@ _STEPS = re.compile(
     rf"\b(?:(?:within|up to|at most) )?(?P<count>{_COUNT})(?= (?:step|hop|edge|node|level|link)s?\b)",
     re.IGNORECASE,
 )
-_LIKE_A_TIME = re.compile(
-    r"\b(?:since|until) (?:the )?\S*\w|\b\d+[-/.:]\d[-\d/.:]*\b|\b(?:(?:19|20)\d\d|[qh][1-4]|fy ?\d+)\b"
-    r"|\b(?:(?:hour|day|week|weekend|fortnight|month|quarter|year|sprint)s?|spring|summer|autumn|winter)\b",
-    re.IGNORECASE,
-)
 _COMPARING = re.compile(r"compar|diff", re.IGNORECASE)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _BEFORE_A_DATE = frozenset({"in", "since", "during", "before", "after", "from", "between", "until", "as of"})
@@ -74,31 +75,29 @@ _BETWEEN_DATES = frozenset({"and", "or", "to"})
 
 @dataclass(frozen=True, slots=True)
 class Versions:
-    token: Token
+    span: tuple[int, int]
     bound: Bound
     first: int
     last: int
     has_preposition: bool
     newest: int | None
     """How many, if it means the newest, whatever their numbers are."""
-    has_gaps: bool
-    """It leaves out some between its first and its last, as "v2 or v5" does."""
+    listed: tuple[int, ...]
+    """If it leaves out some between its first and its last, as "v2 or v5" does."""
     follows_or: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    token: Token
+    span: tuple[int, int]
     bound: Bound
     start: datetime
     end: datetime
-    is_as_of: bool
-    has_gaps: bool = False
 
 
 def versions_in(question: str, latest: int) -> Iterator[Versions]:
     for found in _VERSIONS.finditer(question):
-        bound, newest, has_gaps = _bound(found), None, False
+        bound, newest, listed = _bound(found), None, tuple[int, ...]()
         if found["more"]:
             numbers = set(
                 map(_count, re.findall(_COUNT, f"{found['number']} {found['more']}", re.IGNORECASE))
@@ -107,7 +106,7 @@ def versions_in(question: str, latest: int) -> Iterator[Versions]:
             is_between = bound == "since" or bool(_COMPARING.search(question, 0, found.start()))
             first, last, bound = min(numbers) + is_between, max(numbers), "in"
             is_a_list = found["joint"].lower() in ("and", "or") and not is_between
-            has_gaps = is_a_list and len(numbers) <= last - first
+            listed = tuple(sorted(numbers)) if is_a_list and len(numbers) <= last - first else ()
         elif found["number"] or found["ordinal"]:
             first = last = _count(found["number"] or found["ordinal"])
         else:
@@ -117,8 +116,8 @@ def versions_in(question: str, latest: int) -> Iterator[Versions]:
                 bound = "in"
             if bound == "in" and last == latest >= first:
                 newest = last - first + 1
-        token, follows_or = Token(VERSION, *found.span()), "or" in question[: found.end()].lower().split()
-        yield Versions(token, bound, first, last, bool(found["bound"]), newest, has_gaps, follows_or)
+        follows_or = "or" in question[: found.end()].lower().split()
+        yield Versions(found.span(), bound, first, last, bool(found["bound"]), newest, listed, follows_or)
 
 
 def periods_in(question: str, now: datetime) -> list[Period]:
@@ -132,39 +131,24 @@ def periods_in(question: str, now: datetime) -> list[Period]:
         if (is_bare_month or found["whole_year"]) and not (lead in _BEFORE_A_DATE or goes_on):
             continue
         with suppress(ValueError, OverflowError):  # there is no such date
-            period = Period(Token(TIME, *found.span()), _bound(found), *_period(found, now), lead == "as of")
-            if goes_on and lead != "to" and periods[-1].bound == "in":
-                periods[-1] = _spanning(periods[-1], period)
-            elif period.start.year > _EARLIEST_YEAR:
+            is_another = goes_on and lead != "to" and periods[-1].bound == "in"
+            span = (
+                found.span()
+                if lead not in ("and", "or") or goes_on
+                else (found.end("bound") + 1, found.end())
+            )
+            period = Period(
+                span, "in" if is_another or span != found.span() else _bound(found), *_period(found, now)
+            )
+            if period.start.year > _EARLIEST_YEAR:
                 periods.append(period)
     return periods
 
 
-def _spanning(one: Period, other: Period) -> Period:
-    """Of two that are both meant, as in "today or yesterday"."""
-    return replace(
-        one,
-        token=one.token._replace(end=other.token.end),
-        start=min(one.start, other.start),
-        end=max(one.end, other.end),
-        has_gaps=one.has_gaps or max(one.start, other.start) > min(one.end, other.end),
-    )
-
-
-def unread_time(question: str, now: datetime) -> str | None:
-    """What seems to name a time or a version, and is none that is known."""
-    known = [each.token for each in versions_in(question, 1)]
-    known += (each.token for each in periods_in(question, now))
-    for found in _LIKE_A_TIME.finditer(question):
-        if not any(token.start < found.end() and found.start() < token.end for token in known):
-            return found[0]
-    return None
-
-
-def steps_in(question: str) -> tuple[Token, int] | None:
-    """How far to walk, as in "two steps after". The token is one that is passed over."""
+def steps_in(question: str) -> tuple[tuple[int, int], int] | None:
+    """How far to walk, as in "two steps after", and where that is said."""
     found = _STEPS.search(question)
-    return (Token("", *found.span()), max(_count(found["count"]), 1)) if found else None
+    return (found.span(), max(_count(found["count"]), 1)) if found else None
 
 
 def _bound(found: re.Match[str]) -> Bound:
@@ -175,15 +159,14 @@ def _count(word: str) -> int:
     word = word.lower()
     if digits := re.match(r"\d+", word):
         return int(digits[0])
-    listed = (words.index(word) + 1 for words in (_NUMBERS, _ORDINALS) if word in words)
+    listed = (words.index(word) + 1 for words in (_SMALL, _ORDINALS) if word in words)
     return next(listed, _VAGUE.get(word, 1))
 
 
 def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
     day, today = timedelta(days=1), now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     if iso := found["iso"]:
-        start = datetime.fromisoformat(iso.upper().replace("/", "-"))
-        start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
+        start = _parsed(iso, now)
         return start, start if set(iso.upper()) & {"T", " "} else start + day
     if name := (found["day"] or "").lower().removeprefix("last "):
         back = {"today": 0, "this": 0, "yesterday": 1, "night": 1}.get(name.split()[0])
@@ -191,20 +174,35 @@ def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
         return start, start + day
     if found["this"] or found["previous"] or found["quarter"] or found["whole_year"]:
         return _of_the_calendar(found, today)
-    if found["unit"]:
-        return now - timedelta(hours=_HOURS[found["unit"].lower()] * _count(found["count"] or "1")), now
-    if found["ago_unit"]:
-        unit = timedelta(hours=_HOURS[found["ago_unit"].lower()])
-        start = now - unit * _count(found["ago_count"])
-        return start, start + unit
-    month, day_of_month = (
-        _MONTHS.index(found["month"].lower()[:3]) + 1,
-        found["day_first"] or found["day_last"],
-    )
-    start = datetime(int(found["year"] or now.year), month, int(day_of_month or 1), tzinfo=UTC)
-    if start > now and not found["year"]:
-        start = start.replace(year=start.year - 1)
+    if unit := found["unit"] or found["ago_unit"]:
+        unit = _UNITS[unit.lower()]
+        count = _count(found["count"] or found["ago_count"] or "1")
+        return _parsed(f"{count} {unit}s ago", now), now if found["unit"] else _parsed(
+            f"{count - 1} {unit}s ago", now
+        )
+    day_of_month = found["day_first"] or found["day_last"]
+    date = f"{day_of_month or 1} {found['month'][:3]}"
+    start = _parsed(f"{date} {found['year'] or now.year}", now)
+    start = _parsed(f"{date} {now.year - 1}", now) if start > now and not found["year"] else start
     return start, start + day if day_of_month else (start + 32 * day).replace(day=1)
+
+
+def _parsed(text: str, now: datetime) -> datetime:
+    """Raises ValueError if there is no such time."""
+    from dateparser.date import DateDataParser  # noqa: PLC0415 - it takes half a second, and few questions need it
+
+    base = now.astimezone(UTC).replace(tzinfo=None)
+    settings = {
+        "RELATIVE_BASE": base,
+        "TIMEZONE": "UTC",
+        "TO_TIMEZONE": "UTC",
+        "RETURN_AS_TIMEZONE_AWARE": True,
+    }
+    order = {"DATE_ORDER": "YMD" if text[:4].isdigit() else "DMY"}
+    found: datetime | None = DateDataParser(["en"], settings=settings | order).get_date_data(text).date_obj
+    if found is None:
+        raise ValueError(text)
+    return found.astimezone(UTC)
 
 
 def _of_the_calendar(found: re.Match[str], today: datetime) -> tuple[datetime, datetime]:

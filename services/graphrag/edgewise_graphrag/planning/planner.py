@@ -1,98 +1,150 @@
 """Gathers what a question may refer to, and has it read."""
 
 import asyncio
+import re
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
-from uuid import UUID
 
-from sqlalchemy import Text, func, literal, or_, tuple_
+from sqlalchemy import Text, any_, literal, or_
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlmodel import col, select
+from sqlmodel import col
 
 from edgewise.models.common import Notice
-from edgewise.models.queries import Plan, Question
-from edgewise_graphrag.language_model import LanguageModel
+from edgewise.models.queries import Plan
+from edgewise_graphrag.planning.background import Background, KnownWorkflow, Term
 from edgewise_graphrag.planning.by_model import plan_by_model
-from edgewise_graphrag.planning.caveats import caveats
-from edgewise_graphrag.planning.lexicon import tokens_of
+from edgewise_graphrag.planning.lexicon import phrase_at, words_of
 from edgewise_graphrag.planning.names import phrases
-from edgewise_graphrag.planning.reading import MOST_WORDS, Background, read
-from edgewise_graphrag.tables import FactRow
+from edgewise_graphrag.planning.reading import MOST_WORDS, Reading, read
+from edgewise_graphrag.planning.suppositions import Input, plan_of, supposed_in
+from edgewise_graphrag.planning.tagging import EVENTS
+from edgewise_graphrag.search.scope import Scope
+from edgewise_graphrag.sql import pick
+from edgewise_graphrag.tables import FactRow, TermRow
 from edgewise_graphrag.words import name_key
-from edgewise_platform.database import Database, Session
 from edgewise_platform.llm import ModelError
-from edgewise_platform.versions import VERSIONS, Head
-from edgewise_platform.web.callers import Caller
+from edgewise_platform.versions import PUBLICATIONS, VERSIONS
 
 _SHORTEST_ID = 2
-_OF_CHANGES = frozenset({"changed", "modified", "added", "removed", "by", "do", "has"})
+_MOST_WORKFLOWS = 200
+_MOST_LOOKED_INTO = 4
+_BY_A_PART = re.compile(
+    r"\b(?:the|our|my) ((?:[\w-]+ ){1,3}?)(?:workflow|flow|automation|pipeline)\b(?!s)", re.IGNORECASE
+)
 
 
-class Planner:
-    def __init__(self, database: Database, model: LanguageModel) -> None:
-        self._database = database
-        self._model = model
-
-    async def plan(
-        self, question: Question, caller: Caller, head: Head | None, now: datetime, warnings: list[Notice]
-    ) -> Plan:
-        """`head` is None for a question about all workflows."""
-        if question.plan:
-            return question.plan.model_copy(update={"read_by": "caller"}, deep=True)
-        text, tenant_id = question.query, caller.tenant_id
-        background = Background(now, latest_version=head.latest if head else None, asker=caller.user)
-        if question.planner == "model":
-            try:
-                return await plan_by_model(self._model, text, background)
-            except ModelError as error:
-                message = f"The question was read without the language model. {error.message}"
-                warnings.append(Notice(code=error.code, message=message))
-        tokens = tokens_of(text)
-        if len(tokens) > MOST_WORDS:
-            return Plan(read_by="builtin")
-        async with self._database.session() as session:
-            if head:
-                names = await _names_in_workflow(session, tenant_id, head.workflow_id)
-            else:
-                names = await _names_among(session, tenant_id, {key for key, _ in phrases(text, tokens)})
-            is_about_changes = any(token.symbol in _OF_CHANGES for token in tokens)
-            authors = await _authors(session, tenant_id, head) if is_about_changes else []
-        plan = await asyncio.to_thread(read, text, replace(background, names=names, authors=authors))
-        warnings += caveats(text, plan, now)
-        return plan
+async def reading_of(scope: Scope, asker: str, now: datetime) -> Reading:
+    question = scope.question
+    if question.plan:
+        return Reading(question.plan.model_copy(update={"read_by": "caller"}, deep=True))
+    if len(words_of(question.query)) > MOST_WORDS:
+        background, reading = Background(now), Reading(Plan(read_by="builtin"), unapplied=[])
+    else:
+        background = replace(await _background(scope, now), asker=asker)
+        reading = await _supposing(scope) or await asyncio.to_thread(read, question.query, background)
+    is_in_doubt = bool(reading.unread or reading.nearest)
+    model = scope.parts.language_model
+    if question.planner == "model" or (
+        question.planner == "auto" and is_in_doubt and await model.serves(scope.tenant_id)
+    ):
+        try:
+            return await plan_by_model(scope, background)
+        except ModelError as error:
+            message = f"The question was read without the language model. {error.message}"
+            scope.warnings.append(Notice(code=error.code, message=message))
+    return reading
 
 
-async def _names_in_workflow(session: Session, tenant_id: UUID, workflow_id: str) -> set[str]:
-    """The titles, types and ids that its nodes have had in any version."""
-    query = select(FactRow.name_key, FactRow.type_key, FactRow.key).distinct()
-    rows = await session.exec(query.filter_by(tenant_id=tenant_id, workflow_id=workflow_id, kind="node"))
-    names = {name for title, kind, node_id in rows for name in (title, kind, _id_as_name(node_id))}
-    return {name for name in names if name}
+async def _supposing(scope: Scope) -> Reading | None:
+    if not (supposed := supposed_in(scope.question.query)):
+        return None
+    facts = pick(FactRow.workflow_id, FactRow.key, FactRow.detail).where(scope.holds)
+    names = {
+        row.workflow_id: row.detail["name"]
+        for row in await scope.fetch(facts.where(col(FactRow.kind) == "workflow"))
+    }
+    fields = await scope.fetch(
+        facts.where(col(FactRow.kind) == "field", col(FactRow.key).startswith("input."))
+    )
+    inputs = [
+        Input(
+            row.workflow_id, f"{names.get(row.workflow_id)} {row.workflow_id}", row.key, **row.detail["input"]
+        )
+        for row in fields
+    ]
+    if plan := await asyncio.to_thread(plan_of, supposed, inputs):
+        return Reading(plan)
+    if all(isinstance(each.value, str) for each in supposed) or not re.search(
+        r"\b(?:happens?|what if|suppos)", scope.question.query, re.IGNORECASE
+    ):
+        return None
+    return Reading(Plan(read_by="builtin"), [" ".join([*each.words, str(each.value)]) for each in supposed])
+
+
+async def _background(scope: Scope, now: datetime) -> Background:
+    text = scope.question.query
+    words = words_of(text)
+    keys = literal(sorted({key for key, _ in phrases(text, words)}), ARRAY(Text))
+    query = pick(TermRow.key, TermRow.kind, TermRow.attribute, TermRow.value)
+    terms = defaultdict(list)
+    for key, *term in await scope.fetch(
+        query.where(col(TermRow.tenant_id) == scope.tenant_id, col(TermRow.key) == any_(keys))
+    ):
+        terms[key].append(Term(*term))
+    background = Background(now, dict(terms), await _workflows(scope, terms))
+    if scope.workflow_id:
+        here = KnownWorkflow(
+            scope.workflow_id, scope.version or 0, await _node_keys(scope, scope.workflow_id)
+        )
+        others = {key: each for key, each in background.workflows.items() if each[0].id != here.id}
+        background = replace(background, here=here, workflows=others)
+    if any(
+        found and found[1][0] in EVENTS for found in (phrase_at(words, place) for place in range(len(words)))
+    ):
+        saved = pick(VERSIONS.c.created_by).where(VERSIONS.c.tenant_id == scope.tenant_id)
+        published = pick(PUBLICATIONS.c.published_by).where(PUBLICATIONS.c.tenant_id == scope.tenant_id)
+        authors = await scope.fetch(pick(saved.union(published).subquery()))
+        background = replace(background, authors=[name for (name,) in authors])
+    return background
+
+
+async def _workflows(scope: Scope, terms: dict[str, list[Term]]) -> dict[str, list[KnownWorkflow]]:
+    """Those that the question may name: by name, by id, or by some words, as in "the refund workflow"."""
+    text, key_of = scope.question.query, dict[str, str]()
+    for part in _BY_A_PART.findall(text):
+        query = pick(TermRow.value).filter_by(tenant_id=scope.tenant_id, attribute="name", kind="workflow")
+        names = await scope.fetch(
+            query.where(col(TermRow.folded).contains(part.strip().lower(), autoescape=True)).limit(2)
+        )
+        key_of |= {name: name_key(part) for (name,) in names if len(names) == 1}
+    key_of |= {
+        term.value: key for key, each in terms.items() for term in each if term[:2] == ("workflow", "name")
+    }
+    ids = [word for word in re.findall(r"[\w-]+", text) if re.search(r"[-_\d]", word)]
+    if not (key_of or ids):
+        return {}
+    is_named = col(FactRow.traits).overlap(literal([f"name:{name}" for name in key_of], ARRAY(Text)))  # type: ignore[attr-defined]
+    query = pick(FactRow.workflow_id, FactRow.detail, scope.latest_version(col(FactRow.workflow_id))).where(
+        scope.owns(FactRow, with_others=True),
+        scope.sees(FactRow, with_others=True),
+        col(FactRow.kind) == "workflow",
+        or_(is_named, col(FactRow.workflow_id).in_(ids)),
+    )
+    found, rows = defaultdict(list), await scope.fetch(query.limit(_MOST_WORKFLOWS))
+    for workflow_id, detail, latest in rows:
+        node_keys = await _node_keys(scope, workflow_id) if len(rows) <= _MOST_LOOKED_INTO else ()
+        key = name_key(workflow_id) if workflow_id in ids else key_of.get(detail["name"][:255], "")
+        found[key].append(KnownWorkflow(workflow_id, latest or 0, node_keys))
+    return dict(found)
+
+
+async def _node_keys(scope: Scope, workflow_id: str) -> set[str]:
+    query = pick(FactRow.name_key, FactRow.type_key, FactRow.key).distinct()
+    rows = await scope.fetch(query.filter_by(tenant_id=scope.tenant_id, workflow_id=workflow_id, kind="node"))
+    return {name for title, kind, node_id in rows for name in (title, kind, _id_as_name(node_id)) if name}
 
 
 def _id_as_name(node_id: str) -> str | None:
     key = name_key(node_id)
     return key if len(key) >= _SHORTEST_ID and not key.isdigit() else None
-
-
-async def _names_among(session: Session, tenant_id: UUID, keys: set[str]) -> set[str]:
-    asked = func.unnest(literal(sorted(keys), ARRAY(Text))).column_valued("phrase")
-    # The next entry of an index. Asked for an equal one, PostgreSQL may scan the table for each phrase.
-    entries = [(col(name), col(FactRow.tenant_id)) for name in (FactRow.name_key, FactRow.type_key)]
-    wanted = tuple_(asked, literal(tenant_id))
-    is_a_name = (
-        select(tuple_(*entry) == wanted)
-        .where(tuple_(*entry) >= wanted)
-        .order_by(*entry)
-        .limit(1)
-        .scalar_subquery()
-        for entry in entries
-    )
-    return set(await session.exec(select(asked).where(or_(*is_a_name))))
-
-
-async def _authors(session: Session, tenant_id: UUID, head: Head | None) -> list[str]:
-    query = select(VERSIONS.c.created_by).distinct().where(VERSIONS.c.tenant_id == tenant_id)
-    return list(
-        await session.exec(query.where(VERSIONS.c.workflow_id == head.workflow_id) if head else query)
-    )

@@ -1,7 +1,9 @@
 """From a question to its reply."""
 
 import asyncio
+import re
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -10,6 +12,7 @@ from sqlmodel import select
 
 from edgewise.models.common import FieldError, Notice
 from edgewise.models.queries import (
+    Alternative,
     Answer,
     EdgeResult,
     LibraryQuery,
@@ -19,16 +22,21 @@ from edgewise.models.queries import (
     SearchType,
     WorkflowQuery,
 )
+from edgewise.models.selections import Is
 from edgewise_graphrag.index import backlog
 from edgewise_graphrag.parts import Parts
+from edgewise_graphrag.planning.planner import reading_of
+from edgewise_graphrag.planning.reading import Reading
 from edgewise_graphrag.search.cursor import Cursor
 from edgewise_graphrag.search.following import follow
 from edgewise_graphrag.search.graph import Link
 from edgewise_graphrag.search.paths import routes_to
-from edgewise_graphrag.search.results import results_of
-from edgewise_graphrag.search.scope import NodeRef, Scope
+from edgewise_graphrag.search.results import origins_of, results_of
+from edgewise_graphrag.search.scope import NodeRef, Page, Scope
 from edgewise_graphrag.search.summary import answer_in_words
 from edgewise_graphrag.search.walking import links_in, way_between
+from edgewise_graphrag.selecting.shorthand import selection_of
+from edgewise_graphrag.selecting.wording import in_words
 from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
@@ -55,31 +63,32 @@ async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question:
         await parts.indexer.catch_up(tenant_id, workflow_id, _INDEX_WAIT_SECONDS)
         indexed, searchable = await _progress(parts, caller, workflow_id)
 
-    warnings: list[Notice] = []
-    plan = await parts.planner.plan(
-        question, caller, replace(head, latest=version), cursor.asked_at, warnings
-    )
-    async with parts.database.session() as session:
-        if (
-            plan.intent != "changes"
-            and not (question.version or question.as_of)
-            and (plan.version or plan.until)
-        ):
-            version = await versions.choose(session, tenant_id, head, plan.version, plan.until)
-        if question.target_node_id:
-            canvas = await versions.canvas(session, tenant_id, workflow_id, version)
-            if all(node.id != question.target_node_id for node in canvas.nodes):
-                error = FieldError(pointer="/target_node_id", detail=f"Version {version} has no such node")
-                raise Invalid.fields("invalid_request", [error])
-    if searchable < version:
-        message = f"Version {version} is still being indexed, so results may be missing. Ask again shortly."
-        warnings.append(Notice(code="index_behind", message=message))
+    moment = min(question.as_of or cursor.asked_at, cursor.asked_at)
+    scope = Scope(parts, question, tenant_id, moment, workflow_id, version)
+    reading = await reading_of(scope, caller.user, cursor.asked_at)
+    if reading.plan.workflow_id not in (None, workflow_id):
+        scope = replace(scope, workflow_id=None, version=None)
+    if not (question.version or question.as_of) or not scope.workflow_id:
+        scope = await _as_planned(scope, reading.plan)
+    version = scope.version or 0
+    if question.target_node_id and version:
+        async with parts.database.session() as session:
+            canvas = await versions.canvas(session, tenant_id, scope.workflow_id or workflow_id, version)
+        if all(node.id != question.target_node_id for node in canvas.nodes):
+            error = FieldError(pointer="/target_node_id", detail=f"Version {version} has no such node")
+            raise Invalid.fields("invalid_request", [error])
+    if scope.workflow_id == workflow_id:
+        scope = replace(scope, version=min(version, indexed))
+        if searchable < version:
+            message = (
+                f"Version {version} is still being indexed, so results may be missing. Ask again shortly."
+            )
+            scope.warnings.append(Notice(code="index_behind", message=message))
 
-    scope = Scope(parts, question, tenant_id, cursor.asked_at, workflow_id, min(version, indexed), warnings)
-    answer = await _answer(scope, plan, question.search_type, cursor)
-    answer.workflow_id, answer.version, answer.indexed_version = workflow_id, version, indexed
+    answer = await _answer(scope, reading, question.search_type, cursor)
+    answer.workflow_id, answer.version, answer.indexed_version = scope.workflow_id, version or None, indexed
     if question.find_paths and answer.results:
-        answer.paths = await _paths(scope, workflow_id, question, answer)
+        answer.paths = await _paths(scope, scope.workflow_id or workflow_id, question, answer)
     return _timed(answer, started)
 
 
@@ -93,11 +102,34 @@ async def ask_library(parts: Parts, caller: Caller, question: LibraryQuery) -> A
             warnings.append(Notice(code="index_behind", message=message))
     if pending:  # facts in another format may not be readable
         await parts.indexer.rebuild_if_outdated(caller.tenant_id)
-    plan = await parts.planner.plan(question, caller, None, cursor.asked_at, warnings)
-    as_of = question.as_of or (plan.until if plan.intent != "changes" else None)
-    moment = min(as_of or cursor.asked_at, cursor.asked_at)
+    moment = min(question.as_of or cursor.asked_at, cursor.asked_at)
     scope = Scope(parts, question, caller.tenant_id, moment, warnings=warnings)
-    return _timed(await _answer(scope, plan, question.search_type, cursor), started)
+    reading = await reading_of(scope, caller.user, cursor.asked_at)
+    scope = await _as_planned(scope, reading.plan)
+    return _timed(await _answer(scope, reading, question.search_type, cursor), started)
+
+
+async def _as_planned(scope: Scope, plan: Plan) -> Scope:
+    """The workflow, the time and the version that a plan looks at. Version 0 has no facts."""
+    versions, is_a_view = scope.parts.versions, plan.intent != "changes"
+    if is_a_view and plan.until and not scope.question.as_of:
+        scope = replace(scope, moment=min(plan.until, scope.moment))
+    workflow_id = plan.workflow_id or scope.workflow_id
+    if workflow_id is None:
+        return replace(scope, is_live=plan.live)
+    if scope.workflow_id and not (plan.live or (is_a_view and (plan.version or plan.until))):
+        return scope
+    async with scope.parts.database.session() as session:
+        head = await versions.head(session, scope.tenant_id, workflow_id)
+        if is_a_view and plan.version:
+            version = head.existing(plan.version)
+        elif plan.live:
+            version = (await session.exec(select(scope.live_version(workflow_id)))).one()
+        else:
+            version = (
+                await session.exec(select(replace(scope, workflow_id=None).latest_version(workflow_id)))
+            ).one()
+    return replace(scope, workflow_id=workflow_id, version=version or 0)
 
 
 async def _cursor(session: Session, sent: str | None) -> Cursor:
@@ -109,25 +141,79 @@ async def _cursor(session: Session, sent: str | None) -> Cursor:
     return Cursor(asked_at=now)
 
 
-async def _answer(scope: Scope, plan: Plan, search_type: SearchType, cursor: Cursor) -> Answer:
-    question, scope = scope.question, _filtered(scope, plan)
-    page, total = await follow(scope, plan, _narrowed(search_type, plan, scope), cursor.offset)
+async def _answer(scope: Scope, reading: Reading, search_type: SearchType, cursor: Cursor) -> Answer:
+    question, plan = scope.question, reading.plan
+    scope, wanted = _filtered(scope, plan), _narrowed(search_type, plan, scope)
+    selection = selection_of(plan, wanted)
+    names = await _names_in(scope, [plan, *filter(None, [reading.nearest])])
+    if plan.intent == "search" and (name := names.get(plan.workflow_id or "")):
+        # Every fact of a workflow is equally about its name.
+        rest = re.sub(
+            rf"(?:\b(?:in|of) )?(?:the )?{re.escape(name)}", " ", question.query, flags=re.IGNORECASE
+        )
+        scope = replace(
+            scope, question=scope.question.model_copy(update={"query": rest.strip() or question.query})
+        )
+    page = Page([], 0) if reading.unread else await follow(scope, plan, selection, wanted, cursor.offset)
     cursor.check(question, plan, scope.workflow_id)
-    results, has_more = await results_of(scope, page), total > cursor.offset + len(page)
-    written = await answer_in_words(scope, results, total - cursor.offset) if question.answer else None
-    return Answer(
+    results, has_more = await results_of(scope, page.hits), page.total > cursor.offset + len(page.hits)
+    others = _alternatives(reading)
+    answer = Answer(
         query=question.query,
         search_type=search_type,
         plan=plan,
+        reading="" if reading.unread else in_words(plan, selection, names),
+        unread=reading.unread,
+        alternatives=[Alternative(reading=in_words(each, each.select, names), plan=each) for each in others],
         results=results,
-        answer=written,
-        total_count=total,
+        tally=list(page.tally),
+        total_count=page.total,
         has_more=has_more,
-        next_cursor=cursor.after(len(page)) if has_more else None,
+        next_cursor=cursor.after(len(page.hits)) if has_more else None,
         ranking_profile=question.ranking_profile,
         execution_time_ms=0,
-        warnings=list({warning.message: warning for warning in scope.warnings}.values()),
     )
+    answer.answer = await answer_in_words(scope, answer, selection) if question.answer else None
+    warnings = [*scope.warnings, *_doubts(reading, has_results=bool(results))]
+    answer.warnings = list({warning.message: warning for warning in warnings}.values())
+    return answer
+
+
+def _alternatives(reading: Reading) -> list[Plan]:
+    if not reading.unread:
+        return [reading.nearest] if reading.nearest else []
+    search = Plan(workflow_id=reading.plan.workflow_id)
+    return [search] if reading.plan.intent == "search" else [reading.plan, search]
+
+
+def _doubts(reading: Reading, *, has_results: bool) -> Iterator[Notice]:
+    def quoted(words: list[str]) -> str:
+        return ", ".join(f"“{each}”" for each in dict.fromkeys(words))
+
+    if reading.unread:
+        yield Notice(
+            code="not_understood",
+            message=f"There is no answer, as this was not understood: {quoted(reading.unread)}.",
+        )
+    elif reading.unapplied is not None and (has_results or reading.nearest):
+        unapplied = f" It does not apply {quoted(reading.unapplied)}." if reading.unapplied else ""
+        yield Notice(
+            code="ranked_by_meaning",
+            message=f"This is what is closest in meaning, and no exact answer.{unapplied}",
+        )
+
+
+async def _names_in(scope: Scope, plans: list[Plan]) -> dict[str, str]:
+    """Of the workflows that the plans speak of."""
+    parts = (part for plan in plans if plan.select for _, part in plan.select.parts())
+    ids = {
+        each
+        for part in parts
+        if isinstance(part, Is) and part.attribute == "workflow"
+        for each in part.one_of
+    }
+    ids |= {plan.workflow_id for plan in plans if plan.workflow_id}
+    return {workflow_id: origin.name for workflow_id, origin in (await origins_of(scope, ids)).items()}
 
 
 def _filtered(scope: Scope, plan: Plan) -> Scope:

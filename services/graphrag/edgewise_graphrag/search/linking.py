@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Text, and_, any_, literal
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
+from edgewise.models.common import Notice
 from edgewise.models.queries import Mention
 from edgewise_graphrag.planning.names import keys_shortened_to, nearest_key
 from edgewise_graphrag.search.candidates import candidates
@@ -32,15 +33,21 @@ async def link(scope: Scope, mention: Mention, *, in_any_version: bool = False) 
     return {node for node, score in near.items() if score >= _AS_GOOD_AS_THE_BEST * max(near.values())}
 
 
-async def link_kind(scope: Scope, mention: Mention) -> dict[NodeRef, float]:
-    """Every node of the kind that it speaks of, with how sure that is."""
-    found: dict[NodeRef, float] = {}
-    async for nodes in _matches(scope, mention, in_any_version=False):
-        found = dict.fromkeys(nodes, 0.9 if found else 1.0) | found
+async def link_kind(scope: Scope, mention: Mention) -> set[NodeRef]:
+    """Every node of the kind that it speaks of."""
+    found = {node async for nodes in _matches(scope, mention, in_any_version=False) for node in nodes}
     if not found and (stems := await _stems(scope, mention)):
         # Such as a host that it calls.
-        found = dict.fromkeys(await _nodes(scope, scope.holds, _has(FactRow.text_digest, stems)), 0.8)
-    return found or await _by_meaning(scope, mention)
+        found = set(await _nodes(scope, scope.holds, _has(FactRow.text_digest, stems)))
+    if not found and (found := set(await _by_meaning(scope, mention))):
+        message = f"No node is called {mention.text[:200]!r}, so those nearest in meaning were taken for it."
+        scope.warnings.append(Notice(code="linked_by_meaning", message=message))
+    return found
+
+
+def note_unknown(scope: Scope, what: str) -> None:
+    where = f"Version {scope.version} has no" if scope.workflow_id else "No workflow has a"
+    scope.warnings.append(Notice(code="unknown_node", message=f"{where} node like {what[:200]!r}."))
 
 
 async def _matches(scope: Scope, mention: Mention, *, in_any_version: bool) -> AsyncIterator[list[NodeRef]]:

@@ -1,16 +1,30 @@
 """Turns a page of hits into results."""
 
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
 from pydantic import TypeAdapter
-from sqlalchemy import and_, func, literal, tuple_
+from sqlalchemy import tuple_
 from sqlmodel import col
 
 from edgewise.models.queries import Result
+from edgewise_graphrag.index.definitions import definitions_in, shown_changes
 from edgewise_graphrag.search.scope import REF, Hit, Ref, Scope
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
-from edgewise_platform.versions import VERSIONS
 
 _RESULT: TypeAdapter[Result] = TypeAdapter(Result)
+
+
+class Origin(NamedTuple):
+    """A workflow, as it was searched."""
+
+    name: str
+    tags: list[str]
+    version: int
+    live_version: int | None
 
 
 async def results_of(scope: Scope, hits: list[Hit]) -> list[Result]:
@@ -22,38 +36,64 @@ async def results_of(scope: Scope, hits: list[Hit]) -> list[Result]:
         tuple_(*REF).in_([hit.ref for hit in hits]),
     )
     rows = {Ref.to(row): row for row in await scope.fetch(facts)}
-    origins = await _origins(scope, {hit.ref.workflow_id for hit in hits})
+    origins = await origins_of(scope, {hit.ref.workflow_id for hit in hits})
+    await _add_old_and_new(scope, hits)
     results = []
     for hit in hits:
-        if hit.ref not in rows or hit.ref.workflow_id not in origins:
+        if hit.ref not in rows or not (origin := origins.get(hit.ref.workflow_id)):
             continue  # the index is being rebuilt
-        version, tags = origins[hit.ref.workflow_id]
-        if hit.change and hit.ref.kind != "workflow":
-            version = hit.change.version - (hit.change.action == "removed")
+        version = hit.version or origin.version
         found = {
             "kind": hit.ref.kind,
             "id": hit.ref.key or hit.ref.workflow_id,
             "workflow_id": hit.ref.workflow_id,
+            "workflow_name": origin.name,
             "version": version,
+            "is_draft": version != origin.live_version and "publication" not in hit.extra,
             "similarity_score": round(hit.score, 4),
             "created_at": rows[hit.ref].valid_from,
-            "metadata": {"source": f"canvas://{hit.ref.workflow_id}:v{version}", "tags": tags},
+            "metadata": {"source": f"canvas://{hit.ref.workflow_id}:v{version}", "tags": origin.tags},
             "reasoning": hit.reason if scope.question.include_reasoning else None,
             "change": hit.change,
         }
-        results.append(_RESULT.validate_python(rows[hit.ref].detail | found))
+        results.append(_RESULT.validate_python(rows[hit.ref].detail | found | dict(hit.extra)))
     return results
 
 
-async def _origins(scope: Scope, workflow_ids: set[str]) -> dict[str, tuple[int, list[str]]]:
-    """By workflow: the version that was searched, and its tags then."""
-    is_its_own = and_(VERSIONS.c.tenant_id == scope.tenant_id, VERSIONS.c.workflow_id == FactRow.workflow_id)
-    then = pick(func.max(VERSIONS.c.version)).where(is_its_own, VERSIONS.c.created_at <= scope.moment)
-    version = literal(scope.version) if scope.workflow_id else then.scalar_subquery()
-    query = pick(FactRow.workflow_id, version, FactRow.detail).where(
+async def origins_of(scope: Scope, workflow_ids: Collection[str]) -> dict[str, Origin]:
+    if not workflow_ids:
+        return {}
+    versions = scope.latest_version(col(FactRow.workflow_id)), scope.live_version(col(FactRow.workflow_id))
+    query = pick(FactRow.workflow_id, FactRow.detail, *versions).where(
         col(FactRow.tenant_id) == scope.tenant_id,
         col(FactRow.workflow_id).in_(workflow_ids),
         col(FactRow.kind) == "workflow",
-        scope.is_current,
+        scope.sees(FactRow, with_others=True),
     )
-    return {workflow_id: (number, detail["tags"]) for workflow_id, number, detail in await scope.fetch(query)}
+    return {
+        workflow_id: Origin(
+            detail["name"] or workflow_id, detail["tags"], live if scope.is_live else latest, live
+        )
+        for workflow_id, detail, latest, live in await scope.fetch(query)
+    }
+
+
+async def _add_old_and_new(scope: Scope, hits: list[Hit]) -> None:
+    """They are read from the versions, so that the index need not hold settings."""
+    by_version = defaultdict(list)
+    for hit in hits:
+        if hit.change and hit.change.action == "modified" and hit.change.version == hit.ref.from_version:
+            by_version[hit.ref.workflow_id, hit.change.version].append(
+                ((hit.ref.kind, hit.ref.key), hit.change)
+            )
+    for (workflow_id, version), changes in by_version.items():
+        async with scope.parts.database.session() as session:
+            canvases = [
+                await scope.parts.versions.canvas(session, scope.tenant_id, workflow_id, number)
+                for number in (version - 1, version)
+            ]
+        places = {place for place, _ in changes}
+        old, new = [await asyncio.to_thread(definitions_in, canvas, places) for canvas in canvases]
+        for place, change in changes:
+            if place in old and place in new:
+                change.fields = await asyncio.to_thread(shown_changes, old[place], new[place])

@@ -1,14 +1,14 @@
 """Looks a node up in `glossary.yaml`."""
 
+import re
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
 import yaml
 
-from edgewise_graphrag.words import WORD
-
 WORK = "work"
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Entry(NamedTuple):
@@ -29,7 +29,7 @@ def _entries() -> dict[str, Entry]:
 
 @lru_cache(maxsize=1000)
 def _longest_term_in(text: str) -> Entry | None:
-    spaced = f" {' '.join(WORD.findall(text.lower()))} "
+    spaced = f" {' '.join(_WORD.findall(text.lower()))} "
     terms = [term for term in _entries() if f" {term} " in spaced]
     return _entries()[max(terms, key=len)] if terms else None
 

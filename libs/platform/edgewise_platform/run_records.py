@@ -1,0 +1,30 @@
+"""What ran and what starts runs, read from the executor's schema."""
+
+from sqlalchemy import JSON, Boolean, DateTime, Integer, Text, Uuid, column, table
+
+RUNS = table(
+    "runs",
+    column("id", Uuid),
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("version", Integer),
+    column("status", Text),
+    column("outcome", Text),
+    column("is_dry", Boolean),
+    column("started_by", Text),
+    column("started_at", DateTime(timezone=True)),
+    column("finished_at", DateTime(timezone=True)),
+    column("error", JSON),
+    column("path", JSON),
+    column("usage", JSON),
+    schema="executor",
+)
+JOURNAL = table("journal", column("run_id", Uuid), column("entry", JSON), schema="executor")
+TRIGGERS = table(
+    "triggers",
+    column("tenant_id", Uuid),
+    column("workflow_id", Text),
+    column("kind", Text),
+    column("created_at", DateTime(timezone=True)),
+    schema="executor",
+)

@@ -1,0 +1,32 @@
+"""What a question may refer to."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Term(NamedTuple):
+    kind: str
+    attribute: str
+    value: str
+
+
+class KnownWorkflow(NamedTuple):
+    id: str
+    latest_version: int
+    node_keys: Collection[str] = ()
+    """Of the titles, types and ids that its nodes have had in any version."""
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    now: datetime
+    terms: Mapping[str, Sequence[Term]] = field(default_factory=dict)
+    """By the key of each phrase of the question that is one."""
+    workflows: Mapping[str, Sequence[KnownWorkflow]] = field(default_factory=dict)
+    """Likewise."""
+    here: KnownWorkflow | None = None
+    """The one workflow that is asked."""
+    authors: Collection[str] = ()
+    asker: str = ""

@@ -1,0 +1,149 @@
+"""The grammar of what happened: changes, publications and runs. Its words may come in any order."""
+
+from dataclasses import dataclass, field
+
+from edgewise.models.selections import (
+    RELATIONS,
+    Compare,
+    Criterion,
+    Has,
+    Measure,
+    Relation,
+    SetName,
+    Top,
+    all_of,
+    any_of,
+    is_,
+)
+from edgewise_graphrag.planning import bounds
+from edgewise_graphrag.planning.node_phrases import both, denied
+from edgewise_graphrag.planning.stream import Stream
+from edgewise_graphrag.planning.tagging import Token
+
+KINDS: dict[str, SetName] = {
+    **dict.fromkeys(("change", "changes", "newest"), "changes"),
+    **dict.fromkeys(("ran", "runs", "unused", "figure", "slowest", "costliest", "busiest"), "runs"),
+    "published": "publications",
+}
+_DETAILS = (
+    "not",
+    "author",
+    "time",
+    "version",
+    "quantity",
+    "number",
+    "times",
+    "most",
+    "latest",
+    "unpublished",
+    "versions",
+    "ranked",
+)
+_FIGURES = {"slowest": "mean_seconds", "costliest": "tokens", "latest": "time", "newest": "time"}
+
+
+@dataclass(slots=True)
+class Event:
+    kind: SetName
+    tokens: list[Token] = field(default_factory=list)
+
+    def of(self, *symbols: str) -> list[Token]:
+        return [token for token in self.tokens if token.symbol in symbols]
+
+    def filters(self, stream: Stream) -> list[Criterion]:
+        """Which events count. A detail that they cannot have is unread."""
+        found: list[Criterion] = []
+        if values := sorted({token.value for token in self.of("change", "changes", "ran", "runs")} - {""}):
+            is_open = self.kind == "changes" and any(not token.value for token in self.of("change"))
+            found.append(
+                is_("action" if self.kind == "changes" else "status", *values, *["modified"] * is_open)
+            )
+        if authors := self.of("author"):
+            found.append(is_("author", *(token.value for token in authors)))
+        if periods := [token.value for token in self.of("time")]:
+            found.append(bounds.during(periods))
+        if versions := [token.value for token in self.of("version")]:
+            found.append(bounds.in_versions(versions, is_of_one_workflow=stream.is_of_one_workflow))
+        if self.kind == "changes" and self.of("unpublished"):
+            found.append(is_("state", "unpublished"))
+        elif self.of("unpublished"):
+            stream.unread += self.of("unpublished")
+        return found
+
+    def figure(self) -> str:
+        named = [_FIGURES.get(token.symbol, token.value) for token in self.of("figure", *_FIGURES)]
+        return next(iter(named), "count")
+
+    def quantities(self) -> list[tuple[str, float]]:
+        bare = (("eq", token.value) for token in self.of("number"))
+        return [*bare, *(bound for token in self.of("quantity") for bound in token.value)]
+
+
+def event_at(stream: Stream) -> Event | None:
+    """The longest run of tokens that tell of one kind of event."""
+    kind, tokens = None, list[Token]()
+    while True:
+        token = stream.peek(len(tokens))
+        if token.symbol in KINDS and kind in (None, KINDS[token.symbol]):
+            kind = KINDS[token.symbol]
+        elif token.symbol == "or" and tokens and stream.at(tokens[-1].symbol, ahead=len(tokens) + 1):
+            pass
+        elif token.symbol not in _DETAILS or (token.symbol == "not" and (kind or tokens)):
+            break
+        elif token.symbol == "versions":
+            kind = kind or "changes"
+        elif token.symbol in ("quantity", "number", "most") and stream.at(
+            "thing", "does", "nodes", ahead=len(tokens) + 1
+        ):
+            break
+        tokens.append(token)
+    if kind is None:
+        return None
+    stream.place += len(tokens)
+    return Event(kind, tokens)
+
+
+def happened(
+    stream: Stream, subject: SetName, event: Event, node: Criterion | None = None
+) -> Criterion | None:
+    """As a condition on a workflow, a node or an edge. None if it only ranks them, or cannot be said of them."""
+    relation: Relation = event.kind
+    filters = event.filters(stream)
+    if subject == "nodes" and is_("status", "failed") in filters:
+        relation = "failures"
+        filters.remove(is_("status", "failed"))
+    if relation not in RELATIONS[subject]:
+        stream.unread += event.tokens
+        return None
+    is_made = any(
+        token.text.lower() in ("created", "new", "added", "authored") for token in event.of("change")
+    )
+    if node:
+        filters += [is_("part", "node"), Has(has="nodes", where=node)]
+    elif event.of("newest") or (subject == "workflows" and is_made):
+        filters += [is_("part", "workflow" if subject == "workflows" else "node"), is_("action", "added")]
+    has, is_denied = Has(has=relation, where=all_of(*filters)), bool(event.of("not", "unused"))
+    measure = Measure.model_validate({"figure": event.figure(), "of": has})
+    ranking = event.of("most", "latest", "newest", "slowest", "costliest", "busiest")
+    if ranking or (event.of("figure", "ranked") and not event.quantities() and not is_denied):
+        if is_denied:
+            stream.unread += event.tokens
+        if stream.top and event.of("ranked"):
+            stream.top.by = measure
+        else:
+            order = ranking[0].value if ranking else "most"
+            stream.rank_by(Top(by=measure, order=order, count=1 if ranking else None), event.tokens[0])
+        if not event.quantities():
+            return None
+    found: Criterion = has
+    if event.quantities():
+        limits = (
+            Compare.model_validate({"measure": measure, "op": op, "value": value})
+            for op, value in event.quantities()
+        )
+        found = both(*limits)
+    elif subject == "workflows" and has == Has(has="publications"):
+        found = is_("state", "live", "ahead")
+    elif subject == "workflows" and filters == [is_("state", "unpublished")]:
+        found = is_("state", "ahead")
+    return denied(found) if is_denied else any_of(found)

@@ -1,0 +1,337 @@
+"""Finds what a question asks for, and reads the rest as conditions on that."""
+
+from dataclasses import replace
+
+from edgewise.models.selections import (
+    Compare,
+    Criterion,
+    Has,
+    Is,
+    Like,
+    Measure,
+    Selection,
+    SetName,
+    Top,
+    all_of,
+    any_of,
+    is_,
+)
+from edgewise_graphrag.planning.events import KINDS, Event, event_at, happened
+from edgewise_graphrag.planning.node_phrases import (
+    ANY_NODE,
+    QUALITIES,
+    both,
+    denied,
+    order,
+    phrase,
+    starts_a_phrase,
+    unless_any,
+)
+from edgewise_graphrag.planning.stream import Stream
+from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.workflow_clauses import Clauses, workflow_named
+
+HEADS = (
+    "workflows",
+    "nodes",
+    "edges",
+    "branches",
+    "fields",
+    "inputs",
+    "outputs",
+    "versions",
+    "changes",
+    "runs",
+)
+_RELATION_TYPES = {
+    "conditional": "conditional",
+    "dependency": "dependency",
+    "data flow": "data-flow",
+    "data-flow": "data-flow",
+    "parallel": "parallel",
+    "transformation": "transformation",
+}
+_SETTINGS = {
+    "model": ["model"],
+    "host": ["url"],
+    "secret": ["secret", "credentials"],
+    "retries": ["retry"],
+    "timeout": ["timeout"],
+    "tag": ["tags"],
+}
+
+
+def head_of(stream: Stream) -> Token | None:
+    """The noun for what is asked for: the first, unless it only ends a phrase such as "a Slack step"."""
+    for place, token in enumerate(stream.tokens):
+        is_asked = token.follows("which", "what") or (
+            place == 0 and not token.follows("a", "an", "use", "using", "call")
+        )
+        is_asked |= (
+            place > 0 and stream.tokens[place - 1].symbol in ("how_many", "most", "different") and place <= 2
+        )
+        if (
+            token.symbol == "attribute"
+            and is_asked
+            and stream.tokens[place + 1].symbol not in ("thing", "quoted", "nodes", "workflows")
+        ):
+            return token
+        if token.symbol in HEADS:
+            later = (each for each in stream.tokens[place + 1 :] if each.symbol == "workflows")
+            named = next((each for each in later if each.follows("which", "what") or not each.lead), None)
+            return token if token.follows("which", "what") or not named else named
+    return None
+
+
+def _without(stream: Stream, head: Token | None) -> None:
+    if head in stream.tokens:
+        place = stream.tokens.index(head)
+        stream.tokens = [*stream.tokens[:place], *stream.tokens[place + 1 :]]
+
+
+def workflows(stream: Stream) -> Selection:
+    return Selection(of="workflows", where=Clauses(stream).read())
+
+
+def _conditions(stream: Stream, name: SetName, first: Criterion | None) -> Criterion | None:
+    """The rest of a question about nodes or edges."""
+    groups = [[first]] if first else []
+    while not stream.at("end"):
+        joint, place = stream.take("and", "but", "or", "comma"), stream.place
+        if event := event_at(stream):
+            found = happened(stream, name, event)
+        else:
+            is_denied = stream.take("not")
+            found = _of_a_node(stream) if name == "nodes" else _of_an_edge(stream)
+            found = denied(found) if found and is_denied else found
+            stream.place = stream.place if found else place
+        if stream.place == place:
+            stream.pass_over()
+        elif found and joint and joint.symbol == "or" and groups:
+            groups[-1].append(found)
+        elif found:
+            groups.append([found])
+    return unless_any(both(*(any_of(*group) for group in groups)))
+
+
+def _of_a_node(stream: Stream) -> Criterion | None:
+    token = stream.peek()
+    if found := order(stream):
+        return found
+    if stream.take("workflow"):
+        stream.take("workflows")
+        return (
+            Has(has="callees", where=workflow_named(token))
+            if token.follows("call", "calls", "use", "uses")
+            else workflow_named(token)
+        )
+    if stream.take("mismatch"):
+        return Has(has="incoming", where=is_("feature", "mismatch"))
+    if token.follows("in", "of", "across") and stream.has("workflows"):
+        return Has(has="workflow", where=where) if (where := Clauses(stream).read()) else ANY_NODE
+    if token.follows("incoming", "outgoing") and stream.take("edges"):
+        return Has(has="incoming" if token.follows("incoming") else "outgoing")
+    if stream.take("depends") or starts_a_phrase(stream):
+        return said[0] if (said := phrase(stream)) else None
+    return None
+
+
+def nodes(stream: Stream, head: Token | None) -> Selection | None:
+    """None if two kinds of node are named that one node cannot both be, as in "where do we use X and Y"."""
+    early = event_at(stream)
+    found = phrase(stream)
+    if found is None:
+        return None
+    ranked = happened(stream, "nodes", early) if early else None
+    rest = stream.tokens[stream.place :]
+    is_described = unless_any(found[0]) is not None
+    names_another = any(
+        token.symbol == "does" or (token.symbol == "thing" and token.value[0] in ("service", "type"))
+        for token in rest
+    )
+    is_of_the_workflow = any(token.symbol in ("workflows", "before", "after") for token in rest)
+    if (is_described and names_another and not is_of_the_workflow) or (
+        not head and stream.has("quantity", "number")
+    ):
+        return None
+    return Selection(of="nodes", where=_conditions(stream, "nodes", both(found[0], ranked)))
+
+
+def values(stream: Stream, head: Token) -> Selection:
+    """As in "which models do we use" and "the most used service"."""
+    _without(stream, head)
+    stream.extract("different")
+    stream.tokens = [token for token in stream.tokens if (token.symbol, token.value) != ("most", "most")]
+    if head.value == "tag":
+        return Selection(of="workflows", where=Clauses(stream).read(), tally="tag")
+    if stream.has("workflows"):
+        found = Clauses(stream).read()
+        where: Criterion | None = Has(has="workflow", where=found) if found else None
+    else:
+        stream.extract("send")
+        where = _conditions(stream, "nodes", None)
+    return Selection(of="nodes", where=all_of(Is(attribute=head.value), where), tally=head.value)
+
+
+def _of_an_edge(stream: Stream) -> Criterion | None:
+    token = stream.peek()
+    if stream.take("mismatch"):
+        return is_("feature", "mismatch")
+    if stream.take("workflow"):
+        return workflow_named(token)
+    if token.text.lower() in _RELATION_TYPES:
+        stream.place += 1
+        return is_("relation_type", _RELATION_TYPES[token.text.lower()])
+    if token.value == "error_handling" and stream.take("feature"):
+        return is_("outcome", "error")
+    word = stream.take("before", "between")
+    if (word or token.follows("from", "of", "to", "into")) and (found := phrase(_alone(stream))):
+        stream.place += 1 + stream.at("nodes", ahead=1)
+        is_its_target = token.follows("to", "into") or (word is not None and word.symbol == "before")
+        return Has(has="target" if is_its_target else "source", where=unless_any(found[0]))
+    return None
+
+
+def _alone(stream: Stream) -> Stream:
+    """The next token as a question of its own, so that "from A to B" is not read as an order."""
+    return Stream([stream.peek(), stream.tokens[-1]] if not stream.at("end") else [stream.peek()])
+
+
+def edges(stream: Stream, head: Token) -> Selection:
+    _without(stream, head)
+    if head.follows("data") and stream.at("workflows"):
+        stream.tokens[0] = replace(stream.tokens[0], text="data flow")
+    kind = is_("feature", "branch") if head.symbol == "branches" else None
+    return Selection(of="edges", where=_conditions(stream, "edges", kind))
+
+
+def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
+    """Changes, publications or runs themselves."""
+    own = [symbol for symbol, kind in KINDS.items() if kind == name]
+    event = Event(name, stream.extract(*own, "author", "version", "unpublished", "latest", "times"))
+    is_live = name == "publications" and stream.extract("live")
+    if not is_live:
+        event.tokens += stream.extract("time")
+    if (
+        head
+        and head.symbol in ("nodes", "edges", "branches")
+        and not stream.at("thing", "does", "node", "unknown")
+    ):
+        _without(stream, head)
+    who, most = stream.extract("who"), stream.extract("most")
+    stream.extract(
+        "versions", "comma", "or" if len(event.of("change", "time", "version", "author")) > 1 else ""
+    )
+    filters = event.filters(stream) + ([is_("state", "live")] if is_live else [])
+    if event.of("latest", "slowest", "costliest", "newest") or (most and event.of("figure")):
+        word = (event.of("latest", "slowest", "costliest", "newest") or most)[0]
+        figure = event.figure().removeprefix("mean_")
+        is_a_list = word.text.lower() in ("recent", "recently", "lately")
+        stream.top = Top(
+            by=Measure.model_validate({"figure": figure}), order=word.value, count=None if is_a_list else 1
+        )
+    elif event.of("figure") and (limits := stream.extract("quantity")):
+        measure = Measure.model_validate({"figure": event.figure().removeprefix("mean_")})
+        filters += (Compare(measure=measure, op=op, value=value) for op, value in limits[0].value)
+    else:
+        stream.unread += event.of("figure", "unused", "busiest") + ([] if who else most)
+    while not stream.at("end"):
+        place = stream.place
+        if found := _of_an_event(stream, name):
+            filters.append(found)
+        elif stream.place == place and not stream.take("and", "between", "edges"):
+            stream.pass_over()
+    return Selection(
+        of=name, where=all_of(*filters), tally="author" if who and (most or name == "runs") else None
+    )
+
+
+def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
+    token = stream.peek()
+    if stream.take("workflow"):
+        stream.take("workflows")
+        return workflow_named(token)
+    if token.symbol == "unknown" and token.follows("by"):
+        stream.place += 1
+        return is_("author", token.text[:255])
+    if stream.has("workflows") and (
+        token.follows("in", "of", "to", "for", "across") or token.symbol == "workflows"
+    ):
+        return Has(has="workflow", where=where) if (where := Clauses(stream).read()) else None
+    if name != "changes":
+        return None
+    if (
+        (token.symbol in ("setting", "attribute", *QUALITIES)
+        and not starts_a_phrase(stream, 1))
+        or token.symbol == "setting"
+    ):
+        stream.place += 1
+        return is_("setting", *_SETTINGS.get(token.value, [token.value]))
+    if (
+        token.symbol == "unknown"
+        and token.follows("the", "to", "of", "was")
+        and not stream.at("unknown", ahead=1)
+    ):
+        stream.place += 1 + stream.at("nodes", ahead=1)
+        return Has(has="nodes", where=Like(like=token.text))
+    if token.symbol == "node" and (found := phrase(_alone(stream))):
+        stream.place += 1 + stream.at("nodes", ahead=1)
+    else:
+        found = phrase(stream)
+    return Has(has="nodes", where=found[0]) if found and unless_any(found[0]) else None
+
+
+def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Selection:
+    """Where a field goes or comes from, or which fields reach a node. `place` is the workflow that has it."""
+    tokens, roles = list(stream.tokens), {"inputs": "input", "outputs": "output"}
+    is_of_fields = (
+        head is not None
+        and head.symbol in ("fields", *roles)
+        and head is tokens[0]
+        and (tokens[1].symbol != "field" or bool(tokens[1].lead))
+        and not (head.symbol == "outputs" and head.follows("where"))
+    )
+    if is_of_fields:
+        _without(stream, head)
+    named, kinds = stream.extract("field"), stream.extract("fields", *roles)
+    verbs = stream.extract("goes", "origin", "before", "depends", "affected", "read", "send", "after")
+    role = [is_("role", roles[each.symbol]) for each in kinds if each.symbol in roles][-1:]
+    stream.extract("or" if named[1:] else "")
+    field = all_of(
+        is_("name", *(name for each in named for name in each.value)) if named else None, *role, place
+    )
+    anchor = (named or kinds or [tokens[-1]])[0]
+    is_backward = any(_leads_back(verb, is_before_the_field=verb.start < anchor.start) for verb in verbs)
+    is_denied = stream.extract("not")
+    is_of_workflows = bool(head and head.symbol == "workflows" and stream.extract("workflows"))
+    kind = found[0] if (found := phrase(stream)) else ANY_NODE
+    stream.extract("setting")
+    while not stream.at("end"):
+        stream.pass_over()
+    reached: Criterion = Has(has="to_fields" if is_backward else "from_fields", where=field)
+    if is_of_fields and head:
+        own = is_("role", roles[head.symbol]) if head.symbol in roles else None
+        if not (named or kinds):
+            is_sought = bool(found or verbs or is_denied or tokens[-1].follows("used"))
+            reached = Has(has="to_nodes", where=unless_any(kind)) if is_sought else ANY_NODE
+        elif found:
+            stream.unread.append(tokens[1])
+        return Selection(
+            of="fields", where=unless_any(both(own, place, denied(reached) if is_denied else reached))
+        )
+    if is_denied:
+        reached = both(denied(reached), place)
+    selection = Selection(of="nodes", where=both(kind, reached))
+    return (
+        Selection(of="workflows", where=Has(has="nodes", where=selection.where))
+        if is_of_workflows
+        else selection
+    )
+
+
+def _leads_back(verb: Token, *, is_before_the_field: bool) -> bool:
+    """ "What feeds X" and "what does X depend on" do. "What does X feed" and "what depends on X" do not."""
+    is_passive = "from" in verb.text or verb.text.lower().endswith(("ed", "ate"))
+    if verb.symbol in ("depends", "after") or (verb.symbol in ("origin", "affected") and is_passive):
+        return not is_before_the_field
+    return verb.symbol in ("before", "affected", "goes", "origin") and is_before_the_field

@@ -1,0 +1,312 @@
+"""Turns the words of a question into tokens. A word that nothing explains becomes one of `unknown`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from edgewise.models.selections import Attribute, Criterion, Is, any_of, is_
+from edgewise_graphrag.planning.background import Background, Term
+from edgewise_graphrag.planning.lexicon import ARTICLES, FILLER, phrase_at, words_of
+from edgewise_graphrag.planning.names import names_in, phrases
+from edgewise_graphrag.planning.periods import NUMBERS, periods_in, versions_in
+from edgewise_graphrag.words import name_key
+
+EVENTS = ("change", "changes", "alter", "ran", "runs", "published")
+_SETTINGS: tuple[Attribute, ...] = ("service", "model", "type", "secret")
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_MODEL = re.compile(r"\b(?:gpt|claude|gemini|llama|qwen|mistral|deepseek)[ -]?\d[\w.-]*\b", re.IGNORECASE)
+_SECRET = re.compile(r"\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b")
+_NUMBER = re.compile(r"[\d,]{1,15}(?:\.\d{1,9})?")
+_OF_A_FIELD = ("fields", "inputs", "outputs")
+_OF_LINEAGE = ("goes", "origin", "before", "depends", "affected", "read", "send", *_OF_A_FIELD)
+_LONGEST_VALUE = 255
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    symbol: str
+    start: int
+    end: int
+    value: Any = ""
+    text: str = ""
+    lead: frozenset[str] = field(default_factory=frozenset)
+    """The fillers between it and the token before."""
+
+    def follows(self, *words: str) -> bool:
+        return not self.lead.isdisjoint(words)
+
+
+def tokens_of(question: str, background: Background) -> list[Token]:
+    """The last is always `end`, which has the fillers that close the question."""
+    tagger = _Tagger(question, background)
+    tokens, lead = list[Token](), set[str]()
+    for token in [*tagger.tokens(), Token("end", len(question), len(question))]:
+        text = question[token.start : token.end]
+        if token.symbol == FILLER:
+            lead.update(text.lower().split())
+        elif token.symbol == "unknown" and tokens and tokens[-1].symbol == "unknown" and not lead:
+            start = tokens[-1].start
+            tokens[-1] = replace(tokens[-1], end=token.end, text=question[start : token.end])
+        else:
+            tokens.append(replace(token, text=text, lead=frozenset(lead)))
+            lead = set()
+    return list(_with_lists(list(_with_quantities(tokens))))
+
+
+class _Tagger:
+    def __init__(self, question: str, background: Background) -> None:
+        self.question, self.background = question, background
+        self.words = words_of(question)
+        self.runs = list(phrases(question, self.words))
+        self.found: dict[range, Token] = {}
+
+    def tokens(self) -> list[Token]:
+        self._tag_words()
+        self._tag_times()
+        self._tag_authors()
+        self._tag_names()
+        return [self.found[run] for run in sorted(self.found, key=lambda run: run.start)]
+
+    def _put(self, run: range, symbol: str, value: object = "") -> None:
+        """In the place of whatever had any of its words."""
+        for other in [each for each in self.found if each.start < run.stop and run.start < each.stop]:
+            del self.found[other]
+            for place in set(other) - set(run):
+                self._tag_word(place, alone=True)
+        self.found[run] = Token(symbol, self.words[run[0]].start, self.words[run[-1]].end, value)
+
+    def _within(self, start: int, end: int) -> range:
+        places = [place for place, word in enumerate(self.words) if word.start < end and start < word.end]
+        return range(places[0], places[-1] + 1) if places else range(0)
+
+    def _symbols(self, run: range) -> set[str]:
+        return {
+            token.symbol
+            for each, token in self.found.items()
+            if each.start < run.stop and run.start < each.stop
+        }
+
+    def _typed(self, run: range) -> str:
+        return self.question[self.words[run[0]].start : self.words[run[-1]].end]
+
+    def _is_capitalised(self, run: range) -> bool:
+        return run.start > 0 and self._typed(run)[0].isupper() and not self.question.isupper()
+
+    def _is_before(self, run: range, *symbols: str) -> bool:
+        found = phrase_at(self.words, run.stop)
+        return found is not None and found[1][0] in symbols
+
+    def _tag_words(self) -> None:
+        place = 0
+        while place < len(self.words):
+            place += self._tag_word(place)
+        for found in _MODEL.finditer(self.question):
+            run, values = self._within(*found.span()), []
+            for term in self.background.terms.get(name_key(found[0]), ()):
+                if term.attribute == "model" and not re.search(
+                    rf"{re.escape(found[0][-3:])}\.\d", term.value
+                ):
+                    values.append(term.value)
+            named = (
+                is_("model", *values) if values else Is(attribute="model", contains=found[0][:_LONGEST_VALUE])
+            )
+            self._put(run, "thing", ("model", named))
+        for found in _SECRET.finditer(self.question):
+            if {"unknown", "attribute", "figure"} & self._symbols(run := self._within(*found.span())):
+                self._put(run, "thing", ("secret", is_("secret", found[0][:_LONGEST_VALUE])))
+
+    def _tag_word(self, place: int, *, alone: bool = False) -> int:
+        word, one = self.words[place], range(place, place + 1)
+        length, (symbol, value) = phrase_at(self.words[: place + 1] if alone else self.words, place) or (
+            0,
+            ("unknown", ""),
+        )
+        meaning: tuple[str, object] = symbol, value
+        terms = [(run, thing) for key, run in self.runs if run.start == place and (thing := self._thing(key))]
+        run, thing = terms[-1] if terms and not alone else (range(0), None)
+        is_marked = self._is_capitalised(run or one) or self._is_before(run or one, "nodes")
+        if word.form == "host":
+            meaning = "thing", ("host", Is(attribute="host", contains=word.text[:_LONGEST_VALUE]))
+        elif self._typed(one) in _METHODS:
+            length, meaning = max(length, 1) if symbol == "method" else 1, ("method", self._typed(one))
+        elif symbol == "if" and (is_marked or self.words[place - 1].text in ARTICLES):
+            meaning = "thing", ("type", is_("type", "if", "condition"))
+        elif thing and (
+            len(run) > length or (len(run) == length and is_marked and self._yields(symbol, run))
+        ):
+            length, meaning = len(run), ("thing", thing)
+        elif word.form == "quoted":
+            meaning = "quoted", self._typed(one)[1:-1]
+        elif word.text in NUMBERS and length < 2:  # noqa: PLR2004
+            meaning = "number", NUMBERS[word.text]
+        elif _NUMBER.fullmatch(word.text):
+            meaning = ("number", float(word.text.replace(",", ""))) if word.text.strip(",") else ("comma", "")
+        run = range(place, place + max(length, 1))
+        self.found[run] = Token(meaning[0], word.start, self.words[run[-1]].end, meaning[1])
+        return len(run)
+
+    def _yields(self, symbol: str, run: range) -> bool:
+        """Whether a word of the grammar is taken for the type of that name, as in "a Set node"."""
+        return (
+            symbol not in ("does", "start", "workflows", "nodes", "attribute", "scheme")
+            and self._typed(run) != "I"
+        )
+
+    def _thing(self, key: str) -> tuple[str, Criterion] | None:
+        """The facet of a node that a phrase names, and the condition."""
+        terms = [term for term in self.background.terms.get(key, ()) if term.kind == "node"]
+        by_attribute = {
+            name: sorted({term.value for term in terms if term.attribute == name}) for name in _SETTINGS
+        }
+        names = [name for name in _SETTINGS if by_attribute[name]]
+        if not names:
+            return None
+        names = names[:2] if names[:2] == ["service", "model"] else names[:1]
+        return names[0], any_of(*(is_(name, *by_attribute[name][:5000]) for name in names))
+
+    def _tag_times(self) -> None:
+        here = self.background.here
+        for period in periods_in(self.question, self.background.now):
+            self._put(self._within(*period.span), "time", period)
+        for versions in versions_in(self.question, here.latest_version if here else 2**30):
+            run = self._within(*versions.span)
+            if "thing" not in self._symbols(run):
+                self._put(run, "version", versions)
+
+    def _tag_authors(self) -> None:
+        if self._symbols(range(len(self.words))).isdisjoint(EVENTS):
+            return
+        spellings = {
+            name_key(spelling): author
+            for author in sorted(self.background.authors)
+            for spelling in (author.partition(" ")[0], author.partition("@")[0], author)
+        }
+        for key, run in self.runs:
+            before = self.words[run.start - 1].text if run.start else ""
+            after = self.words[run.stop].text if run.stop < len(self.words) else ""
+            acts = before in ("by", "did", "has", "had") or after == "s" or self._is_before(run, *EVENTS)
+            if acts and before not in ("was", "is", "the") and key in spellings:
+                self._put(run, "author", spellings[key])
+            elif acts and key in ("i", "me", "my") and not {"if"} & self._symbols(range(run.start)):
+                self._put(run, "author", self.background.asker or key)
+
+    def _tag_names(self) -> None:
+        """A name counts if it explains a word that nothing else does, or if it is marked as one."""
+        taken = {"workflow", "node", "field", "author"}
+        candidates = [
+            (run, "workflow", self.background.workflows[key])
+            for key, run in self.runs
+            if key in self.background.workflows
+        ]
+        candidates += [
+            (run, "field", names) for key, run in self.runs if (names := self._names(key, "field"))
+        ]
+        if here := self.background.here:
+            strange = {
+                place for run, token in self.found.items() if token.symbol == "unknown" for place in run
+            }
+            candidates += [
+                (run, "node", None) for run in names_in(self.question, self.words, here.node_keys, strange)
+            ]
+        else:
+            candidates += [
+                (run, "node", names) for key, run in self.runs if (names := self._names(key, "node"))
+            ]
+        for run, symbol, value in sorted(candidates, key=lambda each: -len(each[0])):
+            if taken.isdisjoint(self._symbols(run)) and self._is_a_name(run, symbol):
+                self._put(run, symbol, value)
+
+    def _names(self, key: str, kind: str) -> list[str]:
+        terms: list[Term] = list(self.background.terms.get(key, ()))
+        return sorted({term.value for term in terms if (term.kind, term.attribute) == (kind, "name")})
+
+    def _is_a_name(self, run: range, symbol: str) -> bool:
+        covered, everywhere = self._symbols(run), self._symbols(range(len(self.words)))
+        before = self._symbols(range(max(run.start - 1, 0), run.start))
+        is_strange = not covered.isdisjoint(("unknown", "quoted"))
+        if symbol == "field":
+            is_marked = self._is_before(run, *_OF_A_FIELD) or not before.isdisjoint(_OF_A_FIELD)
+            is_plain = covered <= {"does", "attribute", FILLER} and self.words[run.start - 1].text == "the"
+            if is_marked or (is_plain and not everywhere.isdisjoint(("goes", "origin"))):
+                return self.words[run[0]].text not in ARTICLES
+            return (
+                is_strange
+                and everywhere.isdisjoint(("change", "changes"))
+                and not self._is_before(run, "nodes", "workflows")
+            )
+        if symbol == "workflow":
+            if self._is_before(run, "nodes"):
+                return False
+            is_marked = self._is_capitalised(run) or self._is_before(run, "workflows") or "named" in before
+            is_introduced = run.start > 0 and self.words[run.start - 1].text in (
+                "in",
+                "of",
+                "for",
+                "does",
+                "did",
+            )
+            is_its_own = len(run) > 1 and self._is_capitalised(run) and is_introduced and len(covered) > 1
+            return is_its_own or (is_strange and (is_marked or len(run) > 1 or "-" in self._typed(run)))
+        is_marked = (
+            self._is_capitalised(run)
+            or self._is_before(run, "nodes")
+            or "quoted" in covered
+            or "named" in before
+        )
+        is_certain = is_marked or self.background.here is not None or not everywhere.isdisjoint(EVENTS)
+        is_of_a_change = (
+            len(run) > 1 and self._is_capitalised(run) and not everywhere.isdisjoint(("change", "changes"))
+        )
+        return (is_strange and is_certain) or (is_of_a_change and covered.isdisjoint(EVENTS))
+
+
+def _with_quantities(tokens: list[Token]) -> Iterator[Token]:
+    """A `quantity` has a list of bounds. A bare number stays a `number`."""
+    place = 0
+    while place < len(tokens):
+        rest = tokens[place : place + 4]
+        bounds: list[tuple[str, float]] = []
+        match [token.symbol for token in rest]:
+            case ["between", "number", "and", "number"]:
+                length, bounds = 4, [("gte", rest[1].value), ("lte", rest[3].value)]
+            case ["number", "number", *_] if rest[1].follows("to"):
+                length, bounds = 2, [("gte", rest[0].value), ("lte", rest[1].value)]
+            case ["compare", "number", *_]:
+                length, bounds = 2, [(rest[0].value, rest[1].value)]
+            case ["only", "number", *_]:
+                length, bounds = 2, [("eq", rest[1].value)]
+            case ["number", "or_so", *_]:
+                length, bounds = 2, [(rest[1].value, rest[0].value)]
+            case ["several", *_]:
+                length, bounds = 1, [("gte", 2)]
+            case ["number", _, "or_so", *_]:  # as in "five steps or more"
+                length, bounds = 1, [(rest[2].value, rest[0].value)]
+                del tokens[place + 2]
+            case _:
+                length = 1
+        text = " ".join(token.text for token in rest[:length])
+        yield (
+            replace(rest[0], symbol="quantity", value=bounds, text=text, end=rest[length - 1].end)
+            if bounds
+            else rest[0]
+        )
+        place += length
+
+
+def _with_lists(tokens: list[Token]) -> Iterator[Token]:
+    """The commas of "A, B or C" mean "or"."""
+    for place, token in enumerate(tokens):
+        if token.symbol == "comma":
+            rest = (
+                each.symbol
+                for each in tokens[place:]
+                if each.symbol not in ("comma", "thing", "does", "unknown", "nodes")
+            )
+            is_listed = place > 0 and tokens[place - 1].symbol in ("thing", "does", "unknown", "nodes")
+            if tokens[place + 1].symbol in ("or", "and", "but"):
+                continue
+            if is_listed and next(rest) == "or":
+                yield replace(token, symbol="or")
+                continue
+        yield token

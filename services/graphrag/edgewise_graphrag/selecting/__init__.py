@@ -1,0 +1,1 @@
+"""Evaluates a selection exactly, in one SQL statement, and says it in words."""

@@ -1,0 +1,225 @@
+"""Turns conditions and measures into SQL."""
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, assert_never
+
+from sqlalchemy import (
+    ColumnElement,
+    Float,
+    Subquery,
+    Text,
+    and_,
+    any_,
+    case,
+    cast,
+    false,
+    func,
+    literal,
+    or_,
+    true,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlmodel import col
+
+from edgewise.models.selections import (
+    RELATIONS,
+    AllOf,
+    AnyOf,
+    Attribute,
+    Compare,
+    Criterion,
+    During,
+    Has,
+    InVersions,
+    Is,
+    Like,
+    Measure,
+    NoneOf,
+    Operator,
+    SetName,
+)
+from edgewise_graphrag.search.scope import NodeRef
+from edgewise_graphrag.selecting.relations import among, changes_of, followed_back, spent_by_nodes
+from edgewise_graphrag.selecting.sets import KINDS, Sets
+from edgewise_graphrag.sql import Query, pick
+from edgewise_graphrag.tables import TermRow
+from edgewise_platform.run_records import TRIGGERS
+
+OPERATORS: Mapping[Operator, Callable[[Any, Any], Any]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "lte": operator.le,
+    "gt": operator.gt,
+    "gte": operator.ge,
+}
+ADDED_UP = ("count", "tokens", "seconds")
+"""With nothing to add up, these figures are 0. The others then have no value."""
+_IDS = {"workflow": "workflow_id", "id": "key"}
+
+
+@dataclass(frozen=True, slots=True)
+class Compiler:
+    sets: Sets
+    linked: Mapping[str, set[NodeRef]]
+    """The nodes that each `like` means."""
+
+    def members(self, name: SetName, where: Criterion | None, *, ever: bool = False) -> Subquery:
+        rows = self.sets.rows(name, ever=ever)
+        return pick(rows).where(self.holds(name, rows, where)).subquery() if where else rows
+
+    def holds(self, name: SetName, rows: Subquery, criterion: Criterion) -> ColumnElement[bool]:  # noqa: PLR0911
+        match criterion:
+            case AllOf():
+                return and_(true(), *(self.holds(name, rows, each) for each in criterion.all))
+            case AnyOf():
+                return or_(false(), *(self.holds(name, rows, each) for each in criterion.any))
+            case NoneOf():
+                return self.holds(name, rows, AnyOf(any=criterion.none)).self_group().is_not(true())
+            case Is():
+                return self._is(name, rows, criterion)
+            case Like():
+                ids = ["/".join(node) for node in self.linked[criterion.like]]
+                return among(rows.c.id, pick(func.unnest(literal(ids, ARRAY(Text)))))
+            case During(since=since, until=until):
+                return and_(
+                    rows.c.time > since if since else true(), rows.c.time <= until if until else true()
+                )
+            case InVersions():
+                return self._in_versions(rows, criterion)
+            case Has():
+                return self._has(name, rows, criterion)
+            case Compare():
+                return self._compares(name, rows, criterion)
+        assert_never(criterion)
+
+    def values(self, name: SetName, rows: Subquery, attribute: Attribute) -> Query:
+        """The `value`s of an attribute, each beside the row's `id`."""
+        if _is_a_trait(name, attribute):
+            traits = pick(rows.c.id, func.unnest(rows.c.traits).label("trait")).subquery()
+            value = func.substr(traits.c.trait, len(attribute) + 2).label("value")
+            return pick(traits.c.id, value).where(func.starts_with(traits.c.trait, f"{attribute}:"))
+        if attribute == "trigger":
+            scope = self.sets.scope
+            return pick(rows.c.id, TRIGGERS.c.kind.label("value")).where(
+                TRIGGERS.c.tenant_id == scope.tenant_id,
+                TRIGGERS.c.workflow_id == rows.c.workflow_id,
+                TRIGGERS.c.created_at <= scope.moment,
+            )
+        value = func.unnest(rows.c.changed) if attribute == "setting" else self._column(name, rows, attribute)
+        return pick(rows.c.id, value.label("value"))
+
+    def own_figure(self, name: SetName, rows: Subquery, measure: Measure) -> ColumnElement[Any] | None:
+        """None unless the row itself has it."""
+        if (name, measure) == ("workflows", Measure(of=Has(has="nodes"))) and not self.sets.top_level_only:
+            return rows.c.size
+        if measure.of:
+            return None
+        if measure.figure == "failure_rate":
+            return case((rows.c.status == "failed", 1), else_=0)
+        return rows.c[measure.figure.removeprefix("mean_")]
+
+    def figures(self, name: SetName, measure: Measure) -> Subquery:
+        """The `figure` of each `subject` from which the measure's relation leads anywhere."""
+        assert measure.of  # noqa: S101 - see own_figure
+        if measure.distinct:
+            nodes = self.members("nodes", measure.of.where)
+            values = self.values("nodes", nodes, measure.distinct).subquery()
+            rows = pick(
+                func.split_part(values.c.id, "/", 1).label("subject"), values.c.value.label("id")
+            ).subquery()
+        elif name == "nodes" and measure.figure in ("tokens", "seconds", "mean_seconds"):
+            rows = spent_by_nodes(self.members("runs", measure.of.where))
+        else:
+            rows = self._related(name, measure.of, is_counted=True)
+        figure: ColumnElement[Any]
+        match measure.figure:
+            case "count":
+                figure = func.count(rows.c.id.distinct())
+            case "time":
+                figure = func.max(rows.c.time)
+            case "mean_seconds":
+                figure = func.avg(rows.c.seconds)
+            case "failure_rate":
+                figure = func.avg(case((rows.c.status == "failed", 1), else_=0))
+            case _:
+                figure = func.coalesce(func.sum(rows.c[measure.figure]), 0)
+        return pick(rows.c.subject, figure.label("figure")).group_by(rows.c.subject).subquery()
+
+    def _related(self, name: SetName, has: Has, *, is_counted: bool) -> Subquery:
+        found = self.members(RELATIONS[name][has.has], has.where)
+        avoided = self.members("nodes", has.avoiding) if has.avoiding else None
+        return followed_back(self.sets, name, has, found, avoided, is_counted=is_counted)
+
+    def _has(self, name: SetName, rows: Subquery, has: Has) -> ColumnElement[bool]:
+        if has.has == "workflow":
+            return among(rows.c.workflow_id, pick(self.members("workflows", has.where).c.id))
+        if name == "changes":
+            return changes_of(self.members("nodes", has.where, ever=True), rows)
+        return among(rows.c.id, pick(self._related(name, has, is_counted=False).c.subject))
+
+    def _compares(self, name: SetName, rows: Subquery, compare: Compare) -> ColumnElement[bool]:
+        def passes(figure: ColumnElement[Any]) -> ColumnElement[bool]:
+            return and_(OPERATORS[compare.op](cast(figure, Float), compare.value))
+
+        if (own := self.own_figure(name, rows, compare.measure)) is not None:
+            return passes(own)
+        figures = self.figures(name, compare.measure)
+        if compare.measure.figure in ADDED_UP and OPERATORS[compare.op](0, compare.value):
+            return ~among(rows.c.id, pick(figures.c.subject).where(~passes(figures.c.figure)))
+        return among(rows.c.id, pick(figures.c.subject).where(passes(figures.c.figure)))
+
+    def _in_versions(self, rows: Subquery, versions: InVersions) -> ColumnElement[bool]:
+        version, bounds = cast(rows.c.version, Float), [true()]
+        if versions.first is not None:
+            bounds.append(version >= versions.first)
+        if versions.last is not None:
+            bounds.append(version <= versions.last)
+        if versions.newest:
+            bounds.append(version > self.sets.scope.latest_version(rows.c.workflow_id) - versions.newest)
+        return and_(*bounds)
+
+    def _is(self, name: SetName, rows: Subquery, criterion: Is) -> ColumnElement[bool]:
+        attribute = criterion.attribute
+        if _is_a_trait(name, attribute):
+            terms = pick(literal(f"{attribute}:") + col(TermRow.value)).where(
+                col(TermRow.tenant_id) == self.sets.scope.tenant_id,
+                col(TermRow.attribute) == attribute,
+                _matches(col(TermRow.folded), criterion),
+            )
+            return rows.c.traits.overlap(func.array(terms.distinct().scalar_subquery(), type_=ARRAY(Text)))
+        if attribute == "setting":
+            each = func.unnest(rows.c.changed).table_valued("word").render_derived()
+            return pick(each.c.word).where(_matches(each.c.word, criterion)).correlate(rows).exists()
+        if attribute == "trigger":
+            triggers = self.values(name, self.sets.rows(name), attribute).subquery()
+            return among(rows.c.id, pick(triggers.c.id).where(_matches(triggers.c.value, criterion)))
+        column = self._column(name, rows, attribute)
+        if attribute in _IDS and criterion.one_of:
+            return column == any_(literal(criterion.one_of, ARRAY(Text)))
+        spellings = [column, func.split_part(column, "@", 1)] if attribute == "author" else [column]
+        return or_(*(_matches(func.lower(each), criterion) for each in spellings))
+
+    def _column(self, name: SetName, rows: Subquery, attribute: Attribute) -> ColumnElement[Any]:
+        if attribute != "state" or name == "publications":
+            return rows.c[_IDS.get(attribute, attribute)]
+        scope = self.sets.scope
+        live, latest = scope.live_version(rows.c.workflow_id), scope.latest_version(rows.c.workflow_id)
+        if name == "changes":
+            return case((rows.c.version <= live, "published"), else_="unpublished")
+        return case((live.is_(None), "unpublished"), (live == latest, "live"), else_="ahead")
+
+
+def _is_a_trait(name: SetName, attribute: Attribute) -> bool:
+    return name in KINDS and attribute not in (*_IDS, "state", "trigger", "relation_type")
+
+
+def _matches(folded: ColumnElement[Any], criterion: Is) -> ColumnElement[bool]:
+    ways = []
+    if criterion.one_of:
+        ways.append(folded == any_(literal([value.lower() for value in criterion.one_of], ARRAY(Text))))
+    if criterion.contains:
+        ways.append(func.strpos(folded, criterion.contains.lower()) > 0)
+    return or_(*ways) if ways else folded.is_not(None)
