@@ -85,6 +85,8 @@ runner       nothing POST   /runs/{run_id}/resume
 runner       nothing POST   /runs/{run_id}/retry
 runner       nothing POST   /runs/{run_id}/step
 viewer       nothing GET    /runs/{run_id}/steps
+admin        own     GET    /scrubs
+admin        own     POST   /scrubs
 editor       own     GET    /secrets
 admin        nothing DELETE /secrets/{name}
 admin        own     PUT    /secrets/{name}
@@ -109,6 +111,7 @@ viewer       nothing GET    /workflows/{workflow_id}/changelog
 viewer       nothing POST   /workflows/{workflow_id}/check
 viewer       nothing GET    /workflows/{workflow_id}/checks
 editor       nothing PUT    /workflows/{workflow_id}/checks
+viewer       nothing GET    /workflows/{workflow_id}/checks/history
 viewer       nothing GET    /workflows/{workflow_id}/contract
 runner       nothing DELETE /workflows/{workflow_id}/conversations/{conversation_id}
 viewer       nothing GET    /workflows/{workflow_id}/conversations/{conversation_id}

@@ -1,4 +1,4 @@
-"""How services read authoring's workflows. Versions never change, so they are cached."""
+"""How services read authoring's workflows. Only a scrub changes a version, so they are cached."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -52,6 +52,7 @@ PUBLICATIONS = table(
     column("version", Integer),
     column("published_by", Text),
     column("published_at", DateTime(timezone=True)),
+    column("pins", JSON),
     schema="authoring",
 )
 
@@ -77,8 +78,8 @@ class Head:
         return self.published or self.latest
 
     def unpublished(self) -> "Head":
-        """With this, even the published version is pinned as it would be if it were published now."""
-        return replace(self, published=None, published_pins=None)
+        """With this, even the published version is pinned as it would be if its pins were renewed now."""
+        return replace(self, published_pins=None)
 
     def existing(self, version: int) -> int:
         if version > self.latest:
@@ -111,6 +112,11 @@ def no_such_workflow(workflow_id: str) -> NotFound:
     )
 
 
+def types_in(canvas: Canvas) -> set[str]:
+    """The catalog's types that it uses, as nodes or as tools."""
+    return {name for node in canvas.nodes if node.ports is None for name in (node.type, *tool_types(node))}
+
+
 class Versions:
     """Never read a version here in the transaction that writes it: a rollback would not reach the cache."""
 
@@ -118,6 +124,10 @@ class Versions:
         self._cache: LRUCache[tuple[UUID, str, int], Stored] = LRUCache(
             _CACHED_JSON_BYTES, getsizeof=lambda stored: min(stored.json_bytes, _CACHED_JSON_BYTES)
         )
+
+    def forget(self) -> None:
+        """After a scrub, which is the one change that a version can have."""
+        self._cache.clear()
 
     async def find_head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head | None:
         if not is_workflow_id(workflow_id):
@@ -179,9 +189,16 @@ class Versions:
         return found
 
     async def pins_for(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pins:
-        """The published version keeps the pins that it was published with. Any other is pinned now."""
+        """A version that is or was live keeps the pins that it last had. Any other is pinned now."""
         if version == head.published and head.published_pins:
             return head.published_pins
+        if head.published not in (None, version):
+            published = select(PUBLICATIONS.c.pins).filter_by(
+                tenant_id=tenant_id, workflow_id=head.workflow_id, version=version
+            )
+            last = published.order_by(PUBLICATIONS.c.number.desc()).limit(1)
+            if (pins := (await session.exec(last)).first()) is not None:
+                return Pins.model_validate(pins)
         canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
         return await self.pin(session, tenant_id, canvas, head.workflow_id)
 
@@ -194,8 +211,7 @@ class Versions:
         pending = [canvas]
         while pending:
             caller = pending.pop()
-            types |= {node.type for node in caller.nodes if node.ports is None}
-            types |= {name for node in caller.nodes if node.ports is None for name in tool_types(node)}
+            types |= types_in(caller)
             for callee in sorted(callees(caller) - workflows.keys()):
                 head = await self.find_head(session, tenant_id, callee)
                 if head is None or head.archived_at:
@@ -237,13 +253,20 @@ class Versions:
         )
 
     async def compile(
-        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
+        self,
+        session: Session,
+        tenant_id: UUID,
+        ref: VersionRef,
+        pins: Pins,
+        limits: Limits | None,
+        *,
+        is_live: bool = False,
     ) -> Program:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
         try:
-            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits)
+            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits, is_live=is_live)
         except InvalidCanvas as invalid:
             raise Invalid(
                 "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()

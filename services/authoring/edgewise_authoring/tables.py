@@ -58,7 +58,7 @@ class WorkflowRow(_WorkflowPart, table=True):
 
 
 class VersionRow(_WorkflowPart, table=True):
-    """Never changed or deleted."""
+    """Never deleted, and changed only by a scrub."""
 
     __tablename__ = "versions"
     __table_args__ = (
@@ -78,6 +78,17 @@ class VersionRow(_WorkflowPart, table=True):
     summary: str = text_column()
     details: JsonObject = json_column()
     """Counts of what changed, and what led to the change."""
+
+
+class ReadRow(_WorkflowPart, table=True):
+    """The newest version that an editor has read."""
+
+    __tablename__ = "reads"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    reader_id: UUID = Field(primary_key=True)
+    """Of a user, or of a key that has none."""
+    version: int
 
 
 class RelationChangeRow(_WorkflowPart, table=True):
@@ -119,6 +130,21 @@ class PublicationRow(_WorkflowPart, table=True):
     published_by: str = text_column()
     key_id: UUID | None
     reason: str | None = text_column()
+    restored_from: int | None = None
+
+
+class CheckChangeRow(_WorkflowPart, table=True):
+    """Never changed or deleted."""
+
+    __tablename__ = "check_changes"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    number: int = Field(primary_key=True)
+    added: JsonObject = json_column()
+    removed: JsonObject = json_column()
+    changed_at: datetime | None = time_column()
+    changed_by: str | None = text_column()
+    key_id: UUID | None
 
 
 class ActivityRow(SQLModel, table=True):
