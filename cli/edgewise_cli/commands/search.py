@@ -1,11 +1,15 @@
 import asyncio
+import shlex
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 from rich.progress import Progress
 
 from edgewise import Client, EdgewiseError
-from edgewise.models.queries import Answer, EdgeResult, IndexStatus, Plan, RankingProfile, Result, SearchType
+from edgewise.models.queries import Answer, EdgeResult, IndexStatus, Plan, RankingProfile, Result, SearchType, WorkflowResult
+from edgewise_core.values import preview
+from edgewise_core.values.paths import pointer
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, with_client
 from edgewise_cli.terminal import err, present, print_table, say, when
 
@@ -13,12 +17,13 @@ _POLL_SECONDS = 0.3
 
 
 def query(  # noqa: PLR0913
-    question: str,
+    question: Annotated[str, typer.Argument()] = "",
     *,
     workflow_id: Annotated[
         str | None, typer.Option("--workflow", "-w", help="Search only this workflow.")
     ] = None,
     search_type: Annotated[SearchType, typer.Option("--type", help="What to look for.")] = "all",
+    plan: Annotated[str | None, typer.Option(help="A plan in JSON, to follow in place of the question.")] = None,
     version: VersionOption = None,
     as_of: AsOf = None,
     top: Annotated[int, typer.Option(min=1, max=200, help="How many results to show.")] = 10,
@@ -26,14 +31,22 @@ def query(  # noqa: PLR0913
     answer: Annotated[bool, typer.Option("--answer", help="Also answer in a few sentences.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Ask about the workflows: their steps, paths and changes."""
+    """Ask about the workflows: their steps, settings, paths, changes and runs."""
     if version and not workflow_id:
         raise typer.BadParameter("A version belongs to one workflow; name it with --workflow.")
+    if not (question or plan):
+        raise typer.BadParameter("Give a question, or a plan with --plan.")
+    try:
+        planned = Plan.model_validate_json(plan) if plan else None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise typer.BadParameter(f"{pointer(fault['loc'])}: {fault['msg']}", param_hint="--plan") from None
     reply = with_client(
         lambda client: client.query(
             question,
             workflow_id=workflow_id,
             search_type=search_type,
+            plan=planned,
             version=version,
             as_of=as_of,
             top_k=top,
@@ -46,40 +59,46 @@ def query(  # noqa: PLR0913
 
 
 def print_answer(answer: Answer) -> None:
-    if answer.plan.intent != "search":
-        say(f"Read as: {_reading(answer.plan)}", style="dim", console=err)
+    is_a_search = answer.plan.intent == "search"
+    if answer.reading and not is_a_search:
+        say(f"Read as: {answer.reading}", style="dim", console=err)
     for warning in answer.warnings:
         say(warning.message, style="yellow", console=err)
+    for other in answer.alternatives:
+        plan = other.plan.model_dump_json(exclude_defaults=True, exclude={"read_by"})
+        say(f"Instead: {other.reading} --plan {shlex.quote(plan)}", style="dim", console=err)
     if not answer.results:
-        say("Nothing matches.")
+        say("There is no answer." if answer.unread else "Nothing matches.")
         return
     if answer.answer:
         say(answer.answer.text, "\n")
-    heading = "Change" if answer.plan.intent == "changes" else "Score"
+    if answer.tally:
+        print_table(["Value", "Count"], ((each.value, f"{each.count:,}") for each in answer.tally))
+        return
     rows = (
-        (number, f"{result.workflow_id} v{result.version}", _standing(result), result.kind, _match(result))
+        (number, _place(result), _standing(result, is_a_search=is_a_search), result.kind, _match(result))
         for number, result in enumerate(answer.results, 1)
     )
-    print_table(["#", "Workflow", heading, "Kind", "Match"], rows, whole=["Workflow"])
-    if answer.has_more and answer.plan.intent != "search":
+    print_table(["#", "Workflow", "Score" if is_a_search else "Detail", "Kind", "Match"], rows)
+    if answer.has_more and not is_a_search:
         say(f"{answer.total_count:,} in all. --top shows more.", style="dim", console=err)
 
 
-def _reading(plan: Plan) -> str:
-    mentions = (f"{'no ' * mention.absent}{mention.text!r}" for mention in plan.mentions)
-    unsaid = {"intent", "mentions", "direction", "depth", "read_by", "matched_by"}
-    fields = plan.model_dump(mode="json", exclude=unsaid, exclude_defaults=True)
-    if plan.actions:
-        fields["actions"] = " or ".join(plan.actions)
-    intent = f"{plan.direction} neighbours" if plan.intent == "neighbours" else plan.intent
-    details = (f"{name.replace('_', ' ')} {value}" for name, value in fields.items())
-    return ", ".join([intent.removeprefix("both "), *mentions, *details])
+def _place(result: Result) -> str:
+    return f"{result.workflow_name} v{result.version}{' (draft)' if result.is_draft else ''}"
 
 
-def _standing(result: Result) -> str:
+def _standing(result: Result, *, is_a_search: bool) -> str:
     if change := result.change:
-        return f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}"
-    return f"{result.similarity_score:.2f}"
+        values = (f"; {each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields)
+        return f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}{''.join(values)}"
+    if isinstance(result, WorkflowResult) and (made := result.publication):
+        return f"published by {made.published_by}, {when(made.published_at)}"
+    if isinstance(result, WorkflowResult) and (run := result.run):
+        return f"run {run.id} {run.status}, {when(run.started_at)}"
+    if result.figure is not None:
+        return f"{result.figure:,g}"
+    return f"{result.similarity_score:.2f}" if is_a_search else ""
 
 
 def _match(result: Result) -> str:

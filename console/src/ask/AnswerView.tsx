@@ -1,7 +1,7 @@
-import { Box, MoveRight, Route, SearchX, Workflow, type LucideIcon } from "lucide-react";
+import { Box, MoveRight, Route, SearchX, Variable, Workflow, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
-import { count, Empty, humanize, Notice, Time } from "@/ui";
+import { Badge, Button, count, Empty, humanize, Notice, Time } from "@/ui";
 import { routesOf, type Result } from "./highlights";
 
 export type Choice = Result | Schemas["Route"];
@@ -10,32 +10,56 @@ interface AnswerViewProps {
   answer: Schemas["Answer"];
   chosen: Choice | undefined;
   onChoose: (choice: Choice) => void;
+  /** Asks again, with a plan that was offered. */
+  onPlan: (plan: Schemas["Alternative"]["plan"]) => void;
   /** Where a result is, if that needs saying. */
   place?: (result: Result) => ReactNode;
   /** Names the nodes of a route. */
   title?: (nodeId: string) => string;
 }
 
-export function AnswerView({ answer, chosen, onChoose, place, title = String }: AnswerViewProps) {
-  const { results, warnings = [], total_count } = answer;
+export function AnswerView({ answer, chosen, onChoose, onPlan, place, title = String }: AnswerViewProps) {
+  const { results, warnings = [], unread = [], alternatives = [], tally = [], total_count } = answer;
   const routes = routesOf(answer);
   // An answer that no model wrote only repeats the results' own words.
   const written = answer.answer?.written_by === "model" ? answer.answer : undefined;
   return (
     <>
+      {answer.reading && answer.plan.intent !== "search" && (
+        <p className="muted small">Read as: {answer.reading}</p>
+      )}
       {warnings.map(({ message }) => (
         <Notice key={message} tone="warning">
           {message}
         </Notice>
       ))}
-      {!results.length && (
+      {alternatives.length > 0 && (
+        <div className="stack tight ask-alternatives" role="group" aria-label="Ask instead">
+          <p className="muted small strong">Ask instead</p>
+          {alternatives.map(({ reading, plan }) => (
+            <Button key={reading} size="small" onClick={() => onPlan(plan)}>
+              {reading}
+            </Button>
+          ))}
+        </div>
+      )}
+      {!results.length && !unread.length && (
         <div role="status">
           <Empty icon={SearchX} title="Nothing was found">
-            Try other words, or name a node by its label.
+            {answer.plan.select ? "Nothing meets these conditions." : "Try other words, or name a node by its label."}
           </Empty>
         </div>
       )}
       {written && <Written written={written} results={results} onChoose={onChoose} />}
+      {tally.length > 0 && (
+        <ul className="stack tight" aria-label="Counts">
+          {tally.map((each) => (
+            <li key={each.value}>
+              <span className="strong">{each.value}</span> <span className="muted small">{each.count}</span>
+            </li>
+          ))}
+        </ul>
+      )}
       {routes.length > 0 && (
         <List label="Paths" heading={count(routes.length, "path")}>
           {routes.map((route, index) => (
@@ -72,7 +96,7 @@ export function AnswerView({ answer, chosen, onChoose, place, title = String }: 
   );
 }
 
-const ICONS = { edge: MoveRight, node: Box, workflow: Workflow };
+const ICONS = { edge: MoveRight, node: Box, workflow: Workflow, field: Variable };
 
 interface WrittenProps {
   written: Schemas["WrittenAnswer"];
@@ -142,16 +166,35 @@ function Summary({ result }: { result: Result }) {
     "source_name" in result
       ? [`${result.source_name} → ${result.target_name}`, result.relation_label]
       : [result.name, result.description || ("type" in result ? humanize(result.type) : "")];
-  const { change } = result;
+  const { change, figure } = result;
+  const { publication, run } = result.kind === "workflow" ? result : {};
   return (
     <>
       <span className="strong">{name}</span> <span className="muted small">{about}</span>{" "}
+      {figure != null && <Badge>{figure.toLocaleString()}</Badge>}{" "}
+      {result.is_draft && result.kind === "workflow" && <Badge>Draft</Badge>}{" "}
+      {publication && (
+        <span className="small">
+          Version {result.version}, published by {publication.published_by} ·{" "}
+          <Time value={publication.published_at} />
+        </span>
+      )}
+      {run && (
+        <span className="small">
+          {humanize(run.status)} run by {run.started_by} · <Time value={run.started_at} />
+        </span>
+      )}
       {change && (
         <span className="small">
           {humanize(change.action)} in version {change.version} by {change.changed_by} ·{" "}
           <Time value={change.changed_at} />
         </span>
       )}
+      {change?.fields?.map(({ pointer, old, new: now }) => (
+        <span key={pointer} className="small ask-place">
+          {pointer}: {JSON.stringify(old ?? null)} → {JSON.stringify(now ?? null)}
+        </span>
+      ))}
     </>
   );
 }

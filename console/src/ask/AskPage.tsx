@@ -2,9 +2,8 @@ import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { MessageCircleQuestion } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
-import { api, data, workflowQuery } from "@/api";
+import { api, data, workflowQuery, type Schemas } from "@/api";
 import { WorkflowGraph } from "@/graph";
-import { libraryQuery } from "@/library/queries";
 import { Button, ButtonLink, Empty, Loaded, Sheet, useTitle } from "@/ui";
 import { AnswerView, type Choice } from "./AnswerView";
 import { highlightsOf, nodesIn, type Result } from "./highlights";
@@ -15,6 +14,7 @@ const MOST_RESULTS = 200;
 const EXAMPLES = [
   "Where does a person have to approve something?",
   "Workflows with a security scan but no approval",
+  "Which workflows call a model but have no error handling?",
   "What changed today?",
   "Show all type-mismatched connections",
 ];
@@ -25,10 +25,12 @@ export default function AskPage() {
   const query = params.get("q") ?? "";
   const [widened, setWidened] = useState<string>();
   const top_k = widened === query ? MOST_RESULTS : FIRST_RESULTS;
+  const [picked, setPicked] = useState<{ query: string; plan: Schemas["Alternative"]["plan"] }>();
+  const plan = picked?.query === query ? picked.plan : undefined;
   const asking = useQuery({
-    queryKey: ["ask", query, top_k],
+    queryKey: ["ask", query, plan, top_k],
     placeholderData: keepPreviousData,
-    queryFn: query ? () => data(api.POST("/query", { body: { query, answer: true, top_k } })) : skipToken,
+    queryFn: query ? () => data(api.POST("/query", { body: { query, plan, answer: true, top_k } })) : skipToken,
   });
   const [choice, setChoice] = useState<Choice>();
   const answer = query ? asking.data : undefined;
@@ -60,6 +62,7 @@ export default function AskPage() {
                 answer={found}
                 chosen={chosen}
                 onChoose={setChoice}
+                onPlan={(plan) => setPicked({ query, plan })}
                 place={(result) => <Place result={result} />}
               />
             )}
@@ -84,9 +87,8 @@ export default function AskPage() {
 }
 
 function Place({ result }: { result: Result }) {
-  const library = useQuery(libraryQuery(false));
-  const name = library.data?.find(({ workflow_id }) => workflow_id === result.workflow_id)?.name;
-  return result.kind !== "workflow" && <span className="small ask-place">{name || result.workflow_id}</span>;
+  const place = `${result.workflow_name}${result.is_draft ? " · draft" : ""}`;
+  return result.kind !== "workflow" && <span className="small ask-place">{place}</span>;
 }
 
 function Preview({ chosen, shown }: { chosen: Result; shown: Result[] }) {

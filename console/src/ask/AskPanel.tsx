@@ -13,12 +13,17 @@ const MOST_OF_A_STRUCTURE = 200;
 /** A search ranks everything, so only its best results are worth lighting up. */
 const BEST_OF_A_SEARCH = 3;
 
-async function ask(workflow_id: string, query: string): Promise<Schemas["Answer"]> {
+interface Asked {
+  query: string;
+  plan?: Schemas["Alternative"]["plan"];
+}
+
+async function ask(workflow_id: string, asked: Asked): Promise<Schemas["Answer"]> {
   const post = (more: Partial<Schemas["WorkflowQuery"]>) =>
     data(
       api.POST("/workflows/{workflow_id}/query", {
         params: { path: { workflow_id } },
-        body: { query, ...more },
+        body: { ...asked, ...more },
       }),
     );
   // How much to ask for depends on the kind of question, which the server reads first.
@@ -46,7 +51,7 @@ function examplesFor(canvas: Schemas["Canvas"], version: number): string[] {
 
 export function AskPanel({ workflowId, version, canvas, highlight }: EditorHandle) {
   const [chosen, setChosen] = useState<Choice>();
-  const asking = useMutation({ mutationFn: (question: string) => ask(workflowId, question) });
+  const asking = useMutation({ mutationFn: (asked: Asked) => ask(workflowId, asked) });
 
   function show(answer: Schemas["Answer"], choice?: Choice) {
     const results =
@@ -69,10 +74,10 @@ export function AskPanel({ workflowId, version, canvas, highlight }: EditorHandl
     <>
       <QuestionBox
         label="Ask about this workflow"
-        asked={asking.variables ?? ""}
+        asked={asking.variables?.query ?? ""}
         busy={asking.isPending}
         examples={examplesFor(canvas, version)}
-        onAsk={(question) => asking.mutate(question, { onSuccess: (found) => show(found) })}
+        onAsk={(query) => asking.mutate({ query }, { onSuccess: (found) => show(found) })}
       />
       {asking.error && <Notice tone="danger">{messageOf(asking.error)}</Notice>}
       {answer && (
@@ -81,6 +86,7 @@ export function AskPanel({ workflowId, version, canvas, highlight }: EditorHandl
           title={titlesOf(canvas)}
           chosen={chosen}
           onChoose={(choice) => show(answer, choice === chosen ? undefined : choice)}
+          onPlan={(plan) => asking.mutate({ query: answer.query, plan }, { onSuccess: (found) => show(found) })}
         />
       )}
       {past && (

@@ -77,7 +77,7 @@ async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) 
 
     force = isinstance(given, Forcing) and given.force
     try:
-        return await bench.edit_as_read(given.workflow_id, given.base_version, plan, force=force)
+        edited = await bench.edit_as_read(given.workflow_id, given.base_version, plan, force=force)
     except Refused as refusal:
         # The API counts its own operations, and the caller knows only the edits that they came from.
         for error in refusal.problem.errors or ():
@@ -85,6 +85,8 @@ async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) 
                 detail = f"{place[2]}: {error.detail}." if place[2] else error.detail
                 raise at_edit(edits, origins[int(place[1])], "invalid_edit", detail) from None
         raise
+    edited.ids.nodes |= {edit.id: edit.id for edit in edits if isinstance(edit, flowchart.AddNode) and edit.id}
+    return edited
 
 
 def _own_fields(given: Editing) -> JsonObject:
@@ -119,7 +121,7 @@ async def delete_connection(bench: Bench, given: Disconnection) -> Edited:
 async def batch_edit_workflow(bench: Bench, given: Batch) -> Edited:
     """Applies several edits in order, as one version, or none if any fails.
 
-    The id of a new node is temporary: `ids.nodes` in the reply has the real ones.
+    A new node keeps the id that it is given.
     """
     return await _apply(bench, given, given.operations)
 

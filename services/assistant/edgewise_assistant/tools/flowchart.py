@@ -135,7 +135,7 @@ class Connection(Body):
 class AddNode(NewNode):
     op: Literal["add_node"]
     id: Name | None = None
-    """What the rest of the batch calls it, in paths too."""
+    """It keeps this id. The rest of the batch may use it, in paths too."""
 
 
 class ModifyNode(NodeChange):

@@ -6,7 +6,6 @@ from edgewise.models.catalog import CatalogEntry
 from edgewise.models.common import Body, Page, Prose, Reply, VersionNumber
 from edgewise.models.editing import Edited
 from edgewise.models.history import Diff, Publication
-from edgewise.models.queries import Answer
 from edgewise.models.reasoning import Reasoning
 from edgewise.models.workflows import Saved, Workflow, WorkflowSummary
 from edgewise.transport import given as stated
@@ -43,6 +42,8 @@ class Search(Body):
     """Text in the id, name, description, domain or tags."""
     domain: str | None = Field(default=None, max_length=_LONGEST_SEARCH)
     limit: int = Field(default=50, ge=1, le=1000)
+    cursor: Prose | None = None
+    """The next_cursor of the page before."""
 
 
 class Browsing(Body):
@@ -58,12 +59,6 @@ class Suggesting(OnWorkflow):
     node_id: Name | None = None
     """Rank the alternatives for this node alone."""
     goal: Prose | None = None
-
-
-class Question(Body):
-    query: Prose
-    workflow_id: WorkflowId | None = None
-    top_k: int = 10
 
 
 class Comparison(OnWorkflow):
@@ -88,13 +83,13 @@ async def create_workflow(bench: Bench, given: NewWorkflow) -> Saved:
 
 async def list_workflows_in_library(bench: Bench, given: Search) -> Page[WorkflowSummary]:
     """Lists workflows, newest first."""
-    found = []
-    async for workflow in bench.client.list_workflows(text=given.search_query or given.domain or None):
-        if not given.domain or workflow.domain.casefold() == given.domain.casefold():
-            found.append(workflow)
-        if len(found) == given.limit:
-            break
-    return Page(items=found)
+    found, cursor = list[WorkflowSummary](), given.cursor
+    while True:
+        params = stated(q=given.search_query or given.domain or None, limit=given.limit - len(found), cursor=cursor)
+        page = await bench.client.call(Page[WorkflowSummary], "GET", "/workflows", params=params)
+        found += (each for each in page.items if not given.domain or each.domain.casefold() == given.domain.casefold())
+        if (cursor := page.next_cursor) is None or len(found) == given.limit:
+            return Page(items=found, next_cursor=cursor)
 
 
 async def save_workflow_to_library(bench: Bench, given: DetailsChange) -> Edited:
@@ -128,11 +123,6 @@ async def suggest_edges(bench: Bench, given: Suggesting) -> Reasoning:
     return await bench.client.call(Reasoning, "POST", path, stated(node_id=given.node_id, goal=given.goal))
 
 
-async def query_workflows(bench: Bench, given: Question) -> Answer:
-    """Answers a question in plain words about the nodes, edges and history of one workflow, or of all."""
-    return await bench.client.query(given.query, workflow_id=given.workflow_id, top_k=given.top_k)
-
-
 async def diff_versions(bench: Bench, given: Comparison) -> Diff:
     """What differs between two versions. By default, what the latest changed."""
     return await bench.client.diff(given.workflow_id, given.from_version, given.to_version)
@@ -153,7 +143,6 @@ TOOLS = [
     Tool(get_current_workflow, read_only=True),
     Tool(browse_catalog, read_only=True),
     Tool(suggest_edges, read_only=True),
-    Tool(query_workflows, read_only=True),
     Tool(diff_versions, read_only=True),
     Tool(publish_workflow),
 ]

@@ -1,13 +1,13 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from edgewise_assistant.tools import analysis, contract, editing, library, running
+from edgewise_assistant.tools import analysis, contract, editing, inquiry, library, running
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.tool import Tool
 from edgewise_core.analysis.sources import did_you_mean
 
 TOOLS = {
-    tool.name: tool for module in (library, editing, contract, running, analysis) for tool in module.TOOLS
+    tool.name: tool for module in (library, inquiry, editing, contract, running, analysis) for tool in module.TOOLS
 }
 
 GUIDE = """\

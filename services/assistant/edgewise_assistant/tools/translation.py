@@ -71,6 +71,8 @@ class _Translator:
                 node_id = edit.id or next(self._node_ids)
                 node = self._writer.changed({"id": node_id}, node_type(edit.type, edit), edit)
                 self._nodes[node_id] = node
+                if edit.id:
+                    return [{"op": "add_node", "node": node}]
                 fields = {key: value for key, value in node.items() if key != "id"}
                 return [{"op": "add_node", "temp_id": node_id, "node": fields}]
             case ModifyNode():

@@ -15,9 +15,9 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR, Edge
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.values import MISSING, Json, NodeFailure, canonical
+from edgewise_core.values import Json, NodeFailure, canonical
 from edgewise_core.values.limits import Limits
-from edgewise_core.values.paths import Path, follow
+from edgewise_core.values.paths import MISSING, Path, follow
 from edgewise_graphrag.search.candidates import facts_at
 from edgewise_graphrag.search.scope import Hit, Ref, Scope
 from edgewise_graphrag.selecting.conditions import OPERATORS
