@@ -135,7 +135,11 @@ async def exact_at_scale(libraries: dict[int, Client]) -> None:
     for form in EXACT:
         each = await exact_milliseconds(list(libraries.values()), form)
         cells = (f"{median(its_times):.0f} |" for its_times in each)
-        print(f"| {form.format('A', 'B')} |", *cells, f"{median(map(operator.truediv, each[-1], each[0])):.2f} |")
+        print(
+            f"| {form.format('A', 'B')} |",
+            *cells,
+            f"{median(map(operator.truediv, each[-1], each[0])):.2f} |",
+        )
 
 
 async def recall(client: Client, name: str) -> float:

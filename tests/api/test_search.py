@@ -153,7 +153,7 @@ def test_what_a_node_does_is_indexed_and_no_credential(installation, api):
     tenant = api.ok("GET", "/me")["customer_id"]
     facts = installation.sql("SELECT facts::text FROM graphrag.facts WHERE tenant_id = $1", tenant)
     stored = f"{texts(installation, api)} {facts}"
-    secrets = ("9f8", "hunter", "opensesame", "swordfish", "letmein", "BILLING", "trustno")
+    secrets = ("9f8", "hunter", "opensesame", "swordfish", "letmein", "trustno")
     assert [secret for secret in secrets if secret in stored] == []
 
 

@@ -49,6 +49,16 @@ async def test_the_official_client_builds_runs_and_queries_a_workflow(api, conne
         found = await use("query_workflows", **made, query=f"What comes after {edited['ids']['nodes']['s']}?")
         assert found["results"][0]["target_node_id"] == edited["ids"]["nodes"]["d"]
 
+        assert edited["ids"]["nodes"] == {each: each for each in "sdyn"}
+        ends = await use("query_workflows", plan={"select": {"of": "nodes", "where": {"like": "end"}}})
+        assert [each["id"] for each in ends["results"]] == ["n", "y"]
+        assert (await use("summarize_workflow", **made))["step_count"] == 4
+        first = await use("list_changes", **made, limit=2)
+        last = await use("list_changes", **made, cursor=first["next_cursor"])
+        assert [each["version"] for each in first["changes"] + last["changes"]] == [1, 2, 3]
+        assert [each["status"] for each in (await use("list_runs", **made))["items"]] == ["succeeded"]
+        assert (await use("list_publications", **made))["items"] == []
+
         own = f"run_{made['workflow_id']}"
         assert (await client.call_tool(own, {"Age": 3})).is_error
         await use("publish_workflow", **made, version=edited["version"])

@@ -235,3 +235,14 @@ def test_a_delegation_holds_only_as_signed_and_for_a_while(monkeypatch):
     assert delegation.credential_in(token.replace("key", "login"), "secret") is None
     monkeypatch.setattr(delegation, "_SECONDS", -1)
     assert delegation.credential_in(delegation.delegate(credential, "secret"), "secret") is None
+
+
+def test_the_library_is_listed_page_by_page(api):
+    for name in "abc":
+        api.ok("POST", "/tools/create_workflow", {"name": name})
+    first = api.ok("POST", "/tools/list_workflows_in_library", {"limit": 2})
+    last = api.ok("POST", "/tools/list_workflows_in_library", {"cursor": first["next_cursor"]})
+    assert ([each["name"] for each in first["items"] + last["items"]], last["next_cursor"]) == (
+        list("cba"),
+        None,
+    )

@@ -1,6 +1,24 @@
 """A small library with settings, calls, a history and runs."""
 
-from tests.canvases import START, below, call, canvas, chain, each_of, effect, end, fields, inside, loan, node, on, path, pause, post, value
+from tests.canvases import (
+    START,
+    below,
+    call,
+    canvas,
+    chain,
+    each_of,
+    effect,
+    end,
+    fields,
+    inside,
+    loan,
+    node,
+    on,
+    path,
+    pause,
+    post,
+    value,
+)
 
 NAMES = {
     "age": "Age calculator",
@@ -31,8 +49,20 @@ def _canvases():
     )
     checks = [START, call("call", "age", **born), vendor, post("ping", "http://status.example.com")]
     greet = effect("greet", path("input.nickname"), config={"model": "gpt-4o"})
-    welcome = [START, call("call", "identity", nickname=value("x"), **born), greet, pause("review"), post("tell", "https://crm.example.com")]
-    claims = [START, below("small", "input.amount", 100), pause("manager"), end("paid", result=value(1)), end("sent", result=value(2))]
+    welcome = [
+        START,
+        call("call", "identity", nickname=value("x"), **born),
+        greet,
+        pause("review"),
+        post("tell", "https://crm.example.com"),
+    ]
+    claims = [
+        START,
+        below("small", "input.amount", 100),
+        pause("manager"),
+        end("paid", result=value(1)),
+        end("sent", result=value(2)),
+    ]
     digest = [
         START,
         each_of("each", value(["a"])),
@@ -69,7 +99,11 @@ def build(api, tuner):
     tuner.ok("POST", "/workflows/refund/publish", {"version": 2})
     last = refund(0.3) | {"name": NAMES["refund"]}
     api.ok("GET", "/workflows/refund")
-    api.ok("PUT", "/workflows/refund", last | {"nodes": [*last["nodes"], node("later", "code", config={"source": "x"})]})
+    api.ok(
+        "PUT",
+        "/workflows/refund",
+        last | {"nodes": [*last["nodes"], node("later", "code", config={"source": "x"})]},
+    )
     api.ok("POST", "/workflows/age/publish", {"version": 1})
     api.ok("POST", "/workflows/expense/triggers", {"kind": "webhook"})
     api.await_index()

@@ -163,7 +163,7 @@ def test_an_answer_cites_its_results(api, review):
     reply = ask(api, review, "what follows Analyze", answer=True)
     [result], name = reply["results"], reply["workflow_id"]
     assert reply["answer"] == {
-        "text": f"In version 3 of {name}: Analyze must complete before SecurityScan. [1]",
+        "text": "Analyze must complete before SecurityScan. [1]",
         "citations": [{"number": 1, "workflow_id": name, "version": 3, "kind": "edge", "id": result["id"]}],
         "written_by": "wording",
     }

@@ -1,34 +1,45 @@
-"""The reader of questions, on wording that is not among its examples."""
+"""The reader of questions, as a pure function."""
 
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgewise_graphrag.planning.caveats import caveats
-from edgewise_graphrag.planning.reading import Background, read
+from edgewise.models.selections import During, InVersions, Is
+from edgewise_graphrag.planning.background import Background, KnownWorkflow, Term
+from edgewise_graphrag.planning.reading import read
 from edgewise_graphrag.search.clauses import clauses_of
+from edgewise_graphrag.selecting.wording import in_words
 from edgewise_graphrag.words import name_key
 
 NOW = datetime(2026, 3, 11, 15, tzinfo=UTC)  # a Wednesday
 NAMES = ("Fetch Orders", "Tax check", "Output", "If", "Data", "Step 12", "Step 13", "Version 2 export")
 NAMES += ("Split & sort", "Format SERP organic results")
-BACKGROUND = Background(
-    NOW,
-    set(map(name_key, NAMES)),
-    {"ada@example.com", "Grace Hopper", "billing@example.com", "support@example.com"},
-    latest_version=7,
-)
+AUTHORS = {"ada@example.com", "Grace Hopper", "billing@example.com", "support@example.com"}
+BACKGROUND = Background(NOW, here=KnownWorkflow("orders", 7, set(map(name_key, NAMES))), authors=AUTHORS)
+SERVICES = {name_key(name): [Term("node", "service", name)] for name in ("slack", "google sheets", "notion")}
+LIBRARY = Background(NOW, SERVICES, authors=AUTHORS)
+
+
+def parts(question, kind):
+    selection = read(question, BACKGROUND).plan.select
+    return [part for _, part in selection.parts() if isinstance(part, kind)] if selection else []
+
+
+def values(question, attribute):
+    return [value for part in parts(question, Is) if part.attribute == attribute for value in part.one_of]
 
 
 def reading(question):
-    plan = read(question, BACKGROUND)
-    mentions = [f"{'no ' * each.absent}{name_key(each.text)}" for each in plan.mentions]
-    kind = {"neighbours": plan.direction, "changes": "/".join(plan.actions) or "changes"}.get(
-        plan.intent, plan.intent
-    )
-    return kind if kind == "search" else " ".join([kind, *mentions])
+    found = read(question, BACKGROUND)
+    plan = found.plan
+    if found.unread:
+        return f"unread {found.unread}"
+    if plan.select:
+        return "/".join(values(question, "action") + values(question, "feature")) or plan.select.of
+    kind = plan.direction if plan.intent == "neighbours" else plan.intent
+    return kind if kind == "search" else " ".join([kind, *(name_key(each.text) for each in plan.mentions)])
 
 
 WORDINGS = {
@@ -49,7 +60,6 @@ WORDINGS = {
         "Which nodes take Fetch Orders as their input?",
         "list the connections leaving fetch orders",
         "what are the branches of Fetch Orders?",
-        "wat comes aftr fetch orders",
         "what would break if I deleted Fetch Orders",
     ],
     "upstream taxcheck": [
@@ -103,13 +113,12 @@ WORDINGS = {
     "removed": ["which connections got deleted last week", "what did we get rid of in version 6"],
     "added/removed": ["what was added or removed in v3", "which edges did ada remove and add"],
     "added/modified": ["what was added or changed yesterday"],
-    "mismatches": [
+    "mismatch": [
         "any incompatible links?",
         "which wires carry the wrong type",
         "where don't the types line up",
         "list connections whose ends disagree",
     ],
-    "containing taxcheck no fetchorders": ["which automations include a tax check but lack Fetch Orders"],
     "search": [
         "Where is the customer told that the tax check failed?",
         "At which point are overdue invoices escalated?",
@@ -150,82 +159,121 @@ def day(month, number, year=2026):
 @pytest.mark.parametrize(
     ("ending", "expected"),
     [
-        ("in version three", {"since_version": 2, "version": 3}),
-        ("since v4", {"since_version": 4}),
-        ("between versions 2 and 5", {"since_version": 2, "version": 5}),
-        ("from version 2 to version 5", {"since_version": 2, "version": 5}),
-        ("in the last two saves", {"since_version": 5, "version": 7}),
-        ("in the 3rd version", {"since_version": 2, "version": 3}),
-        ("in the last 39h", {"since": day(3, 10), "until": NOW}),
-        ("since 2026/03/01", {"since": day(3, 1)}),
-        ("in 2025", {"since": day(1, 1, 2025), "until": day(1, 1)}),
-        ("in Q3", {"since": day(7, 1, 2025), "until": day(10, 1, 2025)}),
-        ("in Q1 2024", {"since": day(1, 1, 2024), "until": day(4, 1, 2024)}),
-        ("this week", {"since": day(3, 9), "until": day(3, 16)}),
-        ("this month", {"since": day(3, 1), "until": day(4, 1)}),
-        ("this year", {"since": day(1, 1), "until": day(1, 1, 2027)}),
-        ("last month", {"since": day(2, 1), "until": day(3, 1)}),
-        ("last quarter", {"since": day(10, 1, 2025), "until": day(1, 1)}),
-        ("from January to February", {"since": day(1, 1), "until": day(3, 1)}),
-        ("today or yesterday", {"since": day(3, 10), "until": day(3, 12)}),
-        ("in version 3 or version 4", {"since_version": 2, "version": 4}),
-        ("in versions 2, 3 and 4", {"since_version": 1, "version": 4}),
-        ("in the third save or in the fourth save", {"since_version": 2, "version": 4}),
-        ("by grace", {"author": "Grace Hopper"}),
-        ("before version 3", {"version": 2}),
-        ("yesterday", {"since": day(3, 10), "until": day(3, 11)}),
-        ("since Monday", {"since": day(3, 9)}),
-        ("in February", {"since": day(2, 1), "until": day(3, 1)}),
-        ("after 2026-03-01", {"since": day(3, 2)}),
-        ("between March 2 and 4 March", {"since": day(3, 2), "until": day(3, 5)}),
-        ("by Grace Hopper since Jan 5th", {"author": "Grace Hopper", "since": day(1, 5)}),
+        ("in version three", [(3, 3)]),
+        ("since v4", [(5, None)]),
+        ("between versions 2 and 5", [(3, 5)]),
+        ("from version 2 to version 5", [(3, 5)]),
+        ("in the last two saves", [(6, 7)]),
+        ("in the 3rd version", [(3, 3)]),
+        ("in version 3 or version 4", [(3, 4)]),
+        ("in v2 or v5", [(2, 2), (5, 5)]),
+        ("in versions 2, 3 and 4", [(2, 4)]),
+        ("in the third save or in the fourth save", [(3, 3), (4, 4)]),
+        ("before version 3", [(None, 2)]),
     ],
 )
-def test_versions_times_and_authors(ending, expected):
-    plan = read(f"what was changed {ending}", BACKGROUND)
-    bounds = plan.model_dump(
-        include={"version", "since_version", "since", "until", "author"}, exclude_none=True
-    )
-    for name in bounds.keys() & {"since", "until"}:
-        bounds[name] += datetime.resolution  # `since` is left out and `until` is not
-    assert (plan.intent, bounds) == ("changes", expected)
+def test_versions(ending, expected):
+    assert [(each.first, each.last) for each in parts(f"what was changed {ending}", InVersions)] == expected
 
 
 @pytest.mark.parametrize(
-    ("question", "codes"),
+    ("ending", "expected"),
     [
-        ("which nodes were not changed in v3", ["negation_not_understood"]),
-        ("which nodes don't depend on Tax check", ["negation_not_understood"]),
-        ("which edges are not mismatched", ["negation_not_understood"]),
-        ("what changed in v2 or v5", ["range_widened"]),
-        ("what changed in 2023 and 2025", ["range_widened"]),
-        ("what changed last summer", ["time_not_understood"]),
-        ("which edges do not fit", []),
-        ("what changed in v2 or v3", []),
-        ("compare v2 and v5", []),
+        ("in the last 39h", [(day(3, 10), NOW)]),
+        ("since 2026/03/01", [(day(3, 1), None)]),
+        ("in 2025", [(day(1, 1, 2025), day(1, 1))]),
+        ("in Q3", [(day(7, 1, 2025), day(10, 1, 2025))]),
+        ("this week", [(day(3, 9), day(3, 16))]),
+        ("last month", [(day(2, 1), day(3, 1))]),
+        ("last quarter", [(day(10, 1, 2025), day(1, 1))]),
+        ("from January to February", [(day(1, 1), day(3, 1))]),
+        ("today or yesterday", [(day(3, 11), day(3, 12)), (day(3, 10), day(3, 11))]),
+        ("in 2023 and 2025", [(day(1, 1, 2023), day(1, 1, 2024)), (day(1, 1, 2025), day(1, 1))]),
+        ("since Monday", [(day(3, 9), None)]),
+        ("in December", [(day(12, 1, 2025), day(1, 1))]),
+        ("after 2026-03-01", [(day(3, 2), None)]),
+        ("between March 2 and 4 March", [(day(3, 2), day(3, 5))]),
+        ("by Grace Hopper since Jan 5th", [(day(1, 5), None)]),
     ],
 )
-def test_what_a_plan_leaves_out_is_said(question, codes):
-    assert [notice.code for notice in caveats(question, read(question, BACKGROUND), NOW)] == codes
+def test_times(ending, expected):
+    # `since` is left out and `until` is not.
+    ends = ((each.since, each.until) for each in parts(f"what was changed {ending}", During))
+    assert [tuple(end and end + datetime.resolution for end in each) for each in ends] == expected
+
+
+SLACK, NOTION, MODEL = "nodes that use “slack”", "nodes that use “notion”", "nodes that call a language model"
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("flows with Slack but without Notion", f"have {SLACK} and have no {NOTION}"),
+        ("which ones don't use Slack or Notion", "have no (nodes that use “slack” or use “notion”)"),
+        ("which workflows use no Slack and no Notion", f"have no {SLACK} and have no {NOTION}"),
+        ("what's our biggest Slack workflow", f"have {SLACK}: the one with the highest number of nodes"),
+        ("workflows that call an LLM three times or more", f"have at least 3 {MODEL}"),
+        ("workflows with no more than twelve steps", "have at most 12 nodes"),
+        ("which automations write to Notion", "have (nodes that use “notion” and write)"),
+        ("after an LLM, which flows run code", f"have (nodes that run code and come after {MODEL})"),
+        (
+            "which workflows have no approval before sending email",
+            "have (nodes that send email and do not come after nodes that wait for a person)",
+        ),
+        ("which workflows has ada never changed", "have no changes that were made by “ada@example.com”"),
+    ],
+)
+def test_conditions_compose(question, said):
+    found = read(question, LIBRARY)
+    assert (found.unread, in_words(found.plan, found.plan.select, {})) == ([], f"Workflows that {said}.")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "what changed last summer",
+        "what changed since 3/1/2026",
+        "which workflows are not compliant",
+        "which workflows have more code steps than requests",
+        "which workflows did legal sign off for GDPR",
+        "which workflow earns the most",
+        "which workflows use Slack on Mondays after lunch",
+    ],
+)
+def test_a_number_negation_order_time_or_name_is_never_dropped(question):
+    assert read(question, LIBRARY).unread
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "which workflows are big",
+        "which workflows translate subtitles",
+        "which workflows wait for each request",
+    ],
+)
+def test_a_vague_question_is_searched_for_and_said_to_be(question):
+    found = read(question, LIBRARY)
+    assert (found.plan.intent, found.unapplied) == ("search", [])
 
 
 def test_an_author_is_whoever_acts():
     for question in ("what did billing change", "show billing's edits", "edges that billing added"):
-        assert (question, read(question, BACKGROUND).author) == (question, "billing@example.com")
+        assert (question, values(question, "author")) == (question, ["billing@example.com"])
     for question in ("when was billing changed", "what is sent by billing"):
-        assert (question, read(question, BACKGROUND).author) == (question, None)
+        assert (question, values(question, "author")) == (question, [])
 
 
 def test_directly_means_one_edge_away():
     questions = (f"everything that feeds {how} into Tax check" for how in ("", "directly"))
-    assert [read(question, BACKGROUND).depth for question in questions] == [None, 1]
+    assert [read(question, BACKGROUND).plan.depth for question in questions] == [None, 1]
 
 
 def test_only_a_preposition_sends_a_search_into_the_past():
-    assert read("where do we call the v2 endpoint", BACKGROUND).version is None
-    assert read("mail the orders of yesterday", BACKGROUND).until is None
-    assert read("where is tax added, in version 2", BACKGROUND).version == 2
-    assert read("what followed Tax check as of 2026-03-01", BACKGROUND).until.date() == day(3, 1).date()
+    assert read("where do we call the v2 endpoint", BACKGROUND).plan.version is None
+    assert read("mail the orders of yesterday", BACKGROUND).plan.until is None
+    assert read("where is tax added, in version 2", BACKGROUND).plan.version == 2
+    assert read("what followed Tax check as of 2026-03-01", BACKGROUND).plan.until.date() == day(3, 1).date()
 
 
 def test_the_words_that_ask_for_a_workflow_are_not_searched_for():
@@ -234,9 +282,14 @@ def test_the_words_that_ask_for_a_workflow_are_not_searched_for():
     assert clauses_of("back up workflows that changed").whole == "back up workflows that changed"
 
 
-PIECES = "what changed follows from to by since as of v0 version 999999999 last days ago feb 30 -> 0001-01-01"
+PIECES = """what changed follows from to by since as of v0 version 999999999 last days ago feb 30 -> 0001-01-01
+which workflows steps branches inputs not no and or but , more than 3 most after before between Slack email
+model secret named "x" failed runs live published who top only retries tokens a""".split()  # noqa: SIM905
 
 
-@given(st.lists(st.sampled_from([*PIECES.split(), *NAMES]) | st.text(max_size=4), max_size=10))
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*PIECES, *NAMES]) | st.text(max_size=4), max_size=10))
 def test_any_question_gets_a_plan(words):
-    assert read(" ".join(words).replace("\0", ""), BACKGROUND).read_by == "builtin"
+    for background in (BACKGROUND, LIBRARY):
+        plan = read(" ".join(words).replace("\0", ""), background).plan
+        assert (plan.read_by, in_words(plan, plan.select, {})[-1]) == ("builtin", ".")

@@ -39,6 +39,7 @@ def test_no_comparison_gives_a_password_away(form, wording):
         "Refresh the token with OAuth",
         "getUserIdByNameOrId",
         "Sales_report_2024",
+        "search_dify_from_2023_to_2025",
         "input.password is empty",
         'input.plan equals "gold"',
     ],

@@ -4,13 +4,11 @@ from tests.canvases import ANALYZE, SCAN, canvas, clone
 from tests.installation import Installation, eventually
 from tests.model_server import fails
 
-PLAN = dict.fromkeys(("version", "since_version", "since", "until", "author")) | {
-    "actions": [],
-    "intent": "neighbours",
-    "mentions": [{"text": "Scan", "absent": False}],
-    "direction": "upstream",
-    "depth": 1,
-}
+PLAN = {"intent": "neighbours", "mentions": [{"text": "Scan"}], "direction": "upstream"}
+
+
+def written(plan, *unread):
+    return {"plan": plan, "unread": list(unread)}
 
 
 @pytest.fixture
@@ -19,25 +17,56 @@ def ask(model_api):
     return lambda query, **options: model_api.ok("POST", f"{workflow}/query", {"query": query, **options})
 
 
-def test_the_model_writes_the_plan_only_when_asked(model, ask):
+def test_the_model_writes_the_plan_when_asked(model, ask):
     assert (ask("what feeds Scan")["plan"]["read_by"], model.requests) == ("builtin", [])
-    model.will(PLAN)
+    model.will(written(PLAN))
     reply = ask("qu'est-ce qui alimente Scan ?", planner="model")
     assert (reply["plan"]["read_by"], [each["source_node_id"] for each in reply["results"]]) == (
         "model",
         ["analyze"],
     )
-    model.default = PLAN | {"intent": "path"}
+    model.default = written(PLAN | {"intent": "path"})
     reply = ask("what feeds Scan", planner="model")
     assert (reply["plan"]["read_by"], reply["warnings"][0]["code"]) == ("builtin", "model_invalid_answer")
+
+
+def test_the_model_reads_what_the_grammar_cannot_and_is_checked_alike(model, ask):
+    question = "which steps are not about fetching"
+    plan = {"select": {"of": "nodes", "where": {"none": [{"attribute": "id", "one_of": ["clone"]}]}}}
+    model.will(
+        written({"select": {"of": "nodes", "where": {"attribute": "does", "one_of": ["fetch"]}}}),
+        written(plan),
+    )
+    reply = ask(question)
+    assert (reply["plan"]["read_by"], [each["id"] for each in reply["results"]]) == (
+        "model",
+        ["analyze", "scan"],
+    )
+    model.will(written(plan, "about"))
+    reply = ask(question)
+    assert (reply["results"], reply["unread"]) == ([], ["about"])
+    assert ask(question, planner="builtin")["plan"]["read_by"] == "builtin"
+
+
+def test_a_tenants_own_model_writes_plans(model_api, model):
+    api = model_api
+    api.ok("PUT", "/models/default", {"base_url": model.url, "model": "own"})
+    workflow = api.create(canvas([clone(), ANALYZE, SCAN]))
+    model.will(written(PLAN))
+    reply = api.ok(
+        "POST", f"{workflow}/query", {"query": "qu'est-ce qui alimente Scan ?", "planner": "model"}
+    )
+    assert (reply["plan"]["read_by"], reply["warnings"]) == ("model", [])
+    assert [each["model"] for each in api.ok("GET", "/usage")["by_model"]] == ["default"]
+    assert [each["source"] for each in api.ok("GET", "/usage")["by_source"]] == ["search"]
 
 
 def test_the_model_can_cite_only_what_was_found(model, ask):
     model.will({"sentences": [{"text": "Analyze does [7].", "facts": [1]}]})
     reply = ask("what feeds Scan", answer=True)
-    written = reply["answer"]
-    assert (written["written_by"], "7" in written["text"], written["text"][-3:]) == ("model", False, "[1]")
-    assert [citation["id"] for citation in written["citations"]] == [reply["results"][0]["id"]]
+    answer = reply["answer"]
+    assert (answer["written_by"], "7" in answer["text"], answer["text"][-3:]) == ("model", False, "[1]")
+    assert [citation["id"] for citation in answer["citations"]] == [reply["results"][0]["id"]]
     model.default = {"sentences": [{"text": "Something else does.", "facts": [2]}]}
     reply = ask("what feeds Scan", answer=True)
     assert (reply["answer"]["written_by"], reply["warnings"][0]["code"]) == (

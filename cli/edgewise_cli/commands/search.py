@@ -7,11 +7,20 @@ from pydantic import ValidationError
 from rich.progress import Progress
 
 from edgewise import Client, EdgewiseError
-from edgewise.models.queries import Answer, EdgeResult, IndexStatus, Plan, RankingProfile, Result, SearchType, WorkflowResult
-from edgewise_core.values import preview
-from edgewise_core.values.paths import pointer
+from edgewise.models.queries import (
+    Answer,
+    EdgeResult,
+    IndexStatus,
+    Plan,
+    RankingProfile,
+    Result,
+    SearchType,
+    WorkflowResult,
+)
 from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, with_client
 from edgewise_cli.terminal import err, present, print_table, say, when
+from edgewise_core.values import preview
+from edgewise_core.values.paths import pointer
 
 _POLL_SECONDS = 0.3
 
@@ -23,7 +32,9 @@ def query(  # noqa: PLR0913
         str | None, typer.Option("--workflow", "-w", help="Search only this workflow.")
     ] = None,
     search_type: Annotated[SearchType, typer.Option("--type", help="What to look for.")] = "all",
-    plan: Annotated[str | None, typer.Option(help="A plan in JSON, to follow in place of the question.")] = None,
+    plan: Annotated[
+        str | None, typer.Option(help="A plan in JSON, to follow in place of the question.")
+    ] = None,
     version: VersionOption = None,
     as_of: AsOf = None,
     top: Annotated[int, typer.Option(min=1, max=200, help="How many results to show.")] = 10,
@@ -90,7 +101,9 @@ def _place(result: Result) -> str:
 
 def _standing(result: Result, *, is_a_search: bool) -> str:
     if change := result.change:
-        values = (f"; {each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields)
+        values = (
+            f"; {each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields
+        )
         return f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}{''.join(values)}"
     if isinstance(result, WorkflowResult) and (made := result.publication):
         return f"published by {made.published_by}, {when(made.published_at)}"

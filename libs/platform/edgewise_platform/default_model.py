@@ -20,7 +20,7 @@ _SETTINGS = (
     column("timeout_seconds", Float),
     column("max_retries", Integer),
 )
-_MODELS = table(
+MODELS = table(
     "models",
     column("tenant_id", Uuid),
     column("name", Text),
@@ -49,7 +49,7 @@ class DefaultModel:
 async def default_model(database: Database, tenant_id: UUID) -> DefaultModel | None:
     """None also if it speaks a protocol that has no chat."""
     query = select(*_SETTINGS).where(
-        _MODELS.c.tenant_id == tenant_id, _MODELS.c.name == DEFAULT, _MODELS.c.protocol == "openai"
+        MODELS.c.tenant_id == tenant_id, MODELS.c.name == DEFAULT, MODELS.c.protocol == "openai"
     )
     async with database.session() as session:
         row = (await (await session.connection()).execute(query)).first()
@@ -58,8 +58,8 @@ async def default_model(database: Database, tenant_id: UUID) -> DefaultModel | N
 
 async def model_names(database: Database, settings: Settings, tenant_id: UUID) -> dict[str, str]:
     """Those that a node can name, each with the name that its server knows it by."""
-    query = select(_MODELS.c.name, _MODELS.c.model).where(_MODELS.c.tenant_id == tenant_id)
+    query = select(MODELS.c.name, MODELS.c.model).where(MODELS.c.tenant_id == tenant_id)
     async with database.session() as session:
-        rows = await (await session.connection()).execute(query.order_by(_MODELS.c.name))
+        rows = await (await session.connection()).execute(query.order_by(MODELS.c.name))
     shared = {settings.llm_model: settings.llm_model} if settings.llm_model else {}
     return shared | {row.name: row.model for row in rows}

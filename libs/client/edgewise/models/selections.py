@@ -30,7 +30,7 @@ Ability: TypeAlias = Literal[
 ]  # fmt: skip
 """The values of `does`."""
 Feature: TypeAlias = Literal[
-    "retries", "timeout", "error_handling", "authentication", "disabled", "branch", "mismatch"
+    "retries", "timeout", "error_handling", "authentication", "disabled", "in_loop", "branch", "mismatch"
 ]
 Instant: TypeAlias = Annotated[Moment, PlainSerializer(rfc3339, when_used="json")]
 

@@ -42,6 +42,15 @@ _BY_SERVICE: dict[Ability, str] = {
     "use_spreadsheet": "googleSheets|microsoftExcel|spreadsheetFile",
     "use_file_storage": "googleDrive|dropbox|microsoftOneDrive|awsS3|s3|nextCloud|googleCloudStorage|ftp|box",
 }
+_OWN = (
+    r"(?i:manual|manualChat|schedule|cron|interval|start|form|chat|error|webhook|respondToWebhook|httpRequest"
+    r"|graphql|workflow|execut\w+|code|function\w*|if|switch|filter|merge|set|wait|noOp|limit|sort|aggregate"
+    r"|summarize|split\w+|itemLists|renameKeys|removeDuplicates|compareDatasets|dateTime|crypto|compression"
+    r"|html\w*|markdown|xml|editImage|stopAndError|\w+File|\w+BinaryData|readPDF|agent|chain\w+|calculator"
+    r"|informationExtractor|text\w+|sentimentAnalysis|outputParser\w+|document\w+|retriever\w+|vectorStore"
+    r"|bufferWindow|inMemory|manager|email\w+|think)"
+)
+"""Parts of n8n itself, which are no service."""
 _CHATS = (
     "slack|telegram|discord|mattermost|microsoftTeams|googleChat|rocketchat|whatsApp|matrix|line|pushover"
 )
@@ -69,15 +78,13 @@ def describe(node: TypedNode, profile: Profile) -> None:
     kind, parameters = node.node.type.rpartition(".")[2], node.node.config
     profile.does |= {does for does, kinds in _BY_KIND.items() if re.fullmatch(kinds, kind)}
     service = _ROLE.sub("", kind)
-    is_own = (
-        profile.does and service == kind and kind not in ("openAi", "anthropic", "googleGemini", "ollama")
-    )
-    if not is_own:
+    if not re.fullmatch(_OWN, service):
         profile.services.add(spelt(service.removesuffix("Chat") if "remember" in profile.does else service))
     if "anthropic" in profile.services:
         profile.services.add("claude")
+    profile.is_a_tool = re.search("^tool[A-Z]|Tool$", kind) is not None
     profile.does |= {does for does, services in _BY_SERVICE.items() if re.fullmatch(services, service)}
-    if profile.services and "start" not in profile.does:
+    if (profile.services or profile.does & set(_BY_SERVICE)) and "start" not in profile.does:
         _note_operation(service, parameters, profile)
     _note_parameters(parameters, profile)
     _note_flags(node.node.data or {}, profile)
@@ -137,7 +144,7 @@ def _note_flags(flags: JsonObject, profile: Profile) -> None:
     credentials = flags.get("credentials")
     for kind, credential in credentials.items() if isinstance(credentials, dict) else ():
         name = credential.get("name") if isinstance(credential, dict) else credential
-        profile.secrets |= {kind, redacted(name)} if isinstance(name, str) else {kind}
+        profile.secrets.add(f"{kind}: {redacted(name)}" if isinstance(name, str) and name else kind)
         # A webhook or a request keeps a credential that it no longer uses.
         if not profile.does & {"start_on_webhook", "call_http"}:
             profile.features.add("authentication")

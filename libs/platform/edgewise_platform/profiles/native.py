@@ -6,8 +6,11 @@ from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.nodes.tenant_activity import TenantActivity
+from edgewise_platform.default_model import DEFAULT
 from edgewise_platform.profiles.profile import Profile, settings_in
 
+MODEL_IN_FILE = "model_in_file"
+"""In a node's `data`: the model that its file named, where an import put the default in its place."""
 _BY_TYPE: dict[str, tuple[Ability, ...]] = {
     "start": ("start",),
     "trigger": ("start",),
@@ -36,9 +39,11 @@ def describe(node: TypedNode, profile: Profile) -> None:
     if "model" in type(node.config).model_fields and node.is_effect:
         profile.does.add("call_model")
     if "call_model" in profile.does:
-        profile.add_model(stated.config.get("model"))
+        profile.add_model(stated.config.get("model", DEFAULT) if stated.ports is None else None)
+        if DEFAULT in profile.models:
+            profile.add_model((stated.data or {}).get(MODEL_IN_FILE))
     if isinstance(node.config, Pause):
-        profile.does.add("wait_for_person")
+        profile.does |= {"wait", "wait_for_person"}
     if isinstance(node.config, Call):
         profile.does.add("call_workflow")
         profile.callee = node.config.workflow_id

@@ -30,6 +30,8 @@ class Profile:
     secrets: set[str] = field(default_factory=set)
     features: set[Feature] = field(default_factory=set)
     callee: str | None = None
+    is_a_tool: bool = False
+    """Its edge leads to the agent that may call it, and says nothing of their order."""
 
     def add_address(self, url: Json) -> None:
         if isinstance(url, str) and (found := _ADDRESS.match(url)):

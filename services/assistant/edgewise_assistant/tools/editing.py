@@ -85,7 +85,9 @@ async def _apply(bench: Bench, given: Editing, edits: Sequence[flowchart.Edit]) 
                 detail = f"{place[2]}: {error.detail}." if place[2] else error.detail
                 raise at_edit(edits, origins[int(place[1])], "invalid_edit", detail) from None
         raise
-    edited.ids.nodes |= {edit.id: edit.id for edit in edits if isinstance(edit, flowchart.AddNode) and edit.id}
+    edited.ids.nodes |= {
+        edit.id: edit.id for edit in edits if isinstance(edit, flowchart.AddNode) and edit.id
+    }
     return edited
 
 

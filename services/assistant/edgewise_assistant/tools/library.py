@@ -16,7 +16,7 @@ from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.tool import Editing, OnVersion, OnWorkflow, Tool
 from edgewise_assistant.tools.variables import output_schema
 from edgewise_core.analysis.sources import did_you_mean
-from edgewise_core.values.model import Name, WorkflowId
+from edgewise_core.values.model import Name
 
 _LONGEST_SEARCH = 255
 
@@ -85,9 +85,15 @@ async def list_workflows_in_library(bench: Bench, given: Search) -> Page[Workflo
     """Lists workflows, newest first."""
     found, cursor = list[WorkflowSummary](), given.cursor
     while True:
-        params = stated(q=given.search_query or given.domain or None, limit=given.limit - len(found), cursor=cursor)
+        params = stated(
+            q=given.search_query or given.domain or None, limit=given.limit - len(found), cursor=cursor
+        )
         page = await bench.client.call(Page[WorkflowSummary], "GET", "/workflows", params=params)
-        found += (each for each in page.items if not given.domain or each.domain.casefold() == given.domain.casefold())
+        found += (
+            each
+            for each in page.items
+            if not given.domain or each.domain.casefold() == given.domain.casefold()
+        )
         if (cursor := page.next_cursor) is None or len(found) == given.limit:
             return Page(items=found, next_cursor=cursor)
 

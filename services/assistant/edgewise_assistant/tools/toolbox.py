@@ -7,7 +7,9 @@ from edgewise_assistant.tools.tool import Tool
 from edgewise_core.analysis.sources import did_you_mean
 
 TOOLS = {
-    tool.name: tool for module in (library, inquiry, editing, contract, running, analysis) for tool in module.TOOLS
+    tool.name: tool
+    for module in (library, inquiry, editing, contract, running, analysis)
+    for tool in module.TOOLS
 }
 
 GUIDE = """\

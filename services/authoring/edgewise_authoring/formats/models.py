@@ -7,6 +7,7 @@ from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.format import Translation
 from edgewise_core.canvas import Node
 from edgewise_platform.default_model import DEFAULT
+from edgewise_platform.profiles.native import MODEL_IN_FILE
 
 
 def with_our_models(translation: Translation, ours: Mapping[str, str]) -> Translation:
@@ -25,7 +26,8 @@ def with_our_models(translation: Translation, ours: Mapping[str, str]) -> Transl
         name = by_served_name.get(theirs, DEFAULT)
         message = f"There is no model named {theirs!r} here, so the node asks the one named {name!r}."
         losses.append(Loss(node_id=node.id, code="model_mapped", message=message))
-        return node.model_copy(update={"config": node.config | {"model": name}})
+        kept = (node.data or {}) | {MODEL_IN_FILE: theirs} if name == DEFAULT else node.data
+        return node.model_copy(update={"config": node.config | {"model": name}, "data": kept})
 
     nodes = list(map(mapped, translation.canvas.nodes))
     return replace(translation, canvas=translation.canvas.model_copy(update={"nodes": nodes}), losses=losses)

@@ -64,7 +64,8 @@ def facts_of(canvas: Canvas, catalog: Catalog) -> Iterator[Fact]:
     yield from _lineage_facts(flow)
     yield from _order_of_containers(flow)
     for edge in canvas.edges:
-        yield _edge_fact(edge, flow, about, is_mismatch=edge.id in mismatched)
+        orders = edge.orders and not profiles[edge.source].is_a_tool
+        yield _edge_fact(edge, flow, about, is_mismatch=edge.id in mismatched, orders=orders)
     titles = (
         without_credentials(node.title)
         for node in flow.nodes.values()
@@ -156,7 +157,9 @@ def _node_fact(node: TypedNode, about: Description, profile: Profile, container:
     return Fact("node", node.id, about.text, detail, columns, about.heading, definition_of(node.node), known)
 
 
-def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mismatch: bool) -> Fact:
+def _edge_fact(
+    edge: Edge, flow: Flow, about: dict[str, Description], *, is_mismatch: bool, orders: bool
+) -> Fact:
     source, target = flow.nodes[edge.source], flow.nodes[edge.target]
     wording, derived = edge.relation_wording or Wording(), edge.derived or {}
     # Derived wording only repeats the two names, but for the condition of a branch.
@@ -183,7 +186,7 @@ def _edge_fact(edge: Edge, flow: Flow, about: dict[str, Description], *, is_mism
     columns |= {
         "outcome": edge.outcome,
         "container": flow.level_of[source.id],
-        "role": None if edge.orders else "parallel",
+        "role": None if orders else "aside",
     }
     features = {"branch": edge.outcome, "mismatch": is_mismatch}
     known = traits(outcome=[edge.outcome or ""], feature=[name for name, holds in features.items() if holds])

@@ -11,7 +11,8 @@ Trait: TypeAlias = tuple[str, str]
 
 _LONGEST_VALUE = 255
 _MOST_WORDS = 5
-_SHORTEST_PART = 3
+_SHORTEST_PART = 5
+_SHORTEST_PLURAL = 4
 
 
 def traits(**values: Iterable[str]) -> list[Trait]:
@@ -22,9 +23,19 @@ def traits(**values: Iterable[str]) -> list[Trait]:
 def keys_of(attribute: str, value: str) -> set[str]:
     """A service or a model may also be named by a part: Sheets for Google Sheets, llama for meta/llama-3."""
     keys = {name_key(value)}
-    if attribute in ("service", "model"):
+    if attribute in ("service", "type"):
+        keys |= {
+            key.removesuffix("s") if key.endswith("s") else f"{key}s"
+            for key in keys
+            if len(key) >= _SHORTEST_PLURAL
+        }
+    if attribute == "secret":
+        keys.update(map(name_key, value.split(": ", 1)))
+    for name in value.split("/")[-2:] if attribute == "model" else ():
+        words = WORD.findall(name)[:_MOST_WORDS]
+        keys.update(name_key("".join(words[:last])) for last in range(1, len(words) + 1))
+    if attribute == "service":
         words = WORD.findall(value)[:_MOST_WORDS]
-        runs = (words[first:last] for first in range(len(words)) for last in range(first + 1, len(words) + 1))
-        parts = (name_key("".join(run)) for run in runs if run[0][0].isalpha())
-        keys.update(part for part in parts if len(part) >= _SHORTEST_PART)
-    return keys
+        parts = (part for cut in range(1, len(words)) for part in (words[:cut], words[cut:]))
+        keys.update(key for part in parts if len(key := "".join(part)) >= _SHORTEST_PART)
+    return {key for key in keys if not key.isdigit() or key == name_key(value)}

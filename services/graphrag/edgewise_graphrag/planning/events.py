@@ -88,7 +88,9 @@ def event_at(stream: Stream) -> Event | None:
             kind = KINDS[token.symbol]
         elif token.symbol == "or" and tokens and stream.at(tokens[-1].symbol, ahead=len(tokens) + 1):
             pass
-        elif token.symbol not in _DETAILS or (token.symbol == "not" and (kind or tokens)):
+        elif token.symbol not in _DETAILS or (
+            token.symbol == "not" and (kind or any(each.symbol != "author" for each in tokens))
+        ):
             break
         elif token.symbol == "versions":
             kind = kind or "changes"

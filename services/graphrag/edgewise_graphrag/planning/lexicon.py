@@ -1,7 +1,7 @@
 """Splits a question into words, and looks phrases up in `lexicon.yaml`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import product
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import yaml
 
 FILLER = "filler"
+VAGUE = "vague"
+"""The value of a filler that is harmless beside a noun, and cannot be all that a clause says."""
 ARTICLES = ("a", "an", "the")
 LONGEST_PHRASE = 6
 Meaning: TypeAlias = tuple[str, str]
@@ -17,7 +19,7 @@ Meaning: TypeAlias = tuple[str, str]
 
 _WORD = re.compile(
     r"""(?<!\w)["“`](?P<quoted>[^"”`]{1,255})["”`]|(?<!\w)['‘](?P<single>[^'’]{1,255})['’](?!\w)"""  # noqa: RUF001
-    r"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24})\b(?:/[^\s?]*)?"
+    r"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24}|localhost|\d{1,3}(?:\.\d{1,3}){3})\b(?:/[^\s?]*)?"
     r"|\d{1,3}(?:,\d{3})+|\d+\.\d+|(?P<denied>n['’]t\b)|[^\W_]+?(?=n['’]t\b)|[^\W_]+|-+>|=>|→|[<>]=?|[,;+&=]|(?<=\w)/(?=\w)"  # noqa: RUF001
 )
 _SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ","}
@@ -33,14 +35,18 @@ class Word(NamedTuple):
     """`quoted` or `host`."""
 
 
+def words(listed: str) -> tuple[str, ...]:
+    return tuple(listed.split())
+
+
 def words_of(question: str) -> list[Word]:
-    words = []
+    split = []
     for found in _WORD.finditer(question):
         quoted = found["quoted"] or found["single"]
         text = "not" if found["denied"] else (quoted or found["host"] or found[0]).lower()
         form = "quoted" if quoted else "host" if found["host"] else ""
-        words.append(Word(_SPELLINGS.get(text, text), *found.span(), form))
-    return words
+        split.append(Word(_SPELLINGS.get(text, text), *found.span(), form))
+    return split
 
 
 def forms_of(word: str) -> Iterator[str]:
@@ -67,14 +73,15 @@ def _phrases() -> dict[tuple[str, ...], Meaning]:
     del listed["walks"]
     groups = [
         ((FILLER, ""), listed.pop(FILLER)),
+        ((FILLER, VAGUE), listed.pop(VAGUE)),
         *(((name, ""), each) for name, each in listed.pop("symbols").items()),
     ]
     groups += (((name, value), each) for name, values in listed.items() for value, each in values.items())
     return {
-        words: meaning
+        spelling: meaning
         for meaning, phrases in groups
         for phrase in phrases.replace('"', "").split(",")
-        for words in product(*(word.split("|") for word in phrase.split()))
+        for spelling in product(*(word.split("|") for word in phrase.split()))
     }
 
 
@@ -83,10 +90,10 @@ def _openings() -> set[tuple[str, ...]]:
     return {phrase[:length] for phrase in _phrases() for length in range(1, len(phrase) + 1)}
 
 
-def phrase_at(words: Sequence[Word], first: int) -> tuple[int, Meaning] | None:
+def phrase_at(said: Sequence[Word], first: int) -> tuple[int, Meaning] | None:
     """The longest that starts there: how many words it has, and what it means."""
     found, begun = None, [tuple[str, ...]()]
-    for length, word in enumerate(words[first : first + LONGEST_PHRASE], 1):
+    for length, word in enumerate(said[first : first + LONGEST_PHRASE], 1):
         if word.form:
             break
         if word.text in ARTICLES and length > 1:
@@ -102,11 +109,15 @@ def phrase_at(words: Sequence[Word], first: int) -> tuple[int, Meaning] | None:
     return found
 
 
+def vague_among(fillers: Iterable[str]) -> set[str]:
+    return {
+        word for word in fillers if (FILLER, VAGUE) in (_phrases().get((form,)) for form in forms_of(word))
+    }
+
+
 @cache
 def _walk_classes() -> dict[str, str]:
-    return {
-        word: name for name, words in _listed()["walks"].items() for word in words.replace('"', "").split()
-    }
+    return {word: name for name, each in _listed()["walks"].items() for word in each.replace('"', "").split()}
 
 
 def walk_class(word: str) -> str | None:

@@ -6,22 +6,25 @@ filler: >-
   a, an, the, is, are, was, were, be, been, being, am, do, does, did, done, doing, have, has, had, having, got, s, ve, re, d, ll, m,
   can, could, would, should, will, may, might, must, please, pls, kindly, thanks, hey, hi, ok, i, we, you, me, us, my, our, ours, mine,
   your, it, its, they, them, their, there, here, this, that, these, those, which, what, whats, whose, where, wherever, whether, how,
-  show, list, find, give, tell, name, display, identify, enumerate, locate, search for, look for, looking, see, know, want, need, like to,
-  let, get me, wonder, curious, help, point out, pull up, bring up, check which|what|whether|if, summarise, summarize, overview, any, all,
-  every, each, some, anything, everything, something, anywhere, somewhere, everywhere, someone, somebody, people, of, in, on, at, to,
+  show, list, find, give, tell, name, display, identify, enumerate, locate, search|look|looking for, see, know, want, need, like to,
+  let, get me, wonder, curious, help, point out, pull up, bring up, check which|what|whether|if, overview, any, all,
+  every, each, some, anything, everything, something, anywhere, somewhere, everywhere, of, in, on, at, to,
   into, onto, from, for, by, via, with, within, inside, among, amongst, across, as, about, out, up, against, per, so, also, too, still,
-  currently, now, right now, already, actually, really, just, even, ever, yet, so far, at all, else, again, same, itself, themselves,
+  currently, now, right now, already, actually, really, just, even, ever, yet, so far, at all, else, presently,
   either, use, used, usage, utilise, utilize, employ, make use, make, made, contain, include, involve, feature, incorporate, consist,
   comprise, built, build, based, rely, relies, relied, reliant, dependent, require, leverage, integrate, integration with, integrated,
   connect to|with, hooked, hook into|up, wired, talk, speak, communicate, interact, touch, hit, contact, access, work with, deal with,
   combine, mix, pair, together, reference, refer, point, call, invoke, query, queries, perform, execute, carry out, issue, expose, offer,
-  come, came, sit, appear, occur, happen, exist, present, found, place, spot, case, instance, point at, kind, sort of, type of, thing,
-  stuff, data, information, info, row, record, entry, entries, item, content, result, response, library, account, tenant, total, in total,
-  overall, altogether, number of, amount of, count, configured, set up, set to, set, enabled, turned|switched on, in place, defined,
-  specified, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, going out, out there, incoming, inbound,
-  existing, available, actual, whole, entire, running on, run on|with|using|through, powered, driven, take, took, spend, spent, consume,
-  burn, often, frequently, commonly, widely, submission, submitted, event, job, get, gets, when, whenever, while, long, big, large, logic,
-  capability, functionality, support, protect, left, lying around, moment, at some point, at any point, kept, keep, along, way
+  come, came, sit, appear, occur, happen, exist, present, found, place, spot, case, instance, kind, sort of, type of, library, account,
+  tenant, total, in total, overall, altogether, number of, amount of, count, set up, set to, set, in place, defined, reach out,
+  specified, out there, existing, actual, whole, entire, running on, run on|with|using|through, powered, take, took, spend, spent, consume,
+  burn, get, gets, when, whenever, while, left, lying around, at moment, at some|any point, keep, kept, in same workflow|flow, at same time,
+  do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into
+vague: >-
+  itself, themselves, someone, somebody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
+  file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
+  incoming, inbound, available, often, frequently, commonly, widely, submission, submitted, event, job, long, big, large, small, tiny, short,
+  logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of
 
 symbols:
   # What is asked for.
@@ -31,12 +34,14 @@ symbols:
   branches: branch, branches, arm, route, path
   fields: field, variable, parameter, attribute, property, properties
   inputs: input, argument
-  outputs: output
+  outputs: output, s answer|response|reply|result|output
   versions: version, revision, release, publication, save
   how_many: how many, count how many, how often, how many times, how frequently
   who: who, whom, which person|user|author|people|users, by whom
   when: when was|were|did|has, what time|date|day, since when
 
+  # Not to be taken for forms of the words above.
+  unknown: owns, owned, used to, placed, accounts, listed, helps, issues, contacts, offers, cases
   and: and, plus, as well as, along|together|combined|alongside with, alongside, in addition to, and also, but also, "&"
   but: but, though, although, however, whereas, and yet
   or: or, nor, and or, "/"
@@ -61,13 +66,16 @@ symbols:
   through: through, go|going|pass|passing through|by, first go|going|pass|passing through
 
   start: >-
-    start, start off, begin, trigger, kick off, kicked off, fire, launch, activate, initiate, set off, react|respond to, listen,
+    start, start off, begin, trigger, kick off, kicked off, fire, launch, activate, initiate, set off, react to, listen,
     listen for|to, entry point, invoked by|from|via, run when|whenever, watch, driven by, woken
-  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass
+  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass, share
   write: write, wrote, written, store, save to|in|into, save data|rows|records|results|something|files, append, insert, log, upload, upsert, persist, put, record in|to, sync to, export to
-  read: read, fetch, pull, load, retrieve, look up, lookup, download, get from, get data|rows|records from, import from, poll, receive, search, scrape
+  read: read, fetch, pull, load, retrieve, look up, lookup, download, get from, get data|rows|records|files from, import from, poll, receive, search, scrape
 
   times: times, time
+  comparative: more, fewer, less, than, as many, equal
+  consecutive: in row, back to back, consecutive, consecutively, one after another|other, chained, in sequence|succession
+  finally: end|finish|close with|by|in, ending with|in, as last|final step, at end, last|final step
   different: different, distinct, unique, separate
   top: top
   ranked: by number|count of, in terms of, ranked|sorted|ordered|measured by, by how many, rank, order by, sort by
@@ -79,7 +87,7 @@ symbols:
     look alike|same, lookalike, resemble, basically|essentially|practically same, overlap, twin, dupe
   mismatch: >-
     mismatch, mismatches, type mismatch|mismatches|mismatched|error|errors|conflict|conflicts, incompatible, incompatible|wrong|mismatched|mismatching|conflicting type,
-    carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree
+    carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree, do not types line up|match|fit
   affected: >-
     affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, knock on, suffer
   outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear
@@ -131,7 +139,7 @@ change:
   added: added, introduced, inserted, new, created, authored
   removed: removed, deleted, dropped, got|get rid of, taken|took out
 changes:
-  "": changes, edits, modifications, updates, history, changelog, change log, diff, differences, difference, compare
+  "": summarise|summarize changes|edits, changes, edits, modifications, updates, history, changelog, change log, diff, differences, difference, compare
   added: additions
   removed: removals, deletions
 # Of a change after "did", and else of what a step does.
@@ -174,9 +182,11 @@ feature:
     continue on error|fail|failure, fallback, fall back, deal with errors|failures
   authentication: authentication, authenticated, authenticate, auth, authorization, authorisation, protected, secured, password, password protected, login, protection
   disabled: disabled, deactivated, switched|turned off, inactive, commented out
+  in_loop: in|inside|within loop|iteration, inside of loop, looped
 no_feature:
   authentication: unauthenticated, unprotected, unsecured, public, publicly accessible, open, open to anyone|everyone|public|world, anonymous, anyone can call|trigger|hit
   error_handling: unhandled, unguarded
+  edges: disconnected, unconnected, orphan, orphaned, isolated, dangling, not connected, not connected to anything
 scheme:
   http: >-
     plain|plaintext|insecure|unencrypted|cleartext http, "http://", unencrypted, insecure, cleartext, plain "http://", non https|tls|ssl,
@@ -195,10 +205,11 @@ method:
 does:
   start_on_webhook: webhook, web hook, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
   start_on_schedule: >-
-    schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler
-  start_by_hand: manual, manually, by hand, on demand, button
-  start_on_form: form
-  start_on_chat: chat, chatbot, chat bot
+    schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler,
+    schedule|cron|timer trigger
+  start_by_hand: manual, manually, by hand, on demand, button, manual trigger
+  start_on_form: form, form trigger
+  start_on_chat: chat, chatbot, chat bot, chat trigger
   start_on_error: error trigger
   call_http: http, http|api|web|rest|network request|call, request, api, rest|web|http api, web service, endpoint, graphql
   call_model: >-
@@ -217,15 +228,15 @@ does:
   use_database: database, db, sql, sql database|query|queries
   use_spreadsheet: spreadsheet
   use_file_storage: file|cloud storage
-  wait: wait, delay, sleep
+  wait: wait, pause, delay, sleep
   wait_for_person: >-
-    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, pause,
+    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver,
     wait|ask for human|person|approval|someone|people, wait|ask for human approval|input|review
-  decide: condition, conditional, decision, branching, conditional logic|branching
-  loop: loop, iteration, iterate, batch, batches, loop|iterate over, for each
+  decide: check|test condition, condition, conditional, decision, branching, conditional logic|branching
+  loop: loop, iteration, iterate, batch, batches, loop|iterate over
   merge: merge
   set_values: assignment, edit fields
-  answer: respond to webhook, webhook response
+  answer: respond to webhook, webhook response, respond, respond to it|them|caller
 
 # The words of questions about neighbours and paths. Each is one word.
 walks:
@@ -235,7 +246,7 @@ walks:
     steps activity activities block edge edges link links connection connections relation relations hop hops one data rows information
     come comes came coming run runs running happen happens sit sits lie lies go goes going went stand stands execute executes executed start starts
     finish finishes finished complete completes completed done end ends up over back through way place just right exactly any have has
-    thing things if deleted removed and or walk
+    thing things hanging if deleted removed and or walk
   after: after following once downstream behind beyond past
   before: before ahead upstream front prior preceding
   onward: next then afterwards later successor successors consumers outgoing leaving branches children dependents break off out

@@ -17,6 +17,9 @@ NOUNS = ("thing", "does", "scheme", "method", "node", "quoted", "attribute", "no
 QUALITIES = ("feature", "no_feature")
 ANY_NODE = NoneOf(none=[])
 """Stands for a bare "step"."""
+LAST = NoneOf(none=[Has(has="later", where=NoneOf(none=[is_("does", "end", "answer")]))])
+"""A node that only ends and answers follow."""
+_PASSIVE = ("is", "are", "get", "gets", "be", "being")
 HAVING = (
     "use",
     "uses",
@@ -96,7 +99,9 @@ class Simple:
             is_implied = token.value == "call_http" and bool(
                 self.facets.keys() & {"host", "scheme", "method"}
             )
-            is_carried = is_adjacent and token.value in (
+            is_carried = (
+                is_adjacent or (token.follows("for", "as") and token.value in _CARRIERS)
+            ) and token.value in (
                 *_CARRIERS,
                 "call_http",
                 "act_as_agent",
@@ -146,6 +151,8 @@ class Simple:
                 )
             ]
             verb = "start" if {"start_on_webhook", "start_on_form"} & set(self.abilities) else verb
+        if is_named and verb == "write" and abilities == ["embed_text"]:  # they are stored in the service
+            abilities = []
         if self.facets.keys() & {"host", "scheme"} and abilities == ["call_http"]:
             abilities = []
         if verb == "start":
@@ -217,13 +224,13 @@ def _simple(stream: Stream, verb: str) -> Simple | None:
         acts = {"send": "write", "alter": "delete" if token.value == "removed" else "write"}
         simple.verb = acts.get(token.symbol, token.symbol)
         stream.take("directly")
-        if stream.take("outputs", "inputs") and not stream.peek().follows("to", "into"):
+        if stream.take("outputs", "inputs") and not stream.peek().follows("to", "into", "in"):
             simple.verb = ""
     while _extend(stream, simple):
         pass
     if token and token.symbol == "start" and simple.is_empty:
         return simple
-    if token and token.text.lower().startswith("notif") and simple.is_empty:
+    if token and token.text.lower() in ("notify", "notifies") and simple.is_empty:
         return Simple(abilities=["send_message", "send_email"])
     if simple.is_empty or (token and simple.verb != "start" and not (simple.abilities or simple.facets)):
         stream.place = place
@@ -262,6 +269,12 @@ def _extend(stream: Stream, simple: Simple) -> bool:  # noqa: C901, PLR0911
             return False
         simple.verb = "start"
         return stream.take("start") is not None
+    is_passive = (
+        token.symbol in ("send", "write", "read") and token.follows(*_PASSIVE) and not simple.is_empty
+    )
+    if is_passive and not starts_a_phrase(stream, 1):  # as in "where is an email sent"
+        simple.verb = "read" if token.symbol == "read" else "write"
+        return stream.take(token.symbol) is not None
     if token.symbol == "instead_of_https" and "scheme" in simple.facets:
         return stream.take(token.symbol) is not None
     if token.symbol == "named":
@@ -342,6 +355,8 @@ def _attribute(stream: Stream, simple: Simple) -> bool:
 
 
 def _feature(token: Token) -> Criterion:
+    if token.value == "edges":
+        return NoneOf(none=[Has(has="incoming"), Has(has="outgoing")])
     feature = is_("feature", token.value)
     return feature if token.symbol == "feature" else denied(feature)
 
@@ -349,7 +364,13 @@ def _feature(token: Token) -> Criterion:
 def _quality(stream: Stream, *, is_an_act: bool) -> Criterion | None:
     """As in "with no retries", "that is disabled" or "that does not use gpt-4o"."""
     ahead = int(stream.at("not"))
-    token = stream.peek(ahead)
+    token, other = stream.peek(ahead), _facet(stream, 1)
+    if stream.peek().text.lower() in ("other than", "except") and other and other[0] in ("model", "host"):
+        stream.place += 2
+        return both(Is(attribute="model" if other[0] == "model" else "host"), denied(other[1]))
+    if stream.at("finally") and not starts_a_phrase(stream, 1):
+        stream.place += 1
+        return LAST
     if token.symbol in QUALITIES:
         # "Sends email without error handling" is said of the workflow.
         if is_an_act and token.value == "error_handling":
@@ -384,10 +405,15 @@ def order(stream: Stream, *, is_a_source: bool = False) -> Criterion | None:
 def _placed(stream: Stream, *, is_a_source: bool) -> Criterion | None:
     is_denied, is_direct = stream.take("not"), stream.take("directly")
     is_direct = is_direct or (stream.peek().follows("just") and stream.peek()) or None
-    stream.take("outputs")
+    is_its_output = stream.take("outputs")
+    is_passed_on = stream.at("send", "write") and stream.peek(1).follows("to", "into", "in", "on")
+    if is_passed_on and (is_its_output or stream.peek().follows(*_PASSIVE)):
+        is_its_output = stream.take("send", "write")
     word = stream.take("after", "before")
     if not (
-        word or (stream.peek().follows("to", "into") and (is_a_source or stream.at("outputs", ahead=-1)))
+        word
+        or (stream.peek().follows("to", "into") and is_a_source)
+        or (is_its_output and stream.peek().follows("to", "into", "in", "on"))
     ):
         return None
     is_direct = stream.take("directly") or is_direct
@@ -408,7 +434,8 @@ def _avoided(stream: Stream) -> Criterion | None:
     stream.take("and", "but", "comma")
     if stream.take("not"):
         is_marked = stream.take("through", "between")
-        if (found := phrase(stream, is_denied=True)) and (stream.take("between") or is_marked):
+        found = phrase(stream, is_denied=True)
+        if found and (stream.take("between") or is_marked or found[0] == is_("does", "wait_for_person")):
             stream.take("beforehand")
             return found[0]
         if is_marked and not found:

@@ -1,7 +1,5 @@
 """Finds what a question asks for, and reads the rest as conditions on that."""
 
-from dataclasses import replace
-
 from edgewise.models.selections import (
     Compare,
     Criterion,
@@ -197,11 +195,9 @@ def _alone(stream: Stream) -> Stream:
     return Stream([stream.peek(), stream.tokens[-1]] if not stream.at("end") else [stream.peek()])
 
 
-def edges(stream: Stream, head: Token) -> Selection:
+def edges(stream: Stream, head: Token | None) -> Selection:
     _without(stream, head)
-    if head.follows("data") and stream.at("workflows"):
-        stream.tokens[0] = replace(stream.tokens[0], text="data flow")
-    kind = is_("feature", "branch") if head.symbol == "branches" else None
+    kind = is_("feature", "branch") if head and head.symbol == "branches" else None
     return Selection(of="edges", where=_conditions(stream, "edges", kind))
 
 
@@ -261,10 +257,8 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
     if name != "changes":
         return None
     if (
-        (token.symbol in ("setting", "attribute", *QUALITIES)
-        and not starts_a_phrase(stream, 1))
-        or token.symbol == "setting"
-    ):
+        token.symbol in ("setting", "attribute", *QUALITIES) and not starts_a_phrase(stream, 1)
+    ) or token.symbol == "setting":
         stream.place += 1
         return is_("setting", *_SETTINGS.get(token.value, [token.value]))
     if (
@@ -279,59 +273,3 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
     else:
         found = phrase(stream)
     return Has(has="nodes", where=found[0]) if found and unless_any(found[0]) else None
-
-
-def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Selection:
-    """Where a field goes or comes from, or which fields reach a node. `place` is the workflow that has it."""
-    tokens, roles = list(stream.tokens), {"inputs": "input", "outputs": "output"}
-    is_of_fields = (
-        head is not None
-        and head.symbol in ("fields", *roles)
-        and head is tokens[0]
-        and (tokens[1].symbol != "field" or bool(tokens[1].lead))
-        and not (head.symbol == "outputs" and head.follows("where"))
-    )
-    if is_of_fields:
-        _without(stream, head)
-    named, kinds = stream.extract("field"), stream.extract("fields", *roles)
-    verbs = stream.extract("goes", "origin", "before", "depends", "affected", "read", "send", "after")
-    role = [is_("role", roles[each.symbol]) for each in kinds if each.symbol in roles][-1:]
-    stream.extract("or" if named[1:] else "")
-    field = all_of(
-        is_("name", *(name for each in named for name in each.value)) if named else None, *role, place
-    )
-    anchor = (named or kinds or [tokens[-1]])[0]
-    is_backward = any(_leads_back(verb, is_before_the_field=verb.start < anchor.start) for verb in verbs)
-    is_denied = stream.extract("not")
-    is_of_workflows = bool(head and head.symbol == "workflows" and stream.extract("workflows"))
-    kind = found[0] if (found := phrase(stream)) else ANY_NODE
-    stream.extract("setting")
-    while not stream.at("end"):
-        stream.pass_over()
-    reached: Criterion = Has(has="to_fields" if is_backward else "from_fields", where=field)
-    if is_of_fields and head:
-        own = is_("role", roles[head.symbol]) if head.symbol in roles else None
-        if not (named or kinds):
-            is_sought = bool(found or verbs or is_denied or tokens[-1].follows("used"))
-            reached = Has(has="to_nodes", where=unless_any(kind)) if is_sought else ANY_NODE
-        elif found:
-            stream.unread.append(tokens[1])
-        return Selection(
-            of="fields", where=unless_any(both(own, place, denied(reached) if is_denied else reached))
-        )
-    if is_denied:
-        reached = both(denied(reached), place)
-    selection = Selection(of="nodes", where=both(kind, reached))
-    return (
-        Selection(of="workflows", where=Has(has="nodes", where=selection.where))
-        if is_of_workflows
-        else selection
-    )
-
-
-def _leads_back(verb: Token, *, is_before_the_field: bool) -> bool:
-    """ "What feeds X" and "what does X depend on" do. "What does X feed" and "what depends on X" do not."""
-    is_passive = "from" in verb.text or verb.text.lower().endswith(("ed", "ate"))
-    if verb.symbol in ("depends", "after") or (verb.symbol in ("origin", "affected") and is_passive):
-        return not is_before_the_field
-    return verb.symbol in ("before", "affected", "goes", "origin") and is_before_the_field

@@ -110,7 +110,34 @@ def _clause(clause: str) -> Supposed | None:
 
 
 _FUNCTION_WORDS = frozenset(
-    ["a", "an", "the", "is", "are", "was", "were", "of", "to", "for", "with", "in", "s", "it", "its", "their", "has", "have", "we", "i", "be", "at", "when", "someone", "my", "our"]
+    [
+        "a",
+        "an",
+        "the",
+        "is",
+        "are",
+        "was",
+        "were",
+        "of",
+        "to",
+        "for",
+        "with",
+        "in",
+        "s",
+        "it",
+        "its",
+        "their",
+        "has",
+        "have",
+        "we",
+        "i",
+        "be",
+        "at",
+        "when",
+        "someone",
+        "my",
+        "our",
+    ]
 )
 
 

@@ -15,7 +15,10 @@ from edgewise_graphrag.words import name_key
 EVENTS = ("change", "changes", "alter", "ran", "runs", "published")
 _SETTINGS: tuple[Attribute, ...] = ("service", "model", "type", "secret")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-_MODEL = re.compile(r"\b(?:gpt|claude|gemini|llama|qwen|mistral|deepseek)[ -]?\d[\w.-]*\b", re.IGNORECASE)
+_MODEL = re.compile(
+    r"\b(?:gpt|claude|gemini|llama|qwen|mistral|deepseek)(?:[ -]?\d|-(?!based|powered)\w)[\w.-]*\b",
+    re.IGNORECASE,
+)
 _SECRET = re.compile(r"\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b")
 _NUMBER = re.compile(r"[\d,]{1,15}(?:\.\d{1,9})?")
 _OF_A_FIELD = ("fields", "inputs", "outputs")
@@ -31,7 +34,7 @@ class Token:
     value: Any = ""
     text: str = ""
     lead: frozenset[str] = field(default_factory=frozenset)
-    """The fillers between it and the token before."""
+    """The fillers between it and the token before, and `VAGUE` if one of them is."""
 
     def follows(self, *words: str) -> bool:
         return not self.lead.isdisjoint(words)
@@ -44,7 +47,7 @@ def tokens_of(question: str, background: Background) -> list[Token]:
     for token in [*tagger.tokens(), Token("end", len(question), len(question))]:
         text = question[token.start : token.end]
         if token.symbol == FILLER:
-            lead.update(text.lower().split())
+            lead.update([*text.lower().split(), *filter(None, [token.value])])
         elif token.symbol == "unknown" and tokens and tokens[-1].symbol == "unknown" and not lead:
             start = tokens[-1].start
             tokens[-1] = replace(tokens[-1], end=token.end, text=question[start : token.end])
@@ -102,54 +105,62 @@ class _Tagger:
         while place < len(self.words):
             place += self._tag_word(place)
         for found in _MODEL.finditer(self.question):
-            run, values = self._within(*found.span()), []
-            for term in self.background.terms.get(name_key(found[0]), ()):
-                if term.attribute == "model" and not re.search(
-                    rf"{re.escape(found[0][-3:])}\.\d", term.value
-                ):
-                    values.append(term.value)
-            named = (
-                is_("model", *values) if values else Is(attribute="model", contains=found[0][:_LONGEST_VALUE])
-            )
-            self._put(run, "thing", ("model", named))
+            run = self._within(*found.span())
+            if not any(each.start == run.start and each.stop > run.stop for each in self.found):
+                self._put(run, "thing", ("model", self._model(found[0])))
         for found in _SECRET.finditer(self.question):
             if {"unknown", "attribute", "figure"} & self._symbols(run := self._within(*found.span())):
                 self._put(run, "thing", ("secret", is_("secret", found[0][:_LONGEST_VALUE])))
 
+    def _model(self, typed: str) -> Criterion:
+        """So that gpt-4 is gpt-4-turbo too, and neither gpt-4o nor gpt-4.1."""
+        terms = (term for term in self.background.terms.get(name_key(typed), ()) if term.attribute == "model")
+        names = [term.value for term in terms if not re.search(rf"{re.escape(typed[-3:])}\.\d", term.value)]
+        return is_("model", *names) if names else Is(attribute="model", contains=typed[:_LONGEST_VALUE])
+
     def _tag_word(self, place: int, *, alone: bool = False) -> int:
+        """Returns how many words were taken."""
+        length, meaning = self._by_its_form(place) or self._by_the_lexicon(place, alone=alone)
+        things = [
+            (run, thing) for key, run in self.runs if run.start == place and (thing := self._thing(key))
+        ]
+        for run, thing in things if not alone else ():
+            is_marked = self._is_capitalised(run) or self._is_before(run, "nodes")
+            is_open = meaning[0] in ("unknown", "quoted") or (is_marked and self._yields(meaning[0], run))
+            if self.words[run[-1]].text != "s" and (len(run) > length or (len(run) == length and is_open)):
+                length, meaning = len(run), ("thing", thing)
+        start, end = self.words[place].start, self.words[place + length - 1].end
+        self.found[range(place, place + length)] = Token(meaning[0], start, end, meaning[1])
+        return length
+
+    def _by_its_form(self, place: int) -> tuple[int, tuple[str, object]] | None:
         word, one = self.words[place], range(place, place + 1)
-        length, (symbol, value) = phrase_at(self.words[: place + 1] if alone else self.words, place) or (
-            0,
-            ("unknown", ""),
-        )
-        meaning: tuple[str, object] = symbol, value
-        terms = [(run, thing) for key, run in self.runs if run.start == place and (thing := self._thing(key))]
-        run, thing = terms[-1] if terms and not alone else (range(0), None)
-        is_marked = self._is_capitalised(run or one) or self._is_before(run or one, "nodes")
         if word.form == "host":
-            meaning = "thing", ("host", Is(attribute="host", contains=word.text[:_LONGEST_VALUE]))
-        elif self._typed(one) in _METHODS:
-            length, meaning = max(length, 1) if symbol == "method" else 1, ("method", self._typed(one))
-        elif symbol == "if" and (is_marked or self.words[place - 1].text in ARTICLES):
-            meaning = "thing", ("type", is_("type", "if", "condition"))
-        elif thing and (
-            len(run) > length or (len(run) == length and is_marked and self._yields(symbol, run))
-        ):
-            length, meaning = len(run), ("thing", thing)
-        elif word.form == "quoted":
-            meaning = "quoted", self._typed(one)[1:-1]
-        elif word.text in NUMBERS and length < 2:  # noqa: PLR2004
-            meaning = "number", NUMBERS[word.text]
-        elif _NUMBER.fullmatch(word.text):
-            meaning = ("number", float(word.text.replace(",", ""))) if word.text.strip(",") else ("comma", "")
-        run = range(place, place + max(length, 1))
-        self.found[run] = Token(meaning[0], word.start, self.words[run[-1]].end, meaning[1])
-        return len(run)
+            return 1, ("thing", ("host", Is(attribute="host", contains=word.text[:_LONGEST_VALUE])))
+        if word.form == "quoted":
+            return 1, ("quoted", self._typed(one)[1:-1])
+        if self._typed(one) in _METHODS:
+            return 1, ("method", self._typed(one))
+        is_a_noun = self._is_capitalised(one) or self._is_before(one, "nodes")
+        if word.text == "if" and (is_a_noun or self.words[place - 1].text in ARTICLES):
+            return 1, ("thing", ("type", is_("type", "if", "condition")))
+        if _NUMBER.fullmatch(word.text):
+            return 1, ("number", float(word.text.replace(",", ""))) if word.text != "," else ("comma", "")
+        return None
+
+    def _by_the_lexicon(self, place: int, *, alone: bool) -> tuple[int, tuple[str, object]]:
+        found = phrase_at(self.words[: place + 1] if alone else self.words, place)
+        if found and found[1][0] == "or_so" and self._is_before(range(place, place + 1), "compare"):
+            return 1, ("or", "")  # as in "or more than"
+        if self.words[place].text in NUMBERS and not (found and found[0] > 1):
+            return 1, ("number", NUMBERS[self.words[place].text])
+        return found or (1, ("unknown", ""))
 
     def _yields(self, symbol: str, run: range) -> bool:
         """Whether a word of the grammar is taken for the type of that name, as in "a Set node"."""
         return (
-            symbol not in ("does", "start", "workflows", "nodes", "attribute", "scheme")
+            symbol
+            not in ("thing", "method", "number", "does", "start", "workflows", "nodes", "attribute", "scheme")
             and self._typed(run) != "I"
         )
 
@@ -258,7 +269,9 @@ class _Tagger:
         is_of_a_change = (
             len(run) > 1 and self._is_capitalised(run) and not everywhere.isdisjoint(("change", "changes"))
         )
-        return (is_strange and is_certain) or (is_of_a_change and covered.isdisjoint(EVENTS))
+        return (is_strange and is_certain) or (
+            is_of_a_change and covered.isdisjoint(EVENTS) and covered != {"thing"}
+        )
 
 
 def _with_quantities(tokens: list[Token]) -> Iterator[Token]:

@@ -142,8 +142,10 @@ def _is_plainly_a_walk(parts: list[_Part], mentions: int) -> bool:
     if mentions == 1:
         return opening != "where" and (
             has_a_verb
-            or (bool(roles & {"after", "before", "onward", "backward"} and roles & {_FILLER})
-            and not {"then", "out", "off", "later"} & {part.text for part in parts})
+            or (
+                bool(roles & {"after", "before", "onward", "backward"} and roles & {_FILLER})
+                and not {"then", "out", "off", "later"} & {part.text for part in parts}
+            )
         )
     return "route" in roles or (opening == "how" and (has_a_verb or {"from", "to"} <= roles))
 

@@ -19,8 +19,10 @@ from edgewise.models.selections import (
     is_,
 )
 from edgewise_graphrag.planning.events import event_at, happened
+from edgewise_graphrag.planning.lexicon import VAGUE, vague_among, words
 from edgewise_graphrag.planning.node_phrases import (
     HAVING,
+    LAST,
     QUALITIES,
     VERBS,
     both,
@@ -33,6 +35,7 @@ from edgewise_graphrag.planning.stream import Stream
 from edgewise_graphrag.planning.tagging import Token
 
 _SIZE = Measure(of=Has(has="nodes"))
+_TWO = 2
 _TRIGGERS = {"start_on_schedule": "schedule", "start_on_webhook": "webhook"}
 CALLING = (
     "call",
@@ -55,6 +58,7 @@ CALLING = (
     "references",
 )
 _BEING = ("is", "are", "was", "were", "that", "which", "can", "do", "does")
+_TIES = words("in inside within of for per as about from by into against each every while when")
 
 
 def workflow_named(token: Token) -> Criterion:
@@ -67,11 +71,16 @@ class Clauses:
         self._verb = ""
         """Of the clause before, which a list goes on with: "write to Sheets and Airtable"."""
         self._last_node: Has | None = None
+        self._last_counted: Measure | None = None
+        """For "fewer than 3 steps or more than 50"."""
 
     def read(self) -> Criterion | None:
         stream, groups, is_denied = self._stream, list[list[Criterion]](), False
         while not stream.at("end"):
+            self._refuse_vagueness()
             joint = stream.take("and", "but", "or", "comma")
+            if not joint:
+                self._refuse_relations()
             if stream.take("workflows", "both", "beforehand", "afterwards") or stream.at("end"):
                 if stream.peek(-1).symbol in ("beforehand", "afterwards") and not stream.has(
                     "before", "after"
@@ -97,7 +106,26 @@ class Clauses:
                 groups[-1].append(clause)
             else:
                 groups.append([clause])
+        self._refuse_vagueness()
         return all_of(*(any_of(*group) for group in groups))
+
+    def _refuse_vagueness(self) -> None:
+        """A question such as "which workflows are big" has only fillers, and does not ask for them all."""
+        stream, token = self._stream, self._stream.peek()
+        is_bare = stream.place == 0 or stream.at("workflows", "and", "but", "or", ahead=-1)
+        if is_bare and stream.at("end", "and", "but", "or") and token.follows(VAGUE):
+            stream.unread.append(
+                Token("unknown", token.start, token.start, text=" ".join(sorted(vague_among(token.lead))))
+            )
+
+    def _refuse_relations(self) -> None:
+        """In "a wait for each request", two steps are tied in a way that is not known."""
+        stream, token = self._stream, self._stream.peek()
+        is_between_steps = (
+            stream.place > 0 and stream.at("thing", "does", "nodes", ahead=-1) and stream.at("thing", "does")
+        )
+        if is_between_steps and (ties := token.lead.intersection(_TIES)) and not token.follows(*HAVING):
+            stream.unread.append(Token("unknown", token.start, token.start, text=min(ties)))
 
     def _clause(self) -> Criterion | None:
         stream = self._stream
@@ -242,7 +270,12 @@ class Clauses:
             return Measure(
                 of=Has(has="edges", where=is_("feature", "branch") if token.symbol == "branches" else None)
             )
-        if stream.at("inputs", "outputs", "fields") and not stream.peek(1).follows("of", "from"):
+        is_of_a_count = stream.at("most", "quantity", "number", "ranked", "not", ahead=-1)
+        if (
+            stream.at("inputs", "outputs", "fields")
+            and is_of_a_count
+            and not stream.peek(1).follows("of", "from")
+        ):
             role = stream.peek().symbol.removesuffix("s")
             stream.place += 1 + stream.at("fields", ahead=1)
             return Measure(of=Has(has="fields", where=None if role == "field" else is_("role", role)))
@@ -267,6 +300,9 @@ class Clauses:
 
     def _having(self, *, is_denied: bool) -> Criterion | None:
         stream, first = self._stream, self._stream.peek()
+        if stream.take("finally"):
+            last = phrase(stream)
+            return last and Has(has="nodes", where=both(last[0], LAST))
         is_only = stream.take("only")
         if stream.at(*VERBS) and stream.at(
             "quantity", "number", "most", "only", ahead=1
@@ -275,11 +311,19 @@ class Clauses:
             tokens[stream.place], tokens[stream.place + 1] = tokens[stream.place + 1], tokens[stream.place]
             return self._ranking() if stream.at("most") else self._having(is_denied=is_denied)
         quantity = stream.take("quantity", "number")
-        if (measure := self._counted(is_denied=is_denied)) is None or measure.of is None:
+        measure = self._counted(is_denied=is_denied) or (
+            self._last_counted if quantity and stream.at("end") else None
+        )
+        if measure is None or measure.of is None:
             return None
+        self._last_counted = measure if quantity else None
         if not quantity and stream.at("quantity", "number") and not starts_a_phrase(stream, 1):
             quantity = stream.take("quantity", "number")
             stream.take("times")
+        if stream.at("consecutive") and (not quantity or quantity.value in (_TWO, [("gte", _TWO)])):
+            stream.place += 1
+            twice = both(measure.of.where, Has(has="later", where=measure.of.where, within=1))
+            return Has(has="nodes", where=twice)
         if stream.at("most") and stream.at("end", ahead=1):
             stream.rank_by(Top(by=measure, order=stream.peek().value), stream.peek())
             stream.place += 1

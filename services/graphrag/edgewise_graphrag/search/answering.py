@@ -192,7 +192,7 @@ def _doubts(reading: Reading, *, has_results: bool) -> Iterator[Notice]:
 
     if reading.unread:
         yield Notice(
-            code="not_understood",
+            code=reading.cause,
             message=f"There is no answer, as this was not understood: {quoted(reading.unread)}.",
         )
     elif reading.unapplied is not None and (has_results or reading.nearest):

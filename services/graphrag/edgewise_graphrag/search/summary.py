@@ -64,6 +64,8 @@ def _lead(answer: Answer, selection: Selection | None) -> str:
         listed = ", ".join(f"{each.value} ({each.count:,})" for each in answer.tally[: 2 * _MOST_TOLD])
         return listed + (f", and {rest} more." if (rest := len(answer.tally[2 * _MOST_TOLD :])) else ".")
     if not answer.results:
+        if selection.top:
+            return f"None, as nothing has any {unit_of(selection.top.by)}."
         return f"None. There are no {answer.reading[0].lower()}{answer.reading[1:]}"
     if answer.total_count == 1 or selection.top:
         return ""

@@ -74,7 +74,7 @@ async def what_if(scope: Scope, plan: Plan, kind: str) -> list[Hit]:
         if nodes and (course.decided or code == "would_fail"):
             titles = ", ".join(sorted(flow.nodes[node].title for node in nodes))[:500]
             scope.warnings.append(Notice(code=code, message=f"{words} {titles}."))
-    if not course.decided:
+    if not (course.decided or course.failing):
         scope.warnings.append(
             Notice(code="undecided", message=f"No branch is decided by knowing that {supposed}.")
         )

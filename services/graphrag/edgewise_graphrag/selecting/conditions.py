@@ -45,6 +45,7 @@ from edgewise_graphrag.selecting.relations import among, changes_of, followed_ba
 from edgewise_graphrag.selecting.sets import KINDS, Sets
 from edgewise_graphrag.sql import Query, pick
 from edgewise_graphrag.tables import TermRow
+from edgewise_platform.default_model import MODELS
 from edgewise_platform.run_records import TRIGGERS
 
 OPERATORS: Mapping[Operator, Callable[[Any, Any], Any]] = {
@@ -189,6 +190,12 @@ class Compiler:
                 col(TermRow.attribute) == attribute,
                 _matches(col(TermRow.folded), criterion),
             )
+            if attribute == "model":  # a node has the tenant's name for a model, and not the server's
+                served = pick(literal("model:") + MODELS.c.name).where(
+                    MODELS.c.tenant_id == self.sets.scope.tenant_id,
+                    _matches(func.lower(MODELS.c.model), criterion),
+                )
+                terms = pick(terms.union(served).subquery())
             return rows.c.traits.overlap(func.array(terms.distinct().scalar_subquery(), type_=ARRAY(Text)))
         if attribute == "setting":
             each = func.unnest(rows.c.changed).table_valued("word").render_derived()

@@ -53,10 +53,11 @@ _PHRASES = {
     ("feature", "error_handling"): "handle errors",
     ("feature", "authentication"): "have authentication",
     ("feature", "disabled"): "are disabled",
+    ("feature", "in_loop"): "are inside a loop",
     ("feature", "branch"): "are branches",
     ("feature", "mismatch"): "join types that do not fit",
     ("state", "live"): "are live",
-    ("state", "ahead"): "are live in an older version",
+    ("state", "ahead"): "have changes that are not live",
     ("state", "unpublished"): "are not published",
     ("state", "published"): "are published",
     ("state", "replaced"): "are no longer live",
@@ -142,6 +143,7 @@ class _Speaker:
         if top := selection.top:
             ends = ("latest", "earliest") if top.by.figure == "time" else ("highest", "lowest")
             which = f"the {top.count} with the" if top.count else "starting with the"
+            which = "the one with the" if top.count == 1 else which
             said += f": {which} {ends[top.order == 'least']} {self._measure(selection.of, top.by)}"
         return f"{said}, counted by {selection.tally}" if selection.tally else said
 
@@ -178,7 +180,8 @@ class _Speaker:
 
     def _operand(self, name: SetName, criterion: Criterion) -> str:
         said = self._predicate(name, criterion)
-        return f"({said})" if isinstance(criterion, AllOf | AnyOf) else said
+        is_a_choice = isinstance(criterion, Is) and criterion.attribute == "does" and " or " in said
+        return f"({said})" if isinstance(criterion, AllOf | AnyOf) or is_a_choice else said
 
     def _denied(self, name: SetName, criterion: Criterion) -> str:
         verb, _, rest = (said := self._operand(name, criterion)).partition(" ")
@@ -214,6 +217,10 @@ class _Speaker:
         attribute, values = criterion.attribute, criterion.one_of
         if not (values or criterion.contains):
             return f"have a {attribute.replace('_', ' ')}"
+        if attribute == "state" and sorted(values) == ["ahead", "live"]:
+            return "are published"
+        if (attribute, values) == ("does", ["send_message", "send_email"]):
+            return "send a message"
         if attribute in ("does", "feature", "state") and not criterion.contains:
             return " or ".join(_PHRASES.get((attribute, value), value.replace("_", " ")) for value in values)
         verb = "are" if (name, attribute) == ("workflows", "workflow") else _VERBS.get(attribute)

@@ -1,0 +1,80 @@
+"""Settles the words that have two meanings, and moves what the grammar expects elsewhere."""
+
+import re
+from dataclasses import replace
+
+from edgewise_graphrag.planning.lexicon import words
+from edgewise_graphrag.planning.tagging import EVENTS, Token
+
+_RANKINGS = words("most biggest slowest costliest busiest latest newest")
+_OBJECTS = words("does thing after before directly start scheme only afterwards beforehand")
+_AMOUNTS = words("quantity number most not")
+_OF_USE = words("use uses using call calls is still on hit hits need needs")
+
+
+def in_context(question: str, tokens: list[Token]) -> list[Token]:
+    is_past = re.search(r"\b(?:did|last|who)\b", question, re.IGNORECASE) is not None
+    settled, lead = list[Token](), frozenset[str]()
+    for place, original in enumerate(tokens):
+        token, lead = replace(original, lead=original.lead | lead), frozenset()
+        rest = [*tokens[place + 1 :], tokens[-1], tokens[-1]]
+        is_an_operation = rest[0].symbol == "thing" and not rest[0].lead - {"to", "from", "rows", "data"}
+        if _is_idle(token, settled, rest, is_past=is_past):
+            lead = token.lead | {token.text.lower()}
+        elif (token.symbol == "different" and rest[0].symbol in ("version", "time")) or (token.symbol == "alter" and is_past and not is_an_operation):
+            settled.append(replace(token, symbol="change"))
+        else:
+            settled.append(token)
+    commas = [place for place, token in enumerate(settled) if token.symbol == "comma"]
+    if settled[0].symbol in ("after", "before") and settled[0].start == 0 and commas:  # "After X, ..."
+        return [*settled[commas[0] + 1 : -1], *settled[: commas[0]], settled[-1]]
+    return settled
+
+
+def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> bool:
+    """Whether it is a mere filler here, as "run" is in "run code" and "who" in "who uses Slack"."""
+    word, symbols = token.text.lower(), {each.symbol for each in (*before, *rest)}
+    has_an_object = rest[0].symbol in _OBJECTS
+    has_an_object |= rest[0].symbol in _AMOUNTS and rest[1].symbol in ("does", "thing", "feature")
+    match token.symbol:
+        case "runs":
+            is_a_noun = token.follows("of", "the") or any(
+                each.symbol in ("how_many", "ran", "number") for each in before[-1:]
+            )
+            return word in ("run", "runs") and has_an_object and not is_a_noun
+        case "ran":
+            return word in ("executed", "reached", "fired") and has_an_object
+        case "goes":
+            return "field" not in symbols and rest[0].follows("from")
+        case "compare":
+            return word == "over" and rest[0].symbol != "number"
+        case "change":  # as in "starts when a new row is added to the sheet"
+            return any(each.symbol == "start" for each in before[-1:]) and not symbols.isdisjoint(
+                ("thing", "does")
+            )
+        case "who":
+            is_a_workflow = rest[0].follows(*_OF_USE) or rest[0].symbol in (
+                "depends",
+                "send",
+                "write",
+                "read",
+            )
+            return is_a_workflow and symbols.isdisjoint(EVENTS)
+    is_asking = token.symbol == "if" and token.follows("know", "see", "me", "wonder", "wondering")
+    return is_asking or (token.symbol == "start" and is_past and "runs" in symbols)
+
+
+def without_the_count(tokens: list[Token]) -> tuple[list[Token], Token | None]:
+    """The 3 of "the top 3", "the three biggest" and "which three workflows have the most"."""
+    symbols = [token.symbol for token in tokens]
+    if set(symbols).isdisjoint(("top", *_RANKINGS)):
+        return tokens, None
+    for place, token in enumerate(tokens[:-1]):
+        is_beside = symbols[place + 1] in (*_RANKINGS, "workflows") or symbols[place - 1] in (
+            "top",
+            "latest",
+            "biggest",
+        )
+        if token.symbol == "number" and (is_beside or place == 0):
+            return [each for each in tokens if each is not token and each.symbol != "top"], token
+    return tokens, None
