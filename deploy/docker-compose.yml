@@ -119,6 +119,7 @@ services:
   graphrag:
     <<: *service
     command: [serve, graphrag, --host=0.0.0.0]
+    environment: *settings-with-key
 
   assistant:
     <<: *service

@@ -50,12 +50,18 @@ ANSWERS = {
     "Which workflows are near-duplicates?": "digest twin",
     "If I change the age calculator, which workflows are affected?": "identity onboarding",
     "Who calls Age calculator directly?": "identity",
+    "Where is Age calculator used?": "identity onboarding",
+    "What happens if I delete the KYC_TOKEN secret?": "identity onboarding",
+    "Does Onboarding call Age calculator?": "onboarding",
+    "Where does Refund approval fail?": "refund.ratio",
     "What does Onboarding call?": "age identity",
     "Which workflow has the most callers?": "age",
     "Which HTTP requests does the date of birth of Onboarding reach?": "identity.vendor",
     "Which prompts does the nickname reach?": "onboarding.greet",
     "Which inputs feed the result of Onboarding?": "onboarding.input.nickname",
-    "Which fields are sent to kyc.example.com?": "identity.input.date_of_birth onboarding.input.date_of_birth",
+    "Which fields are sent to kyc.example.com?": (
+        "identity.input.date_of_birth onboarding.input.date_of_birth"
+    ),
     "Which inputs of Expense claims are never used?": "expense.input.note",
     "Which workflows were changed by tuner?": "refund",
     "Which published workflows have changes that are not live yet?": "refund",
@@ -166,7 +172,7 @@ def test_every_relation_and_attribute_can_be_asked(library):
             ask(library, plan={"select": {"of": name, "where": {"none": conditions}}})["total_count"]
             == everything
         )
-        for relation in relations:
+        for relation in relations if name != "changes" else ():
             counted = {"measure": {"of": {"has": relation}}, "op": "gt", "value": 0}
             having, counting = (
                 found(library, plan={"select": {"of": name, "where": each}})

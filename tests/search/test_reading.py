@@ -282,7 +282,8 @@ def test_the_words_that_ask_for_a_workflow_are_not_searched_for():
     assert clauses_of("back up workflows that changed").whole == "back up workflows that changed"
 
 
-PIECES = """what changed follows from to by since as of v0 version 999999999 last days ago feb 30 -> 0001-01-01
+PIECES = """what changed follows from to by since as of v0 version 999999999 last days ago feb 30 ->
+0001-01-01
 which workflows steps branches inputs not no and or but , more than 3 most after before between Slack email
 model secret named "x" failed runs live published who top only retries tokens a""".split()  # noqa: SIM905
 

@@ -10,23 +10,23 @@ from edgewise_core.values.model import is_empty, is_none
 
 SetName: TypeAlias = Literal["workflows", "nodes", "edges", "fields", "changes", "publications", "runs"]
 Attribute: TypeAlias = Literal[
-    "workflow", "id", "name", "tag", "state", "trigger", "type", "does", "service", "model", "host", "scheme",
-    "method", "secret", "feature", "relation_type", "outcome", "role", "action", "part", "setting", "author",
-    "status",
+    "workflow", "id", "name", "tag", "state", "trigger", "type", "does", "service", "model", "host",
+    "scheme", "method", "secret", "feature", "relation_type", "outcome", "role", "action", "part",
+    "setting", "author", "status",
 ]  # fmt: skip
 Relation: TypeAlias = Literal[
-    "workflow", "nodes", "edges", "fields", "changes", "publications", "runs", "failures", "callers", "callees",
-    "duplicates", "earlier", "later", "incoming", "outgoing", "source", "target", "from_fields", "to_fields",
-    "from_nodes", "to_nodes",
+    "workflow", "nodes", "edges", "fields", "changes", "publications", "runs", "failures", "callers",
+    "callees", "duplicates", "earlier", "later", "incoming", "outgoing", "source", "target", "from_fields",
+    "to_fields", "from_nodes", "to_nodes",
 ]  # fmt: skip
 Figure: TypeAlias = Literal["count", "tokens", "seconds", "mean_seconds", "failure_rate", "time"]
 Operator: TypeAlias = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
 Ability: TypeAlias = Literal[
     "start", "start_on_webhook", "start_on_schedule", "start_by_hand", "start_on_form", "start_on_chat",
-    "start_on_error", "start_on_call", "call_http", "call_model", "call_workflow", "act_as_agent", "embed_text",
-    "remember", "search_knowledge", "run_code", "run_command", "send_email", "send_message", "send_sms",
-    "use_email", "use_database", "use_spreadsheet", "use_file_storage", "read", "write", "delete", "wait",
-    "wait_for_person", "decide", "loop", "merge", "set_values", "answer", "end",
+    "start_on_error", "start_on_call", "call_http", "call_model", "call_workflow", "act_as_agent",
+    "embed_text", "remember", "search_knowledge", "run_code", "run_command", "send_email", "send_message",
+    "send_sms", "use_email", "use_database", "use_spreadsheet", "use_file_storage", "read", "write",
+    "delete", "wait", "wait_for_person", "decide", "loop", "merge", "set_values", "answer", "end",
 ]  # fmt: skip
 """The values of `does`."""
 Feature: TypeAlias = Literal[
@@ -102,7 +102,7 @@ class NoneOf(Body):
 
 
 class Is(Body):
-    """An attribute has one of these values, or one that contains this text. With neither, any value will do."""
+    """An attribute has one of these values, or one that contains this text. With neither, any will do."""
 
     attribute: Attribute
     one_of: list[Label] = Field(default_factory=list, max_length=5000, exclude_if=is_empty)
@@ -137,7 +137,7 @@ class Has(Body):
     has: Relation
     where: "Criterion | None" = Field(default=None, exclude_if=is_none)
     within: int | None = Field(default=None, ge=1, le=_MOST_STEPS, exclude_if=is_none)
-    """For `earlier`, `later`, `callers` and `callees`: in at most this many steps. By default, in any number."""
+    """For `earlier`, `later`, `callers` and `callees`: in at most this many steps."""
     avoiding: "Criterion | None" = Field(default=None, exclude_if=is_none)
     """For `earlier` and `later`: by a route with no such node in between."""
 
@@ -251,10 +251,12 @@ def _fault(name: SetName, part: Criterion | Measure) -> str | None:  # noqa: PLR
     return None
 
 
-def _fault_of_measure(name: SetName, measure: Measure) -> str | None:
+def _fault_of_measure(name: SetName, measure: Measure) -> str | None:  # noqa: PLR0911
     measured = RELATIONS[name].get(measure.of.has) if measure.of else name
     if measure.figure == "count" and not measure.of:
         return "A count needs `of`: what to count"
+    if name == "changes" and measure.of:
+        return "Nothing is counted for a change"
     if measure.figure in _OF_RUNS and measured != "runs":
         return f"Only runs have {measure.figure}"
     if measure.figure in ("tokens", "seconds", "mean_seconds") and name == "edges":

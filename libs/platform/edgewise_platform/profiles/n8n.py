@@ -36,8 +36,10 @@ _BY_KIND: dict[Ability, str] = {
     "answer": "respondToWebhook",
 }
 _BY_SERVICE: dict[Ability, str] = {
-    "use_email": "gmail|microsoftOutlook|emailSend|emailReadImap|mailgun|sendGrid|awsSes|mailjet|mandrill|postmark",
-    "use_database": "(?i:postgres|pgVector|mySql|mongoDb|microsoftSql|supabase|airtable|baserow|nocoDb|snowflake"
+    "use_email": "gmail|microsoftOutlook|emailSend|emailReadImap|mailgun|sendGrid|awsSes"
+    "|mailjet|mandrill|postmark",
+    "use_database": "(?i:postgres|pgVector|mySql|mongoDb|microsoftSql|supabase|airtable|baserow|nocoDb"
+    "|snowflake"
     r"|googleBigQuery|crateDb|questDb|timescaleDb|awsDynamoDb|googleFirebase\w+|redis|elasticsearch)",
     "use_spreadsheet": "googleSheets|microsoftExcel|spreadsheetFile",
     "use_file_storage": "googleDrive|dropbox|microsoftOneDrive|awsS3|s3|nextCloud|googleCloudStorage|ftp|box",
@@ -87,6 +89,7 @@ def describe(node: TypedNode, profile: Profile) -> None:
     if (profile.services or profile.does & set(_BY_SERVICE)) and "start" not in profile.does:
         _note_operation(service, parameters, profile)
     _note_parameters(parameters, profile)
+    _note_connection(parameters, profile)
     _note_flags(node.node.data or {}, profile)
 
 
@@ -128,6 +131,9 @@ def _note_parameters(parameters: JsonObject, profile: Profile) -> None:
             profile.secrets.add(text)
         elif name == "timeout" and value:
             profile.features.add("timeout")
+
+
+def _note_connection(parameters: JsonObject, profile: Profile) -> None:
     for name in ("url", "endpoint", "sseEndpoint"):
         if isinstance(address := parameters.get(name), str):
             profile.add_address(address.removeprefix("="))

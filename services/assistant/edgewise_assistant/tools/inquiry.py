@@ -75,9 +75,11 @@ class Summary(Reply):
 
 
 async def query_workflows(bench: Bench, given: Question) -> Answer:
-    """Answers a question in plain words about one workflow or all: steps, settings, order, callers, where a
-    field goes, changes, what is live, runs, or what happens for an input. `reading` says how it was understood.
-    """  # noqa: D205
+    """Answers a question in plain words about one workflow or all.
+
+    It knows steps, settings, order, callers, where a field goes, changes, what is live, runs, and what
+    happens for an input. `reading` says how it was understood.
+    """
     path = route("workflows", given.workflow_id, "query") if given.workflow_id else "/query"
     body = given.model_dump(exclude={"workflow_id"}, exclude_none=True)
     return await bench.client.call(Answer, "POST", path, body)

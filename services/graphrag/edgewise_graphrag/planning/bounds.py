@@ -31,7 +31,7 @@ def _ways(versions: Versions, *, is_of_one_workflow: bool) -> list[Criterion]:
 
 
 def during(periods: list[Period]) -> Criterion:
-    """Several periods are each meant, as in "today or yesterday". A bound narrows, as in "from March to May"."""
+    """Each period counts in "today or yesterday", and a bound narrows in "from March to May"."""
     if len(periods) > 1 and all(each.bound == "in" for each in periods):
         return any_of(*(during([each]) for each in periods))
     found = During()
@@ -44,7 +44,10 @@ def during(periods: list[Period]) -> Criterion:
 
 
 def view_of(when: Versions | Period, now: datetime) -> JsonObject | None:
-    """The fields of a plan that say which state is meant. "Call the v2 API" means none: that takes "in v2"."""
+    """The fields of a plan that say which state is meant.
+
+    "Call the v2 API" means none: that takes "in v2".
+    """
     if when.bound not in ("in", "before", "until"):
         return None
     if isinstance(when, Versions):

@@ -12,11 +12,13 @@ from edgewise.models.selections import (
     SetName,
     Top,
     all_of,
-    any_of,
     is_,
 )
 from edgewise_graphrag.planning import bounds
-from edgewise_graphrag.planning.node_phrases import both, denied
+from edgewise_graphrag.planning.simple_phrases import (
+    both,
+    denied,
+)
 from edgewise_graphrag.planning.stream import Stream
 from edgewise_graphrag.planning.tagging import Token
 
@@ -108,7 +110,7 @@ def event_at(stream: Stream) -> Event | None:
 def happened(
     stream: Stream, subject: SetName, event: Event, node: Criterion | None = None
 ) -> Criterion | None:
-    """As a condition on a workflow, a node or an edge. None if it only ranks them, or cannot be said of them."""
+    """As a condition on the subject. None if it only ranks, or cannot be said of that set."""
     relation: Relation = event.kind
     filters = event.filters(stream)
     if subject == "nodes" and is_("status", "failed") in filters:
@@ -148,4 +150,4 @@ def happened(
         found = is_("state", "live", "ahead")
     elif subject == "workflows" and filters == [is_("state", "unpublished")]:
         found = is_("state", "ahead")
-    return denied(found) if is_denied else any_of(found)
+    return denied(found) if is_denied else found

@@ -25,7 +25,8 @@ def selection_in(
     """The plan of the tokens that fit the grammar, and those that do not."""
     settled, count = without_the_count(in_context(question, tokens))
     if len(tokens) == 1:
-        return None, []
+        is_of_its_steps = here is not None and tokens[0].lead >= {"what", "does", "do"}
+        return Plan(select=Selection(of="nodes")) if is_of_its_steps else None, []
     stream = Stream(settled, is_of_one_workflow=here is not None)
     is_counted = bool(stream.extract("how_many", "when"))
     head = subjects.head_of(stream)

@@ -61,9 +61,8 @@ def forms_of(word: str) -> Iterator[str]:
 
 @cache
 def _listed() -> dict[str, Any]:
-    listed: dict[str, Any] = yaml.load(
-        files(__package__).joinpath("lexicon.yaml").read_bytes(), yaml.BaseLoader
-    )
+    text = files(__package__).joinpath("lexicon.yaml").read_bytes()
+    listed: dict[str, Any] = yaml.load(text, yaml.BaseLoader)  # noqa: S506 - it reads "no" and "on" as words
     return listed
 
 

@@ -21,7 +21,7 @@ filler: >-
   burn, get, gets, when, whenever, while, left, lying around, at moment, at some|any point, keep, kept, in same workflow|flow, at same time,
   do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into
 vague: >-
-  itself, themselves, someone, somebody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
+  itself, themselves, someone, somebody, anyone, anybody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
   file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
   incoming, inbound, available, often, frequently, commonly, widely, submission, submitted, event, job, long, big, large, small, tiny, short,
   logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of
@@ -89,7 +89,7 @@ symbols:
     mismatch, mismatches, type mismatch|mismatches|mismatched|error|errors|conflict|conflicts, incompatible, incompatible|wrong|mismatched|mismatching|conflicting type,
     carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree, do not types line up|match|fit
   affected: >-
-    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, knock on, suffer
+    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer
   outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear
   depends: depend, depend on|upon, dependency, dependencies
   callers: caller, called by|from, used by, parent, reused, reused by, shared by

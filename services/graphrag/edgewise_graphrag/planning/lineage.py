@@ -2,7 +2,13 @@
 
 from edgewise.models.selections import Criterion, Has, Selection, all_of, is_
 from edgewise_graphrag.planning.lexicon import words
-from edgewise_graphrag.planning.node_phrases import ANY_NODE, both, denied, phrase, unless_any
+from edgewise_graphrag.planning.node_phrases import phrase
+from edgewise_graphrag.planning.simple_phrases import (
+    ANY_NODE,
+    both,
+    denied,
+    unless_any,
+)
 from edgewise_graphrag.planning.stream import Stream
 from edgewise_graphrag.planning.tagging import Token
 
@@ -32,8 +38,6 @@ def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Sele
     stream.extract("fields" if is_of_fields and second.symbol == "fields" else "")
     named, nouns, verbs = stream.extract("field"), stream.extract(*_NOUNS), stream.extract(*_VERBS)
     roles = [_ROLES[each.symbol] for each in nouns if each.symbol in _ROLES][-1:]
-    if not named and is_of_fields and stream.tokens[-1].follows("result", "results"):
-        roles, nouns = ["output"], stream.tokens[-1:]
     names = [name for each in named for name in each.value]
     field = all_of(is_("name", *names) if names else None, is_("role", *roles) if roles else None, place)
     anchor = (named or nouns or stream.tokens[-1:])[0]
@@ -44,6 +48,8 @@ def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Sele
     is_of_workflows = head is not None and head.symbol == "workflows" and bool(stream.extract("workflows"))
     stream.extract("setting", "unused" if is_of_fields else "", "or" if named[1:] else "")
     kind = phrase(stream)
+    if not kind and stream.peek().follows("external", "outside", "third", "out"):
+        kind = is_("does", "call_http", "call_model"), ""
     while not stream.at("end"):
         stream.pass_over()
     if is_of_fields:

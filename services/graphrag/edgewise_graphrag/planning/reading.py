@@ -21,7 +21,7 @@ _LOGIC += words("most biggest slowest costliest busiest")
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
     r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|tell"
-    r"|name|top)\b|.*\?",
+    r"|name|top)\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
     re.IGNORECASE | re.DOTALL,
 )
 _PAST = re.compile(r"\b(?:was|were|did|had|as of|as at|\w+ed)\b", re.IGNORECASE)
@@ -68,7 +68,9 @@ def _place_among(tokens: list[Token]) -> Token | None:
     if len(named) != 1 or len(named[0].value) != 1:
         return None
     name, following = named[0], tokens[tokens.index(named[0]) + 1]
-    is_called = name.follows(*CALLING) or (tokens[-1].follows(*CALLING) and tokens[0].symbol != "attribute")
+    is_called = name.follows(*CALLING) or (
+        tokens[-1].follows(*CALLING, "used") and tokens[0].symbol != "attribute"
+    )
     is_of_others = any(
         token.symbol in ("affected", "duplicates", "callers", "depends", "workflows")
         and token.text != "workflow"

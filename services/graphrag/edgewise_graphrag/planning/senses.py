@@ -18,17 +18,38 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
     for place, original in enumerate(tokens):
         token, lead = replace(original, lead=original.lead | lead), frozenset()
         rest = [*tokens[place + 1 :], tokens[-1], tokens[-1]]
-        is_an_operation = rest[0].symbol == "thing" and not rest[0].lead - {"to", "from", "rows", "data"}
         if _is_idle(token, settled, rest, is_past=is_past):
             lead = token.lead | {token.text.lower()}
-        elif (token.symbol == "different" and rest[0].symbol in ("version", "time")) or (token.symbol == "alter" and is_past and not is_an_operation):
-            settled.append(replace(token, symbol="change"))
         else:
-            settled.append(token)
+            settled += _senses(token, settled, rest, is_past=is_past)
     commas = [place for place, token in enumerate(settled) if token.symbol == "comma"]
     if settled[0].symbol in ("after", "before") and settled[0].start == 0 and commas:  # "After X, ..."
         return [*settled[commas[0] + 1 : -1], *settled[: commas[0]], settled[-1]]
     return settled
+
+
+def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> list[Token]:
+    """What it stands for here. A word may imply another, as "where" does a step in "where does it fail"."""
+    symbols = {each.symbol for each in (*before, *rest)}
+    is_an_operation = rest[0].symbol == "thing" and not rest[0].lead - {"to", "from", "rows", "data"}
+    match token.symbol:
+        case "alter" if is_past and not is_an_operation:
+            return [replace(token, symbol="change")]
+        case "different" if rest[0].symbol in ("version", "time"):
+            return [replace(token, symbol="change")]
+        case "before" if rest[0].symbol == "end" and any(each.follows("was") for each in before):
+            return [replace(token, symbol="change")]
+        case "if" if token.follows("happen", "happens") and not symbols.isdisjoint(
+            ("alter", "change", "outage")
+        ):
+            return [replace(token, symbol="affected")]
+        case "does" if token.value == "call_workflow" and not before and "workflow" in symbols:
+            return [replace(token, symbol="workflows")]
+        case "most" if rest[0].follows("used") and symbols.isdisjoint(("attribute", "thing", "does")):
+            return [token, replace(token, symbol="ran", value="")]
+        case "ran" if token.value == "failed" and token.follows("where") and not before:
+            return [Token("nodes", token.start, token.start, text="steps", lead=token.lead), token]
+    return [token]
 
 
 def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> bool:

@@ -15,13 +15,12 @@ from edgewise.models.selections import (
     is_,
 )
 from edgewise_graphrag.planning.events import KINDS, Event, event_at, happened
-from edgewise_graphrag.planning.node_phrases import (
+from edgewise_graphrag.planning.node_phrases import order, phrase
+from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
     QUALITIES,
     both,
     denied,
-    order,
-    phrase,
     starts_a_phrase,
     unless_any,
 )
@@ -41,6 +40,7 @@ HEADS = (
     "changes",
     "runs",
 )
+_OPENING = 2
 _RELATION_TYPES = {
     "conditional": "conditional",
     "dependency": "dependency",
@@ -66,7 +66,9 @@ def head_of(stream: Stream) -> Token | None:
             place == 0 and not token.follows("a", "an", "use", "using", "call")
         )
         is_asked |= (
-            place > 0 and stream.tokens[place - 1].symbol in ("how_many", "most", "different") and place <= 2
+            place > 0
+            and stream.tokens[place - 1].symbol in ("how_many", "most", "different")
+            and place <= _OPENING
         )
         if (
             token.symbol == "attribute"
@@ -205,6 +207,8 @@ def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
     """Changes, publications or runs themselves."""
     own = [symbol for symbol, kind in KINDS.items() if kind == name]
     event = Event(name, stream.extract(*own, "author", "version", "unpublished", "latest", "times"))
+    if event.of("unpublished"):  # as in "the difference between the live version and the draft"
+        stream.extract("live")
     is_live = name == "publications" and stream.extract("live")
     if not is_live:
         event.tokens += stream.extract("time")

@@ -10,8 +10,10 @@ from edgewise_graphrag.planning.lexicon import FILLER, Word, forms_of, phrase_at
 from edgewise_graphrag.words import WORD, in_words
 
 _ASKING = re.compile(
-    r"\b(?:what|which (?:branch|path|route|way|outcome|result))\b[\w' ]{0,30}?\b(?:happens?|happen|taken?|outcome|result|get|do)\b"
-    r"(?: (?:to|if|when|with|for)\b)?|\bwhat if\b|\bwhat about\b|\bsuppos(?:e|ing)\b|\bwhere (?:does|do|would|will)\b(?=.*\d.*\b(?:go|end up)\b)",
+    r"\b(?:what|which (?:branch|path|route|way|outcome|result))\b[\w' ]{0,30}?"
+    r"\b(?:happens?|happen|taken?|outcome|result|get|do)\b"
+    r"(?: (?:to|if|when|with|for)\b)?|\bwhat if\b|\bwhat about\b|\bsuppos(?:e|ing)\b"
+    r"|\bwhere (?:does|do|would|will)\b(?=.*\d.*\b(?:go|end up)\b)",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?")

@@ -239,7 +239,9 @@ class _Tagger:
         if symbol == "field":
             is_marked = self._is_before(run, *_OF_A_FIELD) or not before.isdisjoint(_OF_A_FIELD)
             is_plain = covered <= {"does", "attribute", FILLER} and self.words[run.start - 1].text == "the"
-            if is_marked or (is_plain and not everywhere.isdisjoint(("goes", "origin"))):
+            is_of_one = self.background.here is not None or "workflow" in everywhere
+            verbs = ("goes", "origin", *(("depends", "before", "affected") if is_of_one else ()))
+            if is_marked or (is_plain and not everywhere.isdisjoint(verbs)):
                 return self.words[run[0]].text not in ARTICLES
             return (
                 is_strange
@@ -264,6 +266,11 @@ class _Tagger:
             or self._is_before(run, "nodes")
             or "quoted" in covered
             or "named" in before
+        )
+        is_strange |= (
+            covered <= {"attribute", "setting", "figure"}
+            and self._is_before(run, "nodes")
+            and "model" not in self._typed(run).lower()
         )
         is_certain = is_marked or self.background.here is not None or not everywhere.isdisjoint(EVENTS)
         is_of_a_change = (

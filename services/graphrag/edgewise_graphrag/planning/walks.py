@@ -113,7 +113,8 @@ def _walk(parts: list[_Part], depth: int | None) -> Walk | None:
     roles, said = {part.role for part in parts}, {part.text.lower() for part in parts}
     if not is_named and not _is_plainly_a_walk(parts, len(places)):
         return None
-    if len(places) == 1 and (direction := _direction(telling, places[0])):
+    is_of_the_past = "was" in said and parts[-1].text == "before"  # as in "what was the limit before"
+    if len(places) == 1 and not is_of_the_past and (direction := _direction(telling, places[0])):
         is_open = "direct" not in roles and ("all" in roles or "break" in said)
         plan = Plan(
             intent="neighbours",
@@ -162,7 +163,7 @@ def _is_giving(parts: list[_Part]) -> tuple[int, bool] | None:
     return None
 
 
-def _direction(parts: list[_Part], place: int) -> Direction | None:  # noqa: PLR0911
+def _direction(parts: list[_Part], place: int) -> Direction | None:
     roles = [part.role for part in parts]
     before = [role for role in roles[:place] if role not in ("output", "input")]
     for role, direction, other in (("after", "downstream", "upstream"), ("before", "upstream", "downstream")):

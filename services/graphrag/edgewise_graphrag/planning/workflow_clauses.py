@@ -20,14 +20,13 @@ from edgewise.models.selections import (
 )
 from edgewise_graphrag.planning.events import event_at, happened
 from edgewise_graphrag.planning.lexicon import VAGUE, vague_among, words
-from edgewise_graphrag.planning.node_phrases import (
+from edgewise_graphrag.planning.node_phrases import LAST, phrase
+from edgewise_graphrag.planning.simple_phrases import (
     HAVING,
-    LAST,
     QUALITIES,
     VERBS,
     both,
     denied,
-    phrase,
     starts_a_phrase,
     unless_any,
 )
@@ -176,7 +175,7 @@ class Clauses:
                 return Has(has="nodes", where=both(placed.where, lacking))
         return denied(clause) if clause else None
 
-    def _property(self) -> Criterion | None:  # noqa: PLR0911
+    def _property(self) -> Criterion | None:
         stream = self._stream
         if stream.take("live"):
             return is_("state", "live", "ahead")
@@ -230,6 +229,11 @@ class Clauses:
             stream.place = place
             return None
         stream.take("workflows")
+        is_passive = stream.take("callers", "named") or (stream.at("end") and stream.peek().follows("used"))
+        if other and not word and is_passive:  # as in "where is it used"
+            return Has(has="callees", where=workflow_named(other))
+        if other and not word and other.follows("does") and stream.at("workflow"):  # as in "does A call B"
+            return workflow_named(other)
         is_its_object = (
             other is not None and stream.peek().follows(*CALLING) and other.follows("does", "do", "that")
         )

@@ -70,7 +70,7 @@ class Scope:
     """Each workflow is seen in its published version."""
 
     def owns(self, rows: Any, *, with_others: bool = False) -> ColumnElement[bool]:  # noqa: ANN401 - columns
-        """Whether a row belongs to these workflows. `with_others` adds those that one may call or be called by."""
+        """Whether a row belongs to these workflows. `with_others` adds the rest of the library."""
         archived = WORKFLOWS.alias()
         gone = select(archived.c.workflow_id).where(
             archived.c.tenant_id == self.tenant_id, archived.c.archived_at <= self.moment

@@ -52,7 +52,7 @@ async def answer_in_words(scope: Scope, answer: Answer, selection: Selection | N
     return _written([(lead, []), *sentences] if lead else sentences, results, "wording")
 
 
-def _lead(answer: Answer, selection: Selection | None) -> str:
+def _lead(answer: Answer, selection: Selection | None) -> str:  # noqa: PLR0911
     """What the results alone do not say: how many there are, or that there are none."""
     if answer.unread:
         return "The question was not understood."
@@ -91,7 +91,8 @@ def _told(result: Result, selection: Selection | None, scope: Scope) -> str:
         when = f"on {change.changed_at:%Y-%m-%d}, in version {change.version}"
         return f"{change.changed_by} {did} {what}{where} {when}{': ' if values else ''}{values}."
     if isinstance(result, WorkflowResult) and (made := result.publication):
-        return f"Version {result.version} of {workflow}, published by {made.published_by} on {made.published_at:%Y-%m-%d}."
+        by = f"by {made.published_by} on {made.published_at:%Y-%m-%d}"
+        return f"Version {result.version} of {workflow}, published {by}."
     if isinstance(result, WorkflowResult) and (run := result.run):
         what = f"{workflow}: a run of {run.started_at:%Y-%m-%d %H:%M} UTC by {run.started_by}, {run.status}"
     elif not isinstance(result, EdgeResult) and result.description and selection is None:

@@ -42,7 +42,7 @@ _FEWEST_PARTS = 4
 
 
 def among(identity: ColumnElement[Any], ids: Query) -> ColumnElement[bool]:
-    """With IS TRUE, PostgreSQL hashes the ids, and cannot be misled by stale statistics into a nested loop."""
+    """With IS TRUE, PostgreSQL hashes the ids, where stale statistics could lead it to a nested loop."""
     return identity.in_(ids.correlate(None)).is_(true())
 
 
@@ -145,18 +145,20 @@ def _in_lineage(
 
 
 def _calls(sets: Sets) -> Subquery:
-    """An imported node names its callee by the id that it had in its file."""
-    queries = []
-    for name in ("workflow_id", "origin_id"):
-        nodes, callees = sets.rows("nodes"), WORKFLOWS.alias()
-        query = pick(
-            nodes.c.id.label("node"),
-            nodes.c.workflow_id.label("caller"),
-            callees.c.workflow_id.label("callee"),
-        )
-        is_called = callees.c.tenant_id == sets.scope.tenant_id, callees.c[name] == nodes.c.callee
-        queries.append(query.where(nodes.c.callee.is_not(None), *is_called))
-    return union(*queries).subquery()
+    """An imported node names its callee by the id that it had in its file, unless several files had that."""
+    own = WORKFLOWS.alias()
+    known = pick(own.c.workflow_id.label("name"), own.c.workflow_id).where(
+        own.c.tenant_id == sets.scope.tenant_id
+    )
+    imported = pick(own.c.origin_id, func.min(own.c.workflow_id)).where(
+        own.c.tenant_id == sets.scope.tenant_id, own.c.archived_at.is_(None)
+    )
+    names = union(known, imported.group_by(own.c.origin_id).having(func.count() == 1)).subquery()
+    nodes = sets.rows("nodes")
+    query = pick(
+        nodes.c.id.label("node"), nodes.c.workflow_id.label("caller"), names.c.workflow_id.label("callee")
+    )
+    return query.where(nodes.c.callee.is_not(None), names.c.name == nodes.c.callee).subquery()
 
 
 def _in_calls(sets: Sets, has: Has, found: Subquery, origin: ColumnElement[Any]) -> Subquery:
@@ -172,7 +174,7 @@ def _in_calls(sets: Sets, has: Has, found: Subquery, origin: ColumnElement[Any])
 
 
 def _duplicates(sets: Sets, found: Subquery) -> Subquery:
-    """Two sorted sets that share most of their parts share one of their first few, so only those are joined."""
+    """Sorted sets that share most of their parts share one of their first few, so only those are joined."""
 
     def by_first_parts(rows: Subquery) -> Subquery:
         size = func.cardinality(rows.c.parts)

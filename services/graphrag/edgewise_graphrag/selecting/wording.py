@@ -24,8 +24,13 @@ from edgewise.models.selections import (
 
 _MOST_VALUES = 6
 _OPERATORS = {
-    "eq": "exactly", "ne": "other than", "lt": "less than", "lte": "at most", "gt": "more than", "gte": "at least",
-}  # fmt: skip
+    "eq": "exactly",
+    "ne": "other than",
+    "lt": "less than",
+    "lte": "at most",
+    "gt": "more than",
+    "gte": "at least",
+}
 _ABILITIES = {
     "start": "start a run",
     "start_on_webhook": "start on a webhook",
@@ -64,20 +69,43 @@ _PHRASES = {
     **{("does", name): words for name, words in _ABILITIES.items()},
 }
 _VERBS = {
-    "workflow": "are in", "name": "are named", "tag": "are tagged", "service": "use", "model": "use the model",
-    "host": "call the host", "secret": "use the secret", "role": "are in the", "part": "are of the kind",
-    "setting": "touch the setting", "author": "were made by", "trigger": "have a trigger of the kind",
-}  # fmt: skip
+    "workflow": "are in",
+    "name": "are named",
+    "tag": "are tagged",
+    "service": "use",
+    "model": "use the model",
+    "host": "call the host",
+    "secret": "use the secret",
+    "role": "are in the",
+    "part": "are of the kind",
+    "setting": "touch the setting",
+    "author": "were made by",
+    "trigger": "have a trigger of the kind",
+}
 _RELATIONS = {
-    "workflow": "are in", "callers": "are called by", "callees": "call", "duplicates": "are near-duplicates of",
-    "earlier": "come after", "later": "come before", "incoming": "are entered by", "outgoing": "are left by",
-    "source": "lead from", "target": "lead to", "from_fields": "get data from", "from_nodes": "get data from",
-    "to_fields": "pass data to", "to_nodes": "pass data to", "failures": "caused the failure of",
-}  # fmt: skip
+    "workflow": "are in",
+    "callers": "are called by",
+    "callees": "call",
+    "duplicates": "are near-duplicates of",
+    "earlier": "come after",
+    "later": "come before",
+    "incoming": "are entered by",
+    "outgoing": "are left by",
+    "source": "lead from",
+    "target": "lead to",
+    "from_fields": "get data from",
+    "from_nodes": "get data from",
+    "to_fields": "pass data to",
+    "to_nodes": "pass data to",
+    "failures": "caused the failure of",
+}
 _FIGURES = {
-    "tokens": "tokens", "seconds": "seconds", "mean_seconds": "mean seconds", "failure_rate": "share of failures",
+    "tokens": "tokens",
+    "seconds": "seconds",
+    "mean_seconds": "mean seconds",
+    "failure_rate": "share of failures",
     "time": "time",
-}  # fmt: skip
+}
 
 
 def in_words(plan: Plan, selection: Selection | None, names: Mapping[str, str]) -> str:
@@ -110,7 +138,8 @@ def in_words(plan: Plan, selection: Selection | None, names: Mapping[str, str]) 
 def suppositions(supposed: list[Supposition]) -> str:
     def told(each: Supposition) -> str:
         relation = "" if each.op == "eq" else f"{_OPERATORS[each.op]} "
-        return f"{each.field.removeprefix('input.')} is {relation}{str(each.value).lower() if isinstance(each.value, bool) else each.value}"
+        value = str(each.value).lower() if isinstance(each.value, bool) else each.value
+        return f"{each.field.removeprefix('input.')} is {relation}{value}"
 
     return " and ".join(map(told, supposed))
 
