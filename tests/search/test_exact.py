@@ -62,6 +62,7 @@ ANSWERS = {
     "Which fields are sent to kyc.example.com?": (
         "identity.input.date_of_birth onboarding.input.date_of_birth"
     ),
+    "What does the result of Refund approval depend on?": "refund.low refund.ratio",
     "Which inputs of Expense claims are never used?": "expense.input.note",
     "Which workflows were changed by tuner?": "refund",
     "Which published workflows have changes that are not live yet?": "refund",

@@ -104,8 +104,8 @@ def _standing(result: Result, *, is_a_search: bool) -> str:
         values = (
             f"; {each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields
         )
-        made = f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}"
-        return made + "".join(values)
+        said = f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}"
+        return said + "".join(values)
     if isinstance(result, WorkflowResult) and (made := result.publication):
         return f"published by {made.published_by}, {when(made.published_at)}"
     if isinstance(result, WorkflowResult) and (run := result.run):

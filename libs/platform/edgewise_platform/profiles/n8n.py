@@ -88,6 +88,8 @@ def describe(node: TypedNode, profile: Profile) -> None:
     profile.does |= {does for does, services in _BY_SERVICE.items() if re.fullmatch(services, service)}
     if (profile.services or profile.does & set(_BY_SERVICE)) and "start" not in profile.does:
         _note_operation(service, parameters, profile)
+    if "run_code" in profile.does:
+        profile.services.add("python" if "python" in str(parameters.get("language")) else "javascript")
     _note_parameters(parameters, profile)
     _note_connection(parameters, profile)
     _note_flags(node.node.data or {}, profile)

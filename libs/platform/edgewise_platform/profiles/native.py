@@ -1,6 +1,7 @@
 """The profiles of Edgewise's own nodes."""
 
 from edgewise.models.selections import Ability
+from edgewise_core.canvas import Node
 from edgewise_core.language.expressions import SecretExpression, parts_of
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.pause import Pause
@@ -47,9 +48,15 @@ def describe(node: TypedNode, profile: Profile) -> None:
     if isinstance(node.config, Call):
         profile.does.add("call_workflow")
         profile.callee = node.config.workflow_id
+    if language := getattr(node.config, "language", None):
+        profile.services.add(str(language))
     if "call_http" in profile.does:
         profile.methods.add(str(getattr(node.config, "method", "GET")))
     _note_connections(node, profile)
+    _note_safeguards(stated, profile)
+
+
+def _note_safeguards(stated: Node, profile: Profile) -> None:
     if stated.retry and stated.retry.max_attempts > 1:
         profile.features.add("retries")
     if stated.timeout_seconds:

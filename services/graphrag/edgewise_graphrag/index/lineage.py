@@ -90,6 +90,10 @@ def flows_in(flow: Flow, fields: Collection[Path]) -> Iterator[DataFlow]:
             yield from _joined(places.read_by(expression), places.at([path]))
         for name, expression in node.node.inputs.items() if node.type.kind == "end" else ():
             yield from _joined(places.read_by(expression), places.at([Path.of("output", name)]))
+        if node.type.kind == "end":  # an output also tells which way the run went
+            earlier = flow.graph.members(flow.ancestors(node.id))
+            forks = {NODE + each for each in earlier if len(flow.nodes[each].outcomes or ()) > 1}
+            yield from _joined(forks, places.at(Path.of("output", name) for name in node.node.inputs))
         yield from _through_a_call(node, places)
     for name, expression in flow.canvas.contract.output_bindings.items():
         yield from _joined(places.read_by(expression), places.at([Path.of("output", name)]))

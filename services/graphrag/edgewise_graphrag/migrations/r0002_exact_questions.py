@@ -12,12 +12,11 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    for column in (
-        *(sa.Column(name, postgresql.ARRAY(sa.Text())) for name in ("traits", "changed", "parts")),
-        *(sa.Column(name, sa.Text()) for name in ("callee", "container", "outcome")),
-        sa.Column("size", sa.Integer()),
-    ):
-        op.add_column("facts", column, schema="graphrag")
+    for name in ("traits", "changed", "parts"):
+        op.add_column("facts", sa.Column(name, postgresql.ARRAY(sa.Text())), schema="graphrag")
+    for name in ("callee", "container", "outcome"):
+        op.add_column("facts", sa.Column(name, sa.Text()), schema="graphrag")
+    op.add_column("facts", sa.Column("size", sa.Integer()), schema="graphrag")
     op.create_index("facts_by_trait", "facts", ["traits"], schema="graphrag", postgresql_using="gin")
     for name, columns in (
         ("facts_by_source", ["tenant_id", "workflow_id", "source"]),

@@ -1,6 +1,7 @@
 """The grammar of what happened: changes, publications and runs. Its words may come in any order."""
 
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 from edgewise.models.selections import (
     RELATIONS,
@@ -111,7 +112,7 @@ def happened(
     stream: Stream, subject: SetName, event: Event, node: Criterion | None = None
 ) -> Criterion | None:
     """As a condition on the subject. None if it only ranks, or cannot be said of that set."""
-    relation: Relation = event.kind
+    relation = cast("Relation", event.kind)
     filters = event.filters(stream)
     if subject == "nodes" and is_("status", "failed") in filters:
         relation = "failures"
@@ -135,7 +136,7 @@ def happened(
         if stream.top and event.of("ranked"):
             stream.top.by = measure
         else:
-            order = ranking[0].value if ranking else "most"
+            order: Any = ranking[0].value if ranking else "most"
             stream.rank_by(Top(by=measure, order=order, count=1 if ranking else None), event.tokens[0])
         if not event.quantities():
             return None

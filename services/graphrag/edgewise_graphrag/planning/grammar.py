@@ -97,8 +97,10 @@ def _events_asked_for(stream: Stream, head: Token | None, *, is_counted: bool) -
     if head and kind == "runs":
         is_of_their_workflow = stream.has("figure") and head.text.lower() == "run" and is_here
         return (
-            None if is_of_their_workflow or (stream.has("most") and not stream.has("figure", "who")) else kind
-        )  # type: ignore[return-value]
+            None
+            if is_of_their_workflow or (stream.has("most") and not stream.has("figure", "who"))
+            else "runs"
+        )
     is_of_a_workflow = stream.has("ran") and not (head or stream.has("thing", "does", "node"))
     return "runs" if is_of_a_workflow and (is_counted or is_here or stream.has("who")) else None
 

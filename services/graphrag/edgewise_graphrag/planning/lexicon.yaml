@@ -35,7 +35,7 @@ symbols:
   fields: field, variable, parameter, attribute, property, properties
   inputs: input, argument
   outputs: output, s answer|response|reply|result|output
-  versions: version, revision, release, publication, save
+  versions: version, revision, release, publication, saves
   how_many: how many, count how many, how often, how many times, how frequently
   who: who, whom, which person|user|author|people|users, by whom
   when: when was|were|did|has, what time|date|day, since when
@@ -203,7 +203,7 @@ method:
 
 # What a step does.
 does:
-  start_on_webhook: webhook, web hook, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
+  start_on_webhook: webhook, web hook, expose api|endpoint|url, expose api|http endpoint, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
   start_on_schedule: >-
     schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler,
     schedule|cron|timer trigger
@@ -220,7 +220,7 @@ does:
   embed_text: embedding
   remember: memory, chat|conversation memory
   search_knowledge: vector store|database|db|search, vectorstore, knowledge base|retrieval, rag, retrieval
-  run_code: code, custom code, script, javascript, js, python, snippet, code|javascript|python snippet, scripting
+  run_code: code, custom code, script, snippet, code snippet, scripting
   run_command: shell, shell|bash|system|terminal command|script, command, command line
   send_email: email, e mail, mail, email|mail notification|alert|message
   send_message: message, chat message, notification, alert, dm

@@ -2,7 +2,7 @@
 
 phrase   = simple {"or" simple} {quality | order}
 order    = ["not"] ["directly"] ("after" | "before") phrase [avoiding]
-| "no" simple ("first" | "afterwards")
+| "no" simple ("first" | "afterwards") | "between" simple "and" simple
 avoiding = "no" phrase "in between" | "without going through" phrase
 """
 
@@ -85,9 +85,10 @@ def order(stream: Stream, *, is_a_source: bool = False) -> Criterion | None:
     if found := _placed(stream, is_a_source=is_a_source):
         return found
     stream.place = place
-    if found := _unaccompanied(stream):
-        return found
-    stream.place = place
+    for rule in (_unaccompanied, _between):
+        if found := rule(stream):
+            return found
+        stream.place = place
     del stream.unread[unread:]
     return None
 
@@ -149,3 +150,14 @@ def _unaccompanied(stream: Stream) -> Criterion | None:
         where=unless_any(other.criterion()),
     )
     return denied(relation) if is_denied else relation
+
+
+def _between(stream: Stream) -> Criterion | None:
+    first = stream.take("between") and simple_at(stream, "")
+    second = first and stream.take("and") and simple_at(stream, "")
+    if not (first and second):
+        return None
+    return both(
+        Has(has="earlier", where=unless_any(first.criterion())),
+        Has(has="later", where=unless_any(second.criterion())),
+    )

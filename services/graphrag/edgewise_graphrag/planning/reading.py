@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from edgewise.models.queries import Mention, Plan
 from edgewise_core.values import JsonObject
-from edgewise_graphrag.planning.background import Background
+from edgewise_graphrag.planning.background import Background, KnownWorkflow
 from edgewise_graphrag.planning.bounds import view_of
 from edgewise_graphrag.planning.grammar import selection_in
-from edgewise_graphrag.planning.lexicon import words
+from edgewise_graphrag.planning.lexicon import words, words_of
+from edgewise_graphrag.planning.names import phrases
 from edgewise_graphrag.planning.subjects import HEADS
 from edgewise_graphrag.planning.tagging import Token, tokens_of
 from edgewise_graphrag.planning.walks import Walk, walk_in
@@ -20,7 +21,7 @@ _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
-    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|tell"
+    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|tell(?! me when)"
     r"|name|top)\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
     re.IGNORECASE | re.DOTALL,
 )
@@ -92,7 +93,7 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
         or (tokens[0].symbol in HEADS and not walk)
         or symbols & {"workflows", "changes", "not", "quantity"}
     )
-    if asks and not tokens[0].follows("happens"):
+    if asks and (tokens[0].symbol == "if" or not tokens[0].follows("happens")):
         exact, unread = selection_in(question, tokens, background.here)
     if exact and view and (times := [token for token in unread if token.symbol in ("time", "version")]):
         unread.remove(times[0])
@@ -139,10 +140,19 @@ def _in_doubt(
         left = [token.text for token in sorted(strange, key=lambda each: each.start)]
         return Reading(nearest or search, left, _cause(unread))
     if background.here:
-        named = [Mention(text=token.text) for token in tokens if token.symbol == "node"]
-        search.mentions = named[:_MOST_MENTIONS]
+        search.mentions = _nodes_named(question, tokens, background.here)[:_MOST_MENTIONS]
     is_doubtful = bool(logic) or (is_framed and not background.here)
     return Reading(search, unapplied=logic if is_doubtful else None, nearest=nearest if is_framed else None)
+
+
+def _nodes_named(question: str, tokens: list[Token], here: KnownWorkflow) -> list[Mention]:
+    """Also by a name of several words that each mean something else, as in "Convert to file"."""
+    said = words_of(question)
+    runs = (run for key, run in phrases(question, said) if key in here.node_keys and run[1:])
+    names = [question[said[run[0]].start : said[run[-1]].end] for run in runs]
+    names += (token.text for token in tokens if token.symbol == "node")
+    longest = (name for name in names if not any(name != other and name in other for other in names))
+    return [Mention(text=name) for name in dict.fromkeys(longest)]
 
 
 def _cause(unread: list[Token]) -> str:
@@ -175,7 +185,7 @@ def _is_framed(question: str, tokens: list[Token], background: Background) -> bo
     opening = next((token for token in tokens[:3] if token.symbol in ("unknown", *HEADS)), tokens[-1])
     if (
         opening.symbol in HEADS
-        and (asks or not opening.lead)
+        and (asks or (opening is first and not opening.lead))
         and not any(t.follows("where", "a", "an") for t in (first, opening))
     ):
         return not background.here or opening.symbol != "nodes" or opening.text.endswith("s")

@@ -65,6 +65,8 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
             return word in ("run", "runs") and has_an_object and not is_a_noun
         case "ran":
             return word in ("executed", "reached", "fired") and has_an_object
+        case "other":
+            return rest[0].symbol in ("does", "thing")
         case "goes":
             return "field" not in symbols and rest[0].follows("from")
         case "compare":

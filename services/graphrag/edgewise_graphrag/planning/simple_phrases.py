@@ -31,7 +31,7 @@ _OF_A_REQUEST = words("host scheme method")
 _CARRIERS = words("send_email send_message send_sms use_database use_spreadsheet use_file_storage")
 _CARRIERS += words("search_knowledge remember embed_text call_model")
 """What a service may be named for, as in "a message on Slack"."""
-_AFTER_A_SERVICE = words("call_http act_as_agent start_on_webhook start_on_form start_on_chat")
+_AFTER_A_SERVICE = words("call_http run_code act_as_agent start_on_webhook start_on_form start_on_chat")
 _SAID_BY_A_SERVICE = words("call_model call_http use_database use_spreadsheet")
 _SAID_BY_A_SERVICE += words("start_on_chat start_on_form start_on_webhook")
 """The "database" of "a Postgres database" adds nothing."""
@@ -72,6 +72,8 @@ class Simple:
     has_noun: bool = False
     is_a_source: bool = False
     """As the model is in "send the output of the model to Slack"."""
+    service: str = ""
+    """As it was typed."""
     last: str = ""
     """The facet that was named last, or `does`."""
 
@@ -110,6 +112,9 @@ class Simple:
 
     def criterion(self) -> Criterion:
         abilities, verb = list(self.abilities), self.verb
+        if self.service and abilities == ["call_http"]:  # "the GitHub API" may also be called by its address
+            by_address = Is(attribute="host", contains=self.service.replace(" ", "").lower())
+            return any_of(self._rest("", []), both(by_address, *self.qualities))
         if is_named := bool(self.facets.keys() & {"service", "model"}):
             abilities = [each for each in abilities if each not in _SAID_BY_A_SERVICE]
             verb = "start" if {"start_on_webhook", "start_on_form"} & set(self.abilities) else verb
@@ -201,7 +206,7 @@ def _extend(stream: Stream, simple: Simple) -> bool:
     if (
         token.symbol == "start"
         and not simple.is_empty
-        and not token.lead
+        and (not token.lead or token.follows("as"))
         and token.text.lower().startswith("trigger")
     ):
         if stream.peek(1).follows("by", "from", "on", "when") and token.text.lower() == "triggered":
@@ -245,6 +250,7 @@ def facet_at(stream: Stream, ahead: int = 0) -> tuple[str, Criterion] | None:
 
 def _note(simple: Simple, token: Token, facet: str, criterion: Criterion) -> None:
     simple.last = facet
+    simple.service = token.text if facet == "service" else simple.service
     if facet != "does":
         simple.facets.setdefault(facet, []).append(criterion)
     elif token.value not in simple.abilities:

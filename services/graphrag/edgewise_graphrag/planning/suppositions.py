@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from edgewise.models.queries import Plan, Supposition
 from edgewise.models.selections import Operator
@@ -76,12 +76,13 @@ def supposed_in(question: str) -> list[Supposed]:
 
 
 def _clause(clause: str) -> Supposed | None:
-    words, op, place, is_denied = words_of(clause), "eq", 0, False
+    words, place, is_denied = words_of(clause), 0, False
+    op: Operator = "eq"
     rest: list[Word] = []
     while place < len(words):
         length, (symbol, value) = phrase_at(words, place) or (1, ("", ""))
         if symbol in ("compare", "or_so"):
-            op = value
+            op = cast("Operator", value)
         elif symbol == "not" and place < len(words) - 1:
             is_denied = True
         elif (
@@ -98,7 +99,7 @@ def _clause(clause: str) -> Supposed | None:
         about = [word.text for word in rest if word not in numbers]
         return Supposed(
             about, _DENIED[op] if is_denied else op, int(number) if number.is_integer() else number
-        )  # type: ignore[arg-type]
+        )
     if numbers or is_denied or op != "eq" or len(rest) < 2:  # noqa: PLR2004
         return None
     *subject, last = rest

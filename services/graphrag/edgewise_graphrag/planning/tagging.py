@@ -48,6 +48,16 @@ def tokens_of(question: str, background: Background) -> list[Token]:
         text = question[token.start : token.end]
         if token.symbol == FILLER:
             lead.update([*text.lower().split(), *filter(None, [token.value])])
+        elif (
+            token.symbol == "number"
+            and tokens
+            and tokens[-1].text.lower().endswith("ty")
+            and tokens[-1].symbol == "number"
+            and not lead
+        ):
+            tokens[-1] = replace(
+                tokens[-1], end=token.end, value=tokens[-1].value + token.value
+            )  # twenty-five
         elif token.symbol == "unknown" and tokens and tokens[-1].symbol == "unknown" and not lead:
             start = tokens[-1].start
             tokens[-1] = replace(tokens[-1], end=token.end, text=question[start : token.end])
@@ -127,11 +137,16 @@ class _Tagger:
         for run, thing in things if not alone else ():
             is_marked = self._is_capitalised(run) or self._is_before(run, "nodes")
             is_open = meaning[0] in ("unknown", "quoted") or (is_marked and self._yields(meaning[0], run))
-            if self.words[run[-1]].text != "s" and (len(run) > length or (len(run) == length and is_open)):
+            is_by_chance = self.words[run[-1]].text == "s" or (thing[0] == "secret" and self._is_spaced(run))
+            if not is_by_chance and (len(run) > length or (len(run) == length and is_open)):
                 length, meaning = len(run), ("thing", thing)
         start, end = self.words[place].start, self.words[place + length - 1].end
         self.found[range(place, place + length)] = Token(meaning[0], start, end, meaning[1])
         return length
+
+    def _is_spaced(self, run: range) -> bool:
+        """The words "GitHub API" do not name the credential githubApi, unless "credential" follows."""
+        return " " in self._typed(run) and not self._is_before(run, "attribute")
 
     def _by_its_form(self, place: int) -> tuple[int, tuple[str, object]] | None:
         word, one = self.words[place], range(place, place + 1)
@@ -205,7 +220,7 @@ class _Tagger:
     def _tag_names(self) -> None:
         """A name counts if it explains a word that nothing else does, or if it is marked as one."""
         taken = {"workflow", "node", "field", "author"}
-        candidates = [
+        candidates: list[tuple[range, str, object]] = [
             (run, "workflow", self.background.workflows[key])
             for key, run in self.runs
             if key in self.background.workflows
@@ -292,6 +307,8 @@ def _with_quantities(tokens: list[Token]) -> Iterator[Token]:
                 length, bounds = 4, [("gte", rest[1].value), ("lte", rest[3].value)]
             case ["number", "number", *_] if rest[1].follows("to"):
                 length, bounds = 2, [("gte", rest[0].value), ("lte", rest[1].value)]
+            case ["number", "or", "number", *_] if rest[2].value == rest[0].value + 1:
+                length, bounds = 3, [("gte", rest[0].value), ("lte", rest[2].value)]
             case ["compare", "number", *_]:
                 length, bounds = 2, [(rest[0].value, rest[1].value)]
             case ["only", "number", *_]:

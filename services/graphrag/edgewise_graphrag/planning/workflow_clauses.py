@@ -6,12 +6,14 @@ clause  = event | ranking | ["not"] (state | name | calls | duplicates | [quanti
 
 from edgewise.models.selections import (
     AllOf,
+    AnyOf,
     Compare,
     Criterion,
     Has,
     Is,
     Measure,
     NoneOf,
+    Operator,
     Relation,
     Top,
     all_of,
@@ -304,6 +306,10 @@ class Clauses:
 
     def _having(self, *, is_denied: bool) -> Criterion | None:
         stream, first = self._stream, self._stream.peek()
+        if stream.at("send", "write", "read") and stream.peek(1).follows("it", "them") and self._last_node:
+            stream.place += 1  # as in "uses a sheet but never writes to it"
+            acts = is_("does", "read" if first.symbol == "read" else "write")
+            return Has(has="nodes", where=both(self._last_node.where, acts))
         if stream.take("finally"):
             last = phrase(stream)
             return last and Has(has="nodes", where=both(last[0], LAST))
@@ -334,7 +340,9 @@ class Clauses:
         elif stream.top and first.follows("by") and not quantity:
             stream.top.by = measure
         elif quantity:
-            limits = quantity.value if quantity.symbol == "quantity" else [("eq", quantity.value)]
+            limits: list[tuple[Operator, float]] = (
+                quantity.value if quantity.symbol == "quantity" else [("eq", quantity.value)]
+            )
             return both(*(Compare(measure=measure, op=op, value=value) for op, value in limits))
         else:
             return self._plainly(measure.of, is_only=bool(is_only or stream.take("only")), first=first)
@@ -351,7 +359,10 @@ class Clauses:
             self._last_node = has
         if stream.at("directly") and stream.at("end", ahead=1) and stream.at("thing", ahead=-1):
             stream.place += 1
-        abilities = has.where.one_of if isinstance(has.where, Is) and has.where.attribute == "does" else []
+        ways = has.where.any if isinstance(has.where, AnyOf) else [has.where]
+        abilities = [
+            value for way in ways if isinstance(way, Is) and way.attribute == "does" for value in way.one_of
+        ]
         kinds = [_TRIGGERS[each] for each in abilities if each in _TRIGGERS]
         found = any_of(has, is_("trigger", *kinds)) if kinds else has
         if not is_only:

@@ -100,8 +100,8 @@ class Compiler:
         """The `value`s of an attribute, each beside the row's `id`."""
         if _is_a_trait(name, attribute):
             traits = pick(rows.c.id, func.unnest(rows.c.traits).label("trait")).subquery()
-            value = func.substr(traits.c.trait, len(attribute) + 2).label("value")
-            return pick(traits.c.id, value).where(func.starts_with(traits.c.trait, f"{attribute}:"))
+            rest = func.substr(traits.c.trait, len(attribute) + 2).label("value")
+            return pick(traits.c.id, rest).where(func.starts_with(traits.c.trait, f"{attribute}:"))
         if attribute == "trigger":
             scope = self.sets.scope
             return pick(rows.c.id, TRIGGERS.c.kind.label("value")).where(
@@ -173,14 +173,14 @@ class Compiler:
         return among(rows.c.id, pick(figures.c.subject).where(passes(figures.c.figure)))
 
     def _in_versions(self, rows: Subquery, versions: InVersions) -> ColumnElement[bool]:
-        version, bounds = cast(rows.c.version, Float), [true()]
+        version, bounds = cast(rows.c.version, Float), list[ColumnElement[bool]]()
         if versions.first is not None:
             bounds.append(version >= versions.first)
         if versions.last is not None:
             bounds.append(version <= versions.last)
         if versions.newest:
             bounds.append(version > self.sets.scope.latest_version(rows.c.workflow_id) - versions.newest)
-        return and_(*bounds)
+        return and_(true(), *bounds)
 
     def _is(self, name: SetName, rows: Subquery, criterion: Is) -> ColumnElement[bool]:
         attribute = criterion.attribute
@@ -188,7 +188,7 @@ class Compiler:
             terms = pick(literal(f"{attribute}:") + col(TermRow.value)).where(
                 col(TermRow.tenant_id) == self.sets.scope.tenant_id,
                 col(TermRow.attribute) == attribute,
-                _matches(col(TermRow.folded), criterion),
+                _matches(col(TermRow.folded).expression, criterion),
             )
             if attribute == "model":  # a node has the tenant's name for a model, and not the server's
                 served = pick(literal("model:") + MODELS.c.name).where(
@@ -196,7 +196,9 @@ class Compiler:
                     _matches(func.lower(MODELS.c.model), criterion),
                 )
                 terms = pick(terms.union(served).subquery())
-            return rows.c.traits.overlap(func.array(terms.distinct().scalar_subquery(), type_=ARRAY(Text)))
+            return rows.c.traits.bool_op("&&")(
+                func.array(terms.distinct().scalar_subquery(), type_=ARRAY(Text))
+            )
         if attribute == "setting":
             each = func.unnest(rows.c.changed).table_valued("word").render_derived()
             return pick(each.c.word).where(_matches(each.c.word, criterion)).correlate(rows).exists()
