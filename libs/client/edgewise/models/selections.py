@@ -89,15 +89,15 @@ _MOST_CONDITIONS = 60
 _MOST_STEPS = 50
 
 
-class AllOf(Body):
+class AllMet(Body):
     all: list["Criterion"]
 
 
-class AnyOf(Body):
+class AnyMet(Body):
     any: list["Criterion"]
 
 
-class NoneOf(Body):
+class NoneMet(Body):
     none: list["Criterion"]
 
 
@@ -166,9 +166,9 @@ def _tag(value: object) -> str | None:
 
 
 Criterion: TypeAlias = Annotated[
-    Annotated[AllOf, Tag("all")]
-    | Annotated[AnyOf, Tag("any")]
-    | Annotated[NoneOf, Tag("none")]
+    Annotated[AllMet, Tag("all")]
+    | Annotated[AnyMet, Tag("any")]
+    | Annotated[NoneMet, Tag("none")]
     | Annotated[Is, Tag("attribute")]
     | Annotated[Like, Tag("like")]
     | Annotated[During, Tag("during")]
@@ -220,7 +220,7 @@ def _parts(name: SetName, part: Criterion | Measure | None) -> Iterator[tuple[Se
         return
     yield name, part
     match part:
-        case AllOf(all=items) | AnyOf(any=items) | NoneOf(none=items):
+        case AllMet(all=items) | AnyMet(any=items) | NoneMet(none=items):
             for item in items:
                 yield from _parts(name, item)
         case Has() if part.has in RELATIONS[name]:
@@ -272,17 +272,17 @@ def _fault_of_measure(name: SetName, measure: Measure) -> str | None:  # noqa: P
 
 def all_of(*criteria: Criterion | None) -> Criterion | None:
     """Without needless nesting. None if there is nothing to meet."""
-    items = [item for each in criteria if each for item in (each.all if isinstance(each, AllOf) else [each])]
-    return AllOf(all=items) if items[1:] else next(iter(items), None)
+    items = [item for each in criteria if each for item in (each.all if isinstance(each, AllMet) else [each])]
+    return AllMet(all=items) if items[1:] else next(iter(items), None)
 
 
 def any_of(*criteria: Criterion) -> Criterion:
-    return criteria[0] if len(criteria) == 1 else AnyOf(any=list(criteria))
+    return criteria[0] if len(criteria) == 1 else AnyMet(any=list(criteria))
 
 
 def is_(attribute: Attribute, *values: str) -> Is:
     return Is(attribute=attribute, one_of=list(values))
 
 
-for _model in (AllOf, AnyOf, NoneOf, Has, Measure, Compare):
+for _model in (AllMet, AnyMet, NoneMet, Has, Measure, Compare):
     _model.model_rebuild()

@@ -6,7 +6,7 @@ order    = ["not"] ["directly"] ("after" | "before") phrase [avoiding]
 avoiding = "no" phrase "in between" | "without going through" phrase
 """
 
-from edgewise.models.selections import Criterion, Has, Is, NoneOf, any_of, is_
+from edgewise.models.selections import Criterion, Has, Is, NoneMet, any_of, is_
 from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
     HAVING,
@@ -22,7 +22,7 @@ from edgewise_graphrag.planning.simple_phrases import (
 )
 from edgewise_graphrag.planning.stream import Stream
 
-LAST = NoneOf(none=[Has(has="later", where=NoneOf(none=[is_("does", "end", "answer")]))])
+LAST = NoneMet(none=[Has(has="later", where=NoneMet(none=[is_("does", "end", "answer")]))])
 """A node that only ends and answers follow."""
 _SETTINGS = ("model", "host", "scheme", "method", "secret")
 

@@ -21,8 +21,8 @@ _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
-    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|tell(?! me when)"
-    r"|name|top)\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
+    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare"
+    r"|tell(?! me when)|name|top)\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
     re.IGNORECASE | re.DOTALL,
 )
 _PAST = re.compile(r"\b(?:was|were|did|had|as of|as at|\w+ed)\b", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from edgewise.models.selections import Criterion, Has, Is, Like, NoneOf, all_of, any_of, is_
+from edgewise.models.selections import Criterion, Has, Is, Like, NoneMet, all_of, any_of, is_
 from edgewise_graphrag.planning.lexicon import words
 from edgewise_graphrag.planning.stream import Stream
 from edgewise_graphrag.planning.tagging import Token
@@ -10,7 +10,7 @@ from edgewise_graphrag.planning.tagging import Token
 VERBS = ("start", "send", "write", "read", "alter")
 NOUNS = ("thing", "does", "scheme", "method", "node", "quoted", "attribute", "nodes", "named")
 QUALITIES = ("feature", "no_feature")
-ANY_NODE = NoneOf(none=[])
+ANY_NODE = NoneMet(none=[])
 """Stands for a bare "step"."""
 PASSIVE = ("is", "are", "get", "gets", "be", "being")
 HAVING = (
@@ -48,8 +48,8 @@ _MOST_WORDS_OF_A_KIND = 3
 def denied(criterion: Criterion) -> Criterion:
     return (
         criterion.none[0]
-        if isinstance(criterion, NoneOf) and len(criterion.none) == 1
-        else NoneOf(none=[criterion])
+        if isinstance(criterion, NoneMet) and len(criterion.none) == 1
+        else NoneMet(none=[criterion])
     )
 
 
@@ -299,6 +299,6 @@ def _attribute(stream: Stream, simple: Simple) -> bool:
 
 def feature_of(token: Token) -> Criterion:
     if token.value == "edges":
-        return NoneOf(none=[Has(has="incoming"), Has(has="outgoing")])
+        return NoneMet(none=[Has(has="incoming"), Has(has="outgoing")])
     feature = is_("feature", token.value)
     return feature if token.symbol == "feature" else denied(feature)

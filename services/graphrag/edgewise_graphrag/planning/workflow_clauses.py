@@ -5,14 +5,14 @@ clause  = event | ranking | ["not"] (state | name | calls | duplicates | [quanti
 """
 
 from edgewise.models.selections import (
-    AllOf,
-    AnyOf,
+    AllMet,
+    AnyMet,
     Compare,
     Criterion,
     Has,
     Is,
     Measure,
-    NoneOf,
+    NoneMet,
     Operator,
     Relation,
     Top,
@@ -168,7 +168,7 @@ class Clauses:
             )
         clause = self._property() or self._having(is_denied=True)
         match clause:
-            case Has(has="nodes", where=AllOf(all=[*own, Has(has="later" | "earlier") as placed])) if (
+            case Has(has="nodes", where=AllMet(all=[*own, Has(has="later" | "earlier") as placed])) if (
                 negation.text.lower() in ("no", "without") and not placed.avoiding
             ):
                 # "No approval before an email" speaks of the emails that there are.
@@ -359,7 +359,7 @@ class Clauses:
             self._last_node = has
         if stream.at("directly") and stream.at("end", ahead=1) and stream.at("thing", ahead=-1):
             stream.place += 1
-        ways = has.where.any if isinstance(has.where, AnyOf) else [has.where]
+        ways = has.where.any if isinstance(has.where, AnyMet) else [has.where]
         abilities = [
             value for way in ways if isinstance(way, Is) and way.attribute == "does" for value in way.one_of
         ]
@@ -372,4 +372,4 @@ class Clauses:
             return found
         others = Has(has="nodes", where=both(is_("does", "start"), denied(has.where)))
         rest = [is_("trigger", kind) for kind in _TRIGGERS.values() if kind not in kinds]
-        return both(found, NoneOf(none=[others, *rest]))
+        return both(found, NoneMet(none=[others, *rest]))

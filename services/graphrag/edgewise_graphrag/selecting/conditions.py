@@ -25,8 +25,8 @@ from sqlmodel import col
 
 from edgewise.models.selections import (
     RELATIONS,
-    AllOf,
-    AnyOf,
+    AllMet,
+    AnyMet,
     Attribute,
     Compare,
     Criterion,
@@ -36,7 +36,7 @@ from edgewise.models.selections import (
     Is,
     Like,
     Measure,
-    NoneOf,
+    NoneMet,
     Operator,
     SetName,
 )
@@ -73,12 +73,12 @@ class Compiler:
 
     def holds(self, name: SetName, rows: Subquery, criterion: Criterion) -> ColumnElement[bool]:  # noqa: PLR0911
         match criterion:
-            case AllOf():
+            case AllMet():
                 return and_(true(), *(self.holds(name, rows, each) for each in criterion.all))
-            case AnyOf():
+            case AnyMet():
                 return or_(false(), *(self.holds(name, rows, each) for each in criterion.any))
-            case NoneOf():
-                return self.holds(name, rows, AnyOf(any=criterion.none)).self_group().is_not(true())
+            case NoneMet():
+                return self.holds(name, rows, AnyMet(any=criterion.none)).self_group().is_not(true())
             case Is():
                 return self._is(name, rows, criterion)
             case Like():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from edgewise.models.queries import SearchType
-from edgewise.models.selections import AllOf, AnyOf, Compare, Criterion, Has, Selection, all_of, any_of, is_
+from edgewise.models.selections import AllMet, AnyMet, Compare, Criterion, Has, Selection, all_of, any_of, is_
 
 
 def projected(selection: Selection, search_type: SearchType, *, is_of_one_workflow: bool) -> Selection:
@@ -28,7 +28,7 @@ def projected(selection: Selection, search_type: SearchType, *, is_of_one_workfl
 
 def _nodes_sought(criterion: Criterion | None) -> Iterator[Criterion]:
     match criterion:
-        case AllOf(all=items) | AnyOf(any=items):
+        case AllMet(all=items) | AnyMet(any=items):
             for item in items:
                 yield from _nodes_sought(item)
         case Has(has="nodes", where=where) if where:

@@ -7,7 +7,7 @@ from edgewise.models.selections import (
     Has,
     InVersions,
     Like,
-    NoneOf,
+    NoneMet,
     Selection,
     SetName,
     all_of,
@@ -28,7 +28,7 @@ def selection_of(plan: Plan, search_type: SearchType) -> Selection | None:
         case "containing":
             had = [Has(has="nodes", where=_node(each)) for each in plan.mentions if not each.absent]
             lacked = [
-                NoneOf(none=[Has(has="nodes", where=_node(each))]) for each in plan.mentions if each.absent
+                NoneMet(none=[Has(has="nodes", where=_node(each))]) for each in plan.mentions if each.absent
             ]
             needed = [any_of(*had)] if plan.needs == "any" and had else had
             return Selection(of="workflows", where=all_of(*needed, *lacked))

@@ -7,8 +7,8 @@ from typing import assert_never
 from edgewise.models.queries import Mention, Plan, Supposition
 from edgewise.models.selections import (
     RELATIONS,
-    AllOf,
-    AnyOf,
+    AllMet,
+    AnyMet,
     Compare,
     Criterion,
     During,
@@ -17,7 +17,7 @@ from edgewise.models.selections import (
     Is,
     Like,
     Measure,
-    NoneOf,
+    NoneMet,
     Selection,
     SetName,
 )
@@ -183,11 +183,11 @@ class _Speaker:
 
     def _predicate(self, name: SetName, criterion: Criterion) -> str:  # noqa: PLR0911
         match criterion:
-            case AllOf():
+            case AllMet():
                 return " and ".join(self._operand(name, each) for each in criterion.all) or "exist"
-            case AnyOf():
+            case AnyMet():
                 return " or ".join(self._operand(name, each) for each in criterion.any) or "do not exist"
-            case NoneOf():
+            case NoneMet():
                 return " and ".join(self._denied(name, each) for each in criterion.none) or "exist"
             case Is():
                 return self._is(name, criterion)
@@ -210,7 +210,7 @@ class _Speaker:
     def _operand(self, name: SetName, criterion: Criterion) -> str:
         said = self._predicate(name, criterion)
         is_a_choice = isinstance(criterion, Is) and criterion.attribute == "does" and " or " in said
-        return f"({said})" if isinstance(criterion, AllOf | AnyOf) or is_a_choice else said
+        return f"({said})" if isinstance(criterion, AllMet | AnyMet) or is_a_choice else said
 
     def _denied(self, name: SetName, criterion: Criterion) -> str:
         verb, _, rest = (said := self._operand(name, criterion)).partition(" ")
@@ -221,7 +221,7 @@ class _Speaker:
     def _inner(self, name: SetName, where: Criterion | None) -> str:
         """Brackets show where a description ends that has several parts."""
         said = self._members(name, where)
-        return f"({said})" if isinstance(where, AllOf | AnyOf | Has | NoneOf) else said
+        return f"({said})" if isinstance(where, AllMet | AnyMet | Has | NoneMet) else said
 
     def _has(self, name: SetName, has: Has) -> str:
         verb = _RELATIONS.get(has.has, "touch" if name == "changes" else "have")
