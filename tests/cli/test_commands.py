@@ -28,7 +28,7 @@ def test_the_examples_are_valid_and_run(edgewise):
     assert (run["outcome"], run["output"]["points"]) == ("urgent", 3)
     assert "Same-day medical review" in edgewise("query", "urgent doctor visit", "-w", "fever-triage").stdout
     assert (
-        "Read as: changes, actions added or removed\n"
+        "Read as: Changes that have the action “added” or “removed”.\n"
         in edgewise("query", "what was added or removed").stderr
     )
 

@@ -49,6 +49,18 @@ def test_a_question_highlights_its_edges_and_paths(page, api):
     expect_unmarked(page, "Highlighted", "Debt ratio to low")
 
 
+def test_a_question_that_is_not_understood_offers_the_nearest_plan(page, api):
+    api.create(loan())
+    api.await_index()
+    page.goto("ask")
+    page.get_by_role("searchbox").fill("Which workflows with more than 3 steps are profitable?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("was not understood: “profitable”")).to_be_visible()
+    press(page, "Workflows that have more than 3 nodes.")
+    expect(page.get_by_role("list", name="Results")).to_contain_text("Loan")
+    assert_accessible(page)
+
+
 def test_the_assistant_edits_the_canvas_as_it_talks_and_can_be_undone_and_stopped(page, api, own_model):
     built, finish, never = Built(api, Age="number"), threading.Event(), threading.Event()
     edit = ("batch_edit_workflow", {"workflow_id": built.id, "operations": operations(admission())})

@@ -107,7 +107,8 @@ def test_changes_by_version_time_and_author(api, review):
     assert (removed["version"], removed["change"]["version"]) == (3, 4)
     unread = ask(api, review, "what changed since 3/1/2026")
     assert [warning["code"] for warning in unread["warnings"]] == ["time_not_understood"]
-    assert unread["results"] == ask(api, review, "which nodes were not changed in v3")["results"] == []
+    assert unread["results"] == []
+    assert found(api, review, "which nodes were not changed in v3", search_type="all") == "analyze clone"
     kinds = ask(api, review, "which nodes were added in v3", search_type="all")["results"]
     assert [each["kind"] for each in kinds] == ["node", "node"]
 

@@ -21,8 +21,8 @@ _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
-    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare"
-    r"|tell(?! me when)|name|top)\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
+    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|name|top"
+    r"|tell(?! me when))\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
     re.IGNORECASE | re.DOTALL,
 )
 _PAST = re.compile(r"\b(?:was|were|did|had|as of|as at|\w+ed)\b", re.IGNORECASE)
@@ -110,8 +110,8 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
 def _names_its_nodes(walk: Walk, question: str, symbols: set[str], background: Background) -> bool:
     """As opposed to kinds of node: "after Slack" in one workflow does, and "after a Slack step" does not."""
     names = " ".join(mention.text for mention in walk.plan.mentions)
-    is_definite = (
-        len(_ARTICLE.findall(question[1:])) <= len(_ARTICLE.findall(names)) or walk.plan.intent == "path"
+    is_definite = len(_ARTICLE.findall(question[1:])) <= len(_ARTICLE.findall(names)) or (
+        walk.plan.intent == "path" and background.here is not None
     )
     is_by_name = background.here is not None or ("node" in symbols and "workflows" not in symbols)
     return walk.is_named and is_definite and is_by_name

@@ -17,12 +17,14 @@ from sqlalchemy import (
     and_,
     case,
     cast,
+    false,
     func,
     literal,
     null,
     or_,
     true,
     union,
+    union_all,
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
@@ -117,27 +119,44 @@ def _in_order(
 def _in_lineage(
     sets: Sets, name: SetName, relation: str, found: Subquery, origin: ColumnElement[Any]
 ) -> Subquery:
-    """A walk goes down into a sub-workflow and never back up, where it could come out in another caller."""
-    near, far, down = (
-        ("source", "target", INTO) if relation.startswith("from") else ("target", "source", OUT_OF)
+    """Once down in a sub-workflow a walk never goes up, as it could come out in another caller."""
+    is_forward = relation.startswith("from")
+    near, far, down, up = (
+        ("source", "target", INTO, OUT_OF) if is_forward else ("target", "source", OUT_OF, INTO)
     )
 
-    def onward(rows: FromClause, place: ColumnElement[Any], start: ColumnElement[Any]) -> Query:
-        flows = FACTS.alias()
-        where_to = func.coalesce(flows.c.callee, flows.c.workflow_id).label("workflow_id")
-        leaving = pick(where_to, flows.c[far].label("place")).where(
-            sets.current(flows),
-            flows.c.kind == "flow",
-            flows.c.workflow_id == rows.c.workflow_id,
-            flows.c[near] == place,
-            func.coalesce(flows.c.relation_type, down) == down,
-        )
-        hop = leaving.correlate(rows).offset(0).lateral()
+    def onward(
+        rows: FromClause, place: ColumnElement[Any], start: ColumnElement[Any], is_down: ColumnElement[bool]
+    ) -> Query:
+        def leaving(
+            flows: FromClause, where_to: ColumnElement[Any], *conditions: ColumnElement[bool]
+        ) -> Query:
+            goes_down = (is_down | flows.c.relation_type.is_not_distinct_from(down)).label("is_down")
+            query = pick(where_to.label("workflow_id"), flows.c[far].label("place"), goes_down)
+            is_here = sets.current(flows), flows.c.kind == "flow", flows.c[near] == place
+            return query.where(*is_here, *conditions).correlate(rows)
+
+        own, callers = FACTS.alias(), FACTS.alias()
+        hop = union_all(
+            leaving(
+                own,
+                func.coalesce(own.c.callee, own.c.workflow_id),
+                own.c.workflow_id == rows.c.workflow_id,
+                own.c.relation_type.is_distinct_from(up),
+            ),
+            leaving(
+                callers,
+                callers.c.workflow_id,
+                ~is_down,
+                callers.c.callee == rows.c.workflow_id,
+                callers.c.relation_type == up,
+            ),
+        ).lateral()
         return pick(hop, start.label("id")).select_from(rows).join(hop, true())
 
     first = literal(NODE) + found.c.key if relation.endswith("nodes") else found.c.key
-    walk = onward(found, first, origin).cte(recursive=True)
-    walk = walk.union(onward(walk, walk.c.place, walk.c.id))
+    walk = onward(found, first, origin, false()).cte(recursive=True)
+    walk = walk.union(onward(walk, walk.c.place, walk.c.id, walk.c.is_down))
     is_a_node = func.starts_with(walk.c.place, NODE)
     key = func.substr(walk.c.place, len(NODE) + 1) if name == "nodes" else walk.c.place
     reached = pick(id_of(walk.c.workflow_id, key).label("subject"), walk.c.id)
