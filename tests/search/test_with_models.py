@@ -37,15 +37,15 @@ def test_the_model_reads_what_the_grammar_cannot_and_is_checked_alike(model, ask
         written({"select": {"of": "nodes", "where": {"attribute": "does", "one_of": ["fetch"]}}}),
         written(plan),
     )
-    reply = ask(question)
+    reply = ask(question, planner="auto")
     assert (reply["plan"]["read_by"], [each["id"] for each in reply["results"]]) == (
         "model",
         ["analyze", "scan"],
     )
     model.will(written(plan, "about"))
-    reply = ask(question)
+    reply = ask(question, planner="auto")
     assert (reply["results"], reply["unread"]) == ([], ["about"])
-    assert ask(question, planner="builtin")["plan"]["read_by"] == "builtin"
+    assert ask(question)["plan"]["read_by"] == "builtin"
 
 
 def test_a_tenants_own_model_writes_plans(model_api, model):

@@ -92,5 +92,7 @@ def test_work_goes_on(upgraded, api, stored):
     assert api.ok("POST", f"{workflow}/backtests", {"version": 2})["changed"] == 0
     assert "suggested_edges" in api.ok("POST", f"{workflow}/reason", {})
     assert api.ok("POST", "/query", {"query": "What follows the guardian?"})["plan"]
+    api.await_index()
+    assert api.ok("POST", "/query", {"query": "Which workflows wait for a person?"})["results"]
     [passage] = api.ok("POST", "/knowledge-bases/handbook/search", {"query": "minors"})["results"]
     assert "guardian" in passage["content"]

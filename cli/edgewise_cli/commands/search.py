@@ -58,6 +58,7 @@ def query(  # noqa: PLR0913
             workflow_id=workflow_id,
             search_type=search_type,
             plan=planned,
+            planner="auto",
             version=version,
             as_of=as_of,
             top_k=top,

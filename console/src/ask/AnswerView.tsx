@@ -46,7 +46,9 @@ export function AnswerView({ answer, chosen, onChoose, onPlan, place, title = St
       {!results.length && !unread.length && (
         <div role="status">
           <Empty icon={SearchX} title="Nothing was found">
-            {answer.plan.select ? "Nothing meets these conditions." : "Try other words, or name a node by its label."}
+            {answer.plan.select
+              ? "Nothing meets these conditions."
+              : "Try other words, or name a node by its label."}
           </Empty>
         </div>
       )}

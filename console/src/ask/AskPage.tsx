@@ -30,7 +30,9 @@ export default function AskPage() {
   const asking = useQuery({
     queryKey: ["ask", query, plan, top_k],
     placeholderData: keepPreviousData,
-    queryFn: query ? () => data(api.POST("/query", { body: { query, plan, answer: true, top_k } })) : skipToken,
+    queryFn: query
+      ? () => data(api.POST("/query", { body: { query, plan, planner: "auto", answer: true, top_k } }))
+      : skipToken,
   });
   const [choice, setChoice] = useState<Choice>();
   const answer = query ? asking.data : undefined;

@@ -23,7 +23,7 @@ async function ask(workflow_id: string, asked: Asked): Promise<Schemas["Answer"]
     data(
       api.POST("/workflows/{workflow_id}/query", {
         params: { path: { workflow_id } },
-        body: { ...asked, ...more },
+        body: { ...asked, planner: "auto", ...more },
       }),
     );
   // How much to ask for depends on the kind of question, which the server reads first.
@@ -86,7 +86,9 @@ export function AskPanel({ workflowId, version, canvas, highlight }: EditorHandl
           title={titlesOf(canvas)}
           chosen={chosen}
           onChoose={(choice) => show(answer, choice === chosen ? undefined : choice)}
-          onPlan={(plan) => asking.mutate({ query: answer.query, plan }, { onSuccess: (found) => show(found) })}
+          onPlan={(plan) =>
+            asking.mutate({ query: answer.query, plan }, { onSuccess: (found) => show(found) })
+          }
         />
       )}
       {past && (

@@ -122,7 +122,7 @@ class Question(Body):
     """Needed, unless `plan` has another intent than `search`."""
     plan: Plan | None = None
     """Skips the reading of `query`."""
-    planner: Literal["auto", "builtin", "model"] = "auto"
+    planner: Literal["auto", "builtin", "model"] = "builtin"
     """Who reads the question. With `auto`, a language model reads what the built-in reader cannot."""
     as_of: Moment | None = None
     relation_type: RelationType | None = None
