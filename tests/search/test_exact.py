@@ -233,7 +233,7 @@ def test_an_imported_step_is_known_by_what_it_does(api):
 
 def test_cost_and_time_by_node(model, model_api):
     workflow = model_api.create(canvas([START, effect("ask"), end()]))
-    tokens = model_api.run(workflow)["usage"]["total_tokens"]
+    tokens = model_api.await_run(model_api.run(workflow), "succeeded")["usage"]["total_tokens"]
     for question, figure in (("which step uses the most tokens", tokens), ("which step is slowest", None)):
         [result] = model_api.ok("POST", f"{workflow}/query", {"query": question})["results"]
         assert (result["id"], figure in (None, result["figure"])) == ("ask", True)
