@@ -21,7 +21,7 @@ from sqlalchemy import (
     true,
 )
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlmodel import col
+from sqlalchemy.orm import class_mapper
 
 from edgewise.models.selections import (
     RELATIONS,
@@ -58,6 +58,7 @@ OPERATORS: Mapping[Operator, Callable[[Any, Any], Any]] = {
 }
 ADDED_UP = ("count", "tokens", "seconds")
 """With nothing to add up, these figures are 0. The others then have no value."""
+_TERMS = class_mapper(TermRow).local_table
 _IDS = {"workflow": "workflow_id", "id": "key"}
 
 
@@ -185,10 +186,10 @@ class Compiler:
     def _is(self, name: SetName, rows: Subquery, criterion: Is) -> ColumnElement[bool]:
         attribute = criterion.attribute
         if _is_a_trait(name, attribute):
-            terms = pick(literal(f"{attribute}:") + col(TermRow.value)).where(
-                col(TermRow.tenant_id) == self.sets.scope.tenant_id,
-                col(TermRow.attribute) == attribute,
-                _matches(col(TermRow.folded).expression, criterion),
+            terms = pick(literal(f"{attribute}:") + _TERMS.c.value).where(
+                _TERMS.c.tenant_id == self.sets.scope.tenant_id,
+                _TERMS.c.attribute == attribute,
+                _matches(_TERMS.c.folded, criterion),
             )
             if attribute == "model":  # a node has the tenant's name for a model, and not the server's
                 served = pick(literal("model:") + MODELS.c.name).where(
