@@ -107,7 +107,8 @@ def test_changes_by_version_time_and_author(api, review):
     assert (removed["version"], removed["change"]["version"]) == (3, 4)
     unread = ask(api, review, "what changed since 3/1/2026")
     assert [warning["code"] for warning in unread["warnings"]] == ["time_not_understood"]
-    assert unread["results"] == ask(api, review, "which nodes were not changed in v3")["results"] == []
+    assert unread["results"] == []
+    assert found(api, review, "which nodes were not changed in v3", search_type="all") == "analyze clone"
     kinds = ask(api, review, "which nodes were added in v3", search_type="all")["results"]
     assert [each["kind"] for each in kinds] == ["node", "node"]
 
@@ -163,7 +164,7 @@ def test_an_answer_cites_its_results(api, review):
     reply = ask(api, review, "what follows Analyze", answer=True)
     [result], name = reply["results"], reply["workflow_id"]
     assert reply["answer"] == {
-        "text": f"In version 3 of {name}: Analyze must complete before SecurityScan. [1]",
+        "text": "Analyze must complete before SecurityScan. [1]",
         "citations": [{"number": 1, "workflow_id": name, "version": 3, "kind": "edge", "id": result["id"]}],
         "written_by": "wording",
     }

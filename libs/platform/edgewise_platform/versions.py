@@ -33,6 +33,7 @@ WORKFLOWS = table(
     column("published_version", Integer),
     column("published_pins", JSON),
     column("archived_at", DateTime(timezone=True)),
+    column("origin_id", Text),
     schema="authoring",
 )
 VERSIONS = table(
@@ -45,12 +46,14 @@ VERSIONS = table(
     column("created_at", DateTime(timezone=True)),
     schema="authoring",
 )
-_PUBLICATIONS = table(
+PUBLICATIONS = table(
     "publications",
     column("tenant_id", Uuid),
     column("workflow_id", Text),
     column("number", Integer),
     column("version", Integer),
+    column("published_by", Text),
+    column("published_at", DateTime(timezone=True)),
     column("pins", JSON),
     schema="authoring",
 )
@@ -194,10 +197,10 @@ class Versions:
         if version == head.published and head.published_pins and not renews:
             return head.published_pins
         if head.published not in (None, version) and not renews:
-            published = select(_PUBLICATIONS.c.pins).filter_by(
+            published = select(PUBLICATIONS.c.pins).filter_by(
                 tenant_id=tenant_id, workflow_id=head.workflow_id, version=version
             )
-            last = published.order_by(_PUBLICATIONS.c.number.desc()).limit(1)
+            last = published.order_by(PUBLICATIONS.c.number.desc()).limit(1)
             if (pins := (await session.exec(last)).first()) is not None:
                 return Pins.model_validate(pins)
         canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
