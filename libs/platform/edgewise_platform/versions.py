@@ -262,7 +262,7 @@ class Versions:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
-        published = select(_PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
+        published = select(PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
         was_published = limits is not None and pins in map(Pins.model_validate, await session.exec(published))
         try:
             return await asyncio.to_thread(
