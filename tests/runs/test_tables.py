@@ -100,10 +100,13 @@ def test_a_secret_that_comes_back_is_not_shown_among_the_tested_values(api, outs
     api.ok("PUT", "/secrets/TOKEN", {"value": "hunter2-Zq81x"})
     outside.script("/x", lambda call: Reply(200, {"said": call.json}))
     document = table_canvas(
-        grid({"a": ('"yes"', "1")}, [{"name": "Said", "formula": "nodes.call.body.said"}])
+        grid(
+            {"a": ('"yes"', "1")},
+            [{"name": "Said", "formula": "upper case(substring(nodes.call.body.said, 2))"}],
+        )
     )
     document["nodes"].append(post("call", f"{outside.url}/x", {"secret": "TOKEN"}))
     document["edges"] = chain("start", "call", "price", "end")
     run = api.run(api.create(document))
     assert use_in(api, run)["inputs"] == {"Said": "[redacted]"}
-    assert "hunter2" not in str([run, api.steps(run)])
+    assert "unter2" not in str([run, api.steps(run)]).lower()

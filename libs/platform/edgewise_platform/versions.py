@@ -33,6 +33,7 @@ WORKFLOWS = table(
     column("published_version", Integer),
     column("published_pins", JSON),
     column("archived_at", DateTime(timezone=True)),
+    column("origin_id", Text),
     schema="authoring",
 )
 VERSIONS = table(
@@ -45,12 +46,14 @@ VERSIONS = table(
     column("created_at", DateTime(timezone=True)),
     schema="authoring",
 )
-_PUBLICATIONS = table(
+PUBLICATIONS = table(
     "publications",
     column("tenant_id", Uuid),
     column("workflow_id", Text),
     column("number", Integer),
     column("version", Integer),
+    column("published_by", Text),
+    column("published_at", DateTime(timezone=True)),
     column("pins", JSON),
     schema="authoring",
 )
@@ -194,10 +197,10 @@ class Versions:
         if version == head.published and head.published_pins and not renews:
             return head.published_pins
         if head.published not in (None, version) and not renews:
-            published = select(_PUBLICATIONS.c.pins).filter_by(
+            published = select(PUBLICATIONS.c.pins).filter_by(
                 tenant_id=tenant_id, workflow_id=head.workflow_id, version=version
             )
-            last = published.order_by(_PUBLICATIONS.c.number.desc()).limit(1)
+            last = published.order_by(PUBLICATIONS.c.number.desc()).limit(1)
             if (pins := (await session.exec(last)).first()) is not None:
                 return Pins.model_validate(pins)
         canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
@@ -254,20 +257,17 @@ class Versions:
         )
 
     async def compile(
-        self,
-        session: Session,
-        tenant_id: UUID,
-        ref: VersionRef,
-        pins: Pins,
-        limits: Limits | None,
-        *,
-        is_live: bool = False,
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
     ) -> Program:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
+        published = select(PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
+        was_published = limits is not None and pins in map(Pins.model_validate, await session.exec(published))
         try:
-            return await asyncio.to_thread(compile_program, ref, canvas, catalog, limits, is_live=is_live)
+            return await asyncio.to_thread(
+                compile_program, ref, canvas, catalog, limits, was_published=was_published
+            )
         except InvalidCanvas as invalid:
             raise Invalid(
                 "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()

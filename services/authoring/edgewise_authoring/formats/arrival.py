@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from edgewise.models.workflows import Authorship, Imported, Loss
 from edgewise_authoring.formats.dmn.translation import XmlFormat
-from edgewise_authoring.formats.format import Format, Translation
+from edgewise_authoring.formats.format import Format, Translation, with_version, without_version
 from edgewise_authoring.formats.history import replay
 from edgewise_authoring.formats.sheets.importing import SheetFormat
 from edgewise_authoring.parts import Parts
@@ -67,7 +67,11 @@ class Arrival:
                     continue
                 imported = await self._write(writer)
                 if origin_id and is_name(origin_id):
-                    await _remember_origin(writer, original or candidate, origin_id)
+                    await _remember_origin(
+                        writer,
+                        original or candidate,
+                        with_version(origin_id, self.translation.origin_version),
+                    )
                 if is_rehearsal:
                     raise _Rehearsed
                 if attempt:
@@ -107,18 +111,24 @@ async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> 
 
 
 async def last_imported(session: Session, tenant_id: UUID, origin_ids: Iterable[str]) -> dict[str, str]:
-    """By the id that a file gave it, the workflow that was last imported with that id."""
+    """By the id that a file gave it, with or without its version, the workflow that was last imported so."""
+    origin, wanted = col(WorkflowRow.origin_id), set(filter(is_name, origin_ids))
     query = (
         select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
         .filter_by(tenant_id=tenant_id, archived_at=None)
-        .where(col(WorkflowRow.origin_id).in_(set(filter(is_name, origin_ids))))
+        .where(origin.in_(wanted) | origin.regexp_replace("@[0-9]+$", "").in_(wanted))
         .order_by(col(WorkflowRow.imported_at))
     )
-    return {str(origin_id): workflow_id for origin_id, workflow_id in await session.exec(query)}
+    return {
+        name: workflow_id
+        for origin_id, workflow_id in await session.exec(query)
+        for name in (str(origin_id), without_version(str(origin_id)))
+        if name in wanted
+    }
 
 
 async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
-    """Points each call at the workflow that was last imported with the id that the file uses."""
+    """Points each call at the workflow that was last imported with the id, and any version, that it names."""
     if not (called := callees(canvas)):
         return canvas
     newest = await last_imported(writer.transaction, writer.caller.tenant_id, called)

@@ -9,6 +9,7 @@ from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival, last_imported
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.documents import FILE_BODY
+from edgewise_authoring.formats.format import without_version
 from edgewise_authoring.formats.models import with_our_models
 from edgewise_authoring.formats.sheets.importing import SheetFormat, SheetOptions
 from edgewise_authoring.formats.translating import translate_file
@@ -121,5 +122,5 @@ async def inspect_file(
         format=file_format.name,
         name=canvas.name,
         origin_id=translation.origin_id,
-        calls=sorted({*callees(canvas), *translation.imports}),
+        calls=sorted({*map(without_version, callees(canvas)), *translation.imports}),
     )

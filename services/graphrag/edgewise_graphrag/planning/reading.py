@@ -1,175 +1,193 @@
-"""From a question to a plan, with no language model."""
+"""Reads a question into a plan. It is a pure function, and every word is either used or reported."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import pairwise
-from typing import get_args
+from dataclasses import dataclass, field, replace
 
-from edgewise.models.queries import Action, Mention, Plan
-from edgewise_core.canvas import RelationType
+from edgewise.models.queries import Mention, Plan
 from edgewise_core.values import JsonObject
-from edgewise_graphrag.planning import bounds, periods
-from edgewise_graphrag.planning.authors import author_in, strangers_in
-from edgewise_graphrag.planning.judging import PLANS, Reading, judged, ways_to_read, with_spans
-from edgewise_graphrag.planning.lexicon import CONTENT, Token, condensed, tokens_of
-from edgewise_graphrag.planning.names import names_in
-from edgewise_graphrag.words import in_words, name_key
+from edgewise_graphrag.planning.background import Background, KnownWorkflow
+from edgewise_graphrag.planning.bounds import view_of
+from edgewise_graphrag.planning.grammar import selection_in
+from edgewise_graphrag.planning.lexicon import words, words_of
+from edgewise_graphrag.planning.names import phrases
+from edgewise_graphrag.planning.subjects import HEADS
+from edgewise_graphrag.planning.tagging import Token, tokens_of
+from edgewise_graphrag.planning.walks import Walk, walk_in
+from edgewise_graphrag.planning.workflow_clauses import CALLING
 
-MOST_WORDS = 60
-"""A longer question is taken as a description of what to find."""
-
-_SURE_OF_DIRECTION = {"path": 0.8, "neighbours": 0.5}
-_MOST_NAMES = 5
-_DIRECTLY = re.compile(
-    r"\b(?:direct(?:ly)?|immediate(?:ly)?|straight)\b(?! (?:or|and) indirect)", re.IGNORECASE
+MOST_WORDS = 80
+_LOGIC = words("not quantity number after before time version author how_many top comparative consecutive")
+_LOGIC += words("most biggest slowest costliest busiest")
+"""A search by meaning cannot apply these."""
+_FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
+_ASKS = re.compile(
+    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|name|top"
+    r"|tell(?! me when))\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
+    re.IGNORECASE | re.DOTALL,
 )
-_USED = re.compile(r"\b(?:is|are|do we|who)\b.*\buse[sd]?\b", re.IGNORECASE)
-"""Asked of all workflows, "where is Slack used" is not about what follows it."""
-_ASKED_FOR = {"edge": "edges", "node": "entities", "workflow": "workflows"}
-_BEFORE_WHAT_IS_ASKED_FOR = frozenset(
-    {
-        "what",
-        "how",
-        "ask",
-        "we",
-        "be",
-        "there",
-        "of",
-        "kind",
-        "type",
-        "mismatch",
-        "wrong",
-        "fails",
-        "added",
-        "removed",
-        "modified",
-    }
+_PAST = re.compile(r"\b(?:was|were|did|had|as of|as at|\w+ed)\b", re.IGNORECASE)
+_LIKE_A_TIME = re.compile(
+    r"\b(?:since|until|spring|summer|autumn|winter|weekend|fortnight|sprint)\b", re.IGNORECASE
 )
+_ARTICLE = re.compile(r"\ban?\b")
+_BEFORE_A_NAME = re.compile(r"\b(?:(?:in|of|for|within|to) )?(?:the )?(?:workflow )?[\"'“]?$", re.IGNORECASE)
+_AFTER_A_NAME = re.compile(r"^(?:'s)? ?(?:workflow\b|flow\b)?")
+_MOST_MENTIONS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Background:
-    """What a question's words may refer to."""
-
-    now: datetime
-    names: Collection[str] = ()
-    """As `name_key` gives them."""
-    authors: Collection[str] = ()
-    latest_version: int | None = None
-    """None if the question is about all workflows."""
-    asker: str | None = None
-
-
-def read(question: str, background: Background) -> Plan:
-    tokens = tokens_of(question)
-    if len(tokens) > MOST_WORDS:
-        return Plan(read_by="builtin")
-    names = names_in(question, tokens, background.names)
-    certain = [name.token for name in names if name.is_certain]
-
-    def is_free(token: Token) -> bool:
-        """Not a part of a name, as in "after Version 2 export"."""
-        return not any(
-            name.start < token.end < name.end or (name.start <= token.start and name.end == token.end)
-            for name in certain
-        )
-
-    latest = background.latest_version
-    versions = [each for each in periods.versions_in(question, latest or 1) if is_free(each.token)]
-    times = [each for each in periods.periods_in(question, background.now) if is_free(each.token)]
-    marks = [*(each.token for each in versions), *(each.token for each in times)]
-    steps = periods.steps_in(question)
-    steps = steps if steps and is_free(steps[0]) else None
-    marks += [steps[0]] if steps else []
-    author = author_in(question, background.authors, background.asker)
-    authors = [author] if author and is_free(author[0]) else list(strangers_in(question))[:1]
-
-    doubtful = [name.token for name in names if not name.is_certain][:_MOST_NAMES]
-    marked = with_spans(tokens, [*marks, *certain])
-    readings = [judged(question, way) for way in ways_to_read(question, marked, doubtful)]
-    for token, _ in authors:
-        if author or token._replace(symbol=CONTENT) in marked:
-            as_author = judged(question, condensed(with_spans(marked, [token])))
-            readings = [as_author, *readings] if PLANS[as_author.label]["intent"] == "changes" else readings
-    best = max(readings, key=lambda reading: reading.conviction)
-    best = _in_its_setting(question, best, versions, is_of_one_workflow=bool(latest))
-
-    fields: JsonObject = PLANS[best.label] | {"mentions": _mentions(question, best)}
-    if fields["intent"] == "search" and latest:
-        spelt = (question[name.start : name.end] for name in certain[:_MOST_NAMES])
-        fields["mentions"] = [Mention(text=text) for text in spelt if " " in in_words(text)]
-    if fields["intent"] == "changes":
-        fields |= bounds.of_changes(versions, times, is_of_one_workflow=bool(latest))
-        fields["author"] = next((name for token, name in authors if token in best.tokens), None)
-    else:
-        # "Mail the orders of yesterday" and "what follows yesterday's orders" are about the present.
-        last = None if best.label == "search" else best.tokens[-1]
-        times = [each for each in times if each.is_as_of or each.token == last]
-        fields |= bounds.of_view(versions if latest else [], times, background.now)
-    if steps and fields["intent"] == "neighbours":
-        fields["depth"] = steps[1]
-    return Plan.model_validate(fields | _details(question, best) | {"read_by": "builtin"})
+@dataclass(slots=True)
+class Reading:
+    plan: Plan
+    unread: list[str] = field(default_factory=list)
+    """If there are any, the plan is only the nearest, and no answer."""
+    cause: str = "not_understood"
+    """The code of the warning about them."""
+    unapplied: list[str] | None = None
+    """For a search that may be taken for an exact answer: the words of logic that it cannot apply."""
+    nearest: Plan | None = None
+    """For such a search: the exact plan of the words that were understood."""
 
 
-def _in_its_setting(
-    question: str, reading: Reading, versions: list[periods.Versions], *, is_of_one_workflow: bool
-) -> Reading:
-    """What the classifier cannot know, as it sees neither numbers nor what the question is asked of."""
-    if is_of_one_workflow:
-        is_comparison = reading.label == "search" and any(each.first < each.last for each in versions)
-        return reading._replace(label="changes") if is_comparison else reading
-    is_about_data = any(token.symbol in ("data", "output", "input") for token in reading.tokens)
-    if PLANS[reading.label]["intent"] == "neighbours" and _USED.search(question) and not is_about_data:
-        return reading._replace(label="containing")
+def read(question: str, background: Background) -> Reading:
+    tokens = tokens_of(question, background)
+    if background.here or not (name := _place_among(tokens)):
+        return _read(question, tokens, background)
+    rest = _BEFORE_A_NAME.sub("", question[: name.start]) + _AFTER_A_NAME.sub(" ", question[name.end :])
+    rest, there = rest.strip(" ,"), replace(background, here=name.value[0], workflows={})
+    reading = _read(rest, tokens_of(rest, there), there)
+    is_a_place = name.follows("in", "of", "within") or (_ASKS.match(question) and not name.text.islower())
+    if reading.plan.intent == "search" and not is_a_place:  # a description has the name's words by chance
+        return read(question, replace(background, workflows={}))
+    for plan in filter(None, (reading.plan, reading.nearest)):
+        plan.workflow_id = name.value[0].id
     return reading
 
 
-def _details(question: str, reading: Reading) -> JsonObject:
-    intent = PLANS[reading.label]["intent"]
-    fields: JsonObject = {"asks_for": _asked_for(question, reading, intent)}
-    if intent == "containing" and any(token.symbol == "or" for token in reading.tokens):
-        fields["needs"] = "any"
-    if intent == "changes" and (actions := _actions_listed(reading)):
-        fields["actions"] = actions
-    if intent == "neighbours" and _DIRECTLY.search(question):
-        fields["depth"] = 1
-    if reading.label_share < _SURE_OF_DIRECTION.get(intent, 0):
-        fields["direction"] = "both"
-    if intent in ("list", "changes"):
-        said = name_key(question)
-        fields["relation_type"] = next(
-            (kind for kind in get_args(RelationType) if name_key(kind) in said), None
-        )
-    return fields
-
-
-def _actions_listed(reading: Reading) -> list[str]:
-    """Where the words leave no doubt. Beside another, as in "added or changed", "changed" means modified."""
-    said = {token.symbol for token in reading.tokens}
-    named = said.intersection(get_args(Action))
-    steps = pairwise(token.symbol for token in reading.tokens)
-    if named and any("changed" in step and {"and", "or"}.intersection(step) for step in steps):
-        named.add("modified")
-    return sorted(named) if len(named) > 1 or said.isdisjoint({"changed", CONTENT}) else []
-
-
-def _asked_for(question: str, reading: Reading, intent: str) -> str | None:
-    """A walk or a search for "which step" is answered by edges too, as they name the steps at their ends."""
-    noun = next((token for token in reading.tokens if token.symbol not in _BEFORE_WHAT_IS_ASKED_FOR), None)
-    if noun is None or noun.symbol not in _ASKED_FOR or question[noun.start : noun.end].lower() == "things":
+def _place_among(tokens: list[Token]) -> Token | None:
+    """The one workflow that the question is put to, as in "which branch of Refunds was never taken"."""
+    named = [token for token in tokens if token.symbol == "workflow"]
+    if len(named) != 1 or len(named[0].value) != 1:
         return None
-    is_heeded = intent in ("changes", "list", "mismatches") or noun.symbol == "workflow"
-    return _ASKED_FOR[noun.symbol] if is_heeded else None
+    name, following = named[0], tokens[tokens.index(named[0]) + 1]
+    is_called = name.follows(*CALLING) or (
+        tokens[-1].follows(*CALLING, "used") and tokens[0].symbol != "attribute"
+    )
+    is_of_others = any(
+        token.symbol in ("affected", "duplicates", "callers", "depends", "workflows")
+        and token.text != "workflow"
+        for token in tokens
+    ) or any(token.symbol == "workflows" and token is not following for token in tokens[:1])
+    is_of_a_field = any(token.symbol == "field" for token in tokens)
+    return None if is_called or (is_of_others and not is_of_a_field) else name
 
 
-def _mentions(question: str, reading: Reading) -> list[Mention]:
-    mentions, previous_end, absent = [], 0, False
-    for slot in reading.slots:
-        before = {token.symbol for token in reading.tokens if previous_end <= token.start < slot.start}
-        # "Without X or Y" denies both.
-        absent = reading.label == "containing" and ("not" in before or (absent and before == {"or"}))
-        mentions.append(Mention(text=question[slot.start : slot.end], absent=absent))
-        previous_end = slot.end
-    return mentions[::-1] if reading.label == "reversed path" else mentions
+def _read(question: str, tokens: list[Token], background: Background) -> Reading:
+    symbols = {token.symbol for token in tokens}
+    view, timeless = _view(question, tokens, background)
+    walk = None if "field" in symbols else walk_in(timeless, background)
+    if walk and _names_its_nodes(walk, timeless, symbols, background):
+        return Reading(_finished(walk.plan, view))
+    exact, unread = None, tokens[:-1]
+    asks = (
+        _ASKS.match(question)
+        or (tokens[0].symbol in HEADS and not walk)
+        or symbols & {"workflows", "changes", "not", "quantity"}
+    )
+    if asks and (tokens[0].symbol == "if" or not tokens[0].follows("happens")):
+        exact, unread = selection_in(question, tokens, background.here)
+    if exact and view and (times := [token for token in unread if token.symbol in ("time", "version")]):
+        unread.remove(times[0])
+        exact = _finished(exact, view)
+    if exact and not unread:
+        return Reading(_finished(exact, {}))
+    if walk and (walk.is_named or "workflows" not in symbols):
+        return Reading(_finished(walk.plan, view))
+    search = _finished(Plan(), view if "version" in view or "as of" in question.lower() else {})
+    nearest = exact if exact and exact.select and (exact.select.where or exact.select.top) else None
+    return _in_doubt(question, tokens, unread, search, nearest and _finished(nearest, {}), background)
+
+
+def _names_its_nodes(walk: Walk, question: str, symbols: set[str], background: Background) -> bool:
+    """As opposed to kinds of node: "after Slack" in one workflow does, and "after a Slack step" does not."""
+    names = " ".join(mention.text for mention in walk.plan.mentions)
+    is_definite = len(_ARTICLE.findall(question[1:])) <= len(_ARTICLE.findall(names)) or (
+        walk.plan.intent == "path" and background.here is not None
+    )
+    is_by_name = background.here is not None or ("node" in symbols and "workflows" not in symbols)
+    return walk.is_named and is_definite and is_by_name
+
+
+def _in_doubt(
+    question: str,
+    tokens: list[Token],
+    unread: list[Token],
+    search: Plan,
+    nearest: Plan | None,
+    background: Background,
+) -> Reading:
+    """An exact question with words left over has no answer. A description is searched for by meaning."""
+    applied = ("time", "version") if search.version or search.until else ()
+    logic = [token.text for token in tokens if token.symbol in _LOGIC and token.symbol not in applied]
+    has_a_name = any(token.start and re.search(r"\b[A-Z]", token.text) for token in unread)
+    is_exact = (
+        bool(logic)
+        or (has_a_name and not background.here)
+        or tokens[0].symbol in ("who", "when", "change", "changes")
+    )
+    is_framed = _is_framed(question, tokens, background)
+    if is_framed and is_exact and unread:
+        strange = [token for token in unread if token.symbol == "unknown"] or unread
+        left = [token.text for token in sorted(strange, key=lambda each: each.start)]
+        return Reading(nearest or search, left, _cause(unread))
+    if background.here:
+        search.mentions = _nodes_named(question, tokens, background.here)[:_MOST_MENTIONS]
+    is_doubtful = bool(logic) or (is_framed and not background.here)
+    return Reading(search, unapplied=logic if is_doubtful else None, nearest=nearest if is_framed else None)
+
+
+def _nodes_named(question: str, tokens: list[Token], here: KnownWorkflow) -> list[Mention]:
+    """Also by a name of several words that each mean something else, as in "Convert to file"."""
+    said = words_of(question)
+    runs = (run for key, run in phrases(question, said) if key in here.node_keys and run[1:])
+    names = [question[said[run[0]].start : said[run[-1]].end] for run in runs]
+    names += (token.text for token in tokens if token.symbol == "node")
+    longest = (name for name in names if not any(name != other and name in other for other in names))
+    return [Mention(text=name) for name in dict.fromkeys(longest)]
+
+
+def _cause(unread: list[Token]) -> str:
+    if any(token.symbol == "time" or _LIKE_A_TIME.search(token.text) for token in unread):
+        return "time_not_understood"
+    return "negation_not_understood" if any(token.symbol == "not" for token in unread) else "not_understood"
+
+
+def _finished(plan: Plan, view: JsonObject) -> Plan:
+    return plan.model_copy(update={"read_by": "builtin", **view})
+
+
+def _view(question: str, tokens: list[Token], background: Background) -> tuple[JsonObject, str]:
+    """The state that a time or a version asks for, and the question without it."""
+    times = [token for token in tokens if token.symbol in ("time", "version")]
+    if len(times) != 1 or (times[0].symbol == "time" and not _PAST.search(question)):
+        return {}, question
+    view = view_of(times[0].value, background.now)
+    if not view or ("version" in view and not background.here):
+        return {}, question
+    return view, question[: times[0].start] + question[times[0].end :]
+
+
+def _is_framed(question: str, tokens: list[Token], background: Background) -> bool:
+    """Whether it asks for exactly the members of a set, and not for the place where something is done."""
+    first, asks = tokens[0], _ASKS.match(question) is not None
+    is_of_history = any(token.symbol in ("change", "published", "alter", "live") for token in tokens[:3])
+    if first.symbol in ("how_many", "when") or (first.symbol == "who" and is_of_history):
+        return True
+    opening = next((token for token in tokens[:3] if token.symbol in ("unknown", *HEADS)), tokens[-1])
+    if (
+        opening.symbol in HEADS
+        and (asks or (opening is first and not opening.lead))
+        and not any(t.follows("where", "a", "an") for t in (first, opening))
+    ):
+        return not background.here or opening.symbol != "nodes" or opening.text.endswith("s")
+    known, strange = (sum(token.symbol in symbols for token in tokens) for symbols in (_FACTS, ("unknown",)))
+    return asks and ((is_of_history and first.follows("what")) or (not background.here and known >= strange))
