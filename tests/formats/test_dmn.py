@@ -5,6 +5,9 @@ import pytest
 from edgewise_authoring.formats.dmn.export.writing import export_dmn
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_core.analysis.validation import validate
+from edgewise_core.changes.editing.draft import Draft, EditError
+from edgewise_core.changes.editing.operations import UpdateColumn
+from edgewise_core.changes.editing.tables import TableDraft
 from edgewise_core.values.wire import as_plain
 from edgewise_platform.refusals import Invalid
 from tests.core.support import flow
@@ -233,6 +236,14 @@ def test_an_edit_that_reads_a_name_that_is_not_bound_is_warned_of():
     document = Model(SERVED).canvas.model_dump()
     document["nodes"][1]["config"]["inputs"][0]["formula"] = "input.Age"
     assert [(each.node_id, each.code) for each in validate(flow(document))] == [("Band", "unknown_name")]
+
+
+def test_a_column_that_another_decision_reads_is_not_renamed_under_it():
+    fees = decision("Fees", table([], [("1", "2")], outputs=["base", "extra"]))
+    draft = Draft(Model(file(fees, decision("Total", literal("Fees.base"), "Fees"))).canvas)
+    operation = UpdateColumn(op="update_column", node_id="Fees", column="base", set={"name": "other"})
+    with pytest.raises(EditError, match="Total may read 'base'"):
+        TableDraft(draft, "Fees", 2).apply(operation)
 
 
 def test_a_proof_does_not_take_two_functions_for_one():

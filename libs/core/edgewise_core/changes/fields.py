@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from edgewise_core.language.tables.grid import Grid
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.values import Json, JsonObject, canonical
 from edgewise_core.values.model import is_none
 from edgewise_core.values.paths import MISSING, Part, pointer
@@ -55,7 +55,9 @@ def field_changes(old: Json, new: Json, at: tuple[Part, ...] = ()) -> Iterator[F
 
 def _is_table(value: Json) -> bool:
     try:
-        return isinstance(value, dict) and value.keys() >= _LISTS and bool(Grid.model_validate(value))
+        return (
+            isinstance(value, dict) and value.keys() >= _LISTS and bool(DecisionTable.model_validate(value))
+        )
     except ValidationError:
         return False
 

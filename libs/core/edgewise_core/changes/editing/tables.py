@@ -7,8 +7,8 @@ from edgewise_core.changes.editing import operations as op
 from edgewise_core.changes.editing.draft import Draft, EditError
 from edgewise_core.changes.editing.nodes import checked
 from edgewise_core.language.checking import did_you_mean
-from edgewise_core.language.tables.grid import Grid, InputColumn, OutputColumn, Rule, size_problem
-from edgewise_core.nodes.decision_table import DECISION_TABLE
+from edgewise_core.language.tables.grid import InputColumn, OutputColumn, Rule, size_problem
+from edgewise_core.nodes.decision_table import DECISION_TABLE, DecisionTable
 from edgewise_core.values import JsonObject
 from edgewise_core.values.model import Model
 from edgewise_core.values.paths import Path
@@ -29,7 +29,7 @@ class TableDraft:
         if node["type"] != DECISION_TABLE.name or "ports" in node:
             raise EditError(f"{node_id} is not a decision table.")
         try:
-            checked(Grid, node.get("config", {}))
+            checked(DecisionTable, node.get("config", {}))
         except EditError as error:
             raise EditError(f"The table {node_id} must first be mended with update_node: {error}") from None
         self.config: JsonObject = node["config"]
@@ -145,5 +145,13 @@ class TableDraft:
         if is_renamed := new["name"] != old["name"]:
             self._refuse_taken(side, new["name"])
         self.config[side][at] = new
-        if is_renamed and side == "outputs":
+        if is_renamed and side == "outputs" and self.config.get("dmn"):
+            self._refuse_if_read(old["name"])
+        elif is_renamed and side == "outputs":
             self._draft.rename_in_paths(Path.of("nodes", self._node_id, old["name"]), new["name"])
+
+    def _refuse_if_read(self, column: str) -> None:
+        """Other decisions read a DMN table's column as a field, by names that no path shows."""
+        for node_id, node in self._draft.nodes.items() if self.config["outputs"][1:] else ():
+            if node_id != self._node_id and column in str([node.get("config"), node.get("inputs")]):
+                raise EditError(f"{node_id} may read {column!r}. Change both nodes with update_node.")

@@ -27,6 +27,9 @@ def table_on(canvas: Canvas, node_id: str | None) -> tuple[Node, Grid] | None:
         raise Invalid(
             "unknown_table", f"Name one of the workflow's decision tables as node_id. It has: {known}."
         )
+    if chosen and chosen[0].config.get("dmn"):
+        detail = f"The table {chosen[0].id} follows DMN, which a spreadsheet cannot say. Use the format dmn."
+        raise Invalid("invalid_table", detail)
     try:
         return (chosen[0], Grid.model_validate(chosen[0].config)) if chosen else None
     except ValidationError as error:
