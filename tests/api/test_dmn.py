@@ -50,7 +50,7 @@ def test_an_imported_table_is_edited_like_any_other_and_exports_with_the_edit(ap
     done = imported(api, SERVED)
     edit = {"op": "set_cell", "node_id": "Band", "rule_id": "rule", "column": "result", "cell": '"young"'}
     api.ok("POST", f"/workflows/{done['id']}/edits", {"operations": [edit]})
-    assert "/config/rules/rule/then/result" in api.get(f"/workflows/{done['id']}/diff?from=1&to=2").text
+    assert "/config/rules/rule/then/result" in api.get(f"/workflows/{done['id']}/diff").text
     copy = imported(api, api.get(f"/workflows/{done['id']}/export", params={"format": "dmn"}).content)
     asked = run(api, copy["id"], {"Age": 3}, outputs=["Band"])
     assert (asked["output"], asked["path"]) == ({"Band": "young"}, ["Age", "Band"])
