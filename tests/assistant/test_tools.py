@@ -260,3 +260,14 @@ def test_a_flowchart_is_written_in_formulas(api):
     )
     built.use("modify_workflow_variable", name="Income", new_name="Pay in hand")
     assert [built.result(**{"Monthly debt": debt, "Pay in hand": 3}) for debt in (1, 2)] == [0.33, -1]
+
+
+def test_the_library_is_listed_page_by_page(api):
+    for name in "abc":
+        api.ok("POST", "/tools/create_workflow", {"name": name})
+    first = api.ok("POST", "/tools/list_workflows_in_library", {"limit": 2})
+    last = api.ok("POST", "/tools/list_workflows_in_library", {"cursor": first["next_cursor"]})
+    assert ([each["name"] for each in first["items"] + last["items"]], last["next_cursor"]) == (
+        list("cba"),
+        None,
+    )

@@ -1,5 +1,6 @@
 """What every format provides."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -23,6 +24,17 @@ class Translation:
     """The origin ids of the workflows that it copies from."""
     services: dict[str, Canvas] = field(default_factory=dict)
     """Further workflows, by name."""
+    origin_version: int | None = None
+    """The other tool's, if its calls can name one."""
+
+
+def with_version(origin_id: str, version: int | None) -> str:
+    """As a call names it, and as the workflow that it became remembers it."""
+    return origin_id if version is None else f"{origin_id}@{version}"
+
+
+def without_version(origin: str) -> str:
+    return re.sub(r"@[0-9]+$", "", origin)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from edgewise_authoring.formats.python.runtime.constructs import (
     bound_operator,
     chosen_from,
     details_of,
+    fail_at,
     filtered_by,
     find,
     first_of,
