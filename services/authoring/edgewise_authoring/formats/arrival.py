@@ -111,27 +111,32 @@ async def _remember_origin(writer: Writer, workflow_id: str, origin_id: str) -> 
 
 
 async def last_imported(session: Session, tenant_id: UUID, origin_ids: Iterable[str]) -> dict[str, str]:
-    """By the id that a file gave it, with or without its version, the workflow that was last imported so."""
-    origin, wanted = col(WorkflowRow.origin_id), set(filter(is_name, origin_ids))
+    """By the id that a file gave it, the workflow that was last imported with that id."""
     query = (
         select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
         .filter_by(tenant_id=tenant_id, archived_at=None)
-        .where(origin.in_(wanted) | origin.regexp_replace("@[0-9]+$", "").in_(wanted))
+        .where(col(WorkflowRow.origin_id).in_(set(filter(is_name, origin_ids))))
         .order_by(col(WorkflowRow.imported_at))
     )
-    return {
-        name: workflow_id
-        for origin_id, workflow_id in await session.exec(query)
-        for name in (str(origin_id), without_version(str(origin_id)))
-        if name in wanted
-    }
+    return {str(origin_id): workflow_id for origin_id, workflow_id in await session.exec(query)}
 
 
 async def _relinked(writer: Writer, canvas: Canvas) -> Canvas:
     """Points each call at the workflow that was last imported with the id, and any version, that it names."""
-    if not (called := callees(canvas)):
+    if not (called := set(filter(is_name, callees(canvas)))):
         return canvas
-    newest = await last_imported(writer.transaction, writer.caller.tenant_id, called)
+    origin = col(WorkflowRow.origin_id)
+    query = (
+        select(WorkflowRow.origin_id, WorkflowRow.workflow_id)
+        .filter_by(tenant_id=writer.caller.tenant_id, archived_at=None)
+        .where(origin.in_(called) | origin.regexp_replace("@[0-9]+$", "").in_(called))
+        .order_by(col(WorkflowRow.imported_at))
+    )
+    newest = {
+        name: workflow_id
+        for origin_id, workflow_id in await writer.transaction.exec(query)
+        for name in (origin_id, without_version(origin_id or ""))
+    }
     nodes = [
         node.model_copy(update={"config": node.config | {"workflow_id": newest[callee]}})
         if (callee := callee_of(node)) in newest
