@@ -19,7 +19,7 @@ from edgewise.models.common import (
 from edgewise.models.examples import REVIEW_RELATION, TIME
 from edgewise.models.selections import Instant, Operator, Selection
 from edgewise_core.canvas import RelationType, Wording
-from edgewise_core.changes.diff import FieldChange
+from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values.model import Name
 
 SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from edgewise_core.canvas import Canvas, Edge, Node
 from edgewise_core.canvas.marks import INPUTS, intact_marks
-from edgewise_core.changes.diff import FieldChange, field_changes
+from edgewise_core.changes.fields import FieldChange, field_changes
 from edgewise_core.values import Json, JsonObject, canonical
 from edgewise_graphrag.index.describing import is_about_a_credential
 from edgewise_graphrag.words import WORD, in_words

@@ -5,7 +5,7 @@ import re
 from edgewise.models.common import Notice
 from edgewise.models.queries import Answer, Citation, EdgeResult, Result, WorkflowResult, WrittenAnswer
 from edgewise.models.selections import EVENTS, Selection
-from edgewise_core.changes.diff import FieldChange
+from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import JsonObject
 from edgewise_core.values.wire import dump_json
 from edgewise_graphrag.search.scope import Scope

@@ -15,6 +15,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import ERROR, Edge
 from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.compiled import CompiledNode, NodeTrees
@@ -44,6 +45,7 @@ class _Known:
     meter: Meter = field(default_factory=lambda: Meter(Limits()))
     revision: int = REVISION
     errors: list[str] = field(default_factory=list)
+    firings: list[Firing] = field(default_factory=list)
 
     def read(self, path: Path) -> Json:
         for length in range(len(path.parts) + 1):
@@ -162,7 +164,7 @@ def _computed(node: TypedNode, sources: Sources, known: _Known) -> Finished | No
     if node.pure_config is None:
         return None
     try:
-        compiled = CompiledNode(node, NodeTrees.of(node, sources))
+        compiled = CompiledNode(node, NodeTrees.with_tables(node, sources))
         inputs = {name: evaluate(known, {}) for name, evaluate in compiled.inputs}
         return compiled.run(inputs, known) if compiled.run else None
     except (_Unknown, NotationError):
