@@ -27,3 +27,10 @@ def test_long_numbers_are_shown_typed_and_saved_with_every_digit(page, api):
     expect(page.get_by_text(f"amount: {LONG}").first).to_be_visible()
     expect(page.get_by_text(str(ID)).first).to_be_visible()
     assert send(api, "GET", f"{workflow}/runs")["items"][0]["inputs"] == {"amount": LONG}
+
+
+def test_a_browser_that_would_round_a_number_says_so(page, api):
+    workflow = create(api, canvas([START, end(fee=value(LONG))]))
+    page.add_init_script("delete JSON.rawJSON")
+    page.goto(f"/console{workflow}")
+    expect(page.get_by_text("This browser would round").first).to_be_visible(timeout=20_000)

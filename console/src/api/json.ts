@@ -36,8 +36,18 @@ function numberFrom(text: string): number {
   return isHeld ? near : (new LongNumber(text) as unknown as number);
 }
 
+/** An earlier browser would round them, and the next save would store that. */
+function refuseLongNumbers(text: string) {
+  for (const [token] of text.matchAll(/"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/gi)) {
+    if (!token.startsWith('"') && typeof numberFrom(token) !== "number") {
+      throw new Error(`This browser would round ${token}. Use a newer one.`);
+    }
+  }
+}
+
 export function parseJson(text: string): unknown {
   if (!MAY_BE_LONG.test(text)) return JSON.parse(text);
+  if (typeof JSON.rawJSON !== "function") refuseLongNumbers(text);
   return JSON.parse(text, (_name, value: unknown, context?: { source?: string }) =>
     typeof value === "number" && context?.source ? numberFrom(context.source) : value,
   );
