@@ -88,7 +88,7 @@ def truths(tests: list[Any]) -> list[Any]:
 
 
 @entry("dmn:kept")
-def kept(pairs: list[Any]) -> list[Any]:
+def kept(pairs: list[list[Any]]) -> list[Any]:
     """Of pairs of an item and the result of its test, the items that passed."""
     truths([test for _, test in pairs])
     return [item for item, test in pairs if test]
