@@ -107,7 +107,8 @@ def test_every_entry_agrees_in_a_module_of_its_own(name):
 
 def test_every_construct_of_the_tree_has_a_form():
     constructs = {each for each in vars(t).values() if isinstance(each, type) and issubclass(each, t.Tree)}
-    assert constructs - vars(Reading)["_code"].dispatcher.registry.keys() == {t.Tree}
+    expanded_first = {t.Table, t.Row, t.Column}
+    assert constructs - vars(Reading)["_code"].dispatcher.registry.keys() == {t.Tree, *expanded_first}
 
 
 @pytest.mark.parametrize("is_lenient", [False, True])

@@ -2,6 +2,7 @@ import pytest
 
 from edgewise_core.changes.editing.rewriting import replacing
 from edgewise_core.language.feel.rewriting import with_literals_renamed, with_paths_rewritten
+from edgewise_core.language.tree import Read
 from edgewise_core.running.program import VersionRef, compile_program
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.values.limits import Limits
@@ -159,5 +160,5 @@ def test_a_renamed_outcome_is_renamed_where_it_is_compared():
     source = (
         'context.prior_outcome in ["no", "yes"] and input.answer = "yes" or "yes" = context.prior_outcome'
     )
-    renamed = with_literals_renamed(source, Path.of("context", "prior_outcome"), "yes", 'a "b"')
+    renamed = with_literals_renamed(source, Read(Path.of("context", "prior_outcome")), "yes", 'a "b"')
     assert renamed == source.replace('"yes"]', '"a \\"b\\""]').replace('or "yes"', 'or "a \\"b\\""')

@@ -192,9 +192,10 @@ def _ranked(table: t.Table, hits: Hits) -> Tree:
 
 
 @entry("node:by rank")
-def by_rank(pairs: list[Any]) -> list[Any]:
+def by_rank(pairs: list[list[Any]]) -> list[Any]:
     """Of pairs of a rank and a result: the results, lowest rank first."""
-    return [result for _, result in sorted(pairs, key=lambda pair: pair[0])]
+    ranks = [rank for rank, _ in pairs]
+    return [pairs[at][1] for at in sorted(range(len(pairs)), key=ranks.__getitem__)]
 
 
 def _aggregated(table: t.Table, hits: Hits) -> Tree:
