@@ -15,6 +15,7 @@ from edgewise.models.proofs import (
     KeptChecks,
     Proof,
     RuleResult,
+    TableAnalysis,
     Witness,
 )
 from edgewise.transport import route
@@ -138,6 +139,9 @@ def _case(shown: Witness | RuleResult | Equivalence) -> str:
 
 
 def _why(judged: RuleResult | Equivalence) -> str:
+    if isinstance(judged, RuleResult) and judged.other_inputs is not None:
+        other = Witness(inputs=judged.other_inputs, stand_ins=judged.other_stand_ins)
+        return f" for {_case(judged)} against {_case(other)}"
     if judged.inputs is not None:
         return f" for {_case(judged)}"
     return f". {judged.reason}" if judged.reason else ""
@@ -155,6 +159,11 @@ def print_outlook(outlook: Outlook) -> None:
             _verdict("passes" if case.passed else "fails"),
             f". {case.reason or ''}",
         )
+    for caller in report.callers:
+        kept = sum(rule.verdict == "holds" for rule in caller.rules)
+        say(f"  If its caller {caller.workflow_id} takes it up, {kept} of {len(caller.rules)} rules hold.")
+        for rule in (rule for rule in caller.rules if rule.verdict != "holds"):
+            say(f"    Rule {rule.name!r}: ", _verdict(rule.verdict), _why(rule))
     if outlook.proof:
         _print_proof(outlook.proof, outlook.published)
     if outlook.backtest:
@@ -179,12 +188,28 @@ def _print_proof(proof: Proof, published: int | None) -> None:
             plain("  Fails", "yellow"),
             f" at {failure.node_id or 'the output'} for {_case(failure)}: {failure.message}",
         )
+    for table in proof.tables:
+        _print_table(table)
     if comparison := proof.comparison:
         say(
             f"  Against version {published}, which is published: ",
             _verdict(comparison.verdict),
             _why(comparison),
         )
+
+
+def _print_table(table: TableAnalysis) -> None:
+    is_sound = not (table.gaps or table.overlaps or table.never_fire or table.unsettled)
+    say(f"  Table {table.node_id}:", " no gap, no overlap, and every rule can fire." * is_sound)
+    for gap in table.gaps:
+        say(plain("    No rule matches", "yellow"), f" {_case(gap)}")
+    for overlap in table.overlaps:
+        say(plain(f"    Rules {' and '.join(overlap.rules)} overlap", "yellow"), f" for {_case(overlap)}")
+    if table.never_fire:
+        say(plain("    Can never fire", "yellow"), f": {', '.join(table.never_fire)}")
+    for each in table.unsettled:
+        rules = f" ({preview(each.rules, 200)})" if each.rules else ""
+        say(f"    Not settled: {each.about}{rules}. {each.reason}", style="dim")
 
 
 def _print_backtest(test: Backtest) -> None:

@@ -8,7 +8,9 @@ from itertools import chain
 
 from edgewise.models.proofs import Rule, tree_of
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import ERROR
+from edgewise_core.canvas.context import FAILURE_SCHEMA
 from edgewise_core.canvas.ports import may_fit, name_type
 from edgewise_core.language import tree as t
 from edgewise_core.language.checking import check
@@ -30,12 +32,16 @@ from edgewise_core.language.types import Type
 from edgewise_core.nodes.end import END
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.values import Json, JsonObject, is_number, preview, type_name
-from edgewise_core.values.paths import Path
+from edgewise_core.values.paths import Part, Path
 from edgewise_core.values.schemas import look_up
+
+_ORDERED: JsonObject = {"type": ["number", "integer", "boolean"]}
 
 
 def misfit(rule: Rule, flow: Flow) -> str | None:
     """What the rule names that this version does not have. A rule with a typing mistake guards nothing."""
+    if reason := next(_unreadable(rule, flow), None):
+        return reason
     if condition := rule.condition:
         formulas = (part for part in t.parts_in(resolved(rule.tree, flow)) if isinstance(part, t.Formula))
         found = chain(
@@ -48,13 +54,31 @@ def misfit(rule: Rule, flow: Flow) -> str | None:
             ),
         )
         return next(found, None)
-    assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
+    if not (rule.node_id and rule.requires):
+        return None
     needed = rule.requires
     if absent := sorted({rule.node_id, needed.node_id} - flow.nodes.keys()):
         return f"This version has no node {absent[0]!r}."
     if needed.outcome not in (*(flow.nodes[needed.node_id].outcomes or ()), ERROR):
         return f"{needed.node_id} has no outcome {needed.outcome!r}."
     return None
+
+
+def _unreadable(rule: Rule, flow: Flow) -> Iterator[str]:
+    for path in (path for path in rule.paths if path.root == "nodes"):
+        if path.head not in flow.nodes:
+            yield f"This version has no node {path.head!r}."
+        elif container := flow.level_of[path.head]:
+            yield f"{path.head} runs in the rounds of {container}, which a rule cannot read."
+    for path in () if rule.always else rule.paths:
+        if (schema := _schema(_under_input(path), flow)) is None:
+            yield _lacking(_under_input(path))
+        elif rule.monotonic and not (may_fit(schema, _ORDERED) or type_from(schema).has_times):
+            yield f"{path} is {name_type(schema)}, and monotonic needs a number, a date, a time or a boolean."
+
+
+def _lacking(path: Path) -> str:
+    return f"{'This version' if path.head == 'nodes' else 'The contract'} has no {as_written(path)}."
 
 
 def resolved(tree: t.Tree, flow: Flow) -> t.Tree:
@@ -73,7 +97,7 @@ def _under_input(path: Path) -> Path:
 def _formula_misfits(formula: t.Formula, flow: Flow) -> Iterator[str]:
     for path in _needed(formula):
         if path != STARTED_AT and _schema(_under_input(path), flow) is None:
-            yield f"The contract has no {path}."
+            yield _lacking(_under_input(path))
     for fault in check(formula, partial(_type_at, flow=flow))[1]:
         place = f"In {preview(formula.source, 200)}, at character {fault.at + 1}"
         yield f"{place}: {fault.message} {fault.remedy}"
@@ -96,7 +120,7 @@ def _needed(tree: t.Tree) -> Iterator[Path]:
 
 def as_written(part: Condition | Path) -> str:
     """Without the `input.` that `Rule.condition` puts before each path."""
-    return re.sub(r"\binput\.(input|output|outcome)\b", r"\1", str(part))
+    return re.sub(r"\binput\.(input|output|outcome|nodes)\b", r"\1", str(part))
 
 
 def _misfits(comparison: Comparison, flow: Flow) -> Iterator[str]:
@@ -105,7 +129,7 @@ def _misfits(comparison: Comparison, flow: Flow) -> Iterator[str]:
     sides = [comparison.left, *([comparison.right] if comparison.right else [])]
     for path in (read.path for side in sides for read in _reads(side)):
         if _schema(path, flow) is None:
-            yield f"The contract has no {as_written(path)}."
+            yield _lacking(path)
     left, *right = (_type(side, flow) for side in sides)
     comparator = COMPARATORS[comparison.op]
     if not may_fit(left, {"type": comparator.left_types}):
@@ -132,12 +156,23 @@ def _never(path: Path, literal: Json, flow: Flow, *, ignore_case: bool = False) 
 
 
 def _schema(path: Path, flow: Flow) -> JsonObject | None:
+    if path.head == "nodes":
+        return _schema_of_a_result(path.parts[1:], flow)
     readable = {
         "input": flow.input_schema,
         "output": output_of(flow.canvas),
         "outcome": {"type": "string", "enum": flow.canvas.contract.outcomes},
     }
     found = look_up({"properties": readable}, path.parts)
+    return found.schema if found else None
+
+
+def _schema_of_a_result(parts: Sequence[Part], flow: Flow) -> JsonObject | None:
+    if not parts or (node_id := str(parts[0])) not in flow.nodes:
+        return None
+    found = look_up(Sources(flow).outputs_of(node_id), parts[1:])
+    if not found and flow.handles(node_id, ERROR):
+        found = look_up({"properties": {ERROR: FAILURE_SCHEMA}}, parts[1:])
     return found.schema if found else None
 
 
@@ -248,7 +283,7 @@ def _paths(tree: t.Tree) -> set[Path]:
 
 
 def _reads_output(tree: t.Tree) -> bool:
-    return any(path.root == "output" for path in _paths(tree))
+    return any(path.root in ("output", "nodes") for path in _paths(tree))
 
 
 def _is_denial(tree: t.Tree) -> bool:

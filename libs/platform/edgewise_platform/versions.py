@@ -1,6 +1,7 @@
 """How services read authoring's workflows. Only a scrub changes a version, so they are cached."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -206,8 +207,16 @@ class Versions:
         canvas = await self.canvas(session, tenant_id, head.workflow_id, version)
         return await self.pin(session, tenant_id, canvas, head.workflow_id)
 
-    async def pin(self, session: Session, tenant_id: UUID, canvas: Canvas, workflow_id: str | None) -> Pins:
+    async def pin(
+        self,
+        session: Session,
+        tenant_id: UUID,
+        canvas: Canvas,
+        workflow_id: str | None,
+        supposing: Sequence[Head] = (),
+    ) -> Pins:
         """What a canvas's references mean now. A published sub-workflow brings its own pins along."""
+        supposed = {head.workflow_id: head for head in supposing}
         # The workflow's own id means this canvas, and no stored version.
         workflows: dict[str, int | None] = {workflow_id: None} if workflow_id else {}
         published: dict[str, Pins] = {}
@@ -217,7 +226,7 @@ class Versions:
             caller = pending.pop()
             types |= types_in(caller)
             for callee in sorted(callees(caller) - workflows.keys()):
-                head = await self.find_head(session, tenant_id, callee)
+                head = supposed.get(callee) or await self.find_head(session, tenant_id, callee)
                 if head is None or head.archived_at:
                     workflows[callee] = None  # validation reports it
                 elif head.published_pins:
@@ -227,6 +236,13 @@ class Versions:
                     pending.append(await self.canvas(session, tenant_id, callee, head.live))
         activities = await current_activities(session, tenant_id, types)
         return combine(workflows, {name: activities.get(name) for name in sorted(types)}, published)
+
+    async def as_if_published(
+        self, session: Session, tenant_id: UUID, workflow_id: str, version: int
+    ) -> Head:
+        head = await self.head(session, tenant_id, workflow_id)
+        pins = await self.pins_for(session, tenant_id, head.unpublished(), head.existing(version))
+        return replace(head, published=version, published_pins=pins)
 
     async def catalog(
         self,

@@ -38,6 +38,7 @@ class ForesightCalls(Transport):
         rules: Sequence[Rule | Mapping[str, Json]] = (),
         compare_to: int | None = None,
         renew_pins: bool = False,
+        taking_up: Mapping[str, int] | None = None,
         explore: bool = True,
         seconds: float | None = None,
     ) -> Proof:
@@ -46,6 +47,7 @@ class ForesightCalls(Transport):
             rules=list(rules),
             compare_to=compare_to,
             renew_pins=renew_pins,
+            taking_up=None if taking_up is None else dict(taking_up),
             explore=explore,
             seconds=seconds,
         )

@@ -1,5 +1,6 @@
 """Proofs, and the checks that publishing must pass."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 from uuid import UUID
@@ -15,14 +16,14 @@ from edgewise_core.language.feel.lowering import STARTED_AT
 from edgewise_core.language.feel.parser import Vocabulary, parse_formula
 from edgewise_core.language.feel.scanner import FormulaError
 from edgewise_core.running.stand_ins import StandIn
-from edgewise_core.values import Json, JsonObject
+from edgewise_core.values import Json, JsonObject, preview
 from edgewise_core.values.model import Name, is_empty, is_none
 from edgewise_core.values.paths import NotationError, Path
 
 _CONDITION: TypeAdapter[Condition] = TypeAdapter(Condition)
-_READABLE = ("input", "output", "outcome")
+_READABLE = ("input", "output", "outcome", "nodes")
 _VOCABULARY = Vocabulary(roots=_READABLE)
-_ONLY_READABLE = "A rule reads paths such as input.age, output.result and outcome"
+_ONLY_READABLE = "A rule reads paths such as input.age, nodes.price.rate, output.result and outcome"
 _RULES_EXAMPLE = [
     {"name": "Adults only", "node_id": "admit", "requires": {"node_id": "adult", "outcome": "yes"}},
     {"name": "Says something", "always": {"left": {"path": "output.result"}, "op": "exists"}},
@@ -42,7 +43,7 @@ def _under_input(part: Json) -> Json:
 
 
 def tree_of(condition: Condition) -> t.Tree:
-    """For a part of `Rule.condition`. In the tree, `input`, `output` and `outcome` are roots."""
+    """For a part of `Rule.condition`. In the tree, `input`, `nodes`, `output` and `outcome` are roots."""
 
     def rerooted(part: t.Tree) -> t.Tree:
         if isinstance(part, t.Formula):
@@ -64,25 +65,64 @@ class Requirement(Body):
     outcome: Name
 
 
+def _field_at(text: str, *roots: str) -> Path:
+    with suppress(NotationError):
+        root, *parts = Path.parse(f"input.{text}").parts
+        if root in roots and parts and (root != "input" or all(isinstance(part, str) for part in parts)):
+            return Path(str(root), tuple(parts))
+    raise ValueError(
+        f"{preview(text)} is not the path of a field of {' or '.join(roots)}, such as {roots[0]}.amount"
+    )
+
+
+class Monotonic(Body):
+    """Of two successful runs that differ only in `input`, the output of the one in which that is higher."""
+
+    input: str
+    """The path of a number, a date or a boolean, such as `input.score`."""
+    output: str
+    """Such as `output.rate` or `nodes.price.rate`."""
+    direction: Literal["never_rises", "never_falls"]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [_field_at(self.input, "input"), _field_at(self.output, "output", "nodes")]
+
+
 class Rule(Body):
-    """Either `node_id` never runs unless what it `requires` came first, or a condition `always` holds."""
+    """One of: `node_id` with what it `requires`, `always`, `monotonic`, `ignores` or `never_fails`."""
 
     name: Label
     node_id: Name | None = Field(default=None, exclude_if=is_none)
     requires: Requirement | None = Field(default=None, exclude_if=is_none)
     always: Condition | None = Field(default=None, exclude_if=is_none)
-    """Of every run that succeeds. Its paths and formulas read `input`, `output` or `outcome`."""
+    """Of every run that succeeds. Its paths and formulas read `input`, `nodes`, `output` or `outcome`."""
+    monotonic: Monotonic | None = Field(default=None, exclude_if=is_none)
+    ignores: list[str] | None = Field(default=None, min_length=1, max_length=100, exclude_if=is_none)
+    """Paths of inputs. Two runs that differ only in these end alike, and make the same calls."""
+    never_fails: Literal[True] | None = Field(default=None, exclude_if=is_none)
+    """Every run succeeds, whatever its effects give and even if they fail."""
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
-        if (self.node_id is None) != (self.requires is None) or (self.node_id is None) == (
-            self.always is None
-        ):
-            raise ValueError("A rule has either node_id and requires, or always")
-        for part in t.parts_in(self.tree) if self.always else ():
-            if isinstance(part, t.Read) and part.path.root not in _READABLE and part.path != STARTED_AT:
-                raise ValueError(_ONLY_READABLE)
+        kinds = (self.requires, self.always, self.monotonic, self.ignores, self.never_fails)
+        if (self.node_id is None) != (self.requires is None) or sum(each is not None for each in kinds) != 1:
+            raise ValueError(
+                "A rule has just one of: node_id and requires, always, monotonic, ignores, never_fails"
+            )
+        if any(path.root not in _READABLE and path != STARTED_AT for path in self.paths):
+            raise ValueError(_ONLY_READABLE)
         return self
+
+    @property
+    def paths(self) -> list[Path]:
+        """All that it reads."""
+        read = (part.path for part in t.parts_in(self.tree) if isinstance(part, t.Read))
+        return [*read, *self.ignored, *(self.monotonic.paths if self.monotonic else ())]
+
+    @property
+    def ignored(self) -> list[Path]:
+        return [_field_at(text, "input") for text in self.ignores or ()]
 
     @property
     def tree(self) -> t.Tree:
@@ -91,7 +131,7 @@ class Rule(Body):
 
     @property
     def condition(self) -> Condition | None:
-        """`always`, as a condition on an input whose fields are the three things that a rule can read."""
+        """`always`, as a condition on an input whose fields are the things that a rule can read."""
         return self.always and _CONDITION.validate_python(_under_input(self.always.model_dump()))
 
 
@@ -102,11 +142,13 @@ class ProofRequest(Body):
     """By default, the latest. It is pinned as publishing would pin it now."""
     renew_pins: bool = False
     """A version that was live before is pinned afresh too, as by publishing with `renew_pins`."""
+    taking_up: dict[str, VersionNumber] = Field(default_factory=dict, max_length=100, exclude_if=is_empty)
+    """Versions of its sub-workflows, by id. It is pinned afresh, as if those had been published."""
     rules: list[Rule] = Field(default_factory=list, max_length=100)
     compare_to: VersionNumber | None = None
     """If that version is the published one, it is taken as it was published."""
     explore: bool = True
-    """Whether to look for examples, unreachable nodes and failures."""
+    """Whether to look for examples, unreachable nodes and failures, and to analyse tables."""
     seconds: float = Field(default=20, gt=0, le=100)
     """What is not settled by then is unknown."""
 
@@ -146,11 +188,40 @@ class RuleResult(_Judgement):
     name: str
     verdict: str
     """`holds`, `broken`, `unknown`, or `vacuous` if it holds only because it can never apply."""
+    other_inputs: JsonObject | None = None
+    """Of the second run, if `monotonic` or `ignores` is broken."""
+    other_stand_ins: dict[str, StandIn] = Field(default_factory=dict)
 
 
 class Equivalence(_Judgement):
     verdict: str
     """`same`, `different` or `unknown`."""
+
+
+class Overlap(Witness):
+    rules: list[str]
+    """The ids of two rules that both match."""
+
+
+class Unsettled(Reply):
+    about: str
+    """The list that may lack something: `gaps`, `overlaps` or `never_fire`."""
+    rules: list[str] = Field(default_factory=list)
+    """The rules in question, if it is only about some."""
+    reason: str
+
+
+class TableAnalysis(Reply):
+    """An empty list is a proof that there are none, unless `unsettled` names that list."""
+
+    node_id: str
+    gaps: list[Witness] = Field(default_factory=list)
+    """Inputs for which no rule matches, so that the table has no answer."""
+    overlaps: list[Overlap] = Field(default_factory=list)
+    """Those that the hit policy forbids: all under `unique`, and those that disagree under `any`."""
+    never_fire: list[str] = Field(default_factory=list)
+    """The ids of the rules that fire in no run."""
+    unsettled: list[Unsettled] = Field(default_factory=list)
 
 
 class Proof(Reply):
@@ -168,6 +239,8 @@ class Proof(Reply):
     """Inputs that the contract allows, and that fail a run although no effect fails and nobody says no."""
     rules: list[RuleResult] = Field(default_factory=list)
     comparison: Equivalence | None = None
+    tables: list[TableAnalysis] = Field(default_factory=list)
+    """One for each decision table, unless `explore` is false."""
 
 
 class Expectation(Body):
@@ -239,6 +312,14 @@ class CaseResult(Reply):
     """How it went otherwise."""
 
 
+class CallerReport(Reply):
+    """How a published caller's rules would do, if it were published again with the version in question."""
+
+    workflow_id: str
+    version: int
+    rules: list[RuleResult]
+
+
 class CheckReport(Reply):
     workflow_id: str
     version: int
@@ -249,3 +330,5 @@ class CheckReport(Reply):
     cases: list[CaseResult]
     lacks: Diff | None = None
     """The live changes that publishing it would drop. If there are any, publishing takes `force`."""
+    callers: list[CallerReport] = Field(default_factory=list)
+    """Only from `POST /workflows/{id}/check`. Callers are pinned, so they do not stop publishing."""

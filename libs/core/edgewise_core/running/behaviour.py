@@ -55,12 +55,13 @@ class Trace:
     began_with: dict[StepKey, tuple[TypedNode, JsonObject | None]] = field(default_factory=dict)
     results: dict[StepKey, Finished | Failed] = field(default_factory=dict)
     """In the order in which they came."""
+    firings: list[tuple[StepKey, Firing]] = field(default_factory=list)
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         self.began_with[key] = node, inputs
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
-        pass
+        self.firings += ((key, firing) for firing in firings)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if result:

@@ -2,12 +2,13 @@ from sqlmodel import col, select
 
 from edgewise.models.common import Page
 from edgewise.models.proofs import CheckChange, CheckReport, CheckRequest, Checks, KeptChecks
+from edgewise_authoring.checks.callers import judge_callers
 from edgewise_authoring.checks.changing import replace_checks
 from edgewise_authoring.checks.judging import checks_of, judge, pins_to_publish
 from edgewise_authoring.history.lineage import lacking_live_changes
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import CheckChangeRow, WorkflowRow
-from edgewise_core.canvas.diagnostics import Place
+from edgewise_core.canvas.diagnostics import Place, errors_in
 from edgewise_core.running.program import VersionRef
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.unchecked import explain, unchecked
@@ -69,4 +70,6 @@ async def check_version(
     report = (await judge(authoring, caller, ref, pins, checks_of(workflow))).report
     report.diagnostics += [Place().error("checks_not_passed", *explain(callee)) for callee in barred]
     report.passed, report.lacks = report.passed and not barred, lacking
+    if not errors_in(report.diagnostics):
+        report.callers = await judge_callers(authoring, caller, ref)
     return report

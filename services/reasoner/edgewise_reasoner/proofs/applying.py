@@ -1,7 +1,9 @@
 """An operator as a term: the model of each entry that suits its arguments, and otherwise the real code."""
 
+import math
 import random
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -35,14 +37,23 @@ _TEXT_TESTS = {
 }
 
 
+class OutOfTime(Exception):
+    """Making the terms of a large workflow can take longer than solving them."""
+
+
 class Theory:
     """All that is known of the terms of one model."""
 
-    def __init__(self, mode: Mode, limits: Limits) -> None:
+    def __init__(self, mode: Mode, limits: Limits, deadline: float = math.inf) -> None:
         self.terms = Terms(mode)
         self.arithmetic = Arithmetic(self.terms)
         self.times = Times(self.terms)
         self.limits = limits
+        self._deadline = deadline
+
+    def keep_to_the_deadline(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise OutOfTime
 
     def as_fraction(self, number: Term) -> Term:
         """The value that the core's `as_fraction` makes of an amount."""

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self, TypeAlias
 
 import z3
 
@@ -15,7 +17,7 @@ from edgewise_core.running.program import Program
 from edgewise_core.running.rehearsal import CONTEXT, Rehearsal, rehearse
 from edgewise_core.values.limits import Limits
 from edgewise_reasoner.proofs import reasons
-from edgewise_reasoner.proofs.applying import Theory
+from edgewise_reasoner.proofs.applying import OutOfTime, Theory
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.terms import Mode
 from edgewise_reasoner.proofs.trials import Trials, nearby, plainest
@@ -31,6 +33,8 @@ _PLAIN_TRIALS = 100
 _ALL_TRIALS = 1000
 _SHARE_OF_TRIALS = 0.1
 
+VersionMaker: TypeAlias = Callable[[Theory, Program, Term, RunContext], Version]
+
 
 class Finding(NamedTuple):
     """With neither a witness nor a reason, it is proved that there is no such run."""
@@ -38,14 +42,24 @@ class Finding(NamedTuple):
     witness: Witness | None = None
     reason: str | None = None
 
+    @property
+    def is_proof(self) -> bool:
+        return not (self.witness or self.reason)
+
 
 class Model:
     """Some versions, on one input."""
 
-    def __init__(self, theory: Theory, programs: Sequence[Program], context: RunContext) -> None:
+    def __init__(
+        self,
+        theory: Theory,
+        programs: Sequence[Program],
+        context: RunContext,
+        version: VersionMaker = Version,
+    ) -> None:
         self.theory, self.terms = theory, theory.terms
         self.given = make("context", z3.Int("input"))
-        self.versions = [Version(theory, program, self.given, context) for program in programs]
+        self.versions = [version(theory, program, self.given, context) for program in programs]
         self.first = self.versions[0]
 
     def witnesses(self, reading: Reading) -> list[Witness]:
@@ -65,40 +79,60 @@ class Question:
 
 class Prover:
     def __init__(self, programs: Sequence[Program], limits: Limits, deadline: float) -> None:
-        self._programs = programs
-        self._limits = limits
-        self._deadline = deadline
+        self.programs = programs
+        self.limits = limits
+        self.deadline = deadline
         self._now = datetime.now(UTC)
-        self._model = cache(lambda mode: Model(Theory(mode, limits), programs, self._context(None)))
+        self._model = self._models(Version)
         self._trials = Trials(programs, self.rehearse, self._now.date())
         self._trial_seconds = (deadline - time.monotonic()) * _SHARE_OF_TRIALS
+
+    def _models(self, version: VersionMaker) -> Callable[[Mode], Model]:
+        context = self._context(None)
+        return cache(
+            lambda mode: Model(Theory(mode, self.limits, self.deadline), self.programs, context, version)
+        )
+
+    def about(self, version: VersionMaker, deadline: float) -> Self:
+        """One with the same trials, that makes its terms in another way."""
+        other = copy(self)
+        other.deadline, other._model = deadline, other._models(version)  # noqa: SLF001
+        return other
 
     def _context(self, started_at: str | None) -> RunContext:
         moment = started_at or f"{self._now:%Y-%m-%dT%H:%M:%S.%fZ}"
         return {**CONTEXT, "started_at": moment, "triggered_at": moment}
 
     def rehearse(self, witness: Witness) -> list[Rehearsal | None]:
-        given = witness.inputs, witness.stand_ins, self._limits, self._context(witness.started_at)
-        return [rehearse(program, *given) for program in self._programs]
+        given = witness.inputs, witness.stand_ins, self.limits, self._context(witness.started_at)
+        return [rehearse(program, *given) for program in self.programs]
 
     def find(self, question: Question) -> Witness | None:
-        return self._tried(question, _PLAIN_TRIALS) or self._searched(question)
+        with suppress(OutOfTime):
+            return self._tried(question, _PLAIN_TRIALS) or self._searched(question)
+        return None
 
     def settle(self, question: Question) -> Finding:
         if witness := self.find(question):
             return Finding(witness)
-        found = self._proved(question)
+        try:
+            found = self._proved(question)
+        except OutOfTime:
+            found = Finding(reason=reasons.OUT_OF_TIME)
         if found.reason and (witness := self._tried(question, _ALL_TRIALS)):
             return Finding(witness)
         return found
 
+    def trials(self, count: int) -> list[tuple[Witness, list[Rehearsal | None]]]:
+        self._trials.make(count, min(self.deadline, time.monotonic() + self._trial_seconds))
+        return self._trials.made
+
     def _tried(self, question: Question, count: int) -> Witness | None:
-        self._trials.make(count, min(self._deadline, time.monotonic() + self._trial_seconds))
-        found = next((witness for witness, runs in self._trials.made if question.is_shown_by(*runs)), None)
+        found = next((witness for witness, runs in self.trials(count) if question.is_shown_by(*runs)), None)
         return self._confirmed([found], question) or found if found and count > _PLAIN_TRIALS else found
 
     def _searched(self, question: Question) -> Witness | None:
-        if self._is_late():
+        if self.is_late():
             return None
         model = self._model(Mode.SEARCH)
         goal = question.goal(model)
@@ -123,7 +157,7 @@ class Prover:
 
     def _proved(self, question: Question) -> Finding:
         """Each run that the solver makes up and the real walk refutes teaches it something that is true."""
-        if self._is_late():
+        if self.is_late():
             return Finding(reason=reasons.OUT_OF_TIME)
         model, until = self._model(Mode.PROOF), time.monotonic() + _LONGEST_PROOF_SECONDS
         goal, reason = question.goal(model), None
@@ -144,15 +178,15 @@ class Prover:
             model.terms.facts += [*lemmas, *(fact for _, fact in corrections)]
         return Finding(reason=reason)
 
-    def _is_late(self) -> bool:
-        return time.monotonic() >= self._deadline
+    def is_late(self) -> bool:
+        return time.monotonic() >= self.deadline
 
     def _solve(self, model: Model, goals: Sequence[Term], seconds: float) -> tuple[Term, Reading | None]:
-        if self._is_late():
+        if self.is_late():
             return z3.unknown, None
         model.terms.finish()
         solver = z3.Solver()
-        solver.set(timeout=max(round(1000 * min(seconds, self._deadline - time.monotonic())), 1))
+        solver.set(timeout=max(round(1000 * min(seconds, self.deadline - time.monotonic())), 1))
         for fact in (*model.terms.facts, *goals):  # `add` takes twenty times as long
             z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, fact.as_ast())
         verdict = solver.check()
@@ -160,7 +194,7 @@ class Prover:
 
     def _confirmed(self, witnesses: Iterable[Witness], question: Question) -> Witness | None:
         def is_shown(witness: Witness) -> bool:
-            return not self._is_late() and question.is_shown_by(*self.rehearse(witness))
+            return not self.is_late() and question.is_shown_by(*self.rehearse(witness))
 
         found = next(filter(is_shown, witnesses), None)
         return found and plainest(found, is_shown)

@@ -1,7 +1,6 @@
 """What a proof asks. Each question is put twice: to the solver, and to the real walk."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import z3
@@ -9,19 +8,18 @@ import z3
 from edgewise.models.proofs import Equivalence, Failure, Requirement, Rule, RuleResult
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR
-from edgewise_core.language.closures import compile_tree
-from edgewise_core.language.scope import Given
 from edgewise_core.language.tree import Tree
 from edgewise_core.running.behaviour import ended_alike
 from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.results import Failed, StepKey
-from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values import JsonObject
 from edgewise_core.values.paths import Path
-from edgewise_platform.rules import exemptions, misfit, resolved
+from edgewise_platform.rules import exemptions, resolved
 from edgewise_reasoner.proofs.behaviours import Assumed, Version
+from edgewise_reasoner.proofs.endings import term_at_the_end, value_at_the_end
 from edgewise_reasoner.proofs.frames import Frame
 from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
-from edgewise_reasoner.proofs.values import FALSE, MISSING_TERM, Term, choose, every, field, is_a, no, some
+from edgewise_reasoner.proofs.values import FALSE, MISSING_TERM, Term, every, field, is_a, no, some
 
 
 def _runs(model: Model, node_id: str) -> Term:
@@ -72,35 +70,41 @@ def _judgement(found: Finding, proved: str, refuted: str) -> JsonObject:
     return {"verdict": verdict, "reason": found.reason, **shown}
 
 
+def _fails(model: Model) -> Term:
+    cannot_remember = (is_a(value, "broken") for value in _remembered(model.first).values())
+    return every([model.first.top.accepts, some([model.first.ending.fails, *cannot_remember])])
+
+
+_FAILS = Question(_fails, lambda run: run is not None and run.result.status != "succeeded")
+SUCCEEDS = Question(
+    lambda model: every([model.first.top.accepts, no(model.first.ending.fails)]),
+    lambda run: run is not None and run.result.status == "succeeded",
+)
+NEVER_SUCCEEDS = "No run can succeed."
+
+
 def judge_rule(prover: Prover, flow: Flow, rule: Rule) -> RuleResult:
-    if reason := misfit(rule, flow):
-        return RuleResult(name=rule.name, verdict="unknown", reason=reason)
+    """The rule fits the version, and is about one run."""
     if rule.always:
         found = prover.settle(_whether_it_breaks(rule.tree, flow))
+    elif rule.never_fails:
+        found = prover.settle(_FAILS)
     else:
         assert rule.node_id and rule.requires  # noqa: S101, PT018 - a rule is of one kind or the other
         found = _order(prover, flow, rule.node_id, rule.requires)
-    if _is_proved(found) and (reason := _why_it_never_applies(prover, flow, rule)):
+    if found.is_proof and (reason := _why_it_never_applies(prover, flow, rule)):
         return RuleResult(name=rule.name, verdict="vacuous", reason=reason)
     return RuleResult(name=rule.name, **_judgement(found, "holds", "broken"))
 
 
-def _is_proved(found: Finding) -> bool:
-    return not (found.witness or found.reason)
-
-
 def _why_it_never_applies(prover: Prover, flow: Flow, rule: Rule) -> str | None:
-    if (condition := rule.condition) is None:
+    if rule.requires:
         runs = Question(partial(_runs, node_id=str(rule.node_id)), partial(_reaches, str(rule.node_id)))
-        return f"{rule.node_id} can never run." if _is_proved(prover.settle(runs)) else None
-    succeeds = Question(
-        lambda model: every([model.first.top.accepts, no(model.first.ending.fails)]),
-        lambda run: run is not None and run.result.status == "succeeded",
-    )
-    if _is_proved(prover.settle(succeeds)):
-        return "No run can succeed."
-    for wording, part in exemptions(condition):
-        if _is_proved(prover.settle(_whether_it_breaks(part, flow))):
+        return f"{rule.node_id} can never run." if prover.settle(runs).is_proof else None
+    if prover.settle(SUCCEEDS).is_proof:
+        return NEVER_SUCCEEDS
+    for wording, part in exemptions(rule.condition) if rule.condition else ():
+        if prover.settle(_whether_it_breaks(part, flow)).is_proof:
             return f"'{wording}' is true of every run, so the rest of the rule never applies."
     return None
 
@@ -146,29 +150,15 @@ def _is_gated(flow: Flow, node_id: str, needed: Requirement) -> bool:
 def _whether_it_breaks(condition: Tree, flow: Flow) -> Question:
     """Whether some run succeeds, and the condition is false of it or fails."""
     tree = resolved(condition, flow)
-    holds = compile_tree(tree)
 
     def goal(model: Model) -> Term:
-        terms, top = model.terms, model.first.top
-        outcome = MISSING_TERM
-        for name, taken in top.ending.outcomes.items():
-            outcome = choose(taken, terms.literal(name), outcome)
-        ended = {"output": top.ending.outputs, "outcome": outcome}
-
-        def read(path: Path) -> Term:
-            return terms.part(ended[path.root], *path.parts) if path.root in ended else top.read(path, None)
-
-        found = replace(top.translator(None), read=read).value(tree)
-        return every([no(top.ending.fails), no(every([is_a(found, "boolean"), field(found, "boolean")]))])
+        found = term_at_the_end(model.first, tree)
+        return every(
+            [no(model.first.ending.fails), no(every([is_a(found, "boolean"), field(found, "boolean")]))]
+        )
 
     def is_shown_by(run: Rehearsal | None) -> bool:
-        if run is None or run.result.status != "succeeded":
-            return False
-        roots = {"input": run.inputs, "output": run.result.output, "outcome": run.result.outcome}
-        try:
-            return not holds(Given(roots | {"context": run.context}, flow.canvas.numbers == "binary"), {})
-        except NodeFailure:
-            return True
+        return run is not None and run.result.status == "succeeded" and not value_at_the_end(run, tree, flow)
 
     return Question(goal, is_shown_by)
 
@@ -217,20 +207,25 @@ def _differ(one: Version, other: Version) -> Iterator[Term]:
             yield either.is_made
 
 
+def _differ_on_accepted_inputs(model: Model) -> Term:
+    accept = (version.top.accepts for version in model.versions)
+    within_limits = (no(is_over) for version in model.versions for is_over in version.over_limits)
+    return every([*accept, *within_limits, some(_differ(*model.versions))])
+
+
+def _behave_apart(one: Rehearsal | None, other: Rehearsal | None) -> bool:
+    return bool(
+        one
+        and other
+        and not (ended_alike(one.ending, other.ending) and one.trace.calls() == other.trace.calls())
+    )
+
+
+BEHAVE_APART = Question(_differ_on_accepted_inputs, _behave_apart)
+
+
 def compare(prover: Prover) -> Equivalence:
-    def on_shared_inputs(model: Model) -> Term:
-        accept = (version.top.accepts for version in model.versions)
-        within_limits = (no(is_over) for version in model.versions for is_over in version.over_limits)
-        return every([*accept, *within_limits, some(_differ(*model.versions))])
-
-    def behave_apart(one: Rehearsal | None, other: Rehearsal | None) -> bool:
-        return bool(
-            one
-            and other
-            and not (ended_alike(one.ending, other.ending) and one.trace.calls() == other.trace.calls())
-        )
-
-    found = prover.settle(Question(on_shared_inputs, behave_apart))
+    found = prover.settle(BEHAVE_APART)
     if not found.witness:
         accepted_by_one = Question(
             lambda model: z3.Xor(*(version.top.accepts for version in model.versions)),

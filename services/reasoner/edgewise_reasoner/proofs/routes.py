@@ -4,17 +4,19 @@ from uuid import UUID
 
 import structlog
 
+from edgewise.models.common import Pins
 from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values.wire import load_model
 from edgewise_platform.database import Session
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
-from edgewise_platform.versions import Head
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 from edgewise_reasoner.parts import Parts, Reasoner
-from edgewise_reasoner.proofs.job import Job, Source
+from edgewise_reasoner.proofs.job import Job, Source, not_analysed, tables_in
 
 log = structlog.get_logger()
 routes = router("proofs")
@@ -28,14 +30,13 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
     """Nothing is run or stored. What cannot be settled is unknown, and never counts as proved."""
     async with reasoner.database.session() as session:
         head = await reasoner.versions.head(session, caller.tenant_id, workflow_id)
-        version = body.version or head.latest
-        sources = [
-            await _source(
-                session, reasoner, caller.tenant_id, head.unpublished(), version, renews=body.renew_pins
-            )
-        ]
+        ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
+        pins = await _pins(session, reasoner.versions, caller.tenant_id, head, ref, body)
+        sources = [await _source(session, reasoner, caller.tenant_id, ref, pins)]
         if body.compare_to:
-            sources.append(await _source(session, reasoner, caller.tenant_id, head, body.compare_to))
+            ref = VersionRef(workflow_id, head.existing(body.compare_to))
+            pins = await reasoner.versions.pins_for(session, caller.tenant_id, head, ref.version)
+            sources.append(await _source(session, reasoner, caller.tenant_id, ref, pins))
     job = Job(body, sources, reasoner.limits.limits_alone())
     async with reasoner.provers:
         try:
@@ -53,23 +54,40 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
     return load_model(Proof, exited.output)
 
 
-async def _source(
-    session: Session, reasoner: Parts, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
-) -> Source:
+async def _pins(
+    session: Session, versions: Versions, tenant_id: UUID, head: Head, ref: VersionRef, request: ProofRequest
+) -> Pins:
+    if not request.taking_up:
+        return await versions.pins_for(
+            session, tenant_id, head.unpublished(), ref.version, renews=request.renew_pins
+        )
+    supposed = [
+        await versions.as_if_published(session, tenant_id, *each) for each in request.taking_up.items()
+    ]
+    canvas = await versions.canvas(session, tenant_id, *ref)
+    pins = await versions.pin(session, tenant_id, canvas, ref.workflow_id, supposed)
+    for name, version in request.taking_up.items():
+        if pins.workflows.get(name) != version:
+            detail = f"Publishing version {ref.version} of {ref.workflow_id} would not take up version {version} of {name}."
+            raise Invalid("invalid_request", detail)
+    return pins
+
+
+async def _source(session: Session, reasoner: Parts, tenant_id: UUID, ref: VersionRef, pins: Pins) -> Source:
     """Refuses a version that is invalid."""
-    ref = VersionRef(head.workflow_id, head.existing(version))
-    pins = await reasoner.versions.pins_for(session, tenant_id, head, version, renews=renews)
     flow = (await reasoner.versions.compile(session, tenant_id, ref, pins, reasoner.limits)).flow
     return Source(ref, flow.canvas, flow.catalog)
 
 
 def _nothing_known(job: Job, reason: str) -> Proof:
     request, (ref, canvas, catalog) = job.request, job.sources[0]
-    unknown = [step.id for step in Flow(canvas, catalog).steps] if request.explore else []
+    flow = Flow(canvas, catalog)
+    unknown = [step.id for step in flow.steps] if request.explore else []
     return Proof(
         **ref._asdict(),
         unknown=unknown,
         reasons=dict.fromkeys(unknown, reason),
+        tables=[not_analysed(node.id, reason) for node, _ in tables_in(flow) if request.explore],
         rules=[RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in request.rules],
         comparison=Equivalence(verdict="unknown", reason=reason) if request.compare_to else None,
     )

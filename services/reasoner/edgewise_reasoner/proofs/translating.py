@@ -78,6 +78,7 @@ class Translator:
         return Operators(self.theory, self.is_binary, self.formula is not None)
 
     def value(self, tree: Tree) -> Term:
+        self.theory.keep_to_the_deadline()
         found = self._value(tree)
         if self.formula:
             self.load.worked_on.append(found)

@@ -18,6 +18,7 @@ from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, canonical, is_number, schemas
 from edgewise_core.values.numbers import UNROUNDED, JsonNumber, as_json_number, exact
+from edgewise_core.values.paths import MISSING, Part
 from edgewise_core.values.schemas import Checker
 from edgewise_core.values.times import Date, Undefined
 
@@ -178,6 +179,15 @@ def nearby(witnesses: Sequence[Witness], *, few: bool = False) -> Iterator[Witne
     for number in range(_FEW_NUDGES if few else _NUDGES):
         start, move = (witnesses[0], _barely_moved) if few and number % 2 else (witnesses[-1], _moved)
         yield start.model_copy(update={"inputs": _nudged(start.inputs, random, move)})
+
+
+def with_value(whole: Json, parts: Sequence[Part], value: Json) -> Json:
+    """A copy, with the value at these fields. MISSING takes the last one out."""
+    if not parts:
+        return value
+    fields = whole if isinstance(whole, dict) else {}
+    changed = fields | {parts[0]: with_value(fields.get(parts[0]), parts[1:], value)}
+    return {name: item for name, item in changed.items() if item is not MISSING}
 
 
 def _moved(number: JsonNumber, random: Random) -> JsonNumber:

@@ -53,6 +53,8 @@ _SPELLINGS: list[Spelling] = [
 class Reading:
     """One model of the solver."""
 
+    spellings = _SPELLINGS
+
     def __init__(self, model: Term, theory: Theory) -> None:
         self._model, self._terms, self._times = model, theory.terms, theory.times
         self._arithmetic = theory.arithmetic
@@ -64,16 +66,16 @@ class Reading:
 
     def witnesses(self, given: Term, versions: Sequence[Version]) -> list[Witness]:
         """The plainest first."""
-        clock, schema = self._times.clock, versions[0].top.flow.input_schema
-        found = (
-            Witness(
-                inputs=self._json(given, schema, spell),
-                stand_ins=dict(self._stand_ins(versions, spell)),
-                started_at=None if clock is None else self._text(self._value(clock)),
-            )
-            for spell in _SPELLINGS
-        )
+        found = (self.witness(given, versions, spell) for spell in self.spellings)
         return list({repr(witness): witness for witness in found}.values())
+
+    def witness(self, given: Term, versions: Sequence[Version], spell: Spelling) -> Witness:
+        clock = self._times.clock
+        return Witness(
+            inputs=self.json(given, versions[0].top.flow.input_schema, spell),
+            stand_ins=dict(self.stand_ins(versions, spell)),
+            started_at=None if clock is None else self._text(self._value(clock)),
+        )
 
     def corrections(self, doubts: Iterable[Doubt]) -> Iterator[tuple[Doubt, Term]]:
         """What the real code gives where the model made something up."""
@@ -115,14 +117,14 @@ class Reading:
             raise LookupError
         if kind == "string" and value.arg(0).as_long() not in range(len(self._texts)):
             raise LookupError
-        found = self._json(value, {}, _faithful)
+        found = self.json(value, {}, _faithful)
         if is_number(found):
             if not z3.is_rational_value(value.arg(0)) or Fraction(exact(found)) != self.number(value.arg(0)):
                 raise LookupError
             return exact(found) if self.holds(value.arg(2)) else found
         return found
 
-    def _stand_ins(self, versions: Sequence[Version], spell: Spelling) -> Iterator[tuple[str, StandIn]]:
+    def stand_ins(self, versions: Sequence[Version], spell: Spelling) -> Iterator[tuple[str, StandIn]]:
         for effect in (each for version in versions for each in version.effects.values()):
             node, behaviour = effect.node, effect.behaviour
             if node.is_effect and self.holds(effect.is_made):
@@ -130,13 +132,13 @@ class Reading:
                     yield node.id, StandIn(outcome=ERROR)
                 else:
                     outcome = next(name for name, taken in behaviour.outcomes.items() if self.holds(taken))
-                    outputs = self._json(behaviour.outputs, node.output_schema, spell)
+                    outputs = self.json(behaviour.outputs, node.output_schema, spell)
                     yield node.id, StandIn(outputs=outputs, outcome=outcome)
 
     def _value(self, term: Term) -> Term:
         return self._model.eval(term, model_completion=True)
 
-    def _json(self, term: Term, schema: JsonObject, spell: Spelling, depth: int = 0) -> Json:
+    def json(self, term: Term, schema: JsonObject, spell: Spelling, depth: int = 0) -> Json:
         value = self._value(term)
         match value.decl().name():
             case "boolean":
@@ -171,7 +173,7 @@ class Reading:
     def _compound(self, value: Term, schema: JsonObject, spell: Spelling, depth: int) -> Json:
         def part(key: Part, term: Term) -> Json:
             inner = schemas.property_schema(schema, key) if isinstance(key, str) else schemas.items(schema)
-            return self._json(term, inner, spell, depth + 1)
+            return self.json(term, inner, spell, depth + 1)
 
         found = {key: part(key, term) for key, term in self._parts[value.sexpr()].items()}
         if value.decl().name() == "context":

@@ -42,7 +42,7 @@ _MOST_SNAPSHOTS = 1024
 _FARTHEST_LOOK = 1000
 
 
-class _Flips(NamedTuple):
+class Flips(NamedTuple):
     scale: Hashable
     """None if the cell gives the same for all values but null."""
     starts_true: bool
@@ -83,31 +83,31 @@ def _constant(tree: Tree) -> Value:
     return None
 
 
-def _flips(test: Tree) -> _Flips | None:
+def flips_of(test: Tree) -> Flips | None:
     """None unless the test is sure not to fail for any value on the scale."""
     match test:
         case t.Apply(sign, (t.Name(name), bound)) if sign in _SIGNS and name == SUBJECT:
             starts_true, sides = _SIGNS[sign]
             if (found := _place(_constant(bound))) and (sides[1:] or found[0] != "boolean"):
-                return _Flips(found[0], starts_true, [(found[1], side) for side in sides])
+                return Flips(found[0], starts_true, [(found[1], side) for side in sides])
         case t.Apply("=" | "!=" as sign, (t.First((t.Name(name), t.NULL)), t.NULL)) if name == SUBJECT:
-            return _Flips(None, sign == "!=", [])
+            return Flips(None, sign == "!=", [])
         case t.Apply("not", (inner,)):
-            return (flips := _flips(inner)) and flips._replace(starts_true=not flips.starts_true)
+            return (flips := flips_of(inner)) and flips._replace(starts_true=not flips.starts_true)
         case t.And(parts) | t.Or(parts):
-            known = list(filter(None, map(_flips, parts)))
+            known = list(filter(None, map(flips_of, parts)))
             if len(known) == len(parts):
                 return _combined(known, len(parts) if isinstance(test, t.And) else 1)
     return None
 
 
-def _combined(parts: Sequence[_Flips], needed: int) -> _Flips | None:
+def _combined(parts: Sequence[Flips], needed: int) -> Flips | None:
     """True wherever enough of the parts are."""
     scales = {part.scale for part in parts} - {None}
     if len(scales) > 1:
         return None
     holding = sum(part.starts_true for part in parts)
-    whole = _Flips(next(iter(scales), None), holding >= needed, [])
+    whole = Flips(next(iter(scales), None), holding >= needed, [])
     for cut, change in sorted(
         (cut, -1 if part.starts_true == (at % 2 == 0) else 1)
         for part in parts
@@ -124,7 +124,7 @@ def _combined(parts: Sequence[_Flips], needed: int) -> _Flips | None:
 
 def passing_values(test: Tree) -> Iterator[Value]:
     """Some that are sure to pass a test, taken from its constants and from next to them."""
-    if flips := _flips(test):
+    if flips := flips_of(test):
         for value in (near for part in t.parts_in(test) for near in _around(_constant(part))):
             found = _place(value)
             if found and found[0] == flips.scale:
@@ -148,7 +148,7 @@ def _around(value: Value) -> list[Value]:
 class _Scale:
     """The cells of one column that compare with one kind of value."""
 
-    def __init__(self, cells: dict[int, _Flips], count: int) -> None:
+    def __init__(self, cells: dict[int, Flips], count: int) -> None:
         self.known = _set_of(cells, count)
         flips = sorted(((cut, rule) for rule, each in cells.items() for cut in each.cuts), key=itemgetter(0))
         self._cuts, self._flipped = [cut for cut, _ in flips], [rule for _, rule in flips]
@@ -183,9 +183,9 @@ class _Scale:
 
 class ColumnIndex:
     def __init__(self, cells: Sequence[t.Formula]) -> None:
-        by_scale: dict[Hashable, dict[int, _Flips]] = defaultdict(dict)
+        by_scale: dict[Hashable, dict[int, Flips]] = defaultdict(dict)
         for rule, cell in enumerate(cells):
-            if flips := _flips(cell.body):
+            if flips := flips_of(cell.body):
                 by_scale[flips.scale][rule] = flips
         self._open = _set_of((rule for rule, cell in enumerate(cells) if cell.body == t.TRUE), len(cells))
         about_null = _Scale(by_scale.pop(None, {}), len(cells))
