@@ -1,5 +1,6 @@
 """Gaps, overlaps and rules that never fire."""
 
+import time
 from itertools import combinations, product
 from random import Random
 
@@ -7,9 +8,12 @@ import pytest
 
 from edgewise_core.running.rehearsal import rehearse
 from edgewise_core.values.limits import Limits
+from edgewise_reasoner.proofs.prover import Prover
+from edgewise_reasoner.proofs.table_analysis import analyse_tables
 from tests.canvases import START, canvas, chain, end, fields, node, on, path
 from tests.core.tables import PRICES, grid, table_canvas
 from tests.foresight.support import program_of, proof_of, when
+from tests.formats import dmn
 
 WHOLE = PRICES | {"d": ("< 600", "-", "0.149")}
 
@@ -104,3 +108,35 @@ def test_the_findings_are_those_of_trying_every_input(seed):
     assert bool(gaps) == ([] in fired)
     assert set(map(tuple, overlaps)) == {pair for ids in fired for pair in combinations(ids, 2)}
     assert set(never_fire) == rules.keys() - {each for ids in fired for each in ids}
+
+
+def test_a_table_from_a_dmn_file_is_analysed():
+    rules = [("< 18", '"a"', "1"), (">= 18", '"a"', "2"), ("[60..70]", "-", "3"), ("-", 'not("a")', "4")]
+    logic = dmn.table(["Age", "Kind"], [*rules, ("(5..5)", "-", "5")])
+    parts = (
+        dmn.given("Age", "number"),
+        dmn.given("Kind", "string"),
+        dmn.decision("Band", logic, "Age", "Kind"),
+    )
+    program = dmn.Model(dmn.file(*parts)).program()
+    (found,) = analyse_tables(Prover([program], Limits(), time.monotonic() + 60), program.flow)
+    ids = [row.id for row in program.flow.nodes[found.node_id].config.rules]
+    assert [each.rules for each in found.overlaps] == [ids[1:3], ids[2:4]]
+    assert (found.never_fire, {each.about for each in found.unsettled} - {"gaps"}) == (ids[4:], set())
+    assert found.gaps
+
+
+def test_a_table_in_a_container_is_analysed():
+    rules = {"a": ("<= 5", "1"), "b": (">= 5", "2"), "c": ("(7..7)", "3")}
+    config = grid(rules, [{"name": "Item", "formula": "context.item"}])
+    each = node(
+        "each",
+        "iteration",
+        inputs={"items": path("input.scores")},
+        config={"collect": path("nodes.price.rate")},
+    )
+    nodes = [START, each, node("price", "decision_table", parent="each", config=config), end()]
+    scores = {"type": "array", "items": {"type": "number"}}
+    found = analysis(canvas(nodes, chain("start", "each", "done"), input=fields(scores=scores)))
+    assert findings(found) == (0, [["a", "b"]], ["c"])
+    assert 5 in found.overlaps[0].inputs["scores"]

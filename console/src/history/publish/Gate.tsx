@@ -126,6 +126,14 @@ const heading = (name: string, verdict: string) => (
   </>
 );
 
+function demandOf(rule: Rule, title: (id: string) => string): string {
+  const { requires, monotonic, ignores } = rule;
+  if (requires) return `${title(rule.node_id ?? "")} runs only after ${title(requires.node_id)} gives “${requires.outcome}”.`;
+  if (monotonic) return `As ${monotonic.input} rises, ${monotonic.output} ${monotonic.direction.replace("_", " ")}.`;
+  if (ignores) return `Nothing depends on ${ignores.join(" or ")}.`;
+  return rule.never_fails ? "No run fails." : `Always: ${inWords(rule.always)}`;
+}
+
 function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleResult"]> & { rule: Rule }) {
   const { title } = useSubject();
   const verdicts: Record<string, string> = {
@@ -144,12 +152,16 @@ function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleRes
   return (
     <Finding tone={tone} title={heading(rule.name, verdicts[result?.verdict ?? ""] ?? "")} aside={aside}>
       <p className="muted small">
-        {rule.requires
-          ? `${title(rule.node_id ?? "")} runs only after ${title(rule.requires.node_id)} gives “${rule.requires.outcome}”.`
-          : `Always: ${inWords(rule.always)}`}
+        {demandOf(rule, title)}
       </p>
       {result?.reason && <p className="small">{result.reason}</p>}
       {result?.verdict === "broken" && <Witness witness={result} />}
+      {result?.other_inputs && (
+        <>
+          <p className="muted small">Compared with:</p>
+          <Witness witness={{ ...result, inputs: result.other_inputs, stand_ins: result.other_stand_ins }} />
+        </>
+      )}
     </Finding>
   );
 }

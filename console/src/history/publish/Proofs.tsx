@@ -5,6 +5,7 @@ import { count } from "@/ui";
 import { Awaited, Card, Finding } from "./Findings";
 import { proofQuery } from "./foresight";
 import { useSubject } from "./subject";
+import { TableFindings } from "./TableFindings";
 import { Witness } from "./Witness";
 
 export function Proofs() {
@@ -16,6 +17,7 @@ export function Proofs() {
         {(found) => (
           <>
             {found.comparison && <Equivalence comparison={found.comparison} />}
+            {found.tables?.map((table) => <TableFindings key={table.node_id} table={table} />)}
             <Failures failures={found.failures ?? []} />
             <Reach proof={found} />
           </>

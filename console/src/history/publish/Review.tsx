@@ -9,6 +9,7 @@ import { ChangeList } from "../ChangeList";
 import { comparisonQuery } from "../comparison";
 import { titlesOf } from "../wording";
 import { Backtest } from "./Backtest";
+import { Callers } from "./Callers";
 import { Awaited, Card } from "./Findings";
 import { refreshChecks, reportQuery, reviewedPublicationsQuery } from "./foresight";
 import { Gate } from "./Gate";
@@ -104,6 +105,7 @@ export function Review({ workflowId, version, canEdit, onClose }: ReviewProps) {
               <div className="stack">
                 <Changes />
                 <Gate />
+                <Callers callers={report.data?.callers ?? []} />
               </div>
               {!errorsIn(report.data?.diagnostics ?? diagnostics).length && (
                 <div className="stack">

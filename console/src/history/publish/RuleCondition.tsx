@@ -21,7 +21,7 @@ interface Rows {
 }
 
 const BLANK: Row = { left: "", op: "eq", right: "" };
-const IS_PATH = /^(outcome$|(input|output)[.[])/;
+const IS_PATH = /^(outcome$|(input|output|nodes)[.[])/;
 
 function sideOf(text: string): unknown {
   if (IS_PATH.test(text)) return { path: text };

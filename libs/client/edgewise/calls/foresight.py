@@ -30,7 +30,7 @@ class ForesightCalls(Transport):
             test = await self.call(Backtest, "GET", route("backtests", test.id))
         return test
 
-    async def prove(
+    async def prove(  # noqa: PLR0913 - one for each field of the request
         self,
         workflow_id: str,
         version: int | None = None,

@@ -68,7 +68,7 @@ async def _pins(
     pins = await versions.pin(session, tenant_id, canvas, ref.workflow_id, supposed)
     for name, version in request.taking_up.items():
         if pins.workflows.get(name) != version:
-            detail = f"Publishing version {ref.version} of {ref.workflow_id} would not take up version {version} of {name}."
+            detail = f"Publishing {ref.workflow_id} would not take up version {version} of {name}."
             raise Invalid("invalid_request", detail)
     return pins
 

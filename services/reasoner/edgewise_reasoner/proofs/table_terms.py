@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class UpToTable(Version):
         columns = [self._column(at, column) for at, column in enumerate(self._table.inputs)]
         self.values = list(map(v.present, columns))
         self._cells: dict[tuple[int, str], _Test] = {}
-        self.matches = cache(self._matches)
+        self.matches, self._is_past = cache(self._matches), cache(self._beyond)
         allowed = (
             self._cell(at, column.allowed).is_true
             for at, column in enumerate(self._table.inputs)
@@ -97,20 +98,26 @@ class UpToTable(Version):
         return self._cells[key]
 
     def _by_its_cuts(self, at: int, cell: t.Formula) -> _Test | None:
-        """As the index has it, which takes a tenth of the time of translating it."""
+        """As the index has it, which is much quicker than translating it."""
         if cell.body == t.TRUE:
             return _Test(TRUE, FALSE)
         flips, value = flips_of(cell.body), self.values[at]
-        if not flips or flips.scale != "number" or v.kinds_of(value) != {"number"}:
+        is_number = is_a(value, "number")
+        if not flips or flips.scale != "number":
             return None
-        amount = v.amount(value)
-        is_past = [
-            amount > self.terms.real(place) if is_after else amount >= self.terms.real(place)
-            for place, is_after in flips.cuts
-        ]
+        if not is_number.eq(TRUE) and (not cell.is_lenient or t.NULL in t.parts_in(cell.body)):
+            return None
+        is_past = [self._is_past(at, *cut) for cut in flips.cuts]
         stretches = list(zip([TRUE, *is_past], [*is_past, FALSE], strict=True))
         passes = some(every([start, no(end)]) for start, end in stretches[not flips.starts_true :: 2])
+        if not is_number.eq(TRUE):  # only a cell that denies constants passes a value of another kind
+            denies = flips.starts_true and len(flips.cuts) % 2 == 0
+            passes = v.choose(is_number, passes, self._translated(at, cell).is_true if denies else FALSE)
         return _Test(passes, no(passes))
+
+    def _beyond(self, at: int, place: Decimal, is_after: int) -> Term:
+        amount, bound = v.amount(self.values[at]), self.terms.real(place)
+        return amount > bound if is_after else amount >= bound
 
     def _translated(self, at: int, cell: t.Formula) -> _Test:
         translator = replace(self._translator, names={**self._translator.names, SUBJECT: self.values[at]})
