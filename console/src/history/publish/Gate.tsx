@@ -128,8 +128,10 @@ const heading = (name: string, verdict: string) => (
 
 function demandOf(rule: Rule, title: (id: string) => string): string {
   const { requires, monotonic, ignores } = rule;
-  if (requires) return `${title(rule.node_id ?? "")} runs only after ${title(requires.node_id)} gives “${requires.outcome}”.`;
-  if (monotonic) return `As ${monotonic.input} rises, ${monotonic.output} ${monotonic.direction.replace("_", " ")}.`;
+  if (requires)
+    return `${title(rule.node_id ?? "")} runs only after ${title(requires.node_id)} gives “${requires.outcome}”.`;
+  if (monotonic)
+    return `As ${monotonic.input} rises, ${monotonic.output} ${monotonic.direction.replace("_", " ")}.`;
   if (ignores) return `Nothing depends on ${ignores.join(" or ")}.`;
   return rule.never_fails ? "No run fails." : `Always: ${inWords(rule.always)}`;
 }
@@ -151,9 +153,7 @@ function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleRes
       : "neutral";
   return (
     <Finding tone={tone} title={heading(rule.name, verdicts[result?.verdict ?? ""] ?? "")} aside={aside}>
-      <p className="muted small">
-        {demandOf(rule, title)}
-      </p>
+      <p className="muted small">{demandOf(rule, title)}</p>
       {result?.reason && <p className="small">{result.reason}</p>}
       {result?.verdict === "broken" && <Witness witness={result} />}
       {result?.other_inputs && (

@@ -17,7 +17,9 @@ export function Proofs() {
         {(found) => (
           <>
             {found.comparison && <Equivalence comparison={found.comparison} />}
-            {found.tables?.map((table) => <TableFindings key={table.node_id} table={table} />)}
+            {found.tables?.map((table) => (
+              <TableFindings key={table.node_id} table={table} />
+            ))}
             <Failures failures={found.failures ?? []} />
             <Reach proof={found} />
           </>

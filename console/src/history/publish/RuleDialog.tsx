@@ -22,7 +22,9 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
   const outline = useOutline(workflowId, version).data;
   const [name, setName] = useState(kept?.name ?? "");
   const [kind, setKind] = useState<Kind>(KINDS.find(({ value }) => kept?.[value])?.value ?? "requires");
-  const [monotonic, setMonotonic] = useState<Schemas["Monotonic"]>(kept?.monotonic ?? { input: "", output: "", direction: "never_rises" });
+  const [monotonic, setMonotonic] = useState<Schemas["Monotonic"]>(
+    kept?.monotonic ?? { input: "", output: "", direction: "never_rises" },
+  );
   const [ignored, setIgnored] = useState(kept?.ignores?.join("\n") ?? "");
   const [guarded, setGuarded] = useState(kept?.node_id ?? "");
   const [requires, setRequires] = useState(kept?.requires ?? { node_id: "", outcome: "" });
@@ -34,7 +36,13 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
       requires: { name, node_id: guarded, requires },
       always: { name, always },
       monotonic: { name, monotonic },
-      ignores: { name, ignores: ignored.split("\n").map((line) => line.trim()).filter(Boolean) },
+      ignores: {
+        name,
+        ignores: ignored
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean),
+      },
       never_fails: { name, never_fails: true },
     };
     const rule = byKind[kind];
@@ -59,24 +67,34 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
         />
       </Field>
       <div className="row rule-kinds">
-        <Segmented
-          label="Kind of rule"
-          value={kind}
-          onChange={setKind}
-          options={KINDS}
-        />
+        <Segmented label="Kind of rule" value={kind} onChange={setKind} options={KINDS} />
       </div>
       {kind === "always" && <RuleCondition value={always} onChange={setAlways} />}
       {kind === "monotonic" && (
         <div className="rule-row">
           <Field label="As this input rises">
-            <Input required placeholder="input.score" value={monotonic.input} onChange={({ target }) => setMonotonic({ ...monotonic, input: target.value })} />
+            <Input
+              required
+              placeholder="input.score"
+              value={monotonic.input}
+              onChange={({ target }) => setMonotonic({ ...monotonic, input: target.value })}
+            />
           </Field>
           <Field label="This output">
-            <Input required placeholder="output.rate" value={monotonic.output} onChange={({ target }) => setMonotonic({ ...monotonic, output: target.value })} />
+            <Input
+              required
+              placeholder="output.rate"
+              value={monotonic.output}
+              onChange={({ target }) => setMonotonic({ ...monotonic, output: target.value })}
+            />
           </Field>
           <Field label="Direction">
-            <Select value={monotonic.direction} onChange={({ target }) => setMonotonic({ ...monotonic, direction: target.value as typeof monotonic.direction })}>
+            <Select
+              value={monotonic.direction}
+              onChange={({ target }) =>
+                setMonotonic({ ...monotonic, direction: target.value as typeof monotonic.direction })
+              }
+            >
               <option value="never_rises">Never rises</option>
               <option value="never_falls">Never falls</option>
             </Select>
@@ -85,10 +103,17 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
       )}
       {kind === "ignores" && (
         <Field label="Inputs that make no difference, one on each line">
-          <TextArea required placeholder="input.gender" value={ignored} onChange={({ target }) => setIgnored(target.value)} />
+          <TextArea
+            required
+            placeholder="input.gender"
+            value={ignored}
+            onChange={({ target }) => setIgnored(target.value)}
+          />
         </Field>
       )}
-      {kind === "never_fails" && <p className="muted">Every input that the contract allows gets an answer, even if a call fails.</p>}
+      {kind === "never_fails" && (
+        <p className="muted">Every input that the contract allows gets an answer, even if a call fails.</p>
+      )}
       {kind === "requires" && (
         <div className="rule-row">
           <NodeChoice label="This node" value={guarded} onChange={setGuarded} />

@@ -12,7 +12,8 @@ const LISTS: Record<string, string> = {
 };
 
 const named = (ids: string[]) =>
-  ids.slice(0, MOST_NAMED).join(", ") + (ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "");
+  ids.slice(0, MOST_NAMED).join(", ") +
+  (ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "");
 
 export function TableFindings({ table }: { table: Schemas["TableAnalysis"] }) {
   const name = useSubject().title(table.node_id);
@@ -45,7 +46,11 @@ export function TableFindings({ table }: { table: Schemas["TableAnalysis"] }) {
         </Finding>
       )}
       {unsettled.map(({ about, rules = [], reason }, index) => (
-        <Finding key={index} tone="neutral" title={`${name} may have ${LISTS[about] ?? about} that are not listed`}>
+        <Finding
+          key={index}
+          tone="neutral"
+          title={`${name} may have ${LISTS[about] ?? about} that are not listed`}
+        >
           <p className="muted small">
             {rules.length > 0 && `${named(rules)}: `}
             {reason}

@@ -123,6 +123,18 @@ class Prover:
             return Finding(witness)
         return found
 
+    def settle_by_proof(self, question: Question) -> Finding:
+        """Spares the making of terms for a search, if it can. Its examples are less lifelike."""
+        if witness := self._tried(question, _PLAIN_TRIALS):
+            return Finding(witness)
+        try:
+            found = self._proved(question)
+        except OutOfTime:
+            return Finding(reason=reasons.OUT_OF_TIME)
+        if found.reason and (witness := self.find(question) or self._tried(question, _ALL_TRIALS)):
+            return Finding(witness)
+        return found
+
     def trials(self, count: int) -> list[tuple[Witness, list[Rehearsal | None]]]:
         self._trials.make(count, min(self.deadline, time.monotonic() + self._trial_seconds))
         return self._trials.made
@@ -159,8 +171,9 @@ class Prover:
         """Each run that the solver makes up and the real walk refutes teaches it something that is true."""
         if self.is_late():
             return Finding(reason=reasons.OUT_OF_TIME)
-        model, until = self._model(Mode.PROOF), time.monotonic() + _LONGEST_PROOF_SECONDS
+        model = self._model(Mode.PROOF)
         goal, reason = question.goal(model), None
+        until = time.monotonic() + _LONGEST_PROOF_SECONDS
         for _ in range(_REFINEMENTS):
             verdict, reading = self._solve(model, [goal], until - time.monotonic())
             if verdict == z3.unsat:

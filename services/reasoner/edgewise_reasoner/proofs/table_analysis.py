@@ -1,7 +1,7 @@
 """The gaps, the overlaps and the rules that never fire, in each decision table of a workflow."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from operator import or_
 from typing import NamedTuple
@@ -27,6 +27,7 @@ from edgewise_reasoner.proofs.values import JSON, TRUE, Term, every, is_a, no, s
 
 MOST_GAPS = 10
 MOST_OVERLAPS = 100
+_MANY_RULES = 100
 _SHARE_OF_THE_TIME = 0.85
 """The rest is for examples and failures."""
 
@@ -59,6 +60,40 @@ class _Side(NamedTuple):
     missed: Rules
 
 
+class _Clashes(NamedTuple):
+    """Whether some rule matches together with one of its rivals, in a way that the hit policy forbids."""
+
+    layout: Layout
+    rivals: dict[int, Rules]
+
+    def _is_sure(self, rule: int, other: int) -> bool:
+        if self.layout.table.hit_policy == "unique":
+            return True
+        return None not in (self.layout.constant_results[rule], self.layout.constant_results[other])
+
+    def goal(self, table: UpToTable) -> Term:
+        def clashes(rule: int, other: int) -> Term:
+            table.theory.keep_to_the_deadline()
+            disagree = TRUE if self._is_sure(rule, other) else table.may_disagree(rule, other)
+            return every([table.matches(other), disagree])
+
+        overlaps = (
+            every([table.matches(rule), some(clashes(rule, other) for other in members(others))])
+            for rule, others in self.rivals.items()
+        )
+        return every([table.is_tried(len(self.layout.table.rows)), some(overlaps)])
+
+    def pairs_in(self, firing: Firing, failure: str | None) -> Iterator[tuple[int, int]]:
+        fired = self.layout.fired(firing)
+        for rule in members(fired):
+            for other in members(fired & self.rivals.get(rule, 0)):
+                if self._is_sure(rule, other) or failure == CONFLICT:
+                    yield rule, other
+
+    def is_shown_by(self, firing: Firing, failure: str | None) -> bool:
+        return any(self.pairs_in(firing, failure))
+
+
 class _Analysis:
     def __init__(self, prover: Prover, layout: Layout, flow: Flow) -> None:
         self._prover, self._layout, self._rows = prover, layout, layout.table.rows
@@ -77,7 +112,8 @@ class _Analysis:
             self._find_gaps()
         if self._layout.table.hit_policy in ("unique", "any"):
             self._find_overlaps()
-        self._find_idle_rules()
+        idle = self._idle_among(list(range(len(self._rows))))
+        self._found.never_fire = [self._rows[rule].id for rule in idle]
         return self._found
 
     def _leave(self, about: str, reason: str, *rules: int) -> None:
@@ -105,17 +141,17 @@ class _Analysis:
         self,
         goal: Callable[[UpToTable], Term],
         shows: Callable[[Firing, str | None], bool],
-        guess: Witness | None = None,
+        guesses: Iterable[Witness | None] = (),
     ) -> Finding:
         def of_model(model: Model) -> Term:
             assert isinstance(model.first, UpToTable)  # noqa: S101 - the prover was made so
             return goal(model.first)
 
-        if any(shows(*each) for each in self._run(guess)):
-            return Finding(guess)
-        found = self._prover.settle(
-            Question(of_model, lambda run: any(shows(*each) for each in self._firings(run)))
-        )
+        for guess in guesses:
+            if not self._prover.is_late() and any(shows(*each) for each in self._run(guess)):
+                return Finding(guess)
+        settle = self._prover.settle_by_proof if self._rows[_MANY_RULES:] else self._prover.settle
+        found = settle(Question(of_model, lambda run: any(shows(*each) for each in self._firings(run))))
         self._run(found.witness)
         return found
 
@@ -141,7 +177,7 @@ class _Analysis:
                 for gap in known
             )
 
-        while (found := self._settle(goal, is_new, self._composer.inputs_for(0, layout.all))).witness:
+        while (found := self._settle(goal, is_new, [self._composer.inputs_for(0, layout.all)])).witness:
             if len(known) == MOST_GAPS:
                 return self._leave("gaps", f"There are more than the {MOST_GAPS} that are listed.")
             self._found.gaps.append(found.witness)
@@ -161,17 +197,20 @@ class _Analysis:
         ]
 
     def _find_overlaps(self) -> None:
+        rivals: dict[int, Rules] = {}
         for rule in range(len(self._rows)):
             if self._prover.is_late():
-                return self._leave("overlaps", reasons.OUT_OF_TIME, *range(rule, len(self._rows)))
-            rivals = self._rivals(rule)
-            while rivals and (rival := self._find_overlap(rule, rivals)) is not None:
-                rivals &= ~(1 << rival)
-                if self._found.overlaps[MOST_OVERLAPS:]:
-                    self._found.overlaps.pop()
-                    return self._leave(
-                        "overlaps", f"There are more than the {MOST_OVERLAPS} that are listed."
-                    )
+                return self._leave("overlaps", reasons.OUT_OF_TIME, *range(len(self._rows)))
+            rivals[rule] = self._rivals(rule)
+        pairs: list[tuple[int, int, Witness]] = []
+        for rule, rival, witness in self._overlaps_among(rivals):
+            if len(pairs) == MOST_OVERLAPS:
+                self._leave("overlaps", f"There are more than the {MOST_OVERLAPS} that are listed.")
+                break
+            pairs.append((rule, rival, witness))
+        for rule, rival, witness in sorted(pairs, key=lambda pair: pair[:2]):
+            ids = [self._rows[rule].id, self._rows[rival].id]
+            self._found.overlaps.append(Overlap(rules=ids, **vars(witness)))
         return None
 
     def _rivals(self, rule: int) -> Rules:
@@ -187,71 +226,60 @@ class _Analysis:
             and [cell.source for cell in self._rows[rule].then] != [c.source for c in self._rows[other].then]
         )
 
-    def _find_overlap(self, rule: int, rivals: Rules) -> int | None:
-        """One question for all its rivals. Gives the one that it overlaps."""
-        layout = self._layout
-
-        def is_sure_to_clash(other: int) -> bool:
-            results = layout.constant_results
-            return layout.table.hit_policy == "unique" or None not in (results[rule], results[other])
-
-        def goal(table: UpToTable) -> Term:
-            clashes = (
-                every(
-                    [
-                        table.matches(other),
-                        TRUE if is_sure_to_clash(other) else table.may_disagree(rule, other),
-                    ]
-                )
-                for other in members(rivals)
+    def _overlaps_among(self, rivals: dict[int, Rules]) -> Iterator[tuple[int, int, Witness]]:
+        """Asks about all the pairs at once, and takes those that it finds out of `rivals`."""
+        while rivals := {rule: others for rule, others in rivals.items() if others}:
+            clashes = _Clashes(self._layout, rivals)
+            guesses = (
+                self._composer.inputs_for(1 << rule | others & -others, 0) for rule, others in rivals.items()
             )
-            return every([table.is_tried(len(self._rows)), table.matches(rule), some(clashes)])
-
-        def clashing(firing: Firing, failure: str | None) -> list[int]:
-            fired = layout.fired(firing)
-            others = members(fired & rivals if fired >> rule & 1 else 0)
-            return [other for other in others if is_sure_to_clash(other) or failure == CONFLICT]
-
-        guess = self._composer.inputs_for(1 << rule | rivals & -rivals, 0)
-        found = self._settle(goal, lambda firing, failure: bool(clashing(firing, failure)), guess)
-        if found.reason:
-            self._leave("overlaps", found.reason, rule)
-        if not found.witness:
-            return None
-        rival = next(other for each in self._run(found.witness) for other in clashing(*each))
-        ids = [self._rows[rule].id, self._rows[rival].id]
-        self._found.overlaps.append(Overlap(rules=ids, **vars(found.witness)))
-        return rival
+            found = self._settle(clashes.goal, clashes.is_shown_by, guesses)
+            if found.reason and len(rivals) > 1 and not self._prover.is_late():
+                for half in _halves(list(rivals)):
+                    yield from self._overlaps_among({rule: rivals[rule] for rule in half})
+            elif found.reason:
+                self._leave("overlaps", found.reason, *rivals)
+            if not found.witness:
+                return
+            for shown in self._run(found.witness):
+                for rule, other in clashes.pairs_in(*shown):
+                    rivals[rule] &= ~(1 << other)
+                    yield rule, other, found.witness
 
     def _try_to_fire(self, rule: int) -> bool:
         if not (self._fired >> rule & 1 or self._prover.is_late()):
             self._run(self._composer.inputs_for(1 << rule, self._layout.outranking(rule)))
         return bool(self._fired >> rule & 1)
 
-    def _find_idle_rules(self) -> None:
+    def _idle_among(self, rules: list[int]) -> Iterator[int]:
+        """Asks about them all at once, as an earlier node may rule out hundreds."""
         layout = self._layout
 
-        def goal(rule: int, table: UpToTable) -> Term:
-            tried = rule if layout.table.hit_policy == "first" else len(self._rows)
-            is_outranked = table.any_matches(layout.outranking(rule))
-            return every([table.is_tried(tried), table.matches(rule), no(is_outranked)])
+        def goal(table: UpToTable) -> Term:
+            def fires(rule: int) -> Term:
+                tried = rule if layout.table.hit_policy == "first" else len(self._rows)
+                is_outranked = table.any_matches(layout.outranking(rule))
+                return every([table.is_tried(tried), table.matches(rule), no(is_outranked)])
 
-        def fires(rule: int, firing: Firing, _failure: str | None) -> bool:
-            return bool(layout.fired(firing) >> rule & 1)
+            return some(map(fires, rules))
 
-        for rule, row in enumerate(self._rows):
-            if self._try_to_fire(rule):
-                continue
-            is_late = self._prover.is_late()
-            found = (
-                Finding(reason=reasons.OUT_OF_TIME)
-                if is_late
-                else self._settle(partial(goal, rule), partial(fires, rule))
-            )
-            if found.reason:
-                self._leave("never_fire", found.reason, rule)
-            elif not found.witness:
-                self._found.never_fire.append(row.id)
+        def shows(firing: Firing, _failure: str | None) -> bool:
+            return not set(members(layout.fired(firing))).isdisjoint(rules)
+
+        if not (rules := [rule for rule in rules if not self._try_to_fire(rule)]):
+            return
+        found = self._settle(goal, shows)
+        if found.is_proof:
+            yield from rules
+        elif found.reason and (len(rules) == 1 or self._prover.is_late()):
+            self._leave("never_fire", found.reason, *rules)
+        else:
+            for half in _halves([rule for rule in rules if not self._fired >> rule & 1]):
+                yield from self._idle_among(half)
+
+
+def _halves(rules: list[int]) -> tuple[list[int], list[int]]:
+    return rules[: len(rules) // 2], rules[len(rules) // 2 :]
 
 
 def _missed(sides: list[_Side]) -> Rules:

@@ -146,9 +146,11 @@ class UpToTable(Version):
         return self._cell(at, self._table.rows[rule].when[at]).is_true
 
     def _matches(self, rule: int) -> Term:
+        self.theory.keep_to_the_deadline()
         return every(self.passes(rule, at) for at in range(len(self.values)))
 
     def any_matches(self, rules: Rules) -> Term:
+        self.theory.keep_to_the_deadline()
         return some(map(self.matches, members(rules)))
 
     def is_tried(self, count: int) -> Term:
