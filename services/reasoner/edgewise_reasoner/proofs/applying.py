@@ -49,6 +49,8 @@ class Theory:
         self.arithmetic = Arithmetic(self.terms)
         self.times = Times(self.terms)
         self.limits = limits
+        self.cells: dict[object, tuple[Term, Term, list[Term], list[Term | None]]] = {}
+        """The tests of tables that have been translated: the value tested, the result, and the load."""
         self._deadline = deadline
 
     def keep_to_the_deadline(self) -> None:

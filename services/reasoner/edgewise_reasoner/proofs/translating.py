@@ -9,6 +9,7 @@ import z3
 
 from edgewise_core.language import tree as t
 from edgewise_core.language.closures import evaluate_part
+from edgewise_core.language.feel.parser import SUBJECT
 from edgewise_core.language.kinds import Value, as_json
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import REVISION
@@ -260,6 +261,20 @@ class Translator:
 
     @_value.register
     def _(self, tree: t.Formula) -> Term:
+        is_cell = tree.is_condition and tree.names == (SUBJECT,) and SUBJECT in self.names
+        if not is_cell or tree.is_lenient or any(isinstance(part, t.Read) for part in t.parts_in(tree)):
+            return self._formula(tree)
+        # The cells of a large table repeat.
+        subject, cells = self.names[SUBJECT], self.theory.cells
+        if (key := (repr(tree.body), subject.get_id(), self.is_binary)) not in cells:
+            found = replace(self, load=(load := Load()))._formula(tree)  # noqa: SLF001
+            cells[key] = subject, found, load.measured, load.worked_on
+        _, found, measured, worked_on = cells[key]
+        self.load.measured += measured
+        self.load.worked_on += worked_on
+        return found
+
+    def _formula(self, tree: t.Formula) -> Term:
         # A function sees names that are defined after it, so it cannot be left out by itself.
         if tree.is_lenient or any(isinstance(part, t.Lambda | t.Builtin) for part in t.parts_in(tree)):
             return self._opaque(tree, self.names)
