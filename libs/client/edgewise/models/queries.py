@@ -1,8 +1,10 @@
 """Questions about workflows."""
 
+from decimal import Decimal
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from edgewise.models.common import (
     Body,
@@ -43,13 +45,16 @@ class Mention(Body):
     """For `containing`: the workflow must not have it."""
 
 
+_LongNumber: TypeAlias = SkipJsonSchema[Annotated[Decimal, Field(strict=True)]]
+
+
 class Supposition(Body):
     """What is supposed of one input."""
 
     field: Label
     """Its path, as in `input.amount`."""
     op: Operator = "eq"
-    value: bool | int | Annotated[float, Field(allow_inf_nan=False)] | Prose
+    value: bool | int | Annotated[float, Field(allow_inf_nan=False)] | _LongNumber | Prose
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -42,6 +42,8 @@ _DETAILS = (
     "versions",
     "ranked",
 )
+LATELY = ("recent", "recently", "lately")
+"""These ask for all, the latest first."""
 _FIGURES = {"slowest": "mean_seconds", "costliest": "tokens", "latest": "time", "newest": "time"}
 
 
@@ -137,7 +139,8 @@ def happened(
             stream.top.by = measure
         else:
             order: Any = ranking[0].value if ranking else "most"
-            stream.rank_by(Top(by=measure, order=order, count=1 if ranking else None), event.tokens[0])
+            is_of_one = bool(ranking) and ranking[0].text.lower() not in LATELY
+            stream.rank_by(Top(by=measure, order=order, count=1 if is_of_one else None), event.tokens[0])
         if not event.quantities():
             return None
     found: Criterion = has

@@ -13,7 +13,7 @@ from edgewise_graphrag.planning.lineage import is_of_lineage, lineage
 from edgewise_graphrag.planning.senses import in_context, without_the_count
 from edgewise_graphrag.planning.stream import Stream
 from edgewise_graphrag.planning.tagging import Token
-from edgewise_graphrag.planning.workflow_clauses import workflow_named
+from edgewise_graphrag.planning.workflow_clauses import TRIGGERS, workflow_named
 
 _A_FEW = 5
 _MOST_RANKED = 1000
@@ -77,6 +77,8 @@ def _selection(
         return subjects.values(stream, head)
     if kind != "workflows" and (events := _events_asked_for(stream, head, is_counted=is_counted)):
         return subjects.happenings(stream, events, head)
+    if head and kind == "versions":
+        return subjects.versions(stream, head, is_counted=is_counted)
     if kind in ("edges", "branches") or (stream.has("mismatch") and not head):
         return subjects.edges(stream, head)
     return (kind != "workflows" and _nodes(stream, head)) or subjects.workflows(stream)
@@ -87,6 +89,8 @@ def _events_asked_for(stream: Stream, head: Token | None, *, is_counted: bool) -
     is_of_each = kind in ("nodes", "edges", "branches") and stream.has("not", "most", "quantity")
     if (stream.has("change", "changes") and not is_of_each) or (stream.has("unpublished") and is_here):
         return "changes"
+    if not (head or is_here) and stream.at("not") and stream.at("published", ahead=1):
+        return None  # "what was never published" asks for workflows
     if stream.has("published", "live") and (kind == "versions" or not stream.has("thing", "does", "nodes")):
         if not (stream.has("who", "time", "author", "latest", "version") or is_counted or kind == "versions"):
             # "Is it published?" asks what is live.
@@ -109,7 +113,10 @@ def _nodes(stream: Stream, head: Token | None) -> Selection | None:
     """None if the question turns out to be about the workflows that have the nodes."""
     is_asked = head is not None and head.symbol == "nodes" and head.follows("which", "what")
     trial = replace(stream, tokens=list(stream.tokens), unread=[])
-    if (found := subjects.nodes(trial, head)) and (is_asked or not trial.unread):
+    found = subjects.nodes(trial, head)
+    if not head and found and any(found.where == is_("does", each) for each in TRIGGERS):
+        return None  # a workflow may have such a trigger without a node for it
+    if found and (is_asked or not trial.unread):
         stream.unread, stream.top = trial.unread, trial.top
         return found
     if head and is_asked:
@@ -142,6 +149,9 @@ def _of_this_workflow(stream: Stream, here: KnownWorkflow) -> Selection | None:
     this = is_("workflow", here.id)
     if symbols == {"duplicates"}:
         return Selection(of="workflows", where=Has(has="duplicates", where=this))
+    first, *rest = (token for token in stream.tokens if token.symbol != "comma")
+    if first.value == "call_workflow" and first.follows("what", "which") and len(rest) == 1:
+        return Selection(of="workflows", where=Has(has="callers", where=this))
     speaks_of_calls = any(token.follows("call", "calls", "invoke", "invokes") for token in stream.tokens)
     if symbols in ({"callers"}, {"depends"}) or (not symbols and speaks_of_calls):
         is_its_own = any(token.follows("does") for token in stream.tokens)

@@ -13,13 +13,19 @@ FILLER = "filler"
 VAGUE = "vague"
 """The value of a filler that is harmless beside a noun, and cannot be all that a clause says."""
 ARTICLES = ("a", "an", "the")
-LONGEST_PHRASE = 6
+LONGEST_PHRASE = 7
 Meaning: TypeAlias = tuple[str, str]
 """A symbol, and its value if it has one."""
 
+_NO_FIELD = (
+    r"(?!(?:input|output|state)\.(?![\w.-]*\b(?:com|org|net|gov|io)\b))"
+    r"(?<!input\.)(?<!output\.)(?<!state\.)"
+)
+"""A path such as `input.amount` is no host."""
 _WORD = re.compile(
     r"""(?<!\w)["“`](?P<quoted>[^"”`]{1,255})["”`]|(?<!\w)['‘](?P<single>[^'’]{1,255})['’](?!\w)"""  # noqa: RUF001
-    r"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24}|localhost|\d{1,3}(?:\.\d{1,3}){3})\b(?:/[^\s?]*)?"
+    rf"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?{_NO_FIELD}"
+    r"(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24}|localhost|\d{1,3}(?:\.\d{1,3}){3})\b(?:/[^\s?]*)?"
     r"|\d{1,3}(?:,\d{3})+|\d+\.\d+|(?P<denied>n['’]t\b)|[^\W_]+?(?=n['’]t\b)|[^\W_]+|-+>|=>|→|[<>]=?|[,;+&=]|(?<=\w)/(?=\w)"  # noqa: RUF001
 )
 _SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ","}

@@ -19,7 +19,8 @@ filler: >-
   tenant, total, in total, overall, altogether, number of, amount of, count, set up, set to, set, in place, defined, reach out,
   specified, out there, existing, actual, whole, entire, running on, run on|with|using|through, powered, take, took, spend, spent, consume,
   burn, get, gets, when, whenever, while, left, lying around, at moment, at some|any point, keep, kept, in same workflow|flow, at same time,
-  do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into
+  do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into,
+  usually, typically, normally, generally, safely, indirectly, directly or|and indirectly, pull in, look at
 vague: >-
   itself, themselves, someone, somebody, anyone, anybody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
   file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
@@ -98,7 +99,8 @@ symbols:
   live: live, in production, production, prod, deployed, active, serving, in use
   unpublished: >-
     unpublished, undeployed, unreleased, draft, pending, not live|published|deployed|released, not yet|been live|published|deployed|released,
-    not yet been published|deployed|released, not gone live, not in production, waiting|yet to be published, ahead of live|published|production, behind draft
+    not yet been published|deployed|released, not gone live, not in production, waiting|yet to be published, ahead of live|published|production,
+    ahead of what s|is live|published|deployed, behind draft
   published: publish, published, go|goes|went|gone live, released, deploy, shipped, rolled out
 
 # A symbol with a value.
@@ -135,7 +137,8 @@ newest:
   most: newest
   least: oldest
 change:
-  "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered
+  "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered,
+    bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened
   added: added, introduced, inserted, new, created, authored
   removed: removed, deleted, dropped, got|get rid of, taken|took out
 changes:
@@ -148,7 +151,7 @@ alter:
   added: add, create, introduce
   removed: remove, delete, drop, clear, erase
 ran:
-  "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed
+  "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed, gone down
   failed: fail, failed, failing, errored, crash, crashed, error out, errored out, blow|blew up, went|goes|go wrong, threw
   succeeded: succeed, succeeded, successful, successfully, completed, finished
   cancelled: cancelled, canceled, aborted
@@ -175,7 +178,8 @@ setting:
   description: description
   contract: contract, schema
 feature:
-  retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed
+  retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed,
+    retry if|when they|it fail
   timeout: timeout, time out|limit, deadline
   error_handling: >-
     error|exception|failure handling|handler|branch|branches|path|route|output|workflow|recovery, handle|catch error|errors|failure|failures|exceptions,
@@ -230,7 +234,7 @@ does:
   use_file_storage: file|cloud storage
   wait: wait, pause, delay, sleep
   wait_for_person: >-
-    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver,
+    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, sign off, signoff,
     wait|ask for human|person|approval|someone|people, wait|ask for human approval|input|review
   decide: check|test condition, condition, conditional, decision, branching, conditional logic|branching
   loop: loop, iteration, iterate, batch, batches, loop|iterate over

@@ -42,6 +42,8 @@ def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Sele
     field = all_of(is_("name", *names) if names else None, is_("role", *roles) if roles else None, place)
     anchor = (named or nouns or stream.tokens[-1:])[0]
     is_backward = any(_leads_back(verb, is_before_the_field=verb.start < anchor.start) for verb in verbs)
+    if is_of_fields and not verbs:  # as in "which inputs is the total based on"
+        is_backward = first.symbol == "inputs" or stream.tokens[-1].follows("based", "use", "need", "rely")
     reached: Criterion = Has(has="to_fields" if is_backward else "from_fields", where=field)
 
     is_denied = stream.extract("not")

@@ -6,7 +6,7 @@ order    = ["not"] ["directly"] ("after" | "before") phrase [avoiding]
 avoiding = "no" phrase "in between" | "without going through" phrase
 """
 
-from edgewise.models.selections import Criterion, Has, Is, NoneMet, any_of, is_
+from edgewise.models.selections import Attribute, Criterion, Has, Is, NoneMet, any_of, is_
 from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
     HAVING,
@@ -24,11 +24,17 @@ from edgewise_graphrag.planning.stream import Stream
 
 LAST = NoneMet(none=[Has(has="later", where=NoneMet(none=[is_("does", "end", "answer")]))])
 """A node that only ends and answers follow."""
+_NAMED: dict[str, Attribute] = {"model": "model", "host": "host", "secret": "secret"}
 _SETTINGS = ("model", "host", "scheme", "method", "secret")
 
 
-def phrase(stream: Stream, verb: str = "", *, is_denied: bool = False) -> tuple[Criterion, str] | None:
-    """The condition, and its verb. `verb` is that of the phrase before it in a list."""
+def phrase(
+    stream: Stream, verb: str = "", *, is_denied: bool = False, is_earlier: bool = False
+) -> tuple[Criterion, str] | None:
+    """The condition, and its verb. `verb` is that of the phrase before it in a list.
+
+    In "X after Y with no Z first", Y `is_earlier`, and it is X that has no Z first.
+    """
     first = stream.peek()
     if (simple := simple_at(stream, verb)) is None:
         return None
@@ -44,6 +50,8 @@ def phrase(stream: Stream, verb: str = "", *, is_denied: bool = False) -> tuple[
         ways.append(other.criterion())
     found = any_of(*ways)
     is_a_source = simple.is_a_source
+    if is_earlier and stream.at("not") and stream.has("beforehand") and not stream.at(*QUALITIES, ahead=1):
+        return found, simple.verb
     while more := _quality(stream, is_an_act=bool(simple.verb) or first.follows(*HAVING[:3])) or order(
         stream, is_a_source=is_a_source
     ):
@@ -55,9 +63,9 @@ def _quality(stream: Stream, *, is_an_act: bool) -> Criterion | None:
     """As in "with no retries", "that is disabled" or "that does not use gpt-4o"."""
     ahead = int(stream.at("not"))
     token, other = stream.peek(ahead), facet_at(stream, 1)
-    if stream.peek().text.lower() in ("other than", "except") and other and other[0] in ("model", "host"):
+    if stream.peek().text.lower() in ("other than", "except") and other and other[0] in _NAMED:
         stream.place += 2
-        return both(Is(attribute="model" if other[0] == "model" else "host"), denied(other[1]))
+        return both(Is(attribute=_NAMED[other[0]]), denied(other[1]))
     if stream.at("finally") and not starts_a_phrase(stream, 1):
         stream.place += 1
         return LAST
@@ -108,7 +116,7 @@ def _placed(stream: Stream, *, is_a_source: bool) -> Criterion | None:
     ):
         return None
     is_direct = stream.take("directly") or is_direct
-    if (other := phrase(stream)) is None:
+    if (other := phrase(stream, is_earlier=word is not None and word.symbol == "after")) is None:
         return None
     is_direct = is_direct or (stream.at("end", ahead=1) and stream.take("directly")) or None
     relation = Has(

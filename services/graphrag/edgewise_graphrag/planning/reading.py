@@ -19,6 +19,8 @@ MOST_WORDS = 80
 _LOGIC = words("not quantity number after before time version author how_many top comparative consecutive")
 _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
+_RECORDS = words("change changes ran runs live published unpublished versions callers unused figure")
+_RECORDS += words("latest finally beforehand")
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
     r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|name|top"
@@ -141,8 +143,21 @@ def _in_doubt(
         return Reading(nearest or search, left, _cause(unread))
     if background.here:
         search.mentions = _nodes_named(question, tokens, background.here)[:_MOST_MENTIONS]
+    logic += _of_the_record(question, tokens)
     is_doubtful = bool(logic) or (is_framed and not background.here)
     return Reading(search, unapplied=logic if is_doubtful else None, nearest=nearest if is_framed else None)
+
+
+def _of_the_record(question: str, tokens: list[Token]) -> list[str]:
+    """The words about history, runs, calls or position, which a search by meaning cannot apply."""
+    if not _ASKS.match(question):
+        return []
+    asking = ("who", "when") if _PAST.search(question) else ()
+    return [
+        token.text
+        for token in tokens
+        if token.symbol in (*_RECORDS, *asking) or (token.symbol, token.value) == ("does", "call_workflow")
+    ]
 
 
 def _nodes_named(question: str, tokens: list[Token], here: KnownWorkflow) -> list[Mention]:

@@ -14,7 +14,7 @@ from edgewise.models.selections import (
     any_of,
     is_,
 )
-from edgewise_graphrag.planning.events import KINDS, Event, event_at, happened
+from edgewise_graphrag.planning.events import KINDS, LATELY, Event, event_at, happened
 from edgewise_graphrag.planning.node_phrases import order, phrase
 from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
@@ -93,6 +93,15 @@ def workflows(stream: Stream) -> Selection:
     return Selection(of="workflows", where=Clauses(stream).read())
 
 
+def versions(stream: Stream, head: Token, *, is_counted: bool) -> Selection:
+    """Versions are no set, but each workflow's can be counted."""
+    if is_counted and len(stream.tokens) == _OPENING:
+        stream.top = Top(by=Measure(of=Has(has="changes")), count=None)
+        return Selection(of="workflows")
+    stream.unread.append(head)
+    return workflows(stream)
+
+
 def _conditions(stream: Stream, name: SetName, first: Criterion | None) -> Criterion | None:
     """The rest of a question about nodes or edges."""
     groups = [[first]] if first else []
@@ -161,6 +170,8 @@ def values(stream: Stream, head: Token) -> Selection:
     """As in "which models do we use" and "the most used service"."""
     _without(stream, head)
     stream.extract("different")
+    # The values come from the nodes that have them, so one that nothing uses cannot be found.
+    stream.unread += stream.extract("unused", "not" if stream.at("not") and stream.at("ran", ahead=1) else "")
     stream.tokens = [token for token in stream.tokens if (token.symbol, token.value) != ("most", "most")]
     if head.value == "tag":
         return Selection(of="workflows", where=Clauses(stream).read(), tally="tag")
@@ -226,7 +237,7 @@ def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
     if event.of("latest", "slowest", "costliest", "newest") or (most and event.of("figure")):
         word = (event.of("latest", "slowest", "costliest", "newest") or most)[0]
         figure = event.figure().removeprefix("mean_")
-        is_a_list = word.text.lower() in ("recent", "recently", "lately")
+        is_a_list = word.text.lower() in LATELY
         stream.top = Top(
             by=Measure.model_validate({"figure": figure}), order=word.value, count=None if is_a_list else 1
         )

@@ -275,6 +275,7 @@ class _Tagger:
                 "did",
             )
             is_its_own = len(run) > 1 and self._is_capitalised(run) and is_introduced and len(covered) > 1
+            is_marked |= is_introduced
             return is_its_own or (is_strange and (is_marked or len(run) > 1 or "-" in self._typed(run)))
         is_marked = (
             self._is_capitalised(run)

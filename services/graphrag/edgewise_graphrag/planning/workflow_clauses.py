@@ -37,7 +37,7 @@ from edgewise_graphrag.planning.tagging import Token
 
 _SIZE = Measure(of=Has(has="nodes"))
 _TWO = 2
-_TRIGGERS = {"start_on_schedule": "schedule", "start_on_webhook": "webhook"}
+TRIGGERS = {"start_on_schedule": "schedule", "start_on_webhook": "webhook"}
 CALLING = (
     "call",
     "calls",
@@ -182,6 +182,8 @@ class Clauses:
         if stream.take("live"):
             return is_("state", "live", "ahead")
         if token := stream.take("unpublished"):
+            if stream.take("unpublished"):  # as in "the draft is ahead of production"
+                return is_("state", "ahead")
             is_of_a_draft = (
                 token.follows("have", "has", "with") or "ahead" in token.text or "behind" in token.text
             )
@@ -327,6 +329,10 @@ class Clauses:
         if measure is None or measure.of is None:
             return None
         self._last_counted = measure if quantity else None
+        # "3 retries" and "a timeout over 30" give a setting's value, which is not indexed.
+        if stream.at("feature", ahead=-1) and stream.peek(-1).value in ("retries", "timeout"):
+            is_bare = stream.at("quantity", "number", ahead=-2)
+            stream.unread += filter(None, [quantity if is_bare else stream.take("quantity", "number")])
         if not quantity and stream.at("quantity", "number") and not starts_a_phrase(stream, 1):
             quantity = stream.take("quantity", "number")
             stream.take("times")
@@ -363,7 +369,7 @@ class Clauses:
         abilities = [
             value for way in ways if isinstance(way, Is) and way.attribute == "does" for value in way.one_of
         ]
-        kinds = [_TRIGGERS[each] for each in abilities if each in _TRIGGERS]
+        kinds = [TRIGGERS[each] for each in abilities if each in TRIGGERS]
         found = any_of(has, is_("trigger", *kinds)) if kinds else has
         if not is_only:
             return found
@@ -371,5 +377,5 @@ class Clauses:
             stream.unread.append(Token("only", first.start, first.end, text="only"))
             return found
         others = Has(has="nodes", where=both(is_("does", "start"), denied(has.where)))
-        rest = [is_("trigger", kind) for kind in _TRIGGERS.values() if kind not in kinds]
+        rest = [is_("trigger", kind) for kind in TRIGGERS.values() if kind not in kinds]
         return both(found, NoneMet(none=[others, *rest]))

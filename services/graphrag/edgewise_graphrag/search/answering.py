@@ -195,7 +195,7 @@ def _doubts(reading: Reading, *, has_results: bool) -> Iterator[Notice]:
             code=reading.cause,
             message=f"There is no answer, as this was not understood: {quoted(reading.unread)}.",
         )
-    elif reading.unapplied is not None and (has_results or reading.nearest):
+    elif reading.unapplied is not None and (has_results or reading.nearest or reading.unapplied):
         unapplied = f" It does not apply {quoted(reading.unapplied)}." if reading.unapplied else ""
         yield Notice(
             code="ranked_by_meaning",

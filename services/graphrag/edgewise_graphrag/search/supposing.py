@@ -4,10 +4,12 @@ A node that the walk computes is computed, if it reads only what is known. Any o
 """
 
 import asyncio
-import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, pairwise, product
+from decimal import Decimal
+from itertools import islice, product
 
 from edgewise.models.common import Notice
 from edgewise.models.queries import Plan, Supposition
@@ -18,18 +20,17 @@ from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.compiled import CompiledNode, NodeTrees
-from edgewise_core.values import Json, NodeFailure, canonical
+from edgewise_core.values import Json, NodeFailure
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, NotationError, Path, follow
+from edgewise_graphrag.index.lineage import fields_of
+from edgewise_graphrag.search import ranges
 from edgewise_graphrag.search.candidates import facts_at
 from edgewise_graphrag.search.scope import Hit, Ref, Scope
-from edgewise_graphrag.selecting.conditions import OPERATORS
 from edgewise_graphrag.selecting.wording import suppositions
 
 _MOST_WALKS = 200
-_NUMBER = re.compile(r"-?\d{1,15}(?:\.\d{1,15})?")
-_FAR = 10**15
 
 
 class _Unknown(Exception):
@@ -44,8 +45,11 @@ class _Known:
     meter: Meter = field(default_factory=lambda: Meter(Limits()))
     revision: int = REVISION
     errors: list[str] = field(default_factory=list)
+    hidden: set[str] = field(default_factory=set)
 
     def read(self, path: Path) -> Json:
+        if str(path) in self.hidden:
+            raise _Unknown
         for length in range(len(path.parts) + 1):
             if (value := self.values.get(str(Path(path.root, path.parts[:length])), MISSING)) is not MISSING:
                 return follow(value, path.parts[length:])
@@ -97,33 +101,39 @@ async def what_if(scope: Scope, plan: Plan, kind: str) -> list[Hit]:
 
 
 def _course(flow: Flow, supposed: list[Supposition]) -> _Course:
-    course, fields = _Course(), list(dict.fromkeys(each.field for each in supposed))
-    samples = [_samples(flow, [each for each in supposed if each.field == name]) for name in fields]
-    trials = list(islice(product(*samples), _MOST_WALKS + 1))
-    is_exact = len(trials) == 1
+    course, sources = _Course(), Sources(flow)
+    trees = {node.id: found for node in flow.steps_in[None] if (found := _trees(node, sources))}
+    schemas = {str(path): schema for path, schema in fields_of(flow).items()}
+    tried: dict[str, list[Json]] = {each.field: [each.value] for each in supposed if each.op == "eq"}
+    hidden = defaultdict[str, set[str]](set)
+    for name in {each.field for each in supposed} - tried.keys():
+        compared = set[Decimal]()
+        for node_id, own in trees.items():
+            if (numbers := _thresholds(flow.nodes[node_id], own, name)) is None:
+                hidden[node_id].add(name)
+            compared |= numbers or set()
+        bounds = [each for each in supposed if each.field == name]
+        tried[name] = ranges.samples(bounds, schemas.get(name, {}), compared)
+    compiled = {node_id: CompiledNode(flow.nodes[node_id], own) for node_id, own in trees.items()}
+    trials = list(islice(product(*tried.values()), _MOST_WALKS + 1))
     for values in trials if len(trials) <= _MOST_WALKS else ():
-        _walk(
-            flow,
-            _Known(dict(zip(fields, values, strict=True)), flow.canvas.numbers == "binary"),
-            course,
-            keeps_outputs=is_exact,
-        )
+        known = _Known(dict(zip(tried, values, strict=True)), flow.canvas.numbers == "binary")
+        _walk(flow, compiled, hidden, known, course)
     place = {node.id: number for number, node in enumerate(_in_order(flow))}
     course.edges = dict(sorted(course.edges.items(), key=lambda item: place[item[1].source]))
     return course
 
 
-def _samples(flow: Flow, bounds: list[Supposition]) -> list[Json]:
-    """For a range: a value at and between the numbers that the nodes which read the field compare with."""
-    if exact := [each.value for each in bounds if each.op == "eq"]:
-        return exact[:1]
-    readers = (
-        node for node in flow.steps if any(str(read.path) == bounds[0].field for _, read in node.reads)
-    )
-    stated = {float(text) for node in readers for text in _NUMBER.findall(canonical(node.node.config))}
-    marks = sorted(stated | {float(each.value) for each in bounds} | {-_FAR, _FAR})
-    values = sorted([*marks, *((low + high) / 2 for low, high in pairwise(marks))])
-    return [value for value in values if all(OPERATORS[each.op](value, each.value) for each in bounds)]
+def _trees(node: TypedNode, sources: Sources) -> NodeTrees | None:
+    with suppress(NotationError):  # validation reports it
+        return NodeTrees.of(node, sources) if node.pure_config else None
+    return None
+
+
+def _thresholds(node: TypedNode, trees: NodeTrees, name: str) -> set[Decimal] | None:
+    if trees.outcome is None:  # its settings have no tree to look into
+        return None if any(ranges.holds(read.path, name) for _, read in node.reads) else set()
+    return ranges.thresholds(filter(None, [*trees.inputs.values(), trees.outputs, trees.outcome]), name)
 
 
 def _in_order(flow: Flow) -> Iterator[TypedNode]:
@@ -137,14 +147,17 @@ def _in_order(flow: Flow) -> Iterator[TypedNode]:
                 ready += [] if waiting[edge.target] else [edge.target]
 
 
-def _walk(flow: Flow, known: _Known, course: _Course, *, keeps_outputs: bool) -> None:
-    """A few values stand for a range only where it is compared as it is, so then no result is kept."""
+def _walk(
+    flow: Flow, compiled: dict[str, CompiledNode], hidden: dict[str, set[str]], known: _Known, course: _Course
+) -> None:
+    """`hidden` has, by node, the inputs whose range no few values can stand for there."""
     taken: set[str] = set()
     for node in _in_order(flow):
         arrived = [edge.id in taken for edge in flow.incoming[node.id]]
         if not (all(arrived) if node.node.join == "all" else any(arrived) or node.id in flow.entries[None]):
             continue
-        finished, edges = _computed(node, Sources(flow), known), flow.outgoing[node.id]
+        known.hidden = hidden.get(node.id, set())
+        finished, edges = _computed(compiled.get(node.id), known), flow.outgoing[node.id]
         is_a_fork = len(node.outcomes or {edge.outcome for edge in edges}) > 1
         if finished is None:
             course.undecided |= {node.id} if is_a_fork else set()
@@ -152,19 +165,17 @@ def _walk(flow: Flow, known: _Known, course: _Course, *, keeps_outputs: bool) ->
             edges = [edge for edge in edges if flow.takes(edge, finished.outcome)]
             course.decided |= {node.id} if is_a_fork else set()
             course.failing |= {node.id} if finished.outcome == ERROR and not edges else set()
-            if keeps_outputs and finished.outcome != ERROR:
+            if finished.outcome != ERROR:
                 known.values[str(Path.of("nodes", node.id))] = finished.outputs
         taken.update(str(edge.id) for edge in edges)
         course.edges |= {str(edge.id): edge for edge in edges}
 
 
-def _computed(node: TypedNode, sources: Sources, known: _Known) -> Finished | None:
-    if node.pure_config is None:
+def _computed(compiled: CompiledNode | None, known: _Known) -> Finished | None:
+    if not (compiled and compiled.run):
         return None
     try:
-        compiled = CompiledNode(node, NodeTrees.of(node, sources))
-        inputs = {name: evaluate(known, {}) for name, evaluate in compiled.inputs}
-        return compiled.run(inputs, known) if compiled.run else None
+        return compiled.run({name: evaluate(known, {}) for name, evaluate in compiled.inputs}, known)
     except (_Unknown, NotationError):
         return None
     except NodeFailure:

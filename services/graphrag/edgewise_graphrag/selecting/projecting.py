@@ -14,7 +14,7 @@ def projected(selection: Selection, search_type: SearchType, *, is_of_one_workfl
         return selection.model_copy(update={"where": all_of(where, part)})
     if selection.top or selection.tally:
         return selection
-    wants_parts = search_type in ("edges", "entities") or is_of_one_workflow
+    wants_parts = search_type in ("edges", "entities") or (is_of_one_workflow and _rests_on_nodes(where))
     if selection.of == "workflows" and wants_parts and (reasons := list(_nodes_sought(where))):
         nodes = all_of(any_of(*reasons), Has(has="workflow", where=where))
         selection = selection.model_copy(update={"of": "nodes", "where": nodes})
@@ -24,6 +24,16 @@ def projected(selection: Selection, search_type: SearchType, *, is_of_one_workfl
     if (selection.of, search_type) == ("edges", "entities"):
         return selection.model_copy(update={"of": "nodes", "where": Has(has="incoming", where=where)})
     return selection
+
+
+def _rests_on_nodes(criterion: Criterion | None) -> bool:
+    """Not if a workflow can meet it with no such node, as by a trigger."""
+    match criterion:
+        case AllMet(all=items):
+            return any(map(_rests_on_nodes, items))
+        case AnyMet(any=items):
+            return all(map(_rests_on_nodes, items))
+    return any(_nodes_sought(criterion))
 
 
 def _nodes_sought(criterion: Criterion | None) -> Iterator[Criterion]:
