@@ -10,7 +10,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install console run test test-llm check bench bench-scale bench-tables bench-console bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
+.PHONY: help install console run test test-all test-llm check bench bench-scale bench-tables bench-console bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-20s %s\n", $$1, $$2}' Makefile
@@ -25,6 +25,9 @@ run: install ## Start Edgewise; pass options as ARGS="--port 9000 --split"
 	@$(BIN)/edgewise up $(ARGS)
 
 test: console ## Run the tests, on real PostgreSQL and Valkey
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile -m "not slow" $(ARGS)
+
+test-all: console ## Also run the slow ones: most of the console, crashes, deployments and long fuzzing
 	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile $(ARGS)
 
 test-llm: install ## Try the model nodes and the assistant on the server that EDGEWISE_LLM_BASE_URL and _MODEL name

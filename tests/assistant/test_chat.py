@@ -10,6 +10,8 @@ from tests.installation import eventually
 from tests.model_server import Says, fails
 from tests.models.support import PNG
 
+pytestmark = pytest.mark.slow
+
 
 def calls(built, *listed):
     return Says(calls=[(tool, {"workflow_id": built.id, **arguments}) for tool, arguments in listed])

@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from tests.canvases import call, canvas, end, fields, loan, path
 from tests.conftest import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demo_can_be_taken_twice(edgewise):

@@ -1,10 +1,14 @@
 import json
 import re
 
+import pytest
+
 from tests.canvases import canvas, end, loan, node, path
 from tests.conftest import ROOT
 from tests.formats.support import load
 from tests.formats.test_dmn import LIBRARY, USER
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_closing_table_says_what_runs(edgewise, tmp_path):

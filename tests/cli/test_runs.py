@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from tests.canvases import canvas, end, fields, path, pause, post
 from tests.outside import Reply
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_run_is_followed_answered_and_retried(edgewise, api, outside):

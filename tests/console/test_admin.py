@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browsing import assert_accessible, screenshot
+
+pytestmark = pytest.mark.slow
 
 
 def fill_in(page, opener, action, fields):

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.assistant.support import Built, Talk, admission, operations
@@ -8,6 +9,8 @@ from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import drawn, expect_marked, expect_unmarked, press
 from tests.model_server import Says
 from tests.models.support import PNG
+
+pytestmark = pytest.mark.slow
 
 # Playwright cannot cut a reply that has begun.
 BREAKABLE_STREAMS = """

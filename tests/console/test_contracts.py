@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.editing import Editor
 
+pytestmark = pytest.mark.slow
+
 APPLICANT = {"type": "object", "properties": {"age": {"type": "integer"}, "name": {"type": "string"}}}
 INPUT = {"amount": {"type": "number"}, "applicant": APPLICANT, "note": {"type": "string"}}
 FEES = {

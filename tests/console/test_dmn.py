@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browsing import assert_accessible, screenshot
@@ -5,6 +6,8 @@ from tests.console.editing import Editor
 from tests.console.test_library import DROP, choose
 from tests.formats.dmn import Model
 from tests.formats.test_dmn import SERVED
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_model_is_dropped_edited_run_and_downloaded(page, api):

@@ -6,6 +6,8 @@ from tests.canvases import call, canvas, chain, end, loan, node, on
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import drawn, expect_marked, press
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x> Tell the applicant"
 
 

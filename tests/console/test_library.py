@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.api.test_n8n import FILE as N8N_FILE
 from tests.canvases import START, call, canvas, end, loan
 from tests.conftest import ROOT
 from tests.console.browsing import PHONE, assert_accessible, screenshot
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DROP = """files => {

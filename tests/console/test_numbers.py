@@ -1,9 +1,12 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.api.test_numbers import ID, LONG, THIRD, create, send
 from tests.canvases import START, canvas, end, fields, path, value
 from tests.console.drawing import press
 from tests.console.editing import Editor
+
+pytestmark = pytest.mark.slow
 
 
 def test_long_numbers_are_shown_typed_and_saved_with_every_digit(page, api):

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.assistant.support import holder_of
@@ -22,6 +23,8 @@ from tests.canvases import (
 from tests.console.browsing import PHONE, assert_accessible, screenshot
 from tests.console.drawing import expect_marked, press
 from tests.model_server import Says
+
+pytestmark = pytest.mark.slow
 
 
 def status(page):

@@ -1,5 +1,6 @@
 """What the console acts on is what is on the screen, whatever is slow, hidden or done by a colleague."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.assistant.support import holder_of
@@ -7,6 +8,8 @@ from tests.canvases import START, canvas, end, fields, loan, node, path, post, v
 from tests.console.drawing import expect_marked, press
 from tests.console.editing import Editor
 from tests.model_server import Says
+
+pytestmark = pytest.mark.slow
 
 # Headless Chromium takes every tab to be visible.
 SET_HIDDEN = """hidden => {

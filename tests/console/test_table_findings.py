@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.drawing import press
 from tests.core.tables import PRICES, grid, table_canvas
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_review_shows_a_tables_faults_and_both_runs_of_a_broken_rule(page, api):

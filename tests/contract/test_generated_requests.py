@@ -20,6 +20,8 @@ from tests.fuzz.effort import tries
 from tests.fuzz.mutants import mutants
 from tests.outside import Outside
 
+pytestmark = pytest.mark.slow
+
 CONTRACT = schemathesis.openapi.from_dict(GATEWAY)
 CHECKS = [
     not_a_server_error,

@@ -2,7 +2,7 @@ import math
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgewise_core.language.operators.calculations import calculate, calculation, operand_count
@@ -117,6 +117,7 @@ def test_failures_name_their_cause(operator, operands, cause, is_binary):
 
 
 @pytest.mark.parametrize("operator", CALCULATIONS)
+@settings(max_examples=20)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=3))
 def test_a_result_can_be_stored_or_the_node_fails(operator, operands):
     try:

@@ -16,6 +16,8 @@ from edgewise_core.values.times import Date, parse_temporal
 from tests.core.support import run
 from tests.core.tables import grid, table_canvas
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["x", "y", "z"]
 CONSTANTS = {
     "number": ["-1", "0", "0.1", "1", "1.0", "2", "3"],

@@ -111,7 +111,8 @@ def assigning(*assignments):
         (1, "add", ["2"], "wrong_type"),
         ("a", "append", [1], "wrong_type"),
         (1, "divide", [0], "calculation_failed"),
-        (10**200, "multiply", [10**200], "calculation_failed"),
+        (10**200, "multiply", [10**200], 10**400),
+        (10**600, "multiply", [10**600], "calculation_failed"),
     ],
 )
 def test_assigning(held, operation, given, expected):

@@ -15,6 +15,8 @@ from edgewise_core.values.numbers import exact
 from edgewise_core.values.times import Undefined, parse_temporal
 from tests.formats.dmn import Model
 
+pytestmark = pytest.mark.slow
+
 TIMES = {"$date", "$time", "$dateTime", "$duration"}
 
 

@@ -27,6 +27,8 @@ from tests.language.samples import calls_of
 from tests.language.support import INPUTS, faults, giving
 from tests.language.test_formulas import RESULTS
 
+pytestmark = pytest.mark.slow
+
 
 def choosing(cases):
     """A workflow that gives the value of one of some trees, in the arithmetic that goes with it.

@@ -35,6 +35,8 @@ from tests.formats import test_dmn
 from tests.fuzz.effort import tries
 from tests.fuzz.mutants import damaged, mutants, mutated
 
+pytestmark = pytest.mark.slow
+
 LIMITS = Limits(max_steps=500)
 CALCULATING = test_lemon.record(
     [test_lemon.calculate("c", "Twice", "multiply", "var_age_number", 2), test_lemon.finish(label="{Twice}")],

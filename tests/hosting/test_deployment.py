@@ -19,6 +19,8 @@ from tests.installation import Api, eventually
 from tests.outside import ALLOWED_HOST, Outside
 from tests.runs.support import calls, run_of
 
+pytestmark = pytest.mark.slow
+
 SECRETS = (
     "POSTGRES_PASSWORD",
     "REDIS_PASSWORD",

@@ -14,6 +14,8 @@ from tests.installation import EDGEWISE, Installation, eventually
 from tests.outside import Reply
 from tests.runs.support import answer, calls, keys, run_of
 
+pytestmark = pytest.mark.slow
+
 TENANT_LIMIT = 4
 
 

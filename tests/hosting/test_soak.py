@@ -14,6 +14,8 @@ from tests.installation import Installation, eventually
 from tests.outside import Outside
 from tests.runs.support import calls
 
+pytestmark = pytest.mark.slow
+
 TO_COMPLETE = {"nodes": [clone(), SCAN], "auto_reason": True}
 
 

@@ -6,10 +6,13 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from edgewise_cli.home import URL, Home
 from tests.canvases import loan
 from tests.installation import Installation
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_home_in_use_and_a_taken_port_are_named(tmp_path):

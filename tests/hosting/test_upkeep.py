@@ -22,6 +22,8 @@ from tests.installation import Installation
 from tests.outside import Outside, Reply
 from tests.runs.support import answer
 
+pytestmark = pytest.mark.slow
+
 OTHER_KEY = "the key of another installation"
 
 

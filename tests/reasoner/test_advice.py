@@ -19,6 +19,8 @@ from tests.canvases import ANALYZE, SCAN, canvas, clone, links, loan
 from tests.model_server import Says, fails
 from tests.reasoner.support import confidences, external, reason
 
+pytestmark = pytest.mark.slow
+
 NODES = [clone(), ANALYZE, SCAN]
 
 

@@ -10,6 +10,8 @@ from edgewise_reasoner.ranking.edition import EDITION, edition_of, sources_in
 from tests.canvases import ANALYZE, SCAN, canvas, chain, clone, links, loan, node
 from tests.reasoner.support import confidences, external, reason
 
+pytestmark = pytest.mark.slow
+
 STAGES = ["fetch", "clean", "enrich", "score", "store"]
 TOPICS = ["invoices", "tickets", "orders", "leads", "parcels", "claims", "refunds", "reviews"]
 

@@ -7,6 +7,8 @@ import pytest
 
 from tests.canvases import canvas, chain, node
 
+pytestmark = pytest.mark.slow
+
 EDGES = 7000
 COPIES = """
 WITH numbered AS (SELECT n FROM generate_series(1, $2::int) n),

@@ -8,6 +8,8 @@ from edgewise.models.selections import ATTRIBUTES, RELATIONS
 from tests.canvases import START, below, canvas, chain, effect, end, fields, node, on, post, value
 from tests.search import estate
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def library(installation):

@@ -120,7 +120,7 @@ def _drawn(answer: Json) -> Canvas:
             flowchart.AddConnection(op="add_connection", **line.model_dump(by_alias=True))
             for line in chart.connections
         )
-        operations = [_keeping_id(operation) for _, operation in translate(empty, edits)]
+        operations = [operation for _, operation in translate(empty, edits)]
         return apply_batch(empty, _OPERATIONS.validate_python(operations), 1).draft.canvas()
     except ValidationError as error:
         raise ValueError(
@@ -131,10 +131,3 @@ def _drawn(answer: Json) -> Canvas:
         raise ValueError(errors[0].detail if errors else refusal.problem.detail) from None
     except BatchError as error:
         raise ValueError(str(error)) from None
-
-
-def _keeping_id(operation: JsonObject) -> JsonObject:
-    """So that diagnostics name the nodes as the model did."""
-    if operation["op"] != "add_node":
-        return operation
-    return {"op": "add_node", "node": operation["node"] | {"id": operation["temp_id"]}}
