@@ -26,6 +26,8 @@ from tests.canvases import (
     value,
 )
 
+pytestmark = pytest.mark.slow
+
 few = settings(max_examples=30)
 
 literals = st.recursive(

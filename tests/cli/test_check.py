@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.canvases import loan
+
+pytestmark = pytest.mark.slow
 
 
 def test_check_shows_what_an_edit_would_do_and_fails_for_ci(edgewise, api):

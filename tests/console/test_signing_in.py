@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.browsing import assert_accessible, screenshot
+
+pytestmark = pytest.mark.slow
 
 PASSWORD = "correct horse battery"
 

@@ -1,5 +1,6 @@
 """Properties of the walk on random graphs, against a plain reading of the rules."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,6 +8,8 @@ from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.results import Failed
 from tests.canvases import below, canvas, effect, node, path, state, value
 from tests.core.support import flow, walk
+
+pytestmark = pytest.mark.slow
 
 WAYS_OUT = {"process": [None], "effect": [None, "error"], "choice": ["yes", "no", None]}
 

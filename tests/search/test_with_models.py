@@ -4,6 +4,8 @@ from tests.canvases import ANALYZE, SCAN, canvas, clone
 from tests.installation import Installation, eventually
 from tests.model_server import fails
 
+pytestmark = pytest.mark.slow
+
 PLAN = {"intent": "neighbours", "mentions": [{"text": "Scan"}], "direction": "upstream"}
 
 
