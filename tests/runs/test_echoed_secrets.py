@@ -148,3 +148,11 @@ def test_a_backtest_does_not_spell_it_another_way(api, get):
     test = api.ok("POST", f"{workflow}/backtests", {"version": 2})
     assert test["changed"] == 1
     assert TOKEN[3:] not in str([test, api.get(f"/backtests/{test['id']}/differences").text])
+
+
+def test_a_short_secret_is_kept_as_a_long_one_is(api, outside):
+    api.ok("PUT", "/secrets/PIN", {"value": "x4821"})
+    outside.script("/pin", *[Reply(body={"echo": "x4821", "amount": 20})] * 2)
+    get = post("get", f"{outside.url}/pin", {"secret": "PIN"})
+    assert run_of(api, [get, end(it={"formula": "nodes.get.body.amount * 2"})])["output"] == {"it": 40}
+    assert run_of(api, [get, end(it=PIECE)])["error"]["code"] == "secret_not_allowed"

@@ -22,8 +22,6 @@ from edgewise_platform.destinations import Local, handles_in, host_of, is_listed
 
 _SHORTEST_WATCHED = 12
 """A shorter secret could be in the reply of a call that never had it by chance."""
-_SHORTEST_HIDDEN = 8
-"""A shorter secret could be by chance what a node has to compute on, such as an amount."""
 _NAMED_IN: WeakKeyDictionary[Flow, frozenset[str]] = WeakKeyDictionary()
 
 
@@ -75,7 +73,7 @@ class Custody:
 
     def hidden_among(self, echoed: list[Opened]) -> list[Opened]:
         """Those that may not be taken apart. One that only an earlier call had was judged then."""
-        known = [each for each in echoed if each.name in self._rows and len(each.value) >= _SHORTEST_HIDDEN]
+        known = [each for each in echoed if each.name in self._rows]
         allowed = {each.value for each in known if self._rows[each.name].allow_code}
         return [each for each in known if each.value not in allowed]
 
