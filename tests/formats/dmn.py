@@ -2,8 +2,8 @@
 
 from xml.sax.saxutils import escape
 
-from edgewise_authoring.formats.dmn.export.writing import export_dmn
-from edgewise_authoring.formats.dmn.translation import translate
+from edgewise.formats.dmn.translation import translate
+from edgewise_authoring.formats.dmn.writing import export_dmn
 from edgewise_core.analysis.completion import complete
 from edgewise_core.language.scope import REVISION
 from edgewise_core.nodes.catalog import Catalog

@@ -2,7 +2,7 @@
 
 import pytest
 
-from edgewise_authoring.formats.dmn.export.writing import export_dmn
+from edgewise_authoring.formats.dmn.writing import export_dmn
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_core.analysis.validation import validate
 from edgewise_core.changes.editing.draft import Draft, EditError

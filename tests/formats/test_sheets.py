@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 from openpyxl.styles import Font
 
-from edgewise_authoring.formats.sheets.exporting import export_sheet
-from edgewise_authoring.formats.sheets.importing import SheetOptions
-from edgewise_authoring.formats.sheets.placing import canvas_around
+from edgewise.formats.sheets.exporting import export_sheet
+from edgewise.formats.sheets.importing import SheetOptions
+from edgewise.formats.sheets.placing import canvas_around
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_core.language.tables.grid import MOST_RULES, Grid
 from edgewise_core.values.limits import Limits

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgewise_authoring.formats.dmn.export.writing import export_dmn
-from edgewise_authoring.formats.documents import read_document
+from edgewise.formats.documents import read_document
+from edgewise_authoring.formats.dmn.writing import export_dmn
 from edgewise_authoring.formats.mermaid import draw
 from edgewise_authoring.formats.python.module import export_python
 from edgewise_authoring.formats.translating import translate_file

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from edgewise_authoring.formats.documents import read_document
+from edgewise.formats.documents import read_document
 from edgewise_core.values.codec import read_json, write_json
 from tests.canvases import chain, end
 from tests.conftest import ROOT

@@ -9,17 +9,22 @@ from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 
+from edgewise.intake import refuse_oversized
 from edgewise.models.common import FieldError, Problem
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, TooDeep
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import dump_as, load_foreign
-from edgewise_platform.intake import refuse_oversized
-from edgewise_platform.refusals import Invalid, Refusal, Unreadable, over_limit
+from edgewise_platform.refusals import Invalid, Unreadable, too_deep
 
-
-def too_deep(limits: Limits) -> Refusal:
-    return over_limit("max_nesting", f"Values are nested more than {limits.max_nesting} deep")
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file as it was saved. Its format is found from its content.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+"""How the OpenAPI document describes a route that takes a file."""
 
 
 def parse_body(body: bytes, limits: Limits) -> Json:

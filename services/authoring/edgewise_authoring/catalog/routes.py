@@ -2,12 +2,12 @@ import asyncio
 
 from fastapi import Request
 
+from edgewise.formats.documents import read_document
 from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered, Vocabulary
 from edgewise.models.common import Page, VersionNumber
 from edgewise_authoring.catalog.activities import declare
 from edgewise_authoring.catalog.activity_files import read_activities
 from edgewise_authoring.catalog.presentation import VOCABULARY, category_and_icon, form_schema, placement
-from edgewise_authoring.formats.documents import FILE_BODY, read_document
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.workflows.usage import Force, refuse_if_used
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
@@ -17,7 +17,7 @@ from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.refusals import NotFound
 from edgewise_platform.versions import types_in
 from edgewise_platform.web.callers import Editor, Viewer
-from edgewise_platform.web.routing import router
+from edgewise_platform.web.routing import FILE_BODY, router
 
 routes = router("catalog")
 

@@ -8,11 +8,11 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
+from edgewise.formats.dmn.translation import XmlFormat
+from edgewise.formats.format import Format, Translation, with_version, without_version
+from edgewise.formats.sheets.importing import SheetFormat
 from edgewise.models.workflows import Authorship, Imported, Loss
-from edgewise_authoring.formats.dmn.translation import XmlFormat
-from edgewise_authoring.formats.format import Format, Translation, with_version, without_version
 from edgewise_authoring.formats.history import replay
-from edgewise_authoring.formats.sheets.importing import SheetFormat
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_authoring.versions.preconditions import base_of

@@ -12,10 +12,10 @@ from sqlalchemy import Text, cast, func
 from sqlmodel import select
 
 from edgewise.errors import Refused
+from edgewise.formats.format import Translation
 from edgewise.models.common import Page
 from edgewise.models.secrets import Secret, SecretValue
 from edgewise.transport import route
-from edgewise_authoring.formats.format import Translation
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import VersionRow
 from edgewise_core.canvas import Canvas

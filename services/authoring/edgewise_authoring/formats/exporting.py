@@ -5,12 +5,13 @@ from uuid import UUID
 from fastapi import Query, Response
 from sqlmodel import col
 
+from edgewise.formats.history import History
+from edgewise.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise.models.common import VersionNumber
-from edgewise_authoring.formats.dmn.export.writing import DMN_MEDIA_TYPE, export_dmn
-from edgewise_authoring.formats.history import History, PastVersion
+from edgewise_authoring.formats.dmn.writing import DMN_MEDIA_TYPE, export_dmn
+from edgewise_authoring.formats.history import past_version
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw, mermaid_response
 from edgewise_authoring.formats.python.module import export_python
-from edgewise_authoring.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import version_rows
@@ -93,7 +94,7 @@ async def _history(parts: Parts, session: Session, tenant_id: UUID, last: Versio
     query = version_rows(tenant_id, last.workflow_id).where(VersionRow.version <= last.version)
     *earlier, latest = (await session.exec(query.order_by(col(VersionRow.version)))).all()
     versions = [
-        PastVersion.of(row, await parts.versions.canvas(session, tenant_id, row.workflow_id, row.version))
+        past_version(row, await parts.versions.canvas(session, tenant_id, row.workflow_id, row.version))
         for row in earlier
     ]
-    return History(history=[*versions, PastVersion.of(latest, None)])
+    return History(history=[*versions, past_version(latest, None)])

@@ -1,49 +1,17 @@
-"""A workflow's versions, as a JSON export holds them."""
+"""Between a workflow's versions and the history in a JSON export."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
-from itertools import pairwise
-from typing import Self
 
-from pydantic import AwareDatetime, BaseModel, Field, model_validator
-
-from edgewise.models.common import Label, Prose
+from edgewise.formats.history import PastVersion
 from edgewise.models.workflows import Authorship, Saved
 from edgewise_authoring.tables import VersionRow
 from edgewise_authoring.versions.writer import Cause, Writer
 from edgewise_core.canvas import Canvas
 from edgewise_platform.refusals import Invalid
 
-_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
-
-class PastVersion(BaseModel):
-    created_at: AwareDatetime = Field(ge=_EARLIEST)
-    created_by: Label
-    change_type: Label
-    change_reason: Prose | None = None
-    query: Prose | None = None
-    reasoner_confidence: float | None = Field(default=None, ge=0, le=1)
-    canvas: Canvas | None = None
-    """None for the last, which is the file's own canvas."""
-
-    @classmethod
-    def of(cls, row: VersionRow, canvas: Canvas | None) -> Self:
-        return cls.model_validate(vars(row) | {"query": row.details.get("query"), "canvas": canvas})
-
-
-class History(BaseModel):
-    history: list[PastVersion] = Field(default_factory=list)
-    """Oldest first."""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for number, (earlier, later) in enumerate(pairwise(self.history), start=1):
-            if earlier.canvas is None:
-                raise ValueError(f"Version {number} of the history has no canvas")
-            if earlier.created_at >= later.created_at:
-                raise ValueError(f"Version {number + 1} of the history is not later than version {number}")
-        return self
+def past_version(row: VersionRow, canvas: Canvas | None) -> PastVersion:
+    return PastVersion.model_validate(vars(row) | {"query": row.details.get("query"), "canvas": canvas})
 
 
 async def replay(

@@ -4,14 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response
 
+from edgewise.formats.format import without_version
+from edgewise.formats.sheets.importing import SheetFormat, SheetOptions
 from edgewise.models.common import Label
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival, last_imported
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
-from edgewise_authoring.formats.documents import FILE_BODY
-from edgewise_authoring.formats.format import without_version
 from edgewise_authoring.formats.models import with_our_models
-from edgewise_authoring.formats.sheets.importing import SheetFormat, SheetOptions
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.versions.preconditions import IfMatch, set_etag
@@ -21,7 +20,7 @@ from edgewise_core.values.model import Name, WorkflowId
 from edgewise_platform.default_model import model_names
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
-from edgewise_platform.web.routing import router
+from edgewise_platform.web.routing import FILE_BODY, router
 
 routes = router("imports")
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from edgewise.formats.format import Translation
 from edgewise.models.workflows import Loss
-from edgewise_authoring.formats.format import Translation
 from edgewise_core.canvas import Node
 from edgewise_platform.default_model import DEFAULT
 from edgewise_platform.profiles.native import MODEL_IN_FILE

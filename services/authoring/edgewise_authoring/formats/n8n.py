@@ -8,16 +8,16 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel, to_snake
 
+from edgewise.formats.format import Format, Translation
+from edgewise.intake import assemble, refuse_oversized
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.credentials import is_credential, set_aside
-from edgewise_authoring.formats.format import Format, Translation
 from edgewise_core.canvas import ERROR, CanvasFields, Edge, Node, Number, Position
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.language.expressions import ArrayExpression, Expression, FirstExpression, path_to
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import Name, is_name
-from edgewise_platform.intake import assemble, refuse_oversized
 from edgewise_platform.redaction import is_secret_name
 
 _MAIN = "main"

@@ -4,19 +4,13 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
-from edgewise_authoring.formats.clouisle import CLOUISLE
-from edgewise_authoring.formats.clouisle.package import is_archive, read_package
-from edgewise_authoring.formats.dify import DIFY
-from edgewise_authoring.formats.dmn.markup import is_xml
-from edgewise_authoring.formats.dmn.translation import DMN, XmlFormat, translate
-from edgewise_authoring.formats.documents import read_document
-from edgewise_authoring.formats.format import Format, Translation
-from edgewise_authoring.formats.lda import LDA
-from edgewise_authoring.formats.lemon import LEMON
-from edgewise_authoring.formats.n8n import N8N
-from edgewise_authoring.formats.native import NATIVE
-from edgewise_authoring.formats.sheets.delimited import read_csv
-from edgewise_authoring.formats.sheets.importing import (
+from edgewise.formats.dmn.markup import is_xml
+from edgewise.formats.dmn.translation import DMN, XmlFormat, translate
+from edgewise.formats.documents import read_document
+from edgewise.formats.format import Format, Translation
+from edgewise.formats.native import NATIVE
+from edgewise.formats.sheets.delimited import read_csv
+from edgewise.formats.sheets.importing import (
     CSV,
     XLSX,
     SheetFormat,
@@ -24,13 +18,18 @@ from edgewise_authoring.formats.sheets.importing import (
     translate_csv,
     translate_xlsx,
 )
-from edgewise_authoring.formats.sheets.workbook import is_workbook
+from edgewise.formats.sheets.workbook import is_workbook
+from edgewise_authoring.formats.clouisle import CLOUISLE
+from edgewise_authoring.formats.clouisle.package import is_archive, read_package
+from edgewise_authoring.formats.dify import DIFY
+from edgewise_authoring.formats.lda import LDA
+from edgewise_authoring.formats.lemon import LEMON
+from edgewise_authoring.formats.n8n import N8N
 from edgewise_authoring.pasted.lifting import lifted
 from edgewise_core.canvas import Canvas
 from edgewise_core.values import Json, JsonObject, TooDeep, check_shape
 from edgewise_core.values.limits import Limits
-from edgewise_platform.refusals import Invalid
-from edgewise_platform.web.routing import too_deep
+from edgewise_platform.refusals import Invalid, too_deep
 
 FORMATS = (DIFY, LDA, CLOUISLE, LEMON, N8N, NATIVE)
 """Tried in this order."""

@@ -8,9 +8,9 @@ from functools import reduce
 from operator import getitem
 from typing import cast
 
+from edgewise.formats.format import Translation
 from edgewise.models.workflows import Loss
 from edgewise_authoring.formats.credentials import set_aside
-from edgewise_authoring.formats.format import Translation
 from edgewise_authoring.pasted.recognising import Location, pasted_in
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES

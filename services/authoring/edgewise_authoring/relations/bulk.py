@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from fastapi import Depends, Request, Response
 
+from edgewise.intake import assemble, refuse_oversized, unknown_keys
 from edgewise.models.editing import BulkImported, BulkImportRequest, ImportMetadata
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.relations.changes import relation
@@ -12,7 +13,6 @@ from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import CanvasFields, Edge
 from edgewise_core.values.model import WorkflowId
-from edgewise_platform.intake import assemble, refuse_oversized, unknown_keys
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router

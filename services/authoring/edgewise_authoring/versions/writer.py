@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import func
 from sqlmodel import select
 
+from edgewise.intake import refuse_oversized
 from edgewise.models.workflows import Authorship, RelationUpdates, Saved
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.pasted.refusing import check_credentials
@@ -31,7 +32,6 @@ from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.paths import Part, pointer
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, PreconditionRequired
 from edgewise_platform.versions import Head, archived, no_such_workflow
 from edgewise_platform.web.callers import Caller

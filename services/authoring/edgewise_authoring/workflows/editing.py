@@ -2,6 +2,7 @@ import asyncio
 
 from fastapi import Response
 
+from edgewise.intake import refuse_oversized
 from edgewise.models.common import FieldError
 from edgewise.models.editing import AssignedIds, Edited, EditRequest
 from edgewise_authoring.parts import Authoring
@@ -15,7 +16,6 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.changes.editing.batch import Batch, BatchError, apply_batch
 from edgewise_core.changes.editing.consequences import broken_bindings, keeping_order, rebindings
 from edgewise_core.nodes.catalog import Catalog
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent

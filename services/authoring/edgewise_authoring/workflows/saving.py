@@ -4,6 +4,7 @@ from itertools import islice
 
 from fastapi import Response
 
+from edgewise.intake import assemble, unknown_keys
 from edgewise.models.common import FieldError
 from edgewise.models.workflows import CreateRequest, Saved, SaveRequest
 from edgewise_authoring.parts import Authoring, Parts
@@ -13,7 +14,6 @@ from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, 
 from edgewise_core.canvas import CanvasFields
 from edgewise_core.values.model import WorkflowId
 from edgewise_core.values.paths import pointer
-from edgewise_platform.intake import assemble, unknown_keys
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller, Editor
 from edgewise_platform.web.idempotency import Attempt, Idempotent

@@ -1,12 +1,12 @@
 import asyncio
 
+from edgewise.intake import assemble, unknown_keys
 from edgewise.models.editing import ValidateRequest, Validation
 from edgewise_authoring.parts import Authoring
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
-from edgewise_platform.intake import assemble, unknown_keys
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import CANVAS_LIMITS, router
 

@@ -1,8 +1,8 @@
+from edgewise.intake import assemble
 from edgewise.models.common import Notice
 from edgewise.models.reasoning import Reasoning, ReasonOptions, ReasonRequest, StoredReasonRequest
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
-from edgewise_platform.intake import assemble
 from edgewise_platform.refusals import Forbidden
 from edgewise_platform.run_costs import typical_costs
 from edgewise_platform.web.callers import Caller, Viewer

@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given
+from edgewise.formats.building import given
 from edgewise_authoring.formats.clouisle.literals import parsed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Text, either

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given
+from edgewise.formats.building import given
 from edgewise_authoring.formats.clouisle.branching import Test, combined
 from edgewise_authoring.formats.clouisle.literals import json_type, schema_of, typed
 from edgewise_authoring.formats.clouisle.names import Offer

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from edgewise.formats.building import given
 from edgewise.models.workflows import Loss
-from edgewise_authoring.formats.building import given
 from edgewise_authoring.formats.clouisle.flow_nodes import Comment, Exit, SubWorkflow
 from edgewise_authoring.formats.clouisle.records import Link
 from edgewise_authoring.formats.clouisle.step import Settings

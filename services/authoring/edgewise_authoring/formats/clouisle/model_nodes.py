@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given
+from edgewise.formats.building import given
 from edgewise_authoring.formats.clouisle.literals import json_type, parsed, typed
 from edgewise_authoring.formats.clouisle.names import Offer
 from edgewise_authoring.formats.clouisle.patterns import imported

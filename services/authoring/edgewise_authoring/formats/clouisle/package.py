@@ -5,7 +5,7 @@ import io
 import zlib
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from edgewise_authoring.formats.documents import read_document
+from edgewise.formats.documents import read_document
 from edgewise_core.values import JsonObject, preview
 from edgewise_platform.refusals import Invalid
 

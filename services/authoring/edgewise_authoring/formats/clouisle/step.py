@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from edgewise.formats.building import nowhere
 from edgewise.models.workflows import Loss
-from edgewise_authoring.formats.building import nowhere
 from edgewise_authoring.formats.clouisle.names import Names, Offer
 from edgewise_authoring.formats.clouisle.records import Mapping, Record
 from edgewise_core.analysis.sources import Reader, Sources, Unreadable

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from edgewise.formats.building import given, refuse_repeated
+from edgewise.formats.format import Translation
+from edgewise.intake import refuse_oversized
 from edgewise.models.workflows import Loss
-from edgewise_authoring.formats.building import given, refuse_repeated
 from edgewise_authoring.formats.clouisle.data_nodes import VariableAssignment
 from edgewise_authoring.formats.clouisle.flow_nodes import UserInput
 from edgewise_authoring.formats.clouisle.kinds import settings_of
@@ -13,7 +15,6 @@ from edgewise_authoring.formats.clouisle.literals import schema_of
 from edgewise_authoring.formats.clouisle.names import Names
 from edgewise_authoring.formats.clouisle.records import Box, Resource, definition_in
 from edgewise_authoring.formats.clouisle.step import Settings, Step, Work
-from edgewise_authoring.formats.format import Translation
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import Canvas
@@ -22,7 +23,6 @@ from edgewise_core.values import JsonObject, as_text
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_name
 from edgewise_core.values.paths import Part, Path
-from edgewise_platform.intake import refuse_oversized
 
 _OF_THE_EDITOR = ("schema_version", "viewport")
 _STACKED_BY = 70

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given, nowhere, path_of
+from edgewise.formats.building import given, nowhere, path_of
 from edgewise_authoring.formats.dify.records import Id, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Settings, Step
 from edgewise_authoring.formats.dify.values import Value, typed

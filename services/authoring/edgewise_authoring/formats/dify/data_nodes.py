@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given, path_of
+from edgewise.formats.building import given, path_of
 from edgewise_authoring.formats.dify.branching import Clause
 from edgewise_authoring.formats.dify.records import Binding, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Output, Settings, Step, output_at

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given
+from edgewise.formats.building import given
 from edgewise_authoring.formats.credentials import is_credential
 from edgewise_authoring.formats.dify.model_nodes import Memory
 from edgewise_authoring.formats.dify.records import Selector, Text

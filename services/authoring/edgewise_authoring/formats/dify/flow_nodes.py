@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import given
+from edgewise.formats.building import given
 from edgewise_authoring.formats.dify.branching import VariableClause, condition_of
 from edgewise_authoring.formats.dify.records import Binding, Id, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Output, Settings, Step, output_at

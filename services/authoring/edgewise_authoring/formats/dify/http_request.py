@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from edgewise_authoring.formats.building import given, path_of
+from edgewise.formats.building import given, path_of
 from edgewise_authoring.formats.credentials import is_credential
 from edgewise_authoring.formats.dify.external import as_external
 from edgewise_authoring.formats.dify.records import Record, Text

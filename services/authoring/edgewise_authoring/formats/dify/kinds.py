@@ -1,6 +1,6 @@
 """Which settings each of Dify's node types has."""
 
-from edgewise_authoring.formats.building import validated
+from edgewise.formats.building import validated
 from edgewise_authoring.formats.dify import branching, data_nodes, external, flow_nodes, model_nodes
 from edgewise_authoring.formats.dify.http_request import HttpRequest
 from edgewise_authoring.formats.dify.records import Box

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from edgewise_authoring.formats.building import Losses, given
+from edgewise.formats.building import Losses, given
 from edgewise_authoring.formats.dify.flow_nodes import Container, End, LoopEnd, Note
 from edgewise_authoring.formats.dify.records import Graph, Link
 from edgewise_authoring.formats.dify.step import Settings, Work

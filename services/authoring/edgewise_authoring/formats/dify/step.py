@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import FreeNames, Losses, given, nowhere, path_of
+from edgewise.formats.building import FreeNames, Losses, given, nowhere, path_of
 from edgewise_authoring.formats.credentials import set_aside
 from edgewise_authoring.formats.dify.records import Binding, Record, Text
 from edgewise_authoring.formats.dify.values import Value, schema_of, typed

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from edgewise_authoring.formats.building import FreeNames, Losses, given, path_of, refuse_repeated
+from edgewise.formats.building import FreeNames, Losses, given, path_of, refuse_repeated
+from edgewise.formats.format import Translation
+from edgewise.intake import refuse_oversized
 from edgewise_authoring.formats.dify.kinds import settings_of
 from edgewise_authoring.formats.dify.links import edges_of, parents_in
 from edgewise_authoring.formats.dify.records import Box, File
 from edgewise_authoring.formats.dify.step import Settings, Step, Work
 from edgewise_authoring.formats.dify.variables import Variables
-from edgewise_authoring.formats.format import Translation
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Sources
 from edgewise_core.analysis.topology import DEEPEST_LEVEL
@@ -18,7 +19,6 @@ from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_name
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 
 _STACKED_BY = 70

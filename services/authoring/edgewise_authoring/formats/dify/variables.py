@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from edgewise_authoring.formats.building import FreeNames, given
+from edgewise.formats.building import FreeNames, given
 from edgewise_authoring.formats.credentials import is_credential
 from edgewise_authoring.formats.dify.records import File, Variable
 from edgewise_authoring.formats.dify.values import empty_value, schema_of, typed

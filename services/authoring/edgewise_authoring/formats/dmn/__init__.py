@@ -1,1 +1,1 @@
-"""DMN 1.1 to 1.5, in and out. `docs/dmn.md` says what becomes of each element."""
+"""A workflow as a model in DMN 1.3, the latest version that Camunda's modeler opens."""

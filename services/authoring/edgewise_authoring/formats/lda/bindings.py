@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from edgewise_authoring.formats.building import FreeNames, Losses, path_of
+from edgewise.formats.building import FreeNames, Losses, path_of
 from edgewise_authoring.formats.credentials import is_credential, set_aside
 from edgewise_authoring.formats.lda.reading import Plan
 from edgewise_authoring.formats.lda.records import Check, Foreach, Input, Output, Source, Subgraph, Use, When

@@ -1,6 +1,6 @@
 """The state, how it starts, and the output."""
 
-from edgewise_authoring.formats.building import given, path_of
+from edgewise.formats.building import given, path_of
 from edgewise_authoring.formats.lda.bindings import Bindings, Work
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Reader, Source, Sources

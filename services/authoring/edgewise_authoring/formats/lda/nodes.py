@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from edgewise_authoring.formats.building import FreeNames, given, path_of
-from edgewise_authoring.formats.format import with_version
+from edgewise.formats.building import FreeNames, given, path_of
+from edgewise.formats.format import with_version
 from edgewise_authoring.formats.lda.bindings import Bindings
 from edgewise_authoring.formats.lda.reading import Definition
 from edgewise_authoring.formats.lda.records import Choose, End, Foreach, Interrupt, Step, Subgraph, Use, When

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from edgewise_authoring.formats.building import refuse_repeated, validated
+from edgewise.formats.building import refuse_repeated, validated
+from edgewise.intake import refuse_oversized
 from edgewise_authoring.formats.lda import records
 from edgewise_authoring.formats.lda.records import Input, Record, Step, Use
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import Name
 from edgewise_core.values.paths import Part, follow
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 
 _IN_BOTH: dict[str, type[Step]] = {

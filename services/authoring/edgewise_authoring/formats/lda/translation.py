@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from edgewise_authoring.formats.building import FreeNames, given
-from edgewise_authoring.formats.format import Translation
+from edgewise.formats.building import FreeNames, given
+from edgewise.formats.format import Translation
+from edgewise.intake import refuse_oversized
 from edgewise_authoring.formats.lda.bindings import Bindings, Work
 from edgewise_authoring.formats.lda.contract import (
     opening,
@@ -19,7 +20,6 @@ from edgewise_core.canvas import ERROR, OK, Canvas
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
-from edgewise_platform.intake import refuse_oversized
 
 _INTO_THE_BODY = "loop"
 

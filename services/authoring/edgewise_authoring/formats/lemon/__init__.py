@@ -1,6 +1,6 @@
 """LEMON's decision flowcharts. `docs/importing.md` lists where the results differ from LEMON's."""
 
-from edgewise_authoring.formats.format import Format
+from edgewise.formats.format import Format
 from edgewise_authoring.formats.lemon.shapes import recognises
 from edgewise_authoring.formats.lemon.translation import translate
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from edgewise.formats.format import Translation
+from edgewise.intake import refuse_oversized
 from edgewise.models.workflows import Loss
-from edgewise_authoring.formats.format import Translation
 from edgewise_authoring.formats.lemon.links import edges_of
 from edgewise_authoring.formats.lemon.records import File, Step
 from edgewise_authoring.formats.lemon.shapes import drawing_of
@@ -13,7 +14,6 @@ from edgewise_core.analysis.graph import Graph
 from edgewise_core.canvas import Canvas
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
-from edgewise_platform.intake import refuse_oversized
 from edgewise_platform.refusals import Invalid
 
 _UNSAVED_ID = "draft"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from edgewise_authoring.formats.building import FreeNames
+from edgewise.formats.building import FreeNames
 from edgewise_authoring.formats.python.support import runtime_names
 from edgewise_core.language.kinds import TEMPORAL_TYPES
 from edgewise_core.values import Json

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from edgewise_authoring.formats.building import FreeNames
+from edgewise.formats.building import FreeNames
 from edgewise_authoring.formats.python import runtime
 from edgewise_authoring.formats.python.definitions import Passage, Symbol, source_of
 from edgewise_authoring.formats.python.runtime import patterns

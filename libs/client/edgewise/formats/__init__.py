@@ -1,0 +1,1 @@
+"""The readers of the files that the server and `edgewise.load` both take: canvases, DMN and sheets."""

@@ -1,0 +1,93 @@
+"""CSV, with commas, semicolons, tabs or bars between its fields."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from edgewise.formats.encodings import NotText, decode
+from edgewise.formats.sheets.sheet import Cell, Sheet, too_large
+from edgewise.refusals import Invalid
+
+_SEPARATORS = "\t;,|"
+"""The earlier are less likely to stand inside a cell."""
+_SAMPLE = 60
+_MOST_LINES = 1_048_576
+_DECLARED = re.compile(r'"?sep=(.)"?[ \t]*(?:\r\n?|\n)')
+_AS_IN_YAML = re.compile(r"\s\s|- [\w{]|#|---|[\w\"'.-]+:(?:$| +[^ ])")
+_AS_IN_JSON_OR_XML = re.compile(r"\{|\[(?![A-Za-z][\w ]*])|<[?!A-Za-z]")
+_THE_END = "\uffff"
+# Where another separator is expected, a program starts a cell after a semicolon, a tab or a line break.
+_STARTS_A_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ '"]*+[=+\-@])""")
+_DEFUSED = re.compile(r"""(^|[;\t\r\n])'(?=[ '"]*+[=+\-@])""")
+_NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
+
+
+def read_csv(content: bytes) -> Sheet | None:
+    """None if the file is not rows of fields."""
+    try:
+        text, _ = decode(content)
+    except NotText:
+        return None
+    declared = _DECLARED.match(text)
+    text = text[declared.end() :] if declared else text
+    separator = declared[1] if declared and declared[1] in _SEPARATORS else _separator_of(text)
+    if not separator:
+        return None
+    sheet, number, fields = Sheet(separator=separator), 0, [""]
+    try:
+        # Only an open quotation mark swallows the added last line. `strict` would refuse stray spaces too.
+        for number, fields in enumerate(_rows(f"{text}\n{_THE_END}", separator), 1):
+            if number > _MOST_LINES:
+                raise too_large()
+            if fields != [_THE_END]:
+                _add(sheet, number, fields)
+    except csv.Error:
+        detail = f"Row {number + 1} has a very long cell, or a quotation mark that is never closed."
+        raise Invalid("broken_file", detail) from None
+    if fields != [_THE_END]:
+        raise Invalid("broken_file", f"Row {number} has a quotation mark that is never closed.")
+    return sheet
+
+
+def _add(sheet: Sheet, number: int, fields: list[str]) -> None:
+    for column, field in enumerate(fields, 1):
+        if text := field.strip():
+            fault = "has bytes that are not text. Save the file as UTF-8." if "\ufffd" in text else ""
+            sheet.put(number, column, Cell(number, column, _DEFUSED.sub(r"\1", text), fault=fault))
+    if number in sheet.rows:
+        sheet.rows[number].fields = len(fields)
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def _separator_of(text: str) -> str | None:
+    start = text.lstrip()[: csv.field_size_limit() - 1]
+    lines = list(islice(filter(str.strip, start.splitlines()), _SAMPLE))
+    if _AS_IN_JSON_OR_XML.match(start) or not lines:
+        return None
+
+    def agreeing(separator: str) -> int:
+        """How many rows have the usual number of fields."""
+        rows = islice((row for row in _rows(start, separator) if "".join(row).strip()), _SAMPLE)
+        return max(chain([0], Counter(len(row) for row in rows if row[1:]).values()))
+
+    best = max(_SEPARATORS, key=agreeing)
+    is_yaml = sum(bool(_AS_IN_YAML.match(line)) for line in lines) > len(lines) * 0.8
+    has_rows = sum(best in line for line in lines) > 1 or (agreeing(best) and not lines[0].endswith("."))
+    return best if has_rows and not is_yaml else None
+
+
+def write_csv(rows: Iterable[Sequence[str]]) -> bytes:
+    """With a byte order mark, without which Excel misreads UTF-8."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_defused, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _defused(text: str) -> str:
+    return text if _NEGATIVE.fullmatch(text) else _STARTS_A_FORMULA.sub(r"\1'", text)
