@@ -11,7 +11,7 @@ import pytest
 from edgewise_core.nodes.data.code import Code
 from edgewise_core.nodes.data.code_checks import SANDBOX_MODULES
 from edgewise_core.values import NodeFailure
-from edgewise_executor.code.sandboxes import Sandboxes
+from edgewise_executor.effects.code.sandboxes import Sandboxes
 from edgewise_platform.settings import Settings
 from tests.canvases import canvas, end, node, path
 from tests.core.support import diagnostics

@@ -4,7 +4,7 @@ import pytest
 
 from edgewise import Client
 from edgewise.models.files import File
-from edgewise_executor.files.links import Links
+from edgewise_executor.store.files.links import Links
 from edgewise_platform.settings import Settings
 from tests.canvases import canvas, end, node, path, value
 from tests.data.documents import pdf

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from edgewise_executor.repositories.checkouts import Checkouts
+from edgewise_executor.effects.repositories.checkouts import Checkouts
 from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
 from tests.canvases import ANALYZE, canvas, chain, end, node, path, value

@@ -7,7 +7,7 @@ from tests.data.repository import KEY
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # Bandit causes one as it loads
 def test_credentials_are_found_in_any_encoding_and_what_is_skipped_is_counted(tmp_path, monkeypatch):
-    from edgewise_executor.repositories.scanning import scan  # noqa: PLC0415
+    from edgewise_executor.effects.repositories.scanning import scan  # noqa: PLC0415
 
     monkeypatch.chdir(tmp_path)
     text = f"# Müller\nvalue = '{KEY}'\n"
@@ -23,7 +23,7 @@ def test_credentials_are_found_in_any_encoding_and_what_is_skipped_is_counted(tm
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_what_could_not_be_read_is_an_issue(tmp_path):
-    from edgewise_executor.repositories.scanning import scan  # noqa: PLC0415
+    from edgewise_executor.effects.repositories.scanning import scan  # noqa: PLC0415
 
     (broken := tmp_path / "broken.py").write_text("def (")
     found = scan([broken], [tmp_path / "dump.sql", tmp_path / "logo.png"])

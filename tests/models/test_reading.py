@@ -10,9 +10,9 @@ from edgewise_core.nodes.models.choices import Option
 from edgewise_core.nodes.models.common import Checked
 from edgewise_core.nodes.models.extractor import Extraction
 from edgewise_core.values import NodeFailure
-from edgewise_executor.models.ballot import Ballot
-from edgewise_executor.models.writing import extract
-from edgewise_executor.tools.offers import Offer
+from edgewise_executor.effects.models.ballot import Ballot
+from edgewise_executor.effects.models.writing import extract
+from edgewise_executor.effects.tools.offers import Offer
 from edgewise_platform.llm import Endpoint, ModelClient, Tool, user
 from tests.model_server import Says
 

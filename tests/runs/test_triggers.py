@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from edgewise_executor.triggers.schedules import next_time
+from edgewise_executor.features.triggers.schedules import next_time
 from tests.canvases import canvas, end, loan, node, path
 from tests.installation import eventually
 

@@ -1,40 +1,35 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from edgewise_executor.backtests import routes as backtests
-from edgewise_executor.callbacks import routes as callbacks
-from edgewise_executor.conversations import routes as conversations
-from edgewise_executor.data.handlers import data_handlers
-from edgewise_executor.effects.call import Handler
-from edgewise_executor.effects.http_request import http_request
+from edgewise_executor.effects.handlers import open_handlers
 from edgewise_executor.effects.performing import Performer
-from edgewise_executor.engine.costs import Costs
-from edgewise_executor.files import routes as files
-from edgewise_executor.files.store import Files
-from edgewise_executor.models import routes as models
-from edgewise_executor.models import usage
-from edgewise_executor.models.handlers import model_handlers
-from edgewise_executor.parts import Parts
-from edgewise_executor.runs import control, reading, retrying, starting, statistics
-from edgewise_executor.runs.launcher import Launcher
-from edgewise_executor.runs.programs import Programs
-from edgewise_executor.runs.storing import storing_together
-from edgewise_executor.secrets import routes as secrets
-from edgewise_executor.secrets.scrubbing import SCRUBBING
+from edgewise_executor.engine.launcher import Launcher
+from edgewise_executor.engine.programs import Programs
+from edgewise_executor.engine.storing import storing_together
+from edgewise_executor.features import conversations, files
+from edgewise_executor.features.background import working
+from edgewise_executor.features.backtests import routes as backtests
+from edgewise_executor.features.callbacks import routes as callbacks
+from edgewise_executor.features.models import routes as models
+from edgewise_executor.features.models import usage
+from edgewise_executor.features.parts import Parts
+from edgewise_executor.features.runs import control, reading, retrying, starting, statistics
+from edgewise_executor.features.secrets import routes as secrets
+from edgewise_executor.features.secrets.scrubbing import SCRUBBING
+from edgewise_executor.features.trials import routes as trials
+from edgewise_executor.features.triggers import hooks
+from edgewise_executor.features.triggers import routes as triggers
+from edgewise_executor.features.waits import routes as waits
+from edgewise_executor.features.watching import events, steps
 from edgewise_executor.secrets.store import SecretStore
-from edgewise_executor.signals import Signals
+from edgewise_executor.store.costs import Costs
+from edgewise_executor.store.files.store import Files
+from edgewise_executor.store.signals import Signals
+from edgewise_executor.store.tokens import Tokens
 from edgewise_executor.tables import IDEMPOTENCY_KEYS
-from edgewise_executor.trials import routes as trials
-from edgewise_executor.triggers import hooks
-from edgewise_executor.triggers import routes as triggers
-from edgewise_executor.waits import routes as waits
-from edgewise_executor.watching import events, steps
-from edgewise_executor.watching.tokens import Tokens
-from edgewise_executor.workers import working
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.egress.http import connect_egress
@@ -74,7 +69,10 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
             versions, signals = Versions(), Signals(redis)
             programs = Programs(versions, settings)
             tokens, cipher, costs = Tokens(redis, signals), Cipher(settings), Costs(database)
-            handlers: dict[str, Handler] = {"http_request": partial(http_request, egress)}
+            stored_files = Files(database, settings)
+            handlers = await stack.enter_async_context(
+                open_handlers(settings, database, cipher, egress, stored_files, graphrag)
+            )
             parts = Parts(
                 settings=settings,
                 database=database,
@@ -86,11 +84,9 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
                 tokens=tokens,
                 cipher=cipher,
                 egress=egress,
-                files=Files(database, settings),
+                files=stored_files,
                 performer=Performer(handlers, SecretStore(database, cipher), tokens, costs, settings),
             )
-            handlers |= await stack.enter_async_context(data_handlers(parts, graphrag))
-            handlers |= await stack.enter_async_context(model_handlers(parts, handlers))
             await stack.enter_async_context(working(parts, costs))
             yield parts
 

@@ -5,8 +5,8 @@ from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import func
 from sqlmodel import select
 
-from edgewise_executor.engine.tables import HeartbeatRow
-from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.store.executors import HeartbeatRow
+from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Database
 from edgewise_platform.telemetry.metrics import SECONDS_BUCKETS
 

@@ -34,14 +34,14 @@ from edgewise_core.values import (
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
 from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
-from edgewise_executor.engine.costs import Costs
+from edgewise_executor.effects.code.blinding import run_blind
 from edgewise_executor.metrics import EFFECT_SECONDS
-from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.secrets.blinding import run_blind
 from edgewise_executor.secrets.custody import Custody
 from edgewise_executor.secrets.sealing import Echoes, sealed
 from edgewise_executor.secrets.store import SecretStore, replacing_handles
-from edgewise_executor.watching.tokens import Tokens
+from edgewise_executor.store.costs import Costs
+from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.tokens import Tokens
 from edgewise_platform.database import is_sure_outage, outlasting_outages
 from edgewise_platform.destinations import built_in_sendings
 from edgewise_platform.settings import Settings

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from sqlmodel import col, select
 
 from edgewise_executor.engine.queue import ensure_leg
-from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.signals import POLL_SECONDS, Signals
+from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.signals import POLL_SECONDS, Signals
 from edgewise_platform.database import Database
 
 _BATCH = 100

@@ -8,7 +8,7 @@ from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
 
 from edgewise_core.running.journal import Claimed
-from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Session
 
 # The update takes the run's lock, as all must who add to a journal from outside its leg.

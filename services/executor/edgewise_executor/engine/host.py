@@ -16,7 +16,7 @@ from edgewise_executor.engine import queue
 from edgewise_executor.engine.leg import LegParts, drive
 from edgewise_executor.engine.takeover import Heartbeat, adopt_orphans
 from edgewise_executor.metrics import LEGS
-from edgewise_executor.signals import POLL_SECONDS
+from edgewise_executor.store.signals import POLL_SECONDS
 from edgewise_platform.background import repeating
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.tracing import Origin, continuing

@@ -18,15 +18,15 @@ from edgewise_core.nodes.pause import Pause
 from edgewise_core.running.journal import Entry, PartDone, WorkEntry
 from edgewise_core.running.results import Effect, Ending, Failed, StepKey
 from edgewise_executor.effects.performing import Attempt, Performer
+from edgewise_executor.engine import waits as opening
 from edgewise_executor.engine.claiming import claim
-from edgewise_executor.runs import journal
-from edgewise_executor.runs.programs import Programs
-from edgewise_executor.runs.records import find_run
-from edgewise_executor.runs.replay import Replay
-from edgewise_executor.runs.resting import end_plainly, ends_plainly, final_columns, rest, store_state
-from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.signals import POLL_SECONDS, Signals, Topic
-from edgewise_executor.waits import opening
+from edgewise_executor.engine.programs import Programs
+from edgewise_executor.engine.replay import Replay
+from edgewise_executor.engine.resting import end_plainly, ends_plainly, final_columns, rest, store_state
+from edgewise_executor.store import journal
+from edgewise_executor.store.records import find_run
+from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.signals import POLL_SECONDS, Signals, Topic
 from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, outlasting_outages

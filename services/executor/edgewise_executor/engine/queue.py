@@ -11,7 +11,7 @@ from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from edgewise_core.values.wire import dump_text
-from edgewise_executor.runs.tables import RunRow
+from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.telemetry.tracing import Origin, current_origin
 

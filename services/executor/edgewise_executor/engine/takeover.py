@@ -14,9 +14,9 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
 from edgewise_executor.engine.queue import QUEUE, WORKFLOW, ensure_leg
-from edgewise_executor.engine.tables import HeartbeatRow
-from edgewise_executor.runs.tables import RunRow
-from edgewise_executor.signals import Signals
+from edgewise_executor.store.executors import HeartbeatRow
+from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.signals import Signals
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.ids import new_id

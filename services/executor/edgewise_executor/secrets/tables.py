@@ -5,7 +5,7 @@ from sqlalchemy import Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import Column, Field
 
-from edgewise_executor.schema import Row
+from edgewise_executor.store.schema import Row
 from edgewise_platform.database import text_column, time_column
 
 HOSTS = ARRAY(Text)

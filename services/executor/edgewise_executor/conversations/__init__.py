@@ -1,1 +1,0 @@
-"""State that lasts from one run to the next."""

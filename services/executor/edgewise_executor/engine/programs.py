@@ -1,0 +1,92 @@
+"""Finds the program that a run will walk, compiling each version once."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+from uuid import UUID
+
+from cachetools import LRUCache
+
+from edgewise.models.common import Pins
+from edgewise_core.nodes.data.template import TEMPLATE
+from edgewise_core.nodes.decision_table import DecisionTable
+from edgewise_core.running.program import Program, VersionRef
+from edgewise_core.values.limits import Limits
+from edgewise_executor.store.runs import RunRow
+from edgewise_platform.database import Session
+from edgewise_platform.versions import Head, Versions
+
+_Result = TypeVar("_Result")
+
+_CACHED_NODES = 50_000
+_FEW_STEPS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Pinned:
+    program: Program
+    pins: Pins
+    size: int
+    """In nodes and rules, those of sub-workflows included."""
+    is_quick: bool
+    """A run has few steps, whatever its inputs."""
+    is_checked: bool
+
+    async def compute(self, walking: Callable[[], _Result]) -> _Result:
+        """In a thread if it may take long, so that it holds up no other request."""
+        return walking() if self.is_quick else await asyncio.to_thread(walking)
+
+
+def _key(tenant_id: UUID, ref: VersionRef, pins: Pins) -> tuple[UUID, VersionRef, str]:
+    return tenant_id, ref, pins.model_dump_json()
+
+
+class Programs:
+    def __init__(self, versions: Versions, limits: Limits) -> None:
+        self._versions = versions
+        self._limits = limits
+        self._cache: LRUCache[tuple[UUID, VersionRef, str], Pinned] = LRUCache(
+            _CACHED_NODES, getsizeof=lambda pinned: min(pinned.size, _CACHED_NODES)
+        )
+
+    def forget(self) -> None:
+        self._cache.clear()
+
+    def already_published(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
+        """What `for_new_run` would give, if that needs no reading."""
+        if version != head.published or head.published_pins is None:
+            return None
+        pinned = self._cache.get(_key(tenant_id, VersionRef(head.workflow_id, version), head.published_pins))
+        return pinned if pinned and pinned.is_checked else None
+
+    async def for_new_run(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
+        """Refuses a version that is invalid."""
+        pins = await self._versions.pins_for(session, tenant_id, head, version)
+        ref = VersionRef(head.workflow_id, version)
+        return await self._pinned(session, tenant_id, ref, pins, self._limits)
+
+    async def of_run(self, session: Session, run: RunRow) -> Pinned:
+        ref = VersionRef(run.workflow_id, run.version)
+        return await self.of(session, run.tenant_id, ref, Pins.model_validate(run.pins))
+
+    async def of(self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins) -> Pinned:
+        """For a version that has been accepted with these pins."""
+        return await self._pinned(session, tenant_id, ref, pins, None)
+
+    async def _pinned(
+        self, session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins, limits: Limits | None
+    ) -> Pinned:
+        key = _key(tenant_id, ref, pins)
+        if (pinned := self._cache.get(key)) and (pinned.is_checked or not limits):
+            return pinned
+        program = await self._versions.compile(session, tenant_id, ref, pins, limits)
+        nodes = list(program.reachable_nodes())
+        size = len(nodes) + sum(
+            len(node.config.rules) for node in nodes if isinstance(node.config, DecisionTable)
+        )
+        is_quick = size <= _FEW_STEPS and all(
+            node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
+        )
+        self._cache[key] = pinned = Pinned(program, pins, size, is_quick, is_checked=bool(limits))
+        return pinned

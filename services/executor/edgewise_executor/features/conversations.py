@@ -1,0 +1,44 @@
+from uuid import UUID
+
+from edgewise.models.common import Label
+from edgewise.models.runs import Conversation
+from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.store.conversations import ConversationRow
+from edgewise_platform.database import Session
+from edgewise_platform.refusals import NotFound
+from edgewise_platform.web.callers import Runner, Viewer
+from edgewise_platform.web.routing import router
+
+routes = router("runs")
+
+_PATH = "/workflows/{workflow_id}/conversations/{conversation_id}"
+
+
+async def _find(
+    session: Session, executor: Parts, tenant_id: UUID, workflow_id: str, name: str
+) -> ConversationRow:
+    await executor.versions.head(session, tenant_id, workflow_id)
+    if row := await session.get(ConversationRow, (tenant_id, workflow_id, name)):
+        return row
+    raise NotFound("conversation_not_found", f"{workflow_id} remembers no conversation {name!r}.")
+
+
+@routes.get(_PATH)
+async def get_conversation(
+    caller: Viewer, workflow_id: str, conversation_id: Label, executor: Executor
+) -> Conversation:
+    """The state that its next run will start from."""
+    async with executor.database.session() as session:
+        return Conversation.model_validate(
+            await _find(session, executor, caller.tenant_id, workflow_id, conversation_id)
+        )
+
+
+@routes.delete(_PATH, status_code=204)
+async def forget_conversation(
+    caller: Runner, workflow_id: str, conversation_id: Label, executor: Executor
+) -> None:
+    async with executor.database.transaction() as transaction:
+        await transaction.delete(
+            await _find(transaction, executor, caller.tenant_id, workflow_id, conversation_id)
+        )

@@ -1,0 +1,1 @@
+"""The models that a tenant names, and what they use."""

@@ -1,0 +1,27 @@
+from functools import partial
+
+from fastapi import Response
+
+from edgewise.models.runs import Run, RunRequest
+from edgewise_executor.engine.launcher import Cause
+from edgewise_executor.features.parts import Executor
+from edgewise_executor.features.runs.replying import UNFINISHED_REPLY, start_once
+from edgewise_platform.web.callers import Runner
+from edgewise_platform.web.idempotency import Repeatable
+from edgewise_platform.web.routing import router
+
+routes = router("runs")
+
+
+@routes.post("/workflows/{workflow_id}/runs", status_code=201, responses=UNFINISHED_REPLY)
+async def start_run(
+    caller: Runner,
+    attempt: Repeatable,
+    workflow_id: str,
+    body: RunRequest,
+    executor: Executor,
+    response: Response,
+) -> Run:
+    """The run is stored before the reply. One that fails is still a 201: see its `status` and `error`."""
+    prepare = partial(executor.launcher.prepare, caller, workflow_id, body, Cause())
+    return await start_once(executor, caller.tenant_id, attempt, prepare, response, wait=body.wait)

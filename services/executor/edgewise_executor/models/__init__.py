@@ -1,1 +1,0 @@
-"""The nodes that ask a model, the models that a tenant names, and what they use."""

@@ -1,0 +1,1 @@
+"""What PostgreSQL and Redis hold for runs: tables, queries and wake-ups."""

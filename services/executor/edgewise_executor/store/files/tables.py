@@ -1,0 +1,30 @@
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Index, UniqueConstraint, text
+from sqlmodel import Field
+
+from edgewise_executor.store.schema import Row
+from edgewise_platform.database import text_column, time_column
+
+
+class FileRow(Row, table=True):
+    __tablename__ = "files"
+    __table_args__ = (
+        UniqueConstraint("tenant_id", "key"),
+        Index("files_by_run", "tenant_id", "run_id", postgresql_where=text("run_id IS NOT NULL")),
+    )
+
+    tenant_id: UUID = Field(primary_key=True)
+    file_id: UUID = Field(primary_key=True)
+    """Ids rise with time."""
+    run_id: UUID | None
+    """No foreign key, as a report or an archive outlives its run."""
+    key: str | None = text_column()
+    """Names the step that made it."""
+    name: str = text_column()
+    media_type: str = text_column()
+    size: int = Field(sa_type=BigInteger)
+    sha256: str = text_column()
+    created_at: datetime = time_column()
+    content: bytes

@@ -1,0 +1,62 @@
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import Index, text
+from sqlmodel import Field
+
+from edgewise_core.values import Json, JsonObject
+from edgewise_executor.store.schema import Row
+from edgewise_platform.database import json_column, text_column, time_column
+
+
+class RunRow(Row, table=True):
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index("runs_by_workflow", "tenant_id", "workflow_id", "id"),
+        Index("runs_by_reference", "tenant_id", "reference", postgresql_where=text("reference IS NOT NULL")),
+        Index("runs_by_origin", "retry_of", unique=True, postgresql_where=text("retry_of IS NOT NULL")),
+        Index("runs_under_way", "id", postgresql_where=text("has_leg")),
+        Index("runs_asleep", "wake_at", postgresql_where=text("wake_at IS NOT NULL")),
+    )
+
+    id: UUID = Field(primary_key=True)
+    """Ids rise with time."""
+    tenant_id: UUID
+    workflow_id: str = text_column()
+    version: int
+    pins: JsonObject = json_column()
+    reference: str | None = text_column()
+    conversation_id: str | None = text_column()
+    """Set only if the run may change what its conversation remembers."""
+    started_by: str = text_column()
+    key_id: UUID | None
+    started_at: datetime = time_column()
+    finished_at: datetime | None = time_column()
+    inputs: JsonObject = json_column()
+    setup: JsonObject = json_column()
+    is_dry: bool
+    callback_url: str | None = text_column()
+    retry_of: UUID | None
+    status: str = text_column()
+    outcome: str | None = text_column()
+    output: JsonObject | None = json_column()
+    error: JsonObject | None = json_column()
+    path: list[str] = json_column()
+    usage: dict[str, int] = json_column()
+    fired: list[Json] | None = json_column()
+    """Once it has ended, how often each rule of a decision table fired."""
+    legs: int
+    """How many it has been given."""
+    has_leg: bool
+    """The last of them is queued or under way."""
+    wake_at: datetime | None = time_column()
+    """When it needs the next one, for a retry."""
+
+
+class JournalRow(Row, table=True):
+    __tablename__ = "journal"
+
+    run_id: UUID = Field(primary_key=True, foreign_key="runs.id", ondelete="CASCADE")
+    number: int = Field(primary_key=True)
+    """From 1, with no gaps. So a writer who has missed an entry collides with it."""
+    entry: JsonObject = json_column()
