@@ -5,6 +5,7 @@ import typer
 
 from edgewise_cli.commands import (
     assistant,
+    audit,
     console,
     demo,
     foresight,
@@ -60,6 +61,7 @@ app.command()(foresight.checks)
 app.command()(history.publish)
 app.command()(workflows.export)
 app.command()(workflows.archive)
+app.command()(audit.audit)
 app.command()(search.reindex)
 app.command()(assistant.chat)
 app.command()(assistant.mcp)

@@ -10,7 +10,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgewise.errors import Refused
 from edgewise_core.values import Json
+from edgewise_gateway.accounts.authentication import Admitted
 from edgewise_gateway.accounts.delegation import delegate
+from edgewise_gateway.audit.recording import Recorder
 from edgewise_gateway.console.serving import asks_for_page, page_for
 from edgewise_gateway.contract import merge_contracts
 from edgewise_gateway.parts import Parts
@@ -38,6 +40,7 @@ class Front:
         self._own = own
         self._services = services
         self._settings = settings
+        self._recorder = Recorder(own, services)
         rate = settings.max_requests_per_second
         self._throttle = Throttle(rate, burst=rate) if rate else None
 
@@ -52,6 +55,7 @@ class Front:
         service = service_for(scope["path"])
         dropped = _NOT_FOR_SERVICES if service else _FORGEABLE
         headers = [header for header in scope["headers"] if header[0] not in dropped]
+        admitted = None
         if scope["path"] in PUBLIC_PATHS:
             app = await self._public_app(request)
         elif service and is_own_credential(scope["path"]):
@@ -59,10 +63,8 @@ class Front:
             self._pace(scope["path"])
         else:
             app = self._services[service] if service else self._own
-            headers += [
-                (name.encode(), value.encode())
-                for name, value in (await self._admit(request, service)).items()
-            ]
+            admitted, vouching = await self._admit(request, service)
+            headers += [(name.encode(), value.encode()) for name, value in vouching.items()]
         if has_slash_in_id(scope["raw_path"]):
             raise NotFound("route_not_found", "An id cannot contain a slash.")
         try:
@@ -70,13 +72,15 @@ class Front:
         except ClientDisconnect:
             return
         scope["headers"] = headers  # in place, as telemetry reads the matched route from this scope
+        if admitted:
+            app = self._recorder.watching(app, scope, admitted, body)
         await app(scope, _replaying(body, receive), send)
 
-    async def _admit(self, request: Request, service: str | None) -> dict[str, str]:
-        """The headers that vouch for the caller."""
+    async def _admit(self, request: Request, service: str | None) -> tuple[Admitted, dict[str, str]]:
+        """The caller, and the headers that vouch for them."""
         parts: Parts = self._own.state.parts
         secret = self._own.state.internal_secret
-        caller, credential, delegation = await parts.authenticator.authenticate(request, secret)
+        caller, credential, delegation = admitted = await parts.authenticator.authenticate(request, secret)
         if delegation is None:  # the assistant's calls were paced with the request that led to them
             self._pace((caller.tenant_id, caller.key_id or caller.user))
         elif service is None:
@@ -84,7 +88,7 @@ class Front:
         headers = caller.headers(secret)
         if service == "assistant":
             headers["authorization"] = f"Bearer {delegation or delegate(credential, secret)}"
-        return headers
+        return admitted, headers
 
     def _pace(self, credential: Hashable) -> None:
         if self._throttle and not self._throttle.allows(credential):

@@ -29,6 +29,7 @@ viewer       nothing GET    /assistant/drafts/{draft_id}
 editor       nothing POST   /assistant/drafts/{draft_id}/accept
 editor       nothing POST   /assistant/drafts/{draft_id}/feedback
 viewer       own     GET    /assistant/status
+admin        own     GET    /audit
 viewer       nothing GET    /backtests/{backtest_id}
 admin        own     GET    /callbacks/secret
 admin        own     POST   /callbacks/secret/rotate

@@ -23,6 +23,7 @@ from edgewise_cli.upkeep.dumps import dump_database, load_database
 from edgewise_cli.upkeep.inspection import stored_revisions, unreadable_secrets
 from edgewise_gateway.accounts.credentials import new_token
 from edgewise_gateway.accounts.tenants import add_admin_key
+from edgewise_gateway.audit.writing import record_operator
 from edgewise_platform.migrations import refuse_if_newer
 from edgewise_platform.settings import Settings, SetupError
 
@@ -47,6 +48,7 @@ async def back_up(settings: Settings, file: Path) -> Path | None:
                     f"The encryption key does not open {count} of the stored secrets, so the backup cannot."
                 )
                 say(warning, style="yellow", console=err)
+            await record_operator(database, "backup", {})
             await dump_database(database, reached, dump)
         manifest = Manifest(
             edgewise_version=version("edgewise"),
@@ -122,6 +124,7 @@ async def restore(
         for name, secret in _secrets_to_keep(secrets, settings).items():
             home.write(name, secret)
         await load_database(database, settings, dump)
+        await record_operator(database, "restore_backup", {"without_key": without_key})
         if without_key:  # the admin key is among what could not be opened
             home.write(ADMIN_KEY, admin_key := new_token())
             await add_admin_key(database, admin_key)

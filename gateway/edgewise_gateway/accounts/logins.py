@@ -1,6 +1,7 @@
 """Trades a password, a key or a one-time link for a cookie."""
 
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from uuid import UUID
 
 from fastapi import Request, Response
@@ -10,8 +11,10 @@ from edgewise.models.accounts import Identity, Login, LoginRequest, User
 from edgewise_gateway.accounts.authentication import LOGIN_COOKIE
 from edgewise_gateway.accounts.credentials import csrf_token, digest, new_token, password_matches
 from edgewise_gateway.accounts.links import spend_link
+from edgewise_gateway.audit.writing import Entry
 from edgewise_gateway.parts import Gateway, Parts
-from edgewise_gateway.tables import LoginRow, TenantRow, UserRow
+from edgewise_gateway.tables import KeyRow, LoginRow, TenantRow, UserRow
+from edgewise_platform.database import Session
 from edgewise_platform.refusals import Forbidden, TooFast, Unauthenticated
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
@@ -41,6 +44,7 @@ async def log_in(body: LoginRequest, request: Request, response: Response, gatew
     async with gateway.database.transaction() as transaction:
         await transaction.exec(delete(LoginRow).where(col(LoginRow.expires_at) < now))
         transaction.add(login)
+        await (await _entry_for(login, transaction)).write(transaction, HTTPStatus.OK, {})
     response.set_cookie(
         LOGIN_COOKIE,
         token,
@@ -54,6 +58,21 @@ async def log_in(body: LoginRequest, request: Request, response: Response, gatew
         user=User.model_validate(user) if user else None,
         csrf_token=csrf_token(token),
         expires_at=now + _LOGIN_LASTS,
+    )
+
+
+async def _entry_for(login: LoginRow, transaction: Session) -> Entry:
+    key = login.key_id and await transaction.get_one(KeyRow, login.key_id)
+    user_id = key.user_id if key else login.user_id
+    holder = key if key and not user_id else await transaction.get_one(UserRow, user_id)
+    return Entry(
+        tenant_id=holder.tenant_id,
+        user=holder.name if user_id else f"key:{holder.name}",
+        user_id=user_id,
+        key_id=login.key_id,
+        action="log_in",
+        method="POST",
+        path="/login",
     )
 
 

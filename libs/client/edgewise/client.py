@@ -5,6 +5,7 @@ import httpx
 
 from edgewise.calls.accounts import AccountCalls
 from edgewise.calls.assistant import AssistantCalls
+from edgewise.calls.audit import AuditCalls
 from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.files import FileCalls
 from edgewise.calls.foresight import ForesightCalls
@@ -37,6 +38,7 @@ class Client(
     SearchCalls,
     KnowledgeCalls,
     AccountCalls,
+    AuditCalls,
     CatalogCalls,
     AssistantCalls,
 ):

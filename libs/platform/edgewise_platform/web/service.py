@@ -15,6 +15,7 @@ from edgewise_platform.database import Database
 from edgewise_platform.migrations import migrate
 from edgewise_platform.scrubbing import Scrubbing
 from edgewise_platform.settings import Settings
+from edgewise_platform.web import auditing
 from edgewise_platform.web.idempotency import IdempotencyStore, Replay, replay
 from edgewise_platform.web.problems import PROBLEM_JSON, install_problem_handlers
 from edgewise_platform.web.routing import router
@@ -116,6 +117,6 @@ def build_app(  # noqa: PLR0913
     app.state.settings = settings
     install_problem_handlers(app)
     # Not `include_router`, which builds each route again, and matches it twice on every request.
-    common = [health, scrubbing.routes()] if scrubbing else [health]
+    common = [health, auditing.routes, *([scrubbing.routes()] if scrubbing else [])]
     app.router.routes += [route for each in (*routers, *common) for route in each.routes]
     return app
