@@ -62,7 +62,7 @@ async def log_in(body: LoginRequest, request: Request, response: Response, gatew
 
 
 async def _entry_for(login: LoginRow, transaction: Session) -> Entry:
-    key = login.key_id and await transaction.get_one(KeyRow, login.key_id)
+    key = await transaction.get_one(KeyRow, login.key_id) if login.key_id else None
     user_id = key.user_id if key else login.user_id
     holder = key if key and not user_id else await transaction.get_one(UserRow, user_id)
     return Entry(

@@ -69,8 +69,9 @@ class _Call:
         details: JsonObject = {}
         for document in (query, asked, answer):
             details |= policy.details_in(document, self.operation.template)
-        is_partial = self.operation.method == "PATCH" and isinstance(asked, dict)
-        return details | {"fields": sorted(asked)} if is_partial else details
+        if self.operation.method == "PATCH" and isinstance(asked, dict):
+            details["fields"] = sorted(asked)
+        return details
 
 
 def _parsed(body: bytes) -> Json:

@@ -14,6 +14,7 @@ from edgewise_platform.web.routing import router
 
 routes = router("audit")
 
+_DONE = ("succeeded", "unknown")
 _STATUS = func.coalesce(RESULTS.c.status, HTTPStatus.OK.value)
 _RESULT = case(
     (RESULTS.c.entry_id.is_(None) | (HTTPStatus.INTERNAL_SERVER_ERROR.value <= _STATUS), "unknown"),
@@ -38,7 +39,7 @@ async def list_audit_entries(  # noqa: PLR0913, PLR0917
     query = (
         select(ENTRIES, RESULTS.c.status, RESULTS.c.details, _RESULT.label("result"))
         .outerjoin(RESULTS, RESULTS.c.entry_id == ENTRIES.c.id)
-        .where(ENTRIES.c.tenant_id == caller.tenant_id, result == _RESULT if result else _RESULT != "refused")
+        .where(ENTRIES.c.tenant_id == caller.tenant_id, _RESULT.in_([result] if result else _DONE))
         .order_by(ENTRIES.c.id.desc())
     )
     if user:
