@@ -1,6 +1,5 @@
 """Promises about versions, on random canvases and random names."""
 
-import copy
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgewise_core.changes.renames import with_nodes_renamed
 from edgewise_core.values import canonical
 from edgewise_core.values.paths import Path
 from tests.canvases import (
@@ -68,30 +68,51 @@ def canvases(draw):
     }
 
 
-def patch(document, changes):
-    for change in changes:
-        *way, last = (part.replace("~1", "/").replace("~0", "~") for part in change["pointer"].split("/")[1:])
-        holder = document
-        for part in way:
-            holder = holder[int(part) if isinstance(holder, list) else part]
-        key = int(last) if isinstance(holder, list) else last
-        assert canonical(None if change["change"] == "added" else holder[key]) == canonical(change["old"])
-        if change["change"] == "removed":
-            del holder[key]
-        else:
-            holder[key] = change["new"]
+def parts_of(pointer):
+    return tuple(part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:])
+
+
+def patched(old, changes, at=(), was_at=()):
+    """What is removed is named by its old place, and all else by its new one."""
+
+    def directly(kind, place):
+        listed = ((parts_of(each["pointer"]), each) for each in changes if each["change"] == kind)
+        return {parts[-1]: each for parts, each in listed if parts[:-1] == place}
+
+    for each in changes:
+        if each["change"] == "modified" and parts_of(each["pointer"]) == at:
+            assert canonical(each["old"]) == canonical(old)
+            return each["new"]
+    if not isinstance(old, dict | list):
+        return old
+    added, removed, moved = directly("added", at), directly("removed", was_at), directly("moved", at)
+    if isinstance(old, dict):
+        kept = {k: patched(v, changes, (*at, k), (*was_at, k)) for k, v in old.items() if k not in removed}
+        return kept | {key: each["new"] for key, each in added.items()}
+    origins = {now: parts_of(each.get("old_pointer", each["pointer"]))[-1] for now, each in moved.items()}
+    staying = (was for was in map(str, range(len(old))) if was not in removed and was not in origins.values())
+    items = []
+    for now in map(str, range(len(old) + len(added) - len(removed))):
+        was = None if now in added else origins.get(now) or next(staying)
+        items.append(
+            patched(old[int(was)], changes, (*at, now), (*was_at, was)) if was else added[now]["new"]
+        )
+    return items
 
 
 def apply(diff, document):
-    document = copy.deepcopy(document)
-    patch(document, diff["details"])
-    patch(document["contract"], diff["contract"])
-    for kind, moved in (("nodes", diff["moved"]), ("edges", [])):
+    node_ids, edge_ids = (
+        {each["old_id"]: each["id"] for each in diff[k]["renamed"]} for k in ("nodes", "edges")
+    )
+    document = patched(with_nodes_renamed(document, node_ids), diff["details"])
+    document["contract"] = patched(document["contract"], diff["contract"])
+    document["edges"] = [edge | {"id": edge_ids.get(edge["id"], edge["id"])} for edge in document["edges"]]
+    for kind, minor in (("nodes", diff["moved"]), ("edges", diff["reworded"])):
         parts = {part["id"]: part for part in document[kind] + diff[kind]["added"]}
         for part in diff[kind]["removed"]:
             del parts[part["id"]]
-        for part in diff[kind]["modified"] + moved:
-            patch(parts[part["id"]], part["changes"])
+        for part in diff[kind]["modified"] + minor:
+            parts[part["id"]] = patched(parts[part["id"]], part["changes"])
         document[kind] = [parts[key] for key in diff[kind]["order"] or parts]
     return document
 

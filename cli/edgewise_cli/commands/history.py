@@ -72,6 +72,8 @@ def diff(
 
 def print_diff(changes: Diff) -> None:
     say(plain(f"v{changes.from_version} → v{changes.to_version}  ", "bold"), changes.summary)
+    for renamed in changes.nodes.renamed:
+        _line("~", f"node {renamed.old_id} is renamed {renamed.id}")
     for sign, nodes, edges in (
         ("+", changes.nodes.added, changes.edges.added),
         ("-", changes.nodes.removed, changes.edges.removed),
@@ -97,8 +99,13 @@ def _print_fields(owner: str, changes: Iterable[FieldChange]) -> None:
     for number, change in enumerate(changes):
         if number == 0:
             _line("~", owner)
+        if change.change == "moved":
+            _line("~", f"{change.pointer}: moved from {change.old_pointer}", indent=4)
+            continue
         if change.change != "added":
-            _line("-", f"{change.pointer}: {preview(change.old, _VALUE_WIDTH)}", indent=4)
+            _line(
+                "-", f"{change.old_pointer or change.pointer}: {preview(change.old, _VALUE_WIDTH)}", indent=4
+            )
         if change.change != "removed":
             _line("+", f"{change.pointer}: {preview(change.new, _VALUE_WIDTH)}", indent=4)
 

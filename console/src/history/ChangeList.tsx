@@ -6,7 +6,7 @@ import type { Comparison } from "./comparison";
 import { FieldChanges } from "./FieldChanges";
 import { titlesOf } from "./wording";
 
-const TONES = { Added: "success", Removed: "danger", Changed: "warning" } as const;
+const TONES = { Added: "success", Removed: "danger", Changed: "warning", Renamed: "warning" } as const;
 
 interface ChangeListProps {
   comparison: Comparison;
@@ -23,7 +23,7 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
 
   function rows<Part extends { id?: string | null }>(
     kind: "node" | "edge",
-    changes: { added: Part[]; removed: Part[]; modified: Schemas["Modified"][] },
+    changes: { added: Part[]; removed: Part[]; modified: Schemas["Modified"][]; renamed?: Schemas["Renamed"][] },
     [before, after]: (Part[] | undefined)[],
     name: (part: Part) => string,
   ) {
@@ -39,7 +39,8 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
     );
     return [
       ...changes.modified.map(({ id, changes: fields }) => {
-        const [was, now] = [before, after].map((parts) => parts?.find((part) => part.id === id));
+        const oldId = changes.renamed?.find((part) => part.id === id)?.old_id ?? id;
+        const [was, now] = [before?.find((part) => part.id === oldId), after?.find((part) => part.id === id)];
         return now && row(now, "Changed", <FieldChanges changes={fields} older={was} newer={now} />);
       }),
       ...changes.added.map((part) => row(part, "Added")),
@@ -48,6 +49,14 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
   }
 
   const items = [
+    ...(diff.nodes.renamed ?? []).map(({ old_id, id }) => (
+      <Row
+        key={`renamed ${id}`}
+        action="Renamed"
+        name={`${old_id} to ${id}`}
+        onClick={onSelect && (() => onSelect({ kind: "node", id }))}
+      />
+    )),
     ...rows("node", diff.nodes, [older?.nodes, newer.nodes], (node) => title(node.id)),
     ...rows("edge", diff.edges, [older?.edges, newer.edges], route),
     older && diff.contract.length > 0 && (
@@ -82,7 +91,7 @@ interface RowProps {
   action: keyof typeof TONES;
   name: string;
   onClick?: () => void;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 function Row({ action, name, onClick, children }: RowProps) {

@@ -12,7 +12,7 @@ export interface Comparison {
   older: Canvas | undefined;
   newer: Canvas;
   diff: Schemas["Diff"];
-  /** How many edges changed only in what the server words for them. The diff leaves those out. */
+  /** How many edges changed in what the server words for them, or in how they are drawn. */
   reworded: number;
   union: Canvas;
   marks: Marks;
@@ -26,14 +26,12 @@ export function comparisonQuery(workflowId: string, from: number, to: number) {
     staleTime: Infinity,
     placeholderData: keepPreviousData, // the drawing stays up while the next one loads
     queryFn: async (): Promise<Comparison> => {
-      const [whole, newer, older] = await Promise.all([
+      const [diff, newer, older] = await Promise.all([
         queryClient.ensureQueryData(diffQuery(workflowId, from, to)),
         canvasAt(to),
         from ? canvasAt(from) : undefined,
       ]);
-      const modified = authored(whole.edges.modified, older, newer);
-      const diff = { ...whole, edges: { ...whole.edges, modified } };
-      const reworded = whole.edges.modified.length - modified.length;
+      const reworded = diff.reworded?.length ?? 0;
       const union = {
         ...newer,
         nodes: [...(newer.nodes ?? []), ...diff.nodes.removed],
@@ -47,33 +45,23 @@ export function comparisonQuery(workflowId: string, from: number, to: number) {
         diff,
         reworded,
         union,
-        marks: { nodes: marksOf(diff.nodes), edges: marksOf(diff.edges) },
+        marks: { nodes: marksOf(diff.nodes, diff.nodes.renamed), edges: marksOf(diff.edges) },
       };
     },
   });
 }
 
-function marksOf({ added, removed, modified }: Schemas["NodeChanges" | "EdgeChanges"]): Record<string, Mark> {
+function marksOf(
+  { added, removed, modified }: Schemas["NodeChanges" | "EdgeChanges"],
+  renamed: Schemas["Renamed"][] = [],
+): Record<string, Mark> {
   const marked = (parts: { id?: string | null }[], tone: Mark["tone"]) =>
     parts.map(({ id }) => [id, { tone }]);
   return Object.fromEntries([
     ...marked(added, "added"),
     ...marked(removed, "removed"),
-    ...marked(modified, "changed"),
+    ...marked([...modified, ...renamed], "changed"),
   ]);
-}
-
-/** Without the wording that follows from the nodes, which would repeat each of their changes. */
-function authored(edges: Schemas["Modified"][], ...canvases: (Canvas | undefined)[]): Schemas["Modified"][] {
-  const derived = canvases.map((canvas) => new Map(canvas?.edges?.map((edge) => [edge.id, edge.derived])));
-  const follows = (id: string, field = "") =>
-    field !== "outcome" && derived.every((marks) => marks.get(id)?.[field]);
-  return edges
-    .map(({ id, changes }) => ({
-      id,
-      changes: changes.filter(({ pointer }) => !follows(id, pointer.split("/")[1])),
-    }))
-    .filter(({ changes }) => changes.length > 0);
 }
 
 /** The nodes that a diff touches, by themselves or by an edge. */

@@ -54,6 +54,12 @@ export interface WordedChange {
 const child = (value: unknown, name: string): unknown =>
   typeof value === "object" && value !== null ? (value as Fields)[name] : undefined;
 
+const partsOf = (pointer: string): string[] =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+
 const UNSAID = new Set(["config", "properties", "when"]);
 
 /** Its pointer goes by rule and column, so the values come from the change itself. */
@@ -96,19 +102,32 @@ export function changesInWords(
     const walked: string[] = [];
     const names: string[] = [];
     let [before, after] = [older, newer];
-    for (const part of change.pointer.split("/").slice(1)) {
+    const parts = partsOf(change.pointer);
+    const oldParts = partsOf(change.old_pointer ?? change.pointer);
+    for (const [depth, name] of parts.entries()) {
       if (isWhole(before) && isWhole(after)) break;
-      const name = part.replaceAll("~1", "/").replaceAll("~0", "~");
+      if (name !== oldParts[depth] && depth === parts.length - 1 && !Array.isArray(after)) break; // any and all
       const isItem = Array.isArray(after ?? before);
-      [before, after] = [child(before, name), child(after, name)];
-      walked.push(part);
+      [before, after] = [child(before, oldParts[depth] ?? name), child(after, name)];
+      if (isItem && depth === parts.length - 1) {
+        if (change.change === "added") [before, after] = [undefined, change.new];
+        if (change.change === "removed") [before, after] = [change.old, undefined];
+      }
+      walked.push(name);
       if (isComparison(after) || (Array.isArray(after) && ["all", "any"].includes(name))) continue; // it speaks for itself
       if (isItem) names.push(String(child(after ?? before, "outcome") ?? Number(name) + 1));
       else if (!UNSAID.has(name)) names.push(name);
     }
     const [first = walked.join(" "), ...rest] = names;
-    worded.set(walked.join("/"), {
-      place: [humanize(first), ...rest].join(" › "),
+    const place = [humanize(first), ...rest].join(" › ");
+    if (change.change === "moved" && walked.length === parts.length) {
+      const [from, to] = [oldParts, parts].map((each) => `place ${Number(each.at(-1)) + 1}`);
+      worded.set(`moved ${change.pointer}`, { place, before: from, after: to });
+      continue;
+    }
+    const isLost = change.change === "removed" && walked.length === parts.length;
+    worded.set(`${isLost ? "removed " : ""}${walked.join("/")}`, {
+      place,
       before: before === undefined ? undefined : inWords(before),
       after: after === undefined ? undefined : inWords(after),
     });

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fastapi import Response
 
 from edgewise_core.canvas import Canvas, Edge, Node
-from edgewise_core.changes.diff import CanvasDiff
+from edgewise_core.changes.diff import CanvasDiff, following_renames
 from edgewise_core.nodes.catalog import Catalog
 
 _MEDIA_TYPE = "text/plain"
@@ -32,7 +32,9 @@ def draw(canvas: Canvas) -> str:
 
 def draw_diff(old: Canvas, new: Canvas, changes: CanvasDiff) -> str:
     """The new canvas with what was removed: green is added, red removed and amber changed."""
-    states = {node.id: state for state in _COLOURS for node in getattr(changes.nodes, state)}
+    old = following_renames(old, new)[0]
+    states = {node.id: "modified" for node in changes.nodes.renamed}
+    states |= {node.id: state for state in _COLOURS for node in getattr(changes.nodes, state)}
     edge_states = {
         edge.id: state for state in ("added", "modified") for edge in getattr(changes.edges, state)
     }

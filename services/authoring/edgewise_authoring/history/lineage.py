@@ -17,6 +17,7 @@ from edgewise_core.changes.diff import (
     Modified,
     NodeChanges,
     diff,
+    following_renames,
     summarise,
 )
 from edgewise_core.changes.fields import FieldChange
@@ -72,13 +73,15 @@ def _lacking(shared: Canvas, candidate: Canvas, live: Canvas) -> CanvasDiff | No
         details=_fields_touched(apart.details, made.details),
         moved=[],
     )
-    found.summary = summarise(found, candidate, live)
+    found.summary = summarise(found, following_renames(candidate, live)[0], live)
     return found if any(found.counts().values()) or found.contract or found.details else None
 
 
 def _parts_touched(apart: _Changes, made: _Changes) -> _Changes:
     whole = {part.id for part in made.added} | {part.id for part in made.removed}
+    renamed = {part.id for part in made.renamed}
     edited = {part.id: part.changes for part in made.modified}
+    touched = whole | renamed | edited.keys()
     modified = [
         Modified(id=part.id, changes=changes)
         for part in apart.modified
@@ -89,9 +92,10 @@ def _parts_touched(apart: _Changes, made: _Changes) -> _Changes:
         )
     ]
     return type(apart)(
-        added=[part for part in apart.added if part.id in whole or part.id in edited],
+        added=[part for part in apart.added if part.id in touched],
         removed=[part for part in apart.removed if part.id in whole],
         modified=modified,
+        renamed=[part for part in apart.renamed if part.id in renamed],
         order=None,
     )
 

@@ -25,7 +25,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic
-from edgewise_core.changes.diff import CanvasDiff, diff
+from edgewise_core.changes.diff import CanvasDiff, diff, edge_changes
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject, canonical
 from edgewise_core.values.model import is_workflow_id
@@ -154,14 +154,10 @@ class Writer:
                 await self._refuse_lost_edits(previous, canvas)
             row = await self._add_version(prepared, prepared.changes, authorship, cause)
             key = (row.tenant_id, row.workflow_id, row.version)
-            await record_changes(
-                self.transaction, key, prepared.changes.edges, previous or Canvas(), prepared.canvas
-            )
+            edges = await asyncio.to_thread(edge_changes, previous or Canvas(), prepared.canvas)
+            await record_changes(self.transaction, key, edges, previous or Canvas(), prepared.canvas)
             await self.announce()
-            info, updates = (
-                version_info(row),
-                relation_updates(prepared.changes.edges, prepared.canvas, row.version),
-            )
+            info, updates = version_info(row), relation_updates(edges, prepared.canvas, row.version)
         return Saved(
             id=self.workflow_id,
             workflow_id=self.workflow_id,

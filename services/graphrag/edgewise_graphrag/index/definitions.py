@@ -47,7 +47,10 @@ def shown_changes(old: JsonObject, new: JsonObject) -> list[FieldChange]:
     masked = _masked(old), _masked(new)
 
     def shown(change: FieldChange) -> FieldChange:
-        before, after = (_short(_at(each, change.pointer)) for each in masked)
+        if change.old_pointer and (change.old, change.new) in (("any", "all"), ("all", "any")):
+            return change
+        places = change.old_pointer or change.pointer, change.pointer
+        before, after = map(_short, map(_at, masked, places))
         before = None if change.change == "added" else before
         return change.model_copy(update={"old": before, "new": None if change.change == "removed" else after})
 

@@ -121,9 +121,11 @@ def _old_and_new(change: FieldChange) -> str:
         if not part.isdigit() and part not in ("", "config", "value")
     )
     old, new = (dump_json(each).decode()[:_LONGEST_VALUE] for each in (change.old, change.new))
-    return {"added": f"{setting} set to {new}", "removed": f"{setting} removed"}.get(
-        change.change, f"{setting} from {old} to {new}"
-    )
+    if change.change == "moved":
+        return f"{setting} reordered"
+    is_item = change.pointer.rpartition("/")[2].isdigit()
+    added, removed = (f"gained {new}", f"lost {old}") if is_item else (f"set to {new}", "removed")
+    return f"{setting} " + {"added": added, "removed": removed}.get(change.change, f"from {old} to {new}")
 
 
 async def _by_model(
