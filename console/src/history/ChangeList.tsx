@@ -23,7 +23,12 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
 
   function rows<Part extends { id?: string | null }>(
     kind: "node" | "edge",
-    changes: { added: Part[]; removed: Part[]; modified: Schemas["Modified"][]; renamed?: Schemas["Renamed"][] },
+    changes: {
+      added: Part[];
+      removed: Part[];
+      modified: Schemas["Modified"][];
+      renamed?: Schemas["Renamed"][];
+    },
     [before, after]: (Part[] | undefined)[],
     name: (part: Part) => string,
   ) {
