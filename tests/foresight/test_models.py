@@ -15,9 +15,10 @@ from edgewise_core.running.rehearsal import CONTEXT, rehearse
 from edgewise_core.values import MissingValue, NodeFailure, is_number
 from edgewise_core.values.limits import Limits
 from edgewise_reasoner.proofs import values as v
-from edgewise_reasoner.proofs.applying import Operators, Theory
+from edgewise_reasoner.proofs.applying import Operators
 from edgewise_reasoner.proofs.prover import Model
 from edgewise_reasoner.proofs.terms import Mode
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.witnesses import Reading
 from tests.canvases import canvas, end, fields
 from tests.foresight.support import program_of

@@ -1,75 +1,25 @@
 """An operator as a term: the model of each entry that suits its arguments, and otherwise the real code."""
 
-import math
-import random
-import re
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import z3
-from rstr.xeger import Xeger
 
 from edgewise_core.language.kinds import Value
 from edgewise_core.language.operators.calculations import arity_problem, calculate, calculation, operand_count
 from edgewise_core.language.operators.modelling import INSTANT, Logic
-from edgewise_core.language.operators.table import OPERATORS, Entry, Parameter
+from edgewise_core.language.operators.table import OPERATORS, Entry
 from edgewise_core.language.scope import REVISION
 from edgewise_core.language.types import Type
-from edgewise_core.values import JsonObject, MissingValue
-from edgewise_core.values.limits import Limits
-from edgewise_core.values.paths import MISSING, Part
+from edgewise_core.values import JsonObject
 from edgewise_reasoner.proofs import values as v
-from edgewise_reasoner.proofs.rounding import BINARY_OVERFLOW, LARGEST_EXACT_DOUBLE, Arithmetic
-from edgewise_reasoner.proofs.terms import Mode, Terms
-from edgewise_reasoner.proofs.times import ORDINARY, Times
-from edgewise_reasoner.proofs.values import FALSE, TRUE, Term, amount, choose, every, is_a, no, some
+from edgewise_reasoner.proofs.logic import TermLogic, unless_missing
+from edgewise_reasoner.proofs.terms import Terms
+from edgewise_reasoner.proofs.theory import Theory
+from edgewise_reasoner.proofs.values import FALSE, TRUE, Term, choose, every, is_a, some
 
-_MOST_CASES = 16
-_SAMPLES = 8
-_NEAR_OVERFLOW = 10**300
-_TEXT_TESTS = {
-    "start": z3.PrefixOf,
-    "end": z3.SuffixOf,
-    "anywhere": lambda part, whole: z3.Contains(whole, part),
-}
-
-
-class OutOfTime(Exception):
-    """Making the terms of a large workflow can take longer than solving them."""
-
-
-class Theory:
-    """All that is known of the terms of one model."""
-
-    def __init__(self, mode: Mode, limits: Limits, deadline: float = math.inf) -> None:
-        self.terms = Terms(mode)
-        self.arithmetic = Arithmetic(self.terms)
-        self.times = Times(self.terms)
-        self.limits = limits
-        self.cells: dict[object, tuple[Term, Term, list[Term], list[Term | None]]] = {}
-        """The tests of tables that have been translated: the value tested, the result, and the load."""
-        self._deadline = deadline
-
-    def keep_to_the_deadline(self) -> None:
-        if time.monotonic() >= self._deadline:
-            raise OutOfTime
-
-    def as_fraction(self, number: Term) -> Term:
-        """The value that the core's `as_fraction` makes of an amount."""
-        number = self.arithmetic.flushed(number)
-        is_large = self.arithmetic.exceeds(number, LARGEST_EXACT_DOUBLE)
-        is_int = every([is_large, v.unknown("is whole and no double", [number], z3.BoolSort())])
-        return v.make("number", number, is_int, FALSE)
-
-
-def suggest_matches(terms: Terms, pattern: str) -> None:
-    generator = Xeger(random.Random(0))  # noqa: S311 - so that the same question gets the same answer
-    # It reads Python's patterns, and not all of those.
-    with suppress(re.error, KeyError, ValueError, IndexError):
-        terms.suggest(sorted((generator.xeger(pattern) for _ in range(_SAMPLES)), key=len)[:2])
+MOST_CASES = 16
 
 
 def _kinds(declared: Type) -> frozenset[str]:
@@ -80,15 +30,6 @@ def _kinds(declared: Type) -> frozenset[str]:
 def _wording(operator: str) -> str:
     kind, _, name = operator.rpartition(":")
     return f"the {kind if kind == 'calculation' else 'function' if name[0].isalpha() else 'operator'} {name}"
-
-
-def _unless_missing(compute: Callable[..., Value]) -> Callable[..., Value]:
-    def guarded(*values: Value) -> Value:
-        if any(value is MISSING for value in values):  # a real run fails before it gets this far
-            raise MissingValue("An argument")
-        return compute(*values)
-
-    return guarded
 
 
 @dataclass(frozen=True)
@@ -123,7 +64,7 @@ class Operators:
         )
         kinds = {*v.ABSENT, *(kind for each in operator.entries for kind in _kinds(each.result))}
         kinds = kinds | {v.RICH} if self.is_in_formula else kinds & (v.JSON | v.ABSENT)
-        compute = _unless_missing(lambda *values: operator.apply(values, given))
+        compute = unless_missing(lambda *values: operator.apply(values, given))
 
         def of_case(*values: Term) -> Term:
             def opaque() -> Term:
@@ -158,7 +99,7 @@ class Operators:
             detail = repr([counts_booleans, self.is_binary])
             if (items := terms.items_of(listed)) is None:
                 return terms.call(f"the calculation {name}", [listed], compute, ["number", "broken"], detail)
-            each = _unless_missing(lambda *items: compute(list(items)))
+            each = unless_missing(lambda *items: compute(list(items)))
             return terms.call(
                 f"the calculation {name}", items, each, ["number", "broken"], f"{detail} of each"
             )
@@ -188,12 +129,15 @@ class Operators:
 
     def by_model(self, model: Callable[[Logic], Term]) -> Term:
         """For a model that is no entry's, and that describes every call."""
-        logic = _Logic(self, is_binary=False, use=z3.FreshInt(), is_calculation=False)
+        logic = self._logic(z3.FreshInt())
         found = model(logic)
         return choose(some(map(v.settled, logic.failures)), v.BROKEN, found)
 
+    def _logic(self, use: Term, *, is_binary: bool = False, is_calculation: bool = False) -> TermLogic:
+        return TermLogic(self.theory, replace(self, is_in_formula=True).apply, is_binary, use, is_calculation)
+
     def _by_case(
-        self, arguments: Sequence[Term], of_case: Callable[..., Term], room: int = _MOST_CASES
+        self, arguments: Sequence[Term], of_case: Callable[..., Term], room: int = MOST_CASES
     ) -> Term:
         """Takes a choice between a few literals apart, so that a product with such a rate stays linear."""
         for place, argument in enumerate(arguments):
@@ -265,8 +209,10 @@ class Operators:
             for p, each in zip(parameters, arguments, strict=True)
         ]
         name = f"{entry.function.__qualname__} {detail} {self.is_binary}"
-        logic = _Logic(
-            self, bool(self.is_binary and entry.binary), v.unknown(name, given, z3.IntSort()), is_calculation
+        logic = self._logic(
+            v.unknown(name, given, z3.IntSort()),
+            is_binary=bool(self.is_binary and entry.binary),
+            is_calculation=is_calculation,
         )
         found = entry.model(logic, *map(logic.argument, parameters, given), **settings)
         if found is None:
@@ -280,175 +226,3 @@ class Operators:
             every(map(v.settled, logic.conditions)),
         )
         return found if applies.eq(TRUE) else choose(applies, found, opaque())
-
-
-@dataclass
-class _Logic:
-    """For one use of one model."""
-
-    operators: Operators
-    is_binary: bool
-    use: Term
-    """Stands for the entry and its arguments."""
-    is_calculation: bool
-    failures: list[Term] = field(default_factory=list)
-    conditions: list[Term] = field(default_factory=list)
-    _numbers: list[Term] = field(default_factory=list)
-
-    no, constant = staticmethod(no), staticmethod(v.constant)
-    real, is_a = staticmethod(v.real), staticmethod(is_a)
-
-    def __post_init__(self) -> None:
-        theory = self.operators.theory
-        self._terms, self._arithmetic, times = theory.terms, theory.arithmetic, theory.times
-        self.literal, self.equal, self.guess = self._terms.literal, self._terms.equal, self._terms.guess
-        self.parsed, self.calendar, self.ordinal = times.parsed, times.calendar, times.ordinal
-        self.floor, self.prefer = self._arithmetic.floor, self._terms.preferences.append
-        self.fails_if, self.only_if = self.failures.append, self.conditions.append
-
-    def argument(self, parameter: Parameter, value: Term) -> Term:
-        if not parameter.takes_decimals:
-            return value
-        if (items := self._terms.items_of(value)) is not None:
-            return [self.argument(parameter, item) for item in items]
-        if not self.is_binary:
-            return amount(value)
-        self._numbers.append(value)
-        # Python cannot make a double of a huge int, and makes infinity of a huge Decimal.
-        is_huge, is_decimal = (
-            self._arithmetic.exceeds(amount(value), BINARY_OVERFLOW),
-            v.field(value, "number", 2),
-        )
-        self.only_if(no(every([is_huge, is_decimal])))
-        self.fails_if(is_huge)
-        return self._arithmetic.double_of(amount(value))
-
-    @property
-    def _ints(self) -> list[Term]:
-        """In doubles, whether each number is an int, which Python calculates with exactly."""
-        return [FALSE if self.is_calculation else v.field(each, "number", 1) for each in self._numbers]
-
-    def _keep_ints_small(self, number: Term) -> None:
-        """Where two ints meet, they and what comes of them must be the same as doubles."""
-        ints = [each for each in self._ints if not each.eq(FALSE)]
-        if ints and (ints[1:] or len(self._numbers) == 1):
-            meet = z3.AtLeast(*ints, 2) if ints[1:] else ints[0]
-            self.only_if(no(every([meet, self._arithmetic.exceeds(number, LARGEST_EXACT_DOUBLE)])))
-
-    def number(self, found: Term, entry: Entry) -> Term:
-        if entry.function.__annotations__["return"] is int:
-            return v.make("number", found, TRUE, FALSE)
-        if not self.is_binary:
-            theory = self.operators.theory
-            return theory.as_fraction(found) if self.is_calculation else v.make("number", found, FALSE, TRUE)
-        for number in self._numbers:
-            self._keep_ints_small(amount(number))
-        is_int = every([*self._ints, z3.BoolVal(not self.is_calculation and _keeps_ints(entry))])
-        return v.make("number", self._arithmetic.spelling_of(found), is_int, FALSE)
-
-    def every(self, *truths: Term) -> Term:
-        return every(truths)
-
-    def some(self, *truths: Term) -> Term:
-        return some(truths)
-
-    def is_never(self, truth: Term) -> bool:
-        return bool(truth.eq(FALSE))
-
-    def choose(self, truth: Term, then: Term, otherwise: Term) -> Term:
-        return choose(
-            v.settled(truth), *(each if z3.is_expr(each) else z3.IntVal(each) for each in (then, otherwise))
-        )
-
-    def may_fail_if_beyond(self, number: Term, limit: int) -> None:
-        is_over = self._terms.doubt(
-            v.unknown("is over", [self.use], z3.BoolSort()), "a result that is too large"
-        )
-        self.fails_if(every([self._arithmetic.exceeds(number, limit), is_over]))
-
-    def measure(self, value: Term, kind: str) -> Term:
-        if kind in ("string", "list"):
-            return self._terms.characters(value) if kind == "string" else self._terms.size(value)
-        return v.measure(value, kind)
-
-    def clock(self, instant: Term) -> tuple[Term, Term, Term]:
-        return v.field(instant, INSTANT), v.field(instant, INSTANT, 1), v.field(instant, INSTANT, 2)
-
-    def make(self, kind: str, *measures: Term) -> Term:
-        self.may_fail_if_beyond(measures[0], ORDINARY[kind])
-        return v.make(kind, *(each if each.is_int() else z3.ToInt(each) for each in measures))
-
-    def items(self, value: Term) -> Sequence[Term] | None:
-        return self._terms.items_of(value)
-
-    def part(self, value: Term, key: Part) -> Term:
-        return self._terms.part(value, key)
-
-    def text(self, value: Term) -> str | None:
-        return text if isinstance(text := self._terms.value_of(value), str) else None
-
-    def length(self, string: Term) -> Term:
-        return z3.Length(self._terms.characters(string))
-
-    def has_text(self, whole: Term, part: Term, where: str) -> Term:
-        if every([is_a(whole, "string"), is_a(part, "string")]).eq(FALSE):
-            return FALSE
-        return _TEXT_TESTS[where](self._terms.characters(part), self._terms.characters(whole))
-
-    def apply(self, operator: str, *values: Term) -> Term:
-        numbers = [v.narrowed(value, frozenset({"number"})) for value in values]
-        found = replace(self.operators, is_in_formula=True).apply(operator, numbers)
-        self.fails_if(v.is_absent(found))
-        return v.present(found)
-
-    def call(self, name: str, function: Callable[..., Value], *values: Term, gives: Sequence[str]) -> Term:
-        return self._terms.call(name, values, _unless_missing(function), gives)
-
-    def look_up(
-        self, name: str, function: Callable[[Value], Value], text: Term, gives: Sequence[str]
-    ) -> Term:
-        found = self._terms.look_up(name, text, function, gives)
-        if self._terms.mode is Mode.SEARCH:
-            self.guess(some([no(is_a(text, "string")), self._terms.is_known_text(text), found == text]))
-        return found
-
-    def suggest_matches(self, pattern: str) -> None:
-        suggest_matches(self._terms, pattern)
-
-    def quotient(self, whole: Term, divisor: int) -> Term:
-        return whole / divisor
-
-    def root(self, number: Term) -> Term:
-        root = v.unknown("square root", [number], z3.RealSort())
-        self._terms.facts.append(root >= 0)
-        self._terms.guess(is_root := z3.Implies(number >= 0, root * root == number))
-        self._terms.doubt(root, "a square root", is_root)
-        return root
-
-    def rounded(self, exact: Term, *operands: Term) -> Term:
-        unknowns = [each for each in exact.children() if v.constant(each) is None]
-        if (z3.is_mul(exact) and unknowns[1:]) or (z3.is_div(exact) and v.constant(exact.arg(1)) is None):
-            self._terms.doubt(exact, f"a {'product' if z3.is_mul(exact) else 'quotient'} of two variables")
-        self.fails_if(self._arithmetic.overflows(exact, is_binary=self.is_binary))
-        if not self.is_binary:
-            return self._arithmetic.in_decimals(exact, operands)
-        self._keep_ints_small(exact)
-        return self._arithmetic.in_doubles(exact)
-
-    def nearly(self, exact: Term) -> Term:
-        self.may_fail_if_beyond(self._terms.doubt(exact, "a power"), _NEAR_OVERFLOW)
-        return self._arithmetic.nearly(exact, self.use, is_binary=self.is_binary)
-
-    def written(self, number: Term, like: Sequence[Term] = (), *, as_double: bool = False) -> Term:
-        arithmetic, found = self._arithmetic, amount(number)
-        if as_double:
-            return v.make("number", arithmetic.spelling_of(arithmetic.double_of(found)), FALSE, FALSE)
-        stays_int = every(v.field(each, "number", 1) for each in like) if like else FALSE
-        return choose(
-            stays_int, v.make("number", found, TRUE, FALSE), self.operators.theory.as_fraction(found)
-        )
-
-
-def _keeps_ints(entry: Entry) -> bool:
-    ones = [[1] if each.type.item else 1 for each in entry.parameters]
-    return entry.binary is not None and type(entry.binary(*ones)) is int

@@ -18,10 +18,10 @@ from edgewise_core.running.program import Program
 from edgewise_core.values import Json, NodeFailure, canonical
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, Path
-from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.fitting import fits
 from edgewise_reasoner.proofs.frames import Behaviour, Frame
 from edgewise_reasoner.proofs.terms import Mode
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.translating import Known, Load, Translator
 from edgewise_reasoner.proofs.values import (
     FALSE,

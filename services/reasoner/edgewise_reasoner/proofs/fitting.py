@@ -12,9 +12,9 @@ from edgewise_core.values import JSON_TYPES, Json, JsonObject, canonical, is_num
 from edgewise_core.values.numbers import exact
 from edgewise_core.values.paths import MISSING
 from edgewise_core.values.schemas import Checker
-from edgewise_reasoner.proofs.applying import Theory, suggest_matches
 from edgewise_reasoner.proofs.rounding import Extent
 from edgewise_reasoner.proofs.terms import Mode, Terms
+from edgewise_reasoner.proofs.theory import Theory, suggest_matches
 from edgewise_reasoner.proofs.times import FORMATS
 from edgewise_reasoner.proofs.values import (
     FALSE,

@@ -19,10 +19,12 @@ from edgewise_core.running.compiled import NodeTrees
 from edgewise_core.running.program import Program
 from edgewise_core.values import schemas
 from edgewise_core.values.paths import MISSING, Path
-from edgewise_reasoner.proofs.applying import Operators, Theory
+from edgewise_reasoner.proofs.applying import Operators
 from edgewise_reasoner.proofs.fitting import as_declared, fits
 from edgewise_reasoner.proofs.terms import Mode, Terms
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.translating import Load, Translator, joined
+from edgewise_reasoner.proofs.trees import trees_of
 from edgewise_reasoner.proofs.values import (
     BROKEN,
     FALSE,
@@ -153,7 +155,7 @@ class Frame:
         return Translator(self._theory, self._is_binary, partial(self.read, reader=reader), load=load)
 
     def _add(self, node: TypedNode, runs: Term) -> None:
-        trees, loads_before = self.program.trees(node), len(self._nodes.loads)
+        trees, loads_before = trees_of(self.program, node), len(self._nodes.loads)
         behaviour = self._nodes.behaviour(self, node, trees, self.translator(node.id), runs)
         refusals = [taken for name, taken in behaviour.outcomes.items() if self.flow.is_veto(node.id, name)]
         vetoes, fails = (

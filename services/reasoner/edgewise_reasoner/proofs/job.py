@@ -1,6 +1,6 @@
 from typing import NamedTuple
 
-from edgewise.models.proofs import ProofRequest, TableAnalysis, Unsettled
+from edgewise.models.proofs import Equivalence, Proof, ProofRequest, RuleResult, TableAnalysis, Unsettled
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import Catalog, TypedNode
@@ -22,6 +22,8 @@ class Job(NamedTuple):
     sources: list[Source]
     """The version in question, and any that it is compared to."""
     limits: Limits
+    deadline: float = 0
+    """By `time.monotonic`, which a machine's processes share. Without one, time starts with the proof."""
 
 
 def tables_in(flow: Flow) -> list[tuple[TypedNode, DecisionTable]]:
@@ -31,3 +33,17 @@ def tables_in(flow: Flow) -> list[tuple[TypedNode, DecisionTable]]:
 def not_analysed(node_id: str, reason: str) -> TableAnalysis:
     unsettled = [Unsettled(about=about, reason=reason) for about in ("gaps", "overlaps", "never_fire")]
     return TableAnalysis(node_id=node_id, unsettled=unsettled)
+
+
+def nothing_known(job: Job, reason: str) -> Proof:
+    request, (ref, canvas, catalog) = job.request, job.sources[0]
+    flow = Flow(canvas, catalog)
+    unknown = [step.id for step in flow.steps] if request.explore else []
+    return Proof(
+        **ref._asdict(),
+        unknown=unknown,
+        reasons=dict.fromkeys(unknown, reason),
+        tables=[not_analysed(node.id, reason) for node, _ in tables_in(flow) if request.explore],
+        rules=[RuleResult(name=rule.name, verdict="unknown", reason=reason) for rule in request.rules],
+        comparison=Equivalence(verdict="unknown", reason=reason) if request.compare_to else None,
+    )

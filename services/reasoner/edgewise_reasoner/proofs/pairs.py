@@ -14,9 +14,9 @@ from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import JsonObject, schemas
 from edgewise_core.values.paths import Part, Path, follow
-from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.prover import Model, Prover, Question
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.trials import with_value
 from edgewise_reasoner.proofs.values import JSON, Term, choose, is_a
 from edgewise_reasoner.proofs.witnesses import Reading
@@ -66,7 +66,7 @@ class PairProver(Prover):
 
     def __init__(self, single: Prover, paths: Sequence[Path]) -> None:
         super().__init__(single.programs, single.limits, single.deadline)
-        self._single = single
+        self._single, self.share = single, single.share
         self._paths = outermost = [
             path
             for path in dict.fromkeys(paths)

@@ -13,13 +13,14 @@ import z3
 
 from edgewise.models.proofs import Witness
 from edgewise_core.canvas.context import RunContext
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.running.program import Program
 from edgewise_core.running.rehearsal import CONTEXT, Rehearsal, rehearse
 from edgewise_core.values.limits import Limits
 from edgewise_reasoner.proofs import reasons
-from edgewise_reasoner.proofs.applying import OutOfTime, Theory
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.terms import Mode
+from edgewise_reasoner.proofs.theory import OutOfTime, Theory
 from edgewise_reasoner.proofs.trials import Trials, nearby, plainest
 from edgewise_reasoner.proofs.values import Term, amount, is_a, make
 from edgewise_reasoner.proofs.witnesses import Reading
@@ -27,6 +28,7 @@ from edgewise_reasoner.proofs.witnesses import Reading
 _LONGEST_PROOF_SECONDS = 5
 _LONGEST_TRY_SECONDS = 2
 _SHORT_TRY_SECONDS = 0.5
+_MANY_RULES = 100
 _CORRECTIONS = 4
 _REFINEMENTS = 20
 _PLAIN_TRIALS = 100
@@ -82,6 +84,14 @@ class Prover:
         self.programs = programs
         self.limits = limits
         self.deadline = deadline
+        self.share = 0.0
+        """Of the time that is left, how much one question may take, if that is more than usual."""
+        self._has_a_large_table = any(
+            node.config.rules[_MANY_RULES:]
+            for program in programs
+            for node in program.reachable_nodes()
+            if isinstance(node.config, DecisionTable)
+        )
         self._now = datetime.now(UTC)
         self._model = self._models(Version)
         self._trials = Trials(programs, self.rehearse, self._now.date())
@@ -113,6 +123,8 @@ class Prover:
         return None
 
     def settle(self, question: Question) -> Finding:
+        if self._has_a_large_table:
+            return self._settle_by_proof(question)
         if witness := self.find(question):
             return Finding(witness)
         try:
@@ -123,7 +135,7 @@ class Prover:
             return Finding(witness)
         return found
 
-    def settle_by_proof(self, question: Question) -> Finding:
+    def _settle_by_proof(self, question: Question) -> Finding:
         """Spares the making of terms for a search, if it can. Its examples are less lifelike."""
         if witness := self._tried(question, _PLAIN_TRIALS):
             return Finding(witness)
@@ -173,7 +185,8 @@ class Prover:
             return Finding(reason=reasons.OUT_OF_TIME)
         model = self._model(Mode.PROOF)
         goal, reason = question.goal(model), None
-        until = time.monotonic() + _LONGEST_PROOF_SECONDS
+        now = time.monotonic()
+        until = now + max(_LONGEST_PROOF_SECONDS, (self.deadline - now) * self.share)
         for _ in range(_REFINEMENTS):
             verdict, reading = self._solve(model, [goal], until - time.monotonic())
             if verdict == z3.unsat:

@@ -26,6 +26,7 @@ def doubts_in(goal: Term, terms: Terms, holds: Callable[[Term], bool] | None = N
     while pending:
         if (term := pending.pop()).get_id() not in seen:
             seen.add(term.get_id())
+            pending += terms.aliases.get(term.get_id(), ())
             choice = branches(term)
             pending += (
                 (choice[0], choice[1 if holds(choice[0]) else 2]) if holds and choice else parts_of(term)

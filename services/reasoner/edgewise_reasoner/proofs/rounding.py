@@ -108,10 +108,10 @@ class Arithmetic:
 
     def extent(self, number: Term) -> Extent:
         if number.get_id() not in self._extents:
-            self._note(number, self._extent_by_parts(number))
+            self.note(number, self._extent_by_parts(number))
         return self._extents[number.get_id()][1]
 
-    def _note(self, number: Term, extent: Extent) -> None:
+    def note(self, number: Term, extent: Extent) -> None:
         bound = max(extent.bound, 1 / _LARGEST_BOUND) if extent.bound < _LARGEST_BOUND else math.inf
         self._extents[number.get_id()] = number, Extent(bound, extent.places)
 
@@ -141,7 +141,7 @@ class Arithmetic:
             return number
         alias = real(unknown(f"within {extent}", [number], z3.RealSort() if extent.places else z3.IntSort()))
         self._terms.facts.append(z3.Implies(wherever, alias == number))
-        self._note(alias, extent)
+        self.note(alias, extent)
         self._keep(alias)
         return alias
 
@@ -172,7 +172,7 @@ class Arithmetic:
         if z3.is_div(number) and z3.is_to_real(dividend := number.arg(0)):  # the solver is quicker with this
             divisor = constant(number.arg(1)) or Fraction(0)
             if divisor > 0 and divisor.denominator == 1:
-                self._note(quotient := z3.ToReal(dividend.arg(0) / int(divisor)), self.extent(whole))
+                self.note(quotient := z3.ToReal(dividend.arg(0) / int(divisor)), self.extent(whole))
                 whole = quotient
         self._keep(whole)
         return whole
@@ -184,7 +184,7 @@ class Arithmetic:
         if exact.get_id() not in rounding.uses:
             rounding.uses[exact.get_id()] = exact, near
             is_decimal = rounding is self._decimal
-            self._note(near, Extent(bound * _SLACK, places if is_decimal or places == 0 else math.inf))
+            self.note(near, Extent(bound * _SLACK, places if is_decimal or places == 0 else math.inf))
             self._close(
                 near, exact, rounding.error, rounding.least if places > _NORMAL_PLACES else Fraction(0)
             )
@@ -233,7 +233,7 @@ class Arithmetic:
             return exact
         near = self._terms.doubt(unknown("nearly", [call], z3.RealSort()), "rounding")
         self._close(near, exact, 4 * rounding.error, rounding.least)
-        self._note(near, Extent(extent.bound * _SLACK))
+        self.note(near, Extent(extent.bound * _SLACK))
         return near
 
     def double_of(self, number: Term) -> Term:
@@ -259,7 +259,7 @@ class Arithmetic:
         if self._is_exact or self.extent(number).places < MOST_DIGITS - 1:
             return number
         kept = choose(z3.And(number < real(_SMALLEST), number > real(-_SMALLEST)), real(0), number)
-        self._note(kept, self.extent(number))
+        self.note(kept, self.extent(number))
         return kept
 
     def lemmas(self, value_of: Callable[[Term], Fraction], holds: Callable[[Term], bool]) -> list[Term]:

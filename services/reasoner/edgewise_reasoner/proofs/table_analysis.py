@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from edgewise.models.proofs import Overlap, TableAnalysis, Unsettled, Witness
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.analysis.sources import Sources
 from edgewise_core.language import tree as t
 from edgewise_core.language.kinds import kind_of
 from edgewise_core.language.tables.expansion import CONFLICT
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.language.tables.index import Rules, members
-from edgewise_core.running.compiled import NodeTrees
 from edgewise_core.running.rehearsal import Rehearsal
 from edgewise_core.running.results import Failed
 from edgewise_reasoner.proofs import reasons
@@ -23,21 +21,21 @@ from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
 from edgewise_reasoner.proofs.table_layout import Layout
 from edgewise_reasoner.proofs.table_terms import UpToTable
 from edgewise_reasoner.proofs.table_trials import Composer
+from edgewise_reasoner.proofs.trees import trees_of
 from edgewise_reasoner.proofs.values import JSON, TRUE, Term, every, is_a, no, some
 
 MOST_GAPS = 10
 MOST_OVERLAPS = 100
-_MANY_RULES = 100
 _SHARE_OF_THE_TIME = 0.85
 """The rest is for examples and failures."""
 
 
 def analyse_tables(prover: Prover, flow: Flow) -> list[TableAnalysis]:
     """Small tables go first, and leave the time that they do not need to the larger ones."""
-    tables, sources, found = tables_in(flow), Sources(flow), {}
+    tables, found = tables_in(flow), {}
     end = time.monotonic() + (prover.deadline - time.monotonic()) * _SHARE_OF_THE_TIME
     for done, (node, _) in enumerate(sorted(tables, key=lambda each: len(each[1].rules))):
-        trees, now = NodeTrees.with_tables(node, sources), time.monotonic()
+        trees, now = trees_of(prover.programs[0], node), time.monotonic()
         table = next(
             (part for part in t.parts_in(trees.outputs or t.NULL) if isinstance(part, t.Table)), None
         )
@@ -150,8 +148,9 @@ class _Analysis:
         for guess in guesses:
             if not self._prover.is_late() and any(shows(*each) for each in self._run(guess)):
                 return Finding(guess)
-        settle = self._prover.settle_by_proof if self._rows[_MANY_RULES:] else self._prover.settle
-        found = settle(Question(of_model, lambda run: any(shows(*each) for each in self._firings(run))))
+        found = self._prover.settle(
+            Question(of_model, lambda run: any(shows(*each) for each in self._firings(run)))
+        )
         self._run(found.witness)
         return found
 

@@ -10,7 +10,7 @@ from operator import and_, or_, xor
 from edgewise_core.language import tree as t
 from edgewise_core.language.closures import compile_tree
 from edgewise_core.language.feel.parser import SUBJECT
-from edgewise_core.language.kinds import Value, identity, kind_of
+from edgewise_core.language.kinds import Value, identity
 from edgewise_core.language.scope import Given
 from edgewise_core.language.tables.expansion import otherwise, rank_of
 from edgewise_core.language.tables.firing import Firing
@@ -161,9 +161,6 @@ class Layout:
 
         found = path_of(self.table.inputs[at].value)
         return found if found and found.parts and all(isinstance(each, str) for each in found.parts) else None
-
-    def kinds_tested(self, at: int) -> set[str]:
-        return set(map(kind_of, self.columns[at].samples))
 
     @cached_property
     def texts(self) -> list[str]:

@@ -53,6 +53,7 @@ from edgewise_reasoner.proofs.values import (
 _LAST_CHARACTER = "\U0002ffff"
 """That the solver's strings can hold."""
 _SYMBOLIC = object()
+_TRUTHS = {truth: make("boolean", truth) for truth in (False, True)}
 _STRINGS = frozenset({"string"})
 
 
@@ -94,6 +95,8 @@ class Terms:
         self.reads: list[tuple[Term, Part, Term]] = []
         self.at_the_end: list[Callable[[], Iterable[Term]]] = []
         """Facts that can be stated only once all the literals are known."""
+        self.aliases: dict[int, tuple[Term, Term]] = {}
+        """Each with the term that it stands for."""
         self._others: dict[str, int] = {}
         # By the id of a term. Each holds its term, so that the id stays its own.
         self._values: dict[int, tuple[Term, Value]] = {}
@@ -122,7 +125,7 @@ class Terms:
         return real(fraction)
 
     def literal(self, value: Value) -> Term:
-        term = self._spelt(value)
+        term = _TRUTHS[value] if isinstance(value, bool) else self._spelt(value)
         self._values[term.get_id()] = term, value
         return term
 
@@ -133,8 +136,6 @@ class Terms:
             is_decimal = type(value) is Decimal and is_whole(value)
             return make("number", self.real(value), type(value) is int, is_decimal)
         match value:
-            case bool():
-                return make("boolean", value)
             case str():
                 return make("string", self.texts.setdefault(value, len(self.texts)))
             case list():
@@ -181,9 +182,9 @@ class Terms:
         self._parts[whole.get_id()] = whole, dict(fields.items())
         return whole
 
-    def extended(self, name: str, base: Term, fields: Mapping[str, Term]) -> Term:
-        """An object with some of its fields replaced, in a way that the name and the base determine."""
-        whole = make("context", unknown(name, [base], z3.IntSort()))
+    def extended(self, name: str, base: Term, fields: Mapping[str, Term], more: Sequence[Term] = ()) -> Term:
+        """An object with some of its fields replaced, as the name, the base and `more` determine."""
+        whole = make("context", unknown(name, [base, *more], z3.IntSort()))
         self._parts[whole.get_id()], self._bases[whole.get_id()] = (whole, dict(fields.items())), base
         return whole
 
@@ -240,6 +241,8 @@ class Terms:
     def _part(self, whole: Term, key: Part) -> Term:
         if self.is_literal(whole):
             return self.literal(follow(self.value_of(whole), [key]))
+        if whole.get_id() in self.aliases and kinds_of(whole) >= {"list", "context"}:
+            return self.part(self.aliases[whole.get_id()][1], key)
         if whole.get_id() in self._parts:
             own, base = self._parts[whole.get_id()][1], self._bases.get(whole.get_id())
             return own[key] if key in own else MISSING_TERM if base is None else self.part(base, key)

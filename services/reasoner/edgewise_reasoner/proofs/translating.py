@@ -9,18 +9,22 @@ import z3
 
 from edgewise_core.language import tree as t
 from edgewise_core.language.closures import evaluate_part
-from edgewise_core.language.feel.parser import SUBJECT
 from edgewise_core.language.kinds import Value, as_json
 from edgewise_core.language.operators.table import OPERATORS
 from edgewise_core.language.scope import REVISION
+from edgewise_core.language.tables import expansion
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.language.tree import Tree
 from edgewise_core.values import Json
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, Path
+from edgewise_reasoner.proofs import standard
 from edgewise_reasoner.proofs import values as v
-from edgewise_reasoner.proofs.applying import Operators, Theory
+from edgewise_reasoner.proofs.applying import Operators
+from edgewise_reasoner.proofs.cells import Cells
+from edgewise_reasoner.proofs.choices import first_of, two_of
 from edgewise_reasoner.proofs.terms import Terms
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.values import FALSE, TRUE, Term, choose, is_a, present, unless_absent
 
 Read: TypeAlias = Callable[[Path], Term]
@@ -32,7 +36,8 @@ _WORDING: dict[type, str] = {
     t.RangeOf: "a range that is used as a value",
     t.Member: "a field of each item in a list",
     t.Typed: "times inside a list or a context",
-    t.Formula: "a formula that defines a function, or in which errors become null",
+    t.Formula: "a formula that defines a function",
+    t.Invoke: "a call of a function that is a value",
 }
 
 
@@ -78,12 +83,19 @@ class Translator:
     def _operators(self) -> Operators:
         return Operators(self.theory, self.is_binary, self.formula is not None)
 
+    @property
+    def _is_lenient(self) -> bool:
+        return bool(self.formula and self.formula.is_lenient)
+
     def value(self, tree: Tree) -> Term:
         self.theory.keep_to_the_deadline()
         found = self._value(tree)
         if self.formula:
             self.load.worked_on.append(found)
-        return found
+        return standard.or_null(self._terms, found) if self._is_lenient else found
+
+    def seeing(self, names: Mapping[str, Term]) -> "Translator":
+        return replace(self, names={**self.names, **names})
 
     def _with_all(self, trees: Iterable[Tree], combine: Callable[[list[Term]], Term]) -> Term:
         parts = list(map(self.value, trees))
@@ -91,19 +103,23 @@ class Translator:
             return unless_absent(parts, v.BROKEN)
         return unless_absent(parts, combine(list(map(present, parts))))
 
-    def decided(self, test: Tree, then: Term, otherwise: Term) -> Term:
-        def branch(found: list[Term]) -> Term:
-            if not self.formula and not is_a(found[0], "boolean").eq(TRUE):
-                found = [self._terms.call("a test that is no boolean", found, bool, ["boolean"])]
-            return choose(
-                is_a(found[0], "boolean"), choose(v.field(found[0], "boolean"), then, otherwise), v.BROKEN
-            )
+    def decided(self, test: Term, then: Term, otherwise: Term, neither: Term = v.BROKEN) -> Term:
+        if v.is_absent(test).eq(TRUE):
+            return test
+        found = present(test)
+        if not self.formula and not is_a(found, "boolean").eq(TRUE):
+            found = self._terms.call("a test that is no boolean", [found], bool, ["boolean"])
+        taken = choose(v.field(found, "boolean"), then, otherwise)
+        return unless_absent([test], choose(is_a(found, "boolean"), taken, neither))
 
-        return self._with_all([test], branch)
+    def _truth(self, is_true: Term, is_false: Term | None = None) -> Term:
+        """It is null if it is neither."""
+        true, false, null = map(self._terms.literal, (True, False, None))
+        return choose(is_true, true, false if is_false is None else choose(is_false, false, null))
 
-    def _opaque(self, tree: Tree, names: Mapping[str, Term]) -> Term:
+    def opaque(self, tree: Tree, names: Mapping[str, Term]) -> Term:
         """An unknown function of all that it reads."""
-        parts = list(t.parts_in(tree))
+        parts = list(t.parts_in(tree := expansion.without_tables(tree)))
         paths = list(dict.fromkeys(part.path for part in parts if isinstance(part, t.Read)))
         seen = {name for part in parts if isinstance(part, t.Formula) for name in part.names}
         seen |= {part.name for part in parts if isinstance(part, t.Name)}
@@ -119,18 +135,18 @@ class Translator:
             self.load.worked_on.append(None)
         kinds = v.ABSENT | (v.PRESENT | {v.RICH} if self.formula else v.JSON)
         if isinstance(tree, t.Quantified):
-            kinds = v.ABSENT | {"boolean"}
-        detail = repr([_anonymous(tree, paths), used, self.is_binary, bool(self.formula)])
+            kinds = v.ABSENT | ({"boolean", "null"} if self._is_lenient else {"boolean"})
+        detail = repr([_anonymous(tree, paths), used, self.is_binary, bool(self.formula), self._is_lenient])
         arguments = [*map(self.read, paths), *map(names.__getitem__, used)]
         what = _WORDING.get(type(tree), "a part of a formula")
-        if isinstance(tree, t.Formula) and tree.is_lenient:
-            # Its JSON may show a function as text, and a term for that text would forget which function.
-            return self._terms.never_computed("a DMN decision", arguments, kinds, detail)
+        if self._is_lenient and any(isinstance(part, t.Lambda | t.Builtin) for part in parts):
+            # It may give a function, which would hold on to the scope that it was computed in.
+            return self._terms.never_computed(what, arguments, kinds, detail)
         return self._terms.call(what, arguments, compute, kinds, detail)
 
     @singledispatchmethod
     def _value(self, tree: Tree) -> Term:
-        return self._opaque(tree, self.names)
+        return self.opaque(tree, self.names)
 
     @_value.register
     def _(self, tree: t.Literal) -> Term:
@@ -151,13 +167,18 @@ class Translator:
     @_value.register
     def _(self, tree: t.Typed) -> Term:
         if "string" in tree.type.kinds or any(part.has_times for part in tree.type.parts):
-            return self._opaque(tree, self.names)
+            return self.opaque(tree, self.names)
         given, kinds = self.value(tree.value), tree.type.kinds - v.JSON
         others = v.narrowed(given, v.ABSENT | v.PRESENT - {"string"})
         return choose(is_a(given, "string"), self.theory.times.parsed(given, *kinds), others)
 
     @_value.register
     def _(self, tree: t.Apply) -> Term:
+        if tree.operator == standard.RESTORED:
+            return standard.restored(self.theory, self.value(tree.arguments[0]))
+        if tree.operator == standard.CONFORMED:
+            self.load.worked_on.append(given := self.value(tree.arguments[0]))
+            return standard.Conforming(self, tree).conformed(given)
         if any("spend" in entry.keywords for entry in OPERATORS[tree.operator].entries):
             self.load.worked_on.append(None)
         return self._with_all(
@@ -180,7 +201,7 @@ class Translator:
             if f".{tree.name}" in OPERATORS:
                 found = self._operators.apply(f".{tree.name}", [whole])
             if not is_a(whole, "list").eq(FALSE):
-                of_each = self._opaque(t.Member(t.Name("list"), tree.name), {"list": whole})
+                of_each = self.opaque(t.Member(t.Name("list"), tree.name), {"list": whole})
                 found = choose(is_a(whole, "list"), of_each, found)
             return choose(is_a(whole, "context", "null"), self._terms.part(whole, tree.name), found)
 
@@ -234,57 +255,75 @@ class Translator:
 
     @_value.register
     def _(self, tree: t.If) -> Term:
-        found = self.value(tree.otherwise)
-        for test, then in reversed(tree.branches):
-            found = self.decided(test, self.value(then), found)
+        tests = [self.value(test) for test, _ in tree.branches]
+        values, found = [self.value(then) for _, then in tree.branches], self.value(tree.otherwise)
+        if self._is_lenient or all(is_a(test, "boolean").eq(TRUE) for test in tests):
+            return first_of(self.theory, list(map(v.is_true, tests)), values, found)
+        for test, then in zip(tests[::-1], values[::-1], strict=True):
+            found = self.decided(test, then, found)
         return found
 
     @_value.register
     def _(self, tree: t.And | t.Or) -> Term:
-        is_or = isinstance(tree, t.Or)
+        is_or, parts = isinstance(tree, t.Or), list(map(self.value, tree.parts))
+        holds, is_denied = (v.some, v.every) if is_or else (v.every, v.some)
+        if all(is_a(part, "boolean").eq(TRUE) for part in parts):
+            return self._truth(holds(map(v.is_true, parts)))
+        if self._is_lenient:
+            return self._truth(holds(map(v.is_true, parts)), is_denied(map(v.is_false, parts)))
         found, decisive = self._terms.literal(not is_or), self._terms.literal(is_or)
-        for part in reversed(tree.parts):
+        for part in reversed(parts):
             found = self.decided(part, *((decisive, found) if is_or else (found, decisive)))
         return found
+
+    def _unlisted(self, tree: Tree) -> Term:
+        """A path may be missing in a lenient formula too, where something asks for that."""
+        is_path = all(isinstance(part, t.Read | t.Name | t.Member | t.Typed) for part in t.parts_in(tree))
+        if self.formula and self._is_lenient and is_path:
+            return replace(self, formula=replace(self.formula, is_lenient=False)).value(tree)
+        return self.value(tree)
 
     @_value.register
     def _(self, tree: t.First) -> Term:
         first = v.MISSING_TERM
-        for option in map(self.value, reversed(tree.options)):
+        for option in map(self._unlisted, reversed(tree.options)):
             first = choose(is_a(option, "missing"), first, v.narrowed(option, v.PRESENT | {"broken"}))
         return first
 
     @_value.register
     def _(self, tree: t.Exists) -> Term:
-        found = self.value(tree.value)
+        found = self._unlisted(tree.value)
         return choose(is_a(found, "broken"), v.BROKEN, v.make("boolean", v.no(is_a(found, "missing"))))
 
     @_value.register
-    def _(self, tree: t.Formula) -> Term:
-        is_cell = tree.is_condition and tree.names == (SUBJECT,) and SUBJECT in self.names
-        if not is_cell or tree.is_lenient or any(isinstance(part, t.Read) for part in t.parts_in(tree)):
-            return self._formula(tree)
-        # The cells of a large table repeat.
-        subject, cells = self.names[SUBJECT], self.theory.cells
-        if (key := (repr(tree.body), subject.get_id(), self.is_binary)) not in cells:
-            found = replace(self, load=(load := Load()))._formula(tree)  # noqa: SLF001
-            cells[key] = subject, found, load.measured, load.worked_on
-        _, found, measured, worked_on = cells[key]
-        self.load.measured += measured
-        self.load.worked_on += worked_on
-        return found
+    def _(self, tree: t.Table) -> Term:
+        """Its expansion, but for the matches, which are made without a tree."""
+        cells = Cells(self, tree)
+        matches = list(map(cells.matches, range(len(tree.rows))))
+        names = {f" match {rule}": self._truth(match) for rule, match in enumerate(matches)}
+        hits = [(t.Name(name), row) for name, row in zip(names, tree.rows, strict=True)]
+        clashes = two_of(matches) if tree.hit_policy == "unique" else FALSE
+        table = replace(tree, hit_policy="first") if tree.hit_policy == "unique" else tree
+        found = self.seeing(names).value(expansion.outcome(table, hits))
+        return choose(v.some([cells.is_refused_or_fails(), clashes]), v.BROKEN, found)
 
-    def _formula(self, tree: t.Formula) -> Term:
+    @_value.register
+    def _(self, tree: t.Formula) -> Term:
+        names = {name: self.names[name] for name in tree.names if name in self.names}
+        inside = replace(self, formula=tree, names=names)
         # A function sees names that are defined after it, so it cannot be left out by itself.
-        if tree.is_lenient or any(isinstance(part, t.Lambda | t.Builtin) for part in t.parts_in(tree)):
-            return self._opaque(tree, self.names)
-        inside = replace(
-            self, formula=tree, names={name: self.names[name] for name in tree.names if name in self.names}
-        )
+        if not _defines_a_function(tree.body):
+            found = inside.value(tree.body)
+        elif tree.is_lenient:
+            found = standard.or_null(self._terms, inside.opaque(replace(tree, gives_json=False), names))
+        else:
+            return self.opaque(tree, self.names)
         if tree.is_condition:
-            return inside.decided(tree.body, *map(self._terms.literal, (True, False)))
-        found = inside.value(tree.body)
-        return self._as_json(found) if tree.gives_json else found
+            true, false, null = map(self._terms.literal, (True, False, None))
+            return inside.decided(found, true, false, null if tree.is_lenient else v.BROKEN)
+        if not tree.gives_json:
+            return found
+        return standard.shown(self.theory, found, self._as_json) if tree.is_lenient else self._as_json(found)
 
     def _as_json(self, value: Term) -> Term:
         terms, arithmetic = self._terms, self.theory.arithmetic
@@ -317,6 +356,15 @@ class Translator:
             return found
 
         return terms.per_branch("as JSON", [value], of_one)
+
+
+def _defines_a_function(tree: Tree) -> bool:
+    """A formula inside it answers for itself, and so do the tests of a DMN type."""
+    if isinstance(tree, t.Formula | t.Table):
+        return False
+    if isinstance(tree, t.Apply) and tree.operator == standard.CONFORMED:
+        return _defines_a_function(tree.arguments[0])
+    return isinstance(tree, t.Lambda | t.Builtin) or any(map(_defines_a_function, t.children(tree)))
 
 
 def joined(terms: Terms, texts: list[Term]) -> Term:

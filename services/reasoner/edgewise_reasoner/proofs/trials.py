@@ -21,6 +21,7 @@ from edgewise_core.values.numbers import UNROUNDED, JsonNumber, as_json_number, 
 from edgewise_core.values.paths import MISSING, Part
 from edgewise_core.values.schemas import Checker
 from edgewise_core.values.times import Date, Undefined
+from edgewise_reasoner.proofs.trees import trees_of
 
 _ORDINARY = (1, 2, 3, 5, 10, 25, 40, 100, 1000, 50000, 0.5, 0, -1)
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
@@ -143,7 +144,7 @@ class Trials:
     @cached_property
     def _literals(self) -> list[Value]:
         found: dict[str, Value] = {}
-        for tree in (tree for program in self._programs for tree in _trees_of(program)):
+        for tree in (tree for program in _with_callees(self._programs) for tree in _trees_in(program)):
             for part in (part for part in t.parts_in(tree) if isinstance(part, t.Literal)):
                 found |= {
                     repr(each): each
@@ -152,9 +153,17 @@ class Trials:
         return list(found.values())[:_MOST_LITERALS]
 
 
-def _trees_of(program: Program) -> Iterator[t.Tree]:
+def _with_callees(programs: Sequence[Program]) -> list[Program]:
+    """Each once, however often it is called."""
+    found = list(programs)
+    for program in found:
+        found += [callee for callee in program.callees.values() if callee not in found]
+    return found
+
+
+def _trees_in(program: Program) -> Iterator[t.Tree]:
     for node in program.flow.steps:
-        trees = program.trees(node)
+        trees = trees_of(program, node)
         own = (
             (*trees.inputs.values(), trees.outputs, trees.while_, trees.until)
             if node.type.kind != "end"
@@ -162,8 +171,6 @@ def _trees_of(program: Program) -> Iterator[t.Tree]:
         )
         yield from filter(None, own)
         yield from (test for test, _ in trees.outcome.branches) if isinstance(trees.outcome, t.If) else ()
-    for callee in program.callees.values():
-        yield from _trees_of(callee)
 
 
 def _day_in(value: Value) -> Date | None:

@@ -37,6 +37,7 @@ for _kind, _fields in _FIELDS.items():
     _datatype.declare(_kind, *_fields.items())
 J: Any = _datatype.create()
 _PLACES = {kind: place for place, kind in enumerate(_FIELDS)}
+_CONSTRUCTORS = {kind: J.constructor(place) for kind, place in _PLACES.items()}
 
 ABSENT = frozenset({"missing", "broken"})
 PRESENT = frozenset(_FIELDS) - ABSENT
@@ -65,18 +66,28 @@ def remembered(inspect: Inspection) -> Inspection:
     return cast("Inspection", recall)
 
 
+def _joined(join: Callable[..., Term], conditions: Iterable[Term], neutral: Term, decisive: Term) -> Term:
+    """Through the solver's C interface, as its Python one takes ten times as long over a large table."""
+    kept = [each for each in conditions if each.ast.value != neutral.ast.value]
+    if any(each.ast.value == decisive.ast.value for each in kept):
+        return decisive
+    if not kept[1:]:
+        return next(iter(kept), neutral)
+    return z3.BoolRef(join(TRUE.ctx_ref(), len(kept), (z3.Ast * len(kept))(*(each.ast for each in kept))))
+
+
 def every(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if not each.eq(TRUE)]
-    return FALSE if any(map(FALSE.eq, kept)) else z3.And(kept) if kept[1:] else next(iter(kept), TRUE)
+    return _joined(z3.Z3_mk_and, conditions, TRUE, FALSE)
 
 
 def some(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if not each.eq(FALSE)]
-    return TRUE if any(map(TRUE.eq, kept)) else z3.Or(kept) if kept[1:] else next(iter(kept), FALSE)
+    return _joined(z3.Z3_mk_or, conditions, FALSE, TRUE)
 
 
 def no(condition: Term) -> Term:
-    return FALSE if condition.eq(TRUE) else TRUE if condition.eq(FALSE) else z3.Not(condition)
+    if condition.eq(TRUE) or condition.eq(FALSE):
+        return FALSE if condition.eq(TRUE) else TRUE
+    return z3.BoolRef(z3.Z3_mk_not(TRUE.ctx_ref(), condition.ast))
 
 
 def choose(condition: Term, then: Term, otherwise: Term) -> Term:
@@ -86,6 +97,8 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
         return otherwise
     if then.eq(TRUE) and otherwise.eq(FALSE):
         return condition
+    if type(then) is type(otherwise) and type(then) in (z3.BoolRef, z3.DatatypeRef):
+        return type(then)(z3.Z3_mk_ite(TRUE.ctx_ref(), condition.ast, then.ast, otherwise.ast))
     return z3.If(condition, then, otherwise)
 
 
@@ -107,7 +120,7 @@ def across(term: Term, inspect: Callable[[Term], Term]) -> Term:
 
 
 def make(kind: str, *fields: Term) -> Term:
-    return J.constructor(_PLACES[kind])(*fields)
+    return _CONSTRUCTORS[kind](*fields)
 
 
 MISSING_TERM, BROKEN, NULL = make("missing"), make("broken"), make("null")
@@ -156,6 +169,14 @@ def is_a(value: Term, *kinds: str) -> Term:
 
 def is_absent(value: Term) -> Term:
     return is_a(value, "missing", "broken")
+
+
+def is_true(value: Term) -> Term:
+    return every([is_a(value, "boolean"), field(value, "boolean")])
+
+
+def is_false(value: Term) -> Term:
+    return every([is_a(value, "boolean"), no(field(value, "boolean"))])
 
 
 @remembered

@@ -20,9 +20,9 @@ from edgewise_core.values import Json, JsonObject, is_number, schemas
 from edgewise_core.values.numbers import DIGITS, MOST_DIGITS, JsonNumber, as_fraction, exact
 from edgewise_core.values.paths import MISSING, Part
 from edgewise_core.values.times import Date, DateTime, Duration, Months, Time, Undefined
-from edgewise_reasoner.proofs.applying import Theory
 from edgewise_reasoner.proofs.behaviours import Version
 from edgewise_reasoner.proofs.terms import Doubt
+from edgewise_reasoner.proofs.theory import Theory
 from edgewise_reasoner.proofs.values import CHARACTERS, SIZE, TEMPORAL, TRUE, Term, every, kinds_of
 
 _LONGEST_LIST = 50

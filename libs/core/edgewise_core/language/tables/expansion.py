@@ -27,11 +27,11 @@ def without_tables(tree: Tree) -> Tree:
 
 def expanded(table: t.Table) -> Tree:
     if table.hit_policy == "first":  # it never looks at the rules after the one that matches
-        result = _outcome(table, [(match_of(row), row) for row in table.rows])
+        result = outcome(table, [(match_of(row), row) for row in table.rows])
     else:
         matches = tuple((f" match {at}", match_of(row)) for at, row in enumerate(table.rows))
         hits = [(t.Name(name), row) for (name, _), row in zip(matches, table.rows, strict=True)]
-        result = t.Let(matches, _outcome(table, hits))
+        result = t.Let(matches, outcome(table, hits))
     for at, column in reversed(list(enumerate(table.inputs))):
         if column.allowed:
             result = t.If(
@@ -77,7 +77,7 @@ def conflict(table: t.Table) -> t.Mistake:
     return t.Mistake(f"{cause}, and the hit policy is {table.hit_policy}.", code=CONFLICT)
 
 
-def _outcome(table: t.Table, hits: Hits) -> Tree:
+def outcome(table: t.Table, hits: Hits) -> Tree:
     if not hits:
         return otherwise(table)
     if table.hit_policy in ("first", "unique"):
