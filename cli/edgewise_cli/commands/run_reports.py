@@ -67,7 +67,8 @@ def _result_of(step: Step) -> str:
     marks[f"{'rules' if fired[1:] else 'rule'} {', '.join(fired[:5])}{'…' * bool(fired[5:])}"] = bool(fired)
     marks[f"became null: {step.nulled[0]}" if step.nulled else ""] = bool(step.nulled)
     said = step.error.message if step.error else preview(step.outputs, 80) if step.outputs else step.outcome
-    return " ".join([*(f"({mark})" for mark, applies in marks.items() if applies), said or ""])
+    because = [f"({'; '.join(test.text for test in step.compared)})"] if step.compared else []
+    return " ".join([*(f"({mark})" for mark, applies in marks.items() if applies), said or "", *because])
 
 
 def rule_in_place(rule: RuleCount | RuleShift) -> tuple[str, str]:

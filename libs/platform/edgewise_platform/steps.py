@@ -30,7 +30,7 @@ def table_uses(
         TableUse(
             inputs=redacted(
                 {
-                    column.name: _shown(value)
+                    column.name: shown_value(value)
                     for column, value in zip(each.table.inputs, each.values, strict=True)
                 }
             ),
@@ -41,7 +41,7 @@ def table_uses(
     ]
 
 
-def _shown(value: Value) -> Json:
+def shown_value(value: Value) -> Json:
     try:
         return as_json(value)
     except NodeFailure:  # a range or a function

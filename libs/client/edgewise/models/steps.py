@@ -5,6 +5,7 @@ from uuid import UUID
 from pydantic import Field
 
 from edgewise.models.common import Notice, Reply, Timestamp
+from edgewise.models.conditions import Compared
 from edgewise.models.runs import Place, Run, Wait
 from edgewise.models.tables import TableUse
 from edgewise_core.values import JsonObject
@@ -23,6 +24,8 @@ class UntimedStep(Place):
     """While the step is running, that of its last attempt."""
     stand_in: bool = False
     """Its result was made up for a dry run."""
+    compared: list[Compared] = Field(default_factory=list, exclude_if=is_empty)
+    """For a condition, the tests that it made, in order: the last 100 at most."""
     tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)
     """For each of the first 20 times that it used a decision table, which rules fired."""
     nulled: list[str] = Field(default_factory=list, exclude_if=is_empty)

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from edgewise.models.common import Body, Notice, Reply, example
+from edgewise.models.conditions import Compared
 from edgewise.models.tables import TableUse
 from edgewise_core.canvas import Node
 from edgewise_core.values import JsonObject
@@ -44,4 +45,5 @@ class Trial(Reply):
     usage: dict[str, int] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
     nulled: list[str] = Field(default_factory=list, exclude_if=is_empty)
+    compared: list[Compared] = Field(default_factory=list, exclude_if=is_empty)
     tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)

@@ -36,7 +36,7 @@ class Masks(Protocol):
 
 
 @dataclass(slots=True)
-class _Seen:
+class Seen:
     """A scope whose values pass through a function."""
 
     _scope: Scope
@@ -86,12 +86,12 @@ class Blinder:
             read.append(value)
             return value
 
-        real = _attempt(compute, seen := _Seen(scope, noted, scope.meter, scope.errors), dict(names))
+        real = _attempt(compute, seen := Seen(scope, noted, scope.meter, scope.errors), dict(names))
         if not mask.finds(read):
             scope.firings.extend(seen.firings)
         else:
             disguised = {name: mask.disguised(value) for name, value in names.items()}
-            decoy = _attempt(compute, blind := _Seen(scope, mask.disguised, self.spare_meter), disguised)
+            decoy = _attempt(compute, blind := Seen(scope, mask.disguised, self.spare_meter), disguised)
             scope.firings.extend(_told(seen.firings, blind.firings))
             if mask.disguised(_gist(real)) != _gist(decoy):
                 if isinstance(real, NodeFailure) and isinstance(decoy, NodeFailure):

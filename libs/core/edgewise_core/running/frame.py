@@ -10,9 +10,11 @@ from edgewise_core.canvas.context import RunContext
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.blinding import Blinder, Masks
 from edgewise_core.running.compiled import CompiledNode
+from edgewise_core.running.explaining import Examiner
 from edgewise_core.running.needs import unneeded_nodes
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, Observer, Succeeded
@@ -131,8 +133,17 @@ class Frame:
             raise
         finally:
             if self.run.observer:
-                self.run.observer.began(self.site.key(node.id), node, inputs)
+                self._tell_of_start(self.run.observer, node, inputs, view)
         return inputs
+
+    def _tell_of_start(
+        self, observer: Observer, node: TypedNode, inputs: JsonObject | None, view: "View"
+    ) -> None:
+        observer.began(key := self.site.key(node.id), node, inputs)
+        if isinstance(observer, Examiner) and isinstance(node.config, Choice):
+            meter = Meter(self.run.limits)  # of its own, so that the replay spends what the run did
+            mask = self.run.masks and self.run.masks.mask_for(node.node.model_dump)
+            observer.examine(key, self.program, node, view, mask and Blinder(mask, meter), meter)
 
     def finish(
         self,

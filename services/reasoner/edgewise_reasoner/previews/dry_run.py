@@ -16,12 +16,14 @@ from edgewise_core.language.scope import REVISION
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.explaining import Examiner, Test
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain, dump_json
+from edgewise_platform.comparisons import comparisons
 from edgewise_platform.dry_runs import RunCode, walk_dry
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
@@ -85,10 +87,11 @@ def _refuse_unusable(program: Program, options: DryRunOptions) -> None:
         raise Invalid.fields("invalid_request", pointing_at(misfits, "dry_run", "stand_ins"))
 
 
-class _Trace:
+class _Trace(Examiner):
     """Keeps the first steps, as many as make a reply of a reasonable size."""
 
     def __init__(self, setup: Setup) -> None:
+        super().__init__()
         self._setup = setup
         self.steps: dict[StepKey, UntimedStep] = {}
         self.left_out = 0
@@ -97,6 +100,11 @@ class _Trace:
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         if step := self._note(key, node, "cancelled"):
             step.inputs = self._shown(inputs)
+
+    def compared(self, key: StepKey, tests: list[Test]) -> None:
+        if (step := self.steps.get(key)) and self._bytes <= _MOST_BYTES:
+            step.compared = comparisons(tests)
+            self._bytes += sum(len(dump_json(test)) for test in step.compared)
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
         if (step := self.steps.get(key)) and self._bytes <= _MOST_BYTES:

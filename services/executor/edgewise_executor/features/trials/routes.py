@@ -17,6 +17,7 @@ from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.nodes.pause import Pause
+from edgewise_core.running.explaining import Examiner, Test
 from edgewise_core.running.journal import PartDone, Settled
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey
@@ -29,6 +30,7 @@ from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.trials.isolating import isolated
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.store.runs import RunRow
+from edgewise_platform.comparisons import comparisons
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
@@ -110,16 +112,21 @@ def _compile(canvas: Canvas, catalog: Catalog, limits: Limits) -> Program:
     return program
 
 
-class _Watcher:
+class _Watcher(Examiner):
     """Notes the tried node's own step, and none of a sub-workflow's."""
 
     def __init__(self, echoes: Echoes) -> None:
+        super().__init__()
         self._echoes = echoes
         self.trial = Trial(status="failed")
 
     def began(self, key: StepKey, _node: TypedNode, inputs: JsonObject | None) -> None:
         if not key.calls:
             self.trial.inputs = as_plain(inputs)
+
+    def compared(self, key: StepKey, tests: list[Test]) -> None:
+        if not key.calls:
+            self.trial.compared = comparisons(tests)
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
         if not key.calls:

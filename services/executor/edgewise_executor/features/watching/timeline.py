@@ -10,6 +10,7 @@ from edgewise.models.steps import Step
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.explaining import Examiner, Test
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
@@ -19,6 +20,7 @@ from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.cipher import Cipher
+from edgewise_platform.comparisons import comparisons
 from edgewise_platform.steps import describe_step, note_result, table_uses
 
 
@@ -33,7 +35,7 @@ class TimelineEvent(NamedTuple):
     wait_id: UUID | None = None
 
 
-class Timeline:
+class Timeline(Examiner):
     def __init__(
         self,
         run: RunRow,
@@ -42,6 +44,7 @@ class Timeline:
         tell: Callable[[TimelineEvent], None] | None = None,
     ) -> None:
         """Given `tell`, it keeps only the unfinished steps."""
+        super().__init__()
         setup = Setup.model_validate(run.setup)
         self.steps: dict[StepKey, Step] = {}
         """In the order in which they began."""
@@ -70,6 +73,9 @@ class Timeline:
     def skipped(self, key: StepKey, node: TypedNode) -> None:
         self._add(key, node, "skipped", attempts=0)
         self._finish(key)
+
+    def compared(self, key: StepKey, tests: list[Test]) -> None:
+        self.steps[key].compared = comparisons(tests, self._echoes.redactor.value)
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
         self.steps[key].tables = table_uses(firings, self._echoes.redactor.outputs)
