@@ -216,8 +216,8 @@ def _path_of(tree: Tree) -> Path | None:
             return path
         case t.Typed(inner):
             return _path_of(inner)
-        case t.Member(whole, name) if path := _path_of(whole):
-            return Path(path.root, (*path.parts, name))
+        case t.Member(whole, name) if outer := _path_of(whole):
+            return Path(outer.root, (*outer.parts, name))
     return None
 
 

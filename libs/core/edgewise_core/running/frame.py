@@ -142,8 +142,8 @@ class Frame:
         observer.began(key := self.site.key(node.id), node, inputs)
         if isinstance(observer, Examiner) and isinstance(node.config, Choice):
             meter = Meter(self.run.limits)  # of its own, so that the replay spends what the run did
-            mask = self.run.masks and self.run.masks.mask_for(node.node.model_dump)
-            observer.examine(key, self.program, node, view, mask and Blinder(mask, meter), meter)
+            mask = self.run.masks.mask_for(node.node.model_dump) if self.run.masks else None
+            observer.examine(key, self.program, node, view, Blinder(mask, meter) if mask else None, meter)
 
     def finish(
         self,
