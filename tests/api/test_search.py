@@ -230,3 +230,29 @@ def test_a_workflow_that_cannot_be_indexed_is_reported_and_holds_up_no_other(ins
         installation.sql("ALTER TABLE graphrag.facts DROP CONSTRAINT poisoned")
     assert pairs(ask(api, "/workflows/poison", "debt ratio"))
     assert api.ok("GET", "/index/status")["failing"] == []
+
+
+def test_a_question_about_the_library_counts_what_was_just_saved(api):
+    for count in range(1, 4):
+        api.create(loan())
+        assert ask(api, "", "how many workflows are there", search_type="all")["total_count"] == count
+
+
+def test_an_exact_question_is_refused_while_the_index_lacks_what_it_is_about(installation, api):
+    how_many = {"query": "how many nodes are there"}
+    sound = api.create(loan())
+    installation.sql(
+        "ALTER TABLE graphrag.facts ADD CONSTRAINT poisoned CHECK (workflow_id <> 'poison') NOT VALID"
+    )
+    try:
+        api.ok("PUT", "/workflows/poison", loan())
+        for path in ("", "/workflows/poison"):
+            problem = api.refused(503, "index_behind", "POST", f"{path}/query", how_many)
+            assert "poison" in problem["detail"]
+        count = api.ok("POST", f"{sound}/query", how_many)["total_count"]
+        assert count == len(loan()["nodes"])
+        assert ask(api, "", "debt ratio")["warnings"][0]["code"] == "index_behind"
+        api.ok("DELETE", "/workflows/poison")
+        assert api.ok("POST", "/query", how_many)["total_count"] == count
+    finally:
+        installation.sql("ALTER TABLE graphrag.facts DROP CONSTRAINT poisoned")

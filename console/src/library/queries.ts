@@ -1,5 +1,5 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
-import { allPages, api, data, queryClient, type Schemas } from "@/api";
+import { allPages, api, ApiError, data, queryClient, type Schemas } from "@/api";
 
 export type Summary = Schemas["WorkflowSummary"];
 
@@ -20,7 +20,10 @@ export function meaningQuery(query: string) {
       data(api.POST("/query", { body: { query, search_type: "workflows", top_k: 24 }, signal })),
     placeholderData: keepPreviousData,
     // What was saved a moment ago turns up once it has been indexed.
-    refetchInterval: ({ state }) => state.data?.warnings?.some(({ code }) => code === "index_behind") && 2000,
+    refetchInterval: ({ state: { data: answer, error } }) =>
+      ((error instanceof ApiError && error.code === "index_behind") ||
+        answer?.warnings?.some(({ code }) => code === "index_behind")) &&
+      2000,
   });
 }
 

@@ -1,6 +1,6 @@
 """Which workflows the index is behind on."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Join, and_, case, func, or_
@@ -12,7 +12,7 @@ from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.embedding import first_line
-from edgewise_platform.versions import WORKFLOWS
+from edgewise_platform.versions import VERSIONS, WORKFLOWS
 
 _FIRST_RETRY = timedelta(seconds=2)
 _MOST_DOUBLINGS = 10
@@ -42,6 +42,25 @@ async def due(session: Session, encoder: Encoder) -> list[tuple[UUID, str]]:
         .where(or_(col(CursorRow.retry_at).is_(None), col(CursorRow.retry_at) <= func.now()))
     )
     return list(await session.exec(query))
+
+
+async def without_facts(session: Session, tenant_id: UUID, moment: datetime) -> dict[str, bool]:
+    """The workflows in use at a moment whose facts do not reach it, and whether each has been set aside."""
+    stored = case((col(CursorRow.format) == INDEX_FORMAT, CursorRow.version), else_=0)
+    is_the_next = and_(
+        VERSIONS.c.tenant_id == WORKFLOWS.c.tenant_id,
+        VERSIONS.c.workflow_id == WORKFLOWS.c.workflow_id,
+        VERSIONS.c.version == stored + 1,
+    )
+    query = (
+        select(WORKFLOWS.c.workflow_id, func.coalesce(col(CursorRow.retry_at) > func.now(), False))
+        .select_from(_with_cursors().join(VERSIONS, is_the_next))
+        .where(WORKFLOWS.c.tenant_id == tenant_id, WORKFLOWS.c.version > stored)
+        .where(VERSIONS.c.created_at <= moment)
+        .where(or_(WORKFLOWS.c.archived_at.is_(None), WORKFLOWS.c.archived_at > moment))
+        .order_by(WORKFLOWS.c.workflow_id)
+    )
+    return dict((await session.exec(query)).all())
 
 
 async def record_failure(session: Session, tenant_id: UUID, workflow_id: str, error: Exception) -> None:

@@ -29,6 +29,7 @@ from edgewise_graphrag.planning.planner import reading_of
 from edgewise_graphrag.planning.reading import Reading
 from edgewise_graphrag.search.cursor import Cursor
 from edgewise_graphrag.search.following import follow
+from edgewise_graphrag.search.freshness import INDEX_WAIT_SECONDS, refuse_if_exact, wait_for_facts
 from edgewise_graphrag.search.graph import Link
 from edgewise_graphrag.search.paths import routes_to
 from edgewise_graphrag.search.results import origins_of, results_of
@@ -42,7 +43,6 @@ from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller
 
-_INDEX_WAIT_SECONDS = 5
 _MOST_ENDS = 10
 """Of the nodes that each mention of a path is linked to, as routes are listed for every pair."""
 
@@ -60,7 +60,7 @@ async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question:
     await parts.encoder.wait_for_start()
     indexed, searchable = await _progress(parts, caller, workflow_id)
     if searchable < version:  # so that a client reads its own write
-        await parts.indexer.catch_up(tenant_id, workflow_id, _INDEX_WAIT_SECONDS)
+        await parts.indexer.catch_up(tenant_id, workflow_id, INDEX_WAIT_SECONDS)
         indexed, searchable = await _progress(parts, caller, workflow_id)
 
     moment = min(question.as_of or cursor.asked_at, cursor.asked_at)
@@ -77,7 +77,10 @@ async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question:
         if all(node.id != question.target_node_id for node in canvas.nodes):
             error = FieldError(pointer="/target_node_id", detail=f"Version {version} has no such node")
             raise Invalid.fields("invalid_request", [error])
-    if scope.workflow_id == workflow_id:
+    if scope.workflow_id != workflow_id:
+        refuse_if_exact(reading, scope.workflow_id, await wait_for_facts(parts, tenant_id, moment))
+    else:
+        refuse_if_exact(reading, workflow_id, [workflow_id] if indexed < version else [])
         scope = replace(scope, version=min(version, indexed))
         if searchable < version:
             message = (
@@ -93,19 +96,24 @@ async def ask_workflow(parts: Parts, caller: Caller, workflow_id: str, question:
 
 
 async def ask_library(parts: Parts, caller: Caller, question: LibraryQuery) -> Answer:
-    started, warnings = time.perf_counter(), []
+    started, tenant_id = time.perf_counter(), caller.tenant_id
     await parts.encoder.wait_for_start()
     async with parts.database.session() as session:
         cursor = await _cursor(session, question.cursor)
-        if pending := await backlog.pending(session, caller.tenant_id, parts.encoder):
-            message = f"Versions still being indexed: {pending:,}. Results may be missing; ask again shortly."
-            warnings.append(Notice(code="index_behind", message=message))
-    if pending:  # facts in another format may not be readable
-        await parts.indexer.rebuild_if_outdated(caller.tenant_id)
+        pending = await backlog.pending(session, tenant_id, parts.encoder)
     moment = min(question.as_of or cursor.asked_at, cursor.asked_at)
-    scope = Scope(parts, question, caller.tenant_id, moment, warnings=warnings)
+    scope, behind = Scope(parts, question, tenant_id, moment), set[str]()
+    if pending:
+        await parts.indexer.rebuild_if_outdated(tenant_id)  # facts in another format may not be readable
+        behind.update(await wait_for_facts(parts, tenant_id, moment))
+        async with parts.database.session() as session:
+            pending = await backlog.pending(session, tenant_id, parts.encoder)
+    if pending:
+        message = f"Versions still being indexed: {pending:,}. Results may be missing; ask again shortly."
+        scope.warnings.append(Notice(code="index_behind", message=message))
     reading = await reading_of(scope, caller.user, cursor.asked_at)
     scope = await _as_planned(scope, reading.plan)
+    refuse_if_exact(reading, scope.workflow_id, behind)
     return _timed(await _answer(scope, reading, question.search_type, cursor), started)
 
 
