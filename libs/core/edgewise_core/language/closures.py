@@ -323,8 +323,7 @@ class _Compiler:
 
     def _unlisted(self, tree: Tree) -> Closure:
         """For what may well be missing: in a lenient formula too, that is no error."""
-        is_path = all(isinstance(part, t.Read | t.Name | t.Member | t.Typed) for part in t.parts_in(tree))
-        if self.formula and self._is_lenient and is_path:
+        if self.formula and self._is_lenient and t.is_path(tree):
             return _Compiler(replace(self.formula, is_lenient=False)).compile(tree)
         return self.compile(tree)
 

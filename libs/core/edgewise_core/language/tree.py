@@ -329,6 +329,11 @@ def parts_in(tree: Tree) -> Iterator[Tree]:
         pending += reversed(list(children(part)))
 
 
+def is_path(tree: Tree) -> bool:
+    """Whether it only reads, and computes nothing."""
+    return all(isinstance(part, Read | Name | Member | Typed) for part in parts_in(tree))
+
+
 def size(tree: Tree) -> int:
     """A table counts as one part, since only the cells that are evaluated cost anything."""
     count, pending = 0, [tree]

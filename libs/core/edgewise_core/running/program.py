@@ -110,10 +110,14 @@ class Program:
 
     def reachable_nodes(self) -> Iterator[TypedNode]:
         """Those of sub-workflows too."""
+        for program in self.with_callees():
+            yield from (step for step in program.flow.steps if step.id in program.flow.reachable)
+
+    def with_callees(self) -> Iterator["Program"]:
+        """Itself and all below it, each once, however often it is called."""
         pending, seen = [self], {self}
         while pending:
-            program = pending.pop()
-            yield from (step for step in program.flow.steps if step.id in program.flow.reachable)
+            yield (program := pending.pop())
             pending += (callee for callee in program.callees.values() if callee not in seen)
             seen.update(program.callees.values())
 

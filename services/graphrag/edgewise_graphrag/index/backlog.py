@@ -5,6 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, Join, and_, case, func, or_
 from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Mapped
 from sqlmodel import col, select
 
 from edgewise.models.queries import IndexFailure, IndexStatus
@@ -27,11 +28,16 @@ def _with_cursors() -> Join:
     return WORKFLOWS.outerjoin(CursorRow, is_its_cursor)
 
 
+def _if_readable(version: ColumnElement[int] | Mapped[int]) -> ColumnElement[int]:
+    """What was indexed in another format counts for nothing."""
+    return case((col(CursorRow.format) == INDEX_FORMAT, version), else_=0)
+
+
 def _versions_behind(encoder: Encoder) -> ColumnElement[int]:
     """Without a model, a version is as searchable as it can be once its facts are stored."""
     embedded = case((col(CursorRow.embedded_by) == encoder.name, CursorRow.embedded_version), else_=0)
     reached = col(CursorRow.version) if encoder.status.state == "unavailable" else embedded
-    return WORKFLOWS.c.version - case((col(CursorRow.format) == INDEX_FORMAT, reached), else_=0)
+    return WORKFLOWS.c.version - _if_readable(reached)
 
 
 async def due(session: Session, encoder: Encoder) -> list[tuple[UUID, str]]:
@@ -46,7 +52,7 @@ async def due(session: Session, encoder: Encoder) -> list[tuple[UUID, str]]:
 
 async def without_facts(session: Session, tenant_id: UUID, moment: datetime) -> dict[str, bool]:
     """The workflows in use at a moment whose facts do not reach it, and whether each has been set aside."""
-    stored = case((col(CursorRow.format) == INDEX_FORMAT, CursorRow.version), else_=0)
+    stored = _if_readable(col(CursorRow.version))
     is_the_next = and_(
         VERSIONS.c.tenant_id == WORKFLOWS.c.tenant_id,
         VERSIONS.c.workflow_id == WORKFLOWS.c.workflow_id,

@@ -278,8 +278,7 @@ class Translator:
 
     def _unlisted(self, tree: Tree) -> Term:
         """A path may be missing in a lenient formula too, where something asks for that."""
-        is_path = all(isinstance(part, t.Read | t.Name | t.Member | t.Typed) for part in t.parts_in(tree))
-        if self.formula and self._is_lenient and is_path:
+        if self.formula and self._is_lenient and t.is_path(tree):
             return replace(self, formula=replace(self.formula, is_lenient=False)).value(tree)
         return self.value(tree)
 

@@ -144,21 +144,14 @@ class Trials:
     @cached_property
     def _literals(self) -> list[Value]:
         found: dict[str, Value] = {}
-        for tree in (tree for program in _with_callees(self._programs) for tree in _trees_in(program)):
+        programs = (each for program in self._programs for each in program.with_callees())
+        for tree in (tree for program in programs for tree in _trees_in(program)):
             for part in (part for part in t.parts_in(tree) if isinstance(part, t.Literal)):
                 found |= {
                     repr(each): each
                     for each in (part.value if isinstance(part.value, list) else [part.value])
                 }
         return list(found.values())[:_MOST_LITERALS]
-
-
-def _with_callees(programs: Sequence[Program]) -> list[Program]:
-    """Each once, however often it is called."""
-    found = list(programs)
-    for program in found:
-        found += [callee for callee in program.callees.values() if callee not in found]
-    return found
 
 
 def _trees_in(program: Program) -> Iterator[t.Tree]:
