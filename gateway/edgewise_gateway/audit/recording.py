@@ -25,12 +25,11 @@ from edgewise_gateway.audit.writing import Entry
 from edgewise_gateway.routing import service_for
 from edgewise_platform.database import Database, is_outage, searchable
 from edgewise_platform.refusals import Unavailable
-from edgewise_platform.web.auditing import OPERATIONS_ROUTE, SENSITIVE_HEADER, Operation, operations_of
+from edgewise_platform.web.auditing import OPERATIONS_ROUTE, Operation, operations_of
 from edgewise_platform.web.remote import calls_to
 
 log = structlog.get_logger()
 
-_SHOWN = (SENSITIVE_HEADER.encode(), b"shown")
 _LONGEST_PARAMETER = 255
 _LARGEST_READ_REQUEST = 1_000_000
 _NUMBERS = ("version", "compare_to")
@@ -93,9 +92,10 @@ class Recorder:
 
     def watching(self, app: ASGIApp, scope: Scope, admitted: Admitted, body: bytes) -> ASGIApp:
         method, path = scope["method"], scope["path"]
-        if method == "POST" and path.endswith("/runs") and not policy.is_change(method, path):
+        is_change = policy.is_change(method, path)
+        if not (is_change or policy.is_recorded_read(method, path)):
             return app
-        record = self._change if policy.is_change(method, path) else self._read
+        record = self._change if is_change else self._read
 
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             await app(scope, receive, await record(scope, admitted, body, send))
@@ -113,7 +113,7 @@ class Recorder:
             details = call.details(scope, body, start["status"], reply)
             try:
                 async with self._database.connection() as connection:
-                    await connection.execute(entry.result(start["status"], details | _disclosure(start)))
+                    await connection.execute(entry.result(start["status"], details))
             except Exception as error:  # the change is made, so its maker must hear of it all the same
                 log.warning("audit_result_lost", entry_id=str(entry.id), exc_info=not is_outage(error))
             await send(start)
@@ -132,10 +132,9 @@ class Recorder:
 
     async def _read(self, scope: Scope, admitted: Admitted, _body: bytes, send: Send) -> Send:
         async def recorded(message: Message) -> None:
-            is_given = message["type"] == "http.response.start" and message["status"] < HTTPStatus.BAD_REQUEST
-            if is_given and (_disclosure(message) or policy.is_recorded_read(scope["method"], scope["path"])):
+            if message["type"] == "http.response.start" and message["status"] < HTTPStatus.BAD_REQUEST:
                 call = await self._identify(scope)
-                details = call.details(scope, b"", message["status"], b"") | _disclosure(message)
+                details = call.details(scope, b"", message["status"], b"")
                 async with self._database.transaction() as transaction:
                     await call.entry(admitted).write(transaction, message["status"], details)
             await send(message)
@@ -171,7 +170,3 @@ class Recorder:
                 return [Operation(**each) for each in (await calls.send("GET", OPERATIONS_ROUTE)).json()]
         except Refused as refusal:
             raise Unavailable("service_unavailable", refusal.problem.detail) from None
-
-
-def _disclosure(start: Message) -> JsonObject:
-    return {"sensitive": True} if _SHOWN in start.get("headers", ()) else {}

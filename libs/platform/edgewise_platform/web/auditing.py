@@ -7,8 +7,6 @@ from pydantic import BaseModel
 from edgewise_platform.web.routing import router
 
 OPERATIONS_ROUTE = "/operations"
-SENSITIVE_HEADER = "edgewise-sensitive"
-"""On a reply that has sensitive fields: `shown`, which puts the request in the audit log, or `masked`."""
 
 routes = router("health")
 
