@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, time, timedelta
@@ -63,9 +64,9 @@ class Book:
     read-only sheets say nothing of merged or hidden cells.
     """
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, most_bytes: int = _MOST_UNPACKED_BYTES) -> None:
         with _reading():
-            unpacked = _unpacked(content)
+            unpacked = _unpacked(content, most_bytes)
             with ZipFile(unpacked) as archive:  # openpyxl takes this setting as true where it is absent
                 self._is_uncalculated = _UNCALCULATED.search(archive.read(_WORKBOOK)) is not None
             self._book: Any = load_workbook(unpacked, read_only=True, keep_links=False)
@@ -78,7 +79,28 @@ class Book:
         self._cells_left = _MOST_STORED_CELLS
 
     def sheet(self, name: str) -> Sheet:
-        book, sheet = self._book, Sheet(name)
+        sheet = Sheet(name)
+        with self._parsing(name) as (source, parser):
+            for _, stored in parser.parse():
+                self._spend(len(stored) + 1)
+                for cell in _cells(source, stored):
+                    sheet.put(cell.row, cell.column, cell)
+            for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+                self._spread(sheet, merged)
+            _mark_hidden(sheet, parser)
+        return sheet
+
+    def rows(self, name: str, merged: list[CellRange]) -> Iterator[list[Cell]]:
+        """One at a time, hidden ones too. The merged ranges are stored last, so `merged` is filled last."""
+        with self._parsing(name) as (source, parser):
+            for _, stored in parser.parse():
+                parser.row_dimensions.clear()
+                yield list(_cells(source, stored))
+            merged[:] = parser.merged_cells.mergeCell if parser.merged_cells else ()
+
+    @contextmanager
+    def _parsing(self, name: str) -> Iterator[tuple[Any, "_Parser"]]:
+        book = self._book
         with _reading(), (source := book[name])._get_source() as stream:  # noqa: SLF001
             parser = _Parser(
                 stream,
@@ -89,15 +111,7 @@ class Book:
                 timedelta_formats=book._timedelta_formats,  # noqa: SLF001
             )
             parser.is_uncalculated = self._is_uncalculated
-            for _, stored in parser.parse():
-                self._spend(len(stored) + 1)
-                for fields in stored:
-                    if fields["value"] is not None and (cell := _cell(ReadOnlyCell(source, **fields))):
-                        sheet.put(cell.row, cell.column, cell)
-            for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
-                self._spread(sheet, merged)
-            _mark_hidden(sheet, parser)
-        return sheet
+            yield source, parser
 
     def _spend(self, cells: int) -> None:
         self._cells_left -= cells
@@ -134,28 +148,31 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         """As for extensions."""
 
 
-def _unpacked(content: bytes) -> io.BytesIO:
-    """The parts that hold cells, stored plainly. openpyxl would inflate a part past its declared size."""
-    plain = io.BytesIO()
-    with ZipFile(io.BytesIO(content)) as archive, ZipFile(plain, "w") as copy:
+def _unpacked(content: bytes, most_bytes: int) -> io.BytesIO:
+    """The parts that hold cells, packed afresh. openpyxl would inflate a part past its declared size."""
+    packed = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as archive, ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as copy:
         parts = {each.filename: each for each in archive.infolist() if _NEEDED.fullmatch(each.filename)}
         sizes = [(part.file_size, _HOLDS_CELLS.fullmatch(name)) for name, part in parts.items()]
         if (
             len(parts) > _MOST_PARTS
-            or sum(size for size, _ in sizes) > _MOST_UNPACKED_BYTES
+            or sum(size for size, _ in sizes) > most_bytes
             or sum(size for size, holds_cells in sizes if not holds_cells) > _MOST_BYTES_BESIDE_CELLS
         ):
-            most = (
-                f"{_MOST_UNPACKED_BYTES:,} bytes, with {_MOST_BYTES_BESIDE_CELLS:,} for styles and the like"
-            )
+            most = f"{most_bytes:,} bytes, with {_MOST_BYTES_BESIDE_CELLS:,} for styles and the like"
             detail = f"A workbook may unpack to {most}. Copy the table to a new one."
             raise Invalid("table_too_large", detail)
         for name, part in parts.items():
             if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                 raise ValueError("it is compressed in an unusual way")
-            with archive.open(part) as stream:
-                copy.writestr(name, stream.read(part.file_size + 1))
-    return plain
+            with archive.open(part) as stream, copy.open(name, "w") as written:
+                shutil.copyfileobj(stream, written)
+    return packed
+
+
+def _cells(source: Any, stored: Iterable[dict[str, Any]]) -> Iterator[Cell]:
+    filled = (ReadOnlyCell(source, **fields) for fields in stored if fields["value"] is not None)
+    return filter(None, map(_cell, filled))
 
 
 def _cell(stored: Any) -> Cell | None:
