@@ -28,11 +28,11 @@ def fork(decision, *before, **inputs):
     )
 
 
-def _llm(node_id, label, model, prompt):
+def llm(node_id, label, model, prompt):
     return node(node_id, "llm", label=label, config={"model": model}, inputs={"prompt": {"template": prompt}})
 
 
-def _call(node_id, label, url, body, secret=None, **more):
+def request(node_id, label, url, body, secret=None, **more):
     token = {"bearer_token": {"secret": secret}} if secret else {}
     return post(node_id, url, path(body), label=label, inputs=token, **more)
 
@@ -46,11 +46,11 @@ def _shipping(limit, *before):
 
 def _canvases():
     postcode = {"postcode": path("input.postcode")}
-    geo = _call("geo", "Geocode", "http://geo.example.com/find", "input.postcode")
+    geo = request("geo", "Geocode", "http://geo.example.com/find", "input.postcode")
     fraud = [
         START,
         labelled("Locate buyer", call("locate", "postcode", **postcode)),
-        _call(
+        request(
             "bureau",
             "Ask the bureau",
             "https://bureau.example.com",
@@ -63,7 +63,7 @@ def _canvases():
     checkout = [
         START,
         labelled("Screen order", call("screen", "fraud", card_number=path("input.card_number"), **postcode)),
-        _call(
+        request(
             "charge",
             "Charge card",
             "https://pay.example.com",
@@ -71,21 +71,21 @@ def _canvases():
             "PAY_KEY",
             timeout_seconds=20,
         ),
-        _llm("thank", "Write receipt", "gpt-4o", "Thank {{ input.customer_name }}"),
-        _call("mail", "Send receipt", "https://mail.example.com", "nodes.thank.response", "MAIL_KEY"),
+        llm("thank", "Write receipt", "gpt-4o", "Thank {{ input.customer_name }}"),
+        request("mail", "Send receipt", "https://mail.example.com", "nodes.thank.response", "MAIL_KEY"),
         end(receipt=path("nodes.thank.response")),
     ]
     support = [
         START,
-        _llm("draft", "Draft reply", "claude-haiku", "Answer {{ input.ticket }}"),
+        llm("draft", "Draft reply", "claude-haiku", "Answer {{ input.ticket }}"),
         labelled("Staff review", pause("review")),
-        _call("reply", "Post reply", "https://mail.example.com", "nodes.draft.response", "MAIL_KEY"),
+        request("reply", "Post reply", "https://mail.example.com", "nodes.draft.response", "MAIL_KEY"),
         end(),
     ]
     newsletter = [
         START,
-        _llm("ideas", "Pick topics", "gpt-4o", "List topics"),
-        _llm("copy", "Write copy", "gpt-4o", "Write about {{ nodes.ideas.response }}"),
+        llm("ideas", "Pick topics", "gpt-4o", "List topics"),
+        llm("copy", "Write copy", "gpt-4o", "Write about {{ nodes.ideas.response }}"),
         node("tidy", "code", label="Tidy HTML", config={"source": "def main(inputs):\n    return {}"}),
         end(),
     ]
