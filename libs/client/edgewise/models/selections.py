@@ -12,14 +12,14 @@ SetName: TypeAlias = Literal["workflows", "nodes", "edges", "fields", "changes",
 Attribute: TypeAlias = Literal[
     "workflow", "id", "name", "tag", "state", "trigger", "type", "does", "service", "model", "host",
     "scheme", "method", "secret", "feature", "relation_type", "outcome", "role", "action", "part",
-    "setting", "author", "status",
+    "setting", "author", "status", "timeout", "attempts",
 ]  # fmt: skip
 Relation: TypeAlias = Literal[
     "workflow", "nodes", "edges", "fields", "changes", "publications", "runs", "failures", "callers",
     "callees", "duplicates", "earlier", "later", "incoming", "outgoing", "source", "target", "from_fields",
     "to_fields", "from_nodes", "to_nodes",
 ]  # fmt: skip
-Figure: TypeAlias = Literal["count", "tokens", "seconds", "mean_seconds", "failure_rate", "time"]
+Figure: TypeAlias = Literal["count", "tokens", "seconds", "mean_seconds", "failure_rate", "time", "timeout", "attempts"]
 Operator: TypeAlias = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
 Ability: TypeAlias = Literal[
     "start", "start_on_webhook", "start_on_schedule", "start_by_hand", "start_on_form", "start_on_chat",
@@ -38,7 +38,7 @@ ATTRIBUTES: Mapping[SetName, tuple[Attribute, ...]] = {
     "workflows": ("workflow", "name", "tag", "state", "trigger"),
     "nodes": (
         *("workflow", "id", "name", "type", "does", "service", "model"),
-        *("host", "scheme", "method", "secret", "feature"),
+        *("host", "scheme", "method", "secret", "feature", "timeout", "attempts"),
     ),
     "edges": ("workflow", "id", "relation_type", "outcome", "feature"),
     "fields": ("workflow", "id", "name", "role"),
@@ -84,6 +84,8 @@ RELATIONS: Mapping[SetName, Mapping[Relation, SetName]] = {
 }
 """From each set: where each relation leads."""
 EVENTS: tuple[SetName, ...] = ("changes", "publications", "runs")
+LIMITS = ("timeout", "attempts")
+"""The attributes of a node that are figures too."""
 _OF_RUNS = ("tokens", "seconds", "mean_seconds", "failure_rate")
 _MOST_CONDITIONS = 60
 _MOST_STEPS = 50
@@ -145,7 +147,7 @@ class Has(Body):
 class Measure(Body):
     figure: Figure = "count"
     of: Has | None = Field(default=None, exclude_if=is_none)
-    """What is counted or added up. Without it, the member's own tokens, seconds or time."""
+    """What is counted or added up. Without it, the member's own figure."""
     distinct: Attribute | None = Field(default=None, exclude_if=is_none)
     """Count the different values of this attribute of nodes."""
 
@@ -255,6 +257,8 @@ def _fault_of_measure(name: SetName, measure: Measure) -> str | None:  # noqa: P
     measured = RELATIONS[name].get(measure.of.has) if measure.of else name
     if measure.figure == "count" and not measure.of:
         return "A count needs `of`: what to count"
+    if measure.figure in LIMITS and (name != "nodes" or measure.of):
+        return f"Only a node has its own {measure.figure}"
     if name == "changes" and measure.of:
         return "Nothing is counted for a change"
     if measure.figure in _OF_RUNS and measured != "runs":

@@ -65,6 +65,8 @@ _OPERATIONS: dict[Ability, str] = {
     "write": "",
 }
 _SENDING = re.compile(r"send(?!ChatAction)|post|reply|create|$")
+_USUAL_TRIES = 3
+_LARGEST_LIMIT = 10**12
 
 
 def recognises(node: Node) -> bool:
@@ -133,6 +135,8 @@ def _note_parameters(parameters: JsonObject, profile: Profile) -> None:
             profile.secrets.add(text)
         elif name == "timeout" and value:
             profile.features.add("timeout")
+            if isinstance(value, int) and 0 < value < _LARGEST_LIMIT:
+                profile.limits["timeout"] = value / 1000
 
 
 def _note_connection(parameters: JsonObject, profile: Profile) -> None:
@@ -158,6 +162,8 @@ def _note_flags(flags: JsonObject, profile: Profile) -> None:
             profile.features.add("authentication")
     if flags.get("retryOnFail"):
         profile.features.add("retries")
+        if isinstance(tries := flags.get("maxTries", _USUAL_TRIES), int) and 0 < tries < _LARGEST_LIMIT:
+            profile.limits["attempts"] = tries
     if flags.get("disabled"):
         profile.features.add("disabled")
     continues = flags.get("continueOnFail") or str(flags.get("onError")).startswith("continue")

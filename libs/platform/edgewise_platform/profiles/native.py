@@ -59,8 +59,10 @@ def describe(node: TypedNode, profile: Profile) -> None:
 def _note_safeguards(stated: Node, profile: Profile) -> None:
     if stated.retry and stated.retry.max_attempts > 1:
         profile.features.add("retries")
+        profile.limits["attempts"] = stated.retry.max_attempts
     if stated.timeout_seconds:
         profile.features.add("timeout")
+        profile.limits["timeout"] = float(stated.timeout_seconds)
     if stated.config.get("on_error") not in (None, "fail", "stop"):
         profile.features.add("error_handling")
 

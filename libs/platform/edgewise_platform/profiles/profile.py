@@ -29,6 +29,8 @@ class Profile:
     methods: set[str] = field(default_factory=set)
     secrets: set[str] = field(default_factory=set)
     features: set[Feature] = field(default_factory=set)
+    limits: dict[str, float] = field(default_factory=dict)
+    """Its `timeout` in seconds and its `attempts`, where they are set to a number."""
     callee: str | None = None
     is_a_tool: bool = False
     """Its edge leads to the agent that may call it, and says nothing of their order."""

@@ -1,6 +1,7 @@
 """What the index says about one version. It follows from the canvas alone, never from a model."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -102,17 +103,20 @@ def _order_of_containers(flow: Flow) -> Iterator[Fact]:
 
 def _lineage_facts(flow: Flow) -> Iterator[Fact]:
     fields = lineage.fields_of(flow)
-    deciding = {read.path for node in flow.steps if len(node.outcomes or ()) > 1 for _, read in node.reads}
+    forks = [node for node in flow.steps if len(node.outcomes or ()) > 1]
+    deciding = {read.path for node in forks for _, read in node.reads}
+    conditions = " ".join(reason for node in forks for reason in node.outcome_reasons.values())
     for path, schema in fields.items():
         name, description = redacted_json([str(path.parts[-1]), str(schema.get("description", ""))])
         named = traits(name=[name, redacted_json(str(schema.get("title", "")))], role=[path.root])
-        allowed = (
-            schema.get("enum") if isinstance(schema.get("enum"), list) and not is_secret_name(name) else []
-        )
+        compared = re.findall(rf"{re.escape(str(path))} (?:!?=|is|equals) [\"']([^\"']{{1,80}})[\"']", conditions)
+        listed = schema["enum"] if isinstance(schema.get("enum"), list) else compared
+        allowed = [] if is_secret_name(name) else listed
         as_an_input = {
             "is_number": any(kind in str(schema.get("type")) for kind in ("number", "integer")),
+            "is_truth": "boolean" in str(schema.get("type")),
             "decides": path in deciding,
-            "values": redacted_json([each for each in allowed or () if isinstance(each, str)][:100]),
+            "values": redacted_json([each for each in allowed if isinstance(each, str)][:100]),
         }
         detail = {"name": name, "description": description, "input": as_an_input}
         yield Fact("field", searchable(str(path)), None, detail, traits=named)
@@ -152,6 +156,7 @@ def _node_fact(node: TypedNode, about: Description, profile: Profile, container:
         method=profile.methods,
         secret=profile.secrets,
         feature=profile.features,
+        **{name: [f"{figure:.15g}"] for name, figure in profile.limits.items()},
     )
     known = [] if node.type.kind == "note" else known
     return Fact("node", node.id, about.text, detail, columns, about.heading, definition_of(node.node), known)

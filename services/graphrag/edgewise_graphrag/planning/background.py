@@ -19,6 +19,18 @@ class KnownWorkflow(NamedTuple):
     """Of the titles, types and ids that its nodes have had in any version."""
 
 
+class Input(NamedTuple):
+    workflow_id: str
+    workflow_name: str
+    path: str
+    is_number: bool = False
+    is_truth: bool = False
+    decides: bool = False
+    """A node with several outcomes reads it."""
+    values: Sequence[str] = ()
+    """Those that its schema lists, or else those that it is compared with."""
+
+
 @dataclass(frozen=True, slots=True)
 class Background:
     now: datetime
@@ -30,3 +42,4 @@ class Background:
     """The one workflow that is asked."""
     authors: Collection[str] = ()
     asker: str = ""
+    inputs: Sequence[Input] = ()

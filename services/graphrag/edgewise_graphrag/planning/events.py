@@ -1,5 +1,6 @@
 """The grammar of what happened: changes, publications and runs. Its words may come in any order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -20,8 +21,7 @@ from edgewise_graphrag.planning.simple_phrases import (
     both,
     denied,
 )
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 
 KINDS: dict[str, SetName] = {
     **dict.fromkeys(("change", "changes", "newest"), "changes"),
@@ -58,13 +58,9 @@ class Event:
     def filters(self, stream: Stream) -> list[Criterion]:
         """Which events count. A detail that they cannot have is unread."""
         found: list[Criterion] = []
-        if values := sorted({token.value for token in self.of("change", "changes", "ran", "runs")} - {""}):
-            is_open = self.kind == "changes" and any(not token.value for token in self.of("change"))
-            found.append(
-                is_("action" if self.kind == "changes" else "status", *values, *["modified"] * is_open)
-            )
-        if authors := self.of("author"):
-            found.append(is_("author", *(token.value for token in authors)))
+        for is_denied in (False, True):
+            own = [token for token in self.tokens if token.is_denied == is_denied]
+            found += (denied(each) if is_denied else each for each in Event(self.kind, own).kinds())
         if periods := [token.value for token in self.of("time")]:
             found.append(bounds.during(periods))
         if versions := [token.value for token in self.of("version")]:
@@ -74,6 +70,14 @@ class Event:
         elif self.of("unpublished"):
             stream.unread += self.of("unpublished")
         return found
+
+    def kinds(self) -> Iterator[Criterion]:
+        """By what happened, and who did it."""
+        if values := sorted({token.value for token in self.of("change", "changes", "ran", "runs")} - {""}):
+            is_open = self.kind == "changes" and any(not token.value for token in self.of("change"))
+            yield is_("action" if self.kind == "changes" else "status", *values, *["modified"] * is_open)
+        if authors := self.of("author"):
+            yield is_("author", *(token.value for token in authors))
 
     def figure(self) -> str:
         named = [_FIGURES.get(token.symbol, token.value) for token in self.of("figure", *_FIGURES)]
@@ -93,6 +97,9 @@ def event_at(stream: Stream) -> Event | None:
             kind = KINDS[token.symbol]
         elif token.symbol == "or" and tokens and stream.at(tokens[-1].symbol, ahead=len(tokens) + 1):
             pass
+        elif token.symbol in ("and", "both") and stream.at("author", ahead=len(tokens) + 1):
+            if token.symbol == "and" and not (tokens and tokens[-1].symbol == "author"):
+                break
         elif token.symbol not in _DETAILS or (
             token.symbol == "not" and (kind or any(each.symbol != "author" for each in tokens))
         ):
@@ -114,6 +121,10 @@ def happened(
     stream: Stream, subject: SetName, event: Event, node: Criterion | None = None
 ) -> Criterion | None:
     """As a condition on the subject. None if it only ranks, or cannot be said of that set."""
+    if event.of("and"):  # each of the authors did it
+        rest = [token for token in event.tokens if token.symbol not in ("and", "author")]
+        each = (Event(event.kind, [*rest, author]) for author in event.of("author"))
+        return both(*(happened(stream, subject, one, node) for one in each))
     relation = cast("Relation", event.kind)
     filters = event.filters(stream)
     if subject == "nodes" and is_("status", "failed") in filters:

@@ -11,8 +11,7 @@ from edgewise_graphrag.planning import subjects
 from edgewise_graphrag.planning.background import KnownWorkflow
 from edgewise_graphrag.planning.lineage import is_of_lineage, lineage
 from edgewise_graphrag.planning.senses import in_context, without_the_count
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 from edgewise_graphrag.planning.workflow_clauses import TRIGGERS, workflow_named
 
 _A_FEW = 5
@@ -46,7 +45,7 @@ def selection_in(
         is_of_edges = head is not None and head.symbol in ("edges", "branches")
         is_of_nodes = (head is not None and head.symbol == "nodes") or "nodes" in _relations(selection)
         plan.asks_for = "edges" if is_of_edges else "entities" if is_of_nodes else None
-    return plan, stream.unread
+    return plan, [token for token in stream.unread if token.symbol != "comma"]
 
 
 def _relations(selection: Selection) -> set[str]:

@@ -26,10 +26,12 @@ _WORD = re.compile(
     r"""(?<!\w)["“`](?P<quoted>[^"”`]{1,255})["”`]|(?<!\w)['‘](?P<single>[^'’]{1,255})['’](?!\w)"""  # noqa: RUF001
     rf"|(?i:https?://)(?=\s|$|[,?])|(?i:https?://)?{_NO_FIELD}"
     r"(?P<host>(?:[a-zA-Z\d-]{1,63}\.){1,8}[a-zA-Z]{2,24}|localhost|\d{1,3}(?:\.\d{1,3}){3})\b(?:/[^\s?]*)?"
-    r"|\d{1,3}(?:,\d{3})+|\d+\.\d+|(?P<denied>n['’]t\b)|[^\W_]+?(?=n['’]t\b)|[^\W_]+|-+>|=>|→|[<>]=?|[,;+&=]|(?<=\w)/(?=\w)"  # noqa: RUF001
+    r"|\bw/o\b|\bw/|==|[≥≤]|\d+(?=kg\b)|\d{1,3}(?:,\d{3})+|\d+\.\d+|(?P<denied>n['’]t\b)|[^\W_]+?(?=n['’]t\b)|[^\W_]+|-+>|=>|→|[<>]=?|[,;+&=]|(?<=\w)/(?=\w)"  # noqa: RUF001
 )
-_SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ","}
-_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
+_SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ",", "w/": "with"}
+_SPELLINGS |= {"w/o": "without", "≥": ">=", "≤": "<=", "==": "="}
+_SHORTEST_MISSPELT = 6
+_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
 
 
 class Word(NamedTuple):
@@ -45,6 +47,12 @@ def words(listed: str) -> tuple[str, ...]:
     return tuple(listed.split())
 
 
+CALLING = words(
+    "call calls calling use uses using invoke invokes invoking execute executes rely relies relying need needs"
+    " include includes reference references require requires"
+)
+
+
 def words_of(question: str) -> list[Word]:
     split = []
     for found in _WORD.finditer(question):
@@ -58,6 +66,8 @@ def words_of(question: str) -> list[Word]:
 def forms_of(word: str) -> Iterator[str]:
     """The word, and then what it may be a form of."""
     yield word
+    if word in _irregular():
+        yield _irregular()[word]
     for ending, rest in _ENDINGS:
         if word.endswith(ending) and len(plain := word.removesuffix(ending) + rest) > 2:  # noqa: PLR2004
             yield plain
@@ -75,7 +85,7 @@ def _listed() -> dict[str, Any]:
 @cache
 def _phrases() -> dict[tuple[str, ...], Meaning]:
     listed = dict(_listed())
-    del listed["walks"]
+    del listed["walks"], listed["irregular"]
     groups = [
         ((FILLER, ""), listed.pop(FILLER)),
         ((FILLER, VAGUE), listed.pop(VAGUE)),
@@ -88,6 +98,29 @@ def _phrases() -> dict[tuple[str, ...], Meaning]:
         for phrase in phrases.replace('"', "").split(",")
         for spelling in product(*(word.split("|") for word in phrase.split()))
     }
+
+
+@cache
+def _irregular() -> dict[str, str]:
+    return {form: forms[0] for forms in map(str.split, _listed()["irregular"].split(",")) for form in forms[1:]}
+
+
+@cache
+def _slips() -> dict[str, str]:
+    """Long words with two neighbours swapped, or with a letter after the second left out or doubled."""
+    known = {word for phrase in _phrases() for word in phrase if len(word) >= _SHORTEST_MISSPELT}
+    slips = {}
+    for word in sorted(known | {f"{word}s" for word in known if word[-1] not in "dgsy"}):
+        for cut in range(1, len(word) - 1):
+            start, letter, rest = word[:cut], word[cut], word[cut + 1 :]
+            slips[start + rest[0] + letter + rest[1:]] = slips[start + letter + letter + rest] = word
+            if len(word) > _SHORTEST_MISSPELT + 1 and cut > 1:
+                slips[start + rest] = word
+    return slips
+
+
+def mended(word: Word) -> Word:
+    return word._replace(text=_slips().get(word.text, word.text))
 
 
 @cache

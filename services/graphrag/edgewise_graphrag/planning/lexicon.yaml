@@ -20,29 +20,41 @@ filler: >-
   specified, out there, existing, actual, whole, entire, running on, run on|with|using|through, powered, take, took, spend, spent, consume,
   burn, get, gets, when, whenever, while, left, lying around, at moment, at some|any point, keep, kept, in same workflow|flow, at same time,
   do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into,
-  usually, typically, normally, generally, safely, indirectly, directly or|and indirectly, pull in, look at
+  usually, typically, normally, generally, safely, indirectly, directly or|and indirectly, pull in, look at,
+  hello, okay, thank you, cheers, plz, provide, furnish, supply, indicate, specify, state, report, report on, determine, confirm, document each|all|every,
+  detail, itemise, itemize, outline, compile, produce list, generate list, inventory, catalog, catalogue, rundown, round up, grep, dig out|up, fish out,
+  track|hunt down, flag, highlight, surface, remind me, love to, mind, try to, interested in, able to, by any chance, happen to, perhaps, maybe, possibly,
+  quickly, simply, basically, honestly, roughly, presently, nowadays, these days, at present, to date, thus far, up to now, until|till now, of all time, all time,
+  therein, thereof, wherein, whereby, herein, upon, during, throughout, towards, toward, such, said, respective, respectively, relevant, applicable, given, certain,
+  various, particular, current, he, she, his, her, him, u, im, ive, shall, go and, let s, what|how about,
+  hold, possess, carry, own any, lean on, draw on|upon, count on, resort to, tap into, plug into, interface with, link|linked|tied|bound|attached to, hooked up, wire up,
+  stuck on|with, on top of, backed by, supplied|provided|offered by, served by, operate, operate on|with|using, work on|using, equipped, furnished, fitted, comes with, apply,
+  adopt, engage, embed, mention, concern, relate|related to, regarding, associated, pertain to, necessitate, demand, accept, expect, ask for, declare, define, assign,
+  conduct, undertake, get by, manage, do something with, have to, has to, need to, remain, stay, become, turn out, sit around, hang around, exists, live in, presence,
+  subject to, consumer, for purpose of, by means|way of, through use of, with help of, in order to, in place, go ahead, around, here s, one of, out of, which ones of
 vague: >-
   itself, themselves, someone, somebody, anyone, anybody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
   file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
   incoming, inbound, available, often, frequently, commonly, widely, submission, submitted, event, job, long, big, large, small, tiny, short,
-  logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of
+  logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of,
+  value, policy, policies, stuff, big, huge, massive, little, by itself|themselves, automatically, exact, precise, full, complete, worldwide, party, system, tool
 
 symbols:
   # What is asked for.
-  workflows: workflow, work flow, flow, automation, pipeline, scenario, canvas, canvases, ones, which one, processes, bot, app
+  workflows: workflow, work flow, flow, automation, pipeline, scenario, canvas, canvases, ones, which one, processes, bot, app, wf, wfs, automatization, automatisation, procedure, playbook
   nodes: node, step, activity, activities, block, action, task, stage, operation, module, component
   edges: edge, connection, link, relation, relationship, wire, arrow, transition
   branches: branch, branches, arm, route, path
   fields: field, variable, parameter, attribute, property, properties
   inputs: input, argument
-  outputs: output, s answer|response|reply|result|output
+  outputs: output, return, come|comes out, give|gives|hand|hands back, spit out, yield, return value, s answer|response|reply|result|output
   versions: version, revision, release, publication, saves
-  how_many: how many, count how many, how often, how many times, how frequently
+  how_many: how many, count how many, how often, how many|much times, how frequently
   who: who, whom, which person|user|author|people|users, by whom
-  when: when was|were|did|has, what time|date|day, since when
+  when: when was|were|did|has, what|which time|date|day, since when
 
   # Not to be taken for forms of the words above.
-  unknown: owns, owned, used to, placed, accounts, listed, helps, issues, contacts, offers, cases
+  unknown: owns, owned, states, reports, documents, flags, supplies, manager, managers, minds, details, contract, systems, placed, accounts, listed, helps, issues, contacts, offers, cases
   and: and, plus, as well as, along|together|combined|alongside with, alongside, in addition to, and also, but also, "&"
   but: but, though, although, however, whereas, and yet
   or: or, nor, and or, "/"
@@ -50,7 +62,8 @@ symbols:
   not: >-
     not, no, never, without, none, neither, lack, missing, miss, omit, skip, avoid, exclude, except, apart|aside from, other than, zero,
     nothing, non, dont, doesnt, didnt, isnt, arent, wasnt, werent, havent, hasnt, hadnt, cannot, cant, wont, free of, devoid of,
-    no longer, fail to, nobody, no one, minus, sans
+    no longer, fail to, nobody, no one, minus, sans, in absence of, absent, besides, barring, save for, with exception of, leave out,
+    ignore, devoid, never once, not once
   only: only, solely, exclusively, purely, nothing but
   if: if, suppose, supposing, in case
 
@@ -59,7 +72,7 @@ symbols:
     reachable|reached from, receive from, receive data|input from, get|take data|input from, triggered after
   before: >-
     before, prior to, ahead of, upstream, upstream of|from, earlier than, precede, followed by, then, and then|later|afterwards|subsequently|next|finally,
-    and after that, only then, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes to|into, hand|hands off|over to, in front of, "->"
+    and after that|it|this, and afterwards, only then, goes|go on to, hand|hands off|over, continue to|with, succeeded by, straight|directly into, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes to|into, hand|hands off|over to, in front of, "->"
   beforehand: first, beforehand, before it|them|that|this, earlier, previously, prior, preceding, in advance, up front
   afterwards: afterwards, afterward, after it|them|that|this, later, later on, subsequently, subsequent, next
   directly: directly, direct, immediately, immediate, right, straight, straight away
@@ -68,8 +81,8 @@ symbols:
 
   start: >-
     start, start off, begin, trigger, kick off, kicked off, fire, launch, activate, initiate, set off, react to, listen,
-    listen for|to, entry point, invoked by|from|via, run when|whenever, watch, driven by, woken
-  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass, share
+    listen for|to, entry point, invoked by|from|via, run when|whenever, watch, driven by, woken, spin up, set in motion, commence, kicks in
+  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass, share, transmit, transfer to, disclose, emit, relay, submit to, broadcast, announce, shoot
   write: write, wrote, written, store, save to|in|into, save data|rows|records|results|something|files, append, insert, log, upload, upsert, persist, put, record in|to, sync to, export to
   read: read, fetch, pull, load, retrieve, look up, lookup, download, get from, get data|rows|records|files from, import from, poll, receive, search, scrape
 
@@ -90,39 +103,40 @@ symbols:
     mismatch, mismatches, type mismatch|mismatches|mismatched|error|errors|conflict|conflicts, incompatible, incompatible|wrong|mismatched|mismatching|conflicting type,
     carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree, do not types line up|match|fit
   affected: >-
-    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer
-  outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear
-  depends: depend, depend on|upon, dependency, dependencies
-  callers: caller, called by|from, used by, parent, reused, reused by, shared by
-  goes: go, goes, went, end up, ends up, travel, propagate, land, leak, influence, flow to where, see it, where used
-  origin: come|comes|came from, originate, derive, derived from, computed, calculated, determine, produce, source of, origin, made of|from, contribute, lineage
-  live: live, in production, production, prod, deployed, active, serving, in use
+    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer, in trouble, fall over, hurt, disrupt, fallout, consequence, implication, ripple, need changing|updating|change, be hit
+  outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear,
+    shut down, switch|turn off, decommission, sunset, phase out, move|migrate off|away, downtime, compromised, leaked, dies
+  depends: depend, depend on|upon, dependency, dependencies, deps, callees
+  callers: caller, dependents, dependants, invoked|referenced by, called by|from, used by, parent, reused, reused by, shared by
+  goes: go, goes, went, end up, ends up, travel, propagate, land, leak, wind up, make|makes its way, going, expose to, flows|flow through, downstream use, influence, flow to where, see it, where used
+  origin: come|comes|came from, originate, derive, derived from, computed, calculated, determines, determined, produce, stem from, trace back, provenance, source of, origin, made of|from, contribute, lineage
+  live: live, in production, production, prod, deployed, active, serving, in use, in force|effect, online, operational
   unpublished: >-
     unpublished, undeployed, unreleased, draft, pending, not live|published|deployed|released, not yet|been live|published|deployed|released,
     not yet been published|deployed|released, not gone live, not in production, waiting|yet to be published, ahead of live|published|production,
-    ahead of what s|is live|published|deployed, behind draft
-  published: publish, published, go|goes|went|gone live, released, deploy, shipped, rolled out
+    ahead of what s|is live|published|deployed, behind draft, awaiting publication|release|deployment
+  published: publish, published, go|goes|went|gone live, released, deploy, shipped, rolled out, ship, promoted, pushed|put live, pushed|promoted|put to|in|into production|prod
 
 # A symbol with a value.
 compare:
-  gt: more than, over, above, greater|larger|bigger|longer|higher|slower than, exceed, in excess of, beyond, upwards of, ">"
-  gte: at least, no|not fewer|less than, minimum, minimum of, min, ">="
-  lt: fewer|less|smaller|shorter|lower|faster than, under, below, "<"
+  gt: more than, over, above, greater|larger|bigger|longer|higher|slower than, exceed, in excess of, beyond, upwards of, more|greater|bigger|larger|higher|longer as|then|that|of, north of, ">"
+  gte: at least, no|not fewer|less than, minimum, minimum of, min, as minimum, ">="
+  lt: fewer|less|smaller|shorter|lower|faster than, under, below, less|fewer|smaller|lower|shorter as|then|that|of, short of, "<"
   lte: at most, no|not more than, up to, maximum, maximum of, max, "<="
   eq: exactly, precisely, "="
 or_so:
-  gte: or|and more|greater|above|over|higher|up|longer, "+"
+  gte: or|and more|greater|above|over|higher|up|longer|bigger|larger, at very least, or so at least, upwards, "+"
   lte: or|and fewer|less|below|under|lower
 several:
   gte: multiple, several, repeated, repeatedly, more than once
 most:
-  most: most, highest, greatest, highest|largest|biggest|greatest number|count|amount of, heaviest, most common|popular|frequent
-  least: least, fewest, lowest, lowest|smallest number|count of, rarest, rarely
+  most: most, highest, greatest, highest|largest|biggest|greatest|bigger|higher|maximum|max number|count|amount|quantity of, most many|much, heaviest, most common|popular|frequent
+  least: least, fewest, lowest, lowest|smallest|smaller|minimum number|count|amount of, least common|popular|frequent, rarest, rarely
 biggest:
-  most: biggest, largest, longest, most complex|complicated
-  least: smallest, shortest, simplest, tiniest, least complex
+  most: biggest, largest, longest, most complex|complicated|elaborate, more|most large|big|long
+  least: smallest, shortest, simplest, tiniest, least complex, more|most small|short|simple
 slowest:
-  most: slowest, take|takes|took|run|runs|ran longest, longest running|run|runs, take|takes|took most time, most time consuming, bottleneck
+  most: slowest, most|more slow, take|takes|took|run|runs|ran longest, longest running|run|runs, take|takes|took most time, most time consuming, bottleneck
   least: fastest, quickest, take|takes|took least time
 costliest:
   most: costliest, most expensive|costly, priciest
@@ -138,33 +152,35 @@ newest:
   least: oldest
 change:
   "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered,
-    bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened
+    bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened,
+    fiddled, tinkered, meddled, tampered, monkeyed, reworked, redid, redone, refactored, reconfigured, modificated, tuned, patched, been|be working on, been up to,
+    used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
   added: added, introduced, inserted, new, created, authored
   removed: removed, deleted, dropped, got|get rid of, taken|took out
 changes:
-  "": summarise|summarize changes|edits, changes, edits, modifications, updates, history, changelog, change log, diff, differences, difference, compare
+  "": summarise|summarize changes|edits, changes, edits, modifications, updates, amendments, alterations, tweaks, audit trail|log, delta, what s|is new, history, changelog, change log, diff, differences, difference, compare
   added: additions
   removed: removals, deletions
 # Of a change after "did", and else of what a step does.
 alter:
-  "": change, edit, modify, alter, update, tweak, adjust, rename
+  "": change, edit, modify, alter, update, tweak, adjust, rename, raise, lower, increase, decrease, reduce, bump, amend, swap
   added: add, create, introduce
   removed: remove, delete, drop, clear, erase
 ran:
-  "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed, gone down
-  failed: fail, failed, failing, errored, crash, crashed, error out, errored out, blow|blew up, went|goes|go wrong, threw
-  succeeded: succeed, succeeded, successful, successfully, completed, finished
+  "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed, gone down, gets|get|got taken|hit, chosen, picked, fired off
+  failed: fail, failed, failing, errored, crash, crashed, error out, errored out, blow|blew up, went|goes|go|gone wrong, threw, blown up, bombed, died, unsuccessful, fell|fallen over, end|ended|result|resulted in|with error|failure, erroring, throw error
+  succeeded: succeed, succeeded, successful, successfully, completed, finished, success, successes, went|gone well|fine|ok
   cancelled: cancelled, canceled, aborted
   waiting: stuck, still waiting, currently waiting
 runs:
-  "": run, runs, execution, executions, invocation
+  "": run, runs, execution, executions, invocation, traffic
   failed: failure, failures, errors, crashes
 unused:
   "": unused, idle, dormant, dead, untaken
 figure:
   tokens: token, cost, costs, how much
   mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average
-  failure_rate: failure|error rate, flaky, flakiest, unreliable
+  failure_rate: failure|error rate, flaky, flakiest, unreliable, error|failure prone
 attribute:
   model: model, llms, language|ai models
   host: host, hostname, domain, url, address, addresses, server, site
@@ -172,6 +188,7 @@ attribute:
   service: service, integration, vendor, provider, product
   type: node|step type, type|types|kind|kinds of node|step
   tag: tags
+  method: http method|verb
 setting:
   prompt: prompt
   label: label, title
@@ -179,8 +196,8 @@ setting:
   contract: contract, schema
 feature:
   retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed,
-    retry if|when they|it fail
-  timeout: timeout, time out|limit, deadline
+    retry if|when they|it fail, attempt, tries, max attempts|tries|retries, retry count
+  timeout: timeout, time out|limit, deadline, timeout value
   error_handling: >-
     error|exception|failure handling|handler|branch|branches|path|route|output|workflow|recovery, handle|catch error|errors|failure|failures|exceptions,
     continue on error|fail|failure, fallback, fall back, deal with errors|failures
@@ -205,6 +222,28 @@ method:
   PATCH: patch request|call|method
   DELETE: delete request|call|method
 
+# Each phrase stands for the words before its colon.
+means:
+  not changed: unchanged, untouched, unmodified, unedited, unaltered, left alone
+  not retried: unretried, give|gives up after one|first try|attempt
+  is ahead of live: >-
+    changed|modified|edited|updated since they|it were|was last published|deployed|released, changed|modified|edited|updated since they|it were|was published|deployed|released,
+    changed|modified|edited|updated since|after last|latest publish|publication|release|deployment|deploy, changed|modified|edited|updated since|after publishing|publication|release|deployment,
+    changed|modified|edited|updated since|after going|being live|published, differ|different from live|published|production|prod, differ|different from live|published version, out of sync, drift
+  followed by approval: reviewed|checked|approved|verified|seen|vetted by human|person|someone|anyone|humans|people
+  most ran: most used|popular|use|usage|traffic, used most, most often|frequently used|run|executed
+  least ran: least used|use|usage, used least, least often|frequently used|run|executed
+  most failed: least reliable|stable, most troublesome|problematic|fragile|unstable
+  published: publish|publication|release|deployment|deploy history|log, deployments, deploys
+  and live: vs|versus live|published|production|prod
+  and draft: vs|versus draft
+  and: vs, versus
+
+# Each word, and its forms that no ending makes.
+irregular: >-
+  hold held, send sent, give gave given, get gotten, begin began begun, show shown, speak spoke spoken, deal dealt, know knew known, see saw seen,
+  tell told, break broke, feed fed, lead led, bring brought, catch caught, draw drew drawn, become became, sit sat, hang hung, throw thrown, dig dug
+
 # What a step does.
 does:
   start_on_webhook: webhook, web hook, expose api|endpoint|url, expose api|http endpoint, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
@@ -212,12 +251,12 @@ does:
     schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler,
     schedule|cron|timer trigger
   start_by_hand: manual, manually, by hand, on demand, button, manual trigger
-  start_on_form: form, form trigger
+  start_on_form: form, fill in|out form, submit form, form trigger
   start_on_chat: chat, chatbot, chat bot, chat trigger
   start_on_error: error trigger
   call_http: http, http|api|web|rest|network request|call, request, api, rest|web|http api, web service, endpoint, graphql
   call_model: >-
-    llm, ai, language|ai|chat model, large language model, model|llm|ai call|invocation|request, artificial intelligence, genai, generative ai, ask model|llm|ai,
+    llm, ai, language|ai|chat model, large language model, model|llm|ai call|invocation|request, artificial intelligence, genai, generative ai, ask|prompt|query model|llm|ai, machine learning,
     prompts
   call_workflow: sub workflow|flow, subworkflow, subflow, child|nested workflow, call|invoke|execute|run|trigger|start other|another workflow|flow|automation
   act_as_agent: agent, ai|llm agent, agentic
@@ -234,9 +273,9 @@ does:
   use_file_storage: file|cloud storage
   wait: wait, pause, delay, sleep
   wait_for_person: >-
-    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, sign off, signoff,
+    approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, reviewer, sign off, approve, human|manual|person approve|step|intervention|involvement, person|human has to approve, someone|somebody approve, signoff,
     wait|ask for human|person|approval|someone|people, wait|ask for human approval|input|review
-  decide: check|test condition, condition, conditional, decision, branching, conditional logic|branching
+  decide: check|test condition, if else, if then, fork, condition, conditional, decision, branching, conditional logic|branching
   loop: loop, iteration, iterate, batch, batches, loop|iterate over
   merge: merge
   set_values: assignment, edit fields

@@ -9,8 +9,7 @@ from edgewise_graphrag.planning.simple_phrases import (
     denied,
     unless_any,
 )
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 
 _ROLES = {"inputs": "input", "outputs": "output"}
 _NOUNS = ("fields", *_ROLES)

@@ -115,6 +115,8 @@ def _placed(stream: Stream, *, is_a_source: bool) -> Criterion | None:
         or (is_its_output and stream.peek().follows("to", "into", "in", "on"))
     ):
         return None
+    is_either_way = word is not None and stream.at("or") and stream.at("after", "before", ahead=1)
+    stream.place += 2 * is_either_way
     is_direct = stream.take("directly") or is_direct
     if (other := phrase(stream, is_earlier=word is not None and word.symbol == "after")) is None:
         return None
@@ -125,7 +127,9 @@ def _placed(stream: Stream, *, is_a_source: bool) -> Criterion | None:
         within=1 if is_direct else None,
         avoiding=_avoided(stream),
     )
-    return denied(relation) if is_denied else relation
+    ways = [relation.model_copy(update={"has": side}) for side in ("earlier", "later")]
+    found = any_of(*ways) if is_either_way else relation
+    return denied(found) if is_denied else found
 
 
 def _avoided(stream: Stream) -> Criterion | None:

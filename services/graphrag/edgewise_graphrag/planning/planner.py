@@ -12,12 +12,12 @@ from sqlmodel import col
 
 from edgewise.models.common import Notice
 from edgewise.models.queries import Plan
-from edgewise_graphrag.planning.background import Background, KnownWorkflow, Term
+from edgewise_graphrag.planning.background import Background, Input, KnownWorkflow, Term
 from edgewise_graphrag.planning.by_model import plan_by_model
 from edgewise_graphrag.planning.lexicon import phrase_at, words_of
 from edgewise_graphrag.planning.names import phrases
 from edgewise_graphrag.planning.reading import MOST_WORDS, Reading, read
-from edgewise_graphrag.planning.suppositions import Input, plan_of, supposed_in
+from edgewise_graphrag.planning.suppositions import SUPPOSING
 from edgewise_graphrag.planning.tagging import EVENTS
 from edgewise_graphrag.search.scope import Scope
 from edgewise_graphrag.sql import pick
@@ -42,7 +42,7 @@ async def reading_of(scope: Scope, asker: str, now: datetime) -> Reading:
         background, reading = Background(now), Reading(Plan(read_by="builtin"), unapplied=[])
     else:
         background = replace(await _background(scope, now), asker=asker)
-        reading = await _supposing(scope) or await asyncio.to_thread(read, question.query, background)
+        reading = await asyncio.to_thread(read, question.query, background)
     is_in_doubt = bool(reading.unread or reading.nearest)
     model = scope.parts.language_model
     if question.planner == "model" or (
@@ -56,30 +56,14 @@ async def reading_of(scope: Scope, asker: str, now: datetime) -> Reading:
     return reading
 
 
-async def _supposing(scope: Scope) -> Reading | None:
-    if not (supposed := supposed_in(scope.question.query)):
-        return None
+async def _inputs(scope: Scope, named: list[str]) -> list[Input]:
+    """Of the workflows that are named, or of all."""
     facts = pick(FactRow.workflow_id, FactRow.key, FactRow.detail).where(scope.holds)
-    names = {
-        row.workflow_id: row.detail["name"]
-        for row in await scope.fetch(facts.where(col(FactRow.kind) == "workflow"))
-    }
-    fields = await scope.fetch(
-        facts.where(col(FactRow.kind) == "field", col(FactRow.key).startswith("input."))
-    )
-    inputs = [
-        Input(
-            row.workflow_id, f"{names.get(row.workflow_id)} {row.workflow_id}", row.key, **row.detail["input"]
-        )
-        for row in fields
-    ]
-    if plan := await asyncio.to_thread(plan_of, supposed, inputs):
-        return Reading(plan)
-    if all(isinstance(each.value, str) for each in supposed) or not re.search(
-        r"\b(?:happens?|what if|suppos)", scope.question.query, re.IGNORECASE
-    ):
-        return None
-    return Reading(Plan(read_by="builtin"), [" ".join([*each.words, str(each.value)]) for each in supposed])
+    facts = facts.where(col(FactRow.workflow_id).in_(named)) if named and not scope.workflow_id else facts
+    fields = await scope.fetch(facts.where(col(FactRow.kind) == "field", col(FactRow.key).startswith("input.")))
+    workflows = await scope.fetch(facts.where(col(FactRow.kind) == "workflow")) if fields else ()
+    names = {row.workflow_id: f"{row.detail['name']} {row.workflow_id}" for row in workflows}
+    return [Input(row.workflow_id, names.get(row.workflow_id, ""), row.key, **row.detail["input"]) for row in fields]
 
 
 async def _background(scope: Scope, now: datetime) -> Background:
@@ -99,9 +83,11 @@ async def _background(scope: Scope, now: datetime) -> Background:
         )
         others = {key: each for key, each in background.workflows.items() if each[0].id != here.id}
         background = replace(background, here=here, workflows=others)
-    if any(
-        found and found[1][0] in EVENTS for found in (phrase_at(words, place) for place in range(len(words)))
-    ):
+    named = [each.id for found in background.workflows.values() for each in found]
+    if SUPPOSING.search(text) or named or scope.workflow_id:
+        background = replace(background, inputs=await _inputs(scope, [] if SUPPOSING.search(text) else named))
+    meanings = (found[1][0] for place in range(len(words)) if (found := phrase_at(words, place)))
+    if not {*EVENTS, "means", "versions"}.isdisjoint(meanings) or {"did", "has"} & {each.text for each in words}:
         saved = pick(VERSIONS.c.created_by).where(VERSIONS.c.tenant_id == scope.tenant_id)
         published = pick(PUBLICATIONS.c.published_by).where(PUBLICATIONS.c.tenant_id == scope.tenant_id)
         authors = await scope.fetch(pick(saved.union(published).subquery()))

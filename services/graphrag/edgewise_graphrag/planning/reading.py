@@ -5,32 +5,37 @@ from dataclasses import dataclass, field, replace
 
 from edgewise.models.queries import Mention, Plan
 from edgewise_core.values import JsonObject
+from edgewise_graphrag.planning.asides import OPENERS, restatements
 from edgewise_graphrag.planning.background import Background, KnownWorkflow
 from edgewise_graphrag.planning.bounds import view_of
 from edgewise_graphrag.planning.grammar import selection_in
-from edgewise_graphrag.planning.lexicon import words, words_of
+from edgewise_graphrag.planning.lexicon import CALLING, words, words_of
 from edgewise_graphrag.planning.names import phrases
+from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.planning.subjects import HEADS
-from edgewise_graphrag.planning.tagging import Token, tokens_of
+from edgewise_graphrag.planning.suppositions import supposed_in
+from edgewise_graphrag.planning.tagging import tokens_of
 from edgewise_graphrag.planning.walks import Walk, walk_in
-from edgewise_graphrag.planning.workflow_clauses import CALLING
 
 MOST_WORDS = 80
 _LOGIC = words("not quantity number after before time version author how_many top comparative consecutive")
 _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
 _RECORDS = words("change changes ran runs live published unpublished versions callers unused figure")
-_RECORDS += words("latest finally beforehand")
+_RECORDS += words("latest finally beforehand runs author tag")
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
-    r"\W*(?:wh\w+|how|is|are|do|does|did|has|have|was|were|any\w*|show|list|find|give|count|compare|name|top"
-    r"|tell(?! me when))\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
+    rf"\W*(?:{OPENERS})\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
     re.IGNORECASE | re.DOTALL,
 )
+_MOST_IN_A_NOTE = 7
+"""A few tokens that all fit the grammar are a question in short, and more may be a description."""
 _PAST = re.compile(r"\b(?:was|were|did|had|as of|as at|\w+ed)\b", re.IGNORECASE)
 _LIKE_A_TIME = re.compile(
     r"\b(?:since|until|spring|summer|autumn|winter|weekend|fortnight|sprint)\b", re.IGNORECASE
 )
+_FOR_A_PLACE = re.compile(r"\bwhere\b|\b(?:which|what) (?:step|node|edge|part)\b", re.IGNORECASE)
+"""The closest in meaning is what such a question asks for."""
 _ARTICLE = re.compile(r"\ban?\b")
 _BEFORE_A_NAME = re.compile(r"\b(?:(?:in|of|for|within|to) )?(?:the )?(?:workflow )?[\"'“]?$", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"^(?:'s)? ?(?:workflow\b|flow\b)?")
@@ -48,20 +53,44 @@ class Reading:
     """For a search that may be taken for an exact answer: the words of logic that it cannot apply."""
     nearest: Plan | None = None
     """For such a search: the exact plan of the words that were understood."""
+    is_a_guess: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """A walk from a node that is only described is a guess."""
+        return self.plan.intent != "search" and not (self.unread or self.is_a_guess)
 
 
 def read(question: str, background: Background) -> Reading:
+    """The first way to put the question that is read to its last word, or else what is wrong with it."""
     tokens = tokens_of(question, background)
+    if supposed := supposed_in(question, tokens, background):
+        return Reading(*supposed)
+    whole = _placed(question, tokens, background)
+    for wording in () if whole.is_exact else restatements(question, tokens):
+        reading = _placed(wording, tokens_of(wording, background), background)
+        if reading.is_exact:
+            return reading
+        whole = reading if reading.unread else whole
+    return whole
+
+
+def _placed(question: str, tokens: list[Token], background: Background) -> Reading:
     if background.here or not (name := _place_among(tokens)):
         return _read(question, tokens, background)
     rest = _BEFORE_A_NAME.sub("", question[: name.start]) + _AFTER_A_NAME.sub(" ", question[name.end :])
-    rest, there = rest.strip(" ,"), replace(background, here=name.value[0], workflows={})
-    reading = _read(rest, tokens_of(rest, there), there)
-    is_a_place = name.follows("in", "of", "within") or (_ASKS.match(question) and not name.text.islower())
-    if reading.plan.intent == "search" and not is_a_place:  # a description has the name's words by chance
-        return read(question, replace(background, workflows={}))
+    rest, there = rest.strip(" ,:"), replace(background, here=name.value[0], workflows={})
+    is_meant = name.follows("in", "of", "within") or not name.text.islower()
+    reading = _read(f"{rest}?", tokens_of(f"{rest}?", there), there)
+    if reading.plan.intent == "search" and not (is_meant and (_ASKS.match(question) or name.follows("in", "of"))):
+        # A description has the name's words by chance.
+        reading = _read(question, tokens_of(question, others := replace(background, workflows={})), others)
+        is_more = is_meant and len(tokens) > 2 and reading.unapplied is None  # noqa: PLR2004
+        return replace(reading, unapplied=[]) if is_more and not reading.is_exact else reading
     for plan in filter(None, (reading.plan, reading.nearest)):
         plan.workflow_id = name.value[0].id
+    if reading.plan.intent == "search" and reading.unapplied is None and not _FOR_A_PLACE.search(question):
+        reading.unapplied = []
     return reading
 
 
@@ -93,7 +122,8 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
     asks = (
         _ASKS.match(question)
         or (tokens[0].symbol in HEADS and not walk)
-        or symbols & {"workflows", "changes", "not", "quantity"}
+        or symbols & {"workflows", "changes", "runs", "not", "quantity"}
+        or (not background.here and len(tokens) <= _MOST_IN_A_NOTE and symbols != {"node", "end"})
     )
     if asks and (tokens[0].symbol == "if" or not tokens[0].follows("happens")):
         exact, unread = selection_in(question, tokens, background.here)
@@ -102,8 +132,8 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
         exact = _finished(exact, view)
     if exact and not unread:
         return Reading(_finished(exact, {}))
-    if walk and (walk.is_named or "workflows" not in symbols):
-        return Reading(_finished(walk.plan, view))
+    if walk and (walk.is_named or symbols.isdisjoint(("workflows", "workflow"))):
+        return Reading(_finished(walk.plan, view), is_a_guess=not walk.is_named)
     search = _finished(Plan(), view if "version" in view or "as of" in question.lower() else {})
     nearest = exact if exact and exact.select and (exact.select.where or exact.select.top) else None
     return _in_doubt(question, tokens, unread, search, nearest and _finished(nearest, {}), background)
@@ -150,7 +180,7 @@ def _in_doubt(
 
 def _of_the_record(question: str, tokens: list[Token]) -> list[str]:
     """The words about history, runs, calls or position, which a search by meaning cannot apply."""
-    if not _ASKS.match(question):
+    if not _ASKS.match(question) and 2 * sum(token.symbol == "unknown" for token in tokens) >= len(tokens) - 1:
         return []
     asking = ("who", "when") if _PAST.search(question) else ()
     return [

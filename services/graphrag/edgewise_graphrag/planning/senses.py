@@ -1,14 +1,19 @@
 """Settles the words that have two meanings, and moves what the grammar expects elsewhere."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from edgewise_graphrag.planning.lexicon import words
-from edgewise_graphrag.planning.tagging import EVENTS, Token
+from edgewise_graphrag.planning.quantities import LIMITS
+from edgewise_graphrag.planning.stream import Token
+from edgewise_graphrag.planning.tagging import EVENTS
 
 _RANKINGS = words("most biggest slowest costliest busiest latest newest")
 _OBJECTS = words("does thing after before directly start scheme only afterwards beforehand")
 _AMOUNTS = words("quantity number most not")
+_EXCEPTING = words("other except exclud apart aside besides but")
 _OF_USE = words("use uses using call calls is still on hit hits need needs")
 
 
@@ -22,10 +27,26 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
             lead = token.lead | {token.text.lower()}
         else:
             settled += _senses(token, settled, rest, is_past=is_past)
+    settled = list(_with_denials(settled))
     commas = [place for place, token in enumerate(settled) if token.symbol == "comma"]
     if settled[0].symbol in ("after", "before") and settled[0].start == 0 and commas:  # "After X, ..."
         return [*settled[commas[0] + 1 : -1], *settled[: commas[0]], settled[-1]]
     return settled
+
+
+def _with_denials(tokens: list[Token]) -> Iterator[Token]:
+    """In a list of events, "not" is said of the next word alone: "runs that did not fail"."""
+    heads = [token.symbol for token in tokens if token.symbol in ("workflows", "nodes", "edges", "branches", "runs", "changes")]
+    is_a_list, skips = heads[:1] in (["runs"], ["changes"]) and tokens[0].symbol != "not", False
+    for token, following in pairwise([*tokens, tokens[-1]]):
+        is_an_exception = token.text.lower().startswith(_EXCEPTING)
+        is_of_an_event = following.symbol in ("author", "workflow") or (following.symbol in ("ran", "runs") and following.value)
+        denies = token.symbol in ("not", "but") and (
+            (is_an_exception and following.symbol == "author") or (token.symbol == "not" and is_a_list and is_of_an_event)
+        )
+        if not denies:
+            yield replace(token, is_denied=skips)
+        skips = bool(denies)
 
 
 def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> list[Token]:
@@ -35,6 +56,12 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
     match token.symbol:
         case "alter" if is_past and not is_an_operation:
             return [replace(token, symbol="change")]
+        case "feature" if token.value in LIMITS and _asks_for_its_value(token, before, rest):
+            return [replace(token, symbol="attribute", value=LIMITS[token.value])]
+        case "comparative" if token.follows("the") and rest[0].symbol != "comparative":
+            return [replace(token, symbol="most", value="most" if token.text.lower() == "more" else "least")]
+        case "author" if symbols.isdisjoint((*EVENTS, "versions", "live")):  # as in "what did Ada do"
+            return [token, replace(token, symbol="change", value="", lead=frozenset())]
         case "different" if rest[0].symbol in ("version", "time"):
             return [replace(token, symbol="change")]
         case "before" if rest[0].symbol == "end" and any(each.follows("was") for each in before):
@@ -52,6 +79,15 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
     return [token]
 
 
+def _asks_for_its_value(token: Token, before: list[Token], rest: list[Token]) -> bool:
+    """As in "what is the timeout of Verify", and not in "what has a timeout"."""
+    symbols = {each.symbol for each in (*before, *rest)}
+    is_first = all(each.symbol in ("how_many", "figure", "times") for each in before)
+    if "not" in symbols or any(each.symbol in ("nodes", "workflows", "does") for each in before):
+        return False
+    return "node" in symbols or (is_first and not token.follows("has", "have", "with", "a") and bool(before or token.follows("the")))
+
+
 def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> bool:
     """Whether it is a mere filler here, as "run" is in "run code" and "who" in "who uses Slack"."""
     word, symbols = token.text.lower(), {each.symbol for each in (*before, *rest)}
@@ -65,6 +101,12 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
             return word in ("run", "runs") and has_an_object and not is_a_noun
         case "ran":
             return word in ("executed", "reached", "fired") and has_an_object
+        case "comma":
+            return not before or rest[0].symbol in ("end", "comma")
+        case "before" if "change" in symbols and rest[0].symbol in ("author", "change"):
+            return any(each.follows("was", "were") for each in (*before, token))  # "what was it before Ada changed it"
+        case "unknown":  # whose it is, as in "the customer's address"
+            return rest[0].symbol == "field" and rest[0].follows("s") and token.text.islower()
         case "other":
             return rest[0].symbol in ("does", "thing")
         case "goes":

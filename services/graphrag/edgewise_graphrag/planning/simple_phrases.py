@@ -4,29 +4,15 @@ from dataclasses import dataclass, field
 
 from edgewise.models.selections import Criterion, Has, Is, Like, NoneMet, all_of, any_of, is_
 from edgewise_graphrag.planning.lexicon import words
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 
 VERBS = ("start", "send", "write", "read", "alter")
 NOUNS = ("thing", "does", "scheme", "method", "node", "quoted", "attribute", "nodes", "named")
-QUALITIES = ("feature", "no_feature")
+QUALITIES = ("feature", "no_feature", "limit")
 ANY_NODE = NoneMet(none=[])
 """Stands for a bare "step"."""
 PASSIVE = ("is", "are", "get", "gets", "be", "being")
-HAVING = (
-    "use",
-    "uses",
-    "using",
-    "have",
-    "has",
-    "having",
-    "contain",
-    "contains",
-    "include",
-    "includes",
-    "call",
-    "calls",
-)
+HAVING = words("use uses using have has having contain contains include includes call calls")
 _OF_A_REQUEST = words("host scheme method")
 _CARRIERS = words("send_email send_message send_sms use_database use_spreadsheet use_file_storage")
 _CARRIERS += words("search_knowledge remember embed_text call_model")
@@ -298,6 +284,8 @@ def _attribute(stream: Stream, simple: Simple) -> bool:
 
 
 def feature_of(token: Token) -> Criterion:
+    if token.symbol == "limit":
+        return token.value  # type: ignore[no-any-return]
     if token.value == "edges":
         return NoneMet(none=[Has(has="incoming"), Has(has="outgoing")])
     feature = is_("feature", token.value)

@@ -1,9 +1,25 @@
 """The tokens of a question, as the grammar works through them."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from edgewise.models.selections import Top
-from edgewise_graphrag.planning.tagging import Token
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    symbol: str
+    start: int
+    end: int
+    value: Any = ""
+    text: str = ""
+    lead: frozenset[str] = field(default_factory=frozenset)
+    """The fillers between it and the token before, and `VAGUE` if one of them is."""
+    is_denied: bool = False
+    """As the author is in "by anyone but Ada"."""
+
+    def follows(self, *words: str) -> bool:
+        return not self.lead.isdisjoint(words)
 
 
 @dataclass(slots=True)

@@ -18,14 +18,12 @@ from edgewise_graphrag.planning.events import KINDS, LATELY, Event, event_at, ha
 from edgewise_graphrag.planning.node_phrases import order, phrase
 from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
-    QUALITIES,
     both,
     denied,
     starts_a_phrase,
     unless_any,
 )
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 from edgewise_graphrag.planning.workflow_clauses import Clauses, workflow_named
 
 HEADS = (
@@ -54,6 +52,7 @@ _SETTINGS = {
     "host": ["url"],
     "secret": ["secret", "credentials"],
     "retries": ["retry"],
+    "attempts": ["retry"],
     "timeout": ["timeout"],
     "tag": ["tags"],
 }
@@ -70,11 +69,11 @@ def head_of(stream: Stream) -> Token | None:
             and stream.tokens[place - 1].symbol in ("how_many", "most", "different")
             and place <= _OPENING
         )
-        if (
-            token.symbol == "attribute"
-            and is_asked
-            and stream.tokens[place + 1].symbol not in ("thing", "quoted", "nodes", "workflows")
-        ):
+        following = stream.tokens[min(place + 1, len(stream.tokens) - 1)]
+        is_asked |= place > 0 and stream.at("node") and following.symbol in ("end", "time", "version")
+        is_a_modifier = following.symbol in ("thing", "quoted", "nodes", "workflows", "outputs") and not following.lead
+        is_a_modifier |= token.value == "model" and (following.follows("call", "calls") or following.symbol in ("before", "after"))
+        if token.symbol == "attribute" and is_asked and not is_a_modifier:
             return token
         if token.symbol in HEADS:
             later = (each for each in stream.tokens[place + 1 :] if each.symbol == "workflows")
@@ -195,6 +194,9 @@ def _of_an_edge(stream: Stream) -> Criterion | None:
         return is_("relation_type", _RELATION_TYPES[token.text.lower()])
     if token.value == "error_handling" and stream.take("feature"):
         return is_("outcome", "error")
+    if token.symbol == "node" and not token.follows("from", "of", "to", "into", "in") and stream.take("node"):
+        target = Has(has="target", where=Like(like=token.text))  # as in "the manager branch"
+        return any_of(is_("outcome", token.text[:255]), target)
     word = stream.take("before", "between")
     if (word or token.follows("from", "of", "to", "into")) and (found := phrase(_alone(stream))):
         stream.place += 1 + stream.at("nodes", ahead=1)
@@ -261,7 +263,7 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
     token = stream.peek()
     if stream.take("workflow"):
         stream.take("workflows")
-        return workflow_named(token)
+        return denied(workflow_named(token)) if token.is_denied else workflow_named(token)
     if token.symbol == "unknown" and token.follows("by"):
         stream.place += 1
         return is_("author", token.text[:255])
@@ -271,9 +273,8 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
         return Has(has="workflow", where=where) if (where := Clauses(stream).read()) else None
     if name != "changes":
         return None
-    if (
-        token.symbol in ("setting", "attribute", *QUALITIES) and not starts_a_phrase(stream, 1)
-    ) or token.symbol == "setting":
+    is_alone = stream.peek(1).lead or not starts_a_phrase(stream, 1)
+    if (token.symbol in ("attribute", "feature") and is_alone) or token.symbol == "setting":
         stream.place += 1
         return is_("setting", *_SETTINGS.get(token.value, [token.value]))
     if (

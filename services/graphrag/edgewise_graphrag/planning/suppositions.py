@@ -1,192 +1,269 @@
-"""Reads "what happens if" questions, and links what they suppose to a workflow's inputs."""
+"""Reads "what happens if" questions: finds each value, and the input that it is given to.
+
+Other words may be passed over, as the walk lets every input that is not supposed take any value.
+"""
 
 import re
-from collections.abc import Sequence
-from decimal import Decimal
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple, cast
 
 from edgewise.models.queries import Plan, Supposition
 from edgewise.models.selections import Operator
-from edgewise_core.values.numbers import JsonNumber, as_json_number
-from edgewise_graphrag.planning.lexicon import FILLER, Word, forms_of, phrase_at, words_of
+from edgewise_core.values.numbers import as_json_number
+from edgewise_graphrag.planning.amounts import amounts_in
+from edgewise_graphrag.planning.background import Background, Input
+from edgewise_graphrag.planning.bounds import view_of
+from edgewise_graphrag.planning.lexicon import FILLER, forms_of, phrase_at, words, words_of
+from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.words import WORD, in_words
 
-_ASKING = re.compile(
-    r"\b(?:what|which (?:branch|path|route|way|outcome|result))\b[\w' ]{0,30}?"
-    r"\b(?:happens?|happen|taken?|outcome|result|get|do|(?<=way )does|(?<=way )would)\b"
-    r"(?: (?:to|if|when|with|for)\b)?|\bwhat if\b|\bwhat about\b|\bsuppos(?:e|ing)\b"
-    r"|\bwhere (?:does|do|would|will)\b(?=.*\d.*\b(?:go|end up)\b)",
+SUPPOSING = re.compile(
+    r"\b(?:if|when|suppos\w+|say|assum\w+|imagine|given|happens?|outcome|result|would|will|go|goes|ends? up"
+    r"|gets?|branch|path|route|way|decides?|decision)\b|=|->",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d{1,40}(?:\.\d{1,40})?")
-_PLACE = re.compile(r"\s*(?:in|for) [^\d\"'=]+|[^\d\"'=]+ go\W*", re.IGNORECASE)
-_BEING = re.compile(r"\b(?:is|are|was|were|equals?|has|if|when|with)\b", re.IGNORECASE)
-_IDLE = {
-    "if",
-    "go",
-    "end",
-    "equals",
-    "equal",
-    "dollars",
-    "euros",
-    "pounds",
-    "usd",
-    "eur",
-    "gbp",
-    "years",
-    "old",
-    "worth",
-    "then",
-}
-_DENIED: dict[str, Operator] = {"eq": "ne", "gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
+_PLAINLY = re.compile(r"\b(?:happens?|what if|suppos\w+)\b", re.IGNORECASE)
+_OF_OTHER_QUESTIONS = words("change changes alter how_many who most top ranked affected after before")
+_MOST_SUPPOSED = 10
+_DENIED: dict[Operator, Operator] = {"eq": "ne", "gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_UNITS = {
+    "$ € £ dollar euro pound usd eur gbp buck quid": "amount cost price total fee sum value salary income debt",
+    "kg kilo kilogram": "weight mass",
+    "year old": "age",
+    "item unit piece": "quantity count",
+}
+"""What each unit may measure."""
+_SCALING = words(
+    "% percent cent pence gram g lb lbs ounce ton tonne mile km second minute hour day week month year"
+    " per each half double twice times more less extra off minus plus unless except or"
+)
+"""Beside a number, these make it another than the input's."""
 
 
-class Input(NamedTuple):
-    workflow_id: str
-    workflow_name: str
-    path: str
-    is_number: bool = False
-    decides: bool = False
-    """A node with several outcomes reads it."""
-    values: Sequence[str] = ()
-    """Those that its schema allows, if it lists them."""
+class _Piece(NamedTuple):
+    role: str
+    """`number`, `compare`, `or_so`, `not`, `joint`, `filler` or `word`."""
+    text: str
+    value: object = None
 
 
-class Supposed(NamedTuple):
-    words: list[str]
-    """Those that say what it is about."""
-    op: Operator
-    value: bool | JsonNumber | str
-    is_marked: bool = True
-    """The value is a number, a truth or in quotes, and so cannot be just a word of a description."""
-    place: Sequence[str] = ()
-    """Words that can only be of the workflow's name."""
-
-
-def supposed_in(question: str) -> list[Supposed]:
-    if not (asking := _ASKING.search(question)):
-        return []
-    rest = f"{question[: asking.start()]} {question[asking.end() :]}"
-    rest = re.sub(r"\bbetween (\S+) and (\S+)", r"at least \1 and at most \2", rest)
-    found: list[Supposed] = []
-    place: list[str] = []
-    for clause in filter(
-        str.strip, re.split(r"\b(?:and|but)\b(?! (?:over|up|above|under|below)\W*$)|,(?!\d{3})", rest)
-    ):
-        if not WORD.search(clause):
-            continue
-        if _PLACE.fullmatch(clause) and not _BEING.search(clause):  # as in "In Refunds, what if ..."
-            place += (word.text for word in words_of(clause) if word.text not in {*_FUNCTION_WORDS, *_IDLE})
-            continue
-        if (each := _clause(clause)) is None:
-            return []
-        found.append(each._replace(words=each.words or (found[-1].words if found else [])))
-    return [each._replace(place=place) for each in found]
-
-
-def _clause(clause: str) -> Supposed | None:
-    words, place, is_denied = words_of(clause), 0, False
-    op: Operator = "eq"
-    rest: list[Word] = []
-    while place < len(words):
-        length, (symbol, value) = phrase_at(words, place) or (1, ("", ""))
-        # Before anything but a number, a word such as "minimum" is part of a name.
-        is_before_a_number = any(word.text[0].isdigit() for word in words[place + length :][:1])
-        if symbol == "or_so" or (symbol == "compare" and is_before_a_number):
-            op = cast("Operator", value)
-        elif symbol == "not" and place < len(words) - 1:
-            is_denied = True
-        elif (
-            not (symbol == FILLER and words[place].text in _FUNCTION_WORDS) and words[place].text not in _IDLE
-        ):
-            length = 1
-            rest.append(words[place])
-        place += length
-    numbers = [word for word in rest if _NUMBER.fullmatch(word.text) and not word.form]
-    if len(numbers) == 1:
-        sign = "-" if clause[: numbers[0].start].endswith((" -", "(-")) else ""
-        number = as_json_number(Decimal(sign + numbers[0].text.replace(",", "")))
-        about = [word.text for word in rest if word not in numbers]
-        return Supposed(about, _DENIED[op] if is_denied else op, number)
-    if numbers or is_denied or op != "eq" or len(rest) < 2:  # noqa: PLR2004
+def supposed_in(question: str, tokens: list[Token], background: Background) -> tuple[Plan, list[str]] | None:
+    """The plan, or else the values that no input takes. None if it is another kind of question."""
+    named = [token for token in tokens if token.symbol == "workflow"]
+    ids = {each.id for token in named for each in token.value} or {background.here and background.here.id}
+    views = [token for token in tokens if token.symbol in ("version", "time")]
+    if not (named or background.here or SUPPOSING.search(question)) or _asks_otherwise(question, tokens):
         return None
-    *subject, last = rest
-    typed = clause[last.start : last.end].strip("\"'“”`")
-    return Supposed(
-        [word.text for word in subject],
-        "eq",
-        _TRUTHS.get(last.text, typed),
-        bool(last.form) or last.text in _TRUTHS,
+    pieces = list(_pieces(question, [*named, *views]))
+    inputs = defaultdict(list)
+    for each in background.inputs:
+        inputs[each.workflow_id] += [each] if ids == {None} or each.workflow_id in ids else []
+    tried = [_Linker(pieces, own, is_named=ids != {None}) for own in inputs.values() if own]
+    linked = sorted((each for each in tried if each.link()), key=lambda each: -each.evidence)
+    view = view_of(views[0].value, background.now) if len(views) == 1 else None if views else {}
+    is_asked = SUPPOSING.search(question) or (linked and linked[0].evidence)
+    if linked and is_asked and view is not None and all(linked[0].evidence > each.evidence for each in linked[1:]):
+        is_live = any(token.symbol in ("live", "published") for token in tokens) and not view
+        place = {"workflow_id": linked[0].inputs[0].workflow_id, "live": is_live, **view}
+        return Plan(intent="what_if", suppose=linked[0].found, read_by="builtin").model_copy(update=place), []
+    numbers = [piece.text for piece in pieces if piece.role == "number"]
+    is_of_steps = any(token.symbol in ("nodes", "node") for token in tokens)
+    is_meant = numbers and _PLAINLY.search(question) and not is_of_steps
+    return (Plan(read_by="builtin"), numbers) if is_meant else None
+
+
+def _asks_otherwise(question: str, tokens: list[Token]) -> bool:
+    """As "how many runs had a cost over 100" and "what if I raise the limit to 100" do."""
+    is_unreal = re.search(r"\b(?:if|would|will|suppos\w+|happens?|is taken|gets taken)\b", question, re.IGNORECASE)
+    return any(
+        token.symbol in _OF_OTHER_QUESTIONS[: -2 if is_unreal or "->" in token.text else None]
+        or (token.symbol in ("workflows", "nodes", "runs") and token.text.endswith("s") and not is_unreal)
+        or (token.symbol == "ran" and not is_unreal)
+        for token in tokens
     )
 
 
-_FUNCTION_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "was",
-        "were",
-        "of",
-        "to",
-        "for",
-        "with",
-        "in",
-        "s",
-        "it",
-        "its",
-        "their",
-        "has",
-        "have",
-        "we",
-        "i",
-        "be",
-        "at",
-        "when",
-        "someone",
-        "my",
-        "our",
-    ]
-)
-
-
-def plan_of(supposed: list[Supposed], inputs: Sequence[Input]) -> Plan | None:
-    """None unless exactly one workflow has an input for each supposition, and accounts for every word."""
-    plans = []
-    for workflow_id in dict.fromkeys(each.workflow_id for each in inputs):
-        own = [each for each in inputs if each.workflow_id == workflow_id]
-        linked = [found for each in supposed if (found := _linked(each, own))]
-        if len(linked) == len(supposed) <= 10:  # noqa: PLR2004
-            plans.append(Plan(intent="what_if", suppose=linked, workflow_id=workflow_id, read_by="builtin"))
-    return plans[0] if len(plans) == 1 else None
+def _pieces(question: str, settled: list[Token]) -> Iterator[_Piece]:
+    question = re.sub(r"\bbetween(?= \S+ and \S)", "from   ", question)
+    said, amounts, place = words_of(question), list(amounts_in(question)), 0
+    while place < len(said):
+        word = said[place]
+        length, (symbol, value) = phrase_at(said, place) or (1, ("", ""))
+        following = said[place + length].start if said[place + length :] else -1
+        if any(token.start <= word.start < token.end for token in settled):
+            length = 1
+            yield _Piece("joint", "")
+        elif amount := next((each for each in amounts if each.start < word.end and word.start < each.end), None):
+            length = len(list(takewhile(lambda each: each.start < amount.end, said[place:])))  # type: ignore[union-attr]  # noqa: B023
+            yield from (_Piece("word", sign) for sign in "$€£" if sign in question[amount.start - 1 : amount.end + 1])
+            yield _Piece("number", question[amount.start : amount.end], as_json_number(amount.value))
+            yield from [_Piece("word", "%")] if question[amount.end :].startswith("%") else ()
+        # Before anything but a number, a word such as "minimum" is part of a name.
+        elif symbol == "or_so" or (symbol == "compare" and any(each.start == following for each in amounts)):
+            yield _Piece(symbol, word.text, value)
+        else:
+            length = 1
+            is_idle = (symbol == FILLER and not value) or word.text in ("=", "equal", "equals", "worth")
+            role = "not" if symbol == "not" else "joint" if symbol in ("and", "but") or word.text == "," else ""
+            yield _Piece(role or (FILLER if is_idle else "word"), word.text, question[word.start : word.end])
+        place += length
 
 
 def _stems(text: str) -> set[str]:
-    return {form for word in WORD.findall(in_words(text).lower()) for form in forms_of(word)}
+    return {form for word in WORD.findall(in_words(text).lower()) or [text] for form in forms_of(word)}
 
 
-def _linked(supposed: Supposed, inputs: list[Input]) -> Supposition | None:
-    def among(text: str) -> set[str]:
-        return {word for word in supposed.words if _stems(word) & _stems(text)}
+@dataclass(slots=True)
+class _Linker:
+    """Gives the values of a question to the inputs of one workflow."""
 
-    name = _stems(f"{inputs[0].workflow_name} workflow")
-    if any(_stems(word).isdisjoint(name) for word in supposed.place):
-        return None
-    is_number = not isinstance(supposed.value, bool | str)
-    fitting = [each for each in inputs if each.is_number == is_number]
-    best = max((len(among(each.path.removeprefix("input."))) for each in fitting), default=0)
-    named = [each for each in fitting if len(among(each.path.removeprefix("input."))) == best]
-    if not best:  # "an expense over 100" means the one number that the Expense workflow decides by
-        named = [each for each in named if is_number and each.decides]
-    if len(named) != 1 or set(supposed.words) - among(f"{named[0].path} {named[0].workflow_name} workflow"):
-        return None
-    value = supposed.value
-    if isinstance(value, str):
-        listed = [each for each in named[0].values if each.lower() == value.lower()]
-        if not (listed or supposed.is_marked or value[0].isupper()):
-            return None
-        value = listed[0] if listed else value
-    return Supposition(field=named[0].path[:255], op=supposed.op, value=value)
+    pieces: list[_Piece]
+    inputs: Sequence[Input]
+    is_named: bool
+    found: list[Supposition] = field(default_factory=list)
+    used: set[int] = field(default_factory=set)
+    evidence: int = 0
+    """How many words name this workflow or its inputs."""
+
+    def link(self) -> bool:
+        """Whether every number and negation has found its input."""
+        for place, piece in enumerate(self.pieces):
+            if piece.role == "number" and not self._number(place):
+                return False
+        for place in range(len(self.pieces)):
+            if place not in self.used:
+                self._word(place)
+        left = [piece for place, piece in enumerate(self.pieces) if place not in self.used]
+        self.evidence += sum(map(self._is_of_the_name, left))
+        is_of_another = not self.is_named and any(
+            piece.role == "word" and str(piece.value).istitle() and not self._is_of_the_name(piece)
+            for piece in left[1:]
+        )
+        exact = [each.field for each in self.found if each.op == "eq"]
+        return (
+            0 < len(self.found) <= _MOST_SUPPOSED
+            and len(exact) == len(set(exact))
+            and bool(self.evidence or self.is_named)
+            and not is_of_another
+            and not any(piece.role == "not" or piece.text in ("or", "unless") for piece in left[:-1])
+        )
+
+    def _is_of_the_name(self, piece: _Piece) -> bool:
+        return piece.role == "word" and bool(_stems(piece.text) & _stems(self.inputs[0].workflow_name))
+
+    def _mention(self, place: int, step: int) -> tuple[Input, range] | None:
+        """The input that the words from there on, or back, name best."""
+        runs = {}
+        for each in self.inputs:
+            name, end = _stems(each.path.removeprefix("input.")), place
+            while 0 <= end < len(self.pieces) and end not in self.used and name & _stems(self.pieces[end].text):
+                end += step
+            if any(len(self.pieces[one].text) > 2 or len(name) == 1 for one in range(place, end, step)):  # noqa: PLR2004
+                runs[each.path] = (abs(end - place), -each.path.count("_")), each, range(place, end, step)
+        best = sorted(runs.values(), key=lambda run: run[0], reverse=True)
+        return best[0][1:] if best and all(best[0][0] > other[0] for other in best[1:]) else None
+
+    def _is(self, place: int, *roles: str) -> bool:
+        return 0 <= place < len(self.pieces) and place not in self.used and self.pieces[place].role in roles
+
+    def _number(self, place: int) -> bool:
+        start, end = place - 1, place + 1
+        while self._is(start, "compare", "not", FILLER) and not self._mention(start, -1):
+            start -= 1
+        start -= self._is(start, "word") and self.pieces[start].text in "$€£"
+        while self._is(start, "compare", "not", FILLER) and not self._mention(start, -1):
+            start -= 1
+        before, after = self._mention(start, -1), self._mention(end, 1)
+        is_of_the_next = after and before and after[0] != before[0] and self._has_its_own(after[1].stop)
+        mention = before if is_of_the_next or not (after and after[0].is_number) else after
+        target = mention[0] if mention else self._implied(start, place)
+        self.used.update(mention[1] if mention else ())
+        self.evidence += bool(mention)
+        while self._is(end, "word", "or_so") or end in self.used:
+            end += 1
+        around = [self.pieces[each] for each in range(start + 1, min(end, place + 4)) if each not in self.used]
+        following = [piece.text for piece in self.pieces[place + 1 : place + 3]]
+        if not (target and target.is_number):
+            return False
+        own = _stems(target.path) | ({"year"} if "old" in following or "age" in _stems(target.path) else set())
+        if any(piece.role == "word" and _stems(piece.text) & set(_SCALING) - own for piece in around):
+            return False
+        op = cast("Operator", next((each.value for each in around if each.role in ("compare", "or_so")), "eq"))
+        if self.pieces[place - 1].text == "from" and following[:1] in (["and"], ["to"]):
+            op = "gte"
+        elif not mention and self.found and self.found[-1].op == "gte" and op == "eq":
+            op = "lte"
+        op = _DENIED[op] if any(piece.role == "not" for piece in around) else op
+        self.used.update(range(start + 1, place + 1))
+        self.found.append(Supposition(field=target.path[:255], op=op, value=self.pieces[place].value))
+        return True
+
+    def _has_its_own(self, place: int) -> bool:
+        """Whether a number follows, as the second does in "debt 50 income 100"."""
+        while self._is(place, "compare", FILLER):
+            place += 1
+        return self._is(place, "number")
+
+    def _implied(self, start: int, place: int) -> Input | None:
+        """That of the number before, the one that a unit measures, or the one that decides."""
+        last = start - (start >= 0 and self.pieces[start].text in ("and", "but"))
+        if self.found and last in self.used:
+            return next(each for each in self.inputs if each.path[:255] == self.found[-1].field)
+        numbers = [each for each in self.inputs if each.is_number]
+        beside = {form for piece in self.pieces[max(place - 1, 0) : place + 2] for form in _stems(piece.text)}
+        measured = {word for units, names in _UNITS.items() if beside & set(words(units)) for word in words(names)}
+        fitting = [each for each in numbers if measured & _stems(each.path)]
+        is_bare = all(
+            not self._is(each, "word") or self._is_of_the_name(self.pieces[each]) or self.pieces[each].text in ("if", "go")
+            for each in (start, place + 1)
+        )
+        self.evidence += len(fitting) == 1 and not self.is_named and is_bare
+        fitting = fitting or [each for each in numbers if each.decides and is_bare]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _word(self, place: int) -> None:
+        """A value that an input is known to take, a truth, or the word after "<input> is"."""
+        rest = [piece.text for piece in self.pieces[place:]]
+        listed = [
+            (each, value, len(said))
+            for each in self.inputs
+            for value in each.values
+            if (said := [word.text for word in words_of(value)]) and (said == rest[: len(said)] or value.lower() == rest[0])
+        ]
+        if len({each.path for each, *_ in listed}) == 1 and self.pieces[place].role == "word":
+            target, value, length = max(listed, key=lambda each: each[2])
+            self._suppose(target, value, range(place, place + length))
+        elif (mention := self._mention(place, 1)) and not mention[0].is_number:
+            target, end = mention[0], mention[1].stop
+            while self._is(end, FILLER):
+                end += 1
+            given = self.pieces[end] if self._is(end, "word", "not") else None
+            if target.is_truth:
+                self._truth(target, place, end)
+            elif given and given.role == "word" and target.decides and not _is_listed(given, target):
+                typed = str(given.value)
+                if not typed.islower() or any(piece.text in ("is", "=") for piece in self.pieces[place:end]):
+                    self._suppose(target, typed.strip("\"'“”`"), range(place, end + 1))
+
+    def _truth(self, target: Input, start: int, end: int) -> None:
+        if self._is(end, "word", "not") and self.pieces[end].text in _TRUTHS:
+            self._suppose(target, _TRUTHS[self.pieces[end].text], range(start, end + 1))
+            return
+        while self._is(start - 1, FILLER):
+            start -= 1
+        is_denied = self._is(start - 1, "not")
+        if is_denied or any(piece.text in ("is", "are", "a", "has") for piece in self.pieces[start:end]):
+            self._suppose(target, not is_denied, range(start - is_denied, end))
+
+    def _suppose(self, target: Input, value: bool | str, places: range) -> None:  # noqa: FBT001
+        self.found.append(Supposition(field=target.path[:255], value=value))
+        self.used.update(places)
+        self.evidence += 1
+
+
+def _is_listed(piece: _Piece, target: Input) -> bool:
+    return any(value.lower().split()[:1] == [piece.text] or value.lower() == piece.text for value in target.values)

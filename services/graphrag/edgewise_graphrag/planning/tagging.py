@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from edgewise.models.selections import Attribute, Criterion, Is, any_of, is_
+from edgewise_graphrag.planning.amounts import amounts_in
 from edgewise_graphrag.planning.background import Background, Term
-from edgewise_graphrag.planning.lexicon import ARTICLES, FILLER, phrase_at, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, mended, phrase_at, words_of
 from edgewise_graphrag.planning.names import names_in, phrases
 from edgewise_graphrag.planning.periods import NUMBERS, periods_in, versions_in
+from edgewise_graphrag.planning.quantities import with_limits, with_quantities
+from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.words import name_key
 
 EVENTS = ("change", "changes", "alter", "ran", "runs", "published")
@@ -24,47 +27,38 @@ _NUMBER = re.compile(r"[\d,]{1,15}(?:\.\d{1,9})?")
 _OF_A_FIELD = ("fields", "inputs", "outputs")
 _OF_LINEAGE = ("goes", "origin", "before", "depends", "affected", "read", "send", *_OF_A_FIELD)
 _LONGEST_VALUE = 255
-
-
-@dataclass(frozen=True, slots=True)
-class Token:
-    symbol: str
-    start: int
-    end: int
-    value: Any = ""
-    text: str = ""
-    lead: frozenset[str] = field(default_factory=frozenset)
-    """The fillers between it and the token before, and `VAGUE` if one of them is."""
-
-    def follows(self, *words: str) -> bool:
-        return not self.lead.isdisjoint(words)
+_MOST_WORDS_OF_A_NOTE = 5
 
 
 def tokens_of(question: str, background: Background) -> list[Token]:
     """The last is always `end`, which has the fillers that close the question."""
     tagger = _Tagger(question, background)
     tokens, lead = list[Token](), set[str]()
-    for token in [*tagger.tokens(), Token("end", len(question), len(question))]:
-        text = question[token.start : token.end]
+    for token in [*_spelt_out(tagger.tokens()), Token("end", len(question), len(question))]:
+        text = token.text or question[token.start : token.end]
         if token.symbol == FILLER:
             lead.update([*text.lower().split(), *filter(None, [token.value])])
-        elif (
-            token.symbol == "number"
-            and tokens
-            and tokens[-1].text.lower().endswith("ty")
-            and tokens[-1].symbol == "number"
-            and not lead
-        ):
-            tokens[-1] = replace(
-                tokens[-1], end=token.end, value=tokens[-1].value + token.value
-            )  # twenty-five
         elif token.symbol == "unknown" and tokens and tokens[-1].symbol == "unknown" and not lead:
             start = tokens[-1].start
             tokens[-1] = replace(tokens[-1], end=token.end, text=question[start : token.end])
         else:
             tokens.append(replace(token, text=text, lead=frozenset(lead)))
             lead = set()
-    return list(_with_lists(list(_with_quantities(tokens))))
+    return list(_with_lists(list(with_limits(list(with_quantities(tokens))))))
+
+
+def _spelt_out(tokens: list[Token]) -> Iterator[Token]:
+    """One token may stand for several, as "unchanged" does for "not changed"."""
+    for token in tokens:
+        if token.symbol == "duration":
+            yield replace(token, symbol="number")
+            yield replace(token, symbol="figure", value="mean_seconds", text="seconds")
+        elif token.symbol == "means":
+            plain = _Tagger(token.value, Background(datetime.min.replace(tzinfo=UTC))).tokens()
+            for each in plain:
+                yield replace(each, start=token.start, end=token.end, text=token.value[each.start : each.end])
+        else:
+            yield token
 
 
 class _Tagger:
@@ -76,6 +70,7 @@ class _Tagger:
 
     def tokens(self) -> list[Token]:
         self._tag_words()
+        self._tag_amounts()
         self._tag_times()
         self._tag_authors()
         self._tag_names()
@@ -169,6 +164,8 @@ class _Tagger:
             return 1, ("or", "")  # as in "or more than"
         if self.words[place].text in NUMBERS and not (found and found[0] > 1):
             return 1, ("number", NUMBERS[self.words[place].text])
+        if not found and self._typed(range(place, place + 1))[1:].islower():
+            found = phrase_at([mended(self.words[place]), *self.words[place + 1 : place + 1 if alone else None]], 0)
         return found or (1, ("unknown", ""))
 
     def _yields(self, symbol: str, run: range) -> bool:
@@ -191,6 +188,12 @@ class _Tagger:
         names = names[:2] if names[:2] == ["service", "model"] else names[:1]
         return names[0], any_of(*(is_(name, *by_attribute[name][:5000]) for name in names))
 
+    def _tag_amounts(self) -> None:
+        for start, end, value, seconds in amounts_in(self.question):
+            run = self._within(start, seconds[1] if seconds else end)
+            if (seconds or run[1:] or self._symbols(run) == {"unknown"}) and not {"thing", "quoted"} & self._symbols(run):
+                self._put(run, "duration" if seconds else "number", float(seconds[0] if seconds else value))
+
     def _tag_times(self) -> None:
         here = self.background.here
         for period in periods_in(self.question, self.background.now):
@@ -201,8 +204,7 @@ class _Tagger:
                 self._put(run, "version", versions)
 
     def _tag_authors(self) -> None:
-        if self._symbols(range(len(self.words))).isdisjoint(EVENTS):
-            return
+        is_of_events = not self._symbols(range(len(self.words))).isdisjoint((*EVENTS, "means", "versions"))
         spellings = {
             name_key(spelling): author
             for author in sorted(self.background.authors)
@@ -212,10 +214,13 @@ class _Tagger:
             before = self.words[run.start - 1].text if run.start else ""
             after = self.words[run.stop].text if run.stop < len(self.words) else ""
             acts = before in ("by", "did", "has", "had") or after == "s" or self._is_before(run, *EVENTS)
-            if acts and before not in ("was", "is", "the") and key in spellings:
+            is_a_person = self._typed(run).istitle() and self._symbols(run) == {"unknown"}
+            is_a_person |= is_of_events and (acts or "not" in self._symbols(range(run.start - 1, run.start)))
+            if is_a_person and key in spellings and (before not in ("was", "is", "the") or self._is_capitalised(run)):
                 self._put(run, "author", spellings[key])
-            elif acts and key in ("i", "me", "my") and not {"if"} & self._symbols(range(run.start)):
-                self._put(run, "author", self.background.asker or key)
+            elif is_of_events and key in ("i", "me", "my") and before not in ("show", "tell", "give") and acts:
+                if "if" not in self._symbols(range(run.start)):
+                    self._put(run, "author", self.background.asker or key)
 
     def _tag_names(self) -> None:
         """A name counts if it explains a word that nothing else does, or if it is marked as one."""
@@ -242,6 +247,10 @@ class _Tagger:
         for run, symbol, value in sorted(candidates, key=lambda each: -len(each[0])):
             if taken.isdisjoint(self._symbols(run)) and self._is_a_name(run, symbol):
                 self._put(run, symbol, value)
+        for key, run in self.runs:
+            tags = [term.value for term in self.background.terms.get(key, ()) if term.attribute == "tag"]
+            if tags and self._symbols(run) == {"unknown"} and "workflows" in self._symbols(range(len(self.words))):
+                self._put(run, "tag", tags)
 
     def _names(self, key: str, kind: str) -> list[str]:
         terms: list[Term] = list(self.background.terms.get(key, ()))
@@ -266,7 +275,8 @@ class _Tagger:
         if symbol == "workflow":
             if self._is_before(run, "nodes"):
                 return False
-            is_marked = self._is_capitalised(run) or self._is_before(run, "workflows") or "named" in before
+            is_marked = self._typed(run)[0].isupper() or self._is_before(run, "workflows") or "named" in before
+            is_marked |= len(self.words) <= _MOST_WORDS_OF_A_NOTE or self.words[run.start - 1].text in CALLING
             is_introduced = run.start > 0 and self.words[run.start - 1].text in (
                 "in",
                 "of",
@@ -274,11 +284,13 @@ class _Tagger:
                 "does",
                 "did",
             )
-            is_its_own = len(run) > 1 and self._is_capitalised(run) and is_introduced and len(covered) > 1
+            is_its_own = len(run) > 1 and self._is_capitalised(run) and len(covered) > 1
+            is_its_own &= is_introduced or "thing" not in covered
             is_marked |= is_introduced
             return is_its_own or (is_strange and (is_marked or len(run) > 1 or "-" in self._typed(run)))
         is_marked = (
             self._is_capitalised(run)
+            or (len(run) > 1 and self._typed(run)[0].isupper() and len(self.words) > len(run))
             or self._is_before(run, "nodes")
             or "quoted" in covered
             or "named" in before
@@ -290,46 +302,11 @@ class _Tagger:
         )
         is_certain = is_marked or self.background.here is not None or not everywhere.isdisjoint(EVENTS)
         is_of_a_change = (
-            len(run) > 1 and self._is_capitalised(run) and not everywhere.isdisjoint(("change", "changes"))
+            len(run) > 1 and self._is_capitalised(run) and bool(everywhere & {"change", "changes", "alter"} or self.background.here)
         )
         return (is_strange and is_certain) or (
             is_of_a_change and covered.isdisjoint(EVENTS) and covered != {"thing"}
         )
-
-
-def _with_quantities(tokens: list[Token]) -> Iterator[Token]:
-    """A `quantity` has a list of bounds. A bare number stays a `number`."""
-    place = 0
-    while place < len(tokens):
-        rest = tokens[place : place + 4]
-        bounds: list[tuple[str, float]] = []
-        match [token.symbol for token in rest]:
-            case ["between", "number", "and", "number"]:
-                length, bounds = 4, [("gte", rest[1].value), ("lte", rest[3].value)]
-            case ["number", "number", *_] if rest[1].follows("to"):
-                length, bounds = 2, [("gte", rest[0].value), ("lte", rest[1].value)]
-            case ["number", "or", "number", *_] if rest[2].value == rest[0].value + 1:
-                length, bounds = 3, [("gte", rest[0].value), ("lte", rest[2].value)]
-            case ["compare", "number", *_]:
-                length, bounds = 2, [(rest[0].value, rest[1].value)]
-            case ["only", "number", *_]:
-                length, bounds = 2, [("eq", rest[1].value)]
-            case ["number", "or_so", *_]:
-                length, bounds = 2, [(rest[1].value, rest[0].value)]
-            case ["several", *_]:
-                length, bounds = 1, [("gte", 2)]
-            case ["number", _, "or_so", *_]:  # as in "five steps or more"
-                length, bounds = 1, [(rest[2].value, rest[0].value)]
-                del tokens[place + 2]
-            case _:
-                length = 1
-        text = " ".join(token.text for token in rest[:length])
-        yield (
-            replace(rest[0], symbol="quantity", value=bounds, text=text, end=rest[length - 1].end)
-            if bounds
-            else rest[0]
-        )
-        place += length
 
 
 def _with_lists(tokens: list[Token]) -> Iterator[Token]:

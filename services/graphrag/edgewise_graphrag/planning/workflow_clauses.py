@@ -21,7 +21,7 @@ from edgewise.models.selections import (
     is_,
 )
 from edgewise_graphrag.planning.events import event_at, happened
-from edgewise_graphrag.planning.lexicon import VAGUE, vague_among, words
+from edgewise_graphrag.planning.lexicon import CALLING, VAGUE, vague_among, words
 from edgewise_graphrag.planning.node_phrases import LAST, phrase
 from edgewise_graphrag.planning.simple_phrases import (
     HAVING,
@@ -32,32 +32,11 @@ from edgewise_graphrag.planning.simple_phrases import (
     starts_a_phrase,
     unless_any,
 )
-from edgewise_graphrag.planning.stream import Stream
-from edgewise_graphrag.planning.tagging import Token
+from edgewise_graphrag.planning.stream import Stream, Token
 
 _SIZE = Measure(of=Has(has="nodes"))
 _TWO = 2
 TRIGGERS = {"start_on_schedule": "schedule", "start_on_webhook": "webhook"}
-CALLING = (
-    "call",
-    "calls",
-    "calling",
-    "use",
-    "uses",
-    "using",
-    "invoke",
-    "invokes",
-    "execute",
-    "executes",
-    "rely",
-    "relies",
-    "need",
-    "needs",
-    "include",
-    "includes",
-    "reference",
-    "references",
-)
 _BEING = ("is", "are", "was", "were", "that", "which", "can", "do", "does")
 _TIES = words("in inside within of for per as about from by into against each every while when")
 
@@ -188,8 +167,11 @@ class Clauses:
                 token.follows("have", "has", "with") or "ahead" in token.text or "behind" in token.text
             )
             return is_("state", "ahead" if is_of_a_draft else "unpublished")
+        if token := stream.take("tag"):
+            stream.take("tagged")
+            return is_("tag", *token.value)
         if stream.at("tagged", "named") and stream.at(
-            "unknown", "quoted", "thing", "does", "workflow", "node", "live", ahead=1
+            "tag", "unknown", "quoted", "thing", "does", "workflow", "node", "live", ahead=1
         ):
             word, value = stream.peek(), stream.peek(1).text.strip("\"'“”`")[:255] or "-"
             stream.place += 2
@@ -329,10 +311,6 @@ class Clauses:
         if measure is None or measure.of is None:
             return None
         self._last_counted = measure if quantity else None
-        # "3 retries" and "a timeout over 30" give a setting's value, which is not indexed.
-        if stream.at("feature", ahead=-1) and stream.peek(-1).value in ("retries", "timeout"):
-            is_bare = stream.at("quantity", "number", ahead=-2)
-            stream.unread += filter(None, [quantity if is_bare else stream.take("quantity", "number")])
         if not quantity and stream.at("quantity", "number") and not starts_a_phrase(stream, 1):
             quantity = stream.take("quantity", "number")
             stream.take("times")

@@ -24,6 +24,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import class_mapper
 
 from edgewise.models.selections import (
+    LIMITS,
     RELATIONS,
     AllMet,
     AnyMet,
@@ -119,6 +120,10 @@ class Compiler:
             return rows.c.size
         if measure.of:
             return None
+        if measure.figure in LIMITS:
+            each, start = func.unnest(rows.c.traits).table_valued("trait").render_derived(), f"{measure.figure}:"
+            figure = pick(cast(func.substr(each.c.trait, len(start) + 1), Float))
+            return figure.where(func.starts_with(each.c.trait, start)).correlate(rows).scalar_subquery()
         if measure.figure == "failure_rate":
             return case((rows.c.status == "failed", 1), else_=0)
         return rows.c[measure.figure.removeprefix("mean_")]

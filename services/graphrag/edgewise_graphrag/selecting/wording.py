@@ -105,6 +105,8 @@ _FIGURES = {
     "mean_seconds": "mean seconds",
     "failure_rate": "share of failures",
     "time": "time",
+    "timeout": "seconds as a time limit",
+    "attempts": "attempts",
 }
 
 
