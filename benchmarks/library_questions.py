@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import urlsplit
 
+import yaml
+
 from edgewise_core.values import JsonObject
 
 AI = r"agent|chain\w+|openAi|informationExtractor|textClassifier|sentimentAnalysis"
@@ -71,6 +73,31 @@ class File:
             for node in own
         )
         return any(sends) or self.n("emailSend|mailgun|sendGrid|awsSes") > 0
+
+
+class DifyFile:
+    def __init__(self, path: Path) -> None:
+        graph = yaml.safe_load(path.read_bytes()).get("workflow", {}).get("graph", {})
+        self.nodes: dict[str, JsonObject] = {
+            node["id"]: node["data"] for node in graph.get("nodes", ()) if not re.fullmatch("|.*-start", node["data"]["type"])
+        }  # fmt: skip
+        self._edges = [(edge["source"], edge["target"]) for edge in graph.get("edges", ())]
+
+    def of(self, types: str) -> set[str]:
+        return {key for key, node in self.nodes.items() if re.fullmatch(types, node["type"])}
+
+    def n(self, types: str) -> int:
+        return len(self.of(types))
+
+    def has(self, setting: str, part: str) -> bool:
+        return any(part in str(node.get(setting, "")).lower() for node in self.nodes.values())
+
+    def leads(self, first: str, then: str, *, directly: bool = False) -> bool:
+        pending, seen = self.of(first), set[str]()
+        while pending:
+            new = {target for source, target in self._edges if source in pending} - seen
+            seen, pending = seen | new, set() if directly else new
+        return bool(seen & self.of(then))
 
 
 Rule: TypeAlias = Callable[[File], object] | tuple[int, Callable[[File], int]]

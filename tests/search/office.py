@@ -15,7 +15,9 @@ def _hiring(timeout, model):
         llm("summary", "Summarise CV", "claude-sonnet", "Sum up {{ input.cv }}"),
         llm("score", "Score candidate", model, "Score {{ nodes.summary.response }}"),
         labelled("Recruiter decision", pause("decision")),
-        request("notify", "Notify candidate", "http://post.example.org", "input.email", timeout_seconds=timeout),
+        request(
+            "notify", "Notify candidate", "http://post.example.org", "input.email", timeout_seconds=timeout
+        ),
         end(rating=path("nodes.score.response")),
     ]
     edges = chain("start", "summary", "score", "decision") + on("decision", approved="notify")
@@ -24,7 +26,9 @@ def _hiring(timeout, model):
 
 
 def _bonus(*more):
-    share = node("share", "compute", label="Profit share", inputs={"each": formula("input.profit / input.headcount")})
+    share = node(
+        "share", "compute", label="Profit share", inputs={"each": formula("input.profit / input.headcount")}
+    )
     rule = choice("generous", "Generous?", "low", high="nodes.share.each > 1000")
     made = fork(rule, share, *more, profit="number", headcount="integer")
     return made | {"name": "Bonus calculation", "tags": ["finance"]}
@@ -40,16 +44,27 @@ def _minutes(*steps):
 def _first_versions():
     account = {"iban": path("input.iban")}
     patient = {"retry": {"max_attempts": 5}, "timeout_seconds": 10}
-    verify = request("verify", "Verify account", "https://bank.example.org", "input.iban", "BANK_KEY", **patient)
+    verify = request(
+        "verify", "Verify account", "https://bank.example.org", "input.iban", "BANK_KEY", **patient
+    )
     payout = [
         START,
         labelled("Check bank", call("check", "bank", **account)),
-        request("transfer", "Transfer money", "https://pay.example.org", "input.amount", "PAY_TOKEN", timeout_seconds=180),
+        request(
+            "transfer",
+            "Transfer money",
+            "https://pay.example.org",
+            "input.amount",
+            "PAY_TOKEN",
+            timeout_seconds=180,
+        ),
         end(reference=path("nodes.transfer.body")),
     ]
     payroll = [
         START,
-        labelled("Pay employee", call("pay", "payout", amount=path("input.salary"), memo=value("pay"), **account)),
+        labelled(
+            "Pay employee", call("pay", "payout", amount=path("input.salary"), memo=value("pay"), **account)
+        ),
         llm("slip", "Write payslip", "gpt-4o", "Greet {{ input.employee_name }}"),
         request("mail", "Mail payslip", "https://post.example.org", "nodes.slip.response", "POST_KEY"),
         end(payslip=path("nodes.slip.response")),
@@ -57,8 +72,10 @@ def _first_versions():
     employee = fields(iban="string", salary="number", employee_name="string")
     leave = choice("rule", "Leave rule", "long", sick='input.kind = "sick"', short="input.days <= 10")
     return {
-        "bank": canvas([START, verify, end(valid=path("nodes.verify.body"))], input=fields(iban="string")) | {"name": "Bank check"},
-        "payout": canvas(payout, input=fields(iban="string", amount="number", memo="string")) | {"name": "Payout"},
+        "bank": canvas([START, verify, end(valid=path("nodes.verify.body"))], input=fields(iban="string"))
+        | {"name": "Bank check"},
+        "payout": canvas(payout, input=fields(iban="string", amount="number", memo="string"))
+        | {"name": "Payout"},
         "payroll": canvas(payroll, input=employee) | {"name": "Payroll", "tags": ["finance"]},
         "hiring": _hiring(15, "gpt-4o-mini"),
         "travel": _travel(500),

@@ -23,6 +23,8 @@ ANSWERS = {
     "In checkout, what runs right before Send receipt?": "thank>mail",
     "http requests that won't retry if they fail": "checkout.charge checkout.mail postcode.geo support.reply",
     "which LLM workflows have nobody signing off?": "checkout newsletter",
+    "which requests have a timeout over 10 seconds?": "checkout.charge",
+    "which workflows have more than 1 retry?": "fraud",
     "what runs on a cron?": "newsletter",
     "list all webhooks": "checkout",
     "Does Newsletter run on a schedule?": "newsletter",
@@ -55,11 +57,9 @@ def test_versions_are_counted(library):
 
 def test_what_cannot_be_answered_exactly_has_a_warning(library):
     for question, code in {
-        "who fiddled with the weight limit in Shipping fee?": "ranked_by_meaning",
+        "who fiddled with the weight limit in Shipping fee?": "unknown_node",
         "why did Credit limit fail?": "ranked_by_meaning",
         "which secrets are unused?": "ranked_by_meaning",
-        "which requests have a timeout over 30 seconds?": "not_understood",
-        "which workflows have more than 2 retries?": "not_understood",
         "what happens in Bulk discount when quantity is under 200?": "undecided",
         "what happens in Restocking if stock is above 10 and minimum is above 20?": "undecided",
     }.items():

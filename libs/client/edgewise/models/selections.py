@@ -19,7 +19,9 @@ Relation: TypeAlias = Literal[
     "callees", "duplicates", "earlier", "later", "incoming", "outgoing", "source", "target", "from_fields",
     "to_fields", "from_nodes", "to_nodes",
 ]  # fmt: skip
-Figure: TypeAlias = Literal["count", "tokens", "seconds", "mean_seconds", "failure_rate", "time", "timeout", "attempts"]
+Figure: TypeAlias = Literal[
+    "count", "tokens", "seconds", "mean_seconds", "failure_rate", "time", "timeout", "attempts"
+]
 Operator: TypeAlias = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
 Ability: TypeAlias = Literal[
     "start", "start_on_webhook", "start_on_schedule", "start_by_hand", "start_on_form", "start_on_chat",

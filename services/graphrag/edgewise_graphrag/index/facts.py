@@ -109,7 +109,9 @@ def _lineage_facts(flow: Flow) -> Iterator[Fact]:
     for path, schema in fields.items():
         name, description = redacted_json([str(path.parts[-1]), str(schema.get("description", ""))])
         named = traits(name=[name, redacted_json(str(schema.get("title", "")))], role=[path.root])
-        compared = re.findall(rf"{re.escape(str(path))} (?:!?=|is|equals) [\"']([^\"']{{1,80}})[\"']", conditions)
+        compared = re.findall(
+            rf"{re.escape(str(path))} (?:!?=|is|equals) [\"']([^\"']{{1,80}})[\"']", conditions
+        )
         listed = schema["enum"] if isinstance(schema.get("enum"), list) else compared
         allowed = [] if is_secret_name(name) else listed
         as_an_input = {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from edgewise_graphrag.planning.periods import NUMBERS
 
 _FACTORS = {"k": 10**3, "hundred": 100, "thousand": 10**3, "grand": 10**3, "million": 10**6, "dozen": 12}
-_SECONDS = {"ms": Decimal("0.001"), "millisecond": Decimal("0.001"), "s": 1, "sec": 1, "second": 1}
+_SECONDS: dict[str, Decimal | int] = {"s": 1, "sec": 1, "second": 1}
+_SECONDS |= {"ms": Decimal("0.001"), "millisecond": Decimal("0.001")}
 _SECONDS |= {"m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
 _ONES = "|".join(word for word, number in NUMBERS.items() if number < 10)  # noqa: PLR2004
 _SPELT = "|".join(word for word in NUMBERS if word not in ("single", "once", "twice", *_FACTORS))
@@ -34,7 +35,9 @@ class Amount(NamedTuple):
 def amounts_in(question: str) -> Iterator[Amount]:
     for found in _AMOUNT.finditer(question):
         spelt = [NUMBERS.get(word.lower(), 0) for word in found.group("tens", "ones", "spelt") if word]
-        value = Decimal((found["digits"] or "").replace(",", "") or sum(spelt) or ("0.5" if found["half"] else 1))
+        value = Decimal(
+            (found["digits"] or "").replace(",", "") or sum(spelt) or ("0.5" if found["half"] else 1)
+        )
         value = value * _FACTORS[found["factor"].casefold()] if found["factor"] else value
         unit = (found["unit"] or "").casefold()
         length = _SECONDS.get(unit) or _SECONDS.get(unit[:-1])

@@ -21,25 +21,33 @@ _BREAK = re.compile(
     rf"|\s+(?=(?:so|and) (?:i |we )?(?:need|want|would|was wondering)\b|so (?:{OPENERS})\b)",
     re.IGNORECASE,
 )
-_ASKS = re.compile(rf"(?:(?:so|and|but|also|now|ok|okay|then|just|well)\W+)*(?=(?:{OPENERS})\b)", re.IGNORECASE)
+_ASKS = re.compile(
+    rf"(?:(?:so|and|but|also|now|ok|okay|then|just|well)\W+)*(?=(?:{OPENERS})\b)", re.IGNORECASE
+)
 _REPORTED = re.compile(
     r".*?\b(?:know|wonder\w*|curious|idea|ask\w*|(?:tell|remind|show|told) (?:me|us)|(?:find|figure|work) out"
-    r"|(?:to|you|please|kindly|s|me) (?:see|check|understand|learn|hear|verify|establish)|^confirm|^verify|^check)"
+    r"|(?:to|you|please|kindly|s|me) (?:see|check|understand|learn|hear|verify|establish)"
+    r"|^confirm|^verify|^check)"
     r"(?: about)?,? (?:(?:if|whether) |(?=(?:wh\w+|how)\b))",
     re.IGNORECASE,
 )
 _SPEAKS = re.compile(
-    r"(?:(?:so|and|but|ok|okay|well|since|as) )*(?:i|we|my|our|some(?:one|body)|it|there|this|because|for (?:an?|the|my|our))\b",
+    r"(?:(?:so|and|but|ok|okay|well|since|as) )*"
+    r"(?:i|we|my|our|some(?:one|body)|it|there|this|because|for (?:an?|the|my|our))\b",
     re.IGNORECASE,
 )
 _GREETS = re.compile(
-    r"\b(?:hi|hello|hey|morning|afternoon|dear|thanks?|cheers|sorry|quick|question|curio\w+|btw|fyi|ok|okay|right"
-    r"|alright|hmm+|um+|well|honestly|actually|anyway|by the way|check|one more|out of interest|wondering|audit"
-    r"|you don.t mind|possible|if you can|by any chance|excuse|regards|asap|urgent)\b",
+    r"\b(?:hi|hello|hey|morning|afternoon|dear|thanks?|cheers|sorry|quick|question|curio\w+|btw|fyi|ok|okay"
+    r"|right|alright|hmm+|um+|well|honestly|actually|anyway|by the way|check|one more|out of interest"
+    r"|wondering|audit|you don.t mind|possible|if you can|by any chance|excuse|regards|asap|urgent)\b",
     re.IGNORECASE,
 )
-_POINTS_BACK = re.compile(r"\b(?:it|its|them|that(?= \w+\W*$|\W*$)|(?<!is )(?<!are )there(?=\W*$))\b(?!')", re.IGNORECASE)
-_LIMITING = re.compile(r"\b(?:only|just the|mean|except|ignor|exclud|leave out|skip|apart|interested|care|focus)", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"\b(?:it|its|them|that(?= \w+\W*$|\W*$)|(?<!is )(?<!are )there(?=\W*$))\b(?!')", re.IGNORECASE
+)
+_LIMITING = re.compile(
+    r"\b(?:only|just the|mean|except|ignor|exclud|leave out|skip|apart|interested|care|focus)", re.IGNORECASE
+)
 _NAMES = words("workflow node field thing author quoted tag")
 _AMOUNTS = words("number quantity version")
 _SHORT = 5
@@ -108,7 +116,9 @@ def _is_an_aside(part: _Part, asked: list[_Part], *, is_last: bool) -> bool:
     if _GREETS.search(part.text) and len(part.text.split()) <= _SHORT and not part.of(*_NAMES):
         return True
     is_a_sentence = part.ends_a_sentence and len(part.text.split()) > 2 and not is_last  # noqa: PLR2004
-    return bool(_SPEAKS.match(part.text) or is_a_sentence) and not (is_last and part.of(*_NAMES, "does", "not"))
+    return bool(_SPEAKS.match(part.text) or is_a_sentence) and not (
+        is_last and part.of(*_NAMES, "does", "not")
+    )
 
 
 def _with_the_name(rest: str, asked: list[_Part], aside: _Part, question: str) -> Iterator[str]:

@@ -55,7 +55,8 @@ CONDITION is one of:
 - {{"since": TIME, "until": TIME}} and {{"first": VERSION, "last": VERSION}}:
   of changes, publications and runs
 MEASURE is {{"figure": count, tokens, seconds, mean_seconds, failure_rate or time,
-  "of": {{"has": RELATION, "where": CONDITION}}}}, or a node's own {{"figure": timeout (in seconds) or attempts}}.
+  "of": {{"has": RELATION, "where": CONDITION}}}},
+  or a node's own {{"figure": timeout (in seconds) or attempts}}.
 
 The attributes of each set: {dump_json(ATTRIBUTES).decode()}
 The relations of each set, and the sets that they lead to: {dump_json(RELATIONS).decode()}

@@ -31,7 +31,16 @@ _WORD = re.compile(
 _SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ",", "w/": "with"}
 _SPELLINGS |= {"w/o": "without", "≥": ">=", "≤": "<=", "==": "="}
 _SHORTEST_MISSPELT = 6
-_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ied", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""))
+_ENDINGS = (
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ied", "y"),
+    ("ed", "e"),
+    ("ed", ""),
+    ("ing", "e"),
+    ("ing", ""),
+)
 
 
 class Word(NamedTuple):
@@ -48,8 +57,8 @@ def words(listed: str) -> tuple[str, ...]:
 
 
 CALLING = words(
-    "call calls calling use uses using invoke invokes invoking execute executes rely relies relying need needs"
-    " include includes reference references require requires"
+    "call calls calling use uses using invoke invokes invoking execute executes rely relies relying"
+    " need needs include includes reference references require requires"
 )
 
 
@@ -102,7 +111,9 @@ def _phrases() -> dict[tuple[str, ...], Meaning]:
 
 @cache
 def _irregular() -> dict[str, str]:
-    return {form: forms[0] for forms in map(str.split, _listed()["irregular"].split(",")) for form in forms[1:]}
+    return {
+        form: forms[0] for forms in map(str.split, _listed()["irregular"].split(",")) for form in forms[1:]
+    }
 
 
 @cache

@@ -60,10 +60,15 @@ async def _inputs(scope: Scope, named: list[str]) -> list[Input]:
     """Of the workflows that are named, or of all."""
     facts = pick(FactRow.workflow_id, FactRow.key, FactRow.detail).where(scope.holds)
     facts = facts.where(col(FactRow.workflow_id).in_(named)) if named and not scope.workflow_id else facts
-    fields = await scope.fetch(facts.where(col(FactRow.kind) == "field", col(FactRow.key).startswith("input.")))
+    fields = await scope.fetch(
+        facts.where(col(FactRow.kind) == "field", col(FactRow.key).startswith("input."))
+    )
     workflows = await scope.fetch(facts.where(col(FactRow.kind) == "workflow")) if fields else ()
     names = {row.workflow_id: f"{row.detail['name']} {row.workflow_id}" for row in workflows}
-    return [Input(row.workflow_id, names.get(row.workflow_id, ""), row.key, **row.detail["input"]) for row in fields]
+    return [
+        Input(row.workflow_id, names.get(row.workflow_id, ""), row.key, **row.detail["input"])
+        for row in fields
+    ]
 
 
 async def _background(scope: Scope, now: datetime) -> Background:
@@ -87,7 +92,9 @@ async def _background(scope: Scope, now: datetime) -> Background:
     if SUPPOSING.search(text) or named or scope.workflow_id:
         background = replace(background, inputs=await _inputs(scope, [] if SUPPOSING.search(text) else named))
     meanings = (found[1][0] for place in range(len(words)) if (found := phrase_at(words, place)))
-    if not {*EVENTS, "means", "versions"}.isdisjoint(meanings) or {"did", "has"} & {each.text for each in words}:
+    if not {*EVENTS, "means", "versions"}.isdisjoint(meanings) or {"did", "has"} & {
+        each.text for each in words
+    }:
         saved = pick(VERSIONS.c.created_by).where(VERSIONS.c.tenant_id == scope.tenant_id)
         published = pick(PUBLICATIONS.c.published_by).where(PUBLICATIONS.c.tenant_id == scope.tenant_id)
         authors = await scope.fetch(pick(saved.union(published).subquery()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from edgewise.models.selections import Compare, Measure, all_of
+from edgewise.models.selections import Compare, Measure, Operator, all_of
 from edgewise_graphrag.planning.stream import Token
 
 LIMITS = {"timeout": "timeout", "retries": "attempts"}
@@ -50,14 +50,20 @@ def with_limits(tokens: list[Token]) -> Iterator[Token]:
     place = 0
     while place < len(tokens):
         rest, length = tokens[place : place + 3], 1
-        match ["setting" if each.symbol == "feature" and each.value in LIMITS else each.symbol for each in rest]:
+        match [
+            "setting" if each.symbol == "feature" and each.value in LIMITS else each.symbol for each in rest
+        ]:
             case ["setting", "quantity" | "number", following] if following not in ("thing", "does", "nodes"):
                 length = 3 if following in ("figure", "times") else 2
                 yield _limit(rest[0], rest[1], rest[0])
             case ["quantity" | "number", "figure", "setting"]:
                 length = 3
                 yield _limit(rest[2], rest[0], rest[0])
-            case ["quantity" | "number", "setting", following] if not rest[1].lead and following not in ("thing", "does", "nodes"):
+            case ["quantity" | "number", "setting", following] if not rest[1].lead and following not in (
+                "thing",
+                "does",
+                "nodes",
+            ):
                 length = 2
                 yield _limit(rest[1], rest[0], rest[0])
             case _:
@@ -68,6 +74,8 @@ def with_limits(tokens: list[Token]) -> Iterator[Token]:
 def _limit(setting: Token, amount: Token, first: Token) -> Token:
     measure = Measure.model_validate({"figure": LIMITS[setting.value]})
     is_of_repeats = "retr" in setting.text.lower()  # the first attempt is no retry
-    bounds = amount.value if amount.symbol == "quantity" else [("eq", amount.value)]
+    bounds: list[tuple[Operator, float]] = (
+        amount.value if amount.symbol == "quantity" else [("eq", amount.value)]
+    )
     compared = (Compare(measure=measure, op=op, value=value + is_of_repeats) for op, value in bounds)
     return replace(first, symbol="limit", value=all_of(*compared), text=f"{setting.text} {amount.text}")

@@ -82,7 +82,9 @@ def _placed(question: str, tokens: list[Token], background: Background) -> Readi
     rest, there = rest.strip(" ,:"), replace(background, here=name.value[0], workflows={})
     is_meant = name.follows("in", "of", "within") or not name.text.islower()
     reading = _read(f"{rest}?", tokens_of(f"{rest}?", there), there)
-    if reading.plan.intent == "search" and not (is_meant and (_ASKS.match(question) or name.follows("in", "of"))):
+    if reading.plan.intent == "search" and not (
+        is_meant and (_ASKS.match(question) or name.follows("in", "of"))
+    ):
         # A description has the name's words by chance.
         reading = _read(question, tokens_of(question, others := replace(background, workflows={})), others)
         is_more = is_meant and len(tokens) > 2 and reading.unapplied is None  # noqa: PLR2004
@@ -180,7 +182,10 @@ def _in_doubt(
 
 def _of_the_record(question: str, tokens: list[Token]) -> list[str]:
     """The words about history, runs, calls or position, which a search by meaning cannot apply."""
-    if not _ASKS.match(question) and 2 * sum(token.symbol == "unknown" for token in tokens) >= len(tokens) - 1:
+    if (
+        not _ASKS.match(question)
+        and 2 * sum(token.symbol == "unknown" for token in tokens) >= len(tokens) - 1
+    ):
         return []
     asking = ("who", "when") if _PAST.search(question) else ()
     return [

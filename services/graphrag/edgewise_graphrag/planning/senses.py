@@ -36,13 +36,20 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
 
 def _with_denials(tokens: list[Token]) -> Iterator[Token]:
     """In a list of events, "not" is said of the next word alone: "runs that did not fail"."""
-    heads = [token.symbol for token in tokens if token.symbol in ("workflows", "nodes", "edges", "branches", "runs", "changes")]
+    heads = [
+        token.symbol
+        for token in tokens
+        if token.symbol in ("workflows", "nodes", "edges", "branches", "runs", "changes")
+    ]
     is_a_list, skips = heads[:1] in (["runs"], ["changes"]) and tokens[0].symbol != "not", False
     for token, following in pairwise([*tokens, tokens[-1]]):
         is_an_exception = token.text.lower().startswith(_EXCEPTING)
-        is_of_an_event = following.symbol in ("author", "workflow") or (following.symbol in ("ran", "runs") and following.value)
+        is_of_an_event = following.symbol in ("author", "workflow") or (
+            following.symbol in ("ran", "runs") and following.value
+        )
         denies = token.symbol in ("not", "but") and (
-            (is_an_exception and following.symbol == "author") or (token.symbol == "not" and is_a_list and is_of_an_event)
+            (is_an_exception and following.symbol == "author")
+            or (token.symbol == "not" and is_a_list and is_of_an_event)
         )
         if not denies:
             yield replace(token, is_denied=skips)
@@ -85,7 +92,9 @@ def _asks_for_its_value(token: Token, before: list[Token], rest: list[Token]) ->
     is_first = all(each.symbol in ("how_many", "figure", "times") for each in before)
     if "not" in symbols or any(each.symbol in ("nodes", "workflows", "does") for each in before):
         return False
-    return "node" in symbols or (is_first and not token.follows("has", "have", "with", "a") and bool(before or token.follows("the")))
+    return "node" in symbols or (
+        is_first and not token.follows("has", "have", "with", "a") and bool(before or token.follows("the"))
+    )
 
 
 def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: bool) -> bool:
@@ -104,7 +113,9 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
         case "comma":
             return not before or rest[0].symbol in ("end", "comma")
         case "before" if "change" in symbols and rest[0].symbol in ("author", "change"):
-            return any(each.follows("was", "were") for each in (*before, token))  # "what was it before Ada changed it"
+            return any(
+                each.follows("was", "were") for each in (*before, token)
+            )  # "what was it before Ada changed it"
         case "unknown":  # whose it is, as in "the customer's address"
             return rest[0].symbol == "field" and rest[0].follows("s") and token.text.islower()
         case "other":

@@ -71,8 +71,12 @@ def head_of(stream: Stream) -> Token | None:
         )
         following = stream.tokens[min(place + 1, len(stream.tokens) - 1)]
         is_asked |= place > 0 and stream.at("node") and following.symbol in ("end", "time", "version")
-        is_a_modifier = following.symbol in ("thing", "quoted", "nodes", "workflows", "outputs") and not following.lead
-        is_a_modifier |= token.value == "model" and (following.follows("call", "calls") or following.symbol in ("before", "after"))
+        is_a_modifier = (
+            following.symbol in ("thing", "quoted", "nodes", "workflows", "outputs") and not following.lead
+        )
+        is_a_modifier |= token.value == "model" and (
+            following.follows("call", "calls") or following.symbol in ("before", "after")
+        )
         if token.symbol == "attribute" and is_asked and not is_a_modifier:
             return token
         if token.symbol in HEADS:

@@ -7,8 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from edgewise.models.queries import Plan, Supposition
 from edgewise.models.selections import Operator
@@ -31,7 +30,7 @@ _MOST_SUPPOSED = 10
 _DENIED: dict[Operator, Operator] = {"eq": "ne", "gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _UNITS = {
-    "$ € £ dollar euro pound usd eur gbp buck quid": "amount cost price total fee sum value salary income debt",
+    "$ € £ dollar euro pound usd eur gbp buck quid": "amount cost price total fee sum value salary income",
     "kg kilo kilogram": "weight mass",
     "year old": "age",
     "item unit piece": "quantity count",
@@ -48,7 +47,7 @@ class _Piece(NamedTuple):
     role: str
     """`number`, `compare`, `or_so`, `not`, `joint`, `filler` or `word`."""
     text: str
-    value: object = None
+    value: Any = None
 
 
 def supposed_in(question: str, tokens: list[Token], background: Background) -> tuple[Plan, list[str]] | None:
@@ -59,14 +58,19 @@ def supposed_in(question: str, tokens: list[Token], background: Background) -> t
     if not (named or background.here or SUPPOSING.search(question)) or _asks_otherwise(question, tokens):
         return None
     pieces = list(_pieces(question, [*named, *views]))
-    inputs = defaultdict(list)
+    inputs = defaultdict[str, list[Input]](list)
     for each in background.inputs:
         inputs[each.workflow_id] += [each] if ids == {None} or each.workflow_id in ids else []
     tried = [_Linker(pieces, own, is_named=ids != {None}) for own in inputs.values() if own]
     linked = sorted((each for each in tried if each.link()), key=lambda each: -each.evidence)
     view = view_of(views[0].value, background.now) if len(views) == 1 else None if views else {}
     is_asked = SUPPOSING.search(question) or (linked and linked[0].evidence)
-    if linked and is_asked and view is not None and all(linked[0].evidence > each.evidence for each in linked[1:]):
+    if (
+        linked
+        and is_asked
+        and view is not None
+        and all(linked[0].evidence > each.evidence for each in linked[1:])
+    ):
         is_live = any(token.symbol in ("live", "published") for token in tokens) and not view
         place = {"workflow_id": linked[0].inputs[0].workflow_id, "live": is_live, **view}
         return Plan(intent="what_if", suppose=linked[0].found, read_by="builtin").model_copy(update=place), []
@@ -78,7 +82,9 @@ def supposed_in(question: str, tokens: list[Token], background: Background) -> t
 
 def _asks_otherwise(question: str, tokens: list[Token]) -> bool:
     """As "how many runs had a cost over 100" and "what if I raise the limit to 100" do."""
-    is_unreal = re.search(r"\b(?:if|would|will|suppos\w+|happens?|is taken|gets taken)\b", question, re.IGNORECASE)
+    is_unreal = re.search(
+        r"\b(?:if|would|will|suppos\w+|happens?|is taken|gets taken)\b", question, re.IGNORECASE
+    )
     return any(
         token.symbol in _OF_OTHER_QUESTIONS[: -2 if is_unreal or "->" in token.text else None]
         or (token.symbol in ("workflows", "nodes", "runs") and token.text.endswith("s") and not is_unreal)
@@ -97,9 +103,13 @@ def _pieces(question: str, settled: list[Token]) -> Iterator[_Piece]:
         if any(token.start <= word.start < token.end for token in settled):
             length = 1
             yield _Piece("joint", "")
-        elif amount := next((each for each in amounts if each.start < word.end and word.start < each.end), None):
-            length = len(list(takewhile(lambda each: each.start < amount.end, said[place:])))  # type: ignore[union-attr]  # noqa: B023
-            yield from (_Piece("word", sign) for sign in "$€£" if sign in question[amount.start - 1 : amount.end + 1])
+        elif amount := next(
+            (each for each in amounts if each.start < word.end and word.start < each.end), None
+        ):
+            length = sum(each.start < amount.end for each in said[place:])
+            yield from (
+                _Piece("word", sign) for sign in "$€£" if sign in question[amount.start - 1 : amount.end + 1]
+            )
             yield _Piece("number", question[amount.start : amount.end], as_json_number(amount.value))
             yield from [_Piece("word", "%")] if question[amount.end :].startswith("%") else ()
         # Before anything but a number, a word such as "minimum" is part of a name.
@@ -108,7 +118,9 @@ def _pieces(question: str, settled: list[Token]) -> Iterator[_Piece]:
         else:
             length = 1
             is_idle = (symbol == FILLER and not value) or word.text in ("=", "equal", "equals", "worth")
-            role = "not" if symbol == "not" else "joint" if symbol in ("and", "but") or word.text == "," else ""
+            role = (
+                "not" if symbol == "not" else "joint" if symbol in ("and", "but") or word.text == "," else ""
+            )
             yield _Piece(role or (FILLER if is_idle else "word"), word.text, question[word.start : word.end])
         place += length
 
@@ -160,7 +172,9 @@ class _Linker:
         runs = {}
         for each in self.inputs:
             name, end = _stems(each.path.removeprefix("input.")), place
-            while 0 <= end < len(self.pieces) and end not in self.used and name & _stems(self.pieces[end].text):
+            while (
+                0 <= end < len(self.pieces) and end not in self.used and name & _stems(self.pieces[end].text)
+            ):
                 end += step
             if any(len(self.pieces[one].text) > 2 or len(name) == 1 for one in range(place, end, step)):  # noqa: PLR2004
                 runs[each.path] = (abs(end - place), -each.path.count("_")), each, range(place, end, step)
@@ -185,14 +199,20 @@ class _Linker:
         self.evidence += bool(mention)
         while self._is(end, "word", "or_so") or end in self.used:
             end += 1
-        around = [self.pieces[each] for each in range(start + 1, min(end, place + 4)) if each not in self.used]
+        around = [
+            self.pieces[each] for each in range(start + 1, min(end, place + 4)) if each not in self.used
+        ]
         following = [piece.text for piece in self.pieces[place + 1 : place + 3]]
         if not (target and target.is_number):
             return False
-        own = _stems(target.path) | ({"year"} if "old" in following or "age" in _stems(target.path) else set())
+        own = _stems(target.path) | (
+            {"year"} if "old" in following or "age" in _stems(target.path) else set()
+        )
         if any(piece.role == "word" and _stems(piece.text) & set(_SCALING) - own for piece in around):
             return False
-        op = cast("Operator", next((each.value for each in around if each.role in ("compare", "or_so")), "eq"))
+        op = cast(
+            "Operator", next((each.value for each in around if each.role in ("compare", "or_so")), "eq")
+        )
         if self.pieces[place - 1].text == "from" and following[:1] in (["and"], ["to"]):
             op = "gte"
         elif not mention and self.found and self.found[-1].op == "gte" and op == "eq":
@@ -215,10 +235,14 @@ class _Linker:
             return next(each for each in self.inputs if each.path[:255] == self.found[-1].field)
         numbers = [each for each in self.inputs if each.is_number]
         beside = {form for piece in self.pieces[max(place - 1, 0) : place + 2] for form in _stems(piece.text)}
-        measured = {word for units, names in _UNITS.items() if beside & set(words(units)) for word in words(names)}
+        measured = {
+            word for units, names in _UNITS.items() if beside & set(words(units)) for word in words(names)
+        }
         fitting = [each for each in numbers if measured & _stems(each.path)]
         is_bare = all(
-            not self._is(each, "word") or self._is_of_the_name(self.pieces[each]) or self.pieces[each].text in ("if", "go")
+            not self._is(each, "word")
+            or self._is_of_the_name(self.pieces[each])
+            or self.pieces[each].text in ("if", "go")
             for each in (start, place + 1)
         )
         self.evidence += len(fitting) == 1 and not self.is_named and is_bare
@@ -232,7 +256,8 @@ class _Linker:
             (each, value, len(said))
             for each in self.inputs
             for value in each.values
-            if (said := [word.text for word in words_of(value)]) and (said == rest[: len(said)] or value.lower() == rest[0])
+            if (said := [word.text for word in words_of(value)])
+            and (said == rest[: len(said)] or value.lower() == rest[0])
         ]
         if len({each.path for each, *_ in listed}) == 1 and self.pieces[place].role == "word":
             target, value, length = max(listed, key=lambda each: each[2])
@@ -266,4 +291,6 @@ class _Linker:
 
 
 def _is_listed(piece: _Piece, target: Input) -> bool:
-    return any(value.lower().split()[:1] == [piece.text] or value.lower() == piece.text for value in target.values)
+    return any(
+        value.lower().split()[:1] == [piece.text] or value.lower() == piece.text for value in target.values
+    )

@@ -165,7 +165,9 @@ class _Tagger:
         if self.words[place].text in NUMBERS and not (found and found[0] > 1):
             return 1, ("number", NUMBERS[self.words[place].text])
         if not found and self._typed(range(place, place + 1))[1:].islower():
-            found = phrase_at([mended(self.words[place]), *self.words[place + 1 : place + 1 if alone else None]], 0)
+            found = phrase_at(
+                [mended(self.words[place]), *self.words[place + 1 : place + 1 if alone else None]], 0
+            )
         return found or (1, ("unknown", ""))
 
     def _yields(self, symbol: str, run: range) -> bool:
@@ -191,7 +193,10 @@ class _Tagger:
     def _tag_amounts(self) -> None:
         for start, end, value, seconds in amounts_in(self.question):
             run = self._within(start, seconds[1] if seconds else end)
-            if (seconds or run[1:] or self._symbols(run) == {"unknown"}) and not {"thing", "quoted"} & self._symbols(run):
+            if (seconds or run[1:] or self._symbols(run) == {"unknown"}) and not {
+                "thing",
+                "quoted",
+            } & self._symbols(run):
                 self._put(run, "duration" if seconds else "number", float(seconds[0] if seconds else value))
 
     def _tag_times(self) -> None:
@@ -216,11 +221,20 @@ class _Tagger:
             acts = before in ("by", "did", "has", "had") or after == "s" or self._is_before(run, *EVENTS)
             is_a_person = self._typed(run).istitle() and self._symbols(run) == {"unknown"}
             is_a_person |= is_of_events and (acts or "not" in self._symbols(range(run.start - 1, run.start)))
-            if is_a_person and key in spellings and (before not in ("was", "is", "the") or self._is_capitalised(run)):
+            if (
+                is_a_person
+                and key in spellings
+                and (before not in ("was", "is", "the") or self._is_capitalised(run))
+            ):
                 self._put(run, "author", spellings[key])
-            elif is_of_events and key in ("i", "me", "my") and before not in ("show", "tell", "give") and acts:
-                if "if" not in self._symbols(range(run.start)):
-                    self._put(run, "author", self.background.asker or key)
+            elif (
+                is_of_events
+                and key in ("i", "me", "my")
+                and before not in ("show", "tell", "give")
+                and acts
+                and "if" not in self._symbols(range(run.start))
+            ):
+                self._put(run, "author", self.background.asker or key)
 
     def _tag_names(self) -> None:
         """A name counts if it explains a word that nothing else does, or if it is marked as one."""
@@ -249,7 +263,11 @@ class _Tagger:
                 self._put(run, symbol, value)
         for key, run in self.runs:
             tags = [term.value for term in self.background.terms.get(key, ()) if term.attribute == "tag"]
-            if tags and self._symbols(run) == {"unknown"} and "workflows" in self._symbols(range(len(self.words))):
+            if (
+                tags
+                and self._symbols(run) == {"unknown"}
+                and "workflows" in self._symbols(range(len(self.words)))
+            ):
                 self._put(run, "tag", tags)
 
     def _names(self, key: str, kind: str) -> list[str]:
@@ -275,7 +293,9 @@ class _Tagger:
         if symbol == "workflow":
             if self._is_before(run, "nodes"):
                 return False
-            is_marked = self._typed(run)[0].isupper() or self._is_before(run, "workflows") or "named" in before
+            is_marked = (
+                self._typed(run)[0].isupper() or self._is_before(run, "workflows") or "named" in before
+            )
             is_marked |= len(self.words) <= _MOST_WORDS_OF_A_NOTE or self.words[run.start - 1].text in CALLING
             is_introduced = run.start > 0 and self.words[run.start - 1].text in (
                 "in",
@@ -302,7 +322,9 @@ class _Tagger:
         )
         is_certain = is_marked or self.background.here is not None or not everywhere.isdisjoint(EVENTS)
         is_of_a_change = (
-            len(run) > 1 and self._is_capitalised(run) and bool(everywhere & {"change", "changes", "alter"} or self.background.here)
+            len(run) > 1
+            and self._is_capitalised(run)
+            and bool(everywhere & {"change", "changes", "alter"} or self.background.here)
         )
         return (is_strange and is_certain) or (
             is_of_a_change and covered.isdisjoint(EVENTS) and covered != {"thing"}

@@ -121,7 +121,10 @@ class Compiler:
         if measure.of:
             return None
         if measure.figure in LIMITS:
-            each, start = func.unnest(rows.c.traits).table_valued("trait").render_derived(), f"{measure.figure}:"
+            each, start = (
+                func.unnest(rows.c.traits).table_valued("trait").render_derived(),
+                f"{measure.figure}:",
+            )
             figure = pick(cast(func.substr(each.c.trait, len(start) + 1), Float))
             return figure.where(func.starts_with(each.c.trait, start)).correlate(rows).scalar_subquery()
         if measure.figure == "failure_rate":
