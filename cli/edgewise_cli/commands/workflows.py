@@ -141,7 +141,7 @@ def export(
         str | None, typer.Option(help="For a spreadsheet: which table, if there are several.")
     ] = None,
 ) -> None:
-    """Print a version as a file that imports again, as Python or Mermaid, or its table as a spreadsheet."""
+    """Print a version as JSON, a bundle for edgewise.load, Python, Mermaid, DMN or a spreadsheet."""
     if file_format in ("csv", "xlsx"):
         if history:
             raise typer.BadParameter("Only a JSON export can hold the history.")

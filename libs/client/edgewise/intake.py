@@ -1,17 +1,22 @@
-"""Takes in the canvases that a caller sent."""
+"""Takes in the canvases and the values that a caller sent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from edgewise.refusals import Invalid, over_limit
+from edgewise.refusals import Invalid, over_limit, pointing_at
 from edgewise_core.canvas import Canvas, CanvasFields, Edge, Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.language.checking import did_you_mean
-from edgewise_core.values import Json
+from edgewise_core.nodes.sub_workflow import output_of
+from edgewise_core.running.program import Program
+from edgewise_core.running.stand_ins import StandIn
+from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.meter import Meter
+from edgewise_core.values.schemas import Violation, summarise
 
 _Part = TypeVar("_Part", Node, Edge)
 _MOST_WARNINGS = 100
@@ -76,3 +81,32 @@ def _unknown_keys(sent: CanvasFields) -> Iterator[Diagnostic]:
             yield place.warning(
                 "unknown_key", f"{owner} has an unknown key {key!r}, which was not saved.", remedy
             )
+
+
+def refuse_large_values(
+    values: JsonObject, limits: Limits, stand_ins: Mapping[str, StandIn] | None = None
+) -> None:
+    meter = Meter(limits)
+    for name, value in (*values.items(), *((key, each.outputs) for key, each in (stand_ins or {}).items())):
+        try:
+            meter.check(value)
+        except NodeFailure:
+            what = f"The value of {name[:80]!r} is over {limits.max_value_bytes:,} bytes"
+            raise over_limit("max_value_bytes", what) from None
+
+
+def check_outputs(program: Program, wanted: list[str]) -> None:
+    known = output_of(program.flow.canvas)["properties"]
+    for at, name in enumerate(wanted):
+        if name not in known:
+            why = (
+                f"There is no output {name[:100]!r}. The outputs are: {', '.join(list(known)[:50]) or 'none'}"
+            )
+            raise Invalid.fields("invalid_request", pointing_at([Violation([at], why)], "outputs"))
+
+
+def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:
+    refuse_large_values(inputs, limits)
+    if violations := program.input_violations(inputs):
+        detail = f"The inputs break the workflow's contract: {summarise(violations)}."
+        raise Invalid("invalid_inputs", detail, errors=pointing_at(violations, "inputs"))

@@ -40,14 +40,21 @@ async def current_activities(
 async def activity_types(
     session: Session, tenant_id: UUID, versions: Mapping[str, int]
 ) -> dict[str, NodeType]:
+    declarations = await activity_declarations(session, tenant_id, versions.items())
+    return {name: declaration.as_type(name) for (name, _), declaration in declarations.items()}
+
+
+async def activity_declarations(
+    session: Session, tenant_id: UUID, versions: Collection[tuple[str, int]]
+) -> dict[tuple[str, int], ActivityDeclaration]:
     if not versions:
         return {}
-    query = select(_ACTIVITIES.c.type, _ACTIVITIES.c.declaration).where(
+    query = select(_ACTIVITIES.c.type, _ACTIVITIES.c.version, _ACTIVITIES.c.declaration).where(
         _ACTIVITIES.c.tenant_id == tenant_id,
-        tuple_(_ACTIVITIES.c.type, _ACTIVITIES.c.version).in_(list(versions.items())),
+        tuple_(_ACTIVITIES.c.type, _ACTIVITIES.c.version).in_(list(versions)),
         _ACTIVITIES.c.declaration.is_not(None),
     )
     return {
-        name: ActivityDeclaration.model_validate(fields).as_type(name)
-        for name, fields in await session.exec(query)
+        (name, version): ActivityDeclaration.model_validate(fields)
+        for name, version, fields in await session.exec(query)
     }

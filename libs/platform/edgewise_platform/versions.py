@@ -120,6 +120,11 @@ def types_in(canvas: Canvas) -> set[str]:
     return {name for node in canvas.nodes if node.ports is None for name in (node.type, *tool_types(node))}
 
 
+async def was_published(session: Session, tenant_id: UUID, ref: VersionRef, pins: Pins) -> bool:
+    published = select(PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
+    return pins in map(Pins.model_validate, await session.exec(published))
+
+
 class Versions:
     """Never read a version here in the transaction that writes it: a rollback would not reach the cache."""
 
@@ -278,11 +283,10 @@ class Versions:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
-        published = select(PUBLICATIONS.c.pins).filter_by(tenant_id=tenant_id, **ref._asdict())
-        was_published = limits is not None and pins in map(Pins.model_validate, await session.exec(published))
+        was_live = limits is not None and await was_published(session, tenant_id, ref, pins)
         try:
             return await asyncio.to_thread(
-                compile_program, ref, canvas, catalog, limits, was_published=was_published
+                compile_program, ref, canvas, catalog, limits, was_published=was_live
             )
         except InvalidCanvas as invalid:
             raise Invalid(

@@ -11,7 +11,7 @@ from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
 from edgewise_core.values import Json, JsonObject
 
-ExportFormat: TypeAlias = Literal["json", "python", "mermaid", "dmn"]
+ExportFormat: TypeAlias = Literal["json", "python", "mermaid", "dmn", "bundle"]
 SheetFormat: TypeAlias = Literal["csv", "xlsx"]
 
 

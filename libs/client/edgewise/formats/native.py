@@ -13,6 +13,10 @@ _FOREIGN_KEYS = frozenset({"connections", "input_schema"})
 _BESIDE_THE_CANVAS = ("workflow_id", "history")
 
 
+def is_bundle(document: JsonObject) -> bool:
+    return "bundle_version" in document
+
+
 def _canvas_in(document: JsonObject) -> JsonObject:
     return document["canvas"] if isinstance(document.get("canvas"), dict) else document
 
@@ -31,6 +35,9 @@ def _translate(document: JsonObject, limits: Limits) -> Translation:
     losses = [
         Loss(node_id=found.node_id, code=found.code, message=found.message) for found in unknown_keys(sent)
     ]
+    if is_bundle(document):
+        message = "Of a bundle, only the first canvas is imported: no sub-workflow, activity or check."
+        losses.append(Loss(code="bundle_parts_ignored", message=message))
     origin_id = document.get("workflow_id")
     history = History.model_validate(document).history
     return Translation(

@@ -78,6 +78,12 @@ class Program:
             self._compiled[node.id] = CompiledNode(node, NodeTrees.with_tables(node, self._sources))
         return self._compiled[node.id]
 
+    def compile_all(self) -> None:
+        """Does now what the first runs would, so that none is slow."""
+        for node_id in self.flow.reachable:
+            self.compiled(self.flow.nodes[node_id])
+        _ = self.output_bindings
+
     @cached_property
     def binding_trees(self) -> dict[str, Tree]:
         bindings = self.flow.canvas.contract.output_bindings

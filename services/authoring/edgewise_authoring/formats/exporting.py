@@ -8,6 +8,7 @@ from sqlmodel import col
 from edgewise.formats.history import History
 from edgewise.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise.models.common import VersionNumber
+from edgewise_authoring.formats.bundles import bundle_of
 from edgewise_authoring.formats.dmn.writing import DMN_MEDIA_TYPE, export_dmn
 from edgewise_authoring.formats.history import past_version
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw, mermaid_response
@@ -41,7 +42,7 @@ async def export_workflow(
     authoring: Authoring,
     *,
     file_format: Annotated[
-        Literal["json", "python", "mermaid", "dmn", "csv", "xlsx"], Query(alias="format")
+        Literal["json", "bundle", "python", "mermaid", "dmn", "csv", "xlsx"], Query(alias="format")
     ] = "json",
     version: VersionNumber | None = None,
     history: Annotated[bool, Query(description="For JSON: add every version up to this one")] = False,
@@ -50,6 +51,9 @@ async def export_workflow(
     ] = None,
 ) -> Response:
     """`json` is the canvas with its `workflow_id`, and imports again as it is.
+
+    `bundle` is for `edgewise.load`: the version with its pinned sub-workflows and its checks. By default
+    it is of the version that a run would get, and the other formats are of the latest.
 
     `python` is a module that needs only the standard library, with the sub-workflows that a run would get.
 
@@ -62,7 +66,8 @@ async def export_workflow(
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
         head = await versions.head(session, tenant_id, workflow_id)
-        ref = VersionRef(workflow_id, head.existing(version or head.latest))
+        usual = head.live if file_format == "bundle" else head.latest
+        ref = VersionRef(workflow_id, head.existing(version or usual))
         canvas = await versions.canvas(session, tenant_id, *ref)
         past = await _history(authoring, session, tenant_id, ref) if history else History()
         if file_format == "json":
@@ -70,9 +75,11 @@ async def export_workflow(
         if file_format == "dmn":
             origin_id = (await session.get_one(WorkflowRow, (tenant_id, workflow_id))).origin_id or ""
             namespace = origin_id if ":" in origin_id else f"urn:edgewise:workflow:{workflow_id}"
-        if file_format in ("python", "dmn"):
+        if file_format in ("python", "dmn", "bundle"):
             pins = await versions.pins_for(session, tenant_id, head, ref.version)
             program = await versions.compile(session, tenant_id, ref, pins, authoring.settings)
+        if file_format == "bundle":
+            bundle = await bundle_of(authoring, session, tenant_id, ref, pins)
     if file_format == "python":
         return Response(await asyncio.to_thread(export_python, program), media_type=_PYTHON)
     if file_format == "dmn":
@@ -84,7 +91,11 @@ async def export_workflow(
         return Response(content, media_type=MEDIA_TYPES[file_format])
     if file_format == "mermaid":
         return mermaid_response(await asyncio.to_thread(draw, canvas))
-    document = {"workflow_id": workflow_id, **vars(canvas), **(vars(past) if history else {})}
+    document = (
+        bundle
+        if file_format == "bundle"
+        else {"workflow_id": workflow_id, **vars(canvas), **(vars(past) if history else {})}
+    )
     return Response(
         await asyncio.to_thread(dump_json, document, indent=2) + b"\n", media_type="application/json"
     )

@@ -4,17 +4,15 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from uuid import UUID
 
+from edgewise.intake import check_inputs, check_outputs
 from edgewise.models.common import Pins, rfc3339
 from edgewise.models.runs import RunRequest
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.language.scope import REVISION
-from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.running.playback import Playback
-from edgewise_core.running.program import Program
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
-from edgewise_core.values.schemas import Violation, summarise
 from edgewise_executor.engine.conversations import Turn, recall
 from edgewise_executor.engine.programs import Pinned, Programs
 from edgewise_executor.engine.resting import resting_columns, to_remember
@@ -66,7 +64,7 @@ class Launcher:
                 remembered = await recall(session, caller.tenant_id, pinned.program, request.conversation_id)
         check_inputs(pinned.program, request.inputs, self._limits)
         if request.outputs:
-            _check_outputs(pinned.program, request.outputs)
+            check_outputs(pinned.program, request.outputs)
         if request.stand_ins:
             refuse_large_values({}, self._limits, request.stand_ins)
             if misfits := pinned.program.stand_in_violations(request.stand_ins):
@@ -140,20 +138,3 @@ def version_to_run(head: Head, asked: int | None, caller: Caller) -> int:
         detail = f"A runner may run only the published version, and version {version} is not that."
         raise Forbidden("not_published", detail)
     return version
-
-
-def _check_outputs(program: Program, wanted: list[str]) -> None:
-    known = output_of(program.flow.canvas)["properties"]
-    for at, name in enumerate(wanted):
-        if name not in known:
-            why = (
-                f"There is no output {name[:100]!r}. The outputs are: {', '.join(list(known)[:50]) or 'none'}"
-            )
-            raise Invalid.fields("invalid_request", pointing_at([Violation([at], why)], "outputs"))
-
-
-def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:
-    refuse_large_values(inputs, limits)
-    if violations := program.input_violations(inputs):
-        detail = f"The inputs break the workflow's contract: {summarise(violations)}."
-        raise Invalid("invalid_inputs", detail, errors=pointing_at(violations, "inputs"))

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from edgewise.comparisons import comparisons
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions
 from edgewise.models.steps import UntimedStep
+from edgewise.steps import describe_step, note_result, table_uses
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas.context import RunContext
@@ -23,11 +25,9 @@ from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain, dump_json
-from edgewise_platform.comparisons import comparisons
 from edgewise_platform.dry_runs import RunCode, walk_dry
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
-from edgewise_platform.steps import describe_step, note_result, table_uses
 
 _MOST_SECONDS = 60
 _MOST_STEPS = 500

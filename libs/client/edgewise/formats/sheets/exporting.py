@@ -13,7 +13,6 @@ from edgewise.formats.sheets.placing import column_schemas, table_on
 from edgewise.formats.sheets.reading import LOCAL_TIME, RESERVED, default_formula, schema_for
 from edgewise.formats.sheets.sheet import Cell, folded, tidy
 from edgewise.formats.sheets.verbatim import as_formula, as_text, exactly, is_fragile
-from edgewise.formats.sheets.workbook import write_xlsx
 from edgewise.refusals import Invalid
 from edgewise_core.canvas import Canvas
 from edgewise_core.language.tables.grid import Grid, InputColumn, OutputColumn
@@ -43,7 +42,11 @@ def export_sheet(canvas: Canvas, node_id: str | None, file_format: str) -> bytes
             "cannot_export",
             f"A spreadsheet's cell may have {_LONGEST_CELL:,} characters. Shorten the longest note.",
         )
-    return write_csv(rows) if file_format == "csv" else write_xlsx(rows, len(above))
+    if file_format == "csv":
+        return write_csv(rows)
+    from edgewise.formats.sheets.workbook import write_xlsx  # noqa: PLC0415 - slow to import
+
+    return write_xlsx(rows, len(above))
 
 
 class _Writer:

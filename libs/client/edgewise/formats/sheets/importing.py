@@ -1,6 +1,9 @@
 """From a CSV or XLSX file to a workflow."""
 
+import io
+from contextlib import suppress
 from dataclasses import dataclass
+from zipfile import ZipFile
 
 from edgewise.formats.format import Translation
 from edgewise.formats.sheets.layout import Layout, NoTable, find_table
@@ -8,7 +11,6 @@ from edgewise.formats.sheets.placing import canvas_around, canvas_with, column_s
 from edgewise.formats.sheets.reading import TableReader
 from edgewise.formats.sheets.sheet import Sheet, folded
 from edgewise.formats.sheets.verbatim import text_in
-from edgewise.formats.sheets.workbook import Book
 from edgewise.models.workflows import Loss
 from edgewise.refusals import Invalid
 from edgewise_core.canvas import Canvas
@@ -34,11 +36,21 @@ class SheetOptions:
     """The latest version of the workflow that the sheet is imported into."""
 
 
+def is_workbook(content: bytes) -> bool:
+    if not content.startswith(b"PK\x03\x04"):
+        return False
+    with suppress(Exception), ZipFile(io.BytesIO(content)) as archive:  # a broken one is refused elsewhere
+        return "xl/workbook.xml" in archive.namelist()
+    return False
+
+
 def translate_csv(sheet: Sheet, options: SheetOptions) -> Translation:
     return _translate(find_table(sheet), options, [])
 
 
 def translate_xlsx(content: bytes, options: SheetOptions) -> Translation:
+    from edgewise.formats.sheets.workbook import Book  # noqa: PLC0415 - slow to import
+
     book = Book(content)
     names = (
         [name for name in book.names if folded(name) == folded(options.sheet)]

@@ -4,7 +4,7 @@ import io
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -38,12 +38,6 @@ _LAST_COLUMN = 16_384
 _DIGITS = 15
 """As many as a spreadsheet shows. Those after them are the noise of binary fractions."""
 _NO_VALUE = "is a formula whose value was not saved. Open the file in a spreadsheet program, and save it."
-
-
-def is_workbook(content: bytes) -> bool:
-    with suppress(Exception), ZipFile(io.BytesIO(content)) as archive:  # a broken one is refused elsewhere
-        return _WORKBOOK in archive.namelist()
-    return False
 
 
 @contextmanager

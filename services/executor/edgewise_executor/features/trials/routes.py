@@ -5,8 +5,10 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from edgewise.comparisons import comparisons
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.trials import Trial, TrialRequest
+from edgewise.steps import table_uses
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import Canvas
@@ -30,11 +32,9 @@ from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.trials.isolating import isolated
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.store.runs import RunRow
-from edgewise_platform.comparisons import comparisons
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
-from edgewise_platform.steps import table_uses
 from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router

@@ -8,10 +8,10 @@ from cronsim import CronSimError
 from sqlalchemy import delete
 from sqlmodel import col, select
 
+from edgewise.intake import check_inputs
 from edgewise.models.common import FieldError, Page
 from edgewise.models.triggers import CreatedTrigger, Trigger, TriggerRequest
 from edgewise_core.language.checking import did_you_mean
-from edgewise_executor.engine.launcher import check_inputs
 from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.triggers.hooks import digest
 from edgewise_executor.features.triggers.schedules import next_time

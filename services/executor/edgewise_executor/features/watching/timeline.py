@@ -5,8 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
+from edgewise.comparisons import comparisons
 from edgewise.models.common import Notice
 from edgewise.models.steps import Step
+from edgewise.steps import describe_step, note_result, table_uses
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
@@ -20,8 +22,6 @@ from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.cipher import Cipher
-from edgewise_platform.comparisons import comparisons
-from edgewise_platform.steps import describe_step, note_result, table_uses
 
 
 class TimelineEvent(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from edgewise.models.conditions import Compared, ComparedValue
+from edgewise.steps import shown_value
 from edgewise_core.language.kinds import quoted
 from edgewise_core.running.explaining import UNKNOWN, Operand, Test
 from edgewise_core.values import Json, preview
 from edgewise_core.values.paths import MISSING
-from edgewise_platform.steps import shown_value
 
 _LONGEST_VALUE = 1000
 

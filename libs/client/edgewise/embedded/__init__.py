@@ -1,0 +1,1 @@
+"""Decides in the caller's process, with no server."""
