@@ -13,6 +13,7 @@ from tests.canvases import (
     node,
     path,
     pause,
+    state,
     value,
 )
 from tests.installation import eventually
@@ -27,6 +28,23 @@ def test_a_run_without_effects_has_steps_too(api):
     assert (steps["low"]["outcome"], steps["decline"]["status"]) == ("yes", "skipped")
     first = api.ok("GET", f"/runs/{run['id']}/steps?limit=3")
     assert first["items"] + api.steps(run, cursor=first["next_cursor"]) == list(steps.values())
+
+
+def test_late_rounds_do_not_each_repeat_a_growing_list(api):
+    appending = {"target": path("state.seen"), "operation": "append", "value": path("context.item")}
+    add = node("add", "variable_assignment", config={"assignments": [appending]})
+    items = list(range(800))
+    nodes = [
+        each_of("each", value(items), mode="sequential"),
+        *inside("each", add),
+        end(n=path("state.seen")),
+    ]
+    run = api.run(api.create(canvas(nodes, chain("each", "done"), state=state(seen={"default": []}))))
+    _, *rounds, _, done = [e["step"] for e in api.events(run) if e["type"] == "step_finished"]
+    assert rounds[499]["outputs"] == {"seen": items[:501]}
+    assert (rounds[-1]["outputs"], rounds[-1]["omitted"]) == ({}, ["outputs.seen"])
+    assert sum(len(step["outputs"].get("seen", ())) for step in rounds) < 210_000
+    assert done["inputs"] == run["output"] == {"n": items}
 
 
 def test_a_step_shows_its_timing_and_why_it_failed(api, outside):

@@ -44,6 +44,8 @@ class Step(UntimedStep):
     answered_by: str | None = None
     usage: dict[str, int] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
+    omitted: list[str] = Field(default_factory=list, exclude_if=is_empty)
+    """The long values that a computed step of a late round leaves out, as in `outputs.seen`."""
 
 
 class RunEvent(Reply):

@@ -1,10 +1,11 @@
 """How a write to a state field combines with what the field holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
+from edgewise_core.language.kinds import identity
 from edgewise_core.language.operators.calculations import changed_by
 from edgewise_core.language.operators.logic import is_less
-from edgewise_core.values import Json, JsonObject, NodeFailure, equal, is_number, preview
+from edgewise_core.values import Json, JsonObject, NodeFailure, is_number, preview
 from edgewise_core.values.paths import MISSING, Part, follow
 
 
@@ -33,12 +34,19 @@ def _add(held: Json, new: Json, *, is_binary: bool = False) -> Json:
 def _set_union(held: Json, new: Json) -> Json:
     if not isinstance(new, list) or not (held is MISSING or isinstance(held, list)):
         raise TypeError
-    united = [] if held is MISSING else list(held)
-    for item in new:
-        # `in` is quick, but takes true for 1.
-        if item not in united or not any(equal(item, other) for other in united):
-            united.append(item)
-    return united
+    members: set[Hashable] = set()
+    unseen(items := [] if held is MISSING else held, members)
+    return items + unseen(new, members)
+
+
+def unseen(items: list[Json], members: set[Hashable]) -> list[Json]:
+    """The items that are not among the members yet, which they join."""
+    found = []
+    for item in items:
+        if (member := identity(item)) not in members:
+            members.add(member)
+            found.append(item)
+    return found
 
 
 def _max(held: Json, new: Json) -> Json:
@@ -70,6 +78,14 @@ REDUCER_TYPES = {
 
 def reducer_of(field: JsonObject) -> str:
     return str(field.get("reducer", REPLACE))
+
+
+def addition(kind: type, new: Json, reducer: str) -> Json:
+    """What a write would put at the end of a list, an object or a text of this kind. Otherwise None."""
+    if kind is list and reducer == "append":
+        return _as_list(new)
+    adding = {list: ("add", "set_union"), dict: ("merge_object",), str: ("add",)}
+    return new if type(new) is kind and reducer in adding.get(kind, ()) else None
 
 
 def apply_write(

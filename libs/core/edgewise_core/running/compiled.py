@@ -14,8 +14,9 @@ from edgewise_core.language.tables.expansion import without_tables
 from edgewise_core.language.tree import Tree
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Loop
+from edgewise_core.nodes.data.assignment import Assignments
 from edgewise_core.nodes.declaration import Finished, Moment
-from edgewise_core.values import JsonObject
+from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.paths import Path
 
 
@@ -60,7 +61,12 @@ class NodeTrees:
 class CompiledNode:
     def __init__(self, node: TypedNode, trees: NodeTrees) -> None:
         self.inputs = [(name, compile_tree(tree)) for name, tree in trees.inputs.items()]
-        self.writes = [(target, compile_tree(tree)) for target, tree in trees.writes]
+        self.writes = [(target, _compile_write(target, tree)) for target, tree in trees.writes]
+        extended = node.config.extended_fields() if isinstance(node.config, Assignments) else set()
+        extended |= {target.head for target, tree in trees.writes if _added_by(tree, target)}
+        written = [target.head for target, _ in trees.writes]
+        self.extended = {name for name in extended if written.count(name) == 1}
+        """Where one of these fields holds a list, what the node writes to it begins with that list."""
         self.collect, self.while_, self.until = (
             tree and compile_tree(tree) for tree in (trees.collect, trees.while_, trees.until)
         )
@@ -73,6 +79,29 @@ class CompiledNode:
             self.run = lambda inputs, scope: Finished(outputs(scope, inputs), outcome)
         elif trees.outputs and trees.outcome:
             self.run = partial(_run, compile_tree(trees.outputs), compile_tree(trees.outcome))
+
+
+def _added_by(tree: Tree, target: Path) -> Tree | None:
+    """For a formula like `append(state.seen, x)` that is written to `state.seen`: `append([], x)`."""
+    match tree:
+        case t.Formula(body=t.Apply("append" | "concatenate", (t.Read(path), *more)) as body):
+            if path == target and not (target.parts[1:] or tree.is_lenient):
+                return replace(tree, body=replace(body, arguments=(t.Literal([]), *more)))
+    return None
+
+
+def _compile_write(target: Path, tree: Tree) -> Closure:
+    """A formula is charged for each list that it goes through, so one that only adds is spared that."""
+    whole = compile_tree(tree)
+    if not (added_tree := _added_by(tree, target)):
+        return whole
+    added = compile_tree(added_tree)
+
+    def extend(scope: Scope, names: JsonObject) -> Json:
+        held = scope.read(target)
+        return held + added(scope, names) if type(held) is list else whole(scope, names)
+
+    return extend
 
 
 def _run(outputs: Closure, outcome: Closure, inputs: JsonObject, scope: Scope) -> Finished:

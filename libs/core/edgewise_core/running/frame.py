@@ -232,8 +232,9 @@ class Frame:
             # A container's own writes see those of its rounds.
             seen = self.state.after(node.id, list(inner_writes)) if inner_writes and node.writes else None
             view = View(self, node.id, seen)
-            own = [(target, new(view, {})) for target, new in self.compiled(node).writes]
-            self.state.write(node.id, [*inner_writes, *own])
+            compiled = self.compiled(node)
+            own = [(target, new(view, {})) for target, new in compiled.writes]
+            self.state.write(node.id, [*inner_writes, *own], () if inner_writes else compiled.extended)
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
         return result

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Protocol
 
+from edgewise_core.language.reducers import REPLACE, reducer_of
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container, Iteration, Loop
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.running.field_value import FieldValue
 from edgewise_core.running.frame import Frame, Round, View
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed
@@ -73,9 +75,11 @@ class Rounds:
         )
         self._stopped_by: str | None = None
         """Only a loop reports it. An iteration whose items are used up has had its `max_rounds` too."""
-        self._fields: JsonObject = {}
+        self._fields: dict[str, FieldValue] = {}
         """The state as the next round finds it."""
         self._done: dict[int, tuple[list[Json], list[Write]]] = {}
+        self._writes: dict[str, list[Write]] = {}
+        """Of sequential rounds, by field: those that no later round has replaced."""
         self._answers: dict[int, str] = {}
         self._errors: list[JsonObject] = []
 
@@ -124,9 +128,9 @@ class Rounds:
             raise _unfinished_loop(context["index"])
         return frame
 
-    def _field(self, name: str) -> Json:
+    def _field(self, name: str) -> FieldValue:
         if name not in self._fields:
-            self._fields[name] = self.outer.state.read(name, before=self.node.id)
+            self._fields[name] = self.outer.state.held(name, before=self.node.id)
         return self._fields[name]
 
     def _keep(self, index: int, ended: Frame) -> None:
@@ -136,8 +140,12 @@ class Rounds:
             collected = collected[0]
         writes = ended.state.all_writes()
         if config.is_sequential:
-            self._fields |= {target.head: ended.state.read(target.head, before=None) for target, _ in writes}
-        self._done[index] = collected, writes
+            self._fields |= {target.head: ended.state.held(target.head, before=None) for target, _ in writes}
+            for target, new in writes:
+                if not target.parts[1:] and reducer_of(ended.program.state_fields[target.head]) == REPLACE:
+                    self._writes.pop(target.head, None)
+                self._writes.setdefault(target.head, []).append((target, new))
+        self._done[index] = collected, [] if config.is_sequential else writes
         if (answer := ended.answer) is not None:
             self._answers[index] = answer
         if ended.succeeded("exit"):
@@ -153,7 +161,7 @@ class Rounds:
         else:
             outputs["errors"] = sorted(self._errors, key=lambda error: error["index"])
         self.outer.run.meter.check(outputs["results"])
-        all_writes = [write for _, writes in in_order for write in writes]
+        all_writes = [*chain(*self._writes.values(), *(writes for _, writes in in_order))]
         answer = "".join(self._answers[index] for index in sorted(self._answers)) if self._answers else None
         self.outer.finish(self.node, Finished(outputs), all_writes, answer)
 

@@ -1,6 +1,8 @@
 """Keeps a run's values, and the work of its templates and formulas, within the limits."""
 
 from dataclasses import dataclass
+from heapq import nlargest
+from typing import NamedTuple
 
 from edgewise_core.values import Json, NodeFailure, TooDeep, value_too_large
 from edgewise_core.values.limits import Limits
@@ -8,6 +10,8 @@ from edgewise_core.values.numbers import MOST_DIGITS, NUMBER_TYPES
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
+_KEPT_AT_A_TIME = 4
+_MOST_KEPT = 32
 _FIXED_SIZE = frozenset({float, bool, type(None)})
 _BITS_OF_AN_ORDINARY_INTEGER = 128
 _BYTES_PER_STEP = 32
@@ -19,6 +23,11 @@ class Budget:
 
     most: int
     spent: int = 0
+
+
+class Size(NamedTuple):
+    bytes: int
+    height: int
 
 
 class Meter:
@@ -38,6 +47,8 @@ class Meter:
         """So many numbers are within the limit, whatever they are."""
         self._limits = limits
         self._known: dict[int, tuple[int, int, Json]] = {}  # holds the value, so that its id stays its own
+        self._kept: dict[int, tuple[int, int, Json]] = {}
+        """The largest of those that were known, with the last to be used at the end."""
 
     def check(self, value: Json) -> None:
         if type(value) in _FIXED_SIZE:
@@ -45,8 +56,19 @@ class Meter:
         if type(value) is list and len(value) < self._few and NUMBER_TYPES.issuperset(map(type, value)):
             return
         if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
+            self._forget()
         self._measure(value, 0)
+
+    def measure(self, value: Json) -> Size:
+        """Checks it too."""
+        if len(self._known) > _MOST_REMEMBERED:
+            self._forget()
+        return Size(*self._measure(value, 0))
+
+    def remember(self, value: Json, size: Size, grown_from: Json) -> None:
+        """For a value whose size follows from that of an earlier one, which need not be held any longer."""
+        self._known.pop(id(grown_from), None)
+        self._known[id(value)] = *size, value
 
     def spend(self, steps: int) -> None:
         """Counts the work of a formula."""
@@ -59,18 +81,14 @@ class Meter:
     def weigh(self, value: Json) -> None:
         """Checks a value that a formula makes or goes through, and counts the work by its size."""
         if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
+            self._forget()
         self.spend(self._measure(value, 0)[0] // _BYTES_PER_STEP)
 
-    def check_extended(self, longer: list[Json], shorter: list[Json]) -> None:
-        """Measures only what was added to a list, so that building one up item by item stays linear."""
-        self.check(shorter)
-        (size, height), (more, other_height) = (
-            self._measure(shorter, 0),
-            self._measure_parts(longer[len(shorter) :], 0),
-        )
-        self._known[id(longer)] = size + more - 2, max(height, other_height), longer
-        self._measure(longer, 0)
+    def _forget(self) -> None:
+        """Not the largest, or a list that every round reads would be measured in every round."""
+        self._kept.update(nlargest(_KEPT_AT_A_TIME, self._known.items(), key=lambda known: known[1][0]))
+        self._kept = dict([*self._kept.items()][-_MOST_KEPT:])
+        self._known.clear()
 
     def _measure(self, value: Json, depth: int) -> tuple[int, int]:
         """The size and the height of a value that lies at this depth."""
@@ -81,6 +99,8 @@ class Meter:
             return value.bit_length() // 3 if is_long else _SCALAR_BYTES, 0
         elif id(value) in self._known:
             size, height, _ = self._known[id(value)]
+        elif id(value) in self._kept:
+            size, height, _ = self._kept[id(value)] = self._kept.pop(id(value))
         else:
             size, height = self._measure_parts(value, depth)
             self._known[id(value)] = size, height, value

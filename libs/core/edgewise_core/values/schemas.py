@@ -22,6 +22,11 @@ _ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _OPAQUE = ("$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "patternProperties")
 # A schema without these judges a large float alike by its spelling and by its binary value.
 _ALL_DIGITS = re.compile(rb"multipleOf|uniqueItems|\d{16}")
+# With only these, two values that fit still fit when they are joined, but for a greatest length.
+_REMARKS = {"$schema", "$comment", "$defs", "title", "description", "default", "examples", "reducer", "scope"}
+_OF_EACH_PART = {"type", "items", "properties", "additionalProperties", "patternProperties", "propertyNames"}
+_OF_SOME_PART = {"required", "minItems", "minProperties", "minLength"}
+_LENGTHS = {"maxItems", "maxProperties", "maxLength"}
 
 FORMAT_EXAMPLES = {
     "date": "2026-01-01",
@@ -78,8 +83,20 @@ class Checker:
     def field_violations(self, fields: JsonObject) -> list[Violation]:
         """For checking some of an object's properties before the others are known."""
         fields = _as_spelt(fields) if self._reads_all_digits else fields
+        if self._validator.is_valid(fields):
+            return []
         errors = (error for error in self._validator.iter_errors(fields) if error.instance_path)
         return [_violation(error) for error in islice(errors, _MOST_VIOLATIONS)]
+
+    def judges_by_parts(self, name: str, length: int) -> bool:
+        """Whether a property of this length is sure to fit if it is joined from parts that fit."""
+        field, plain = property_schema(self._schema, name), _REMARKS | _OF_EACH_PART | _OF_SOME_PART
+        return (
+            self._schema.keys() <= plain - {"patternProperties"}
+            and field.keys() <= plain | _LENGTHS
+            and not isinstance(field.get("items"), list)
+            and all(length <= field[most] for most in field.keys() & _LENGTHS)
+        )
 
     def violations(self, value: Json) -> list[Violation]:
         value = _as_spelt(value) if self._reads_all_digits else value

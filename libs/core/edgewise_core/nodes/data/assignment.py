@@ -52,6 +52,7 @@ _OPERATIONS: dict[str, Callable[[Json, Json], Json]] = {
     "remove_last": lambda held, _value: _items(held)[:-1],
 }
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_EXTENDING = ("append", "extend", "combine")
 _TAKE_NO_VALUE = ("clear", "remove_first", "remove_last")
 
 
@@ -146,6 +147,10 @@ class Assignments(PureConfig):
 
     def writes(self, node_id: str) -> dict[str, Expression]:
         return {str(each.target.parsed): path_to("nodes", node_id, each.field) for each in self.assignments}
+
+    def extended_fields(self) -> set[str]:
+        others = {each.field for each in self.assignments if each.operation not in _EXTENDING}
+        return {each.field for each in self.assignments} - others
 
     def summary(self) -> str:
         return f"Changes the state: {'; '.join(map(str, self.assignments))}."

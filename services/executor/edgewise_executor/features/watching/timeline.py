@@ -1,6 +1,7 @@
 """Turns a playback into steps, and into the things that happened to them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -18,6 +19,7 @@ from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
+from edgewise_executor.features.watching.abridging import Abridger
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
 from edgewise_executor.store.runs import RunRow
@@ -53,6 +55,7 @@ class Timeline(Examiner):
         self._setup = setup
         self._now, self._told = run.started_at, 0
         self._echoes = Echoes(cipher)
+        self._abridger = Abridger()
         self._say("run_started")
         self._playback = UnsealingPlayback(program, run.inputs, setup, self._echoes, self)
 
@@ -67,7 +70,10 @@ class Timeline(Examiner):
 
     def began(self, key: StepKey, node: TypedNode, inputs: JsonObject | None) -> None:
         shown = replacing_handles(inputs) if node.is_effect else inputs
-        self._add(key, node, "running", inputs=shown and self._echoes.redactor.outputs(shown))
+        shown, omitted = self._abridger.inputs(key, node, shown)
+        self._add(
+            key, node, "running", inputs=shown and self._echoes.redactor.outputs(shown), omitted=omitted
+        )
         self._say("step_started", key)
 
     def skipped(self, key: StepKey, node: TypedNode) -> None:
@@ -83,6 +89,9 @@ class Timeline(Examiner):
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if (step := self.steps.get(key)) is None:  # the step limit stopped it before it began
             return
+        if isinstance(result, Finished):
+            outputs, omitted = self._abridger.outputs(key, result.outputs)
+            result, step.omitted = replace(result, outputs=outputs), step.omitted + omitted
         note_result(step, self._echoes.redactor.result(result))
         if step.seconds is None:
             step.seconds = (self._now - step.started_at).total_seconds()
