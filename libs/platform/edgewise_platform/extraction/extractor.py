@@ -4,6 +4,7 @@ import os
 
 from edgewise_platform.extraction import reading
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, format_of, too_long
+from edgewise_platform.fairness.slots import Slots
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
 
 _SMALL_BYTES = 1_000_000
@@ -14,7 +15,7 @@ class Extractor:
     """Parsers get a process of their own, where a hostile file can neither stall nor exhaust the service."""
 
     def __init__(self) -> None:
-        self._slots = asyncio.Semaphore(min(os.cpu_count() or 1, 4))
+        self._slots = Slots(min(os.cpu_count() or 1, 4))
 
     async def extract(
         self, content: bytes, name: str = "", media_type: str = "", *, max_characters: int = 10_000_000
@@ -24,7 +25,7 @@ class Extractor:
         if document_format in ("text", "markdown", "csv") and len(content) <= _SMALL_BYTES:
             return await asyncio.to_thread(reading.read, content, document_format, max_characters)
         try:
-            async with self._slots:
+            async with self._slots.taken():
                 exited = await run_bounded(
                     python_module(reading.__name__, document_format, max_characters),
                     content,

@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from pydantic import BaseModel
 
 from edgewise.models.accounts import Role
+from edgewise_platform.fairness import working_for
 from edgewise_platform.refusals import Forbidden, Unauthenticated
 
 CALLER_HEADER = "x-edgewise-caller"
@@ -55,7 +56,9 @@ def caller_of(request: Request) -> Caller:
     is_trusted = hmac.compare_digest(presented, request.app.state.internal_secret.encode())
     if not is_trusted or CALLER_HEADER not in request.headers:
         raise Unauthenticated("unauthenticated", "Services take requests only through the gateway.")
-    return _decode(request.headers[CALLER_HEADER])
+    caller = _decode(request.headers[CALLER_HEADER])
+    working_for.set(caller.tenant_id)
+    return caller
 
 
 def _at_least(role: Role) -> Callable[[Request], Awaitable[Caller]]:

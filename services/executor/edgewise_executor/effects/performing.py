@@ -44,6 +44,8 @@ from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.tokens import Tokens
 from edgewise_platform.database import is_sure_outage, outlasting_outages
 from edgewise_platform.destinations import built_in_sendings
+from edgewise_platform.fairness import working_for
+from edgewise_platform.fairness.time_limits import TimeLimit
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry import tracing
 
@@ -95,6 +97,7 @@ class Performer:
 
     async def perform(self, attempt: Attempt) -> Settled | AttemptFailed:
         """Its time limit starts once the tenant has a place free."""
+        working_for.set(attempt.run.tenant_id)
         places = asyncio.Semaphore(self._settings.max_calls_per_tenant)
         async with self._places.setdefault(attempt.run.tenant_id, places):
             node, began = attempt.effect.node, time.monotonic()
@@ -111,6 +114,7 @@ class Performer:
         run, effect, number = attempt.run, attempt.effect, attempt.progress.attempt
         secrets = Custody(self._secrets, run.tenant_id, effect, attempt.echoes.secrets)
         ledger, began = _Ledger(attempt, secrets), time.monotonic()
+        limit = TimeLimit(effect.node.node.timeout_seconds or self._settings.effect_timeout_seconds)
         async with self._tokens.streaming(run.id, effect.key, number) as stream:
             call = EffectCall(
                 run.tenant_id,
@@ -128,7 +132,7 @@ class Performer:
                 usage=ledger.usage,
             )
             try:
-                result: Finished | Failed = await self._call(call)
+                result: Finished | Failed = await self._call(call, limit)
             except NodeFailure as failure:
                 result = Failed(failure.code, secrets.redactor.message(failure.message))
                 if (delay := _delay_before_retry(effect.node, number, failure)) is not None:
@@ -141,7 +145,7 @@ class Performer:
                         error=result,
                         retry_at=now + timedelta(seconds=delay),
                     )
-        seconds = time.monotonic() - began
+        seconds = max(time.monotonic() - began - limit.waited, 0)
         if isinstance(result, Finished):
             self._costs.note(run.tenant_id, effect.node.type.name, seconds, call.usage.get("total_tokens", 0))
         settled = Settled(
@@ -157,22 +161,21 @@ class Performer:
             return sealed(self._secrets.cipher, settled, result.outcome, echoed, secrets.hidden_among(echoed))
         return settled
 
-    async def _call(self, call: EffectCall) -> Finished:
+    async def _call(self, call: EffectCall, limit: TimeLimit) -> Finished:
         """Raises NodeFailure, whatever goes wrong."""
         handler = handler_for(self._handlers, call.node)
         _check_types(call.node, call.inputs)
         await call.secrets.watch_for_the_workflows()
         inputs = await call.secrets.open(call.inputs)
-        limit = call.node.node.timeout_seconds or self._settings.effect_timeout_seconds
         try:
-            async with asyncio.timeout(limit):
+            async with limit.running():
                 finished = await outlasting_outages(
                     lambda: handler(replace(call, inputs=inputs)), is_sure_outage
                 )
             _check_storable(finished.outputs, self._settings)
         except TimeoutError:
             raise TransientFailure(
-                "timeout", f"{call.node.title} took more than {limit:g} seconds."
+                "timeout", f"{call.node.title} took more than {limit.seconds:g} seconds."
             ) from None
         except NodeFailure:
             raise

@@ -15,6 +15,7 @@ from edgewise_executor.features.parts import Parts
 from edgewise_executor.features.runs.retention import delete_old_runs
 from edgewise_executor.features.triggers.schedules import fire_due_schedules
 from edgewise_executor.features.waits.closing import pass_deadlines
+from edgewise_executor.features.watching.polling import ProgressPoll
 from edgewise_executor.metrics import queue_depth
 from edgewise_executor.store.costs import Costs
 from edgewise_executor.store.journal import writing_together
@@ -47,6 +48,7 @@ async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
             wake_runs=partial(wake_sleeping_runs, database, signals),
             fire_schedules=partial(fire_due_schedules, parts),
             continue_backtests=partial(continue_backtests, parts),
+            wake_followers=ProgressPoll(database, signals).wake_followers,
             sweep=sweep,
         ),
     ):

@@ -1,6 +1,6 @@
 """Wake-ups about runs, within this process and between executors.
 
-Whoever waits for one also polls, so a lost signal only costs time.
+Whatever is waited for is also polled, so a lost signal only costs time.
 """
 
 import asyncio
@@ -39,6 +39,14 @@ class Signals:
     def watching(self, topic: Topic, run_id: UUID) -> AbstractContextManager[asyncio.Event]:
         return self._watchers.watching(f"{topic}:{run_id}")
 
+    def watched(self, topic: Topic) -> list[UUID]:
+        """The runs that somebody in this process is waiting on."""
+        named = (str(each).partition(":") for each in self._watchers.topics())
+        return [UUID(run_id) for name, _, run_id in named if name == topic]
+
+    def wake_here(self, topic: Topic, run_id: UUID) -> None:
+        self._watchers.wake(f"{topic}:{run_id}")
+
     def work_added(self) -> None:
         """A transaction may have queued a leg or a callback. Only this process is told."""
         self.has_legs.set()
@@ -67,6 +75,6 @@ class Signals:
         await self._watchers.follow()
 
     def _send(self, topic: Topic, run_id: UUID) -> None:
-        self._watchers.wake(f"{topic}:{run_id}")
+        self.wake_here(topic, run_id)
         self._unsent.add(f"{topic}:{run_id}")
         self._has_unsent.set()

@@ -1,6 +1,5 @@
 """Full Python in bubblewrap: a process for each job, which sees only the interpreter and its libraries."""
 
-import asyncio
 import os
 import platform
 import shutil
@@ -16,6 +15,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.wire import dump_json
 from edgewise_executor.effects.code.jobs import Job, Report
 from edgewise_executor.effects.code.seccomp import MACHINES, one_process_only
+from edgewise_platform.fairness.slots import Slots
 from edgewise_platform.processes import TooMuchOutput, run_bounded
 
 _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/usr/share/zoneinfo")
@@ -58,7 +58,7 @@ def _arguments() -> list[str]:
 
 class CPythonSandbox:
     def __init__(self, workers: int, program: str) -> None:
-        self._slots = asyncio.Semaphore(workers)
+        self._slots = Slots(workers)
         self._program = program
 
     async def run(self, job: Job) -> Report:
@@ -68,7 +68,7 @@ class CPythonSandbox:
             raise _unavailable(
                 f"this executor has no program {self._program} (the setting EDGEWISE_BUBBLEWRAP)"
             )
-        async with self._slots:
+        async with self._slots.taken():
             rules, writing_end = os.pipe()
             try:
                 with os.fdopen(writing_end, "wb") as pipe:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from edgewise_core.values.wire import dump_json
 from edgewise_executor.effects.code.jobs import Job, Report
+from edgewise_platform.fairness.slots import Slots
+from edgewise_platform.fairness.time_limits import waiting
 from edgewise_platform.processes import Child, python_module, started
 
 _WORKER = "edgewise_executor.effects.code.javascript_worker"
@@ -31,7 +33,7 @@ class _Worker:
 
 class JavaScriptSandbox:
     def __init__(self, workers: int) -> None:
-        self._slots = asyncio.Semaphore(workers)
+        self._slots = Slots(workers)
         self._idle: list[_Worker] = []
 
     async def aclose(self) -> None:
@@ -39,8 +41,9 @@ class JavaScriptSandbox:
             await self._idle.pop().ending.aclose()
 
     async def run(self, job: Job) -> Report:
-        async with self._slots, AsyncExitStack() as unless_kept:
-            worker = await self._take(job)
+        async with self._slots.taken(), AsyncExitStack() as unless_kept:
+            with waiting():
+                worker = await self._take(job)
             unless_kept.push_async_callback(worker.ending.aclose)
             try:
                 report = await worker.do(job)
@@ -62,5 +65,5 @@ class JavaScriptSandbox:
             child = await ending.enter_async_context(
                 started(python_module(_WORKER, job.memory_bytes), env={"TZ": "UTC"})
             )
-            await _Worker(child, ending).receive()  # its start does not count as the code's time
+            await _Worker(child, ending).receive()
             return _Worker(child, ending.pop_all())

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from edgewise_core.values import NodeFailure
 from edgewise_executor.effects.code.jobs import Job, Problem, Report
+from edgewise_platform.fairness.slots import Slots
+from edgewise_platform.fairness.time_limits import waiting
 
 if TYPE_CHECKING:
     from pydantic_monty import AsyncMonty, AsyncMontySession, PrintCallback
@@ -49,8 +51,7 @@ _LIMITS: dict[str, Problem] = {
 
 class MontySandbox:
     def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._slots = asyncio.Semaphore(workers)
+        self._slots = Slots(workers)
         self._opening = asyncio.Lock()
         self._stack = AsyncExitStack()
         self._pool: AsyncMonty | None = None
@@ -64,7 +65,7 @@ class MontySandbox:
         async with self._opening:
             try:
                 self._pool = self._pool or await self._stack.enter_async_context(
-                    AsyncMonty(max_processes=self._workers)
+                    AsyncMonty(max_processes=self._slots.most)
                 )
             except (OSError, RuntimeError) as error:
                 message = f"This executor cannot start the program monty, which runs Python ({error})."
@@ -74,7 +75,8 @@ class MontySandbox:
     async def run(self, job: Job) -> Report:
         import pydantic_monty as monty  # noqa: PLC0415 - most installations run no code
 
-        pool = await self._opened_pool()
+        with waiting():
+            pool = await self._opened_pool()
         printed = ""
 
         def keep(_stream: str, text: str) -> None:
@@ -88,8 +90,11 @@ class MontySandbox:
             script_name=_SCRIPT, limits=limits, os_policy={"sleep_system_max": job.seconds * 2}
         )
         try:
-            async with self._slots, checkout as session, asyncio.timeout(job.seconds):
-                report = await _run_in(session, job, keep)
+            async with self._slots.taken(), AsyncExitStack() as stack:
+                with waiting():
+                    session = await stack.enter_async_context(checkout)
+                async with asyncio.timeout(job.seconds):
+                    report = await _run_in(session, job, keep)
         except TimeoutError:
             report = Report(problem="timeout")
         except monty.MontyCrashedError as error:

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from edgewise_core.values import TransientFailure
+from edgewise_platform.fairness.slots import Slots
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -17,12 +18,12 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 class Scratch:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._slots = asyncio.Semaphore(max(os.cpu_count() or 1, 4))
+        self._slots = Slots(max(os.cpu_count() or 1, 4))
 
     @asynccontextmanager
     async def folder(self) -> AsyncIterator[Path]:
         """Only a few exist at a time, which bounds the disk and the memory that repositories take."""
-        async with self._slots:
+        async with self._slots.taken():
             try:
                 folder = await asyncio.to_thread(self._make)
             except OSError as error:

@@ -21,7 +21,7 @@ from edgewise_executor.features.watching.timeline import Timeline, TimelineEvent
 from edgewise_executor.store import journal
 from edgewise_executor.store.records import as_run, find_run
 from edgewise_executor.store.runs import RunRow
-from edgewise_executor.store.signals import POLL_SECONDS, Topic
+from edgewise_executor.store.signals import Topic
 from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.database import outlasting_outages
 from edgewise_platform.web.callers import Viewer
@@ -141,4 +141,4 @@ async def follow_run(
             if follower.run.finished_at:
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(progressed.wait(), POLL_SECONDS)
+                await asyncio.wait_for(progressed.wait(), deadline - time.monotonic())
