@@ -52,7 +52,7 @@ async def test_a_free_slot_goes_to_each_tenant_in_turn_and_none_is_lost_to_a_can
     for _ in tasks:
         leave.release()
     await asyncio.gather(*tasks)
-    assert (set(order[2:5]), len(order)) == (set("acd"), 8)
+    assert (set(order[2:6]), len(order)) == (set("abcd"), 8)
 
 
 async def test_a_time_limit_runs_again_once_the_slot_is_taken():

@@ -1,4 +1,3 @@
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -6,6 +5,7 @@ from typing import Annotated
 from edgewise_core.values.limits import Limits
 from edgewise_platform.database import Database
 from edgewise_platform.dry_runs import RunCode
+from edgewise_platform.fairness.slots import Slots
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.service import PARTS
@@ -25,7 +25,7 @@ class Parts:
     learner: Learner
     adviser: Adviser | None
     code_runner: Callable[[Caller], RunCode]
-    provers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_PROOFS))
+    provers: Slots = field(default_factory=lambda: Slots(_MOST_PROOFS))
 
 
 Reasoner = Annotated[Parts, PARTS]

@@ -74,6 +74,7 @@ REDUCER_TYPES = {
     "max": ["number", "string"],
 }
 """The types of field that each reducer suits. `replace` suits all."""
+_ADDING: dict[type, tuple[str, ...]] = {list: ("add", "set_union"), dict: ("merge_object",), str: ("add",)}
 
 
 def reducer_of(field: JsonObject) -> str:
@@ -84,8 +85,7 @@ def addition(kind: type, new: Json, reducer: str) -> Json:
     """What a write would put at the end of a list, an object or a text of this kind. Otherwise None."""
     if kind is list and reducer == "append":
         return _as_list(new)
-    adding = {list: ("add", "set_union"), dict: ("merge_object",), str: ("add",)}
-    return new if type(new) is kind and reducer in adding.get(kind, ()) else None
+    return new if type(new) is kind and reducer in _ADDING.get(kind, ()) else None
 
 
 def apply_write(

@@ -42,7 +42,7 @@ async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: 
             sources.append(await _source(session, reasoner, caller.tenant_id, ref, pins))
     job, reason = Job(body, sources, reasoner.limits.limits_alone(), deadline), _BUSY
     try:
-        async with asyncio.timeout(deadline + _GRACE_SECONDS - time.monotonic()), reasoner.provers:
+        async with asyncio.timeout(deadline + _GRACE_SECONDS - time.monotonic()), reasoner.provers.taken():
             reason = _TOO_LARGE
             exited = await run_bounded(
                 python_module("edgewise_reasoner.proofs.worker"),
