@@ -68,7 +68,7 @@ class CompiledNode:
         self.extended = {name for name in extended if written.count(name) == 1}
         """Where one of these fields holds a list, what the node writes to it begins with that list."""
         self.collect, self.while_, self.until = (
-            tree and compile_tree(tree) for tree in (trees.collect, trees.while_, trees.until)
+            compile_tree(tree) if tree else None for tree in (trees.collect, trees.while_, trees.until)
         )
         self.run: Callable[[JsonObject, Scope], Finished] | None = (
             node.pure_config.run if node.pure_config else None
