@@ -223,6 +223,20 @@ def test_a_result_is_read_with_its_column(cells, formulas):
         (with_results("a", ""), "B3", "is empty"),
         ("Amount,Rate\n>= 1,000,0.05\n", "C2", "no name"),
         ("Region,,Tier\nNorth,Gold,A\nSouth,Tin,B\n", "B2", "no name"),
+        ("Min score,Max LTV,Rate\n700,80%,1\n640,90%,2\n", "A1", "'score >='"),
+        ("Score,Min amount,Max amount\n700+,1,90\n<700,2,50\n", "B1", "name the outputs"),
+        ("From,To,Tax\n0,10,1\n11,20,2\n", "A1", "what it is a bound of"),
+        ("Sum from,Sum to,Fee\n0,10,1\n10,20,2\n", "B2", "'Sum <'"),
+        ("Min age,Max age,Fee\n30,20,1\n", "B2", "below its start"),
+        ("Min age,Max age,Fee\n1,2,1\n< 30,40,1\n", "A3", "one end of a range"),
+        ("Age,Min age,Max age,Fee\n1,2,3,4\n", "B1", "names too"),
+        ("Score,North,South\n700+,5.9%,6.1%\n<700,7.9%,8.1%\n", "B1", "matrix"),
+        ("Weight,Zone A,Zone B\n<1,5,7\n>=1,8,11\n", "B1", "matrix"),
+        ("Odds,Low,Mid,High\nRare,take,take,refer\nOften,take,refer,stop\n", "B1", "matrix"),
+        (",North,South\n700+,1,2\n<700,3,4\n", "A2", "matrix"),
+        ("Score,12,24\n700+,1,2\n<700,3,4\n", "B1", "matrix"),
+        ("If,Rule 1,Rule 2\nOwner,Y,N\nVerdict,take,stop\n", "C1", "each rule is a row"),
+        ("Region,Score,Rate\nNorth,700+,1\nditto,<700,2\n", "A3", "the cell above"),
         ("Score,score,Rate\n1,2,3\n", "B1", "same name"),
         ("Rule,Score,Rate\na,1,2\na,3,4\n", "A3", "also the id"),
         (">= 700,North,0.059\n< 700,South,0.1\n", "A1", "should name a column"),
@@ -244,6 +258,51 @@ def test_what_is_doubtful_is_refused_with_its_cell(content, cell, cause):
     detail = refusal(content)
     assert detail.startswith(f"Cell {cell} ")
     assert cause in detail
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["Min Score,Max Score", "Score from,To", "Score_min,Score_max", "minScore,maxScore", "Score ≥,Score <="],
+)
+def test_two_columns_of_bounds_are_one_range(names):
+    rows = [[*names.split(","), "Rate"], ["", 599, 0.149], [600, 699, 0.089], ["700+", "-", 0.059]]
+    for content in (as_csv(rows), workbook(rows)):
+        canvas = translated(content).canvas
+        assert canvas.contract.input["properties"] == {"Score": {"type": "number"}}
+        assert cells_of(canvas.nodes[1].config) == [["<= 599"], ["[600..699]"], [">= 700"]]
+
+
+def cells_of(config):
+    return [rule["when"] for rule in config["rules"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cells"),
+    [
+        ("LTV >,LTV <=,Rate\n0,60%,1\n60%,80%,2\n", [["(0..0.60]"], ["(0.60..0.80]"]]),
+        ("Term max,Term min,Rate\n24 months,12 months,1\n", [["[12..24]"]]),
+        ("Day from,Day to,Rate\n01/02/2026,25/02/2026,1\n", [['[@"2026-02-01"..@"2026-02-25"]']]),
+        ("Score >=,Rate\n700,1\n", [[">= 700"]]),
+        ("From,To,Fare\nRome,Bern,1\n", [['"Rome"', '"Bern"']]),
+        ("Min heat,Max heat,Alarm\n< 0,> 30,1\n", [["< 0", "> 30"]]),
+        ("Max LTV,Rate\n= 80%,1\n", [["0.80"]]),
+        ("Age,Children,Grant\n<30,1,100\n>=30,2,200\n", [["<30", "1"], [">=30", "2"]]),
+        ("Kind,Tier\na,x\nKind,Tier\nb,y\n", [['"a"'], ['"b"']]),
+    ],
+)
+def test_a_column_is_read_as_its_name_says(content, cells):
+    assert cells_of(table(content)) == cells
+    canvas = translated(content).canvas
+    assert table(export_sheet(canvas, None, "csv")) == table(content, earlier=canvas) == table(content)
+
+
+def test_a_matrix_has_a_rule_for_each_result():
+    rows = [["Prices"], ["Kind", "Score \\ Term", 12, "over 12"], ["car", "700+", 0.05, 0.06]]
+    rows.append(["car", "< 700", 0.08, ""])
+    listed = "Kind,Score,Term,Rate\ncar,700+,12,0.05\ncar,700+,over 12,0.06\ncar,< 700,12,0.08\n"
+    assert table(as_csv(rows), outputs="Rate") == table(workbook(rows), outputs="Rate") == table(listed)
+    assert table(as_csv(rows), earlier=translated(listed).canvas) == table(listed)
+    assert "Cell D3 " in refusal(as_csv(rows).replace("0.06", "n/a"))
 
 
 def test_rows_are_never_swallowed_or_shifted():
@@ -427,6 +486,9 @@ AWKWARD = [
     "North",
     "a, b",
     "a:",
+    "a \\ b",
+    "Max a",
+    "ditto",
 ]
 names = st.sampled_from(AWKWARD) | st.text("aB1 _-=(é", min_size=1, max_size=4)
 texts = names | st.text(max_size=5)

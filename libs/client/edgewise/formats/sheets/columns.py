@@ -18,6 +18,7 @@ from edgewise_core.language.feel.parser import LONGEST
 ANY = "-"
 _DASHES = frozenset("-\u2013\u2014\u2212")
 _ANYTHING = frozenset({"*", "any", "all", "anything", "any value", "(any)", "don't care"})
+_DITTO = frozenset({"ditto", "as above", "same as above", "\u3003", "''"})
 _ERROR = re.compile(r"#(?:N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|#{3,}|\?+")
 _CODES = re.compile(
     r"(?:[1-9][0-9]*+(?:, |[;|] ?| or ))*+0[0-9]++(?:(?:\.\.|-| to )[0-9]++|(?:(?:, |[;|] ?| or )[0-9]++)*+)"
@@ -105,6 +106,8 @@ class ColumnReader:
             raise cell.refusal(
                 "has no value, but an error or a question. If it is text, put it in quotation marks."
             )
+        if cell.text.lower() in _DITTO:
+            raise cell.doubt("may stand for the cell above. Write the value, or put this in quotation marks.")
         if cell.text in _DASHES or (self.is_test and cell.text.lower() in _ANYTHING):
             return ANY if self.is_test else "null"
         return None

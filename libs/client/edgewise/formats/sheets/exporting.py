@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from edgewise.formats.sheets.bounds import bound_named
 from edgewise.formats.sheets.columns import ANY, ColumnReader
 from edgewise.formats.sheets.delimited import write_csv
 from edgewise.formats.sheets.headings import ID, KINDS, NOTE, SCHEMAS, TYPED
@@ -76,6 +77,7 @@ class _Writer:
         )
         has_own_formulas = any(each.formula != default_formula(each.name) for each in grid.inputs)
         has_own_formulas |= any(LOCAL_TIME.search(cell) for rule in grid.rules for cell in rule.when)
+        has_own_formulas |= any(bound_named(each.name) for each in grid.inputs)
         is_needed = {
             "role": not is_obvious,
             "formula": has_own_formulas,
@@ -124,7 +126,9 @@ class _Writer:
 
     def _details(self, column: InputColumn | OutputColumn, reader: ColumnReader) -> dict[str, str]:
         name = column.name
-        is_plain = name == tidy(name) and is_like_a_name(name) and not TYPED.fullmatch(name)
+        is_plain = (
+            name == tidy(name) and is_like_a_name(name) and not TYPED.fullmatch(name) and "\\" not in name
+        )
         details = {"name": as_text(name) if is_plain else exactly(name)}
         if column.allowed is not None:
             details["allowed"] = _spelt([column.allowed], replace(reader, is_test=True))[0]

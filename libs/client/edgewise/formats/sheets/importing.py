@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 from edgewise.formats.format import Translation
 from edgewise.formats.sheets.layout import Layout, NoTable, find_table
+from edgewise.formats.sheets.matrix import as_rules
 from edgewise.formats.sheets.placing import canvas_around, canvas_with, column_schemas, table_on
 from edgewise.formats.sheets.reading import TableReader
 from edgewise.formats.sheets.sheet import Sheet, folded
@@ -86,6 +87,9 @@ def _translate(layout: Layout, options: SheetOptions, losses: list[Loss]) -> Tra
     known = column_schemas(canvas, table[1]) if canvas and table else {}
     text_inputs = {formula for formula, schema in known.items() if type_from(schema).kinds == {"string"}}
     outputs = [options.outputs] if options.outputs else []
+    layout.refuse_faults()
+    named = options.outputs or text_in(layout.settings.get("outputs"))
+    layout = as_rules(layout, named or (table[1].outputs[0].name if table else "Result"))
     reader = TableReader(layout, outputs, options.hit_policy, table[1] if table else None, text_inputs)
     grid = reader.read()
     if layout.passed_over:

@@ -13,6 +13,8 @@ _SETTING = re.compile(r"(name|hit[ _]policy|outputs|decimal mark|dates) ?: *(.+)
 _LIKE_A_VALUE = re.compile(r"[<>≥≤].*|[^\w]*+(?:[0-9][^A-Za-z]*+)?", re.DOTALL)
 _GROUP = re.compile(r"(inputs?|conditions?|if|when)|(outputs?|results?|actions?|then)", re.IGNORECASE)
 _MOST_ROWS_ABOVE = 30
+CORNER = re.compile(r'[^\\"]*[^\\"\s]\s*\\\s*[^\\"\s][^\\"]*')
+AS_A_MATRIX = "If this is a matrix, name its side and its top in the corner, as in Score \\ Term."
 
 
 class NoTable(Invalid):
@@ -46,13 +48,15 @@ class Layout:
     def refuse_faults(self) -> None:
         header = self.sheet.rows[max(cell.row for cell in self.header.values())]
         hint = " A cell with the separator in it needs quotation marks." * bool(self.sheet.separator)
+        corner = min(self.header) - 1
         for row in (header, *self.properties.values(), *self.rules):
             for column, cell in row.cells.items():
                 if cell.fault:
                     raise cell.refusal(cell.fault)
                 if column not in self.header and cell.column == column:
                     place = f"{column_letters(column)}{header.number}"
-                    raise cell.refusal(f"is in a column that has no name in {place}.{hint}")
+                    remedy = f" {AS_A_MATRIX}" if column == corner else hint
+                    raise cell.refusal(f"is in a column that has no name in {place}.{remedy}")
         # A separator inside a cell shifts the others, which only the count shows if the last was empty.
         last = max(self.header)
         if any(row.fields == header.fields and last not in row.cells for row in self.rules):
@@ -70,7 +74,7 @@ def find_table(sheet: Sheet) -> Layout:
     ]
     at = _header_index(rows)
     header = {column: cell for column, cell in sorted(rows[at].cells.items()) if cell.column == column}
-    layout = Layout(sheet, header)
+    layout, names = Layout(sheet, header), [cell.text for cell in header.values()]
     for row in rows[:at]:
         _note_above(layout, row)
     for row in rows[at + 1 :]:
@@ -82,7 +86,7 @@ def find_table(sheet: Sheet) -> Layout:
             layout.properties[name] = Row(
                 row.number, {at: cell for at, cell in row.cells.items() if cell != label}
             )
-        else:
+        elif [cell.text for cell in row.own] != names:  # a long sheet repeats its header
             layout.rules.append(row)
     if not layout.rules and not layout.properties:
         raise NoTable(f"Row {rows[at].number} names the columns, and no rule follows it.")
@@ -117,6 +121,11 @@ def _header_index(rows: list[Row]) -> int:
     ]
     if not wide:
         raise NoTable("No row names two or more columns. A table has a header, and then a row for each rule.")
+    for at in wide[:2]:
+        if any(CORNER.fullmatch(cell.text) for cell in rows[at].own[:-1]) and (
+            at == wide[0] or len(rows[at].own) > len(rows[wide[0]].own)
+        ):
+            return at
     chosen = wide[0]
     for before, at in pairwise(wide):
         if _is_header_after(
@@ -126,9 +135,7 @@ def _header_index(rows: list[Row]) -> int:
             break
     for cell in rows[chosen].own:
         if not is_like_a_name(cell.text) and not cell.fault:
-            remedy = (
-                "A table has a header, and then a row for each rule, with a column for each input and output."
-            )
+            remedy = f"A table has a header, and then a row for each rule. {AS_A_MATRIX}"
             raise NoTable(f"Cell {cell.name} ({cell.text[:60]!r}) should name a column. {remedy}")
     return chosen
 

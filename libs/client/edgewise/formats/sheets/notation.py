@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Literal, NamedTuple, Self
 
-from edgewise.formats.sheets.sheet import Ambiguous, Unreadable
+from edgewise.formats.sheets.sheet import Ambiguous, Cell, Unreadable, tidy
 
 TRUTHS = {"yes": "true", "no": "false", "true": "true", "false": "false"}
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -181,6 +182,16 @@ class Notation:
             if (found := pattern.fullmatch(text)) and (named := _MONTH_NUMBERS.get(found["month"].lower())):
                 return date(_year(found["year"]), named, int(found["day"]))
         return None
+
+
+def rough_value(cell: Cell) -> Value | None:
+    """The number or time in a cell, by either notation. It tells what a column is like, and no more."""
+    if cell.number is not None:
+        return Value("number", cell.text, cell.number)
+    for is_day_first in (True, False):
+        with suppress(Unreadable):
+            return Notation(".", is_day_first).value(with_plain_signs(tidy(cell.text)))
+    return None
 
 
 def is_measure(unit: str) -> bool:

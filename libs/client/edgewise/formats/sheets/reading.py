@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
+from edgewise.formats.sheets.bounds import ranges_in
 from edgewise.formats.sheets.columns import ANY, ColumnReader
 from edgewise.formats.sheets.headings import KINDS, SCHEMAS, Heading, headings_of
 from edgewise.formats.sheets.layout import Layout
+from edgewise.formats.sheets.matrix import refuse_other_shapes
 from edgewise.formats.sheets.notation import Mark, Notation, marks_in
 from edgewise.formats.sheets.phrases import may_be_a_list
 from edgewise.formats.sheets.rule_ids import rule_ids
@@ -76,7 +78,6 @@ class TableReader:
 
     def read(self) -> Grid:
         layout = self.layout
-        layout.refuse_faults()
         self._headings = headings_of(layout, self.outputs, self.earlier)
         inputs, outputs = self._with_role("input"), self._with_role("output")
         hit_policy, aggregation = self._policy()
@@ -85,6 +86,10 @@ class TableReader:
         if len(self._rows) > MOST_RULES or width > MOST_COLUMNS or len(self._rows) * width > MOST_CELLS:
             raise too_large()
         self._notation = self._sheet_notation([*inputs, *outputs])
+        self._join_bounds(inputs)
+        inputs = self._with_role("input")
+        if inputs and not self._is_surely_an_input(inputs[-1]):
+            refuse_other_shapes(inputs, outputs[0], self._rows)
         self._formulas = {each.name: self._formula(each) for each in inputs}
         read_inputs, read_outputs = list(map(self._input, inputs)), list(map(self._output, outputs))
         columns = [cells for _, cells in (*read_inputs, *read_outputs)]
@@ -105,6 +110,28 @@ class TableReader:
             for each in headings:
                 each.name = each.name if each.name in before else spelt.pop(folded(each.name), each.name)
         return headings
+
+    def _is_surely_an_input(self, heading: Heading) -> bool:
+        layout = self.layout
+        has_outputs_named = self.outputs or "outputs" in layout.settings or layout.first_output
+        is_an_export = "role" in layout.properties or folded(self._headings[0].name) == "rule id"
+        return bool(has_outputs_named or is_an_export or self._before(heading, "formula"))
+
+    def _join_bounds(self, inputs: list[Heading]) -> None:
+        def is_settled(heading: Heading) -> bool:
+            return bool(self._property("formula", heading) or self._before(heading, "formula"))
+
+        for found in list(ranges_in(inputs, self._rows, is_settled)):
+            ends = sorted((heading for heading, _ in found.ends), key=lambda each: each.column)
+            others = [each for each in self._headings if each not in ends]
+            if twin := next((each for each in others if folded(each.name) == folded(found.name)), None):
+                raise ends[0].cell.doubt(
+                    f"is a bound of what {twin.cell.name} names too. Rename one of them."
+                )
+            found.refuse_shared_ends(self._rows, [each for each in others if each.role == "input"])
+            self._rows = found.joined(self._rows, self._notation)
+            ends[0].name = found.name
+            self._headings = [each for each in self._headings if each not in ends[1:]]
 
     def _policy(self) -> tuple[t.HitPolicy, t.Aggregation | None]:
         setting = self.layout.settings.get("hit policy")
