@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from pydantic import ValidationError
 
 from edgewise.formats.building import FreeNames, Losses, given
-from edgewise.formats.dmn import camunda
+from edgewise.formats.dmn import camunda, signavio
 from edgewise.formats.dmn import nodes as n
 from edgewise.formats.dmn.boxes import Boxes
 from edgewise.formats.dmn.imports import ImportedModel
@@ -86,6 +86,7 @@ class _Translator:
     def __init__(self, document: Document, limits: Limits, models: Mapping[str, Canvas]) -> None:
         self._document, self._root, self._limits = document, document.root, limits
         self._is_camunda = camunda.wrote(document)
+        self._has_own_functions = self._is_camunda or signavio.wrote(document)
         self._losses = Losses()
         self._nodes: dict[str, JsonObject] = {}
         self._ids = FreeNames(set())
@@ -282,11 +283,8 @@ class _Translator:
         ]
         types = needed_by([element.get("type"), *_types_in(config.get("logic")), *named], self._types.items)
         element |= given(types={name: item.model_dump() for name, item in types.items()})
-        if needs := part.boxes.needs:
-            element["needs"] = needs
-            self._losses.add(
-                part.id, "foreign_language", f"It needs {needs}, so a run fails here. Write it in FEEL."
-            )
+        if needs := part.boxes.needs or signavio.logic_needed(part.source):
+            self._stop(part, needs)
         if node["type"] in (n.DECISION, n.KNOWLEDGE):
             self._check(part)
         logic = node["config"].get("logic")
@@ -297,6 +295,12 @@ class _Translator:
             node.update(
                 type=n.TABLE, config={"dmn": element | given(type=logic.get("type"))} | logic["table"]
             )
+
+    def _stop(self, part: _Part, needs: str) -> None:
+        part.element["needs"] = needs
+        self._losses.add(
+            part.id, "foreign_language", f"It needs {needs}, so a run fails here. Write it in FEEL."
+        )
 
     def _check(self, part: _Part) -> None:
         node = part.node
@@ -318,17 +322,25 @@ class _Translator:
             tree, config.logic, {*node["inputs"], *[config.dmn.name] * (node["type"] == n.KNOWLEDGE)}
         )
         for name in found.called:
-            self._losses.add(
-                part.id, "unknown_name", f"It calls {name!r}, which is no function, and gets null."
-            )
+            if self._has_own_functions:  # the tool may well have it, so null would be another result
+                self._stop(part, f"the function {name[:100]!r}")
+            else:
+                self._losses.add(
+                    part.id, "unknown_name", f"It calls {name!r}, which is no function, and gets null."
+                )
+        # Signavio's formulas read an element's own name, and its variable has the label.
+        required = (self._parts[each] for each in self._required[part.id] if each in self._parts)
+        own_names = {tidy(each.source.get("name")): each.id for each in required}
+        node["inputs"] |= {name: n.value_of(own_names[name]) for name in found.names if name in own_names}
+        unknown = [name for name in found.sure if name not in own_names]
         if self._is_camunda and node["type"] == n.DECISION:
             node["inputs"] |= {
                 name: self._as_camunda_reads(name, part) for name in (*found.names, *found.built_in)
             }
         elif node["type"] == n.DECISION and self._root.find("inputData") is None:
-            node["inputs"] |= {name: self._as_camunda_reads(name, part) for name in found.sure}
+            node["inputs"] |= {name: self._as_camunda_reads(name, part) for name in unknown}
         else:
-            for name in found.sure:
+            for name in unknown:
                 self._losses.add(
                     part.id, "unknown_name", f"It reads {name!r} without requiring it, and gets null."
                 )
