@@ -197,6 +197,7 @@ def test_in_camunda_a_cell_may_be_a_whole_condition():
         ('<literalExpression expressionLanguage="groovy"><text>a + 1</text></literalExpression>', "groovy"),
         (table(["${order.total}"], [("-", "1")]), "JUEL"),
         (literal("order.getTotal()"), "Java"),
+        (table(["1"], [("is blank(?)", "1")]), "the function 'is blank'"),
         (literal('function(n) external {java: {class: "java.lang.Math"}}'), "Java"),
         (f'<functionDefinition kind="Java">{literal("1")}</functionDefinition>', "Java"),
     ],
@@ -205,6 +206,38 @@ def test_another_language_stops_its_node(logic, language):
     model = Model(file(decision("D", logic), more=CAMUNDA))
     assert codes(model) == [("D", "foreign_language")]
     assert f"needs {language}" in model.run().message
+
+
+@pytest.mark.parametrize(
+    "version", ["http://www.omg.org/spec/DMN/20180521", "https://www.omg.org/spec/DMN/20211108"]
+)
+def test_signavio_reads_elements_by_their_own_names_and_its_extensions_stop(version):
+    content = file(
+        '<inputData id="age" name="age"><variable name="Age in years" typeRef="number"/></inputData>',
+        decision("band", '<variable name="Band"/>' + table(["age"], [("< 18", "1"), (">= 18", "2")]), "age"),
+        decision("fee", literal("band * 10"), "band"),
+        decision("risk", table(["1"], [("not(notContainsAny(?, [1]))", "1")], "COLLECT")),
+        decision("all", "<extensionElements><sigExt:MultiInstanceDecisionLogic/></extensionElements>"),
+        version=f"{version}/MODEL/",
+        more='xmlns:sigExt="http://www.signavio.com/schema/dmn/1.2/"',
+    )
+    model = Model(content)
+    assert codes(model) == [("risk", "foreign_language"), ("all", "foreign_language")]
+    assert model.run({"age": 30}, ["fee"]) == {"fee": 20}
+    assert [model.run({}, [name]).code for name in ("risk", "all")] == ["cannot_be_evaluated"] * 2
+
+
+def test_a_knowledge_model_calls_itself_for_each_month_of_a_mortgage():
+    body = literal("if months = 0 then owed else Balance(owed - 2, months - 1)")
+    balance = knowledge("Balance", ["owed", "months"], body)
+    model = Model(
+        file(given("n"), balance, decision("D", literal("Balance(5000, n)"), "n", knows=["Balance"]))
+    )
+    module = load(export_python(model.program()))
+    assert model.run({"n": 1000}) == module.run({"n": 1000}) == {"D": 3000}
+    assert "too deep" in model.run({"n": -1}).message
+    with pytest.raises(module.Failure, match="too deep"):
+        module.run({"n": -1})
 
 
 def test_the_oldest_version_names_types_as_xml_does():

@@ -38,7 +38,9 @@ _STEPS_PER_CALL = 2
 _STEPS_PER_TIME = 15
 _STEPS_PER_HARD_CALL = 100
 _HARD = ("**", "exp", "log", "sqrt", "stddev", "matches", "replace", "split", "range")
-_MOST_CALL_DEPTH = 240
+_STEPS_PER_STACK = 500
+_DEPTH_OF_A_STACK = 240
+_MOST_CALL_DEPTH = 60 * _DEPTH_OF_A_STACK
 _MOST_LISTED_ERRORS = 100
 _TYPED = " typed"
 """Among a formula's names: the values that it has already made times in."""
@@ -476,11 +478,17 @@ class _Compiler:
                     if wanted.kinds:
                         meter.weigh(value)
                     inner[name] = semantics.coerced(value, wanted) if wanted.kinds else value
-                meter.call_depth += depth
+                outer = meter.call_depth
+                room = _DEPTH_OF_A_STACK - outer % _DEPTH_OF_A_STACK
                 try:
-                    return body(scope, inner)
+                    if depth < room:
+                        meter.call_depth += depth
+                        return body(scope, inner)
+                    meter.spend(_STEPS_PER_STACK)
+                    meter.call_depth += room + min(depth, _DEPTH_OF_A_STACK - 1)
+                    return semantics.on_a_new_stack(lambda: body(scope, inner))
                 finally:
-                    meter.call_depth -= depth
+                    meter.call_depth = outer
 
             return Function(call, tuple(name for name, _ in tree.parameters))
 

@@ -1,6 +1,8 @@
 """What the tree's own constructs do with values. An exported workflow carries this too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 from edgewise_core.language.kinds import Function, Range, Value, kind_of, order, quoted
 from edgewise_core.language.operators.table import OPERATORS
@@ -80,6 +82,12 @@ def coerced(value: Value, wanted: Type) -> Value:
         if conforms(option, wanted):
             return option
     raise NodeFailure("wrong_type", f"A {wanted} is needed, but this is {quoted(value)}.")
+
+
+def on_a_new_stack(work: Callable[[], Value]) -> Value:
+    """Python limits the depth of each thread, and that limit is the host program's to set."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(copy_context().run, work).result()
 
 
 def invoked(function: Value, arguments: Sequence[Value], names: Sequence[str] = ()) -> Value:

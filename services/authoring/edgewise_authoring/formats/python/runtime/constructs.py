@@ -1,14 +1,19 @@
 """The constructs of the tree that Python has no syntax for."""
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import partial
 
 from edgewise_core.language.kinds import Function, Value
 from edgewise_core.language.operators.table import OPERATORS
-from edgewise_core.language.semantics import as_list, coerced, item_at, truth
+from edgewise_core.language.semantics import as_list, coerced, item_at, on_a_new_stack, truth
 from edgewise_core.language.types import Type
 from edgewise_core.values import Json, JsonObject, MissingValue, NodeFailure, is_number, preview
 from edgewise_core.values.paths import MISSING, Part, follow
+
+_CALLS_IN_A_STACK = 20
+_MOST_CALLS = 4000
+_open_calls = ContextVar("open_calls", default=0)
 
 
 def bound_operator(name: str, **settings: Json) -> Callable[..., Value]:
@@ -78,10 +83,16 @@ def new_function(body: Callable[..., Value], *parameters: tuple[str, Type | None
             message = f"A function takes {len(parameters)} arguments, not {len(arguments)}."
             raise NodeFailure("wrong_type", message)
         typed = zip(arguments, (wanted for _, wanted in parameters), strict=True)
+        work = partial(body, *[coerced(value, wanted) if wanted else value for value, wanted in typed])
+        before = _open_calls.set(calls := _open_calls.get() + 1)
         try:
-            return body(*[coerced(value, wanted) if wanted else value for value, wanted in typed])
+            if calls <= _MOST_CALLS:
+                return work() if calls % _CALLS_IN_A_STACK else on_a_new_stack(work)
         except RecursionError:
-            raise NodeFailure("limit_exceeded", "Functions call each other too deep.") from None
+            pass
+        finally:
+            _open_calls.reset(before)
+        raise NodeFailure("limit_exceeded", "Functions call each other too deep.")
 
     return Function(call, tuple(name for name, _ in parameters))
 
