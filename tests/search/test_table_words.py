@@ -17,3 +17,15 @@ def test_a_table_is_indexed_by_its_columns_notes_and_rules():
 
 def test_cells_beside_a_credential_are_not_indexed():
     assert "swordfish" not in text_of(grid({"a": ('"Scotland"', '"swordfish"')}, ["region"], ["password"]))
+    assert "swordfish" not in text_of(grid({"a": ('"password"', '"swordfish"')}, ["region"], ["value"]))
+
+
+def test_a_rule_far_down_a_table_is_found(api):
+    rules = {f"r{at}": (f'"Area {at}"', "0.05") for at in range(300)} | {"last": ('"Orkney"', "0.0725")}
+    api.ok("POST", "/workflows", table_canvas(grid(rules, ["region"])))
+    api.await_index()
+    for question in ("rate for Orkney", "0.0725"):
+        answer = api.ok("POST", "/query", {"query": question, "search_type": "entities", "answer": True})
+        (table,) = (each for each in answer["results"] if each["id"] == "price")
+        assert table["rules"] == [{"id": "last", "text": 'If Region is "Orkney", rate is 0.0725.'}]
+        assert "Rule last" in answer["answer"]["text"]

@@ -11,6 +11,7 @@ from edgewise.models.queries import (
     Answer,
     EdgeResult,
     IndexStatus,
+    NodeResult,
     Plan,
     RankingProfile,
     Result,
@@ -119,6 +120,8 @@ def _standing(result: Result, *, is_a_search: bool) -> str:
 def _match(result: Result) -> str:
     if isinstance(result, EdgeResult):
         return result.relation_label
+    if isinstance(result, NodeResult) and result.rules:
+        return "\n".join([result.name, *(f"Rule {each.id}: {each.text}" for each in result.rules)])
     return ": ".join(filter(None, (result.name, result.description)))
 
 

@@ -250,11 +250,19 @@ class EdgeResult(_Result):
     confidence: float
 
 
+class FoundRule(Reply):
+    id: str
+    text: str
+    """Its cells in words, and its note."""
+
+
 class NodeResult(_Result):
     kind: Literal["node"] = "node"
     name: str
     type: str
     description: str
+    rules: list[FoundRule] = Field(default_factory=list)
+    """Of a decision table: up to five that have the most of the question's words."""
 
 
 class WorkflowResult(_Result):

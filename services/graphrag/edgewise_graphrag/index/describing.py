@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from edgewise_core.language.tables.grid import InputColumn, OutputColumn
+from edgewise_core.language.tables.grid import InputColumn, OutputColumn, Rule
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.values import Json, JsonObject
@@ -16,7 +17,11 @@ from edgewise_platform.redaction import REDACTED, is_secret_name, redacted, with
 _LONGEST_TEXT = 500
 _LONGEST_SETTING = 300
 _MOST_RULES = 30
+_ROOM_FOR_CELLS = 200_000
+"""In characters. PostgreSQL indexes up to a megabyte of words for one text."""
 _READ_OF_A_SETTING = 2000
+_READ_OF_A_CELL = 20_000
+_CELL_WORD = re.compile(r"[0-9]++\.[0-9]++|\w+")
 _PLACEHOLDER = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _NOT_WORDS = re.compile(r"[^\w.,:;?!'’\s-]+")  # noqa: RUF001
 # Only settings that say what a node does are read: any other may hold a pasted credential.
@@ -51,7 +56,10 @@ def describe(node: TypedNode) -> Description:
     text = sentences(
         heading, in_words(without_credentials(node.node.description[:_READ_OF_A_SETTING])), _behaviour(node)
     )
-    return Description(name, heading, text[:_LONGEST_TEXT], entry.role)
+    text = text[:_LONGEST_TEXT]
+    if isinstance(node.config, DecisionTable):
+        text = f"{text} {_other_words(node.config, text)}".strip()
+    return Description(name, heading, text, entry.role)
 
 
 def title_of(node: TypedNode) -> str:
@@ -90,9 +98,44 @@ def _rules(table: DecisionTable) -> str:
     columns: list[InputColumn | OutputColumn] = [*table.inputs, *table.outputs]
     first = table.rules[:_MOST_RULES]
     notes = [column.note for column in columns] + [rule.note for rule in first]
-    names = [*(column.name for column in columns), *(column.formula for column in table.inputs)]
-    rules = [] if any(map(is_secret_name, names)) else map(table.in_words, first)
-    return sentences(*map(_tidied, (table.summary(), *notes, *rules)))
+    told = [] if _may_hold_credentials(table) else [rule for rule in first if not _names_a_credential(rule)]
+    return sentences(*map(_tidied, (table.summary(), *notes, *map(table.in_words, told))))
+
+
+def _may_hold_credentials(table: DecisionTable) -> bool:
+    names = [each.name for side in (table.inputs, table.outputs) for each in side]
+    return any(map(is_secret_name, (*names, *(column.formula for column in table.inputs))))
+
+
+def searched_cells(table: DecisionTable) -> list[str]:
+    """For each rule, its note and its cells."""
+    is_secret, words = _may_hold_credentials(table), cache(_cell_words)
+    shown = (
+        () if is_secret or _names_a_credential(rule) else (*rule.when, *rule.then) for rule in table.rules
+    )
+    return [" ".join(map(words, (rule.note, *cells))) for rule, cells in zip(table.rules, shown, strict=True)]
+
+
+def _names_a_credential(rule: Rule) -> bool:
+    return any(is_secret_name(cell.strip('"')) for cell in (*rule.when, *rule.then) if '"' in cell)
+
+
+def _cell_words(cell: str) -> str:
+    return " ".join(_CELL_WORD.findall(in_words(without_credentials(cell[:_READ_OF_A_CELL]))))
+
+
+def rule_in_words(table: DecisionTable, rule: Rule) -> str:
+    said = "" if _may_hold_credentials(table) or _names_a_credential(rule) else table.in_words(rule)
+    return redacted(f"{said} {rule.note}".strip()[:_READ_OF_A_SETTING])[:_LONGEST_TEXT]
+
+
+def _other_words(table: DecisionTable, text: str) -> str:
+    """Each word of the table that the text lacks, once. Numbers come last, as they may not all fit."""
+    columns = (f"{each.name} {each.note}" for side in (table.inputs, table.outputs) for each in side)
+    words = dict.fromkeys(" ".join([*map(_cell_words, columns), *searched_cells(table)]).split())
+    known = set(_CELL_WORD.findall(text))
+    others = sorted((each for each in words if each not in known), key=lambda word: word[0].isdigit())
+    return " ".join(others)[:_ROOM_FOR_CELLS]
 
 
 def _settings(value: Json, name: str = "") -> Iterator[tuple[str, str]]:

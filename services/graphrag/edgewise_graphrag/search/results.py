@@ -11,6 +11,7 @@ from sqlmodel import col
 
 from edgewise.models.queries import Result
 from edgewise_graphrag.index.definitions import definitions_in, shown_changes
+from edgewise_graphrag.search.rules import add_rules
 from edgewise_graphrag.search.scope import REF, Hit, Ref, Scope
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
@@ -57,6 +58,7 @@ async def results_of(scope: Scope, hits: list[Hit]) -> list[Result]:
             "change": hit.change,
         }
         results.append(_RESULT.validate_python(rows[hit.ref].detail | found | dict(hit.extra)))
+    await add_rules(scope, results)
     return results
 
 

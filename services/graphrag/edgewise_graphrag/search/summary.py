@@ -3,7 +3,15 @@
 import re
 
 from edgewise.models.common import Notice
-from edgewise.models.queries import Answer, Citation, EdgeResult, Result, WorkflowResult, WrittenAnswer
+from edgewise.models.queries import (
+    Answer,
+    Citation,
+    EdgeResult,
+    NodeResult,
+    Result,
+    WorkflowResult,
+    WrittenAnswer,
+)
 from edgewise.models.selections import EVENTS, Selection
 from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import JsonObject
@@ -94,6 +102,8 @@ def _told(result: Result, selection: Selection | None, scope: Scope) -> str:
         return f"Version {result.version} of {workflow}, published {by}."
     if isinstance(result, WorkflowResult) and (run := result.run):
         what = f"{workflow}: a run of {run.started_at:%Y-%m-%d %H:%M} UTC by {run.started_by}, {run.status}"
+    elif isinstance(result, NodeResult) and result.rules:
+        what += f" ({' '.join(f'Rule {each.id}: {each.text}' for each in result.rules)[:_LONGEST_FACT]})"
     elif not isinstance(result, EdgeResult) and result.description and selection is None:
         what += f" ({result.description.rstrip('.')[:_LONGEST_FACT]})"
     figure = (

@@ -1,6 +1,6 @@
 """Gives stored texts the vectors that they lack."""
 
-from sqlalchemy import ColumnElement, bindparam, inspect, update
+from sqlalchemy import ColumnElement, bindparam, func, inspect, update
 from sqlmodel import col
 
 from edgewise_graphrag.sql import fetch, pick
@@ -9,6 +9,8 @@ from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_platform.database import Database
 
 _TEXTS_AT_ONCE = 32
+_LONGEST_FACT = 2000
+"""The rest of a decision table's text is found by its words alone."""
 
 
 async def embed_missing(
@@ -16,7 +18,8 @@ async def embed_missing(
 ) -> None:
     """Each batch is kept as it is done, so an interruption loses little."""
     key = list(inspect(rows).primary_key)
-    lacking = pick(*key, rows.text).where(which, col(rows.model).is_distinct_from(encoder.name))
+    text = func.left(rows.text, _LONGEST_FACT).label("text") if rows is TextRow else rows.text
+    lacking = pick(*key, text).where(which, col(rows.model).is_distinct_from(encoder.name))
     missing = await fetch(database, lacking.order_by(*key))
     store = update(key[0].table).where(*(column == bindparam(f"its_{column.name}") for column in key))
     for start in range(0, len(missing), _TEXTS_AT_ONCE):
