@@ -22,6 +22,8 @@ _Result = TypeVar("_Result")
 
 _CONNECT_SECONDS = 10
 _OUTAGE_RETRY_SECONDS = 0.5
+# A plan that is made while a table is small must still do once it has grown.
+_PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
 _NAMING = {
     "pk": "%(table_name)s_pkey",
     "fk": "%(table_name)s_%(referred_table_name)s_fkey",
@@ -97,9 +99,38 @@ def _refuse_if_closed(connection: AdaptedConnection, *_: object) -> None:
         raise exc.DisconnectionError
 
 
+class DedicatedConnection:
+    """For the busiest statements, which come one at a time from a `Batcher` and skip the pool and SQLAlchemy."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._connection: asyncpg.Connection | None = None
+
+    async def fetch(self, statement: str, *arguments: object) -> list[asyncpg.Record]:
+        """It commits by itself."""
+        try:
+            if self._connection is None or self._connection.is_closed():
+                self._connection = await _connect(self._url)
+                await self._connection.execute(_PLAN_ONCE)
+            records: list[asyncpg.Record] = await self._connection.fetch(statement, *arguments)
+        except asyncpg.PostgresError:
+            raise
+        except BaseException as error:
+            self.close()  # it may be in the midst of a statement
+            if isinstance(error, asyncpg.InterfaceError | asyncpg.InternalClientError):
+                raise ConnectionError(str(error)) from error
+            raise
+        return records
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.terminate()
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
-        url = settings.needed("database_url")
+        self._url = url = settings.needed("database_url")
+        self._dedicated: list[DedicatedConnection] = []
         self.engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=partial(_connect, url),
@@ -110,7 +141,12 @@ class Database:
             hide_parameters=True,
         )
         event.listen(self.engine.sync_engine, "checkout", _refuse_if_closed)
+        event.listen(self.engine.sync_engine, "engine_disposed", self._close_dedicated)
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def dedicated_connection(self) -> DedicatedConnection:
+        self._dedicated.append(connection := DedicatedConnection(self._url))
+        return connection
 
     async def check_connection(self) -> None:
         try:
@@ -121,6 +157,10 @@ class Database:
             raise SetupError(
                 f"Cannot connect to PostgreSQL ({cause}). Check EDGEWISE_DATABASE_URL."
             ) from error
+
+    def _close_dedicated(self, _engine: object) -> None:
+        for connection in self._dedicated:
+            connection.close()
 
     def connection(self) -> AsyncConnection:
         """As `session`, but cheaper, for statements that load no mapped rows."""

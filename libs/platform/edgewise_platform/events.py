@@ -161,8 +161,9 @@ class Watchers:
             if not self._waiting[topic]:
                 del self._waiting[topic]
 
-    def topics(self) -> list[Hashable]:
-        return list(self._waiting)
+    @property
+    def topics(self) -> Iterable[Hashable]:
+        return self._waiting.keys()
 
     def wake(self, topic: Hashable) -> None:
         for changed in self._waiting.get(topic, ()):

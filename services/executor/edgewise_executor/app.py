@@ -1,14 +1,18 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from edgewise_executor.effects.handlers import open_handlers
 from edgewise_executor.effects.performing import Performer
+from edgewise_executor.engine.dispatcher import Dispatcher
+from edgewise_executor.engine.driver import DriverParts
 from edgewise_executor.engine.launcher import Launcher
 from edgewise_executor.engine.programs import Programs
-from edgewise_executor.engine.storing import storing_together
+from edgewise_executor.engine.replay import SuspendedWalks
+from edgewise_executor.engine.storing import NewRuns
 from edgewise_executor.features import conversations, files
 from edgewise_executor.features.background import working
 from edgewise_executor.features.backtests import routes as backtests
@@ -27,9 +31,11 @@ from edgewise_executor.features.watching import events, steps
 from edgewise_executor.secrets.store import SecretStore
 from edgewise_executor.store.costs import Costs
 from edgewise_executor.store.files.store import Files
+from edgewise_executor.store.journal import write_together
 from edgewise_executor.store.signals import Signals
 from edgewise_executor.store.tokens import Tokens
 from edgewise_executor.tables import IDEMPOTENCY_KEYS
+from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.egress.http import connect_egress
@@ -66,26 +72,36 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
         async with AsyncExitStack() as stack:
             redis = await stack.enter_async_context(connect_redis(settings))
             egress = await stack.enter_async_context(connect_egress(settings))
-            versions, signals = Versions(), Signals(redis)
+            versions, signals = Versions(), Signals(redis, database)
             programs = Programs(versions, settings)
             tokens, cipher, costs = Tokens(redis, signals), Cipher(settings), Costs(database)
             stored_files = Files(database, settings)
             handlers = await stack.enter_async_context(
                 open_handlers(settings, database, cipher, egress, stored_files, graphrag)
             )
+            performer = Performer(handlers, SecretStore(database, cipher), tokens, costs, settings)
+            journals, suspended = (
+                Batcher(partial(write_together, database.dedicated_connection())),
+                SuspendedWalks(),
+            )
+            dispatcher = Dispatcher(
+                DriverParts(database, journals, programs, performer, cipher, signals, suspended), settings
+            )
             parts = Parts(
                 settings=settings,
                 database=database,
                 versions=versions,
                 programs=programs,
-                launcher=Launcher(database, programs, settings),
-                new_runs=storing_together(database),
+                launcher=Launcher(database, programs, cipher, settings),
+                new_runs=NewRuns(database, dispatcher),
+                dispatcher=dispatcher,
+                suspended=suspended,
                 signals=signals,
                 tokens=tokens,
                 cipher=cipher,
                 egress=egress,
                 files=stored_files,
-                performer=Performer(handlers, SecretStore(database, cipher), tokens, costs, settings),
+                performer=performer,
             )
             await stack.enter_async_context(working(parts, costs))
             yield parts

@@ -12,7 +12,7 @@ from edgewise_platform.telemetry.metrics import SECONDS_BUCKETS
 
 _ENDED = Counter("edgewise_runs_ended", "Runs that this executor brought to an end.", ["status"])
 RUNS_ENDED = {status: _ENDED.labels(status) for status in ("succeeded", "failed", "cancelled")}
-LEGS = Gauge("edgewise_legs_in_flight", "Runs that this executor is driving.")
+RUNS_DRIVEN = Gauge("edgewise_legs_in_flight", "Runs that this executor is driving.")
 EFFECT_SECONDS = Histogram(
     "edgewise_effect_seconds", "Attempts at effects.", ["type", "result"], buckets=SECONDS_BUCKETS
 )
@@ -20,7 +20,7 @@ EFFECT_SECONDS = Histogram(
 
 async def queue_depth(database: Database) -> list[GaugeMetricFamily]:
     """Of the whole installation, so every executor reports the same."""
-    queued = select(func.count()).where(RunRow.has_leg, RunRow.status == "queued")
+    queued = select(func.count()).where(RunRow.is_active, RunRow.status == "queued")
     async with database.session() as session:
         depth = (await session.exec(queued)).one()
         executors = (await session.exec(select(func.count()).select_from(HeartbeatRow))).one()

@@ -18,7 +18,7 @@ from edgewise_platform.settings import SetupError
 REQUEST_ID_HEADER = "x-request-id"
 
 Origin = Mapping[str, str]
-"""The headers that name a request and its trace. They travel with calls, events and legs."""
+"""The headers that name a request and its trace. They travel with calls, events and queued runs."""
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 

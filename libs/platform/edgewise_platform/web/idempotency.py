@@ -81,10 +81,14 @@ class Attempt:
                 raise Invalid("idempotency_key_reused", detail)
             raise Replay(self._cipher.decrypt(earlier[1]))
 
+    def row(self, reply: BaseModel) -> dict[str, object]:
+        """For a caller that inserts it by itself, in the statement that creates the thing."""
+        sealed = self._cipher.encrypt(dump_json(reply))
+        return {**self._row, "request_digest": self._request_digest, "reply": sealed}
+
     async def record(self, transaction: Session, reply: BaseModel) -> None:
         """Call in the transaction that creates the thing. Of two racing twins, the later one rolls back."""
-        sealed = self._cipher.encrypt(dump_json(reply))
-        row = insert(self._table).values(**self._row, request_digest=self._request_digest, reply=sealed)
+        row = insert(self._table).values(self.row(reply))
         if not (await transaction.exec(row.on_conflict_do_nothing())).rowcount:
             await self.replay_if_answered(transaction)
 

@@ -125,7 +125,7 @@ class Performer:
                 effect.inputs,
                 secrets,
                 number,
-                idempotency_key=str(uuid5(UUID(run.setup["context"]["run_id"]), canonical(effect.key))),
+                idempotency_key=str(uuid5(run.first_id, canonical(effect.key))),
                 once=ledger.once,
                 stream=stream,
                 revision=run.setup.get("revision", 0),

@@ -64,7 +64,7 @@ class Turn:
     @classmethod
     def of(cls, program: Program, run: JsonObject) -> "Turn | None":
         """From the run's columns. None if it leaves nothing for a next run."""
-        name = run["setup"]["context"]["conversation_id"]
+        name = run["setup"].get("context", {}).get("conversation_id")
         if not name or not program.conversation_fields or run["is_dry"]:
             return None
         return cls(
@@ -75,7 +75,7 @@ class Turn:
         """Raises NotItsTurn if the state has moved on, or, for a patient run, is about to."""
         await self._lock(transaction)
         if is_patient:
-            others = select(RunRow.id).filter_by(**self.key._asdict()).where(col(RunRow.has_leg))
+            others = select(RunRow.id).filter_by(**self.key._asdict()).where(col(RunRow.is_active))
             if under_way := (await transaction.exec(others.limit(1))).first():
                 raise NotItsTurn(under_way)
         if not _same(_own_part(await _stored(transaction, self.key), self.program), self.recalled):

@@ -9,13 +9,16 @@ from uuid import UUID
 from cachetools import LRUCache
 
 from edgewise.models.common import Pins
+from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.data.template import TEMPLATE
 from edgewise_core.nodes.decision_table import DecisionTable
+from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import Program, VersionRef
+from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Session
-from edgewise_platform.versions import Head, Versions
+from edgewise_platform.versions import Head, Versions, types_in
 
 _Result = TypeVar("_Result")
 
@@ -32,14 +35,18 @@ class Pinned:
     is_quick: bool
     """A run has few steps, whatever its inputs."""
     is_checked: bool
+    has_effects: bool
+    stands_alone: bool
+    """It refers to nothing that has versions of its own, so its pins can only be empty."""
+    stored_pins: JsonObject
 
     async def compute(self, walking: Callable[[], _Result]) -> _Result:
         """In a thread if it may take long, so that it holds up no other request."""
         return walking() if self.is_quick else await asyncio.to_thread(walking)
 
 
-def _key(tenant_id: UUID, ref: VersionRef, pins: Pins) -> tuple[UUID, VersionRef, str]:
-    return tenant_id, ref, pins.model_dump_json()
+def _key(tenant_id: UUID, ref: VersionRef, pins: Pins | None) -> tuple[UUID, VersionRef, str]:
+    return tenant_id, ref, pins.model_dump_json() if pins and (pins.workflows or pins.activities) else ""
 
 
 class Programs:
@@ -53,12 +60,11 @@ class Programs:
     def forget(self) -> None:
         self._cache.clear()
 
-    def already_published(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
+    def known(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
         """What `for_new_run` would give, if that needs no reading."""
-        if version != head.published or head.published_pins is None:
-            return None
-        pinned = self._cache.get(_key(tenant_id, VersionRef(head.workflow_id, version), head.published_pins))
-        return pinned if pinned and pinned.is_checked else None
+        pins = head.published_pins if version == head.published else None
+        pinned = self._cache.get(_key(tenant_id, VersionRef(head.workflow_id, version), pins))
+        return pinned if pinned and pinned.is_checked and (pins or pinned.stands_alone) else None
 
     async def for_new_run(self, session: Session, tenant_id: UUID, head: Head, version: int) -> Pinned:
         """Refuses a version that is invalid."""
@@ -88,5 +94,15 @@ class Programs:
         is_quick = size <= _FEW_STEPS and all(
             node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
         )
-        self._cache[key] = pinned = Pinned(program, pins, size, is_quick, is_checked=bool(limits))
+        canvas = program.flow.canvas
+        self._cache[key] = pinned = Pinned(
+            program,
+            pins,
+            size,
+            is_quick,
+            is_checked=bool(limits),
+            has_effects=any(node.is_effect for node in nodes),
+            stands_alone=not callees(canvas) and types_in(canvas) <= BUILT_IN_TYPES.keys(),
+            stored_pins=pins.model_dump(),
+        )
         return pinned

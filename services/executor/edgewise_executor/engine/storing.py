@@ -1,66 +1,95 @@
-"""Storing new runs."""
+"""Storing new runs, and setting going those that have effects."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-
-from sqlalchemy import insert
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from edgewise_core.running.results import Succeeded
 from edgewise_core.values import JsonObject
 from edgewise_executor.engine.conversations import Turn
-from edgewise_executor.engine.queue import Leg, enqueue_legs
-from edgewise_executor.engine.resting import report_end
+from edgewise_executor.engine.dispatcher import Dispatcher
+from edgewise_executor.engine.ending import report_end
+from edgewise_executor.engine.queue import Activation
+from edgewise_executor.engine.replay import Replay
 from edgewise_executor.metrics import RUNS_ENDED
+from edgewise_executor.store.inserting import as_sent, insert, insert_together
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database, Session
-from edgewise_platform.telemetry.tracing import Origin, current_origin
 
-_INSERT = insert(RunRow.metadata.tables["executor.runs"])
+_ROWS_AT_ONCE = 500
 
 
-@dataclass(frozen=True, slots=True)
+class StaleHead(Exception):
+    """The run was made from what its workflow used to be, and has not been stored."""
+
+
+@dataclass(slots=True)
 class NewRun:
     columns: JsonObject
+    """Those that are null may be left out."""
+    stamp: str | None = None
+    """That of the head that it was made from, unless that was read for it."""
+    in_hand: Replay | None = None
+    """Its walk, if that has come to an effect."""
     turn: Turn | None = None
     result: Succeeded | None = None
     """If it has ended already, with something to remember."""
-    origin: Origin = field(default_factory=current_origin, kw_only=True)
 
     @property
     def is_plain(self) -> bool:
-        """There is nothing to store but its row and its first leg."""
-        return not (self.columns["retry_of"] or self.columns["callback_url"] or self.turn)
+        """There is nothing to store but its row."""
+        return not (self.turn or self.columns.get("callback_url") or self.columns.get("retry_of"))
 
-    async def store(self, transaction: Session) -> None:
-        await _insert(await transaction.connection(), [self])
-        if self.columns["finished_at"]:
-            report_end(transaction, self.columns)
-        if self.turn and self.result:
-            await self.turn.remember(transaction, self.result)
+    def row(self) -> JsonObject:
+        row = as_sent(self.columns)
+        if self.stamp:
+            row["stamp"] = self.stamp
+        return row
 
-
-def storing_together(database: Database) -> Batcher[NewRun, None]:
-    """For runs that are plain."""
-    return Batcher(partial(_store_plain, database))
+    async def store(self, new_runs: "NewRuns", transaction: Session) -> None:
+        await new_runs.store(transaction, [self])
 
 
-async def _store_plain(database: Database, runs: list[NewRun]) -> list[None]:
-    has_legs = any(run.columns["has_leg"] for run in runs)
-    async with database.engine.begin() if has_legs else database.connection() as connection:
-        await _insert(connection, runs)
-    for run in runs:
-        if run.columns["finished_at"]:
-            RUNS_ENDED[run.columns["status"]].inc()
-    return [None] * len(runs)
+class NewRuns:
+    def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._inserts = Batcher(partial(insert_together, database.dedicated_connection()))
 
+    def needs_transaction(self, new: NewRun) -> bool:
+        is_queued = new.columns["is_active"] and not self._dispatcher.room_for(new.columns["tenant_id"])
+        return is_queued or not new.is_plain
 
-async def _insert(connection: AsyncConnection, runs: list[NewRun]) -> None:
-    await connection.execute(_INSERT, [run.columns for run in runs])
-    if legs := [
-        Leg(run.columns["tenant_id"], run.columns["id"], run.columns["legs"], run.origin)
-        for run in runs
-        if run.columns["has_leg"]
-    ]:
-        await enqueue_legs(connection, legs)
+    async def store_alone(self, new: NewRun, key: JsonObject | None) -> None:
+        """For a run that needs no transaction. `key` is the row of its idempotency key."""
+        columns = new.columns
+        if columns["is_active"]:
+            columns["executor_id"] = self._dispatcher.executor_id
+        if not await self._inserts.submit(new.row() | key if key else new.row()):
+            raise StaleHead
+        if columns["is_active"]:
+            self._dispatcher.start(RunRow(**columns), new.in_hand)
+        elif columns.get("finished_at"):
+            RUNS_ENDED[columns["status"]].inc()
+
+    async def store(self, transaction: Session, runs: Sequence[NewRun]) -> None:
+        """For runs of one tenant."""
+        if active := [new for new in runs if new.columns["is_active"]]:
+            await self._share_out(transaction, active)
+        for at in range(0, len(runs), _ROWS_AT_ONCE):
+            rows = [new.row() for new in runs[at : at + _ROWS_AT_ONCE]]
+            if await insert(transaction, rows) < len(rows):
+                raise StaleHead
+        for new in runs:
+            if new.columns.get("finished_at"):
+                report_end(transaction, new.columns)
+            if new.turn and new.result:
+                await new.turn.remember(transaction, new.result)
+
+    async def _share_out(self, transaction: Session, active: list[NewRun]) -> None:
+        room = self._dispatcher.room_for(tenant_id := active[0].columns["tenant_id"])
+        for new in active[:room]:
+            new.columns["executor_id"] = self._dispatcher.executor_id
+            self._dispatcher.start_after(transaction, RunRow(**new.columns), new.in_hand)
+        if overflow := [Activation(new.columns["id"], 1) for new in active[room:]]:
+            await self._dispatcher.enqueue(transaction, tenant_id, overflow)

@@ -1,25 +1,25 @@
-"""Finds the legs that nobody is driving. DBOS recovers another executor's only when it is asked to."""
+"""Finds the runs that nobody is driving. DBOS does not know which executors are alive."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Self
 
 import structlog
 from dbos import DBOS
-from sqlalchemy import Text, cast, column, delete, exists, func, table
+from sqlalchemy import ColumnElement, delete, func, or_
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
-from edgewise_executor.engine.queue import QUEUE, WORKFLOW, ensure_leg
+from edgewise_executor.engine.dispatcher import Dispatcher
+from edgewise_executor.engine.queue import Activation
 from edgewise_executor.store.executors import HeartbeatRow
 from edgewise_executor.store.runs import RunRow
-from edgewise_executor.store.signals import Signals
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
-from edgewise_platform.ids import new_id
 
 log = structlog.get_logger()
 
@@ -28,31 +28,12 @@ _DEAD_AFTER_SECONDS = 7
 _STEADY_SECONDS = 3
 _BATCH = 1000
 
-_LEGS = table(
-    "workflow_status",
-    *(column(name, Text) for name in ("workflow_uuid", "status", "executor_id", "queue_name")),
-    schema="dbos",
-)
-_ORPHANED_BY = (
-    select(_LEGS.c.executor_id)
-    .where(_LEGS.c.status == "PENDING", _LEGS.c.queue_name == QUEUE)
-    .where(_LEGS.c.executor_id.not_in(select(HeartbeatRow.executor_id)))
-    .distinct()
-)
-_STRANDED = select(RunRow).where(
-    RunRow.has_leg,
-    ~exists().where(
-        _LEGS.c.workflow_uuid == func.concat(cast(RunRow.id, Text), ":", RunRow.legs),
-        _LEGS.c.status.in_(["ENQUEUED", "PENDING"]),
-    ),
-)
-
 
 class Heartbeat:
     """An executor counts as alive for as long as it has a row."""
 
-    def __init__(self, database: Database) -> None:
-        self.executor_id = str(new_id())
+    def __init__(self, database: Database, executor_id: str) -> None:
+        self.executor_id = executor_id
         self._database = database
         self._steady_since = self._last_beat = time.monotonic()
 
@@ -87,32 +68,70 @@ class Heartbeat:
                 await session.exec(delete(HeartbeatRow).where(stale))
 
 
-async def adopt_orphans(database: Database, signals: Signals) -> None:
-    async with database.session() as session:
-        dead = list(await session.exec(_ORPHANED_BY))
-    if dead:
-        log.info("adopting_legs", executors=dead)
-        await asyncio.to_thread(DBOS.recover_workflows, dead)
-        signals.work_added()
-    await asyncio.sleep(_BEAT_SECONDS)
+class Takeover:
+    def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
+        self._database = database
+        self._dispatcher = dispatcher
+        self._alive: set[str] = set()
+        self._undriven: set[Activation] = set()
+
+    async def adopt(self) -> None:
+        """Queues the runs of dead executors again, and those of this one whose commit it never heard of."""
+        own_id, driven = self._dispatcher.executor_id, col(RunRow.executor_id).is_not(None)
+        is_dead = col(RunRow.executor_id).not_in(select(HeartbeatRow.executor_id))
+        in_doubt = select(RunRow.id, RunRow.activations, is_dead).where(
+            driven, or_(is_dead, col(RunRow.executor_id) == own_id)
+        )
+        async with self._database.session() as session:
+            alive = set(await session.exec(select(HeartbeatRow.executor_id)))
+            found = {Activation(*row[:2]): row[2] for row in await session.exec(in_doubt)}
+        # One of its own may be just between its commit and its start, so it must be seen twice.
+        undriven = found.keys() - self._dispatcher.tasks.keys()
+        orphans = [each for each in undriven if found[each] or each in self._undriven]
+        if orphans:
+            log.info("adopting_runs", count=len(orphans))
+            await self._requeue(orphans, driven)
+        if not self._alive or self._alive - alive:
+            await self._recover_queued()
+        self._alive, self._undriven = alive, undriven
+        await asyncio.sleep(_BEAT_SECONDS)
+
+    async def tidy(self) -> None:
+        """Queues again any run that DBOS has lost track of, and deletes its records of finished work."""
+        await self._recover_queued()
+        untaken = col(RunRow.is_active) & col(RunRow.executor_id).is_(None)
+        oldest = (
+            select(RunRow.id, RunRow.activations)
+            .where(untaken)
+            .order_by(col(RunRow.tenant_id), col(RunRow.id))
+        )
+        async with self._database.session() as session:
+            queued = [str(Activation(*row)) for row in await session.exec(oldest.limit(_BATCH))]
+        if queued:
+            known = await asyncio.to_thread(_listed, workflow_ids=queued, status=["ENQUEUED", "PENDING"])
+            lost = set(queued) - {each.workflow_id for each in known}
+            await self._requeue(map(Activation.named, lost), untaken)
+        while finished := await asyncio.to_thread(_listed, status=["SUCCESS", "ERROR"], limit=_BATCH):
+            await asyncio.to_thread(DBOS.delete_workflows, [each.workflow_id for each in finished])
+            if len(finished) < _BATCH:
+                break
+
+    async def _requeue(self, activations: Iterable[Activation], still: ColumnElement[bool]) -> None:
+        for run_id, number in activations:
+            query = select(RunRow).filter_by(id=run_id, activations=number).where(still)
+            async with self._database.transaction() as transaction:
+                for run in await transaction.exec(query.with_for_update(key_share=True)):
+                    await self._dispatcher.requeue(transaction, run)
+
+    async def _recover_queued(self) -> None:
+        """Has DBOS take back what it gave to executors that are dead."""
+        holders = {each.executor_id for each in await asyncio.to_thread(_listed, status="PENDING")}
+        if holders:
+            async with self._database.session() as session:
+                dead = holders - set(await session.exec(select(HeartbeatRow.executor_id)))
+            if dead:
+                await asyncio.to_thread(DBOS.recover_workflows, list(filter(None, dead)))
+                self._dispatcher.has_queued.set()
 
 
-async def tidy_legs(database: Database) -> None:
-    """Gives a new leg to any run that DBOS has lost track of, and deletes its records of finished ones."""
-    async with database.transaction() as transaction:
-        for run in await transaction.exec(
-            _STRANDED.limit(_BATCH).with_for_update(key_share=True, skip_locked=True)
-        ):
-            run.has_leg = False
-            await ensure_leg(transaction, run)
-    while await asyncio.to_thread(_forget_finished):
-        pass
-
-
-def _forget_finished() -> bool:
-    finished = DBOS.list_workflows(
-        name=WORKFLOW, status=["SUCCESS", "ERROR"], limit=_BATCH, load_input=False, load_output=False
-    )
-    if finished:
-        DBOS.delete_workflows([each.workflow_id for each in finished])
-    return len(finished) == _BATCH
+_listed = partial(DBOS.list_workflows, load_input=False, load_output=False)

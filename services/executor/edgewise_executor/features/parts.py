@@ -6,13 +6,14 @@ from cachetools import TTLCache
 
 from edgewise.models.steps import Step
 from edgewise_executor.effects.performing import Performer
+from edgewise_executor.engine.dispatcher import Dispatcher
 from edgewise_executor.engine.launcher import Launcher
 from edgewise_executor.engine.programs import Programs
-from edgewise_executor.engine.storing import NewRun
+from edgewise_executor.engine.replay import SuspendedWalks
+from edgewise_executor.engine.storing import NewRuns
 from edgewise_executor.store.files.store import Files
 from edgewise_executor.store.signals import Signals
 from edgewise_executor.store.tokens import Tokens
-from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.egress.http import Egress
@@ -28,7 +29,9 @@ class Parts:
     versions: Versions
     programs: Programs
     launcher: Launcher
-    new_runs: Batcher[NewRun, None]
+    new_runs: NewRuns
+    dispatcher: Dispatcher
+    suspended: SuspendedWalks
     signals: Signals
     tokens: Tokens
     cipher: Cipher

@@ -15,8 +15,8 @@ class RunRow(Row, table=True):
         Index("runs_by_workflow", "tenant_id", "workflow_id", "id"),
         Index("runs_by_reference", "tenant_id", "reference", postgresql_where=text("reference IS NOT NULL")),
         Index("runs_by_origin", "retry_of", unique=True, postgresql_where=text("retry_of IS NOT NULL")),
-        Index("runs_under_way", "id", postgresql_where=text("has_leg")),
-        Index("runs_asleep", "wake_at", postgresql_where=text("wake_at IS NOT NULL")),
+        Index("runs_active", "tenant_id", "id", postgresql_where=text("is_active")),
+        Index("runs_driven", "tenant_id", "executor_id", postgresql_where=text("executor_id IS NOT NULL")),
     )
 
     id: UUID = Field(primary_key=True)
@@ -34,6 +34,7 @@ class RunRow(Row, table=True):
     finished_at: datetime | None = time_column()
     inputs: JsonObject = json_column()
     setup: JsonObject = json_column()
+    """Its unusual part. `setups.setup_of` gives the whole."""
     is_dry: bool
     callback_url: str | None = text_column()
     retry_of: UUID | None
@@ -45,12 +46,22 @@ class RunRow(Row, table=True):
     usage: dict[str, int] = json_column()
     fired: list[Json] | None = json_column()
     """Once it has ended, how often each rule of a decision table fired."""
-    legs: int
-    """How many it has been given."""
-    has_leg: bool
-    """The last of them is queued or under way."""
-    wake_at: datetime | None = time_column()
-    """When it needs the next one, for a retry."""
+    activations: int
+    """How often it has needed a driver."""
+    is_active: bool
+    """The last of those is queued or under way."""
+    executor_id: str | None = text_column()
+    """The one that drives it. An active run that has none is in DBOS's queue."""
+
+    @property
+    def is_under_way(self) -> bool:
+        """It will go on without a person."""
+        return self.is_active or self.status == "running"
+
+    @property
+    def first_id(self) -> UUID:
+        """Its own, or for a retry that of the first run."""
+        return UUID(self.setup["context"]["run_id"]) if self.retry_of else self.id
 
 
 class JournalRow(Row, table=True):

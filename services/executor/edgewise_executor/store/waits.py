@@ -19,11 +19,7 @@ class WaitRow(Row, table=True):
     __table_args__ = (
         Index("waits_by_run", "run_id", "id"),
         Index("open_waits", "tenant_id", "id", postgresql_where=text("closed_as IS NULL")),
-        Index(
-            "waits_by_deadline",
-            "deadline",
-            postgresql_where=text("closed_as IS NULL AND deadline IS NOT NULL"),
-        ),
+        Index("open_waits_by_run", "run_id", postgresql_where=text("closed_as IS NULL")),
     )
 
     id: UUID = Field(primary_key=True)

@@ -22,9 +22,8 @@ from edgewise_core.running.behaviour import Result
 from edgewise_core.running.journal import ENTRY
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.results import Effect, Failed, StepKey
-from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
-from edgewise_core.values.wire import as_plain, load_json, load_model
+from edgewise_core.values.wire import as_plain, load_json
 from edgewise_executor.engine.conversations import CONFLICT
 from edgewise_executor.features.backtests.tables import BacktestRow, DifferenceRow
 from edgewise_executor.features.parts import Parts
@@ -32,6 +31,7 @@ from edgewise_executor.features.trials.routes import try_node
 from edgewise_executor.secrets.sealing import Echoes
 from edgewise_executor.store.firings import as_counted, rules_of
 from edgewise_executor.store.runs import JournalRow, RunRow
+from edgewise_executor.store.setups import setup_of
 from edgewise_platform.database import Database, Session, is_outage
 from edgewise_platform.dry_runs import as_trial, result_of
 from edgewise_platform.ids import first_id_at
@@ -48,9 +48,10 @@ _RUNS: Any = RunRow.__table__  # type: ignore[attr-defined]
 _COLUMNS = (
     *(
         _RUNS.c[name]
-        for name in ("id", "version", "reference", "inputs", "status", "outcome", "output", "fired", "legs")
+        for name in ("id", "version", "reference", "inputs", "status", "outcome", "output", "fired")
     ),
-    *(cast(_RUNS.c[name], Text).label(name) for name in ("pins", "setup")),
+    *(_RUNS.c[name] for name in ("activations", "started_by", "started_at", "setup")),
+    cast(_RUNS.c.pins, Text).label("pins"),
 )
 
 
@@ -86,14 +87,14 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
             )
             for version, pins in {(run.version, run.pins) for run in runs}
         }
-        journals = await _journals(session, [run.id for run in runs if run.legs])
+        journals = await _journals(session, [run.id for run in runs if run.activations])
 
     def replaying(run: Any) -> Replaying:  # noqa: ANN401 - a row of _COLUMNS
         echoes = Echoes(executor.cipher)
         entries = [
             echoes.unsealed(ENTRY.validate_python(load_json(entry))) for entry in journals.get(run.id, ())
         ]
-        old_program, setup = old_programs[run.version, run.pins].program, load_model(Setup, run.setup)
+        old_program, setup = old_programs[run.version, run.pins].program, setup_of(run._asdict())
         result = Result(run.status, run.outcome, run.output)
         recorded = Recorded(old_program, run.inputs, setup, entries, result, echoes)
         return _with_secrets(recorded, program, echoes) if echoes.secrets else backtest(recorded, program)

@@ -5,9 +5,8 @@ from typing import Literal
 
 from edgewise.models.runs import Proceed, Run
 from edgewise_core.running.journal import Command
-from edgewise_executor.engine.queue import ensure_leg
+from edgewise_executor.engine.ending import stop
 from edgewise_executor.engine.replay import Replay
-from edgewise_executor.engine.resting import rest
 from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.runs.replying import current
 from edgewise_executor.store import journal
@@ -51,7 +50,7 @@ async def resume_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if run.status == "paused":
             await _command(transaction, run, caller, "resumed")
             run.status = "running"
-            await ensure_leg(transaction, run)
+            await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
     return await current(executor, caller.tenant_id, run.id, wait=False)
 
@@ -65,7 +64,7 @@ async def step_run(caller: Runner, run_id: str, body: Proceed, executor: Executo
         if run.status != "paused":
             raise Conflict("not_paused", f"Only a paused run can step, and this one is {run.status}.")
         await _command(transaction, run, caller, "stepped")
-        await ensure_leg(transaction, run)
+        await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
     return await current(executor, caller.tenant_id, run.id, wait=body.wait)
 
@@ -78,16 +77,18 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
         if run.status == "cancelled":
             return as_run(vars(run))
         refuse_if_finished(run)
-        replay = await Replay.begin(run, await executor.programs.of_run(session, run), executor.cipher)
+        pinned = await executor.programs.of_run(session, run)
+        replay = executor.suspended.take(run.id) or await Replay.begin(run, pinned, executor.cipher)
         await replay.catch_up(session)
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
         if not run.finished_at:
             await _command(transaction, run, caller, "cancelled")
             await replay.catch_up(transaction)
-            await rest(transaction, run, replay)
+            await stop(transaction, run, replay)
     executor.signals.journal_grew(run.id)
-    executor.signals.rested(run.id)
+    executor.signals.stopped(run.id)
+    executor.signals.has_callbacks.set()
     if run.status != "cancelled":  # its last result came first
         refuse_if_finished(run)
     return await current(executor, caller.tenant_id, run.id, wait=False)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from fastapi import Response
 from sqlmodel import select
@@ -13,14 +14,15 @@ from edgewise_core.running.journal import Entry, PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Failed
 from edgewise_executor.engine.conversations import CONFLICT
-from edgewise_executor.engine.launcher import QUEUED, UNFINISHED, identity, version_to_run
+from edgewise_executor.engine.launcher import QUEUED, identity, version_to_run
 from edgewise_executor.engine.replay import Replay
-from edgewise_executor.engine.storing import NewRun
+from edgewise_executor.engine.storing import NewRun, NewRuns
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.runs.replying import UNFINISHED_REPLY, start_once
 from edgewise_executor.store import journal
 from edgewise_executor.store.records import find_run
 from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.setups import context_of
 from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
@@ -42,34 +44,28 @@ _KEPT_COLUMNS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Retry(NewRun):
     reused: Sequence[Entry] = ()
 
-    async def store(self, transaction: Session) -> None:
+    async def store(self, new_runs: NewRuns, transaction: Session) -> None:
         # A second retry would not know what the first has done, and would do it again.
         first = await find_run(transaction, self.columns["tenant_id"], self.columns["retry_of"], lock=True)
         if earlier := (await transaction.exec(select(RunRow.id).where(RunRow.retry_of == first.id))).first():
             raise Conflict(
                 "already_retried", f"The run has been retried as {earlier}.", retried_as=str(earlier)
             )
-        await NewRun.store(self, transaction)
+        await NewRun.store(self, new_runs, transaction)
         await journal.write(transaction, journal.Addition(self.columns["id"], 0, self.reused))
 
 
-@routes.post("/runs/{run_id}/retry", status_code=201, responses=UNFINISHED_REPLY)
+@routes.post("/runs/{run_id}/retry", status_code=201, response_model=Run, responses=UNFINISHED_REPLY)
 async def retry_run(
-    caller: Runner, attempt: Repeatable, run_id: str, body: Proceed, executor: Executor, response: Response
-) -> Run:
+    caller: Runner, attempt: Repeatable, run_id: str, body: Proceed, executor: Executor
+) -> Response:
     """Starts a new run from where a failed or cancelled one stopped. No finished effect is done again."""
-    return await start_once(
-        executor,
-        caller.tenant_id,
-        attempt,
-        lambda: _prepare(executor, caller, run_id),
-        response,
-        wait=body.wait,
-    )
+    prepare = partial(_prepare, executor, caller, run_id)
+    return (await start_once(executor, caller.tenant_id, attempt, prepare, wait=body.wait)).reply()
 
 
 async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
@@ -93,13 +89,13 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
     now = datetime.now(UTC)
     finished = await replay.pinned.compute(lambda: _finished_work(replay.playback, entries))
     columns = {
-        **identity(new_id(), caller, now),
+        "id": new_id(),
+        "started_at": now,
+        **identity(caller),
         **{name: getattr(first, name) for name in _KEPT_COLUMNS},
         # The context stays, so that each call has the inputs and the idempotency key that it had.
-        "setup": first.setup | {"starts_paused": False},
+        "setup": first.setup | {"starts_paused": False, "context": context_of(vars(first))},
         "retry_of": first.id,
-        "path": [],
-        **UNFINISHED,
         **QUEUED,
     }
     return _Retry(

@@ -13,15 +13,10 @@ from edgewise_platform.web.routing import router
 routes = router("runs")
 
 
-@routes.post("/workflows/{workflow_id}/runs", status_code=201, responses=UNFINISHED_REPLY)
+@routes.post("/workflows/{workflow_id}/runs", status_code=201, response_model=Run, responses=UNFINISHED_REPLY)
 async def start_run(
-    caller: Runner,
-    attempt: Repeatable,
-    workflow_id: str,
-    body: RunRequest,
-    executor: Executor,
-    response: Response,
-) -> Run:
+    caller: Runner, attempt: Repeatable, workflow_id: str, body: RunRequest, executor: Executor
+) -> Response:
     """The run is stored before the reply. One that fails is still a 201: see its `status` and `error`."""
     prepare = partial(executor.launcher.prepare, caller, workflow_id, body, Cause())
-    return await start_once(executor, caller.tenant_id, attempt, prepare, response, wait=body.wait)
+    return (await start_once(executor, caller.tenant_id, attempt, prepare, wait=body.wait)).reply()

@@ -31,6 +31,7 @@ async def _scrub(parts: Parts, tenant_id: UUID, request: ScrubRequest) -> Counte
 def _forget(parts: Parts) -> None:
     parts.versions.forget()
     parts.programs.forget()
+    parts.suspended.forget()
     parts.step_lists.clear()
 
 

@@ -77,8 +77,8 @@ async def try_node(caller: Editor, body: TrialRequest, executor: Executor) -> Tr
         setup=setup.model_dump(),
         is_dry=False,
         retry_of=None,
-        legs=0,
-        has_leg=False,
+        activations=0,
+        is_active=False,
     )
     playback = await asyncio.to_thread(UnsealingPlayback, program, body.values, setup, echoes, watcher)
 

@@ -27,6 +27,7 @@ def digest(token: str) -> bytes:
 @routes.post(
     "/hooks/{token}",
     status_code=201,
+    response_model=HookReply,
     responses={202: {"model": HookReply, "description": "The run has not ended"}},
 )
 async def call_hook(
@@ -34,9 +35,8 @@ async def call_hook(
     inputs: Annotated[JsonObject, Body(examples=[{"age": 30}])],
     executor: Executor,
     request: Request,
-    response: Response,
     idempotency_key: IdempotencyKey = None,
-) -> HookReply:
+) -> Response:
     """Needs no key. The body is the run's inputs."""
     async with executor.database.session() as session:
         trigger = (await session.exec(select(TriggerRow).filter_by(token_digest=digest(token)))).first()
@@ -47,15 +47,15 @@ async def call_hook(
     prepare = partial(executor.launcher.prepare, caller, trigger.workflow_id, asked, Cause("webhook"))
     attempt = await attempt_by(caller, request, idempotency_key)
     try:
-        run = await start_once(executor, caller.tenant_id, attempt, prepare, response, wait=trigger.wait)
+        started = await start_once(executor, caller.tenant_id, attempt, prepare, wait=trigger.wait)
     except (Invalid, Conflict) as refusal:
         if refusal.code in ("invalid_workflow", "checks_not_passed"):  # the details are not for strangers
             raise Conflict(refusal.code, "The workflow behind this webhook cannot run at present.") from None
         raise
-    if not trigger.wait:
-        return HookReply(id=run.id, status=run.status)
-    # The error's message may quote another server.
-    error_code = run.error.code if run.error else None
-    return HookReply(
-        id=run.id, status=run.status, outcome=run.outcome, output=run.output, error_code=error_code
-    )
+    run = started.run
+    reply = HookReply(id=run["id"], status=run["status"])
+    if trigger.wait:
+        # The error's message may quote another server.
+        reply.outcome, reply.output = run["outcome"], run["output"]
+        reply.error_code = run["error"] and run["error"]["code"]
+    return started.reply(reply)

@@ -87,8 +87,8 @@ async def _fire(executor: Parts, trigger: TriggerRow, first: datetime) -> None:
     )
     async with executor.database.transaction() as transaction:
         if (await transaction.exec(move_on)).rowcount and run:
-            await run.store(transaction)
-    executor.signals.work_added()
+            await run.store(executor.new_runs, transaction)
+    executor.signals.has_callbacks.set()
 
 
 def _due_times(trigger: TriggerRow, first: datetime, now: datetime) -> tuple[list[datetime], datetime | None]:
@@ -122,6 +122,7 @@ async def _prepare(
 ) -> tuple[NewRun | None, str | None]:
     request = RunRequest(inputs=trigger.inputs, callback_url=trigger.callback_url)
     cause = Cause("schedule", due_at)
+    executor.launcher.heads.forget(trigger.tenant_id, trigger.workflow_id)  # so the run cannot be stale
     try:
         return await executor.launcher.prepare(caller_for(trigger), trigger.workflow_id, request, cause), None
     except Refusal as refusal:

@@ -8,9 +8,9 @@ from edgewise.models.runs import Run, Wait, WaitAnswer
 from edgewise_core.nodes.pause import APPROVED, REJECTED, TIMED_OUT
 from edgewise_core.values import schemas
 from edgewise_core.values.schemas import Checker, Violation, summarise
+from edgewise_executor.engine.waits import close_wait, with_defaults
 from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.runs.replying import current
-from edgewise_executor.features.waits.closing import close_wait, with_defaults
 from edgewise_executor.store.records import find_run
 from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.intake import refuse_large_values
@@ -65,7 +65,8 @@ async def answer_wait(caller: Runner, run_id: str, body: WaitAnswer, executor: E
             )
             raise Forbidden("own_run", detail)
         _check_values(wait, body, outcome)
-        await close_wait(transaction, run, wait, outcome, body.values, caller.user)
+        await close_wait(transaction, wait, outcome, body.values, caller.user)
+        await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
     return await current(executor, caller.tenant_id, run.id, wait=body.wait)
 

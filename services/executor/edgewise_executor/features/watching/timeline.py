@@ -17,12 +17,12 @@ from edgewise_core.running.explaining import Examiner, Test
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
-from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
 from edgewise_executor.features.watching.abridging import Abridger
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.secrets.store import replacing_handles
 from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.setups import setup_of
 from edgewise_platform.cipher import Cipher
 
 
@@ -47,7 +47,7 @@ class Timeline(Examiner):
     ) -> None:
         """Given `tell`, it keeps only the unfinished steps."""
         super().__init__()
-        setup = Setup.model_validate(run.setup)
+        setup = setup_of(vars(run))
         self.steps: dict[StepKey, Step] = {}
         """In the order in which they began."""
         self.length = 0
