@@ -134,6 +134,7 @@ viewer       nothing GET    /workflows/{workflow_id}/relations/{edge_id}/version
 editor       nothing POST   /workflows/{workflow_id}/restore
 viewer       nothing GET    /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs
+runner       nothing POST   /workflows/{workflow_id}/runs/batch
 viewer       nothing GET    /workflows/{workflow_id}/statistics
 editor       nothing GET    /workflows/{workflow_id}/triggers
 editor       nothing POST   /workflows/{workflow_id}/triggers

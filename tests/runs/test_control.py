@@ -81,8 +81,8 @@ def test_cancel_interrupts_a_call_and_withdraws_the_waits(installation, api, out
         ["ask", "slow"],
         [],
     )
-    legs = "SELECT 1 FROM dbos.workflow_status WHERE workflow_uuid LIKE $1 || ':%' AND status = 'PENDING'"
-    eventually(lambda: not installation.sql(legs, run["id"]))  # although the server has not answered
+    driver = "SELECT executor_id, is_active FROM executor.runs WHERE id = $1"
+    assert installation.sql(driver, run["id"]) == [(None, False)]  # although the server has not answered
     assert command(api, run, "cancel") == cancelled
     assert (statuses(api, run), outside.count("/next")) == ({"ask": "cancelled", "slow": "cancelled"}, [0])
 

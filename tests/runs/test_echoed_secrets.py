@@ -46,7 +46,7 @@ def test_nodes_compute_on_the_reply_before_and_after_a_wait(installation, api, o
     ]
     waiting = run_of(api, nodes, callback_url=f"{outside.url}/told")
     assert waiting["waiting"][0]["details"] == "[redacted]"
-    run = answer(api, waiting["waiting"][0], wait=True)  # a new leg, from the journal alone
+    run = answer(api, waiting["waiting"][0], wait=True)  # driven anew, from the journal alone
 
     body = {"orders": [1], "status": "approved", "echo": "[redacted]"}
     assert run["output"] == {"body": body, "n": len(TOKEN)}

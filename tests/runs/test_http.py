@@ -185,4 +185,4 @@ def test_a_run_gives_up_its_leg_until_a_distant_retry(installation, api, outside
     outside.script("/x", Reply(429, headers={"Retry-After": 4}))
     run = run_of(api, [post("call", f"{outside.url}/x", retry=QUICK_RETRY)], wait=False)
     assert (api.await_run(run)["status"], outside.count("/x")) == ("succeeded", [2])
-    assert installation.sql("SELECT legs FROM executor.runs WHERE id = $1", run["id"]) == [(2,)]
+    assert installation.sql("SELECT activations FROM executor.runs WHERE id = $1", run["id"]) == [(2,)]

@@ -132,8 +132,8 @@ def test_an_answer_takes_effect_while_another_branch_is_busy(api, outside):
 
 def test_a_waiting_run_holds_nothing_in_the_engine(installation, api):
     run = run_of(api, [pause("ask") | {"timeout_seconds": 1e300}, end(n=value(1))])
-    legs = "SELECT status FROM dbos.workflow_status WHERE workflow_uuid LIKE $1 || ':%'"
-    eventually(lambda: installation.sql(legs, run["id"]) in ([("SUCCESS",)], []))
+    driver = "SELECT executor_id, is_active FROM executor.runs WHERE id = $1"
+    assert installation.sql(driver, run["id"]) == [(None, False)]
     assert answer(api, run["waiting"][0], wait=True)["output"] == {"n": 1}
 
 

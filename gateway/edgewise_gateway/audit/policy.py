@@ -9,7 +9,11 @@ from collections.abc import Iterable
 from edgewise_core.values import Json, JsonObject
 
 EXEMPT = {
-    "a run is its own record": ("/workflows/{workflow_id}/runs", "/hooks/{token}"),
+    "a run is its own record": (
+        "/workflows/{workflow_id}/runs",
+        "/workflows/{workflow_id}/runs/batch",
+        "/hooks/{token}",
+    ),
     "it changes nothing": (
         "/imports/inspect",
         "/knowledge-bases/{knowledge_base_id}/search",

@@ -100,7 +100,7 @@ def _refuse_if_closed(connection: AdaptedConnection, *_: object) -> None:
 
 
 class DedicatedConnection:
-    """For the busiest statements, which come one at a time from a `Batcher` and skip the pool and SQLAlchemy."""
+    """For the busiest statements, which come one at a time from a `Batcher`. It skips SQLAlchemy."""
 
     def __init__(self, url: str) -> None:
         self._url = url

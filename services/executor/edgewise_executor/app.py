@@ -20,7 +20,7 @@ from edgewise_executor.features.callbacks import routes as callbacks
 from edgewise_executor.features.models import routes as models
 from edgewise_executor.features.models import usage
 from edgewise_executor.features.parts import Parts
-from edgewise_executor.features.runs import control, reading, retrying, starting, statistics
+from edgewise_executor.features.runs import batches, control, reading, retrying, starting, statistics
 from edgewise_executor.features.secrets import routes as secrets
 from edgewise_executor.features.secrets.scrubbing import SCRUBBING
 from edgewise_executor.features.trials import routes as trials
@@ -46,6 +46,7 @@ from edgewise_platform.web.service import build_app
 
 _FEATURES = (
     starting,
+    batches,
     reading,
     statistics,
     steps,

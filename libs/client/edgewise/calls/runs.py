@@ -1,8 +1,9 @@
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from uuid import UUID
 
 from edgewise.calls.arguments import once
+from edgewise.models.batches import Batch, BatchItem, BatchRun
 from edgewise.models.common import Page
 from edgewise.models.runs import Run, Wait
 from edgewise.models.steps import Callback, RunEvent, Step
@@ -12,6 +13,7 @@ from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json
 
 _POLL_SECONDS = 0.5
+_UNDER_WAY = ("queued", "running")
 
 
 class RunCalls(Transport):
@@ -50,6 +52,45 @@ class RunCalls(Transport):
         path = route("workflows", workflow_id, "runs")
         started = await self.call(Run, "POST", path, body, headers=once(idempotency_key))
         return await self._at_rest(started) if wait else started
+
+    async def run_batch(  # noqa: PLR0913
+        self,
+        workflow_id: str,
+        runs: Iterable[Mapping[str, Json] | BatchRun],
+        *,
+        outputs: Sequence[str] | None = None,
+        version: int | None = None,
+        callback_url: str | None = None,
+        dry_run: bool = False,
+        wait: bool = True,
+        idempotency_key: str | None = None,
+    ) -> list[BatchItem]:
+        """Up to 10,000 runs, each given as its inputs, or as a `BatchRun` to give it a reference too.
+
+        The results are in the same order. One that fails or is refused is returned, not raised.
+        """
+        body = given(
+            runs=[
+                given(**dict(each)) if isinstance(each, BatchRun) else {"inputs": dict(each)} for each in runs
+            ],
+            outputs=None if outputs is None else list(outputs),
+            version=version,
+            callback_url=callback_url,
+            dry_run=dry_run,
+            wait=wait,
+        )
+        path = route("workflows", workflow_id, "runs", "batch")
+        items = (await self.call(Batch, "POST", path, body, headers=once(idempotency_key))).items
+        for item in items:
+            if wait and item.id and item.status in _UNDER_WAY:
+                run = await self._at_rest(await self.get_run(item.id))
+                item.status, item.outcome, item.output, item.error = (
+                    run.status,
+                    run.outcome,
+                    run.output,
+                    run.error,
+                )
+        return items
 
     async def get_run(self, run_id: UUID | str) -> Run:
         return await self.call(Run, "GET", route("runs", run_id))
@@ -119,7 +160,7 @@ class RunCalls(Transport):
         return self.items(Page[Callback], route("runs", run_id, "callbacks"))
 
     async def _at_rest(self, run: Run) -> Run:
-        while run.status in ("queued", "running"):
+        while run.status in _UNDER_WAY:
             await asyncio.sleep(_POLL_SECONDS)
             run = await self.get_run(run.id)
         return run

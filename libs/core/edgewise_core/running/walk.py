@@ -25,6 +25,9 @@ from edgewise_core.running.site import Site
 from edgewise_core.running.state import State
 from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_core.values.meter import Meter
+from edgewise_core.values.yielding import give_way
+
+_STEPS_AT_A_TIME = 8
 
 
 @dataclass(slots=True)
@@ -102,6 +105,8 @@ class Walk:
 
     def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
         self._steps += 1
+        if not self._steps % _STEPS_AT_A_TIME:
+            give_way()
         if self._steps > self._run.limits.max_steps:
             # An error edge would be one more step.
             message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from edgewise_core.values import Json, NodeFailure, TooDeep, value_too_large
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.numbers import MOST_DIGITS, NUMBER_TYPES
+from edgewise_core.values.yielding import give_way
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
@@ -15,6 +16,7 @@ _MOST_KEPT = 32
 _FIXED_SIZE = frozenset({float, bool, type(None)})
 _BITS_OF_AN_ORDINARY_INTEGER = 128
 _BYTES_PER_STEP = 32
+_STEPS_AT_A_TIME = 128
 
 
 @dataclass(slots=True)
@@ -43,6 +45,7 @@ class Meter:
         self.call_depth = 0
         """How much of the stack the calls of a formula's own functions take up."""
         self._steps_left = limits.max_formula_steps
+        self._gives_way_below = max(0, self._steps_left - _STEPS_AT_A_TIME)
         self._few = min(limits.max_value_bytes // MOST_DIGITS, _MOST_REMEMBERED)
         """So many numbers are within the limit, whatever they are."""
         self._limits = limits
@@ -73,10 +76,14 @@ class Meter:
     def spend(self, steps: int) -> None:
         """Counts the work of a formula."""
         self._steps_left -= steps
+        if self._steps_left >= self._gives_way_below:
+            return
         if self._steps_left < 0:
             most = self._limits.max_formula_steps
             message = f"The formulas of this run take more than {most:,} steps (the limit max_formula_steps)."
             raise NodeFailure("limit_exceeded", message)
+        self._gives_way_below = max(0, self._steps_left - _STEPS_AT_A_TIME)
+        give_way()
 
     def weigh(self, value: Json) -> None:
         """Checks a value that a formula makes or goes through, and counts the work by its size."""

@@ -82,7 +82,7 @@ class Dispatcher:
         _after_commit(transaction, partial(self.start, run, in_hand))
 
     def start(self, run: RunRow, in_hand: Replay | None = None) -> None:
-        """For a run whose committed row has this executor's name. `in_hand` is its walk, if that has begun."""
+        """For a run whose committed row names this executor. `in_hand` is its walk, if that has begun."""
         activation = Activation(run.id, run.activations)
         self._spawn(activation, current_origin(), partial(self._drive_at_once, run, activation, in_hand))
 

@@ -70,9 +70,11 @@ async def drive(
 
 
 async def _caught_up(parts: DriverParts, run: RunRow, replay: Replay | None = None) -> Replay:
-    async with parts.database.session() as session:
-        replay = replay or await Replay.begin(run, await parts.programs.of_run(session, run), parts.cipher)
-        await replay.catch_up(session)
+    if replay is None:
+        async with parts.database.session() as session:
+            pinned = await parts.programs.of_run(session, run)
+        replay = await Replay.begin(run, pinned, parts.cipher)
+    await replay.catch_up(parts.database)
     return replay
 
 
@@ -180,7 +182,8 @@ class _Driver:
     async def _write_last(self, entries: Sequence[Entry]) -> bool:
         """Applies them first, so that if they end the run, one commit has both.
 
-        No other call or wait is open, so only a command or a takeover can come between. The walk then starts over.
+        No other call or wait is open, so only a command or a takeover can come between.
+        The walk then starts over.
         """
         addition = self._adding(entries)
         await self._replay.apply(entries)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from edgewise.intake import check_inputs, check_outputs
@@ -26,11 +27,14 @@ from edgewise_platform.heads import Heads
 from edgewise_platform.ids import new_id
 from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Forbidden, Invalid, Refusal, pointing_at
+from edgewise_platform.slicing import TookTooLong, in_slices
 from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller
 
 QUEUED: JsonObject = {"status": "queued", "activations": 1, "is_active": True, "path": [], "usage": {}}
+_SECONDS_BEFORE_STORING = {True: 1.0, False: 0.1}
+"""By whether the caller waits. A walk that takes longer is stored, and left to a driver."""
 
 
 class Cause(NamedTuple):
@@ -67,34 +71,34 @@ class Launch:
 
     def queued(self, inputs: JsonObject, reference: str | None, callback_url: str | None) -> NewRun:
         """A run that is still to be walked."""
-        return NewRun(self._columns(inputs, reference, callback_url) | QUEUED)
+        new = self._new(inputs, reference, callback_url)
+        new.columns |= QUEUED
+        return new
 
     def walked(self, inputs: JsonObject, reference: str | None, callback_url: str | None) -> NewRun:
         """A run that has gone as far as it can without an effect, which may be to the end."""
-        columns, program = self._columns(inputs, reference, callback_url), self.pinned.program
+        new, program = self._new(inputs, reference, callback_url), self.pinned.program
+        columns = new.columns
         context = usual_context(str(columns["id"]), columns["started_by"], rfc3339(columns["started_at"]))
         setup = Setup(context=context | self.context, limits=self.limits, **self.options)
-        new = NewRun(columns)
         if self.pinned.has_effects:
             playback: Playback = (unsealing := UnsealingPlayback(program, inputs, setup, Echoes(self.cipher)))
             new.in_hand = Replay(columns["id"], self.pinned, unsealing) if playback.pending else None
         else:
             playback = Playback(program, inputs, setup)
         columns |= QUEUED | {"path": list(playback.path)} if new.in_hand else stopped_columns(playback)
-        if self.context and (turn := Turn.of(program, columns)):
-            new.turn, new.result, columns["conversation_id"] = (
-                turn,
-                to_remember(playback),
-                turn.key.conversation_id,
-            )
+        if new.turn:
+            new.result = to_remember(playback)
         return new
 
-    def _columns(self, inputs: JsonObject, reference: str | None, callback_url: str | None) -> JsonObject:
+    def _new(self, inputs: JsonObject, reference: str | None, callback_url: str | None) -> NewRun:
         check_inputs(self.pinned.program, inputs, self.limits)
         columns = {**self.columns, "id": new_id(), "started_at": datetime.now(UTC), "inputs": inputs}
         if reference or callback_url:
             columns["reference"], columns["callback_url"] = reference, callback_url
-        return columns
+        if self.context and (turn := Turn.of(self.pinned.program, columns)):
+            return NewRun(columns | {"conversation_id": turn.key.conversation_id}, turn=turn)
+        return NewRun(columns)
 
 
 class Launcher:
@@ -125,9 +129,11 @@ class Launcher:
     async def _walk(self, caller: Caller, head: Head, request: RunRequest, cause: Cause) -> NewRun:
         version = choose_version(head, caller, request.version, request.reference)
         launch = await self.launch(caller, head, version, request, cause)
-        return await launch.pinned.compute(
-            lambda: launch.walked(request.inputs, request.reference, request.callback_url)
-        )
+        asked = request.inputs, request.reference, request.callback_url
+        try:
+            return await in_slices(partial(launch.walked, *asked), _SECONDS_BEFORE_STORING[request.wait])
+        except TookTooLong:
+            return launch.queued(*asked)
 
     async def launch(
         self, caller: Caller, head: Head, version: int, request: RunRequest, cause: Cause

@@ -1,29 +1,24 @@
 """Finds the program that a run will walk, compiling each version once."""
 
 import asyncio
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 from uuid import UUID
 
 from cachetools import LRUCache
 
 from edgewise.models.common import Pins
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
-from edgewise_core.nodes.data.template import TEMPLATE
 from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import Program, VersionRef
-from edgewise_core.values import JsonObject
+from edgewise_core.values import JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Session
 from edgewise_platform.versions import Head, Versions, types_in
 
-_Result = TypeVar("_Result")
-
 _CACHED_NODES = 50_000
-_FEW_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +27,20 @@ class Pinned:
     pins: Pins
     size: int
     """In nodes and rules, those of sub-workflows included."""
-    is_quick: bool
-    """A run has few steps, whatever its inputs."""
     is_checked: bool
     has_effects: bool
     stands_alone: bool
     """It refers to nothing that has versions of its own, so its pins can only be empty."""
     stored_pins: JsonObject
 
-    async def compute(self, walking: Callable[[], _Result]) -> _Result:
-        """In a thread if it may take long, so that it holds up no other request."""
-        return walking() if self.is_quick else await asyncio.to_thread(walking)
+
+def _compile_nodes(program: Program) -> None:
+    """A walk would do it as it goes, but cannot give way while it indexes a large table."""
+    for each in program.with_callees():
+        for node in each.flow.steps:
+            if node.id in each.flow.reachable:
+                with suppress(NodeFailure):
+                    each.compiled(node)
 
 
 def _key(tenant_id: UUID, ref: VersionRef, pins: Pins | None) -> tuple[UUID, VersionRef, str]:
@@ -91,15 +89,12 @@ class Programs:
         size = len(nodes) + sum(
             len(node.config.rules) for node in nodes if isinstance(node.config, DecisionTable)
         )
-        is_quick = size <= _FEW_STEPS and all(
-            node.type.kind not in ("call", "container") and node.type is not TEMPLATE for node in nodes
-        )
+        await asyncio.to_thread(_compile_nodes, program)
         canvas = program.flow.canvas
         self._cache[key] = pinned = Pinned(
             program,
             pins,
             size,
-            is_quick,
             is_checked=bool(limits),
             has_effects=any(node.is_effect for node in nodes),
             stands_alone=not callees(canvas) and types_in(canvas) <= BUILT_IN_TYPES.keys(),

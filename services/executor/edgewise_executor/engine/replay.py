@@ -14,6 +14,7 @@ from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.setups import setup_of
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, Session
+from edgewise_platform.slicing import in_slices
 
 _SHORT_JOURNAL = 16
 _MOST_KEPT_RUNS = 256
@@ -33,7 +34,7 @@ class Replay:
     @classmethod
     async def begin(cls, run: RunRow, pinned: Pinned, cipher: Cipher) -> Self:
         setup = setup_of(vars(run))
-        playback = await pinned.compute(
+        playback = await in_slices(
             lambda: UnsealingPlayback(pinned.program, run.inputs, setup, Echoes(cipher))
         )
         return cls(run.id, pinned, playback)
@@ -44,11 +45,14 @@ class Replay:
                 self.playback.apply(entry)
 
         if entries:
-            await self.pinned.compute(apply_each)
+            await in_slices(apply_each)
 
-    async def catch_up(self, session: Session) -> None:
+    async def catch_up(self, database: Database) -> None:
+        """It holds no connection while it walks."""
         while True:
-            await self.apply(entries := await journal.read(session, self.run_id, self.playback.length))
+            async with database.session() as session:
+                entries = await journal.read(session, self.run_id, self.playback.length)
+            await self.apply(entries)
             if len(entries) < journal.BATCH:
                 return
 

@@ -10,7 +10,7 @@ down_revision = "0004"
 _SET_TIMERS = """
     SELECT dbos.enqueue_workflow(
         workflow_name => 'timer', queue_name => 'timers', application_name => 'edgewise', app_version => '1',
-        delay_until_epoch_ms => CAST(1000 * extract(epoch FROM least(at, now() + interval '1 day')) AS bigint),
+        delay_until_epoch_ms => (1000 * extract(epoch FROM least(at, now() + interval '1 day')))::bigint,
         positional_args => ARRAY[timer]
     )
     FROM (

@@ -42,13 +42,15 @@ def received(names: Iterable[str]) -> str:
 
 
 _NAMES = _COLUMNS.keys()
+_EXTRAS = ("stamp text", "key_digest text", "request_digest text", "reply text")
 _INSERT = f"""
     WITH fresh AS (
-        SELECT * FROM {records("$1", _NAMES, "stamp text", "key_digest text", "request_digest text", "reply text")}
+        SELECT * FROM {records("$1", _NAMES, *_EXTRAS)}
         WHERE stamp IS NULL OR stamp = {STAMP_OF_NEW}
     ), keyed AS (
         INSERT INTO executor.idempotency_keys (tenant_id, key_digest, request_digest, reply)
-        SELECT tenant_id, decode(key_digest, 'base64'), decode(request_digest, 'base64'), decode(reply, 'base64')
+        SELECT tenant_id, decode(key_digest, 'base64'), decode(request_digest, 'base64'),
+            decode(reply, 'base64')
         FROM fresh WHERE key_digest IS NOT NULL
     )
     INSERT INTO executor.runs ({", ".join(_NAMES)}) SELECT {received(_NAMES)} FROM fresh AS new

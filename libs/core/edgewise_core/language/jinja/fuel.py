@@ -8,10 +8,12 @@ from jinja2 import Undefined
 
 from edgewise_core.values import Json, NodeFailure
 from edgewise_core.values.meter import Budget
+from edgewise_core.values.yielding import give_way
 
 FUEL = 1_000_000
 CHARACTERS_PER_UNIT = 32
 LONGEST_INTEGER_BITS = 4096
+_UNITS_AT_A_TIME = 128
 _DEEPEST = 100
 _DEEPEST_CALLS = 40
 
@@ -42,6 +44,8 @@ class Tank:
                 raise over_limit(
                     f"used up the run's {budget.most:,} units of fuel (the limit max_template_fuel)"
                 )
+            if budget.spent % _UNITS_AT_A_TIME < units:
+                give_way()
 
     def spend_on_text(self, characters: int) -> None:
         self.spend(characters // CHARACTERS_PER_UNIT)

@@ -78,13 +78,14 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
             return as_run(vars(run))
         refuse_if_finished(run)
         pinned = await executor.programs.of_run(session, run)
-        replay = executor.suspended.take(run.id) or await Replay.begin(run, pinned, executor.cipher)
-        await replay.catch_up(session)
+    replay = executor.suspended.take(run.id) or await Replay.begin(run, pinned, executor.cipher)
+    await replay.catch_up(executor.database)
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
         if not run.finished_at:
             await _command(transaction, run, caller, "cancelled")
-            await replay.catch_up(transaction)
+            while entries := await journal.read(transaction, run.id, replay.playback.length):
+                await replay.apply(entries)
             await stop(transaction, run, replay)
     executor.signals.journal_grew(run.id)
     executor.signals.stopped(run.id)

@@ -124,7 +124,8 @@ async def _store_in_turn(
 
 async def _store(executor: Parts, new: NewRun, attempt: Attempt | None, *, is_patient: bool) -> None:
     if not executor.new_runs.needs_transaction(new):
-        await executor.new_runs.store_alone(new, attempt and attempt.row(_Receipt(run_id=new.columns["id"])))
+        key = attempt.row(_Receipt(run_id=new.columns["id"])) if attempt else None
+        await executor.new_runs.store_alone(new, key)
         return
     async with executor.database.transaction() as transaction:
         if attempt:

@@ -26,6 +26,7 @@ from edgewise_executor.store.setups import context_of
 from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
+from edgewise_platform.slicing import in_slices
 from edgewise_platform.web.callers import Caller, Runner
 from edgewise_platform.web.idempotency import Repeatable
 from edgewise_platform.web.routing import router
@@ -82,12 +83,13 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
             raise Conflict("not_retryable", detail)
         head = await executor.versions.head(session, caller.tenant_id, first.workflow_id)
         version_to_run(head, first.version, caller)
-        replay = await Replay.begin(first, await executor.programs.of_run(session, first), executor.cipher)
+        pinned = await executor.programs.of_run(session, first)
         entries: list[Entry] = []
         while batch := await journal.read(session, first.id, len(entries)):
             entries += batch
+    replay = await Replay.begin(first, pinned, executor.cipher)
     now = datetime.now(UTC)
-    finished = await replay.pinned.compute(lambda: _finished_work(replay.playback, entries))
+    finished = await in_slices(lambda: _finished_work(replay.playback, entries))
     columns = {
         "id": new_id(),
         "started_at": now,

@@ -24,6 +24,7 @@ from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.signals import Topic
 from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.database import outlasting_outages
+from edgewise_platform.slicing import in_slices
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -119,7 +120,7 @@ async def _follower(
     if last_event_id == _LAST_ID:
         raise HTTPException(status.HTTP_204_NO_CONTENT)  # this stops a browser from reconnecting
     after = tuple(map(int, last_event_id.split("."))) if last_event_id else ()
-    return await pinned.compute(lambda: _Follower(executor, run, pinned, after))
+    return await in_slices(lambda: _Follower(executor, run, pinned, after))
 
 
 @routes.get(

@@ -1,4 +1,4 @@
-import asyncio
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter
@@ -10,6 +10,7 @@ from edgewise_executor.features.watching.timeline import Timeline
 from edgewise_executor.store import journal
 from edgewise_executor.store.records import find_run
 from edgewise_executor.store.runs import RunRow
+from edgewise_platform.slicing import in_slices
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import HistoryPaging
 from edgewise_platform.web.routing import router
@@ -38,10 +39,10 @@ async def list_steps(
 async def _steps_of(executor: Parts, run: RunRow) -> list[Step]:
     async with executor.database.session() as session:
         pinned = await executor.programs.of_run(session, run)
-    timeline = await pinned.compute(lambda: Timeline(run, pinned.program, executor.cipher))
+    timeline = await in_slices(lambda: Timeline(run, pinned.program, executor.cipher))
     while True:
         async with executor.database.session() as session:
             entries = await journal.read(session, run.id, timeline.length)
-        await asyncio.to_thread(timeline.apply, entries)
+        await in_slices(partial(timeline.apply, entries))
         if len(entries) < journal.BATCH:
             return list(timeline.steps.values())
