@@ -143,11 +143,15 @@ def test_a_run_and_its_followers_outlive_the_emptying_and_the_death_of_redis(clu
     assert_whole(api, outside, run, repeats=0)
 
 
-def test_a_run_whose_leg_the_engine_lost_gets_another(cluster, api, outside):
-    run, gate = held_in_the_middle(api, outside)
-    cluster.sql("DELETE FROM dbos.workflow_status WHERE workflow_uuid LIKE $1 || ':%'", run["id"])
-    assert_whole(api, outside, run, repeats=1)
+def test_a_queued_run_that_dbos_has_lost_is_queued_again(cluster, api, outside):
+    gate, workflow = outside.hold("/held"), api.create(canvas([*calls(outside, "held"), end()]))
+    # More than DBOS hands out while the tenant is full, so that the last stays in its queue.
+    runs = [api.run(workflow, wait=False) for _ in range(2 * TENANT_LIMIT + 1)]
+    lost = "DELETE FROM dbos.workflow_status WHERE workflow_uuid LIKE $1 || ':%' RETURNING true"
+    eventually(lambda: cluster.sql(lost, runs[-1]["id"]))
     gate.set()
+    assert {api.await_run(run)["status"] for run in runs} == {"succeeded"}
+    assert outside.count("/held") == [len(runs)]
 
 
 def test_an_executor_that_was_taken_for_dead_lets_go(cluster, api, outside):
