@@ -215,21 +215,22 @@ TALLY = keeping({"formula": "state.x + 1"})
 
 
 @pytest.mark.parametrize(
-    ("nodes", "edges", "severity"),
+    ("nodes", "edges", "errors"),
     [
-        (inside("each", TALLY), [], "error"),
-        (inside("each", keeping(ITEM)), [], "error"),
-        (inside("each", WRITE), [], "warning"),
-        (inside("each", keeping(ITEM), node("stop", "exit")), chain("w", "stop"), "warning"),
+        (inside("each", TALLY), [], 1),
+        (inside("each", keeping(ITEM)), [], 1),
+        (inside("each", WRITE), [], 0),
+        (inside("each", WRITE, keeping(value("other")) | {"id": "v"}), chain("w", "v"), 2),
+        (inside("each", keeping(ITEM), node("stop", "exit")), chain("w", "stop"), 0),
     ],
 )
-def test_rounds_that_replace_a_field_are_refused_where_a_value_is_lost(nodes, edges, severity):
+def test_rounds_that_replace_a_field_are_refused_where_a_value_is_lost(nodes, edges, errors):
     def found(*after):
         links = [*edges, *chain("each", *(each["id"] for each in after))]
         document = canvas([EACH, *nodes, *after], links, state=state(x={"default": 0}))
         return [each.severity for each in diagnostics(document) if each.code == "racing_writes"]
 
-    assert (found(READ), found()) == ([severity], [])
+    assert (found(READ), found()) == (["error"] * errors, [])
 
 
 def test_concurrent_nodes_that_add_to_one_field_are_refused():

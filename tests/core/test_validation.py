@@ -39,6 +39,19 @@ def twice(node_id, operand):
 
 
 ERRORS = [
+    ("racing_writes", canvas([START, end("a", n=value(1)), end("b", n=value(2))], FORK[::2])),
+    (
+        "racing_writes",
+        canvas([START, end("a"), end("b") | {"config": {"outcome": "no"}}], FORK[::2], outcomes=["ok", "no"]),
+    ),
+    (
+        "racing_writes",
+        canvas([START, writer("a"), writer("b", True), end(x=path("state.x"))], FORK, state=state(x={})),
+    ),
+    (
+        "racing_writes",
+        canvas([START, writer("a"), writer("b", 2)], FORK[::2], state=state(x={"scope": "conversation"})),
+    ),
     ("no_steps", canvas([])),
     ("unknown_entry", canvas([node("a")], entry="b")),
     ("multiple_starts", canvas([START, node("again", "start")], [])),
@@ -137,13 +150,6 @@ WARNINGS = [
     ("join_never_met", canvas([TEST, node("a"), node("b"), end() | {"join": "all"}], DIAMOND)),
     ("join_never_met", canvas([TEST, end() | {"join": "all"}], on("test", yes="done", no="done"))),
     ("missing_output", canvas([TEST, end("a", n=value(1)), end("b")], DIAMOND[:2], output=N)),
-    ("racing_writes", canvas([START, end("a", n=value(1)), end("b", n=value(2))], FORK[::2])),
-    (
-        "racing_writes",
-        canvas(
-            [START, *(node(n, writes={"state.x.k": value(1)}) for n in "ab"), end()], FORK, state=state(x={})
-        ),
-    ),
     ("may_be_missing", canvas([end(x=path("state.x.y"))], state=state(x=state(y={}) | {"default": {}}))),
     ("may_be_missing", canvas([end(x=path("input.o.n"))], input=fields(o=N | {"type": ["object", "null"]}))),
     ("overlapping_writes", canvas([end(x=value(1))], output_bindings={"x": value(2)})),
@@ -157,10 +163,16 @@ WARNINGS = [
         canvas([TEST, writer("a"), node("b"), end(x=path("state.x"))], DIAMOND, state=state(x={})),
     ),
     ("may_be_missing", canvas([end(x=path("input.n"))], input=N | {"required": []})),
-    ("racing_writes", canvas([START, writer("a"), writer("b"), end()], FORK, state=state(x={}))),
     ("type_mismatch", canvas([below("test", "input.n", "1"), node("a"), node("b"), end()], DIAMOND, input=N)),
 ]
 SOUND = [
+    canvas([START, end("a", n=value(1)), end("b", n=value(1), m=value(2))], FORK[::2]),
+    canvas([START, writer("a"), writer("b"), end(x=path("state.x"))], FORK, state=state(x={})),
+    canvas(
+        [START, writer("a"), writer("b", 2), end("c", c=path("state.x")), end("d", d=path("state.x"))],
+        [*chain("start", "a", "c"), *chain("start", "b", "d")],
+        state=state(x={}),
+    ),
     canvas([START], input=state(a={}, b={"default": 1}) | {"allOf": [{"required": ["a"]}]}),
     canvas([writer("a", 1)], state=state(x={"type": "number", "minimum": 5, "default": 5, "reducer": "add"})),
     canvas(

@@ -75,7 +75,7 @@ def test_a_failure_ends_the_run_or_takes_the_error_edges():
 def test_the_output_merges_ends_and_bindings_and_is_checked():
     nodes = [
         START,
-        end("a", x=value(1), y=value(1)),
+        end("a", x=value(1)) | {"config": {"outcome": "late"}},
         end("b", y=path("input.y")) | {"config": {"outcome": "late"}},
     ]
     contract = {
@@ -91,7 +91,6 @@ def test_the_output_merges_ends_and_bindings_and_is_checked():
 @pytest.mark.parametrize(
     ("reducer", "first", "second", "expected"),
     [
-        ("replace", 1, 2, 2),
         ("append", "x", ["y", "z"], ["x", "y", "z"]),
         ("merge_object", {"a": 1, "b": 1}, {"b": 2}, {"a": 1, "b": 2}),
         ("add", 1, 2, 3),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from edgewise_core.analysis.flow import Flow
-from edgewise_core.analysis.validation.races import racing_writes
+from edgewise_core.analysis.validation.races import racing_ends, racing_writes
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.reducers import REPLACE, reducer_of
@@ -80,10 +80,6 @@ def outputs(flow: Flow) -> Iterator[Diagnostic]:
             if not givers[name] & beside:
                 message = f"A run that ends at {end.title} fails, as it lacks the output {name!r}."
                 yield Place(end.id, f"inputs.{name}").warning("missing_output", message, remedy)
-        for name in (name for name in end.node.inputs if givers[name] & beside):
-            rival = flow.nodes[next(graph.members(givers[name] & beside))]
-            message = f"{end.title} and {rival.title} can both run, and both give the output {name!r}."
-            yield Place(end.id, f"inputs.{name}").warning("racing_writes", message, "Give each its own name.")
 
 
-RULES = (write_targets, assignments, overlapping_writes, racing_writes, outputs)
+RULES = (write_targets, assignments, overlapping_writes, racing_writes, racing_ends, outputs)
