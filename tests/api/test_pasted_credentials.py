@@ -10,7 +10,9 @@ from edgewise_authoring.pasted.recognising import credentials_in
 from edgewise_platform.destinations import host_of
 from tests.assistant.support import holder_of
 from tests.canvases import canvas, end, node, path, post, value
+from tests.data.documents import pdf
 from tests.installation import eventually
+from tests.outside import Reply
 
 # In pieces, so that no scanner takes this file for a leak.
 KEY = "sk-" + "9f8Qz7Lm2Xc4Vb6Nn1Kk"
@@ -224,6 +226,27 @@ def test_an_admin_scrubs_every_copy_on_record(installation, api, outside):
     assert api.steps(run) == json.loads(json.dumps(before).replace(leaked, "[scrubbed]"))
     [file] = api.ok("GET", "/files")["items"]
     assert len(api.get(f"/files/{file['file_id']}/content").content) == file["size"]
+
+
+def test_a_scrub_reaches_encrypted_replies_and_documents(api, outside):
+    leaked, token = "quince-meadow-77", "tk-0c1d2e3f4a5b6c7d"
+    api.ok("PUT", "/secrets/ECHOED", {"value": token})
+    outside.script("/echo", Reply(body={"token": token, "note": leaked, "n": 1.10}))
+    call = post("call", f"{outside.url}/echo", {"secret": "ECHOED"})
+    run = api.run(api.create(canvas([call, end(n=path("nodes.call.body.n"))])))
+    before = json.dumps(api.steps(run))
+    files = {
+        "a.pdf": pdf(f"Use {leaked}"),
+        "b.png": b"\x89PNG\xff" + leaked.encode(),
+        "c.txt": leaked.encode("utf-16"),
+        "clean.pdf": pdf("Use quince"),
+    }
+    for name, content in files.items():
+        api.ok("POST", "/files", content, params={"filename": name})
+
+    api.ok("POST", "/scrubs", {"value": leaked, "reason": "Leaked"})
+    assert (leaked in before, json.dumps(api.steps(run))) == (True, before.replace(leaked, "[scrubbed]"))
+    assert files.keys() & {each["name"] for each in api.ok("GET", "/files")["items"]} == {"clean.pdf"}
 
 
 def test_a_scrub_keeps_to_its_tenant(installation, api):

@@ -35,6 +35,13 @@ def sealed(
     )
 
 
+def resealed(cipher: Cipher, seal: str, rewrite: Callable[[str], str]) -> str:
+    """With the JSON of the entry and of its secrets rewritten. Raises NodeFailure."""
+    before = _Contents.model_validate_json(cipher.open(seal.encode()))
+    after = rewrite(before.model_copy(update={"entry": rewrite(before.entry)}).model_dump_json())
+    return seal if after == before.model_dump_json() else cipher.seal(after).decode()
+
+
 class Echoes:
     """The secrets that have come back in the results of one run."""
 
