@@ -23,7 +23,9 @@ def wrote(document: Document) -> bool:
     root = document.root
     if root.get("exporter") == EXPORTER:
         return False
-    marks = (root.get("exporter", ""), root.get("namespace", ""), *document.prefixes.values())
+    if "camunda.org" in root.get("namespace", ""):  # its modelers' default; any other is the author's choice
+        return True
+    marks = (root.get("exporter", ""), *document.prefixes.values())
     return any(word in mark.lower() for mark in marks for word in ("camunda", "bpmn.io", "dmn-js"))
 
 
