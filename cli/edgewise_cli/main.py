@@ -6,6 +6,7 @@ import typer
 from edgewise_cli.commands import (
     assistant,
     audit,
+    backtests,
     console,
     demo,
     foresight,
@@ -58,6 +59,7 @@ app.command()(history.diff)
 app.command()(history.restore)
 app.command()(foresight.check)
 app.command()(foresight.checks)
+app.command()(backtests.backtest)
 app.command()(history.publish)
 app.command()(workflows.export)
 app.command()(workflows.archive)
@@ -72,5 +74,6 @@ app.command()(upkeep.backup)
 app.command()(upkeep.restore_backup)
 app.command()(hosting.contracts)
 app.add_typer(runs.app, name="runs")
+app.add_typer(backtests.app, name="backtests")
 app.add_typer(triggers.app, name="triggers")
 app.add_typer(secrets.app, name="secrets")

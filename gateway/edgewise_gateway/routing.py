@@ -41,7 +41,10 @@ _UNDER_A_WORKFLOW = {
     "proofs": "reasoner",
     "query": "graphrag",
 }
-_UPLOADS = re.compile(r"/files|/imports(/inspect)?|/catalog/activities|/knowledge-bases/[^/]*/documents")
+_UPLOADS = re.compile(
+    r"/files|/imports(/inspect)?|/catalog/activities|/knowledge-bases/[^/]*/documents"
+    r"|/workflows/[^/]*/backtests"
+)
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")
 
 

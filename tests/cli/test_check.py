@@ -31,3 +31,17 @@ def test_publish_shows_the_fix_that_it_would_drop(edgewise, api):
     edgewise("publish", "loan", "2", "--replaces", "0")
     assert "/right/value: 0.3" in edgewise("publish", "loan", "1", code=1).stdout
     assert "publication 2" in edgewise("publish", "loan", "1", "--force").stdout
+
+
+def test_a_data_set_is_backtested_and_deleted(edgewise, api, tmp_path):
+    for limit in (0.4, 0.3):
+        api.ok("PUT", "/workflows/loan", loan(limit))
+    (file := tmp_path / "in.csv").write_text("pay,debt,region\n100,35,north\n100,10,south\n")
+    options = "--compare-to", 1, "--column", "pay=income", "--by", "region", "--out", tmp_path / "out.csv"
+    shown = edgewise("backtest", "loan", file, *options).stdout
+    assert "Of 2 rows, 1 would change" in shown
+    assert "north" in shown
+    assert "100,35,north,2,changed,low" in (tmp_path / "out.csv").read_text()
+    (listed,) = json.loads(edgewise("backtests", "list", "loan", "--json").stdout)
+    edgewise("backtests", "delete", listed["id"])
+    edgewise("backtests", "show", listed["id"], code=1)

@@ -30,7 +30,9 @@ editor       nothing POST   /assistant/drafts/{draft_id}/accept
 editor       nothing POST   /assistant/drafts/{draft_id}/feedback
 viewer       own     GET    /assistant/status
 admin        own     GET    /audit
+editor       nothing DELETE /backtests/{backtest_id}
 viewer       nothing GET    /backtests/{backtest_id}
+editor       nothing GET    /backtests/{backtest_id}/rows
 admin        own     GET    /callbacks/secret
 admin        own     POST   /callbacks/secret/rotate
 viewer       own     GET    /catalog
@@ -107,6 +109,7 @@ editor       nothing DELETE /workflows/{workflow_id}
 viewer       nothing GET    /workflows/{workflow_id}
 editor       nothing PATCH  /workflows/{workflow_id}
 editor       own     PUT    /workflows/{workflow_id}
+viewer       nothing GET    /workflows/{workflow_id}/backtests
 editor       nothing POST   /workflows/{workflow_id}/backtests
 viewer       nothing GET    /workflows/{workflow_id}/changelog
 viewer       nothing POST   /workflows/{workflow_id}/check
@@ -190,7 +193,7 @@ def test_another_tenant_neither_sees_nor_changes_anything(model_installation, mo
 
         def call(method, path):
             operation = OPERATIONS.get((method.lower(), path), {})
-            if "application/octet-stream" in operation.get("requestBody", {}).get("content", {}):
+            if list(operation.get("requestBody", {}).get("content", {})) == ["application/octet-stream"]:
                 return stranger.request(
                     method,
                     ours.path(path),

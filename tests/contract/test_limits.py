@@ -35,7 +35,7 @@ def refused_for(api, method, address, body):
 
 def test_a_body_is_refused_by_its_stated_length_before_it_is_sent(tenant):
     for method, route in WITH_A_BODY:
-        is_upload = (method, route) not in WITH_JSON
+        is_upload = "application/octet-stream" in OPERATIONS[method, route]["requestBody"]["content"]
         name, most = ("max_upload_bytes", 50_000_000) if is_upload else ("max_body_bytes", 10_000_000)
         headers = {"Authorization": f"Bearer {tenant.api.key}", "Content-Length": most + 1}
         with closing(HTTPConnection(tenant.api.url.removeprefix("http://"), timeout=120)) as connection:

@@ -19,15 +19,14 @@ from edgewise.models.proofs import (
     Witness,
 )
 from edgewise.transport import route
+from edgewise_cli.commands.backtests import print_backtest, show_progress
 from edgewise_cli.commands.history import print_diff
-from edgewise_cli.commands.run_reports import rule_in_place
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
-from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, say, when
+from edgewise_cli.terminal import plain, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
 from edgewise_core.values.codec import read_json, write_json
 
-_MOST_RUNS = 5
 _GOOD = ("holds", "passes", "same")
 
 
@@ -39,9 +38,6 @@ class Outlook(NamedTuple):
 
 
 async def look_ahead(client: Client, workflow_id: str, version: int | None, last: int) -> Outlook:
-    def show_progress(test: Backtest) -> None:
-        say(f"Replayed {test.replayed:,} of {test.total:,} runs…", style="dim", console=err)
-
     report = await client.check(workflow_id, version)
     published = (await client.get_workflow(workflow_id, unseen=True)).published_version
     if errors_in(report.diagnostics):
@@ -167,7 +163,7 @@ def print_outlook(outlook: Outlook) -> None:
     if outlook.proof:
         _print_proof(outlook.proof, outlook.published)
     if outlook.backtest:
-        _print_backtest(outlook.backtest)
+        print_backtest(outlook.backtest)
     if report.lacks:
         say("  It lacks these changes, which are live:")
         print_diff(report.lacks)
@@ -210,31 +206,3 @@ def _print_table(table: TableAnalysis) -> None:
     for each in table.unsettled:
         rules = f" ({preview(each.rules, 200)})" if each.rules else ""
         say(f"    Not settled: {each.about}{rules}. {each.reason}", style="dim")
-
-
-def _print_backtest(test: Backtest) -> None:
-    if test.status != "finished" or not test.total:
-        say(
-            "  There are no runs to replay." if test.status == "finished" else "  The backtest failed.",
-            style="dim",
-        )
-        return
-    say(
-        f"  Of {test.total:,} recorded runs, {test.changed:,} would change",
-        f" and {test.undetermined:,} are undetermined.",
-    )
-    for shift in test.shifts:
-        before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
-        say(
-            f"    {shift.count:,}: ",
-            f"{before} → {after}" if before != after else f"{before}, but not as before",
-        )
-    for rule in sorted(test.rules, key=lambda rule: -abs(rule.new_fired - rule.old_fired))[:_MOST_RUNS]:
-        if rule.new_fired != rule.old_fired:
-            say(f"    {', rule '.join(rule_in_place(rule))}: fired {rule.old_fired:,} → {rule.new_fired:,}")
-    for run in test.runs[:_MOST_RUNS]:
-        change = (
-            f": {preview(run.old_output)} → {preview(run.new_output)}" if run.verdict == "changed" else ""
-        )
-        at = f" at {run.node_id}" if run.node_id else ""
-        say(f"    {run.reference or run.run_id} {run.verdict}{at}{change}", style="dim")

@@ -37,7 +37,12 @@ EXEMPT = {
 }
 """POST routes, by the reason."""
 
-RECORDED_READS = ("/callbacks/secret", "/files/{file_id}/content", "/workflows/{workflow_id}/export")
+RECORDED_READS = (
+    "/backtests/{backtest_id}/rows",
+    "/callbacks/secret",
+    "/files/{file_id}/content",
+    "/workflows/{workflow_id}/export",
+)
 
 UNKEPT_PARAMETERS = frozenset({"conversation_id", "reference", "token"})
 """Parts of a path that may name a person or open a door. An entry could never be rid of them."""

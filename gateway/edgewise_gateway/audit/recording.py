@@ -22,11 +22,12 @@ from edgewise_core.values.wire import load_json
 from edgewise_gateway.accounts.authentication import Admitted
 from edgewise_gateway.audit import policy
 from edgewise_gateway.audit.writing import Entry
-from edgewise_gateway.routing import service_for
+from edgewise_gateway.routing import service_for, takes_upload
 from edgewise_platform.database import Database, is_outage, searchable
 from edgewise_platform.refusals import Unavailable
 from edgewise_platform.web.auditing import OPERATIONS_ROUTE, Operation, operations_of
 from edgewise_platform.web.remote import calls_to
+from edgewise_platform.web.routing import is_file
 
 log = structlog.get_logger()
 
@@ -96,6 +97,8 @@ class Recorder:
         if not (is_change or policy.is_recorded_read(method, path)):
             return app
         record = self._change if is_change else self._read
+        if takes_upload(path) and is_file(Headers(scope=scope).get("content-type", ""), body):
+            body = b""  # a data set of one line would pass for a request
 
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             await app(scope, receive, await record(scope, admitted, body, send))

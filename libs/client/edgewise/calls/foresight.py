@@ -1,13 +1,16 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from uuid import UUID
 
-from edgewise.models.backtests import Backtest
+from edgewise.models.backtests import Backtest, BacktestSummary
 from edgewise.models.common import Page
 from edgewise.models.proofs import Case, CheckChange, CheckReport, KeptChecks, Proof, Rule
 from edgewise.transport import Transport, given, route
 from edgewise_core.values import Json
 
 _POLL_SECONDS = 0.5
+_QUICK_BYTES = 100_000
+"""A larger file goes to the background at once, so that its progress shows."""
 
 
 class ForesightCalls(Transport):
@@ -23,12 +26,55 @@ class ForesightCalls(Transport):
         """Returns once it has ended, with the first page of the runs that differ."""
         body = given(version=version, last=last, of_version=of_version)
         test = await self.call(Backtest, "POST", route("workflows", workflow_id, "backtests"), body)
+        return await self._ended(test, on_progress)
+
+    async def backtest_data_set(  # noqa: PLR0913 - one for each field of the request
+        self,
+        workflow_id: str,
+        rows: bytes | Sequence[Mapping[str, Json]],
+        version: int | None = None,
+        *,
+        compare_to: int | None = None,
+        by: Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        on_progress: Callable[[Backtest], None] | None = None,
+    ) -> Backtest:
+        """`rows` is a list, or the content of a CSV, XLSX or JSON Lines file. Returns once it has ended."""
+        path = route("workflows", workflow_id, "backtests")
+        options = given(version=version, compare_to=compare_to, by=[by] if isinstance(by, str) else list(by))
+        if isinstance(rows, bytes):
+            renamed = [f"{name}={field}" for name, field in (columns or {}).items()]
+            options |= given(column=renamed, sheet=sheet, wait=len(rows) < _QUICK_BYTES)
+            test = await self.call(Backtest, "POST", path, rows, params=options)
+        else:
+            body = options | {"inputs": list(map(dict, rows)), "columns": dict(columns or {})}
+            test = await self.call(Backtest, "POST", path, body)
+        return await self._ended(test, on_progress)
+
+    async def _ended(self, test: Backtest, on_progress: Callable[[Backtest], None] | None) -> Backtest:
+        if test.status != "running":
+            return test
         while test.status == "running":
             if on_progress:
                 on_progress(test)
             await asyncio.sleep(_POLL_SECONDS)
-            test = await self.call(Backtest, "GET", route("backtests", test.id))
-        return test
+            test = await self.call(Backtest, "GET", route("backtests", test.id), params={"limit": 1})
+        return await self.get_backtest(test.id)
+
+    async def get_backtest(self, backtest_id: UUID | str, *, cursor: str | None = None) -> Backtest:
+        return await self.call(Backtest, "GET", route("backtests", backtest_id), params=given(cursor=cursor))
+
+    def list_backtests(self, workflow_id: str) -> AsyncIterator[BacktestSummary]:
+        """Newest first."""
+        return self.items(Page[BacktestSummary], route("workflows", workflow_id, "backtests"))
+
+    async def download_backtest_rows(self, backtest_id: UUID | str) -> bytes:
+        """Every row of its data set with its results, as CSV."""
+        return (await self.send("GET", route("backtests", backtest_id, "rows"))).content
+
+    async def delete_backtest(self, backtest_id: UUID | str) -> None:
+        await self.send("DELETE", route("backtests", backtest_id))
 
     async def prove(  # noqa: PLR0913 - one for each field of the request
         self,

@@ -1,13 +1,18 @@
 """Backtests."""
 
+from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from edgewise.models.common import Body, Paged, Pins, Reply, VersionNumber, example
+from edgewise.models.common import Body, Label, Paged, Pins, Reply, VersionNumber, example
 from edgewise.models.runs import Place
 from edgewise.models.tables import RuleShift
-from edgewise_core.values import JsonObject
+from edgewise_core.canvas import Number
+from edgewise_core.values import Json, JsonObject
+
+_By = Annotated[list[Label], Field(max_length=5)]
+_Renaming = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]+=[^=\x00]+$")]
 
 
 class BacktestRequest(Body):
@@ -21,9 +26,37 @@ class BacktestRequest(Body):
     """Replay only the runs of this version."""
     wait: bool = True
     """Whether to reply only once it has finished, or after 30 seconds."""
+    inputs: list[JsonObject] | None = None
+    """The rows of a data set, to try instead of recorded runs."""
+    compare_to: VersionNumber | None = None
+    """For a data set: the version to compare with. By default the published one, or else the same one."""
+    by: _By = Field(default_factory=list)
+    """For a data set: the columns to break the results down by."""
+    columns: dict[Label, Label] = Field(default_factory=dict, max_length=1000)
+    """For a data set: the field that a column gives, where its name does not say."""
+    sheet: Label | None = None
+    """Of a workbook."""
 
 
-class _Move(Reply):
+class FileOptions(BaseModel):
+    """The query of a request whose body is a file. The fields mean what they do in a JSON body."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    version: VersionNumber | None = None
+    compare_to: VersionNumber | None = None
+    by: _By = Field(default_factory=list)
+    column: list[_Renaming] = Field(default_factory=list, max_length=1000)
+    """Each is `name=field`."""
+    sheet: Label | None = None
+    wait: bool = True
+
+    def as_request(self) -> BacktestRequest:
+        columns = {name: field for name, _, field in (each.rpartition("=") for each in self.column)}
+        return BacktestRequest(**self.model_dump(exclude={"column"}), columns=columns)
+
+
+class Move(Reply):
     old_status: str
     old_outcome: str | None
     new_status: str | None
@@ -31,11 +64,11 @@ class _Move(Reply):
     new_outcome: str | None
 
 
-class Shift(_Move):
+class Shift(Move):
     count: int
 
 
-class Difference(_Move):
+class Difference(Move):
     run_id: UUID
     version: int
     reference: str | None
@@ -49,11 +82,87 @@ class Difference(_Move):
     new_output: JsonObject | None
 
 
-class Backtest(Paged):
+class RowResult(Move):
+    row: int
+    """As a spreadsheet program numbers it. JSON objects count from 1."""
+    reference: str | None = None
+    verdict: str
+    """`unchanged`, `changed` or `undetermined`."""
+    node_id: str | None
+    """The first top-level node that behaved differently, or whose result the row lacks."""
+    reason: str | None
+    """Why it is undetermined, refused or failed."""
+    old_status: str | None  # type: ignore[assignment]
+    old_output: JsonObject | None
+    new_output: JsonObject | None
+    old_as_expected: bool | None
+    new_as_expected: bool | None
+    """Null if the row expects nothing, or is undetermined."""
+
+
+class OutcomeCount(Reply):
+    status: str
+    outcome: str | None
+    old: int = 0
+    new: int = 0
+
+
+class Total(Reply):
+    old: Number = 0
+    new: Number = 0
+
+
+class Agreement(Reply):
+    rows: int = 0
+    """Those that expect something."""
+    old: int = 0
+    new: int = 0
+    """In how many of them each version gave it."""
+
+
+class _Figures(Reply):
+    outcomes: list[OutcomeCount] = Field(default_factory=list)
+    """How the rows ended in each version. Undetermined rows count neither here, nor in totals or expected."""
+    totals: dict[str, Total] = Field(default_factory=dict)
+    """The sum of each numeric output, for the first 100."""
+    expected: Agreement = Field(default_factory=Agreement)
+
+
+class Sums(_Figures):
+    rows: int = 0
+    changed: int = 0
+    undetermined: int = 0
+
+
+class Group(Sums):
+    value: Json
+    """Null for the rows where the cell is empty."""
+
+
+class Breakdown(Reply):
+    column: str
+    groups: list[Group] = Field(default_factory=list)
+    """The largest first."""
+    others: Sums | None = None
+    """The rows whose value is very long, or not among the column's first 200."""
+
+
+class DataSetReport(_Figures):
+    columns: dict[str, str | None]
+    """The field that each column gives. Null if it is only carried along."""
+    unfilled: list[str]
+    """The inputs that no column gives."""
+    breakdowns: list[Breakdown]
+    rows: list[RowResult]
+    """A page of those that are not unchanged, did not succeed, or are not as expected."""
+
+
+class BacktestSummary(Reply):
     id: UUID
     workflow_id: str
     version: int
-    pins: Pins
+    compare_to: int | None = None
+    """Null unless it is of a data set."""
     status: str
     """`running`, `finished` or `failed`."""
     total: int
@@ -61,10 +170,16 @@ class Backtest(Paged):
     unchanged: int
     changed: int
     undetermined: int
-    """Runs that would make a call, or ask a question, that is not on record."""
+    """Runs that would make a call, or ask a question, that is not on record. For rows, see `reason`."""
+
+
+class Backtest(BacktestSummary, Paged):
+    pins: Pins
     shifts: list[Shift]
     """How the changed runs moved, the commonest first."""
     rules: list[RuleShift]
     """How often each rule of a decision table fired, then and now. Undetermined runs do not count."""
     runs: list[Difference]
     """Those that are not unchanged, newest first."""
+    data_set: DataSetReport | None = None
+    """Null unless it is of a data set, and the caller is an editor or above."""

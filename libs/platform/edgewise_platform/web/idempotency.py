@@ -20,6 +20,7 @@ from edgewise_core.values.wire import dump_json
 from edgewise_platform.database import Database, Session
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.callers import Caller, caller_of
+from edgewise_platform.web.routing import file_in
 
 _KEPT_FOR = timedelta(hours=25)
 _CLEAN_EVERY_SECONDS = 3600
@@ -106,7 +107,7 @@ async def attempt_by(caller: Caller, request: Request, idempotency_key: str | No
         [str(caller.tenant_id), caller.installation_admin, request.scope["path"], idempotency_key]
     )
     secret = hmac.digest(request.app.state.internal_secret.encode(), scope.encode(), "sha256")
-    body = (
+    body = file_in(request) or (
         canonical(await request.json()).encode()
         if request.scope["route"].body_field
         else await request.body()

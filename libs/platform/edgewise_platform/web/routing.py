@@ -1,5 +1,6 @@
 """Strict routes: whatever is accepted can be stored and given back, and no parameter is ignored."""
 
+import re
 from collections.abc import Callable, Coroutine
 from functools import cached_property
 from typing import Any
@@ -15,9 +16,9 @@ from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, TooDeep
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import dump_as, load_foreign
-from edgewise_platform.refusals import Invalid, Unreadable, too_deep
+from edgewise_platform.refusals import Invalid, TooLarge, Unreadable, over_limit, too_deep
 
-FILE_BODY = {
+FILE_BODY: dict[str, Any] = {
     "requestBody": {
         "required": True,
         "description": "The file as it was saved. Its format is found from its content.",
@@ -25,6 +26,24 @@ FILE_BODY = {
     }
 }
 """How the OpenAPI document describes a route that takes a file."""
+JSON_OR_FILE_BODY = {"requestBody": {"content": FILE_BODY["requestBody"]["content"]}}
+"""For a route that also has a JSON body. If it is sent a file, that body is `{}`: see `file_in`."""
+
+_FILE = "edgewise.file"
+_FILE_TYPES = re.compile(r"csv|separated-values|nd-?json|json-?l|octet-stream|spreadsheet|excel")
+_ONE_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\Z|\{(?![^\n]*\}[ \t\r]*+\n\s*+\{))")
+
+
+def is_file(content_type: str, body: bytes) -> bool:
+    """As against a JSON request. `curl` says that either is a form, so then the content decides."""
+    if _FILE_TYPES.search(media_type := content_type.lower().partition(";")[0]):
+        return True
+    return "json" not in media_type and not _ONE_OBJECT.match(body)
+
+
+def file_in(request: Request) -> bytes | None:
+    file: bytes | None = request.scope.get(_FILE)
+    return file
 
 
 def parse_body(body: bytes, limits: Limits) -> Json:
@@ -62,6 +81,7 @@ class _StrictRoute(APIRoute):
             vars(self.response_field)["serialize_json"] = self._write_reply
         handle = super().get_route_handler()
         is_query_checked = not self.takes_any_query
+        takes_either = self.openapi_extra == JSON_OR_FILE_BODY
         known = {field.alias for field in get_flat_params(self.dependant)}
 
         async def handle_strictly(request: Request) -> Response:
@@ -72,9 +92,28 @@ class _StrictRoute(APIRoute):
             ):
                 detail = f"{did_you_mean(unknown[0], known)}This route has no such parameter"
                 raise Invalid.fields("invalid_request", [FieldError(parameter=unknown[0], detail=detail)])
-            return await handle(_ParsedRequest(request, await request.body()) if self.body_field else request)
+            if not self.body_field:
+                return await handle(request)
+            body = await request.body()
+            return await handle(
+                _ParsedRequest(request, _unless_file(request, body) if takes_either else body)
+            )
 
         return handle_strictly
+
+
+def _unless_file(request: Request, body: bytes) -> bytes:
+    content_type = request.headers.get("content-type", "")
+    if content_type.lower().startswith("multipart/form-data"):
+        raise Invalid(
+            "invalid_request", "Send the file itself as the body, not a form: curl --data-binary @a.csv"
+        )
+    if is_file(content_type, body):
+        request.scope[_FILE] = body
+        return b""
+    if len(body) > (limit := request.app.state.settings.max_body_bytes):  # the gateway allowed for a file
+        raise over_limit("max_body_bytes", f"The body is over {limit:,} bytes. Send a file instead", TooLarge)
+    return body
 
 
 class _RouteForStrangers(_StrictRoute):

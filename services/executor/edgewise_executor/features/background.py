@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from edgewise_executor.engine.host import driving_runs
-from edgewise_executor.features.backtests.replaying import continue_backtests, delete_old_backtests
+from edgewise_executor.features.backtests.progress import continue_backtests, delete_old_backtests
 from edgewise_executor.features.callbacks.delivery import Deliverer
 from edgewise_executor.features.parts import Parts
 from edgewise_executor.features.runs.retention import delete_old_runs
@@ -22,7 +22,7 @@ async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
     settings, database, signals = parts.settings, parts.database, parts.signals
 
     async def sweep() -> None:
-        await delete_old_backtests(database)
+        await delete_old_backtests(database, settings.run_retention_days)
         if settings.run_retention_days:
             await delete_old_runs(database, settings.run_retention_days)
         await asyncio.sleep(settings.sweep_seconds)

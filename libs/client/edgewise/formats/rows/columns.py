@@ -14,6 +14,7 @@ FieldPath: TypeAlias = tuple[str, ...]
 
 INPUT = "input"
 REFERENCE = "reference"
+_EXPECTED = re.compile(r"expect(?:ed)?[ _.](.+)", re.IGNORECASE)
 _MOST_COLUMNS = 1000
 _MOST_NAMED = 20
 _DEEPEST = 32
@@ -125,7 +126,7 @@ class Columns:
     def _field(self, name: str) -> tuple[FieldPath, JsonObject] | None:
         if own := next(_declared(self._input, name), None):
             return (INPUT, *own[0]), own[1]
-        return next(_declared({"properties": self._roots}, re.sub(r"^inputs\b", INPUT, name)), None)
+        return next(_declared({"properties": self._roots}, _spelt_out(name)), None)
 
     def _meaning(self, name: str) -> tuple[FieldPath | None, JsonObject]:
         wanted = self._renamed.get(name_key(name), (name, name))[1]
@@ -141,6 +142,14 @@ class Columns:
             detail = f"The column {name[:80]!r} cannot give {wanted[:80]!r}, as there is no such field."
             raise Invalid("invalid_column", f"{detail} {did_you_mean(wanted, known)}".strip())
         return None, {"type": "string"}
+
+
+def _spelt_out(name: str) -> str:
+    """`Expected outcome` is `expect.outcome`, and `Expected rate` is `expect.output.rate`."""
+    if not (expected := _EXPECTED.fullmatch(name)):
+        return re.sub(r"^inputs\b", INPUT, name)
+    is_whole = re.match(r"outcome$|output\b", expected[1], re.IGNORECASE)
+    return f"expect.{'' if is_whole else 'output.'}{expected[1]}"
 
 
 def _paths_in(schema: JsonObject) -> Iterator[str]:

@@ -124,13 +124,13 @@ class _Table:
     def records(self) -> Records:
         last: list[Cell] = []
         for row in self._rows():
-            if last:
-                yield last[0].row, self._cells(last)
+            if last and (cells := self._cells(last)):
+                yield last[0].row, cells
             last = row
         if last and _TOTAL.fullmatch(last[0].text):
             raise last[0].doubt("may begin a row of totals. If so, delete the row. If not, move it up.")
-        if last:
-            yield last[0].row, self._cells(last)
+        if last and (cells := self._cells(last)):
+            yield last[0].row, cells
 
     def _rows(self) -> Iterator[list[Cell]]:
         for row in self._source.rows():

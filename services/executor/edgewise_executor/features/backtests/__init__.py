@@ -1,1 +1,1 @@
-"""Replays recorded runs through another version."""
+"""Takes recorded runs, or the rows of a data set, through another version."""

@@ -31,6 +31,13 @@ class BacktestRow(Row, table=True):
     before_run: UUID
     """The runs with lower ids are still to be replayed."""
     leased_until: datetime = time_column()
+    plan: JsonObject | None = json_column(default=None)
+    """None unless it is of a data set. So is the tally."""
+    tally: JsonObject | None = json_column(default=None)
+
+    @property
+    def compare_to(self) -> int | None:
+        return self.plan["compare_to"] if self.plan else None
 
     @property
     def replayed(self) -> int:
@@ -43,3 +50,18 @@ class DifferenceRow(Row, table=True):
     backtest_id: UUID = Field(primary_key=True, foreign_key="backtests.id", ondelete="CASCADE")
     run_id: UUID = Field(primary_key=True, foreign_key="runs.id", ondelete="CASCADE", index=True)
     shown: JsonObject = json_column()
+
+
+class DataRow(Row, table=True):
+    __tablename__ = "backtest_rows"
+    __table_args__ = (
+        Index("backtest_rows_notable", "backtest_id", "number", postgresql_where=text("is_notable")),
+    )
+
+    backtest_id: UUID = Field(primary_key=True, foreign_key="backtests.id", ondelete="CASCADE")
+    number: int = Field(primary_key=True)
+    reference: str | None = text_column()
+    cells: JsonObject = json_column()
+    result: JsonObject | None = json_column()
+    is_notable: bool | None
+    """Whether the report lists it."""
