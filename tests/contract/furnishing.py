@@ -108,7 +108,15 @@ def _workflow(api, own_url):
     eventually(lambda: api.ok("GET", f"/runs/{finished['id']}/callbacks")["items"][0]["delivered_at"])
     waiting = api.run(WORKFLOW, {"age": 16}, conversation_id="other", reference="minor")
     hook = api.ok("POST", f"{WORKFLOW}/triggers", {"kind": "webhook", "wait": True})
+    api.ok("POST", f"{WORKFLOW}/branches", {"name": "stricter"})
+    api.ok("PUT", f"{WORKFLOW}?branch=stricter", {"description": "On a branch"})
+    request = f"{WORKFLOW}/change-requests/1"
+    api.ok("POST", f"{WORKFLOW}/change-requests", {"title": "Describe it", "branch": "stricter"})
+    api.ok("POST", f"{request}/comments", {"text": "Not now"})
+    api.ok("DELETE", request)  # so that it keeps its evidence
     return {
+        "branch": "stricter",
+        "number": "1",
         "workflow_id": first["workflow_id"],
         "edge_id": first["canvas"]["edges"][0]["id"],
         "node_id": "adult",

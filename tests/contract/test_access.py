@@ -111,6 +111,17 @@ editor       nothing PATCH  /workflows/{workflow_id}
 editor       own     PUT    /workflows/{workflow_id}
 viewer       nothing GET    /workflows/{workflow_id}/backtests
 editor       nothing POST   /workflows/{workflow_id}/backtests
+viewer       nothing GET    /workflows/{workflow_id}/branches
+editor       nothing POST   /workflows/{workflow_id}/branches
+editor       nothing DELETE /workflows/{workflow_id}/branches/{branch}
+editor       nothing POST   /workflows/{workflow_id}/branches/{branch}/update
+viewer       nothing GET    /workflows/{workflow_id}/change-requests
+editor       nothing POST   /workflows/{workflow_id}/change-requests
+editor       nothing DELETE /workflows/{workflow_id}/change-requests/{number}
+viewer       nothing GET    /workflows/{workflow_id}/change-requests/{number}
+editor       nothing DELETE /workflows/{workflow_id}/change-requests/{number}/approval
+editor       nothing PUT    /workflows/{workflow_id}/change-requests/{number}/approval
+editor       nothing POST   /workflows/{workflow_id}/change-requests/{number}/comments
 viewer       nothing GET    /workflows/{workflow_id}/changelog
 viewer       nothing POST   /workflows/{workflow_id}/check
 viewer       nothing GET    /workflows/{workflow_id}/checks
@@ -125,6 +136,7 @@ viewer       nothing GET    /workflows/{workflow_id}/events
 viewer       nothing GET    /workflows/{workflow_id}/export
 editor       nothing POST   /workflows/{workflow_id}/feedback
 editor       own     POST   /workflows/{workflow_id}/import
+editor       nothing POST   /workflows/{workflow_id}/merge
 viewer       nothing GET    /workflows/{workflow_id}/outline
 viewer       nothing POST   /workflows/{workflow_id}/proofs
 viewer       nothing GET    /workflows/{workflow_id}/publications
@@ -135,6 +147,8 @@ viewer       nothing POST   /workflows/{workflow_id}/reason
 viewer       nothing POST   /workflows/{workflow_id}/relations/diff
 viewer       nothing GET    /workflows/{workflow_id}/relations/{edge_id}/versions
 editor       nothing POST   /workflows/{workflow_id}/restore
+viewer       nothing GET    /workflows/{workflow_id}/review-policy
+admin        nothing PUT    /workflows/{workflow_id}/review-policy
 viewer       nothing GET    /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs/batch

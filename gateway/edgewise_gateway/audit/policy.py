@@ -51,6 +51,7 @@ _IDS = ("id", "workflow_id", "run_id", "run_ids", "file_id", "customer_id", "use
 _KEPT = frozenset(
     {*_IDS, "version", "compare_to", "format", "role", "installation_admin", "hosts", "allow_code"}
     | {"force", "shadow", "share", "dry_run", "changed", "require_base_version", "outcome"}
+    | {"require_approval", "revision", "number"}
 )
 _NAMED_BY_THEIR_MAKER = re.compile(r"/(keys|users|tenants|.*/branches)")
 _LONGEST = 255

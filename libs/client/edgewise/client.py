@@ -6,12 +6,14 @@ import httpx
 from edgewise.calls.accounts import AccountCalls
 from edgewise.calls.assistant import AssistantCalls
 from edgewise.calls.audit import AuditCalls
+from edgewise.calls.branches import BranchCalls
 from edgewise.calls.catalog import CatalogCalls
 from edgewise.calls.files import FileCalls
 from edgewise.calls.foresight import ForesightCalls
 from edgewise.calls.history import HistoryCalls
 from edgewise.calls.knowledge import KnowledgeCalls
 from edgewise.calls.named_models import ModelCalls
+from edgewise.calls.reviews import ReviewCalls
 from edgewise.calls.runs import RunCalls
 from edgewise.calls.search import SearchCalls
 from edgewise.calls.secrets import SecretCalls
@@ -28,6 +30,8 @@ DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
 class Client(
     WorkflowCalls,
     HistoryCalls,
+    BranchCalls,
+    ReviewCalls,
     SuggestionCalls,
     RunCalls,
     TriggerCalls,

@@ -1,8 +1,10 @@
 """What ran and what starts runs, read from the executor's schema."""
 
-from sqlalchemy import JSON, Boolean, DateTime, Integer, Text, Uuid, column, table
+from sqlalchemy import JSON, Boolean, DateTime, Integer, Text, Uuid, column, select, table
 
-RUNS = table(
+from edgewise_platform.versions import is_main_line
+
+_RUNS = table(
     "runs",
     column("id", Uuid),
     column("tenant_id", Uuid),
@@ -19,6 +21,8 @@ RUNS = table(
     column("usage", JSON),
     schema="executor",
 )
+RUNS = select(_RUNS).where(is_main_line(_RUNS.c.workflow_id)).subquery("runs")
+"""Without those on branches."""
 JOURNAL = table("journal", column("run_id", Uuid), column("entry", JSON), schema="executor")
 TRIGGERS = table(
     "triggers",

@@ -1,4 +1,4 @@
-"""A workflow that has checks runs for others only in a version that was published, and so passed them."""
+"""A workflow with checks or reviews runs for others only in a version that was published, and so passed."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -14,7 +14,7 @@ _UNCHECKED = text("""
     SELECT workflow_id, used.version
     FROM unnest(CAST(:workflow_ids AS text[]), CAST(:versions AS integer[])) AS used (workflow_id, version)
     JOIN authoring.workflows USING (workflow_id)
-    WHERE tenant_id = :tenant_id AND checks IS NOT NULL AND NOT EXISTS (
+    WHERE tenant_id = :tenant_id AND (checks IS NOT NULL OR require_approval) AND NOT EXISTS (
         SELECT FROM authoring.publications AS passed
         WHERE passed.tenant_id = :tenant_id
             AND passed.workflow_id = used.workflow_id AND passed.version = used.version
@@ -38,7 +38,7 @@ async def refuse_unchecked(session: Session, tenant_id: UUID, pins: Pins) -> Non
 
 def explain(ref: VersionRef) -> tuple[str, str]:
     """What is wrong, and the remedy."""
-    problem = f"{ref.workflow_id} has checks, and its version {ref.version} was never published."
+    problem = f"{ref.workflow_id} has checks or reviews, and its version {ref.version} was never published."
     return problem, f"Publish {ref.workflow_id} first: only then does it run for a trigger or a caller."
 
 

@@ -9,7 +9,20 @@ from typing import NamedTuple
 from uuid import UUID
 
 from cachetools import LRUCache
-from sqlalchemy import JSON, DateTime, Integer, Text, Uuid, bindparam, cast, column, table
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    DateTime,
+    Integer,
+    SQLColumnExpression,
+    Text,
+    Uuid,
+    bindparam,
+    cast,
+    column,
+    literal_column,
+    table,
+)
 from sqlmodel import select
 
 from edgewise.models.common import Pins, rfc3339
@@ -19,6 +32,7 @@ from edgewise_core.nodes.models import tool_types
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import InvalidCanvas, Program, VersionRef, compile_program
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.lines import SEPARATOR, line_id, main_of, split_line
 from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.wire import load_model
 from edgewise_platform.activities import activity_types, current_activities
@@ -26,7 +40,13 @@ from edgewise_platform.database import Session
 from edgewise_platform.pins import combine
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 
-WORKFLOWS = table(
+
+def is_main_line(line: SQLColumnExpression[str]) -> ColumnElement[bool]:
+    """A pattern in the text, so that the planner knows how few it leaves out."""
+    return line.not_like(literal_column(f"'%{SEPARATOR}%'"))
+
+
+_LINES = table(
     "workflows",
     column("tenant_id", Uuid),
     column("workflow_id", Text),
@@ -37,6 +57,8 @@ WORKFLOWS = table(
     column("origin_id", Text),
     schema="authoring",
 )
+WORKFLOWS = _LINES.select().where(is_main_line(_LINES.c.workflow_id)).subquery("workflows")
+"""Without their branches."""
 VERSIONS = table(
     "versions",
     column("tenant_id", Uuid),
@@ -60,17 +82,18 @@ PUBLICATIONS = table(
 )
 
 _HEAD = select(
-    WORKFLOWS.c.version, WORKFLOWS.c.published_version, WORKFLOWS.c.published_pins, WORKFLOWS.c.archived_at
-).where(WORKFLOWS.c.tenant_id == bindparam("tenant_id"), WORKFLOWS.c.workflow_id == bindparam("workflow_id"))
+    _LINES.c.version, _LINES.c.published_version, _LINES.c.published_pins, _LINES.c.archived_at
+).where(_LINES.c.tenant_id == bindparam("tenant_id"), _LINES.c.workflow_id == bindparam("workflow_id"))
 _CACHED_JSON_BYTES = 8_000_000
 _PARSED_INLINE_BYTES = 50_000
 
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """Where a workflow stands now."""
+    """Where a workflow stands now, or one of its branches."""
 
     workflow_id: str
+    """For a branch, its line's id."""
     latest: int
     published: int | None
     published_pins: Pins | None
@@ -93,7 +116,7 @@ class Head:
 
     def refuse_if_archived(self) -> None:
         if self.archived_at:
-            raise archived(self.workflow_id)
+            raise archived(main_of(self.workflow_id))
 
 
 class Stored(NamedTuple):
@@ -113,6 +136,12 @@ def no_such_workflow(workflow_id: str) -> NotFound:
     return NotFound(
         "workflow_not_found", f"There is no workflow {workflow_id[:80]!r}. GET /workflows lists them."
     )
+
+
+def no_such_branch(line: str) -> NotFound:
+    workflow_id, branch = split_line(line)
+    detail = f"{workflow_id} has no branch {branch}. GET /workflows/{workflow_id}/branches lists them."
+    return NotFound("branch_not_found", detail)
 
 
 def types_in(canvas: Canvas) -> set[str]:
@@ -138,18 +167,25 @@ class Versions:
         self._cache.clear()
 
     async def find_head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head | None:
-        if not is_workflow_id(workflow_id):
-            return None
+        return await self._head(session, tenant_id, workflow_id) if is_workflow_id(workflow_id) else None
+
+    async def _head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head | None:
         row = (await session.exec(_HEAD, params={"tenant_id": tenant_id, "workflow_id": workflow_id})).first()
         if row is None:
             return None
         latest, published, pins, archived_at = row
         return Head(workflow_id, latest, published, pins and Pins.model_validate(pins), archived_at)
 
-    async def head(self, session: Session, tenant_id: UUID, workflow_id: str) -> Head:
-        if head := await self.find_head(session, tenant_id, workflow_id):
+    async def head(
+        self, session: Session, tenant_id: UUID, workflow_id: str, branch: str | None = None
+    ) -> Head:
+        if not (head := await self.find_head(session, tenant_id, workflow_id)):
+            raise no_such_workflow(workflow_id)
+        if (line := line_id(workflow_id, branch)) == workflow_id:
             return head
-        raise no_such_workflow(workflow_id)
+        if (own := await self._head(session, tenant_id, line)) is None or own.archived_at:
+            raise no_such_branch(line)
+        return replace(own, archived_at=head.archived_at)
 
     async def read(self, session: Session, tenant_id: UUID, workflow_id: str, version: int) -> Stored:
         """The version must exist: see `Head.existing`."""
@@ -223,7 +259,7 @@ class Versions:
         """What a canvas's references mean now. A published sub-workflow brings its own pins along."""
         supposed = {head.workflow_id: head for head in supposing}
         # The workflow's own id means this canvas, and no stored version.
-        workflows: dict[str, int | None] = {workflow_id: None} if workflow_id else {}
+        workflows: dict[str, int | None] = {main_of(workflow_id): None} if workflow_id else {}
         published: dict[str, Pins] = {}
         types: set[str] = set()
         pending = [canvas]
@@ -263,7 +299,9 @@ class Versions:
         )
         # The canvas itself is listed too, so that a call back to it shows as recursion.
         return (
-            replace(catalog, workflows={**catalog.workflows, workflow_id: canvas}) if workflow_id else catalog
+            replace(catalog, workflows={**catalog.workflows, main_of(workflow_id): canvas})
+            if workflow_id
+            else catalog
         )
 
     async def _pinned_catalog(self, session: Session, tenant_id: UUID, pins: Pins) -> Catalog:
@@ -290,5 +328,5 @@ class Versions:
             )
         except InvalidCanvas as invalid:
             raise Invalid(
-                "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref._asdict()
+                "invalid_workflow", str(invalid), diagnostics=invalid.errors, **ref.as_context()
             ) from None

@@ -5,6 +5,7 @@ from functools import partial
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from edgewise_authoring.branches import routes as branches
 from edgewise_authoring.catalog import routes as catalog
 from edgewise_authoring.checks import routes as checks
 from edgewise_authoring.formats import exporting, importing
@@ -12,6 +13,7 @@ from edgewise_authoring.history import changelog, events, publishing
 from edgewise_authoring.history.scrubbing import SCRUBBING
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations import bulk, history
+from edgewise_authoring.reviews import routes as reviews
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
 from edgewise_authoring.workflows import editing, inventory, lifecycle, outline, reading, saving, validating
 from edgewise_platform.background import repeating
@@ -60,6 +62,8 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         publishing,
         events,
         history,
+        branches,
+        reviews,
     )
     routers = [
         feature.routes for feature in (*features, outline, importing, bulk, exporting, catalog, checks)

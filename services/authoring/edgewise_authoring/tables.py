@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import ForeignKeyConstraint, Index, Text
+from sqlalchemy import ForeignKeyConstraint, Index, Text, false
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import Field, SQLModel
 
@@ -31,7 +31,7 @@ def _belongs_to_workflow() -> ForeignKeyConstraint:
 
 
 class WorkflowRow(_WorkflowPart, table=True):
-    """Where a workflow stands. Its name, description, domain and tags are copies, for listing."""
+    """Where a workflow or a branch stands. Its name, description, domain and tags are copies, for listing."""
 
     __tablename__ = "workflows"
     __table_args__ = (
@@ -47,6 +47,7 @@ class WorkflowRow(_WorkflowPart, table=True):
     published_version: int | None = None
     published_pins: JsonObject | None = json_column(default=None)
     require_base_version: bool = False
+    require_approval: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     checks: JsonObject | None = json_column(default=None)
     origin_id: str | None = text_column(default=None)
     """The id that it had in the file that it was imported from."""
@@ -145,6 +146,78 @@ class CheckChangeRow(_WorkflowPart, table=True):
     changed_at: datetime | None = time_column()
     changed_by: str | None = text_column()
     key_id: UUID | None
+
+
+class BranchRow(_WorkflowPart, table=True):
+    """Its versions are those of the row of `workflows` that has its line's id, which outlives it."""
+
+    __tablename__ = "branches"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    name: str = text_column(primary_key=True)
+    main_version: int
+    """The latest of the main line that it holds in full."""
+    clean_version: int
+    """Its own latest that has nothing to merge."""
+    merged_version: int | None = None
+    merged_as: int | None = None
+    """The version of the main line that `merged_version` led to."""
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+
+
+class ChangeRequestRow(_WorkflowPart, table=True):
+    """While it is open it follows the latest version of its line, and names none."""
+
+    __tablename__ = "change_requests"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    number: int = Field(primary_key=True)
+    title: str = text_column()
+    description: str = text_column()
+    branch: str | None = text_column()
+    status: str = text_column()
+    branch_version: int | None = None
+    version: int | None = None
+    pins: JsonObject | None = json_column(default=None)
+    """Those that it was published with."""
+    replaced: int | None = None
+    """The number of the publication that was live then."""
+    evidence: JsonObject | None = json_column(default=None)
+    """Holds nothing of any run but counts."""
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+
+
+def _belongs_to_request() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["tenant_id", "workflow_id", "request"],
+        [f"change_requests.{name}" for name in ("tenant_id", "workflow_id", "number")],
+    )
+
+
+class CommentRow(_WorkflowPart, table=True):
+    __tablename__ = "comments"
+    __table_args__ = (_belongs_to_request(),)
+
+    request: int = Field(primary_key=True)
+    number: int = Field(primary_key=True)
+    text: str = text_column()
+    pointer: str | None = text_column()
+    revision: str = text_column()
+    created_at: datetime = time_column()
+    created_by: str = text_column()
+
+
+class ApprovalRow(_WorkflowPart, table=True):
+    __tablename__ = "approvals"
+    __table_args__ = (_belongs_to_request(),)
+
+    request: int = Field(primary_key=True)
+    user_id: UUID = Field(primary_key=True)
+    revision: str = text_column(primary_key=True)
+    created_at: datetime = time_column()
+    created_by: str = text_column()
 
 
 class ActivityRow(SQLModel, table=True):

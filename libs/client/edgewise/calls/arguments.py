@@ -8,6 +8,8 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.values import Json, JsonObject
 
 CanvasLike: TypeAlias = Canvas | Mapping[str, Json]
+Resolutions: TypeAlias = Mapping[str, Json]
+"""By the pointer of each conflict: "ours", "theirs", or {"value": …}."""
 When: TypeAlias = datetime | date | str
 
 

@@ -87,6 +87,7 @@ class ForesightCalls(Transport):
         taking_up: Mapping[str, int] | None = None,
         explore: bool = True,
         seconds: float | None = None,
+        branch: str | None = None,
     ) -> Proof:
         body = given(
             version=version,
@@ -97,7 +98,9 @@ class ForesightCalls(Transport):
             explore=explore,
             seconds=seconds,
         )
-        return await self.call(Proof, "POST", route("workflows", workflow_id, "proofs"), body)
+        return await self.call(
+            Proof, "POST", route("workflows", workflow_id, "proofs"), body, params=given(branch=branch)
+        )
 
     async def set_checks(
         self,
@@ -116,7 +119,13 @@ class ForesightCalls(Transport):
         """Oldest first."""
         return self.items(Page[CheckChange], route("workflows", workflow_id, "checks", "history"))
 
-    async def check(self, workflow_id: str, version: int | None = None) -> CheckReport:
+    async def check(
+        self, workflow_id: str, version: int | None = None, *, branch: str | None = None
+    ) -> CheckReport:
         return await self.call(
-            CheckReport, "POST", route("workflows", workflow_id, "check"), given(version=version)
+            CheckReport,
+            "POST",
+            route("workflows", workflow_id, "check"),
+            given(version=version),
+            params=given(branch=branch),
         )

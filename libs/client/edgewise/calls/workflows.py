@@ -3,7 +3,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel
 
-from edgewise.calls.arguments import CanvasLike, When, fields_of, once
+from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, once
 from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Validation
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
@@ -27,7 +27,7 @@ class WorkflowCalls(Transport):
         body = fields_of(canvas) | given(auto_reason=auto_reason, change_reason=change_reason)
         return await self.call(Saved, "POST", "/workflows", body, headers=once(idempotency_key))
 
-    async def save_workflow(
+    async def save_workflow(  # noqa: PLR0913
         self,
         workflow_id: str,
         canvas: CanvasLike,
@@ -36,17 +36,31 @@ class WorkflowCalls(Transport):
         auto_reason: bool = False,
         min_confidence: float | None = None,
         change_reason: str | None = None,
+        branch: str | None = None,
+        merge: bool = False,
+        resolutions: Resolutions | None = None,
     ) -> Saved:
-        """Creates the workflow if the id is new. Canvas fields that are left out are kept."""
+        """Creates the workflow if the id is new. Canvas fields that are left out are kept.
+
+        With `merge`, a change from a stale `base_version` is merged with those that were made since.
+        """
         options = given(
+            merge=merge or None,
+            resolutions=resolutions and dict(resolutions),
             base_version=base_version,
             auto_reason=auto_reason,
             min_confidence=min_confidence,
             change_reason=change_reason,
         )
-        return await self.call(Saved, "PUT", route("workflows", workflow_id), fields_of(canvas) | options)
+        return await self.call(
+            Saved,
+            "PUT",
+            route("workflows", workflow_id),
+            fields_of(canvas) | options,
+            params=given(branch=branch),
+        )
 
-    async def edit_workflow(
+    async def edit_workflow(  # noqa: PLR0913
         self,
         workflow_id: str,
         operations: Sequence[Operation | Mapping[str, Json]],
@@ -55,15 +69,29 @@ class WorkflowCalls(Transport):
         force: bool = False,
         change_reason: str | None = None,
         query: str | None = None,
+        branch: str | None = None,
+        merge: bool = False,
+        resolutions: Resolutions | None = None,
     ) -> Edited:
         """Makes one version or none."""
         listed = [
             each.model_dump(exclude_unset=True) if isinstance(each, BaseModel) else each
             for each in operations
         ]
-        options = given(base_version=base_version, force=force, change_reason=change_reason, query=query)
+        options = given(
+            base_version=base_version,
+            force=force,
+            change_reason=change_reason,
+            query=query,
+            merge=merge or None,
+            resolutions=resolutions and dict(resolutions),
+        )
         return await self.call(
-            Edited, "POST", route("workflows", workflow_id, "edits"), {"operations": listed, **options}
+            Edited,
+            "POST",
+            route("workflows", workflow_id, "edits"),
+            {"operations": listed, **options},
+            params=given(branch=branch),
         )
 
     async def get_workflow(
@@ -74,12 +102,13 @@ class WorkflowCalls(Transport):
         as_of: When | None = None,
         published: bool = False,
         unseen: bool = False,
+        branch: str | None = None,
     ) -> Workflow:
         """With `published`, the version that is live, or was at `as_of`.
 
         With `unseen` it does not count as read, so a later save with no base cannot undo what it shows.
         """
-        params = given(at_version=version, as_of=as_of, published=published)
+        params = given(at_version=version, as_of=as_of, published=published, branch=branch)
         headers = UNSEEN if unseen else None
         return await self.call(
             Workflow, "GET", route("workflows", workflow_id), params=params, headers=headers
@@ -90,15 +119,26 @@ class WorkflowCalls(Transport):
     ) -> AsyncIterator[WorkflowSummary]:
         return self.items(Page[WorkflowSummary], "/workflows", q=text, tag=tag, archived=archived)
 
-    async def validate(self, workflow_id: str, *, version: int | None = None) -> Validation:
+    async def validate(
+        self, workflow_id: str, *, version: int | None = None, branch: str | None = None
+    ) -> Validation:
         return await self.call(
-            Validation, "POST", route("workflows", workflow_id, "validate"), given(version=version)
+            Validation,
+            "POST",
+            route("workflows", workflow_id, "validate"),
+            given(version=version),
+            params=given(branch=branch),
         )
 
     async def get_inventory(
-        self, workflow_id: str, *, node_id: str | None = None, version: int | None = None
+        self,
+        workflow_id: str,
+        *,
+        node_id: str | None = None,
+        version: int | None = None,
+        branch: str | None = None,
     ) -> AuthoringInventory:
-        params = given(node_id=node_id, version=version)
+        params = given(node_id=node_id, version=version, branch=branch)
         return await self.call(
             AuthoringInventory, "GET", route("workflows", workflow_id, "contract"), params=params
         )
@@ -110,8 +150,9 @@ class WorkflowCalls(Transport):
         *,
         version: int | None = None,
         history: bool = False,
+        branch: str | None = None,
     ) -> str:
-        params = given(format=file_format, version=version, history=history)
+        params = given(format=file_format, version=version, history=history, branch=branch)
         return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).text
 
     async def export_table(
@@ -121,9 +162,10 @@ class WorkflowCalls(Transport):
         *,
         node_id: str | None = None,
         version: int | None = None,
+        branch: str | None = None,
     ) -> bytes:
         """A decision table as a spreadsheet. `node_id` is needed if the workflow has several."""
-        params = given(format=file_format, node_id=node_id, version=version)
+        params = given(format=file_format, node_id=node_id, version=version, branch=branch)
         return (await self.send("GET", route("workflows", workflow_id, "export"), params=params)).content
 
     async def archive(self, workflow_id: str, *, force: bool = False) -> WorkflowSummary:
@@ -146,9 +188,10 @@ class WorkflowCalls(Transport):
         sheet: str | None = None,
         node_id: str | None = None,
         idempotency_key: str | None = None,
+        branch: str | None = None,
     ) -> Imported:
         """`outputs`, `hit_policy` and `sheet` are for a spreadsheet. `node_id` is the table it replaces."""
-        params = given(default_name=default_name, workflow_id=workflow_id, node_id=node_id)
+        params = given(default_name=default_name, workflow_id=workflow_id, node_id=node_id, branch=branch)
         params |= _for_sheets(outputs, hit_policy, sheet)
         return await self.call(
             Imported, "POST", "/imports", content, params=params, headers=once(idempotency_key)

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time
-from typing import Annotated, Generic, TypeAlias, TypeVar
+from typing import Annotated, Generic, Self, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -14,10 +14,12 @@ from pydantic import (
     SerializationInfo,
     StringConstraints,
     WithJsonSchema,
+    model_validator,
 )
 
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
+from edgewise_core.values.lines import SEPARATOR, split_line
 from edgewise_core.values.model import is_empty, is_none
 from edgewise_core.values.wire import FOR_JSON
 
@@ -34,6 +36,20 @@ class Reply(BaseModel):
     """Later releases may add fields, so unknown ones are passed over."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, from_attributes=True)
+
+
+class OfLine(Reply):
+    """A reply about a workflow's main line or about one of its branches."""
+
+    workflow_id: str
+    branch: str | None = Field(default=None, exclude_if=is_none)
+    """Set if this is about a branch, whose own version numbers it then has."""
+
+    @model_validator(mode="after")
+    def _name_the_branch(self) -> Self:
+        if SEPARATOR in self.workflow_id:
+            self.workflow_id, self.branch = split_line(self.workflow_id)
+        return self
 
 
 def example(value: Json) -> ConfigDict:

@@ -2,9 +2,9 @@
 
 from pydantic import ConfigDict, Field
 
-from edgewise.models.common import Body, Reply, VersionNumber, example
+from edgewise.models.common import Body, OfLine, Reply, VersionNumber, example
 from edgewise.models.examples import REVIEW_NODES
-from edgewise.models.workflows import Authorship, Relation, Saved
+from edgewise.models.workflows import Authorship, Mergeable, Relation, Saved
 from edgewise_core.analysis.findings import Findings
 from edgewise_core.analysis.inventory import Inventory
 from edgewise_core.canvas import CanvasFields, Contract, Edge
@@ -12,7 +12,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.changes.editing.operations import Operation
 
 
-class EditRequest(Authorship):
+class EditRequest(Authorship, Mergeable):
     model_config = example(
         {
             "operations": [
@@ -78,8 +78,7 @@ class ValidateRequest(CanvasFields):
     version: VersionNumber | None = None
 
 
-class Validation(Reply):
-    workflow_id: str
+class Validation(OfLine):
     version: int
     valid: bool
     diagnostics: list[Diagnostic]
@@ -105,8 +104,7 @@ class NodeOutline(Reply):
     """The paths that its inputs and settings read. Of the state, whole fields."""
 
 
-class Outline(Findings):
-    workflow_id: str
+class Outline(OfLine, Findings):
     version: int
     nodes: dict[str, NodeOutline]
     """By id."""
@@ -116,8 +114,7 @@ class Outline(Findings):
     """The list ends at 20,000 fields, and at a depth of 8. A rule can read the others all the same."""
 
 
-class AuthoringInventory(Inventory):
-    workflow_id: str
+class AuthoringInventory(OfLine, Inventory):
     version: int
     node_id: str | None
     contract: Contract

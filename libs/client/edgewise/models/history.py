@@ -4,12 +4,12 @@ from uuid import UUID
 
 from pydantic import Field
 
-from edgewise.models.common import Body, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, OfLine, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
 from edgewise.models.workflows import Authorship
 from edgewise_core.changes.diff import CanvasDiff
 from edgewise_core.values import Json, JsonObject
-from edgewise_core.values.model import Name
+from edgewise_core.values.model import Name, is_none
 
 
 class ChangeCounts(Reply):
@@ -37,20 +37,23 @@ class Change(Reply):
     query: str | None = None
     """The question that led to this change."""
     restored_from: int | None = None
+    merged_branch: str | None = Field(default=None, exclude_if=is_none)
+    merged_version: int | None = Field(default=None, exclude_if=is_none)
+    """For a merge, or the start of a branch: the version of `merged_branch` that it took in."""
 
 
 class VersionEvent(Change):
     workflow_id: str
 
 
-class Changelog(Paged):
-    workflow_id: str
+class Changelog(OfLine, Paged):
     total_versions: int
     changes: list[Change]
 
 
-class Diff(CanvasDiff):
-    workflow_id: str
+class Diff(OfLine, CanvasDiff):
+    from_branch: str | None = Field(default=None, exclude_if=is_none)
+    """`main`, if a branch is compared with a version of the main line."""
     from_version: int
     to_version: int
 

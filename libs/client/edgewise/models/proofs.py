@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from edgewise.models.common import Body, Label, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, Label, OfLine, Reply, Timestamp, VersionNumber, example
 from edgewise.models.history import Diff
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.language import tree as t
@@ -146,7 +146,7 @@ class ProofRequest(Body):
     """Versions of its sub-workflows, by id. It is pinned afresh, as if those had been published."""
     rules: list[Rule] = Field(default_factory=list, max_length=100)
     compare_to: VersionNumber | None = None
-    """If that version is the published one, it is taken as it was published."""
+    """A version of the main line. If it is the published one, it is taken as it was published."""
     explore: bool = True
     """Whether to look for examples, unreachable nodes and failures, and to analyse tables."""
     seconds: float = Field(default=20, gt=0, le=100)
@@ -224,8 +224,7 @@ class TableAnalysis(Reply):
     unsettled: list[Unsettled] = Field(default_factory=list)
 
 
-class Proof(Reply):
-    workflow_id: str
+class Proof(OfLine):
     version: int
     examples: list[Example] = Field(default_factory=list)
     """One for each node that is known to be reachable."""
@@ -320,8 +319,7 @@ class CallerReport(Reply):
     rules: list[RuleResult]
 
 
-class CheckReport(Reply):
-    workflow_id: str
+class CheckReport(OfLine):
     version: int
     passed: bool
     """Whether it may be published: it is valid, every rule holds and every case passes."""

@@ -4,12 +4,13 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field
 
-from edgewise.models.common import Body, Label, Pins, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, Label, OfLine, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import AGE_CHECK, REVIEW_NODES, REVIEW_RELATION, VERSION_INFO
 from edgewise.models.reasoning import Suggestion
 from edgewise_core.analysis.findings import Findings
 from edgewise_core.canvas import Canvas, CanvasFields, Wording
 from edgewise_core.canvas.diagnostics import Diagnostic
+from edgewise_core.changes.merging.values import Resolution
 from edgewise_core.values import JsonObject
 
 
@@ -23,6 +24,16 @@ class Authorship(Body):
     """The question that led to this change. It makes the version `rag_query_applied`."""
 
 
+class Resolving(Body):
+    resolutions: dict[str, Resolution] = Field(default_factory=dict)
+    """By the `pointer` of each conflict: `"ours"`, `"theirs"`, or `{"value": …}`."""
+
+
+class Mergeable(Resolving):
+    merge: bool = False
+    """If `base_version` is no longer the latest, merge this change, as `theirs`, with those made since."""
+
+
 class CreateRequest(CanvasFields, Authorship):
     model_config = ConfigDict(extra="allow") | example(AGE_CHECK)
 
@@ -31,10 +42,10 @@ class CreateRequest(CanvasFields, Authorship):
     min_confidence: float = Field(default=0.7, ge=0, le=1)
 
 
-class SaveRequest(CreateRequest):
+class SaveRequest(Mergeable, CreateRequest):
     """A canvas field that is left out is kept as it is."""
 
-    model_config = example(
+    model_config = ConfigDict(extra="allow") | example(
         {"nodes": REVIEW_NODES, "edges": [], "auto_reason": True, "change_reason": "Analyze every clone"}
     )
 
@@ -51,7 +62,7 @@ class VersionInfo(Reply):
     key_id: UUID | None
     change_reason: str | None
     change_type: str
-    """`created`, `manual`, `auto_reasoned`, `import`, `restore` or `rag_query_applied`."""
+    """`created`, `manual`, `auto_reasoned`, `import`, `restore`, `merge`, `branch` or `rag_query_applied`."""
     reasoner_confidence: float | None
 
 
@@ -95,10 +106,9 @@ class RelationWording(Reply):
     relation_wording: Wording
 
 
-class WorkflowVersion(Reply):
+class WorkflowVersion(OfLine):
     id: str
     """The same as `workflow_id`."""
-    workflow_id: str
     version: int
     canvas: Canvas
     version_info: VersionInfo

@@ -265,7 +265,7 @@ class Frame:
             rounds[round_.container], round_ = round_.context, round_.outer.round
         return {
             **self.run.context,
-            **self.program.ref._asdict(),
+            **self.program.ref.as_context(),
             "scope_id": self.site.scope_id,
             "lineage_id": self.site.lineage_id,
             "parent_lineage_id": self.site.parent_lineage_id,

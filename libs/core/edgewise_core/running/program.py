@@ -18,6 +18,7 @@ from edgewise_core.running.compiled import CompiledNode, NodeTrees
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.limits import Limits
+from edgewise_core.values.lines import main_of
 from edgewise_core.values.paths import MISSING
 from edgewise_core.values.schemas import Checker, Violation
 
@@ -25,6 +26,10 @@ from edgewise_core.values.schemas import Checker, Violation
 class VersionRef(NamedTuple):
     workflow_id: str
     version: int
+
+    def as_context(self) -> dict[str, str | int]:
+        """A run on a branch reads the id of its workflow, as it will after the merge."""
+        return self._replace(workflow_id=main_of(self.workflow_id))._asdict()
 
 
 class InvalidCanvas(Exception):

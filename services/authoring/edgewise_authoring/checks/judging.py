@@ -6,7 +6,7 @@ from uuid import UUID
 from edgewise.errors import EdgewiseError
 from edgewise.models.common import Pins
 from edgewise.models.proofs import CheckReport, Checks, Proof, ProofRequest, RuleResult
-from edgewise.transport import route
+from edgewise.transport import given, route
 from edgewise_authoring.checks.cases import try_cases
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import WorkflowRow
@@ -14,6 +14,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.running.program import VersionRef, compile_program
+from edgewise_core.values.lines import split_line
 from edgewise_platform.database import Session
 from edgewise_platform.dry_runs import code_runner
 from edgewise_platform.refusals import Unavailable
@@ -67,8 +68,9 @@ def shortfalls(report: CheckReport) -> list[str]:
 async def _proved(
     parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, checks: Checks
 ) -> list[RuleResult]:
+    workflow_id, branch = split_line(ref.workflow_id)
     async with parts.database.session() as session:
-        head = await parts.versions.head(session, caller.tenant_id, ref.workflow_id)
+        head = await parts.versions.head(session, caller.tenant_id, workflow_id, branch)
         choose = partial(pins_to_publish, session, parts.versions, caller.tenant_id, head, ref.version)
         renews = await choose() != pins
         can_be_proved = not renews or await choose(renews=True) == pins
@@ -78,9 +80,13 @@ async def _proved(
     request = ProofRequest(version=ref.version, rules=checks.rules, explore=False, renew_pins=renews)
     headers, path = (
         caller.headers(parts.settings.needed("internal_secret")),
-        route("workflows", ref.workflow_id, "proofs"),
+        route("workflows", workflow_id, "proofs"),
     )
     try:
-        return (await parts.reasoner.call(Proof, "POST", path, request, headers=headers)).rules
+        return (
+            await parts.reasoner.call(
+                Proof, "POST", path, request, params=given(branch=branch), headers=headers
+            )
+        ).rules
     except EdgewiseError as error:
         raise Unavailable("service_unavailable", f"The rules cannot be proved at present. {error}") from None

@@ -2,16 +2,13 @@ from sqlmodel import col, select
 
 from edgewise.models.common import Page
 from edgewise.models.proofs import CheckChange, CheckReport, CheckRequest, Checks, KeptChecks
-from edgewise_authoring.checks.callers import judge_callers
 from edgewise_authoring.checks.changing import replace_checks
-from edgewise_authoring.checks.judging import checks_of, judge, pins_to_publish
-from edgewise_authoring.history.lineage import lacking_live_changes
+from edgewise_authoring.checks.judging import checks_of
+from edgewise_authoring.checks.reporting import check_report
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import CheckChangeRow, WorkflowRow
-from edgewise_core.canvas.diagnostics import Place, errors_in
-from edgewise_core.running.program import VersionRef
 from edgewise_platform.intake import refuse_large_values
-from edgewise_platform.unchecked import explain, unchecked
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.paging import BY_NUMBER, Paging
 from edgewise_platform.web.routing import router
@@ -56,20 +53,7 @@ async def list_check_changes(
 
 @routes.post("/workflows/{workflow_id}/check")
 async def check_version(
-    caller: Viewer, workflow_id: str, body: CheckRequest, authoring: Authoring
+    caller: Viewer, workflow_id: str, body: CheckRequest, authoring: Authoring, branch: OnBranch = None
 ) -> CheckReport:
     """Whether a version could be published now."""
-    tenant_id, versions = caller.tenant_id, authoring.versions
-    async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
-        workflow = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
-        ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
-        pins = await pins_to_publish(session, versions, tenant_id, head, ref.version)
-        barred = await unchecked(session, tenant_id, pins)
-        lacking = await lacking_live_changes(session, versions, tenant_id, head, ref.version)
-    report = (await judge(authoring, caller, ref, pins, checks_of(workflow))).report
-    report.diagnostics += [Place().error("checks_not_passed", *explain(callee)) for callee in barred]
-    report.passed, report.lacks = report.passed and not barred, lacking
-    if not errors_in(report.diagnostics):
-        report.callers = await judge_callers(authoring, caller, ref)
-    return report
+    return await check_report(authoring, caller, workflow_id, branch, body.version)

@@ -20,9 +20,10 @@ from edgewise_authoring.versions.writer import Cause, Writer, writing
 from edgewise_authoring.workflows.saving import new_workflow_id
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callee_of, callees
+from edgewise_core.values.lines import MAIN
 from edgewise_core.values.model import is_name, is_workflow_id
 from edgewise_platform.database import Session
-from edgewise_platform.refusals import Conflict
+from edgewise_platform.refusals import Conflict, Invalid
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.idempotency import Attempt
 
@@ -47,6 +48,7 @@ class Arrival:
     if_match: list[str] | None
     made_from: Canvas | None = None
     """The version that the file is a change to, if it holds only a part of a workflow."""
+    branch: str | None = None
 
     async def rehearse(self) -> None:
         """Raises the refusal that saving would, and keeps nothing."""
@@ -58,7 +60,7 @@ class Arrival:
         origin_id, original = self.translation.origin_id, None
         wanted = [origin_id] if origin_id and is_workflow_id(origin_id) else []
         for candidate in [self.workflow_id] if self.workflow_id else [*wanted, new_workflow_id()]:
-            async with writing(self.parts, self.caller, candidate) as writer:
+            async with writing(self.parts, self.caller, candidate, self.branch) as writer:
                 is_new = writer.row is None
                 if writer.row and not self.workflow_id:
                     # An exact copy must not draw later callers away from its original.
@@ -66,7 +68,7 @@ class Arrival:
                     original = candidate if is_copy else None
                     continue
                 imported = await self._write(writer)
-                if origin_id and is_name(origin_id):
+                if origin_id and is_name(origin_id) and writer.workflow_id == candidate:
                     await _remember_origin(
                         writer,
                         original or candidate,
@@ -81,6 +83,9 @@ class Arrival:
 
     async def _write(self, writer: Writer) -> Imported:
         await writer.check_base(base_of(None, self.if_match))
+        if self.translation.services and self.branch not in (None, MAIN):
+            detail = "This model's decision services are other workflows, which a branch cannot change."
+            raise Invalid("invalid_request", detail)
         if self.made_from and self.made_from != await writer.previous():
             detail = f"{writer.workflow_id} was changed while the file was being read. Import it again."
             raise Conflict("version_conflict", detail, current_version=writer.existing.version)

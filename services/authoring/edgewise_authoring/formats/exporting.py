@@ -20,10 +20,12 @@ from edgewise_authoring.versions.reads import note_read
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.lines import MAIN
 from edgewise_core.values.model import Name
 from edgewise_core.values.wire import dump_json
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -36,7 +38,7 @@ _CONTENT: JsonObject = MERMAID_CONTENT | {
 
 
 @routes.get("/workflows/{workflow_id}/export", response_model=Canvas, responses={200: {"content": _CONTENT}})
-async def export_workflow(
+async def export_workflow(  # noqa: C901, PLR0913
     caller: Viewer,
     workflow_id: str,
     authoring: Authoring,
@@ -49,6 +51,7 @@ async def export_workflow(
     node_id: Annotated[
         Name | None, Query(description="For a spreadsheet: which table, if there are several")
     ] = None,
+    branch: OnBranch = None,
 ) -> Response:
     """`json` is the canvas with its `workflow_id`, and imports again as it is.
 
@@ -63,11 +66,13 @@ async def export_workflow(
     """
     if history and file_format != "json":
         raise Invalid("invalid_request", "Only a JSON export can hold the history.")
+    if file_format == "bundle" and branch not in (None, MAIN):
+        raise Invalid("invalid_request", "A bundle is of the main line. Merge the branch first.")
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
         usual = head.live if file_format == "bundle" else head.latest
-        ref = VersionRef(workflow_id, head.existing(version or usual))
+        ref = VersionRef(head.workflow_id, head.existing(version or usual))
         canvas = await versions.canvas(session, tenant_id, *ref)
         past = await _history(authoring, session, tenant_id, ref) if history else History()
         if file_format == "json":

@@ -18,6 +18,8 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.values.model import Name, WorkflowId
 from edgewise_platform.default_model import model_names
+from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import FILE_BODY, router
@@ -47,12 +49,15 @@ async def _sheet_options(
 ForSheets = Annotated[SheetOptions, Depends(_sheet_options)]
 
 
-async def _latest(authoring: Authoring, caller: Editor, workflow_id: str) -> Canvas | None:
+async def _latest(
+    authoring: Authoring, caller: Editor, workflow_id: str, branch: str | None = None
+) -> Canvas | None:
     async with authoring.database.session() as session:
         head = await authoring.versions.find_head(session, caller.tenant_id, workflow_id)
         if head is None:
             return None
-        return await authoring.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
+        head = await authoring.versions.head(session, caller.tenant_id, workflow_id, branch)
+        return await authoring.versions.canvas(session, caller.tenant_id, head.workflow_id, head.latest)
 
 
 async def _imported(authoring: Authoring, caller: Editor, origin_ids: list[str]) -> dict[str, Canvas]:
@@ -79,10 +84,15 @@ async def import_file(  # noqa: PLR0913
         Name | None, Query(description="The table that a spreadsheet replaces, if there are several")
     ] = None,
     if_match: IfMatch = None,
+    branch: OnBranch = None,
 ) -> Imported:
     """Makes a new workflow, under the id that it has in the file if that is free."""
+    if branch and not workflow_id:
+        raise Invalid("invalid_request", "Say whose branch it is, with workflow_id.")
     if workflow_id:
-        options = replace(options, node_id=node_id, earlier=await _latest(authoring, caller, workflow_id))
+        options = replace(
+            options, node_id=node_id, earlier=await _latest(authoring, caller, workflow_id, branch)
+        )
     file_format, translation = await asyncio.to_thread(
         translate_file, await request.body(), authoring.settings, options
     )
@@ -98,7 +108,9 @@ async def import_file(  # noqa: PLR0913
     if not canvas.name and default_name:
         canvas = canvas.model_copy(update={"name": default_name})
     made_from = options.earlier if isinstance(file_format, SheetFormat) else None
-    arrival = Arrival(authoring, caller, file_format, translation, canvas, workflow_id, if_match, made_from)
+    arrival = Arrival(
+        authoring, caller, file_format, translation, canvas, workflow_id, if_match, made_from, branch
+    )
     if secrets:  # another service keeps them, and they are surest not to be left there if never sent
         await arrival.rehearse()
     async with storing(authoring, caller, secrets):

@@ -8,6 +8,7 @@ from sqlmodel import col
 from edgewise.models.common import VersionNumber
 from edgewise.models.history import Change, Changelog, Diff, RestoreRequest
 from edgewise.models.workflows import Saved
+from edgewise_authoring.branches.bases import branch_row, merge_base
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw_diff, mermaid_response
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import VersionRow
@@ -16,7 +17,11 @@ from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.canvas import Canvas
 from edgewise_core.changes.diff import diff
+from edgewise_core.running.program import VersionRef
+from edgewise_core.values import JsonObject
+from edgewise_core.values.lines import MAIN
 from edgewise_platform.database import Session
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.paging import BY_NUMBER, HistoryPaging
@@ -25,6 +30,16 @@ from edgewise_platform.web.routing import router
 routes = router("history")
 
 VersionOrZero = Annotated[int, Query(ge=0, lt=2**31)]
+
+
+def span(start: VersionRef, end: VersionRef) -> JsonObject:
+    """The fields of a diff that say what it compares."""
+    return {
+        "workflow_id": end.workflow_id,
+        "from_branch": None if start.workflow_id == end.workflow_id else MAIN,
+        "from_version": start.version,
+        "to_version": end.version,
+    }
 
 
 async def changes_after(
@@ -53,11 +68,13 @@ async def get_changelog(
     paging: HistoryPaging,
     authoring: Authoring,
     after_version: VersionOrZero = 0,
+    branch: OnBranch = None,
 ) -> Changelog:
     """Who changed what, when and why. Oldest first."""
     after = paging.after(BY_NUMBER) or after_version
     async with authoring.database.session() as session:
-        head = await authoring.versions.head(session, caller.tenant_id, workflow_id)
+        head = await authoring.versions.head(session, caller.tenant_id, workflow_id, branch)
+        workflow_id = head.workflow_id
         changes = await changes_after(session, caller.tenant_id, workflow_id, after, paging.rows_to_fetch)
     page = paging.page(
         [change for change in changes if change.version <= head.latest], lambda change: change.version
@@ -77,35 +94,44 @@ async def get_diff(
     from_version: Annotated[int | None, Query(ge=0, lt=2**31, description="0 is the empty canvas")] = None,
     to_version: VersionNumber | None = None,
     reply_format: Annotated[Literal["json", "mermaid"], Query(alias="format")] = "json",
+    branch: OnBranch = None,
 ) -> Diff | Response:
-    """Down to the field. `to_version` defaults to the latest, and `from_version` to the one before that."""
+    """Down to the field. `to_version` defaults to the latest, and `from_version` to the one before that.
+
+    On a branch, with neither, it is all that a merge would bring to the main line.
+    """
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
-        to_version = head.existing(to_version or head.latest)
-        from_version = head.existing(to_version - 1 if from_version is None else from_version)
-        old = (
-            await versions.canvas(session, tenant_id, workflow_id, from_version) if from_version else Canvas()
-        )
-        new = await versions.canvas(session, tenant_id, workflow_id, to_version)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
+        end = VersionRef(head.workflow_id, head.existing(to_version or head.latest))
+        if end.workflow_id != workflow_id and from_version is None and to_version is None:
+            start = merge_base(await branch_row(session, tenant_id, end.workflow_id))
+        else:
+            start = end._replace(
+                version=head.existing(end.version - 1 if from_version is None else from_version)
+            )
+        old = await versions.canvas(session, tenant_id, *start) if start.version else Canvas()
+        new = await versions.canvas(session, tenant_id, *end)
     changes = await asyncio.to_thread(diff, old, new)
     if reply_format == "mermaid":
         return mermaid_response(await asyncio.to_thread(draw_diff, old, new, changes))
-    return Diff(**vars(changes), workflow_id=workflow_id, from_version=from_version, to_version=to_version)
+    return Diff(**vars(changes), **span(start, end))
 
 
 @routes.post("/workflows/{workflow_id}/restore")
-async def restore_version(
+async def restore_version(  # noqa: PLR0913
     caller: Editor,
     attempt: Idempotent,
     workflow_id: str,
     body: RestoreRequest,
     response: Response,
     authoring: Authoring,
+    *,
     if_match: IfMatch = None,
+    branch: OnBranch = None,
 ) -> Saved:
     """Adds a version with exactly that version's canvas. Nothing is deleted, and what is published stays."""
-    async with writing(authoring, caller, workflow_id) as writer:
+    async with writing(authoring, caller, workflow_id, branch) as writer:
         head = await writer.head()
         await writer.check_base(base_of(body.base_version, if_match))
         canvas = await writer.canvas(head.existing(body.version))

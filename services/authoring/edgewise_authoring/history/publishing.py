@@ -5,6 +5,7 @@ from edgewise_authoring.checks.judging import pins_to_publish
 from edgewise_authoring.history.lineage import lacking_live_changes
 from edgewise_authoring.history.publications import last_of_version, live_at, publications_after
 from edgewise_authoring.parts import Authoring
+from edgewise_authoring.reviews.progress import admit
 from edgewise_authoring.tables import PublicationRow
 from edgewise_authoring.versions.writer import Writer, writing
 from edgewise_core.running.program import VersionRef
@@ -43,6 +44,7 @@ async def publish_version(
             await versions.compile(transaction, tenant_id, ref, pins, authoring.settings)
             refuse_unless_passed(judged, writer.existing, pins)
             await refuse_unchecked(transaction, tenant_id, pins)
+            await admit(writer, body.version, pins)
             if not body.force:
                 await _refuse_if_behind(writer, body.version)
             if live is None or (live.version, live.pins) != (body.version, pins):

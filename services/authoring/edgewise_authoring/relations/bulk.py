@@ -13,6 +13,7 @@ from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import CanvasFields, Edge
 from edgewise_core.values.model import WorkflowId
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router
@@ -27,17 +28,19 @@ async def _within_limits(request: Request) -> None:
 
 
 @routes.post("/workflows/{workflow_id}/import", dependencies=[Depends(_within_limits)])
-async def import_canvas(
+async def import_canvas(  # noqa: PLR0913
     caller: Editor,
     attempt: Idempotent,
     workflow_id: WorkflowId,
     body: BulkImportRequest,
     response: Response,
     authoring: Authoring,
+    *,
     if_match: IfMatch = None,
+    branch: OnBranch = None,
 ) -> BulkImported:
     """As PUT does, this keeps a canvas field that is left out, and makes a workflow if the id is new."""
-    async with writing(authoring, caller, workflow_id) as writer:
+    async with writing(authoring, caller, workflow_id, branch) as writer:
         await writer.check_base(base_of(body.base_version, if_match))
         previous = await writer.previous()
         is_kept = previous is not None and "edges" not in body.canvas.model_fields_set
@@ -52,7 +55,7 @@ async def import_canvas(
                 imported_nodes=len(saved.canvas.nodes),
                 imported_edges=len(saved.canvas.edges),
                 validation_status="success" if saved.is_valid else "invalid",
-                indexing_status="queued_for_graph_rag" if saved.changed else "unchanged",
+                indexing_status="queued_for_graph_rag" if saved.changed and not saved.branch else "unchanged",
             ),
         )
         if attempt:

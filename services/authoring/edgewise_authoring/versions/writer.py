@@ -28,6 +28,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.changes.diff import CanvasDiff, diff, edge_changes
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject, canonical
+from edgewise_core.values.lines import SEPARATOR, line_id, main_of, split_line
 from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.paths import Part, pointer
 from edgewise_platform.database import Session, searchable
@@ -75,6 +76,7 @@ class Writer:
     transaction: Session
     caller: Caller
     workflow_id: str
+    """For a branch, its line's id."""
     row: WorkflowRow | None
     """None for a workflow that does not exist yet."""
     _written: Canvas | None = None
@@ -93,7 +95,9 @@ class Writer:
         return await _locked(self.parts, self.transaction, self.caller, workflow_id)
 
     async def head(self) -> Head:
-        return await self.parts.versions.head(self.transaction, self.caller.tenant_id, self.workflow_id)
+        return await self.parts.versions.head(
+            self.transaction, self.caller.tenant_id, *split_line(self.workflow_id)
+        )
 
     async def canvas(self, version: int) -> Canvas:
         return await self.parts.versions.canvas(
@@ -159,7 +163,7 @@ class Writer:
             await self.announce()
             info, updates = version_info(row), relation_updates(edges, prepared.canvas, row.version)
         return Saved(
-            id=self.workflow_id,
+            id=main_of(self.workflow_id),
             workflow_id=self.workflow_id,
             version=info.version_number,
             canvas=prepared.canvas,
@@ -169,8 +173,18 @@ class Writer:
             relation_updates=updates,
         )
 
+    async def save_copy(self, canvas: Canvas, authorship: Authorship, cause: Cause) -> None:
+        """Starts a branch with what another line has stored."""
+        changes = await asyncio.to_thread(diff, canvas, canvas)
+        changes.summary = "Started the branch."
+        await self._add_version(
+            _Prepared(canvas, canvas.model_dump(), [], changes), changes, authorship, cause
+        )
+
     async def announce(self) -> None:
         row = self.existing
+        if SEPARATOR in row.workflow_id:  # nothing follows a branch
+            return
         event = WorkflowChanged(tenant_id=row.tenant_id, workflow_id=row.workflow_id)
         await self.parts.outbox.add(self.transaction, WORKFLOWS_STREAM, event)
 
@@ -254,12 +268,24 @@ class Writer:
 
 
 @asynccontextmanager
-async def writing(parts: Parts, caller: Caller, workflow_id: str) -> AsyncIterator[Writer]:
-    """Writers to one workflow take turns. The lock is by name, so it covers one that is being created."""
+async def writing(
+    parts: Parts, caller: Caller, workflow_id: str, branch: str | None = None
+) -> AsyncIterator[Writer]:
+    """Writers to one workflow, on any branch, take turns.
+
+    The lock is by name, so it covers one that is being created.
+    """
     if not is_workflow_id(workflow_id):
         raise no_such_workflow(workflow_id)
     async with parts.database.transaction() as transaction:
-        yield await _locked(parts, transaction, caller, workflow_id)
+        writer = await _locked(parts, transaction, caller, workflow_id)
+        if (line := line_id(workflow_id, branch)) != workflow_id:
+            (
+                await parts.versions.head(transaction, caller.tenant_id, workflow_id, branch)
+            ).refuse_if_archived()
+            main, writer = writer.existing, await writer.beside(line)
+            writer.existing.require_base_version = main.require_base_version
+        yield writer
     parts.outbox.wake()
 
 

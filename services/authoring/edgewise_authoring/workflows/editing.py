@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 from fastapi import Response
 
@@ -6,6 +7,7 @@ from edgewise.intake import refuse_oversized
 from edgewise.models.common import FieldError
 from edgewise.models.editing import AssignedIds, Edited, EditRequest
 from edgewise_authoring.parts import Authoring
+from edgewise_authoring.versions.merging import check_base_or_merge, merged_in
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.reads import Unseen
 from edgewise_authoring.versions.writer import Cause, writing
@@ -16,7 +18,9 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.changes.editing.batch import Batch, BatchError, apply_batch
 from edgewise_core.changes.editing.consequences import broken_bindings, keeping_order, rebindings
 from edgewise_core.nodes.catalog import Catalog
+from edgewise_core.values.lines import MAIN
 from edgewise_platform.refusals import Conflict, Invalid
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.routing import router
@@ -37,13 +41,16 @@ async def edit_workflow(  # noqa: PLR0913
     *,
     if_match: IfMatch = None,
     unseen: Unseen = False,
+    branch: OnBranch = None,
 ) -> Edited:
     """Applies the operations in order to the latest version, and makes one version or none."""
-    async with writing(authoring, caller, workflow_id) as writer:
+    async with writing(authoring, caller, workflow_id, branch) as writer:
         latest = writer.existing.version
-        await writer.check_base(base_of(body.base_version, if_match), is_seen=not unseen)
-        previous = await writer.canvas(latest)
-        batch, canvas = await asyncio.to_thread(_apply, previous, body, latest + 1)
+        stale = await check_base_or_merge(
+            writer, base_of(body.base_version, if_match), body, is_seen=not unseen
+        )
+        previous = stale or await writer.canvas(latest)
+        batch, canvas = await asyncio.to_thread(_apply, previous, body, _stamp(latest + 1, branch))
         refuse_oversized(vars(canvas), authoring.settings)
         catalog = await writer.catalog(canvas)
         completed = await asyncio.to_thread(_complete, canvas, batch, catalog, previous)
@@ -51,18 +58,25 @@ async def edit_workflow(  # noqa: PLR0913
             await asyncio.to_thread(
                 _refuse_breakage, batch, (previous, await writer.catalog(previous)), (completed, catalog)
             )
-        saved = await writer.save_completed(completed, body, Cause(), catalog)
+        if stale:
+            merged = await merged_in(writer, stale, completed, body, force=body.force)
+            saved = await writer.save_completed(merged, body, Cause())
+        else:
+            saved = await writer.save_completed(completed, body, Cause(), catalog)
         saved.diagnostics += await asyncio.to_thread(list, rebindings(canvas, completed))
-        edited = Edited(
-            **vars(saved), ids=AssignedIds(nodes=batch.node_ids, edges=batch.edge_ids(saved.canvas))
-        )
+        edited = Edited(**vars(saved), ids=AssignedIds(nodes=batch.node_ids, edges=batch.edge_ids(completed)))
         if attempt:
             await attempt.record(writer.transaction, edited)
     set_etag(response, edited.version)
     return edited
 
 
-def _apply(previous: Canvas, body: EditRequest, version: int) -> tuple[Batch, Canvas]:
+def _stamp(version: int, branch: str | None) -> str:
+    """Goes into new ids, which must differ from those that other lines make."""
+    return str(version) if branch in (None, MAIN) else re.sub(r"\W", "_", f"{version}_{branch}")
+
+
+def _apply(previous: Canvas, body: EditRequest, version: str) -> tuple[Batch, Canvas]:
     try:
         batch = apply_batch(previous, body.operations, version)
     except BatchError as error:

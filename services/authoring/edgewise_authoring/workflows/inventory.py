@@ -11,6 +11,7 @@ from edgewise_authoring.parts import Authoring
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.inventory import inventory
 from edgewise_platform.refusals import Conflict, NotFound
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -26,11 +27,13 @@ async def get_inventory(
         VersionNumber | None, Query(description="If it is not the latest, the reply is 409")
     ] = None,
     node_id: str | None = None,
+    branch: OnBranch = None,
 ) -> AuthoringInventory:
     """The contract, and every path that can be read or written at a node, or else in the output bindings."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
+        workflow_id = head.workflow_id
         if head.existing(version or head.latest) != head.latest:
             detail = f"Version {version} is stale: {workflow_id} is at version {head.latest}. Read it again."
             raise Conflict("version_conflict", detail, current_version=head.latest)

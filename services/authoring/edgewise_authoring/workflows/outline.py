@@ -14,6 +14,7 @@ from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.language.expressions import reads_in
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.values.paths import NotationError, Path
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -22,12 +23,17 @@ routes = router("workflows")
 
 @routes.get("/workflows/{workflow_id}/outline")
 async def get_outline(
-    caller: Viewer, workflow_id: str, authoring: Authoring, version: VersionNumber | None = None
+    caller: Viewer,
+    workflow_id: str,
+    authoring: Authoring,
+    version: VersionNumber | None = None,
+    branch: OnBranch = None,
 ) -> Outline:
     """Each node's outcomes and what it does in words, and the findings on how the nodes are connected."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
+        workflow_id = head.workflow_id
         number = head.existing(version or head.latest)
         canvas = await versions.canvas(session, tenant_id, workflow_id, number)
         catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)

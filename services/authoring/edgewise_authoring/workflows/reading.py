@@ -23,6 +23,8 @@ from edgewise_core.analysis.validation import validate
 from edgewise_core.values.model import WorkflowId
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid, NotFound
+from edgewise_platform.versions import is_main_line
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import Paging
 from edgewise_platform.web.routing import router
@@ -47,6 +49,7 @@ async def list_workflows(
     query = (
         select(row).filter_by(tenant_id=caller.tenant_id).where(col(row.archived_at).is_not(None) == archived)
     )
+    query = query.where(is_main_line(col(row.workflow_id)))
     if q:
         tags = func.array_to_string(row.tags, "\n")
         text = func.concat_ws("\n", row.workflow_id, row.name, row.description, row.domain, tags)
@@ -78,27 +81,33 @@ async def get_workflow(  # noqa: PLR0913
     *,
     published: Annotated[bool, Query(description="The version that is live, or was at as_of")] = False,
     unseen: Unseen = False,
+    branch: OnBranch = None,
 ) -> Workflow:
     """The latest version, or an earlier one."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
+        line = head.workflow_id
+        if published and line != workflow_id:
+            raise Invalid(
+                "invalid_request", "Only the main line is published. Leave out branch or published."
+            )
         if published:
             live = await _publication(session, tenant_id, workflow_id, at_version, as_of)
             version, pins = live.version, live.pins
         else:
             version = await versions.choose(session, tenant_id, head, at_version, as_of)
             pins = await versions.pins_for(session, tenant_id, head, version)
-        canvas = await versions.canvas(session, tenant_id, workflow_id, version)
+        canvas = await versions.canvas(session, tenant_id, line, version)
         catalog = await versions.catalog(session, tenant_id, canvas, workflow_id, pins)
-        info = await read_version_info(session, tenant_id, workflow_id, version)
+        info = await read_version_info(session, tenant_id, line, version)
         row = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
         if not unseen:
-            await note_read(session, caller, workflow_id, version)
+            await note_read(session, caller, line, version)
     set_etag(response, version)
     return Workflow(
         id=workflow_id,
-        workflow_id=workflow_id,
+        workflow_id=line,
         version=version,
         canvas=canvas,
         version_info=info,

@@ -1,3 +1,4 @@
+import asyncio
 import secrets
 from difflib import get_close_matches
 from itertools import islice
@@ -6,22 +7,25 @@ from fastapi import Response
 
 from edgewise.intake import assemble, unknown_keys
 from edgewise.models.common import FieldError
-from edgewise.models.workflows import CreateRequest, Saved, SaveRequest
+from edgewise.models.workflows import CreateRequest, Mergeable, Saved, SaveRequest
 from edgewise_authoring.parts import Authoring, Parts
+from edgewise_authoring.versions.merging import check_base_or_merge, merged_in
 from edgewise_authoring.versions.preconditions import Base, IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, ask_reasoner
+from edgewise_core.analysis.completion import complete
 from edgewise_core.canvas import CanvasFields
 from edgewise_core.values.model import WorkflowId
 from edgewise_core.values.paths import pointer
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Caller, Editor
 from edgewise_platform.web.idempotency import Attempt, Idempotent
 from edgewise_platform.web.routing import CANVAS_LIMITS, router
 
 routes = router("workflows")
 
-_OPTIONS = CreateRequest.model_fields.keys() - CanvasFields.model_fields.keys()
+_OPTIONS = SaveRequest.model_fields.keys() - CanvasFields.model_fields.keys()
 
 
 def new_workflow_id() -> str:
@@ -35,7 +39,7 @@ async def create_workflow(
     """Makes version 1 under a new id. An invalid canvas is saved as a draft, with its diagnostics."""
     if body.base_version is not None:
         raise Invalid("invalid_request", "A new workflow has no base_version. To change one, use PUT.")
-    saved = await _save(authoring, caller, new_workflow_id(), body, None, attempt)
+    saved = await _save(authoring, caller, new_workflow_id(), body, None, attempt=attempt)
     set_etag(response, saved.version)
     response.headers["Location"] = f"/workflows/{saved.workflow_id}"
     return saved
@@ -48,10 +52,14 @@ async def save_workflow(
     body: SaveRequest,
     response: Response,
     authoring: Authoring,
+    *,
     if_match: IfMatch = None,
+    branch: OnBranch = None,
 ) -> Saved:
     """Makes a version, unless the canvas is unchanged. A new id makes a new workflow."""
-    saved = await _save(authoring, caller, workflow_id, body, base_of(body.base_version, if_match), None)
+    saved = await _save(
+        authoring, caller, workflow_id, body, base_of(body.base_version, if_match), branch=branch
+    )
     set_etag(response, saved.version)
     response.status_code = 201 if saved.changed and saved.version == 1 else 200
     return saved
@@ -63,7 +71,9 @@ async def _save(
     workflow_id: str,
     body: CreateRequest,
     base: Base | None,
-    attempt: Attempt | None,
+    *,
+    attempt: Attempt | None = None,
+    branch: str | None = None,
 ) -> Saved:
     _refuse_misplaced_keys(body)
     reasoning = None
@@ -72,12 +82,17 @@ async def _save(
             head = await parts.versions.find_head(session, caller.tenant_id, workflow_id)
             latest = None
             if head:
-                latest = await parts.versions.canvas(session, caller.tenant_id, workflow_id, head.latest)
+                head = await parts.versions.head(session, caller.tenant_id, workflow_id, branch)
+                latest = await parts.versions.canvas(session, caller.tenant_id, head.workflow_id, head.latest)
         reasoning = await ask_reasoner(parts, caller, assemble(body, latest))
 
-    async with writing(parts, caller, workflow_id) as writer:
-        await writer.check_base(base)
-        canvas = assemble(body, await writer.previous())
+    async with writing(parts, caller, workflow_id, branch) as writer:
+        merging = body if isinstance(body, Mergeable) else Mergeable()
+        stale = await check_base_or_merge(writer, base, merging)
+        canvas = assemble(body, stale or await writer.previous())
+        if stale:
+            canvas = await asyncio.to_thread(complete, canvas, await writer.catalog(canvas), stale)
+            canvas = await merged_in(writer, stale, canvas, merging, force=False)
         if reasoning:
             saved = await AutoReason(reasoning, body).save(writer, canvas)
         else:
@@ -94,6 +109,10 @@ def _refuse_misplaced_keys(body: CreateRequest) -> None:
     for key in islice(body.model_extra or (), 100):
         if key == "canvas":
             detail = "The canvas's fields go at the top of the body"
+        elif key == "branch":
+            detail = "A branch goes in the address, as ?branch=NAME"
+        elif key in _OPTIONS:
+            detail = "A new workflow has nothing to merge with"
         elif close := get_close_matches(key[:64], _OPTIONS, n=1, cutoff=0.8):
             detail = f"There is no such option; it should probably be {close[0]}"
         else:

@@ -12,7 +12,7 @@ from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_core.canvas import Canvas
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict
-from edgewise_platform.versions import Versions
+from edgewise_platform.versions import Versions, is_main_line
 
 Force = Annotated[bool, Query(description="Do it even if workflows still use it")]
 
@@ -31,6 +31,7 @@ async def refuse_if_used(
         select(WorkflowRow.workflow_id, VersionRow.version)
         .join(VersionRow)
         .where(WorkflowRow.tenant_id == tenant_id, col(WorkflowRow.archived_at).is_(None))
+        .where(is_main_line(col(WorkflowRow.workflow_id)))
         .where(col(VersionRow.version).in_([col(WorkflowRow.version), col(WorkflowRow.published_version)]))
         .where(func.strpos(cast(VersionRow.canvas, Text), f'"{name}"') > 0)
     )

@@ -213,7 +213,7 @@ class Frame:
     def _context(self, key: str, reader: str | None) -> Term:
         known: Mapping[str, object] = self._nodes.context
         if key in self.program.ref._fields:
-            return self._terms.literal(getattr(self.program.ref, key))
+            return self._terms.literal(self.program.ref.as_context()[key])
         if key in known and self._terms.mode is Mode.SEARCH:
             return self._terms.literal(known[key])
         if (reader, key) not in self._context_keys:

@@ -13,6 +13,7 @@ from edgewise_platform.database import Session
 from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.versions import Head, Versions
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 from edgewise_reasoner.parts import Parts, Reasoner
@@ -28,15 +29,18 @@ _MOST_OUTPUT_BYTES = 50_000_000
 
 
 @routes.post("/workflows/{workflow_id}/proofs")
-async def prove(caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: Reasoner) -> Proof:
+async def prove(
+    caller: Viewer, workflow_id: str, body: ProofRequest, reasoner: Reasoner, branch: OnBranch = None
+) -> Proof:
     """Nothing is run or stored. What cannot be settled is unknown, and never counts as proved."""
     deadline = time.monotonic() + body.seconds
     async with reasoner.database.session() as session:
-        head = await reasoner.versions.head(session, caller.tenant_id, workflow_id)
-        ref = VersionRef(workflow_id, head.existing(body.version or head.latest))
+        head = await reasoner.versions.head(session, caller.tenant_id, workflow_id, branch)
+        ref = VersionRef(head.workflow_id, head.existing(body.version or head.latest))
         pins = await _pins(session, reasoner.versions, caller.tenant_id, head, ref, body)
         sources = [await _source(session, reasoner, caller.tenant_id, ref, pins)]
         if body.compare_to:
+            head = await reasoner.versions.head(session, caller.tenant_id, workflow_id)
             ref = VersionRef(workflow_id, head.existing(body.compare_to))
             pins = await reasoner.versions.pins_for(session, caller.tenant_id, head, ref.version)
             sources.append(await _source(session, reasoner, caller.tenant_id, ref, pins))

@@ -21,7 +21,7 @@ _REMOVALS = (
     op.RemoveColumn,
 )
 """Those that can take away what a binding reads."""
-_LONGEST_STEM = 200
+_LONGEST_STEM = 160
 
 
 class BatchError(Exception):
@@ -46,7 +46,7 @@ class Batch:
         return {key: str(edge.id) for (key, sent), edge in pairs if isinstance(key, str) and "id" not in sent}
 
 
-def apply_batch(canvas: Canvas, operations: Sequence[op.Operation], version: int) -> Batch:
+def apply_batch(canvas: Canvas, operations: Sequence[op.Operation], version: int | str) -> Batch:
     """Raises BatchError. New ids carry the `version` being made, so that none was ever another node's."""
     batch = Batch(
         Draft(canvas), has_removals=any(isinstance(operation, _REMOVALS) for operation in operations)
@@ -62,11 +62,11 @@ def apply_batch(canvas: Canvas, operations: Sequence[op.Operation], version: int
     return batch
 
 
-def _new_id(draft: Draft, node_type: str, version: int) -> str:
+def _new_id(draft: Draft, node_type: str, version: int | str) -> str:
     return draft.free_node_id(f"{node_type[:_LONGEST_STEM]}_v{version}")
 
 
-def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> None:  # noqa: C901, PLR0912, PLR0915
+def _apply(batch: Batch, operation: op.Operation, index: int, version: int | str) -> None:  # noqa: C901, PLR0912, PLR0915
     draft = batch.draft
     if isinstance(operation, op.TableOperation):
         table = batch.tables.get(operation.node_id)
@@ -130,7 +130,7 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int) -> N
             assert_never(operation)
 
 
-def _add_node(batch: Batch, operation: op.AddNode, version: int) -> None:
+def _add_node(batch: Batch, operation: op.AddNode, version: int | str) -> None:
     node, temp_id = operation.node, operation.temp_id
     if node.id and temp_id:
         raise EditError("Give the node an id or a temp_id, not both.")

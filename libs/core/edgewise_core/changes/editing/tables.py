@@ -24,7 +24,7 @@ def _with(part: JsonObject, changes: JsonObject) -> JsonObject:
 class TableDraft:
     """Serves all the operations of a batch on one table, so that none has to go through the whole of it."""
 
-    def __init__(self, draft: Draft, node_id: str, version: int) -> None:
+    def __init__(self, draft: Draft, node_id: str, version: int | str) -> None:
         node = draft.node(node_id)
         if node["type"] != DECISION_TABLE.name or "ports" in node:
             raise EditError(f"{node_id} is not a decision table.")

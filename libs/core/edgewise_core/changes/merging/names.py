@@ -26,7 +26,7 @@ class Named(NamedTuple):
     renamed: set[str]
     """The nodes of the base that a side renamed."""
     settled: dict[str, str]
-    """Renames that resolutions ask for. They come last, so that a conflict's pointer never depends on them."""
+    """Renames that resolutions ask for. They come last, so that no conflict's pointer depends on them."""
 
 
 def under_same_names(merger: Merger, canvases: Three) -> Named:
@@ -50,6 +50,15 @@ def _identities(canvases: Three) -> list[Three]:
     ]
 
 
+def _wanted(ids: Three) -> str:
+    return str(ids.or_else(ids.kept if ids.base is MISSING else ids.base).changed)
+
+
+def _rank(ids: Three) -> tuple[bool, bool]:
+    """Of two that want an id, one that a side removed gives way, and else one that only they call so."""
+    return ids.base is not MISSING and MISSING in ids[1:], ids.ours != _wanted(ids)
+
+
 def _with_same_node_ids(merger: Merger, canvases: Three) -> Named:
     identities = _identities(canvases)
     taken = {each for ids in identities for each in ids}
@@ -60,20 +69,13 @@ def _with_same_node_ids(merger: Merger, canvases: Three) -> Named:
         taken.add(found := next(each for each in ids if each not in taken))
         return found
 
-    def wanted(ids: Three) -> str:
-        return str(ids.or_else(ids.kept if ids.base is MISSING else ids.base).changed)
-
-    def rank(ids: Three) -> tuple[bool, bool]:
-        """One that a side removed gives way, and then one that only they call so."""
-        return ids.base is not MISSING and MISSING in ids[1:], ids.ours != wanted(ids)
-
     holders: dict[str, Three] = {}
     settled: dict[str, str] = {}
-    for ids in sorted(identities, key=rank):
-        name = asked = wanted(ids)
+    for ids in sorted(identities, key=_rank):
+        name = asked = _wanted(ids)
         if rival := holders.get(asked):
             name = spare(asked)
-            if not rank(ids)[0]:
+            if not _rank(ids)[0]:
                 both = Three(MISSING, by_id.ours[rival.ours], by_id.theirs[ids.theirs])
                 reason = f"Two nodes were given this id. The one that you do not choose becomes {name}."
                 if merger.side(both, ("nodes", asked, "id"), reason) == "theirs":
@@ -89,7 +91,7 @@ def _with_same_node_ids(merger: Merger, canvases: Three) -> Named:
         with_nodes_renamed(canvas, {ids[at]: name for name, ids in holders.items() if ids[at] is not MISSING})
         for at, canvas in enumerate(canvases)
     )
-    renamed = {name for name, ids in holders.items() if ids.base not in (MISSING, wanted(ids))}
+    renamed = {name for name, ids in holders.items() if ids.base not in (MISSING, _wanted(ids))}
     return Named(Three(*mapped), renamed, settled)
 
 
@@ -142,7 +144,7 @@ def _fields(canvas: JsonObject) -> dict[Place, set[str]]:
         for name in schemas.property_names(canvas["contract"].get(scope, {}))
     ]
     for node in canvas["nodes"]:
-        names, config = list(node.get("inputs", {})), node.get("config")
+        names, config = list(node.get("inputs", {})), node.get("config", {})
         for name in names if nodes.is_end(node) else ():
             users["output", name].add(node["id"])
         names = [column["name"] for column in config["outputs"]] if is_table(config) else names
@@ -189,7 +191,7 @@ def _rename(draft: Draft, place: Place, new: str) -> None:
     match place:
         case ("outcomes", node_id, old):
             nodes.rename_branch(draft, node_id, old, new)
-        case ("nodes", node_id, old) if is_table(config := draft.node(node_id).get("config")):
+        case ("nodes", node_id, old) if is_table(config := draft.node(node_id).get("config", {})):
             for column in (each for each in config["outputs"] if each["name"] == old):
                 column["name"] = new
             draft.rename_in_paths(Path.of(*place), new)

@@ -147,7 +147,7 @@ class Variables:
     def _context(self, path: Path, reader: Reader) -> Variable:
         name, *inside = path.parts
         if name in self._program.ref._fields:
-            return Variable(literal(getattr(self._program.ref, path.head)), tuple(inside), is_set=False)
+            return Variable(literal(self._program.ref.as_context()[name]), tuple(inside), is_set=False)
         if name in FROM_THE_CALLER:
             return Variable(call("effects.context", literal(name)), tuple(inside), is_set=True)
         around = [*self._program.flow.containers_around(reader.node_id or "")]

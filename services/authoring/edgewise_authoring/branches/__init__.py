@@ -1,0 +1,1 @@
+"""Branches of a workflow, and merges between them and the main line."""

@@ -1,0 +1,1 @@
+"""Change requests, and the approval that a publication may need."""

@@ -1,0 +1,66 @@
+"""Moves change requests along as their versions are merged and published, and demands an approval."""
+
+from sqlalchemy import and_, or_
+from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from edgewise.models.common import Pins
+from edgewise_authoring.reviews.subjects import approvals_of, subject_of
+from edgewise_authoring.tables import ChangeRequestRow, PublicationRow
+from edgewise_authoring.versions.writer import Writer
+from edgewise_core.values.lines import main_of, split_line
+from edgewise_platform.refusals import Conflict
+
+
+def _requests(writer: Writer) -> SelectOfScalar[ChangeRequestRow]:
+    return select(ChangeRequestRow).filter_by(
+        tenant_id=writer.caller.tenant_id, workflow_id=main_of(writer.workflow_id)
+    )
+
+
+async def open_request(writer: Writer, branch: str | None) -> ChangeRequestRow | None:
+    """A line has one at most."""
+    return (await writer.transaction.exec(_requests(writer).filter_by(status="open", branch=branch))).first()
+
+
+async def note_merged(branch: Writer, version: int) -> None:
+    if request := await open_request(branch, split_line(branch.workflow_id)[1]):
+        request.status, request.version, request.branch_version = "merged", version, branch.existing.version
+
+
+async def note_branch_deleted(branch: Writer) -> None:
+    if request := await open_request(branch, split_line(branch.workflow_id)[1]):
+        request.status, request.branch_version = "closed", branch.existing.version
+
+
+async def admit(writer: Writer, version: int, pins: Pins) -> None:
+    """Call before a version with these pins answers any run. What was live before needs no approval."""
+    transaction, workflow, row = writer.transaction, writer.existing, ChangeRequestRow
+    published = select(PublicationRow.pins).filter_by(
+        tenant_id=workflow.tenant_id, workflow_id=workflow.workflow_id, version=version
+    )
+    if pins in map(Pins.model_validate, await transaction.exec(published)):
+        return
+    follows_it = and_(col(row.status) == "open", col(row.branch).is_(None), version == workflow.version)  # type: ignore[arg-type]
+    about_it = _requests(writer).where(row.status != "closed", or_(col(row.version) == version, follows_it))
+    is_approved, requests = False, (await transaction.exec(about_it.order_by(col(row.number)))).all()
+    for request in requests:
+        subject = await subject_of(transaction, writer.parts.versions, request, pins)
+        is_approved |= any(
+            each.revision == subject.revision for each in await approvals_of(transaction, request)
+        )
+        if request.status != "published":
+            request.status, request.version, request.pins = "published", version, pins.model_dump()
+            request.replaced = subject.live.number if subject.live else None
+    if workflow.require_approval and not is_approved:
+        waiting = [request.number for request in requests]
+        remedy = (
+            f"Change request {waiting[-1]} has no approval of it as it is now, with its sub-workflows."
+            if waiting
+            else "Open a change request for the latest version."
+        )
+        raise Conflict(
+            "approval_required",
+            f"Someone other than its authors must approve version {version} before it goes live. {remedy}",
+            change_requests=waiting,
+        )
