@@ -25,32 +25,51 @@ class TookTooLong(Exception):
     pass
 
 
+class _Slicer:
+    """That of one event loop."""
+
+    def __init__(self) -> None:
+        self.turns = asyncio.Lock()
+        """However many computations there are, a pass of the loop has one slice."""
+        self.slice_began = 0.0
+        self.spare: greenlet | None = None
+        """Making one costs a third of a short walk."""
+
+    def on_yield(self) -> None:
+        if monotonic() - self.slice_began > _SLICE_SECONDS:
+            greenlet.getcurrent().parent.switch(())
+
+
 @lru_cache(maxsize=1)
-def _turns(_loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
-    """However many computations there are, a pass of the loop has one slice."""
-    return asyncio.Lock()
+def _slicer(_loop: asyncio.AbstractEventLoop) -> _Slicer:
+    return _Slicer()
+
+
+def _serve(jobs: list[Callable[[], object]]) -> None:
+    """Hands back each result in a list, as `on_yield` hands back none."""
+    while True:
+        jobs = greenlet.getcurrent().parent.switch([jobs.pop()()])
 
 
 async def in_slices(work: Callable[[], _Result], most_seconds: float = inf) -> _Result:
     """If it is cancelled or takes too long, the work stops half done."""
-    slice_began = began = monotonic()
-
-    def on_yield() -> None:
-        if monotonic() - slice_began > _SLICE_SECONDS:
-            greenlet.getcurrent().parent.switch()
-
-    worker = greenlet(work)
+    slicer = _slicer(asyncio.get_running_loop())
+    worker, slicer.spare = slicer.spare or greenlet(_serve), None
     worker.gr_context = context = copy_context()
-    context.run(ON_YIELD.set, on_yield)
-    result: _Result = worker.switch()
+    context.run(ON_YIELD.set, slicer.on_yield)
+    slicer.slice_began = began = monotonic()
+    results: list[_Result] = worker.switch([work])
     try:
-        while not worker.dead:
-            async with _turns(asyncio.get_running_loop()):
+        while not results:
+            async with slicer.turns:
                 await asyncio.sleep(0)
-                if (slice_began := monotonic()) - began > most_seconds:
+                slicer.slice_began = monotonic()
+                if slicer.slice_began - began > most_seconds:
                     raise TookTooLong
-                result = worker.switch()
+                results = worker.switch()
     finally:
-        if not worker.dead:
+        if results:
+            slicer.spare = worker
+        elif not worker.dead:
             worker.throw()
-    return result
+    return results.pop()

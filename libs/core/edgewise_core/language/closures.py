@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import singledispatchmethod
+from operator import add, mul, sub
 from typing import TypeAlias
 
 from edgewise_core.language import semantics
@@ -34,6 +35,10 @@ Closure: TypeAlias = Callable[[Scope, Names], Value]
 
 _SIZED = (list, dict, str)
 _PAIR = 2
+_ON_WHOLE_NUMBERS = {"add": add, "subtract": sub, "multiply": mul}
+"""Floats give what decimals do, and much sooner, while every number is whole and below `_EXACT_BELOW`."""
+_EXACT_BELOW = 1e15
+_NATIVE = frozenset({int, float})
 _STEPS_PER_CALL = 2
 _STEPS_PER_TIME = 15
 _STEPS_PER_HARD_CALL = 100
@@ -235,9 +240,23 @@ class _Compiler:
     @_closure.register
     def _(self, tree: t.Calculate) -> Closure:
         operands, name, counts = self.compile(tree.operands), tree.operator, tree.counts_booleans
-        return lambda scope, names: calculate(
-            name, operands(scope, names), counts_booleans=counts, is_binary=scope.is_binary
-        )
+        on_whole = _ON_WHOLE_NUMBERS.get(name)
+
+        def calculated(scope: Scope, names: Names) -> Value:
+            numbers = operands(scope, names)
+            if on_whole and type(numbers) is list and len(numbers) == _PAIR and not scope.is_binary:
+                one, other = numbers
+                if (
+                    type(one) in _NATIVE
+                    and type(other) in _NATIVE
+                    and not (one % 1 or other % 1)
+                    and abs(one) < _EXACT_BELOW > abs(other)
+                    and abs(result := on_whole(one, other)) < _EXACT_BELOW
+                ):
+                    return result + 0.0
+            return calculate(name, numbers, counts_booleans=counts, is_binary=scope.is_binary)
+
+        return calculated
 
     @_closure.register
     def _(self, tree: t.Member) -> Closure:

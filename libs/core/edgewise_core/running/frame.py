@@ -1,11 +1,10 @@
 """One pass over one level of a canvas: a whole workflow, or one round of a container."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from edgewise_core.canvas import ERROR, OK, Edge
+from edgewise_core.canvas import ERROR, OK
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.answer import ANSWER_FIELD
@@ -16,7 +15,7 @@ from edgewise_core.running.blinding import Blinder, Masks
 from edgewise_core.running.compiled import CompiledNode
 from edgewise_core.running.explaining import Examiner
 from edgewise_core.running.needs import unneeded_nodes
-from edgewise_core.running.program import Program
+from edgewise_core.running.program import Program, Step
 from edgewise_core.running.results import Failed, Observer, Succeeded
 from edgewise_core.running.site import Site
 from edgewise_core.running.state import State, Write
@@ -27,7 +26,7 @@ from edgewise_core.values.paths import MISSING, Path, follow
 from edgewise_core.values.schemas import summarise
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Run:
     """What all the frames of a run share."""
 
@@ -77,27 +76,27 @@ class Frame:
         """Its failure is a person's no, which ends the whole run. Nothing may catch it."""
         self._flow = program.flow
         self._graph = program.flow.graph
-        entries = self._flow.entries[round_.container if round_ else None]
+        self.ready = program.entry_ranks[round_.container if round_ else None].copy()
+        """A heap of the ranks of the nodes that can start."""
         self._outputs = None if outputs is None else frozenset(outputs)
         self._unneeded = () if outputs is None else unneeded_nodes(self._flow, outputs)
-        self._ready = sorted(self._graph.rank[entry] for entry in entries if entry not in self._unneeded)
-        self._started: list[str] = []
-        self._results: dict[str, Finished] = {}
+        if self._unneeded:
+            self.ready = [rank for rank in self.ready if self._graph.order[rank] not in self._unneeded]
+        self.started: list[int] = []
+        """By rank."""
+        self.results: dict[str, Finished] = {}
         self._inner_answers: dict[str, str] = {}
-        self._settled_edges: dict[str, int] = defaultdict(int)
-        self._taken_edges: dict[str, list[Edge]] = defaultdict(list)
+        self._joins: dict[str, tuple[int, int]] = {}
+        """How many of a node's edges are settled, and how many of those taken."""
+        self._is_plain = not (run.observer or self._unneeded)
 
     @property
     def is_over(self) -> bool:
-        return self.failure is not None or (not self._ready and len(self._results) == len(self._started))
+        return self.failure is not None or (not self.ready and len(self.results) == len(self.started))
 
     @property
     def path(self) -> list[str]:
-        return sorted(self._started, key=self._graph.rank.__getitem__)
-
-    @property
-    def has_next(self) -> bool:
-        return bool(self._ready) and not self.failure
+        return list(map(self._graph.order.__getitem__, sorted(self.started)))
 
     @property
     def answer(self) -> str | None:
@@ -106,14 +105,10 @@ class Frame:
             return None
         said = self._inner_answers | {
             node_id: result.outputs[ANSWER_FIELD]
-            for node_id, result in self._results.items()
+            for node_id, result in self.results.items()
             if self._flow.nodes[node_id].type.kind == "answer" and result.outcome != ERROR
         }
         return "".join(said[node_id] for node_id in self.path if node_id in said) if said else None
-
-    def start_next(self) -> TypedNode:
-        self._started.append(self._graph.order[heapq.heappop(self._ready)])
-        return self._flow.nodes[self._started[-1]]
 
     def compiled(self, node: TypedNode) -> CompiledNode:
         compiled = self.program.compiled(node)
@@ -127,7 +122,7 @@ class Frame:
             for name, evaluate in compiled.inputs:
                 inputs[name] = evaluate(view, {})
             for value in inputs.values():
-                self.run.meter.check(value)
+                view.meter.check(value)
         except NodeFailure:
             inputs = None
             raise
@@ -144,6 +139,14 @@ class Frame:
             meter = Meter(self.run.limits)  # of its own, so that the replay spends what the run did
             mask = self.run.masks.mask_for(node.node.model_dump) if self.run.masks else None
             observer.examine(key, self.program, node, view, Blinder(mask, meter) if mask else None, meter)
+
+    def finish_step(self, step: Step, result: Finished) -> None:
+        """As `finish`, and quicker where one node just follows another."""
+        if self._is_plain and (rank := step.sole_next.get(result.outcome)) is not None:
+            self.results[step.id] = result
+            heapq.heappush(self.ready, rank)
+        else:
+            self.finish(step.node, result)
 
     def finish(
         self,
@@ -173,22 +176,20 @@ class Frame:
             result = Finished({ERROR: {"code": result.code, "message": result.message}}, ERROR)
         elif inner_answer is not None:
             self._inner_answers[node.id] = inner_answer
-        self._results[node.id] = result
+        self.results[node.id] = result
         self._settle_edges(node.id, result.outcome)
 
     def abandon(self) -> None:
         """Tells the observer of the nodes that will never finish."""
         if self.run.observer:
-            for node_id in self._started:
-                if node_id not in self._results and node_id != (self.failure and self.failure.node_id):
+            for node_id in map(self._graph.order.__getitem__, self.started):
+                if node_id not in self.results and node_id != (self.failure and self.failure.node_id):
                     self.run.observer.ended(self.site.key(node_id), None)
 
     def succeeded(self, kind: str) -> list[Finished]:
         """The results of the nodes of one kind, in the fixed order."""
-        results = (
-            self._results[node_id] for node_id in self.path if self._flow.nodes[node_id].type.kind == kind
-        )
-        return [result for result in results if result.outcome != ERROR]
+        results = map(self.results.get, self.program.ids_by_kind.get(kind, ()))
+        return [result for result in results if result and result.outcome != ERROR]
 
     def conclude(self) -> Succeeded | Failed:
         """How a workflow ended."""
@@ -216,18 +217,8 @@ class Frame:
         writes = [write for write in self.state.all_writes() if write[0].head in kept] if kept else []
         return Succeeded(ends[-1].outcome if ends else OK, output, remembered, writes)
 
-    def read(self, path: Path, reader: str | None) -> Json:
-        """Validation has made sure that a node reads only itself and its ancestors."""
-        if path.root == "nodes":
-            if result := self._results.get(path.head):
-                return follow(result.outputs, path.parts[1:])
-            return self.round.outer.read(path, None) if self.round else MISSING
-        if path.root == "state":
-            return follow(self.state.read(path.head, before=reader), path.parts[1:])
-        return follow(self.inputs if path.root == "input" else self._context(reader or ""), path.parts)
-
     def _commit(self, node: TypedNode, result: Finished, inner_writes: Sequence[Write]) -> Finished | Failed:
-        self._results[node.id] = result  # its writes may read its outputs
+        self.results[node.id] = result  # its writes may read its outputs
         try:
             # A container's own writes see those of its rounds.
             seen = self.state.after(node.id, list(inner_writes)) if inner_writes and node.writes else None
@@ -241,25 +232,34 @@ class Frame:
 
     def _settle_edges(self, node_id: str, outcome: str) -> None:
         """Readies each node whose last edge this settles, or skips it and so settles its edges too."""
-        pending = [*self.program.edges_after(node_id, outcome)]
+        flow = self._flow
+        pending = [(edge.target, flow.takes(edge, outcome)) for edge in flow.outgoing[node_id]]
         while pending:
-            edge, is_taken = pending.pop()
-            if (target := edge.target) in self._unneeded:
+            target, is_taken = pending.pop()
+            if target in self._unneeded:
                 continue
-            self._settled_edges[target] += 1
+            if (edges := len(flow.incoming[target])) > 1:
+                settled, taken = self._joins.get(target, (0, 0))
+                settled, taken = self._joins[target] = settled + 1, taken + is_taken
+                if settled < len(flow.live_incoming[target]):
+                    continue
+                is_taken = taken >= (edges if flow.nodes[target].node.join == "all" else 1)
             if is_taken:
-                self._taken_edges[target].append(edge)
-            if self._settled_edges[target] == self.program.edges_to_settle[target]:
-                if len(self._taken_edges[target]) >= self.program.edges_to_take[target]:
-                    heapq.heappush(self._ready, self._graph.rank[target])
-                else:
-                    if self.run.observer:
-                        self.run.observer.skipped(self.site.key(target), self._flow.nodes[target])
-                    pending += ((onward, False) for onward in self._flow.outgoing[target])
+                heapq.heappush(self.ready, self._graph.rank[target])
+            else:
+                if self.run.observer:
+                    self.run.observer.skipped(self.site.key(target), flow.nodes[target])
+                for onward in flow.outgoing[target]:
+                    pending.append((onward.target, False))
 
-    def _context(self, reader: str) -> JsonObject:
+    def context(self, reader: str | None) -> JsonObject:
+        taken = (
+            edge
+            for edge in (self._flow.incoming[reader] if reader else ())
+            if (result := self.results.get(edge.source)) and self._flow.takes(edge, result.outcome)
+        )
         # At a join, the last edge in the fixed order counts, whichever was taken last.
-        edge = max(self._taken_edges[reader], key=lambda taken: self._graph.rank[taken.source], default=None)
+        edge = max(reversed([*taken]), key=lambda each: self._graph.rank[each.source], default=None)
         rounds, round_ = {}, self.round
         while round_:
             rounds[round_.container], round_ = round_.context, round_.outer.round
@@ -269,36 +269,48 @@ class Frame:
             "scope_id": self.site.scope_id,
             "lineage_id": self.site.lineage_id,
             "parent_lineage_id": self.site.parent_lineage_id,
-            "prior_outcome": edge and self._results[edge.source].outcome,
+            "prior_outcome": edge and self.results[edge.source].outcome,
             "incoming_edge": edge and edge.id,
             **(self.round.context | {"rounds": rounds} if self.round else {}),
         }
 
 
-@dataclass(slots=True)
 class View:
     """A frame as one node sees it, or (None) with all that has happened in it."""
 
-    frame: Frame
-    reader: str | None
-    state: State | None = None
-    """To be read, whole, instead of the frame's."""
-    errors: list[str] = field(default_factory=list)
-    firings: list[Firing] = field(default_factory=list)
+    __slots__ = ("errors", "firings", "frame", "is_binary", "meter", "reader", "state")
 
-    @property
-    def meter(self) -> Meter:
-        return self.frame.run.meter
+    def __init__(
+        self,
+        frame: Frame,
+        reader: str | None,
+        state: State | None = None,
+        errors: list[str] | None = None,
+        firings: list[Firing] | None = None,
+    ) -> None:
+        """`state` is to be read, whole, instead of the frame's."""
+        self.frame = frame
+        self.reader = reader
+        self.state = state
+        self.errors = [] if errors is None else errors
+        self.firings = [] if firings is None else firings
+        self.meter = frame.run.meter
+        self.is_binary = frame.is_binary
 
     @property
     def revision(self) -> int:
         return self.frame.run.revision
 
-    @property
-    def is_binary(self) -> bool:
-        return self.frame.is_binary
-
     def read(self, path: Path) -> Json:
-        if self.state and path.root == "state":
-            return follow(self.state.read(path.head, before=None), path.parts[1:])
-        return self.frame.read(path, self.reader)
+        """Validation has made sure that a node reads only itself and its ancestors."""
+        frame = self.frame
+        if path.root == "nodes":
+            while not (result := frame.results.get(path.head)):
+                if not frame.round:
+                    return MISSING
+                frame = frame.round.outer
+            return follow(result.outputs, path.tail)
+        if path.root == "state":
+            state, before = (self.state, None) if self.state else (frame.state, self.reader)
+            return follow(state.read(path.head, before), path.tail)
+        return follow(frame.inputs if path.root == "input" else frame.context(self.reader), path.parts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.analysis.validation.callees import validate_with_callees
-from edgewise_core.canvas import ERROR, Canvas, Edge
+from edgewise_core.canvas import ERROR, Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic, errors_in
 from edgewise_core.language.closures import Closure, compile_tree
 from edgewise_core.language.scope import REVISION
@@ -40,6 +40,21 @@ class InvalidCanvas(Exception):
         self.errors = errors
 
 
+class Step:
+    """A node, with all that the walk needs to know of it at hand."""
+
+    __slots__ = ("compiled", "id", "node", "sole_next")
+
+    def __init__(self, node: TypedNode, compiled: CompiledNode, flow: Flow) -> None:
+        self.id, self.node, self.compiled = node.id, node, compiled
+        self.sole_next: dict[str, int] = {}
+        """By outcome, the rank of the next node, if readying that is all that there is to finishing."""
+        match flow.outgoing[node.id]:
+            case [edge] if len(flow.incoming[edge.target]) == 1 and not (node.writes or node.type.refusals):
+                taking = (outcome for outcome in node.outcomes or () if flow.takes(edge, outcome))
+                self.sole_next = dict.fromkeys(taking, flow.graph.rank[edge.target])
+
+
 class Program:
     def __init__(self, ref: VersionRef, flow: Flow, callees: Mapping[str, "Program"]) -> None:
         contract = flow.canvas.contract
@@ -55,33 +70,34 @@ class Program:
         self._input_checker = Checker(contract.input or {})
         self._input_defaults = schemas.defaults(flow.input_schema)
         self.has_answers = any(step.type.kind == "answer" for step in flow.steps)
-        self.edges_to_settle = {node_id: len(flow.live_incoming[node_id]) for node_id in flow.reachable}
-        self.edges_to_take = {
-            node_id: len(flow.incoming[node_id]) if flow.nodes[node_id].node.join == "all" else 1
-            for node_id in flow.reachable
+        self.ids_by_kind: dict[str, list[str]] = {}
+        """In the fixed order."""
+        for node_id in flow.graph.order:
+            self.ids_by_kind.setdefault(flow.nodes[node_id].type.kind, []).append(node_id)
+        self.entry_ranks = {
+            container: sorted(flow.graph.rank[entry] for entry in entries)
+            for container, entries in flow.entries.items()
         }
-        self._edges_after: dict[tuple[str, str], list[tuple[Edge, bool]]] = {}
+        self.steps: list[Step | None] = [None] * len(flow.graph.order)
+        """By rank, as far as `step` has made them."""
         self._sources = Sources(flow)
-        self._compiled: dict[str, CompiledNode] = {}
 
     def is_binary(self, revision: int) -> bool:
         """Whether a run of this revision calculates in IEEE doubles, as every run of release 0.1.0 did."""
         return revision == 0 or self.flow.canvas.numbers == "binary"
 
-    def edges_after(self, node_id: str, outcome: str) -> list[tuple[Edge, bool]]:
-        """The edges that leave a node, and whether this outcome takes each."""
-        if (node_id, outcome) not in self._edges_after:
-            edges = self.flow.outgoing[node_id]
-            self._edges_after[node_id, outcome] = [(edge, self.flow.takes(edge, outcome)) for edge in edges]
-        return self._edges_after[node_id, outcome]
+    def step(self, rank: int) -> "Step":
+        if (step := self.steps[rank]) is None:
+            node = self.flow.nodes[self.flow.graph.order[rank]]
+            compiled = CompiledNode(node, NodeTrees.with_tables(node, self._sources))
+            step = self.steps[rank] = Step(node, compiled, self.flow)
+        return step
 
     def trees(self, node: TypedNode) -> NodeTrees:
         return NodeTrees.of(node, self._sources)
 
     def compiled(self, node: TypedNode) -> CompiledNode:
-        if node.id not in self._compiled:
-            self._compiled[node.id] = CompiledNode(node, NodeTrees.with_tables(node, self._sources))
-        return self._compiled[node.id]
+        return self.step(self.flow.graph.rank[node.id]).compiled
 
     def compile_all(self) -> None:
         """Does now what the first runs would, so that none is slow."""

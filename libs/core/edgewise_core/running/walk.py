@@ -9,9 +9,9 @@ Each call does only the work that has become possible, so a run or a replay of n
 """
 
 from dataclasses import dataclass, field, replace
+from heapq import heappop
 
 from edgewise_core.language.tables.firing import Firing
-from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Container
 from edgewise_core.nodes.declaration import Excused, Finished
 from edgewise_core.nodes.sub_workflow import Call
@@ -65,7 +65,7 @@ class Walk:
         self._open = {self._top: _Open(None)}
         self._waiting: dict[StepKey, Frame] = {}
         self._awake = [self._top]
-        self._steps = 0
+        self._steps, self._most_steps = 0, setup.limits.max_steps
         # All steps share these, as one may call a function that another made.
         self._errors: list[str] = []
         self._firings: list[Firing] = []
@@ -80,10 +80,10 @@ class Walk:
         newly_due, last_step = [], None if most_steps is None else self._steps + most_steps
         while self._awake:
             frame = self._awake[-1]
-            if frame in self._open and frame.has_next:
+            if frame.ready and not frame.failure and frame in self._open:
                 if self._steps == last_step:
                     break
-                if effect := self._start(frame, frame.start_next()):
+                if effect := self._start_next(frame):
                     newly_due.append(effect)
             elif self._awake.pop() in self._open and frame.is_over:
                 self._close(frame)
@@ -103,30 +103,33 @@ class Walk:
         self._drop(self._top)
         self.ending = Ending(None, self.path, self._fired)
 
-    def _start(self, frame: Frame, node: TypedNode) -> Effect | None:
-        self._steps += 1
+    def _start_next(self, frame: Frame) -> Effect | None:
+        frame.started.append(rank := heappop(frame.ready))
+        step = frame.program.steps[rank] or frame.program.step(rank)
+        node, self._steps = step.node, self._steps + 1
         if not self._steps % _STEPS_AT_A_TIME:
             give_way()
-        if self._steps > self._run.limits.max_steps:
+        if self._steps > self._most_steps:
             # An error edge would be one more step.
-            message = f"The run took more than {self._run.limits.max_steps:,} steps (the limit max_steps)."
+            message = f"The run took more than {self._most_steps:,} steps (the limit max_steps)."
             self._stop(frame, Failed("limit_exceeded", message, node.id))
             return None
         try:
-            view, config = View(frame, node.id, None, self._errors, self._firings), node.config
-            compiled = frame.compiled(node)
+            view = View(frame, step.id, None, self._errors, self._firings)
+            compiled = frame.compiled(node) if self._run.masks else step.compiled
             inputs = frame.inputs_of(node, compiled, view)
             if run := compiled.run:
                 try:
                     result = run(inputs, view)
+                    if view.errors:
+                        result = Excused(result.outputs, result.outcome, tuple(dict.fromkeys(view.errors)))
                 finally:
                     if view.firings:
                         self._note(frame.site.key(node.id), view.firings[:])
                         view.firings.clear()
-                    errors = tuple(dict.fromkeys(view.errors))
                     view.errors.clear()
-                frame.finish(node, Excused(result.outputs, result.outcome, errors) if errors else result)
-            elif isinstance(config, Call):
+                frame.finish_step(step, result)
+            elif isinstance(config := node.config, Call):
                 self._go_on(SubWorkflow(frame, node, frame.program.callees[config.workflow_id], inputs))
             elif isinstance(config, Container):
                 self._go_on(Rounds(frame, node, config, inputs))

@@ -29,9 +29,12 @@ class Path:
     parts: tuple[Part, ...]
     head: str = field(init=False, compare=False, repr=False)
     """The field or node that the path starts at; empty for the input as a whole."""
+    tail: tuple[Part, ...] = field(init=False, compare=False, repr=False)
+    """The parts after that."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "head", str(self.parts[0]) if self.parts else "")
+        object.__setattr__(self, "tail", self.parts[1:])
 
     @classmethod
     def of(cls, root: str, *parts: Part) -> Self:

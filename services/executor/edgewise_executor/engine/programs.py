@@ -1,7 +1,6 @@
 """Finds the program that a run will walk, compiling each version once."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -12,7 +11,7 @@ from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import Program, VersionRef
-from edgewise_core.values import JsonObject, NodeFailure
+from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Session
@@ -37,10 +36,7 @@ class Pinned:
 def _compile_nodes(program: Program) -> None:
     """A walk would do it as it goes, but cannot give way while it indexes a large table."""
     for each in program.with_callees():
-        for node in each.flow.steps:
-            if node.id in each.flow.reachable:
-                with suppress(NodeFailure):
-                    each.compiled(node)
+        each.compile_all()
 
 
 def _key(tenant_id: UUID, ref: VersionRef, pins: Pins | None) -> tuple[UUID, VersionRef, str]:
