@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import aiohttp
@@ -15,6 +15,7 @@ from workloads import WORKLOADS, Workload, canvas, question
 from edgewise_core.values import JsonObject
 
 CALLERS = 16
+BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -75,3 +76,28 @@ async def edgewise_entry(
         partial(sql, hosted.database_url, "SELECT count(*) FROM executor.runs WHERE status = 'succeeded'"),
         workloads,
     )
+
+
+async def unpublished_entry(name: str, hosted: Hosted, published: Contestant) -> Contestant:
+    async with hosted.client() as client:
+        await client.save_workflow("draft", canvas("W1", ""))
+    measure = partial(over_http, lambda _: f"{hosted.url}/workflows/draft/runs", hosted.key)
+    return replace(published, name=name, measure=measure, workloads=("W1",))
+
+
+def batch_entry(name: str, hosted: Hosted, published: Contestant) -> Contestant:
+    async def measure(workload: Workload, callers: int, seconds: float) -> Figures:
+        url = f"{hosted.url}/workflows/{workload}/runs/batch"
+        inputs, outputs = zip(*(question(workload, number) for number in range(BATCH)), strict=True)
+
+        async def call(_caller: int, _number: int) -> None:
+            async with http.post(url, data=to_json({"runs": [{"inputs": each} for each in inputs]})) as reply:
+                items = from_json(await reply.read())["items"]
+            if tuple(item["output"] for item in items) != outputs:
+                raise SystemExit(f"{url} gave a wrong answer.")
+
+        async with aiohttp.ClientSession(headers={"authorization": f"Bearer {hosted.key}"}) as http:
+            figures = await closed_loop(call, callers, seconds)
+        return figures._replace(runs=BATCH * figures.runs, per_second=BATCH * figures.per_second)
+
+    return replace(published, name=name, measure=measure, workloads=("W1",))

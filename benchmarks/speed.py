@@ -8,21 +8,25 @@ import asyncio
 import shutil
 from collections import defaultdict
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import uvloop
-from contest import CALLERS, Contestant, Pings, edgewise_entry
+from contest import BATCH, CALLERS, Contestant, Pings, batch_entry, edgewise_entry, unpublished_entry
 from hosted import Hosted, scratch_home, sql
 from load import Figures
 from peers.floor import FLOOR, floor_entry
 from peers.hosting import new_database
-from peers.langgraph import langgraph_entries
+from peers.langgraph import EVERY_STEP, langgraph_entries
 from peers.n8n import prepared_n8n
 from workloads import CALLS, WORKLOADS, Workload
 
+_Entry = tuple[str, Workload]
+
 WARM_UP_SECONDS = 1
 LATE_WRITE_SECONDS = 20
+EDGEWISE, UNPUBLISHED, BATCHES = "Edgewise", "Edgewise, unpublished", f"Edgewise, in batches of {BATCH:,}"
 
 
 async def checked(
@@ -45,7 +49,7 @@ async def await_stored(contestant: Contestant, runs: int) -> None:
 
 
 async def hold_contest(contestants: list[Contestant], pings: Pings, rounds: int, seconds: float) -> None:
-    results: dict[tuple[str, Workload], list[tuple[Figures, Figures]]] = defaultdict(list)
+    results: dict[_Entry, list[tuple[Figures, Figures]]] = defaultdict(list)
     for round_number in range(rounds):
         for workload in WORKLOADS:
             for contestant in (each for each in contestants if workload in each.workloads):
@@ -57,13 +61,25 @@ async def hold_contest(contestants: list[Contestant], pings: Pings, rounds: int,
                 await await_stored(contestant, stored + alone.runs + together.runs)
                 results[contestant.name, workload].append((alone, together))
 
-    floor = median(together.per_second for _, together in results[FLOOR, "W1"])
+    p50 = {entry: median(alone.p50_ms for alone, _ in samples) for entry, samples in results.items()}
+    rate = {entry: median(busy.per_second for _, busy in samples) for entry, samples in results.items()}
     print(f"| Workload | | Median at 1 caller | Runs a second at {CALLERS} | Of the floor |")
     print("|---|---|---|---|---|")
-    for (name, workload), samples in results.items():
-        p50 = median(alone.p50_ms for alone, _ in samples)
-        rate = median(together.per_second for _, together in samples)
-        print(f"| {workload} | {name} | {p50:.1f} ms | {rate:,.0f} | {rate / floor:.3f} |")
+    for entry in results:
+        share = rate[entry] / rate[FLOOR, "W1"]
+        print(f"| {entry[1]} | {entry[0]} | {p50[entry]:.1f} ms | {rate[entry]:,.0f} | {share:.3f} |")
+    print("\n| | Ratio |\n|---|---|")
+    ratios: list[tuple[str, dict[_Entry, float], _Entry, _Entry]] = [
+        ("W1, of the floor", rate, (EDGEWISE, "W1"), (FLOOR, "W1")),
+        ("W2, of the floor", rate, (EDGEWISE, "W2"), (FLOOR, "W1")),
+        ("W1 before it is published, of the floor", rate, (UNPUBLISHED, "W1"), (FLOOR, "W1")),
+        ("W3, against LangGraph saving every step", rate, (EDGEWISE, "W3"), (EVERY_STEP, "W3")),
+        ("A lone W3 run's time, against the same", p50, (EDGEWISE, "W3"), (EVERY_STEP, "W3")),
+        ("Batches of W1, against single runs", rate, (BATCHES, "W1"), (EDGEWISE, "W1")),
+    ]
+    for title, figures, ours, other in ratios:
+        if other in figures:
+            print(f"| {title} | {figures[ours] / figures[other]:.2f} |")
 
 
 async def fill_with_runs(hosted: Hosted, count: int) -> None:
@@ -96,20 +112,23 @@ async def main(options: argparse.Namespace) -> None:
         server = first.database_url
         contestants = [
             await stack.enter_async_context(floor_entry(server)),
-            await edgewise_entry("Edgewise", first, pings.url),
+            published := await edgewise_entry(EDGEWISE, first, pings.url),
+            await unpublished_entry(UNPUBLISHED, first, published),
+            batch_entry(BATCHES, first, published),
         ]
-        if options.split:
+        if options.split and not options.short:
             split = edgewise("--split")
             contestants.append(await edgewise_entry("Edgewise, split", split, pings.url, ("W1",)))
-        if options.stored:
+        if options.stored and not options.short:
             full = edgewise(database_url=await new_database(server, "full_of_runs"))
             name = f"Edgewise, with {options.stored:,} runs stored"
             contestants.append(await edgewise_entry(name, full, pings.url, ("W1",)))
             await fill_with_runs(full, options.stored)
         if options.langgraph:
             python = options.langgraph.absolute()
-            contestants += await stack.enter_async_context(langgraph_entries(python, server, pings.url))
-        if command := shutil.which("n8n"):
+            entries = await stack.enter_async_context(langgraph_entries(python, server, pings.url))
+            contestants += [replace(entries[0], workloads=("W3",))] if options.short else entries
+        if not options.short and (command := shutil.which("n8n")):
             n8n = await stack.enter_async_context(prepared_n8n(command, server, pings.url))
             await stack.enter_async_context(n8n.up())
             contestants.append(n8n.entry())
@@ -119,6 +138,7 @@ async def main(options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--langgraph", type=Path, metavar="PYTHON", help="one with peers/requirements.txt")
+    parser.add_argument("--short", action="store_true", help="only what the table of ratios needs")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=4, help=f"for each turn at {CALLERS} callers")
     parser.add_argument("--split", action=argparse.BooleanOptionalAction, default=True)

@@ -12,7 +12,8 @@ from workloads import ADDITIONS, CALLS, HIGHEST_RATIO, Workload, question
 
 from peers.hosting import new_database, running
 
-_NAMES = {"sync": "LangGraph, saving every step", "exit": "LangGraph, saving at the end"}
+EVERY_STEP = "LangGraph, saving every step"
+_NAMES = {"sync": EVERY_STEP, "exit": "LangGraph, saving at the end"}
 _SIZES = {"W1": HIGHEST_RATIO, "W2": ADDITIONS, "W3": CALLS}
 _QUESTIONS = 80
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from fastapi import FastAPI
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edgewise.errors import Refused
 from edgewise_core.values import Json
@@ -28,6 +28,7 @@ from edgewise_platform.refusals import Forbidden, NotFound, TooFast, TooLarge, U
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.callers import CALLER_HEADER, SECRET_HEADER
 from edgewise_platform.web.remote import calls_to
+from edgewise_platform.web.shortcut import replaying
 
 _FORGEABLE = frozenset({CALLER_HEADER.encode(), SECRET_HEADER.encode()})
 _NOT_FOR_SERVICES = _FORGEABLE | {b"authorization", b"cookie"}
@@ -74,7 +75,7 @@ class Front:
         scope["headers"] = headers  # in place, as telemetry reads the matched route from this scope
         if admitted:
             app = self._recorder.watching(app, scope, admitted, body)
-        await app(scope, _replaying(body, receive), send)
+        await app(scope, replaying({"type": "http.request", "body": body}, receive), send)
 
     async def _admit(self, request: Request, service: str | None) -> tuple[Admitted, dict[str, str]]:
         """The caller, and the headers that vouch for them."""
@@ -100,12 +101,12 @@ class Front:
         limit = _LOGIN_BODY_BYTES if path in PUBLIC_PATHS else getattr(self._settings, name)
         body = bytearray()
         if int(request.headers.get("content-length", 0)) <= limit:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > limit:
-                    break
-            else:
-                return bytes(body)
+            while len(body) <= limit:  # `request.stream()` would cost more than all the rest here
+                if (message := await request.receive())["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                body += message.get("body", b"")
+                if len(body) <= limit and not message.get("more_body"):
+                    return bytes(body)
         if path in PUBLIC_PATHS:
             raise TooLarge("limit_exceeded", f"Without a key, a body may have {limit:,} bytes at most.")
         raise over_limit(name, f"The body is over {limit:,} bytes", TooLarge)
@@ -129,12 +130,3 @@ class Front:
                 raise Unavailable("not_ready", f"The {name} service is not ready. {error}".strip()) from None
 
         return await asyncio.gather(*map(ask, self._services))
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

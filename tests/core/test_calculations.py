@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgewise_core.language import tree as t
+from edgewise_core.language.closures import evaluate
 from edgewise_core.language.operators.calculations import calculate, calculation, operand_count
+from edgewise_core.language.scope import Given
 from edgewise_core.nodes.calculation import CALCULATIONS
 from edgewise_core.values import NodeFailure
 from edgewise_core.values.codec import read_json, write_json
@@ -126,3 +129,14 @@ def test_a_result_can_be_stored_or_the_node_fails(operator, operands):
     except NodeFailure as failure:
         outcome = failure.code
     assert outcome in (True, "calculation_failed")
+
+
+WHOLE = st.integers(-9, 9) | st.integers(-(10**8), 10**8) | st.integers(-(2**54), 2**54)
+OPERAND = WHOLE | WHOLE.map(float) | st.sampled_from([-0.0, 0.1, 1e23, 10**400, 10**15 - 1])
+
+
+@given(st.sampled_from(["add", "subtract", "multiply"]), OPERAND, OPERAND)
+@settings(max_examples=600)
+def test_whole_numbers_give_what_decimals_do(name, one, other):
+    found = evaluate(t.Calculate(name, t.Literal([one, other]), counts_booleans=False), Given())
+    assert repr(found) == repr(calculate(name, [one, other]))

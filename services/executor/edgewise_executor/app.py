@@ -117,4 +117,5 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
         scrubbing=SCRUBBING,
+        busiest=starting.start_run,
     )

@@ -141,10 +141,11 @@ class Frame:
             observer.examine(key, self.program, node, view, Blinder(mask, meter) if mask else None, meter)
 
     def finish_step(self, step: Step, result: Finished) -> None:
-        """As `finish`, and quicker where one node just follows another."""
-        if self._is_plain and (rank := step.sole_next.get(result.outcome)) is not None:
+        """As `finish`, and quicker where no join follows and nobody observes."""
+        if self._is_plain and (ranks := step.next_ranks.get(result.outcome)) is not None:
             self.results[step.id] = result
-            heapq.heappush(self.ready, rank)
+            for rank in ranks:
+                heapq.heappush(self.ready, rank)
         else:
             self.finish(step.node, result)
 
@@ -249,8 +250,7 @@ class Frame:
             else:
                 if self.run.observer:
                     self.run.observer.skipped(self.site.key(target), flow.nodes[target])
-                for onward in flow.outgoing[target]:
-                    pending.append((onward.target, False))
+                pending += [(onward.target, False) for onward in flow.outgoing[target]]
 
     def context(self, reader: str | None) -> JsonObject:
         taken = (

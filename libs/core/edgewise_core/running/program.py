@@ -1,10 +1,12 @@
 """A valid canvas, prepared once for any number of runs."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.graph import NodeSet
 from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import ERROR, Canvas
@@ -43,16 +45,12 @@ class InvalidCanvas(Exception):
 class Step:
     """A node, with all that the walk needs to know of it at hand."""
 
-    __slots__ = ("compiled", "id", "node", "sole_next")
+    __slots__ = ("compiled", "id", "next_ranks", "node")
 
-    def __init__(self, node: TypedNode, compiled: CompiledNode, flow: Flow) -> None:
+    def __init__(self, node: TypedNode, compiled: CompiledNode, next_ranks: dict[str, list[int]]) -> None:
         self.id, self.node, self.compiled = node.id, node, compiled
-        self.sole_next: dict[str, int] = {}
-        """By outcome, the rank of the next node, if readying that is all that there is to finishing."""
-        match flow.outgoing[node.id]:
-            case [edge] if len(flow.incoming[edge.target]) == 1 and not (node.writes or node.type.refusals):
-                taking = (outcome for outcome in node.outcomes or () if flow.takes(edge, outcome))
-                self.sole_next = dict.fromkeys(taking, flow.graph.rank[edge.target])
+        self.next_ranks = next_ranks
+        """The nodes that each outcome readies, if there is no more to finishing with it than that."""
 
 
 class Program:
@@ -90,8 +88,26 @@ class Program:
         if (step := self.steps[rank]) is None:
             node = self.flow.nodes[self.flow.graph.order[rank]]
             compiled = CompiledNode(node, NodeTrees.with_tables(node, self._sources))
-            step = self.steps[rank] = Step(node, compiled, self.flow)
+            step = self.steps[rank] = Step(node, compiled, self._next_ranks(node))
         return step
+
+    def _next_ranks(self, node: TypedNode) -> dict[str, list[int]]:
+        """A join counts its edges, and must hear of each node before it that is skipped."""
+        flow, graph, edges = self.flow, self.flow.graph, self.flow.outgoing[node.id]
+        if node.writes or node.type.refusals or any(flow.incoming[edge.target][1:] for edge in edges):
+            return {}
+        if len(edges) > 1 and any(graph.bit(edge.target) & self._before_joins for edge in edges):
+            return {}
+        taken = {
+            outcome: [graph.rank[edge.target] for edge in edges if flow.takes(edge, outcome)]
+            for outcome in node.outcomes or ()
+        }
+        return {outcome: ranks for outcome, ranks in taken.items() if ranks or not edges}
+
+    @cached_property
+    def _before_joins(self) -> NodeSet:
+        joins = (node_id for node_id, edges in self.flow.incoming.items() if edges[1:])
+        return reduce(or_, map(self.flow.graph.ancestors.__getitem__, joins), 0)
 
     def trees(self, node: TypedNode) -> NodeTrees:
         return NodeTrees.of(node, self._sources)

@@ -40,7 +40,7 @@ class Failed:
     node_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Succeeded:
     outcome: str
     output: JsonObject
@@ -57,7 +57,7 @@ class RuleKey(NamedTuple):
     """None for the times that no rule fired."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ending:
     result: Succeeded | Failed | None
     """None if the run was cancelled."""

@@ -207,6 +207,8 @@ def defaults(schema: Json) -> JsonObject:
 
 def with_defaults(values: JsonObject, fallbacks: JsonObject) -> JsonObject:
     """The given values keep their order, and come first."""
+    if not fallbacks:
+        return values.copy()
     return values | {name: value for name, value in fallbacks.items() if name not in values}
 
 

@@ -5,8 +5,10 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.routing import APIRoute
 from sqlalchemy import Table
 from sqlmodel import literal, select
+from starlette.types import Receive, Scope, Send
 
 from edgewise.models.common import Health
 from edgewise_core.values import JsonObject
@@ -19,6 +21,7 @@ from edgewise_platform.web import auditing
 from edgewise_platform.web.idempotency import IdempotencyStore, Replay, replay
 from edgewise_platform.web.problems import PROBLEM_JSON, install_problem_handlers
 from edgewise_platform.web.routing import router
+from edgewise_platform.web.shortcut import Shortcut
 
 
 async def _parts(request: Request) -> object:
@@ -57,6 +60,12 @@ def _describe_events(content: JsonObject) -> None:
 
 
 class _App(FastAPI):
+    shortcut: Shortcut | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if unanswered := await self.shortcut.try_first(scope, receive, send) if self.shortcut else receive:
+            await super().__call__(scope, unanswered, send)
+
     def openapi(self) -> JsonObject:
         document = super().openapi()
         for operations in document["paths"].values():
@@ -81,6 +90,7 @@ def build_app(  # noqa: PLR0913
     has_schema: bool = True,
     idempotency_keys: Table | None = None,
     scrubbing: Scrubbing | None = None,
+    busiest: Callable[..., object] | None = None,
 ) -> FastAPI:
     """Nothing connects until the app's lifespan runs, so its contract can be read without any server."""
 
@@ -119,4 +129,7 @@ def build_app(  # noqa: PLR0913
     # Not `include_router`, which builds each route again, and matches it twice on every request.
     common = [health, auditing.routes, *([scrubbing.routes()] if scrubbing else [])]
     app.router.routes += [route for each in (*routers, *common) for route in each.routes]
+    for route in app.router.routes:
+        if isinstance(route, APIRoute) and route.endpoint is busiest:
+            app.shortcut = Shortcut(app, route)
     return app

@@ -29,6 +29,8 @@ class SecretStore:
 
     async def read(self, tenant_id: UUID, names: Collection[str]) -> dict[str, SecretRow]:
         """Those that exist."""
+        if not names:
+            return {}
         query = select(SecretRow).where(
             SecretRow.tenant_id == tenant_id, col(SecretRow.name).in_(list(map(searchable, names)))
         )
@@ -37,7 +39,7 @@ class SecretStore:
             async with self._database.session() as session:
                 return {row.name: row for row in await session.exec(query)}
 
-        return await outlasting_outages(fetch) if names else {}
+        return await outlasting_outages(fetch)
 
     async def tie(self, tenant_id: UUID, name: str, host: str) -> list[str]:
         """Returns its hosts. Of two first uses at once, only one sets them."""
