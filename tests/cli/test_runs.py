@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -37,3 +38,25 @@ def test_a_run_is_followed_answered_and_retried(edgewise, api, outside):
     assert outside.calls["/pay"][1].headers["authorization"] == "Bearer very secret"
     assert "ask succeeded (reused)" in edgewise("runs", "follow", second["id"]).stdout
     assert "pay succeeded (stand-in)" in edgewise("run", "pay", "--dry-run", "--follow").stdout
+
+
+def test_a_file_of_rows_makes_a_run_of_each(edgewise, api, tmp_path):
+    contract = fields(amount="number", postcode="string", rate="number")
+    api.ok(
+        "PUT",
+        "/workflows/rows",
+        canvas([end(amount=path("input.amount"), to=path("input.postcode"))], input=contract),
+    )
+    lines = ["Reference;Sum;Postcode", "a;1,5;01234", "b;much;=1+1", *(f"c{n};{n};=1+1" for n in range(50))]
+    (file := tmp_path / "rows.csv").write_text("\n".join(lines))
+    assert "No column gives" in edgewise("run", "rows", "--inputs", file, code=2).stderr
+
+    done = edgewise("run", "rows", "--inputs", file, "--column", "Sum=amount", "rate=2", code=1)
+    first, refused, *rest = csv.DictReader(done.stdout.splitlines())
+    assert (first["row"], first["output.amount"], first["output.to"]) == ("2", "1.5", "01234")
+    assert (refused["reference"], refused["status"], refused["run_id"]) == ("b", "refused", "")
+    assert [(row["output.amount"], row["output.to"]) for row in rest] == [
+        (str(n), "'=1+1") for n in range(50)
+    ]
+    assert "Of 52 rows: 51 succeeded, 1 refused." in done.stderr
+    assert api.ok("GET", f"/runs/{first['run_id']}")["reference"] == "a"

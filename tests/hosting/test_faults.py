@@ -1,5 +1,6 @@
 """Runs on two executors, while parts of the installation die."""
 
+import json
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -211,3 +212,22 @@ def test_a_result_that_comes_while_postgresql_restarts_is_kept(cluster, api, out
     eventually(lambda: api.get("/ready").is_success)
     assert_whole(api, outside, run, repeats=0)
     assert answer(api, asking["waiting"][0], wait=True)["status"] == "succeeded"
+
+
+def test_workers_share_the_port_and_each_sees_a_publish_at_once(tmp_path):
+    with Installation(tmp_path, "--workers=2") as running:
+        [targets] = json.loads((running.home / "metrics-targets.json").read_text())
+        first, second = (running.client(running.key) for _ in targets["targets"])
+        first.base_url, second.base_url = (f"http://{target}" for target in targets["targets"])
+        for version in range(1, 5):
+            second.ok("PUT", "/workflows/counted", canvas([end(version=value(version))]))
+            second.ok("POST", "/workflows/counted/publish", {"version": version})
+            assert [each.run("/workflows/counted")["output"] for each in (first, second)] == [
+                {"version": version}
+            ] * 2
+        running.process.send_signal(signal.SIGSTOP)
+        try:
+            assert running.admin.run("/workflows/counted")["status"] == "succeeded"
+        finally:
+            running.process.send_signal(signal.SIGCONT)
+    assert (running.process.returncode, running.processes()) == (0, [])

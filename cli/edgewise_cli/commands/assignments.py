@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
+from edgewise_core.canvas import Canvas
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.codec import read_json
 from edgewise_core.values.wire import load_json
@@ -14,6 +15,10 @@ from edgewise_core.values.wire import load_json
 Assignments = Annotated[
     list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values, typed by their schema.")
 ]
+ColumnOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=FIELD", help="Say which field a column gives.")
+]
+SheetOption = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 
 
 def typed_values(assignments: list[str] | None, schema: Json) -> JsonObject:
@@ -27,10 +32,20 @@ async def typed_inputs(
     """By the contract of the version that will run."""
     if not assignments:
         return {}
+    return typed_values(assignments, (await canvas_to_run(client, workflow_id, version)).contract.input)
+
+
+async def canvas_to_run(client: Client, workflow_id: str, version: int | None) -> Canvas:
     workflow = await client.get_workflow(workflow_id, version=version, unseen=True)
     if not version and workflow.published_version not in (None, workflow.version):
         workflow = await client.get_workflow(workflow_id, version=workflow.published_version, unseen=True)
-    return typed_values(assignments, workflow.canvas.contract.input)
+    return workflow.canvas
+
+
+def column_fields(columns: list[str] | None) -> dict[str, str]:
+    if not all("=" in each for each in columns or ()):
+        raise typer.BadParameter("Write it as NAME=FIELD.", param_hint="--column")
+    return {name: field for name, _, field in (each.rpartition("=") for each in columns or ())}
 
 
 def read_inputs(content: bytes) -> JsonObject:

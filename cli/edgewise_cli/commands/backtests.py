@@ -7,6 +7,7 @@ import typer
 
 from edgewise import Client
 from edgewise.models.backtests import Backtest, BacktestSummary, Breakdown, DataSetReport, Sums, Total
+from edgewise_cli.commands.assignments import ColumnOption, SheetOption, column_fields
 from edgewise_cli.commands.run_reports import rule_in_place
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import err, present, print_json, print_table, say
@@ -34,10 +35,8 @@ def backtest(  # noqa: PLR0913
     version: VersionOption = None,
     compare_to: Annotated[int | None, typer.Option(min=1, help="By default, the published version.")] = None,
     by: Annotated[list[str] | None, typer.Option(help="Break the results down by this column.")] = None,
-    column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=FIELD", help="Say which field a column gives.")
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
     last: Annotated[int | None, typer.Option(min=1, help="How many runs to replay.")] = None,
     out: _Out = None,
     as_json: AsJson = False,
@@ -49,8 +48,7 @@ def backtest(  # noqa: PLR0913
         raise typer.BadParameter("It is for recorded runs, not a file.", param_hint="--last")
     if file and out and out.exists() and Path(file.name).exists() and out.samefile(file.name):
         raise typer.BadParameter("It would overwrite the data set.", param_hint="--out")
-    if not all("=" in each for each in column or ()):
-        raise typer.BadParameter("Write it as NAME=FIELD.", param_hint="--column")
+    columns = column_fields(column)
 
     async def start(client: Client) -> Backtest:
         if not file:
@@ -61,7 +59,7 @@ def backtest(  # noqa: PLR0913
             version,
             compare_to=compare_to,
             by=by or (),
-            columns={name: field for name, _, field in (each.rpartition("=") for each in column or ())},
+            columns=columns,
             sheet=sheet,
             on_progress=show_progress,
         )

@@ -1,15 +1,26 @@
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
 import typer
 
 from edgewise import Client, EdgewiseError
+from edgewise.formats.rows.reading import DataSet
 from edgewise.models.runs import Run, Wait
 from edgewise.models.steps import Step
 from edgewise.models.tables import RunStatistics
-from edgewise_cli.commands import run_reports
-from edgewise_cli.commands.assignments import Assignments, read_inputs, typed_inputs, typed_values
+from edgewise_cli.commands import batches, run_reports
+from edgewise_cli.commands.assignments import (
+    Assignments,
+    ColumnOption,
+    SheetOption,
+    canvas_to_run,
+    column_fields,
+    read_inputs,
+    typed_inputs,
+    typed_values,
+)
 from edgewise_cli.commands.run_reports import (
     name_of,
     print_run,
@@ -20,6 +31,7 @@ from edgewise_cli.commands.run_reports import (
 )
 from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import present, print_json, print_table, say, when
+from edgewise_core.nodes.sub_workflow import output_of
 
 app = typer.Typer(no_args_is_help=True, help="Look at runs, answer them and control them.")
 
@@ -32,8 +44,13 @@ def run(  # noqa: PLR0913
     *,
     inputs_file: Annotated[
         typer.FileBinaryRead | None,
-        typer.Option("--inputs", help="A JSON file of inputs; - for standard input."),
+        typer.Option(
+            "--inputs",
+            help="A JSON file of inputs (- for standard input), or a CSV, XLSX or JSON Lines file of many.",
+        ),
     ] = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
     outputs: Annotated[
         list[str] | None,
         typer.Option("--output", help="Give only this field of the output. Repeat it for more."),
@@ -47,7 +64,32 @@ def run(  # noqa: PLR0913
     step: Annotated[bool, typer.Option("--step", help="Start paused.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a workflow until it ends or needs a person. Exits with 1 if the run fails."""
+    """Run a workflow until it ends or needs a person. Exits with 1 if the run fails.
+
+    With a file of many inputs, it makes a run for each row, and prints the results as CSV.
+    """
+
+    async def start_many(client: Client, content: bytes) -> None:
+        canvas = await canvas_to_run(client, workflow_id, version)
+        for_all = typed_values(assignments, contract := canvas.contract.input)
+        if contract and for_all:  # they need no column
+            contract = contract | {
+                "required": [each for each in contract.get("required", ()) if each not in for_all]
+            }
+        data = DataSet(content, contract, renamed=column_fields(column), sheet=sheet)
+        send = partial(
+            client.run_batch, workflow_id, outputs=outputs or None, version=version, dry_run=dry_run
+        )
+        shown = outputs or list(output_of(canvas)["properties"])
+        await batches.run_rows(batches.read_rows(data, for_all), send, shown, as_json=as_json)
+
+    if inputs_file and str(inputs_file.name).lower().endswith(batches.SUFFIXES):
+        if follow or step or reference:
+            raise typer.BadParameter("--follow, --step and --reference are for a single run.")
+        with_client(partial(start_many, content=inputs_file.read()), as_json=as_json)
+        return
+    if column or sheet:
+        raise typer.BadParameter("--column and --sheet need a CSV, XLSX or JSON Lines file as --inputs.")
     from_file = read_inputs(inputs_file.read()) if inputs_file else {}
 
     async def start(client: Client) -> None:

@@ -24,7 +24,7 @@ _FAST_SHUTDOWN = signal.SIGINT
 
 
 @asynccontextmanager
-async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
+async def embedded_postgres(home: Home, programs: Path, more_connections: int = 0) -> AsyncIterator[str]:
     """Yields the database's URL."""
     data, password, port = home.database, home.password("postgres-password"), free_port()
     if not data.exists():
@@ -51,7 +51,7 @@ async def embedded_postgres(home: Home, programs: Path) -> AsyncIterator[str]:
         f"port={port}",
         f"listen_addresses={LOOPBACK}",
         "unix_socket_directories=",
-        "max_connections=200",
+        f"max_connections={200 + more_connections}",
         "jit=off",
     ]
     command: list[str | Path] = [

@@ -25,7 +25,7 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    name: str, app: ASGIApp, listener: socket.socket, settings: Settings, announce: Callable[[], None]
+    name: str, app: ASGIApp, listeners: list[socket.socket], settings: Settings, announce: Callable[[], None]
 ) -> None:
     """When cancelled, ends the event streams, and lets the other requests in flight finish."""
     streams = EndingStreams(app)
@@ -42,10 +42,11 @@ async def serve(
     )
     gc.freeze()  # so that no collection walks the modules again
     gc.enable()
-    listener.listen(_BACKLOG)
+    for listener in listeners:
+        listener.listen(_BACKLOG)
     announce()
     server = _Server(config)
-    serving = asyncio.create_task(server.serve([listener]))
+    serving = asyncio.create_task(server.serve(listeners))
     try:
         await asyncio.shield(serving)
     finally:

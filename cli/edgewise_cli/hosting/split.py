@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -33,25 +34,29 @@ async def service_processes(settings: Settings, home: Home) -> AsyncIterator[Set
     settings = settings.model_copy(
         update={f"{name}_url": f"http://{LOOPBACK}:{port}" for name, port in ports.items()}
     )
+    async with running_together(serving_child(name, port, settings, home) for name, port in ports.items()):
+        yield settings
+
+
+def serving_child(
+    part: str, port: int, settings: Settings, home: Home, worker: tuple[str, socket.socket] | None = None
+) -> Child:
+    """`worker` has the name of one, and the listener that it shares with this process."""
     # The children work in the home, so a relative folder would mean another to them.
     folders = {
         f"EDGEWISE_{name.upper()}": settings.needed(name) for name in ("home", "cache", "embedding_model")
     }
-    environment = os.environ | joining_environment(settings) | folders
-    children = [
-        Child(
-            name,
-            python_module("edgewise_cli", "serve", name, f"--port={port}", "--stop-with-parent"),
-            home.folder,
-            home.log(name),
-            partial(_is_listening, port),
-            stop_seconds=settings.stop_seconds + _WINDING_UP_SECONDS,
-            popen_options={"env": environment},
-        )
-        for name, port in ports.items()
-    ]
-    async with running_together(children):
-        yield settings
+    name, shared = (worker[0], [worker[1].fileno()]) if worker else (part, [])
+    options = [f"--port={port}", "--stop-with-parent", *(f"--as-worker-on={each}" for each in shared)]
+    return Child(
+        name,
+        python_module("edgewise_cli", "serve", part, *options),
+        home.folder,
+        home.log(name),
+        partial(_is_listening, port),
+        stop_seconds=settings.stop_seconds + _WINDING_UP_SECONDS,
+        popen_options={"env": os.environ | joining_environment(settings) | folders, "pass_fds": shared},
+    )
 
 
 async def _is_listening(port: int) -> bool:

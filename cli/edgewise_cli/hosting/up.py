@@ -4,17 +4,19 @@ import asyncio
 import json
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
 from edgewise_cli.home import ADMIN_KEY, GENERATED, URL, Home, file_of
-from edgewise_cli.hosting.ports import reserve, url_of
+from edgewise_cli.hosting.ports import LOOPBACK, reserve, url_of
 from edgewise_cli.hosting.postgres import embedded_postgres
 from edgewise_cli.hosting.programs import installed_programs
 from edgewise_cli.hosting.split import joining_environment, service_processes
 from edgewise_cli.hosting.valkey import embedded_valkey
+from edgewise_cli.hosting.workers import CONNECTIONS_BESIDES_POOLS, Workers, reachable
 from edgewise_cli.terminal import command_name, err, plain, say
 from edgewise_gateway.accounts.credentials import new_token
 from edgewise_gateway.routing import GATEWAY, SERVICES
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 _MODEL_WAIT_SECONDS = 60
 
 
-async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
+async def up(settings: Settings, host: str, port: int, *, split: bool, workers: int = 1) -> None:
     home = Home(settings.home)
     async with AsyncExitStack() as stack:
         stack.enter_context(home.claimed())
@@ -43,7 +45,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
         apps = [GATEWAY] if split else [GATEWAY, *SERVICES]
         imports = asyncio.create_task(asyncio.to_thread(_import_apps, apps))
         settings = settings.model_copy(update={"public_url": settings.public_url or url, "gateway_url": url})
-        settings = await _with_servers(settings, home, stack)
+        settings = await _with_servers(settings, home, stack, workers)
         await _fetch_model(settings)
         if split:
             settings = await stack.enter_async_context(service_processes(settings, home))
@@ -57,15 +59,23 @@ async def up(settings: Settings, host: str, port: int, *, split: bool) -> None:
             home.write(ADMIN_KEY, new_token())
         key = settings.api_key or SecretStr(home.read(ADMIN_KEY) or "")
 
-        home.share(joining_environment(settings))
-        home.write("metrics-targets.json", _scrape_targets(settings))
         with_key = settings.model_copy(update={"api_key": key})
         served, gateway = await stack.enter_async_context(
             on_its_own(GATEWAY, with_key) if split else in_one_process(with_key)
         )
+        listeners, others = [listener], Workers(workers - 1)
+        targets = [getattr(settings, f"{name}_url") for name in SERVICES]
+        if others.ports:  # the shared port would give the metrics of any one process
+            listeners.append(stack.enter_context(reserve(LOOPBACK, 0)))
+            if not split:
+                settings = await stack.enter_async_context(reachable(gateway.state.services, settings))
+        targets = [url_of(listeners[-1]), *targets, *(f"http://{LOOPBACK}:{each}" for each in others.ports)]
+        home.share(joining_environment(settings))
+        home.write("metrics-targets.json", _scrape_targets(targets))
         key_notice = await _key_notice(settings, home, gateway, is_key_new=is_key_new)
         console = await _console_notice(settings.needed("public_url"), gateway, key)
-        await serve(GATEWAY, served, listener, settings, lambda: _greet(url, console, key_notice, home))
+        serving = serve(GATEWAY, served, listeners, settings, lambda: _greet(url, console, key_notice, home))
+        await others.join(serving, listener, settings, home)
 
 
 def _import_apps(names: Iterable[str]) -> None:
@@ -73,10 +83,12 @@ def _import_apps(names: Iterable[str]) -> None:
         import_module(f"edgewise_{name}.app")
 
 
-async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack) -> Settings:
+async def _with_servers(settings: Settings, home: Home, stack: AsyncExitStack, workers: int) -> Settings:
     """Starts whichever of the two servers the settings do not name."""
     found = {name: getattr(settings, name) or SecretStr(home.password(file_of(name))) for name in GENERATED}
-    for name, embedded in (("database_url", embedded_postgres), ("redis_url", embedded_valkey)):
+    for_workers = (workers - 1) * (2 * settings.database_pool_size + CONNECTIONS_BESIDES_POOLS)
+    postgres = partial(embedded_postgres, more_connections=for_workers)
+    for name, embedded in (("database_url", postgres), ("redis_url", embedded_valkey)):
         if getattr(settings, name) is None:
             programs = await installed_programs(settings.cache)
             found[name] = SecretStr(await stack.enter_async_context(embedded(home, programs)))
@@ -99,10 +111,9 @@ async def _fetch_model(settings: Settings) -> None:
         )
 
 
-def _scrape_targets(settings: Settings) -> str:
+def _scrape_targets(urls: Iterable[str | None]) -> str:
     """For Prometheus's `file_sd_configs`, as the services have other ports at each start."""
-    urls = filter(None, (getattr(settings, f"{name}_url") for name in (GATEWAY, *SERVICES)))
-    return json.dumps([{"targets": [url.partition("://")[2] for url in urls]}])
+    return json.dumps([{"targets": [url.partition("://")[2] for url in urls if url]}])
 
 
 async def _key_notice(settings: Settings, home: Home, gateway: "FastAPI", *, is_key_new: bool) -> str:

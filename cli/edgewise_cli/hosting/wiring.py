@@ -76,9 +76,12 @@ async def in_one_process(settings: Settings) -> AsyncIterator[tuple[ASGIApp, Fas
 
 
 @asynccontextmanager
-async def on_its_own(name: str, settings: Settings) -> AsyncIterator[tuple[ASGIApp, FastAPI]]:
-    """Yields what to serve, and the app itself."""
-    async with proxy_session() as http:
+async def on_its_own(
+    name: str, settings: Settings, *, with_executor: bool = False
+) -> AsyncIterator[tuple[ASGIApp, FastAPI]]:
+    """Yields what to serve, and the app itself. A gateway may have an executor in its process."""
+    async with AsyncExitStack() as stack:
+        http = await stack.enter_async_context(proxy_session())
 
         def remote(peer: str) -> ASGIApp:
             if (need := _OPTIONAL_PEERS.get((name, peer))) and not getattr(settings, f"{peer}_url"):
@@ -86,11 +89,13 @@ async def on_its_own(name: str, settings: Settings) -> AsyncIterator[tuple[ASGIA
                 return reply_to(Unavailable("service_unavailable", detail))
             return RemoteService(peer, settings.needed(f"{peer}_url"), http)
 
+        near = {"executor": create_app("executor", settings, remote)} if with_executor else {}
         app = create_app(name, settings, remote)
         served: ASGIApp = app
         if name == GATEWAY:
             from edgewise_gateway.app import in_front_of
 
-            served = in_front_of({peer: remote(peer) for peer in SERVICES}, app)
-        async with app.router.lifespan_context(app):
-            yield served, app
+            served = in_front_of({peer: near.get(peer) or remote(peer) for peer in SERVICES}, app)
+        for each in (*near.values(), app):
+            await stack.enter_async_context(each.router.lifespan_context(each))
+        yield served, app
