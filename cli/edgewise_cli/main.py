@@ -13,6 +13,7 @@ from edgewise_cli.commands import (
     history,
     hosting,
     importing,
+    rollouts,
     runs,
     search,
     secrets,
@@ -61,6 +62,9 @@ app.command()(foresight.check)
 app.command()(foresight.checks)
 app.command()(backtests.backtest)
 app.command()(history.publish)
+app.command()(rollouts.rollout)
+app.command()(rollouts.promote)
+app.command()(rollouts.withdraw)
 app.command()(workflows.export)
 app.command()(workflows.archive)
 app.command()(audit.audit)

@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edgewise.errors import Refused
+from edgewise.transport import MASKED_HEADER
 from edgewise_core.values import Json
 from edgewise_gateway.accounts.authentication import Admitted
 from edgewise_gateway.accounts.delegation import delegate
@@ -87,6 +88,8 @@ class Front:
         elif service is None:
             raise Forbidden("forbidden", "The assistant has no access to accounts.")
         headers = caller.headers(secret)
+        if delegation:
+            headers[MASKED_HEADER] = "true"
         if service == "assistant":
             headers["authorization"] = f"Bearer {delegation or delegate(credential, secret)}"
         return admitted, headers

@@ -107,6 +107,7 @@ def _workflow(api, own_url):
     )
     eventually(lambda: api.ok("GET", f"/runs/{finished['id']}/callbacks")["items"][0]["delivered_at"])
     waiting = api.run(WORKFLOW, {"age": 16}, conversation_id="other", reference="minor")
+    api.ok("POST", f"{WORKFLOW}/publish", {"version": 1, "shadow": True, "force": True})
     hook = api.ok("POST", f"{WORKFLOW}/triggers", {"kind": "webhook", "wait": True})
     api.ok("POST", f"{WORKFLOW}/branches", {"name": "stricter"})
     api.ok("PUT", f"{WORKFLOW}?branch=stricter", {"description": "On a branch"})

@@ -78,6 +78,8 @@ viewer       own     POST   /query
 anyone       -       GET    /ready
 viewer       own     POST   /reason
 editor       own     POST   /reason/learn
+admin        own     DELETE /runs
+admin        nothing DELETE /runs/{run_id}
 viewer       nothing GET    /runs/{run_id}
 runner       nothing POST   /runs/{run_id}/answers
 viewer       nothing GET    /runs/{run_id}/callbacks
@@ -138,6 +140,7 @@ editor       nothing POST   /workflows/{workflow_id}/feedback
 editor       own     POST   /workflows/{workflow_id}/import
 editor       nothing POST   /workflows/{workflow_id}/merge
 viewer       nothing GET    /workflows/{workflow_id}/outline
+editor       nothing POST   /workflows/{workflow_id}/promote
 viewer       nothing POST   /workflows/{workflow_id}/proofs
 viewer       nothing GET    /workflows/{workflow_id}/publications
 editor       nothing POST   /workflows/{workflow_id}/publish
@@ -149,6 +152,8 @@ viewer       nothing GET    /workflows/{workflow_id}/relations/{edge_id}/version
 editor       nothing POST   /workflows/{workflow_id}/restore
 viewer       nothing GET    /workflows/{workflow_id}/review-policy
 admin        nothing PUT    /workflows/{workflow_id}/review-policy
+viewer       nothing GET    /workflows/{workflow_id}/rollout
+viewer       nothing GET    /workflows/{workflow_id}/rollouts
 viewer       nothing GET    /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs/batch
@@ -158,6 +163,7 @@ editor       nothing POST   /workflows/{workflow_id}/triggers
 editor       nothing DELETE /workflows/{workflow_id}/triggers/{trigger_id}
 editor       nothing POST   /workflows/{workflow_id}/unarchive
 viewer       nothing POST   /workflows/{workflow_id}/validate
+editor       nothing POST   /workflows/{workflow_id}/withdraw
 """
 ROWS = {
     (method, path): (least, other) for least, other, method, path in map(str.split, TABLE.strip().split("\n"))

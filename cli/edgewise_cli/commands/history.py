@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 
 from edgewise import Client, Refused
-from edgewise.models.history import Change, Diff, Publication
-from edgewise_cli.commands.support import AsJson, WorkflowArgument, with_client
+from edgewise.models.history import Change, Diff, Publication, Published
+from edgewise_cli.commands.rollouts import print_rollout
+from edgewise_cli.commands.support import AsJson, Reason, WorkflowArgument, with_client
 from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
 from edgewise_core.canvas import Edge
 from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import preview
 
-Reason = Annotated[str | None, typer.Option("--reason", "-m", help="Why.")]
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 _VALUE_WIDTH = 200
 
@@ -137,9 +137,10 @@ def restore(
         say(f"The latest version, {saved.version}, is already the same as version {version}.")
 
 
-def publish(
+def publish(  # noqa: PLR0913
     workflow_id: WorkflowArgument,
     version: Annotated[int, typer.Argument(min=1)],
+    *,
     reason: Reason = None,
     renew_pins: Annotated[
         bool, typer.Option("--renew-pins", help="Take up the changes to its sub-workflows and activities.")
@@ -148,14 +149,25 @@ def publish(
     replaces: Annotated[
         int | None, typer.Option(min=0, help="Refuse unless this publication is the live one. 0 is none.")
     ] = None,
+    shadow: Annotated[bool, typer.Option("--shadow", help="Only compare it with the live version.")] = False,
+    share: Annotated[
+        float | None, typer.Option(help="Give it only this share of the runs, such as 0.1.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a version the one that runs. One that was live before gets back the pins that it had."""
 
-    async def send(client: Client) -> Publication:
+    async def send(client: Client) -> Published:
         try:
             return await client.publish(
-                workflow_id, version, reason=reason, renew_pins=renew_pins, force=force, replaces=replaces
+                workflow_id,
+                version,
+                reason=reason,
+                renew_pins=renew_pins,
+                force=force,
+                replaces=replaces,
+                shadow=shadow,
+                share=share,
             )
         except Refused as refusal:
             if refusal.code == "drops_live_changes" and not as_json:
@@ -165,6 +177,9 @@ def publish(
     done = with_client(send, as_json=as_json)
     if as_json:
         print_json(done)
+        return
+    if done.rollout:
+        print_rollout(done.rollout)
         return
     say(f"Version {done.version} of {workflow_id} is live, since {when(done.published_at)}.")
     restored = f", which brings back publication {done.restored_from}" if done.restored_from else ""

@@ -86,7 +86,7 @@ def print_steps(steps: Iterable[Step]) -> None:
 async def follow(client: Client, run: Run, *, as_json: bool) -> None:
     """Until the run ends. As JSON, each event is a line."""
     is_mid_line = False
-    async for event in client.follow_run(run.id):
+    async for event in client.follow_run(run.id, unmasked=True):
         if as_json:
             print(dump_text(event), flush=True)  # noqa: T201
         elif event.type == "token":

@@ -7,7 +7,7 @@ import typer
 
 from edgewise import Client, EdgewiseError
 from edgewise.formats.rows.reading import DataSet
-from edgewise.models.runs import Run, Wait
+from edgewise.models.runs import Erasure, Run, Wait
 from edgewise.models.steps import Step
 from edgewise.models.tables import RunStatistics
 from edgewise_cli.commands import batches, run_reports
@@ -247,3 +247,34 @@ _add_control("cancel", "End a run, and interrupt its calls.", Client.cancel_run)
 def retry(run_id: RunArgument, as_json: AsJson = False) -> None:
     """Start a new run from where a failed or cancelled one stopped."""
     report(with_client(lambda client: client.retry_run(run_id), as_json=as_json), as_json=as_json)
+
+
+@app.command()
+def erase(
+    run_id: Annotated[str | None, typer.Argument(metavar="[RUN]", help="A run's id.")] = None,
+    *,
+    reference: Annotated[str | None, typer.Option(help="Erase all the runs that have it.")] = None,
+    workflow_id: Annotated[
+        str | None, typer.Option("--workflow", help="With --reference: only in this one.")
+    ] = None,
+    with_later_runs: Annotated[
+        bool, typer.Option("--with-later-runs", help="Those of their conversations too.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase all that is stored of a run, but for its version and its outcome. It cannot be undone."""
+
+    async def send(client: Client) -> Erasure:
+        if run_id and not (reference or workflow_id):
+            return await client.erase_run(run_id, with_later_runs=with_later_runs)
+        if reference and not run_id:
+            return await client.erase_runs(
+                reference, workflow_id=workflow_id, with_later_runs=with_later_runs
+            )
+        raise EdgewiseError("Give either a run's id or --reference")
+
+    def print_erasure(done: Erasure) -> None:
+        say(f"Runs erased: {len(done.run_ids):,}.")
+        say(f"  Files deleted: {done.files:,}. Conversations forgotten: {done.conversations:,}.", style="dim")
+
+    present(with_client(send, as_json=as_json), print_erasure, as_json=as_json)

@@ -20,6 +20,7 @@ _Result = TypeVar("_Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's reply as JSON.")]
 WorkflowArgument = Annotated[str, typer.Argument(metavar="WORKFLOW", help="A workflow's id.")]
 VersionOption = Annotated[int | None, typer.Option("--version", "-v", min=1, help="A version's number.")]
+Reason = Annotated[str | None, typer.Option("--reason", "-m", help="Why.")]
 AsOf = Annotated[str | None, typer.Option(help="A date or an RFC 3339 time.")]
 
 

@@ -41,7 +41,7 @@ async function follow(
     try {
       const headers = { "Last-Event-ID": bookmark.lastId };
       const call = api.GET("/runs/{run_id}/events", {
-        params: { path: { run_id } },
+        params: { path: { run_id }, query: { unmasked: true } },
         headers,
         parseAs: "stream",
         signal,

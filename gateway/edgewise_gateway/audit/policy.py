@@ -43,6 +43,7 @@ RECORDED_READS = (
     "/files/{file_id}/content",
     "/workflows/{workflow_id}/export",
 )
+"""Besides any reply that says that it shows sensitive fields."""
 
 UNKEPT_PARAMETERS = frozenset({"conversation_id", "reference", "token"})
 """Parts of a path that may name a person or open a door. An entry could never be rid of them."""

@@ -25,12 +25,13 @@ from edgewise_gateway.audit.writing import Entry
 from edgewise_gateway.routing import service_for, takes_upload
 from edgewise_platform.database import Database, is_outage, searchable
 from edgewise_platform.refusals import Unavailable
-from edgewise_platform.web.auditing import OPERATIONS_ROUTE, Operation, operations_of
+from edgewise_platform.web.auditing import OPERATIONS_ROUTE, SENSITIVE_HEADER, SHOWN, Operation, operations_of
 from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.routing import is_file
 
 log = structlog.get_logger()
 
+_SHOWN = SENSITIVE_HEADER.encode(), SHOWN.encode()
 _LONGEST_PARAMETER = 255
 _LARGEST_READ_REQUEST = 1_000_000
 _NUMBERS = ("version", "compare_to")
@@ -94,7 +95,7 @@ class Recorder:
     def watching(self, app: ASGIApp, scope: Scope, admitted: Admitted, body: bytes) -> ASGIApp:
         method, path = scope["method"], scope["path"]
         is_change = policy.is_change(method, path)
-        if not (is_change or policy.is_recorded_read(method, path)):
+        if not is_change and method != "GET":
             return app
         record = self._change if is_change else self._read
         if takes_upload(path) and is_file(Headers(scope=scope).get("content-type", ""), body):
@@ -116,7 +117,7 @@ class Recorder:
             details = call.details(scope, body, start["status"], reply)
             try:
                 async with self._database.connection() as connection:
-                    await connection.execute(entry.result(start["status"], details))
+                    await connection.execute(entry.result(start["status"], details | _disclosure(start)))
             except Exception as error:  # the change is made, so its maker must hear of it all the same
                 log.warning("audit_result_lost", entry_id=str(entry.id), exc_info=not is_outage(error))
             await send(start)
@@ -135,9 +136,10 @@ class Recorder:
 
     async def _read(self, scope: Scope, admitted: Admitted, _body: bytes, send: Send) -> Send:
         async def recorded(message: Message) -> None:
-            if message["type"] == "http.response.start" and message["status"] < HTTPStatus.BAD_REQUEST:
+            is_given = message["type"] == "http.response.start" and message["status"] < HTTPStatus.BAD_REQUEST
+            if is_given and (_disclosure(message) or policy.is_recorded_read(scope["method"], scope["path"])):
                 call = await self._identify(scope)
-                details = call.details(scope, b"", message["status"], b"")
+                details = call.details(scope, b"", message["status"], b"") | _disclosure(message)
                 async with self._database.transaction() as transaction:
                     await call.entry(admitted).write(transaction, message["status"], details)
             await send(message)
@@ -173,3 +175,7 @@ class Recorder:
                 return [Operation(**each) for each in (await calls.send("GET", OPERATIONS_ROUTE)).json()]
         except Refused as refusal:
             raise Unavailable("service_unavailable", refusal.problem.detail) from None
+
+
+def _disclosure(start: Message) -> JsonObject:
+    return {"sensitive": True} if _SHOWN in start.get("headers", ()) else {}

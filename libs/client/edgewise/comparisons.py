@@ -14,7 +14,7 @@ _LONGEST_VALUE = 1000
 
 def comparisons(tests: list[Test], redacted: Callable[[Json], Json] = lambda value: value) -> list[Compared]:
     return [
-        _worded(
+        worded(
             Compared(
                 outcome=test.outcome,
                 operator=test.operator,
@@ -38,13 +38,14 @@ def _value(operand: Operand, redacted: Callable[[Json], Json]) -> ComparedValue:
     return shown
 
 
-def _worded(test: Compared) -> Compared:
+def worded(test: Compared) -> Compared:
     first, *rest = list(map(_in_words, test.values)) or [""]
     if not test.formula:
         asked = " ".join([first, test.operator, *rest])
     else:
         asked = f"{test.formula}, with {', '.join([first, *rest])}" if first else test.formula
-    answer = {True: ": yes", False: ": no", None: ": cannot tell"}[test.holds]
+    is_masked = any(each.withheld == "masked" for each in test.values)
+    answer = "" if is_masked else {True: ": yes", False: ": no", None: ": cannot tell"}[test.holds]
     return test.model_copy(update={"text": asked + answer})
 
 

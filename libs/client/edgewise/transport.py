@@ -26,6 +26,8 @@ _MOST_RECONNECTS = 60
 _RECONNECT_SECONDS = 1
 UNSEEN = {"Edgewise-Unseen": "true"}
 """The header of a request that a program makes for itself, and whose reply its user does not read."""
+MASKED_HEADER = "edgewise-masked"
+"""On a request whose reply a model will read. Sensitive fields are then masked, whatever the key may see."""
 
 
 def route(*segments: object) -> str:
@@ -57,6 +59,10 @@ class Transport:
     @property
     def url(self) -> str:
         return str(self._http.base_url).rstrip("/")
+
+    def mask_sensitive_fields(self) -> None:
+        """From now on it gets runs as a viewer would. For a program that hands them to a model."""
+        self._http.headers[MASKED_HEADER] = "true"
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -11,6 +11,7 @@ from edgewise.models.common import Pins
 from edgewise_core.values.model import is_workflow_id
 from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database
+from edgewise_platform.rollouts import Candidate
 from edgewise_platform.versions import Head, no_such_workflow
 
 STAMP_OF_NEW = """(
@@ -21,7 +22,7 @@ STAMP_OF_NEW = """(
 
 _READ = text("""
     SELECT tenant_id, workflow_id, version, published_version, CAST(published_pins AS text), archived_at,
-        CAST(workflows.xmin AS text)
+        CAST(candidate AS text), CAST(workflows.xmin AS text)
     FROM unnest(CAST(:tenant_ids AS uuid[]), CAST(:workflow_ids AS text[])) AS asked (tenant_id, workflow_id)
     JOIN authoring.workflows USING (tenant_id, workflow_id)
 """)
@@ -61,8 +62,16 @@ class Heads:
             rows = await connection.execute(_READ, {"tenant_ids": tenant_ids, "workflow_ids": workflow_ids})
         found = {
             (tenant_id, name): StampedHead(
-                Head(name, latest, published, pins and _parse_pins(pins), archived_at), stamp
+                Head(
+                    name,
+                    latest,
+                    published,
+                    pins and _parse_pins(pins),
+                    archived_at,
+                    on_trial and Candidate.model_validate_json(on_trial),
+                ),
+                stamp,
             )
-            for tenant_id, name, latest, published, pins, archived_at, stamp in rows
+            for tenant_id, name, latest, published, pins, archived_at, on_trial, stamp in rows
         }
         return list(map(found.get, asked))

@@ -4,7 +4,7 @@ from sqlalchemy import JSON, Boolean, DateTime, Integer, Text, Uuid, column, sel
 
 from edgewise_platform.versions import is_main_line
 
-_RUNS = table(
+ALL_RUNS = table(
     "runs",
     column("id", Uuid),
     column("tenant_id", Uuid),
@@ -16,12 +16,13 @@ _RUNS = table(
     column("started_by", Text),
     column("started_at", DateTime(timezone=True)),
     column("finished_at", DateTime(timezone=True)),
+    column("erased_at", DateTime(timezone=True)),
     column("error", JSON),
     column("path", JSON),
     column("usage", JSON),
     schema="executor",
 )
-RUNS = select(_RUNS).where(is_main_line(_RUNS.c.workflow_id)).subquery("runs")
+RUNS = select(ALL_RUNS).where(is_main_line(ALL_RUNS.c.workflow_id)).subquery("runs")
 """Without those on branches."""
 JOURNAL = table("journal", column("run_id", Uuid), column("entry", JSON), schema="executor")
 TRIGGERS = table(

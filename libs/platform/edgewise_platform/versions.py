@@ -39,6 +39,7 @@ from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
 from edgewise_platform.pins import combine
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
+from edgewise_platform.rollouts import Candidate
 
 
 def is_main_line(line: SQLColumnExpression[str]) -> ColumnElement[bool]:
@@ -53,6 +54,7 @@ _LINES = table(
     column("version", Integer),
     column("published_version", Integer),
     column("published_pins", JSON),
+    column("candidate", JSON),
     column("archived_at", DateTime(timezone=True)),
     column("origin_id", Text),
     schema="authoring",
@@ -81,9 +83,10 @@ PUBLICATIONS = table(
     schema="authoring",
 )
 
-_HEAD = select(
-    _LINES.c.version, _LINES.c.published_version, _LINES.c.published_pins, _LINES.c.archived_at
-).where(_LINES.c.tenant_id == bindparam("tenant_id"), _LINES.c.workflow_id == bindparam("workflow_id"))
+_OF_HEAD = ("version", "published_version", "published_pins", "archived_at", "candidate")
+_HEAD = select(*(_LINES.c[name] for name in _OF_HEAD)).where(
+    _LINES.c.tenant_id == bindparam("tenant_id"), _LINES.c.workflow_id == bindparam("workflow_id")
+)
 _CACHED_JSON_BYTES = 8_000_000
 _PARSED_INLINE_BYTES = 50_000
 
@@ -98,10 +101,22 @@ class Head:
     published: int | None
     published_pins: Pins | None
     archived_at: datetime | None
+    candidate: Candidate | None = None
 
     @property
     def live(self) -> int:
         return self.published or self.latest
+
+    def serves(self, version: int) -> bool:
+        """Whether it is the published version, or a canary."""
+        canary = self.candidate
+        return version == self.published or bool(canary and canary.share and version == canary.version)
+
+    def fixed_pins(self, version: int) -> Pins | None:
+        """Those of the published version, and of the one on trial."""
+        if self.candidate and version == self.candidate.version:
+            return self.candidate.pins
+        return self.published_pins if version == self.published else None
 
     def unpublished(self) -> "Head":
         """With this, even the published version is pinned as it would be if its pins were renewed now."""
@@ -173,8 +188,15 @@ class Versions:
         row = (await session.exec(_HEAD, params={"tenant_id": tenant_id, "workflow_id": workflow_id})).first()
         if row is None:
             return None
-        latest, published, pins, archived_at = row
-        return Head(workflow_id, latest, published, pins and Pins.model_validate(pins), archived_at)
+        latest, published, pins, archived_at, candidate = row
+        return Head(
+            workflow_id,
+            latest,
+            published,
+            pins and Pins.model_validate(pins),
+            archived_at,
+            candidate and Candidate.model_validate(candidate),
+        )
 
     async def head(
         self, session: Session, tenant_id: UUID, workflow_id: str, branch: str | None = None
@@ -236,8 +258,8 @@ class Versions:
         self, session: Session, tenant_id: UUID, head: Head, version: int, *, renews: bool = False
     ) -> Pins:
         """A version that is or was live keeps its last pins, unless it renews. Any other is pinned now."""
-        if version == head.published and head.published_pins and not renews:
-            return head.published_pins
+        if (fixed := head.fixed_pins(version)) and not renews:
+            return fixed
         if head.published not in (None, version) and not renews:
             published = select(PUBLICATIONS.c.pins).filter_by(
                 tenant_id=tenant_id, workflow_id=head.workflow_id, version=version

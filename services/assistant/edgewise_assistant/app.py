@@ -7,6 +7,7 @@ from starlette.types import ASGIApp
 from edgewise import Refused
 from edgewise_assistant import status
 from edgewise_assistant.chat import routes as chat
+from edgewise_assistant.chat.erasing import Eraser
 from edgewise_assistant.chat.turns import Turns
 from edgewise_assistant.drafts import routes as drafts
 from edgewise_assistant.language_models import LanguageModels
@@ -15,6 +16,7 @@ from edgewise_assistant.parts import Parts
 from edgewise_assistant.scrubbing import SCRUBBING
 from edgewise_assistant.tables import IDEMPOTENCY_KEYS
 from edgewise_assistant.tools import routes as tools
+from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.settings import Settings
 from edgewise_platform.web.problems import reply_with
@@ -27,6 +29,7 @@ def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
         async with (
             aclosing(LanguageModels(settings, database)) as models,
             aclosing(Turns(database, settings)) as turns,
+            repeating(follow_erasures=Eraser(database).follow),
         ):
             yield Parts(settings, database, gateway, models, turns)
 

@@ -46,6 +46,8 @@ class WorkflowRow(_WorkflowPart, table=True):
     version: int = 0
     published_version: int | None = None
     published_pins: JsonObject | None = json_column(default=None)
+    candidate: JsonObject | None = json_column(default=None)
+    """The rollout that is under way."""
     require_base_version: bool = False
     require_approval: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     checks: JsonObject | None = json_column(default=None)
@@ -132,6 +134,31 @@ class PublicationRow(_WorkflowPart, table=True):
     key_id: UUID | None
     reason: str | None = text_column()
     restored_from: int | None = None
+
+
+class RolloutRow(_WorkflowPart, table=True):
+    """Changed only by its end. A publication ends it, so one version is live for as long as it lasts."""
+
+    __tablename__ = "rollouts"
+    __table_args__ = (_belongs_to_workflow(),)
+
+    number: int = Field(primary_key=True)
+    version: int
+    pins: JsonObject = json_column()
+    live_version: int
+    live_pins: JsonObject = json_column()
+    share: float
+    started_at: datetime = time_column()
+    started_by: str = text_column()
+    reason: str | None = text_column()
+    ended_at: datetime | None = time_column(default=None)
+    ended_by: str | None = text_column(default=None)
+    ended_as: str | None = text_column(default=None)
+    end_reason: str | None = text_column(default=None)
+
+    @property
+    def shadow(self) -> bool:
+        return not self.share
 
 
 class CheckChangeRow(_WorkflowPart, table=True):

@@ -20,6 +20,9 @@ from edgewise_executor.features.callbacks import routes as callbacks
 from edgewise_executor.features.models import routes as models
 from edgewise_executor.features.models import usage
 from edgewise_executor.features.parts import Parts
+from edgewise_executor.features.privacy import erasing
+from edgewise_executor.features.privacy.finding import Sensitivities
+from edgewise_executor.features.rollouts import routes as rollouts
 from edgewise_executor.features.runs import batches, control, reading, retrying, starting, statistics
 from edgewise_executor.features.secrets import routes as secrets
 from edgewise_executor.features.secrets.scrubbing import SCRUBBING
@@ -53,6 +56,8 @@ _FEATURES = (
     events,
     control,
     retrying,
+    erasing,
+    rollouts,
     trials,
     waits,
     conversations,
@@ -93,6 +98,7 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
                 database=database,
                 versions=versions,
                 programs=programs,
+                sensitivities=Sensitivities(versions, programs),
                 launcher=Launcher(database, programs, cipher, settings),
                 new_runs=NewRuns(database, dispatcher),
                 dispatcher=dispatcher,

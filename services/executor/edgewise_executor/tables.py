@@ -3,6 +3,7 @@
 from edgewise_executor.effects.models import tables as models
 from edgewise_executor.effects.repositories import tables as repositories
 from edgewise_executor.features.backtests import tables as backtests
+from edgewise_executor.features.rollouts import tables as rollouts
 from edgewise_executor.features.triggers import tables as triggers
 from edgewise_executor.secrets import tables as secrets
 from edgewise_executor.store import callbacks, conversations, runs, waits
@@ -19,6 +20,7 @@ FEATURES = (
     files,
     models,
     repositories,
+    rollouts,
     runs,
     secrets,
     triggers,

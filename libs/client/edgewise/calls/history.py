@@ -1,7 +1,16 @@
 from collections.abc import AsyncIterator
 
 from edgewise.models.common import Page
-from edgewise.models.history import Change, Changelog, Diff, Publication, RelationHistory, RelationVersion
+from edgewise.models.history import (
+    Change,
+    Changelog,
+    Diff,
+    Publication,
+    Published,
+    RelationHistory,
+    RelationVersion,
+)
+from edgewise.models.rollouts import Rollout, RolloutReport
 from edgewise.models.workflows import Saved
 from edgewise.transport import Transport, given, route
 
@@ -61,7 +70,7 @@ class HistoryCalls(Transport):
             Saved, "POST", route("workflows", workflow_id, "restore"), body, params=given(branch=branch)
         )
 
-    async def publish(
+    async def publish(  # noqa: PLR0913
         self,
         workflow_id: str,
         version: int,
@@ -70,10 +79,45 @@ class HistoryCalls(Transport):
         renew_pins: bool = False,
         force: bool = False,
         replaces: int | None = None,
-    ) -> Publication:
-        """`replaces` is the number of the publication that must be the live one, or 0 for none."""
-        body = given(version=version, reason=reason, renew_pins=renew_pins, force=force, replaces=replaces)
-        return await self.call(Publication, "POST", route("workflows", workflow_id, "publish"), body)
+        shadow: bool = False,
+        share: float | None = None,
+    ) -> Published:
+        """`replaces` is the number of the publication that must be the live one, or 0 for none.
+
+        With `shadow` or `share` the version goes on trial beside the live one.
+        """
+        body = given(
+            version=version,
+            reason=reason,
+            renew_pins=renew_pins,
+            force=force,
+            replaces=replaces,
+            shadow=shadow or None,
+            share=share,
+        )
+        return await self.call(Published, "POST", route("workflows", workflow_id, "publish"), body)
 
     def list_publications(self, workflow_id: str) -> AsyncIterator[Publication]:
         return self.items(Page[Publication], route("workflows", workflow_id, "publications"))
+
+    async def get_rollout(self, workflow_id: str, *, number: int | None = None) -> RolloutReport:
+        """By default, the latest. It has the first page of the runs that differ."""
+        path = route("workflows", workflow_id, "rollout")
+        return await self.call(RolloutReport, "GET", path, params=given(number=number))
+
+    def list_rollouts(self, workflow_id: str) -> AsyncIterator[Rollout]:
+        """Oldest first."""
+        return self.items(Page[Rollout], route("workflows", workflow_id, "rollouts"))
+
+    async def promote(
+        self, workflow_id: str, *, version: int | None = None, reason: str | None = None
+    ) -> Published:
+        """Makes the shadow or the canary live. With `version`, only if that is the one."""
+        path = route("workflows", workflow_id, "promote")
+        return await self.call(Published, "POST", path, given(version=version, reason=reason))
+
+    async def withdraw(
+        self, workflow_id: str, *, version: int | None = None, reason: str | None = None
+    ) -> Rollout:
+        path = route("workflows", workflow_id, "withdraw")
+        return await self.call(Rollout, "POST", path, given(version=version, reason=reason))

@@ -5,7 +5,7 @@ from uuid import UUID
 from edgewise.calls.arguments import once
 from edgewise.models.batches import Batch, BatchItem, BatchRun
 from edgewise.models.common import Page
-from edgewise.models.runs import Run, Wait
+from edgewise.models.runs import Erasure, Run, Wait
 from edgewise.models.steps import Callback, RunEvent, Step
 from edgewise.models.tables import RunStatistics
 from edgewise.transport import Transport, given, route
@@ -114,9 +114,10 @@ class RunCalls(Transport):
     def list_steps(self, run_id: UUID | str, *, node_id: str | None = None) -> AsyncIterator[Step]:
         return self.items(Page[Step], route("runs", run_id, "steps"), node_id=node_id)
 
-    async def follow_run(self, run_id: UUID | str) -> AsyncIterator[RunEvent]:
+    async def follow_run(self, run_id: UUID | str, *, unmasked: bool = False) -> AsyncIterator[RunEvent]:
         """Every event from the run's start to its end. A broken connection is mended without a gap."""
-        async for data in self.events(route("runs", run_id, "events"), last="run_finished"):
+        path = route("runs", run_id, "events") + "?unmasked=true" * unmasked
+        async for data in self.events(path, last="run_finished"):
             yield self._read(RunEvent, data)
 
     def list_waits(self, *, workflow_id: str | None = None, mine: bool = False) -> AsyncIterator[Wait]:
@@ -155,6 +156,18 @@ class RunCalls(Transport):
         path = route("runs", run_id, "retry")
         run = await self.call(Run, "POST", path, {"wait": wait}, headers=once(idempotency_key))
         return await self._at_rest(run) if wait else run
+
+    async def erase_run(self, run_id: UUID | str, *, with_later_runs: bool = False) -> Erasure:
+        """For an admin. It cannot be undone."""
+        params = {"with_later_runs": with_later_runs}
+        return await self.call(Erasure, "DELETE", route("runs", run_id), params=params)
+
+    async def erase_runs(
+        self, reference: str, *, workflow_id: str | None = None, with_later_runs: bool = False
+    ) -> Erasure:
+        """All that have the reference: in one workflow, or by default in any."""
+        params = given(reference=reference, workflow_id=workflow_id, with_later_runs=with_later_runs)
+        return await self.call(Erasure, "DELETE", "/runs", params=params)
 
     def list_callbacks(self, run_id: UUID | str) -> AsyncIterator[Callback]:
         return self.items(Page[Callback], route("runs", run_id, "callbacks"))

@@ -15,7 +15,7 @@ class ComparedValue(Reply):
     value: Json = None
     """One of more than 1,000 characters shows as the beginning of its text."""
     withheld: str = Field(default="", exclude_if=is_empty)
-    """Why there is no value: `missing`, or `unknown` if it failed or comes from a secret."""
+    """Why there is no value: `missing`, `masked`, or `unknown` if it failed or comes from a secret."""
 
 
 class Compared(Reply):
@@ -27,6 +27,6 @@ class Compared(Reply):
     """The test, if it is no comparison."""
     values: list[ComparedValue]
     holds: bool | None
-    """Before any `not` around it. Null if it failed."""
+    """Before any `not` around it. Null if it failed, or has a masked value."""
     text: str = ""
     """As in `credit score 700 >= 720: no`."""

@@ -1,11 +1,13 @@
 """A workflow's past: its changes, its edges' own histories, and what was published."""
 
+from typing import Self
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, OfLine, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
+from edgewise.models.rollouts import Rollout
 from edgewise.models.workflows import Authorship
 from edgewise_core.changes.diff import CanvasDiff
 from edgewise_core.values import Json, JsonObject
@@ -75,6 +77,16 @@ class PublishRequest(Body):
     """Publish it even if it lacks changes that are live."""
     replaces: int | None = Field(default=None, ge=0)
     """The `number` of the publication that must be the live one, or 0 if there must be none."""
+    shadow: bool = False
+    """Do not make it live, but compare it with the live version on every run. It calls nothing."""
+    share: float | None = Field(default=None, gt=0, lt=1)
+    """Let it answer only this share of the runs. The same `reference` always gets the same version."""
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        if self.shadow and self.share:
+            raise ValueError("A shadow answers no run, so give shadow or share, not both")
+        return self
 
 
 class Publication(Reply):
@@ -100,6 +112,13 @@ class Publication(Reply):
     reason: str | None
     restored_from: int | None = None
     """For a rollback, the `number` of the publication whose version and pins it brought back."""
+
+
+class Published(Publication):
+    """What is live."""
+
+    rollout: Rollout | None = Field(default=None, exclude_if=is_none)
+    """The shadow or the canary beside it."""
 
 
 class Publications(Paged):

@@ -9,6 +9,7 @@ from edgewise.models.common import Body, Label, Pins, Reply, Timestamp, VersionN
 from edgewise.models.examples import TIME
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.model import is_empty, is_none
 from edgewise_core.values.urls import WebUrl
 
 RunStatus: TypeAlias = Literal["queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"]
@@ -154,10 +155,21 @@ class Run(Reply):
     usage: dict[str, int]
     """What its steps consumed, such as `total_tokens`."""
     waiting: list[Wait]
+    masked: bool = Field(default=False, exclude_if=is_empty)
+    """It has sensitive fields, and they and what is made from them show as `[masked]`."""
+    erased_at: Timestamp | None = Field(default=None, exclude_if=is_none)
+    """Since then, all that it has is its version, its times, its status and its outcome."""
 
     @property
     def is_final(self) -> bool:
         return self.status in FINAL_STATUSES
+
+
+class Erasure(Reply):
+    run_ids: list[UUID]
+    """With their retries, and the runs that they retried."""
+    files: int
+    conversations: int
 
 
 class Conversation(Reply):

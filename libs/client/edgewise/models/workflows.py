@@ -7,11 +7,13 @@ from pydantic import ConfigDict, Field
 from edgewise.models.common import Body, Label, OfLine, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import AGE_CHECK, REVIEW_NODES, REVIEW_RELATION, VERSION_INFO
 from edgewise.models.reasoning import Suggestion
+from edgewise.models.rollouts import Rollout
 from edgewise_core.analysis.findings import Findings
 from edgewise_core.canvas import Canvas, CanvasFields, Wording
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.changes.merging.values import Resolution
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import is_none
 
 
 class Authorship(Body):
@@ -138,6 +140,8 @@ class Workflow(WorkflowVersion):
 
     latest_version: int
     published_version: int | None
+    rollout: Rollout | None = Field(default=None, exclude_if=is_none)
+    """The shadow or the canary beside the published version: now, or at `as_of`."""
     pins: Pins
     require_base_version: bool
     archived_at: Timestamp | None

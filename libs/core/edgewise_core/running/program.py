@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
+from edgewise_core.analysis.sensitive_fields import marked_in_contract, marked_inputs, marked_outputs
 from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.analysis.validation.callees import validate_with_callees
 from edgewise_core.canvas import ERROR, Canvas
@@ -23,6 +24,7 @@ from edgewise_core.values.limits import Limits
 from edgewise_core.values.lines import main_of
 from edgewise_core.values.paths import MISSING
 from edgewise_core.values.schemas import Checker, Violation
+from edgewise_core.values.sensitive import Marks, within
 
 
 class VersionRef(NamedTuple):
@@ -129,6 +131,16 @@ class Program:
     @cached_property
     def output_bindings(self) -> dict[str, Closure]:
         return {name: compile_tree(tree) for name, tree in self.binding_trees.items()}
+
+    @cached_property
+    def has_sensitive_fields(self) -> bool:
+        return any(marked_in_contract(each.flow.canvas) for each in self.with_callees()) or any(
+            marked_inputs(node) or marked_outputs(node) for node in self.reachable_nodes()
+        )
+
+    @cached_property
+    def sensitive_inputs(self) -> Marks:
+        return within(marked_in_contract(self.flow.canvas), ["input"])
 
     def state_default(self, name: str) -> Json:
         return self.state_fields.get(name, {}).get("default", MISSING)

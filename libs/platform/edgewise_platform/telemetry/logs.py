@@ -1,4 +1,5 @@
 import logging
+import traceback
 from pathlib import Path
 
 import structlog
@@ -10,6 +11,15 @@ from edgewise_platform.telemetry.tracing import log_fields
 def _add_origin(_logger: object, _method: str, event: EventDict) -> EventDict:
     event.update(log_fields())
     return event
+
+
+def trace_of(error: BaseException, *, is_sensitive: bool) -> str:
+    """A message may quote any value, so for a sensitive run there are only the places and kinds of errors."""
+    if not is_sensitive:
+        return "".join(traceback.format_exception(error))
+    inner = error.exceptions if isinstance(error, BaseExceptionGroup) else filter(None, [error.__cause__])
+    own = [*traceback.format_tb(error.__traceback__), f"{type(error).__qualname__}\n"]
+    return "".join([*(trace_of(each, is_sensitive=True) for each in inner), *own])
 
 
 def configure_logging(level: str, file: Path | None = None) -> None:

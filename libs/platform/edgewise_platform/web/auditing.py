@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from edgewise_platform.web.routing import router
 
 OPERATIONS_ROUTE = "/operations"
+SENSITIVE_HEADER, SHOWN = "edgewise-sensitive", "shown"
+"""On a reply that has sensitive fields unmasked. It puts the request in the audit log."""
 
 routes = router("health")
 

@@ -23,6 +23,7 @@ from edgewise_assistant.tools.briefs import brief, compact
 from edgewise_assistant.tools.consent import Consent
 from edgewise_assistant.tools.tool import Tool
 from edgewise_assistant.tools.toolbox import GUIDE, TOOLS, find_tool
+from edgewise_core.values import JsonObject
 from edgewise_core.values.wire import as_plain
 from edgewise_platform.marked_numbers import marked, marked_message, unmarked, unmarked_text
 
@@ -62,7 +63,7 @@ def _server(client: Client, consent: Consent) -> Server[Any]:
             return types.CallToolResult(content=[types.TextContent(text=said)], is_error=True)
         return types.CallToolResult(
             content=[types.TextContent(text=compact(brief(reply)))],
-            structured_content=marked(as_plain(reply)),
+            structured_content=marked(_structured(reply)),
             is_error=isinstance(reply, Run) and reply.status in ("failed", "cancelled"),
         )
 
@@ -73,6 +74,14 @@ def _server(client: Client, consent: Consent) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _structured(reply: BaseModel) -> JsonObject:
+    """A masked output no longer fits the contract, by which the tool is typed."""
+    plain: JsonObject = as_plain(reply)
+    if isinstance(reply, Run) and reply.masked:
+        return plain | {"output": None, "masked_output": plain["output"]}
+    return plain
 
 
 class _Console(anyio.AsyncFile[str]):
@@ -87,6 +96,7 @@ class _Console(anyio.AsyncFile[str]):
 
 
 async def serve_stdio(client: Client, *, allow_runs: bool, allow_publishing: bool) -> None:
+    client.mask_sensitive_fields()
     how = "The person can start `edgewise mcp` with --allow-runs or --allow-publishing."
     server = _server(client, Consent(allow_runs, allow_publishing, how))
     stdin = TextIOWrapper(sys.stdin.buffer, encoding="utf-8", errors="replace")

@@ -30,11 +30,14 @@ async def _scrub(parts: Parts, tenant_id: UUID, request: ScrubRequest) -> Counte
 
 
 async def _in_use(session: Session, tenant_id: UUID, scrubber: Scrubber) -> list[str]:
-    """The latest, published and pinned versions that hold it."""
+    """The latest, published, tried and pinned versions that hold it."""
     current: set[tuple[str, int | None]] = set()
     for row in await session.exec(select(WorkflowRow).filter_by(tenant_id=tenant_id, archived_at=None)):
         current |= {(row.workflow_id, row.version), (row.workflow_id, row.published_version)}
         pending = [Pins.model_validate(row.published_pins)] if row.published_pins else []
+        if row.candidate:
+            current.add((row.workflow_id, row.candidate["version"]))
+            pending.append(Pins.model_validate(row.candidate["pins"]))
         while pending:
             current |= set((pins := pending.pop()).workflows.items())
             pending += pins.within.values()

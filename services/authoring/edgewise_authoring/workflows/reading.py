@@ -23,6 +23,7 @@ from edgewise_core.analysis.validation import validate
 from edgewise_core.values.model import WorkflowId
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid, NotFound
+from edgewise_platform.rollouts import find_rollout
 from edgewise_platform.versions import is_main_line
 from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
@@ -102,6 +103,10 @@ async def get_workflow(  # noqa: PLR0913
         catalog = await versions.catalog(session, tenant_id, canvas, workflow_id, pins)
         info = await read_version_info(session, tenant_id, line, version)
         row = await session.get_one(WorkflowRow, (tenant_id, workflow_id))
+        rollout = None
+        if as_of or head.candidate:
+            number = head.candidate.number if head.candidate and not as_of else None
+            rollout = await find_rollout(session, tenant_id, workflow_id, number=number, at=as_of)
         if not unseen:
             await note_read(session, caller, line, version)
     set_etag(response, version)
@@ -114,6 +119,7 @@ async def get_workflow(  # noqa: PLR0913
         diagnostics=await asyncio.to_thread(lambda: validate(Flow(canvas, catalog))),
         latest_version=max(head.latest, version),
         published_version=head.published,
+        rollout=rollout,
         pins=pins,
         require_base_version=row.require_base_version,
         archived_at=head.archived_at,

@@ -26,13 +26,16 @@ async def refuse_if_used(
     name: str,
     names_in: Callable[[Canvas], Collection[str]],
 ) -> None:
-    """A workflow uses it if `names_in` finds it in its latest version or in its live one."""
+    """A workflow uses it if `names_in` finds it in its latest version, its live one or the one on trial."""
+    tried = col(WorkflowRow.candidate)["version"].as_integer()
     mentioning = (
         select(WorkflowRow.workflow_id, VersionRow.version)
         .join(VersionRow)
         .where(WorkflowRow.tenant_id == tenant_id, col(WorkflowRow.archived_at).is_(None))
         .where(is_main_line(col(WorkflowRow.workflow_id)))
-        .where(col(VersionRow.version).in_([col(WorkflowRow.version), col(WorkflowRow.published_version)]))
+        .where(
+            col(VersionRow.version).in_([col(WorkflowRow.version), col(WorkflowRow.published_version), tried])
+        )
         .where(func.strpos(cast(VersionRow.canvas, Text), f'"{name}"') > 0)
     )
     callers = sorted(

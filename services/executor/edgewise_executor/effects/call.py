@@ -41,6 +41,8 @@ class EffectCall:
     """Sends a piece of provisional text to whoever follows the run."""
     revision: int
     """Of the behaviour that the run began under."""
+    is_sensitive: bool = False
+    """Its run has sensitive fields."""
     usage: Usage = field(default_factory=dict)
     """Add to it what is consumed. It is recorded even if the attempt fails."""
     notes: list[str] = field(default_factory=list)

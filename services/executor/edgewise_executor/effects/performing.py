@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import traceback
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -48,6 +47,7 @@ from edgewise_platform.fairness import working_for
 from edgewise_platform.fairness.time_limits import TimeLimit
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry import tracing
+from edgewise_platform.telemetry.logs import trace_of
 
 log = structlog.get_logger()
 
@@ -61,6 +61,7 @@ class Attempt:
     progress: Progress
     record: Callable[[PartDone], Awaitable[None]]
     echoes: Echoes
+    is_sensitive: bool = False
 
 
 def _handler_name(node: TypedNode) -> str:
@@ -129,6 +130,7 @@ class Performer:
                 once=ledger.once,
                 stream=stream,
                 revision=run.setup.get("revision", 0),
+                is_sensitive=attempt.is_sensitive,
                 usage=ledger.usage,
             )
             try:
@@ -180,7 +182,7 @@ class Performer:
         except NodeFailure:
             raise
         except Exception as error:  # noqa: BLE001 - a fault of ours fails one node, and no more
-            trace = call.secrets.redactor.value("".join(traceback.format_exception(error)))
+            trace = call.secrets.redactor.value(trace_of(error, is_sensitive=call.is_sensitive))
             log.error("effect_failed", run_id=str(call.run_id), node_id=call.node.id, exception=trace)  # noqa: TRY400
             raise NodeFailure(
                 "internal_error", "Edgewise failed at this node. The server's log has the cause."

@@ -35,6 +35,11 @@ class Key(NamedTuple):
     workflow_id: str
     conversation_id: str
 
+    async def lock(self, transaction: Session) -> None:
+        """By name, as a conversation has no row until a run of it succeeds."""
+        name = "/".join(map(str, ("conversation", *self)))
+        await transaction.exec(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
 
 async def recall(
     session: Session, tenant_id: UUID, program: Program, conversation_id: str | None
@@ -73,7 +78,7 @@ class Turn:
 
     async def begin(self, transaction: Session, *, is_patient: bool) -> None:
         """Raises NotItsTurn if the state has moved on, or, for a patient run, is about to."""
-        await self._lock(transaction)
+        await self.key.lock(transaction)
         if is_patient:
             others = select(RunRow.id).filter_by(**self.key._asdict()).where(col(RunRow.is_active))
             if under_way := (await transaction.exec(others.limit(1))).first():
@@ -83,7 +88,7 @@ class Turn:
 
     async def remember(self, transaction: Session, result: Succeeded) -> None:
         """Raises NodeFailure, and stores nothing, if that would overwrite what another run has left."""
-        await self._lock(transaction)
+        await self.key.lock(transaction)
         stored = await _stored(transaction, self.key)
         own = {name: self._merged(name, stored, result) for name in self.program.conversation_fields}
         own = {name: value for name, value in own.items() if value is not MISSING}
@@ -112,11 +117,6 @@ class Turn:
             except NodeFailure:
                 raise _conflict(str(target)) from None
         return value
-
-    async def _lock(self, transaction: Session) -> None:
-        """By name, as a conversation has no row until a run of it succeeds."""
-        name = "/".join(map(str, ("conversation", *self.key)))
-        await transaction.exec(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
 
 async def _stored(session: Session, key: Key) -> JsonObject:

@@ -29,6 +29,7 @@ from edgewise_executor.store.signals import Signals, Topic
 from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, outlasting_outages
+from edgewise_platform.telemetry.logs import trace_of
 
 log = structlog.get_logger()
 
@@ -53,15 +54,16 @@ async def drive(
 ) -> JsonObject | None:
     """`claim` is entry number `place` of the journal. Returns the run's columns, if this ends it."""
     with parts.signals.watching(Topic.NEWS, run.id) as news:
+        replay = in_hand or parts.suspended.take(run.id)
         try:
-            replay = in_hand or parts.suspended.take(run.id)
             if replay and replay.playback.length == place - 1:
                 replay.playback.apply(claim)
             else:
                 replay = await outlasting_outages(lambda: _caught_up(parts, run, replay))
             ended = await _Driver(parts, run, replay, claim.driver, news).go()
-        except Exception:
-            log.exception("run_failed_internally", run_id=str(run.id))
+        except Exception as error:  # noqa: BLE001 - a fault of ours fails one run, and no more
+            trace = trace_of(error, is_sensitive=not replay or replay.pinned.program.has_sensitive_fields)
+            log.error("run_failed_internally", run_id=str(run.id), exception=trace)  # noqa: TRY400
             ended = await outlasting_outages(lambda: _give_up(parts.database, run))
     parts.signals.stopped(run.id)
     if run.callback_url:
@@ -133,7 +135,10 @@ class _Driver:
             if progress.not_before and progress.not_before > now:
                 retries.append((progress.not_before - now).total_seconds())
             elif effect.key not in self._in_flight and not is_stopping:
-                attempt = Attempt(self._run, effect, progress, self._record, self._playback.echoes)
+                is_sensitive = self._replay.pinned.program.has_sensitive_fields
+                attempt = Attempt(
+                    self._run, effect, progress, self._record, self._playback.echoes, is_sensitive
+                )
                 self._in_flight[effect.key] = calls.create_task(self._perform(attempt))
         if retries:
             with suppress(TimeoutError):

@@ -20,6 +20,8 @@ from edgewise_executor.engine.programs import Pinned, Programs
 from edgewise_executor.engine.replay import Replay
 from edgewise_executor.engine.storing import NewRun
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
+from edgewise_executor.store.files.store import files_among
+from edgewise_executor.store.runs import PENDING
 from edgewise_executor.store.setups import MANUAL, unusual_limits, usual_context
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
@@ -45,14 +47,16 @@ class Cause(NamedTuple):
 def version_to_run(head: Head, asked: int | None, caller: Caller) -> int:
     head.refuse_if_archived()
     version = head.existing(asked or head.live)
-    if version != head.published and not caller.has_role("editor"):
+    if not head.serves(version) and not caller.has_role("editor"):
         detail = f"A runner may run only the published version, and version {version} is not that."
         raise Forbidden("not_published", detail)
     return version
 
 
-def choose_version(head: Head, caller: Caller, asked: int | None, reference: str | None) -> int:  # noqa: ARG001
-    """The one place that decides which version a new run gets, alone or in a batch."""
+def choose_version(head: Head, caller: Caller, asked: int | None, name: str | None) -> int:
+    """The one place that decides which version a new run gets. Runs with the same `name` get the same."""
+    if (canary := head.candidate) and canary.share and not asked and canary.answers(head.workflow_id, name):
+        asked = canary.version
     return version_to_run(head, asked, caller)
 
 
@@ -96,9 +100,12 @@ class Launch:
         columns = {**self.columns, "id": new_id(), "started_at": datetime.now(UTC), "inputs": inputs}
         if reference or callback_url:
             columns["reference"], columns["callback_url"] = reference, callback_url
+        new = NewRun(columns)
         if self.context and (turn := Turn.of(self.pinned.program, columns)):
-            return NewRun(columns | {"conversation_id": turn.key.conversation_id}, turn=turn)
-        return NewRun(columns)
+            new.turn, columns["conversation_id"] = turn, turn.key.conversation_id
+        if marks := self.pinned.program.sensitive_inputs:
+            new.sensitive_files = files_among(inputs, marks)
+        return new
 
 
 class Launcher:
@@ -127,7 +134,7 @@ class Launcher:
         return new
 
     async def _walk(self, caller: Caller, head: Head, request: RunRequest, cause: Cause) -> NewRun:
-        version = choose_version(head, caller, request.version, request.reference)
+        version = choose_version(head, caller, request.version, request.reference or request.conversation_id)
         launch = await self.launch(caller, head, version, request, cause)
         asked = request.inputs, request.reference, request.callback_url
         try:
@@ -140,7 +147,7 @@ class Launcher:
     ) -> Launch:
         pinned = self._programs.known(caller.tenant_id, head, version)
         remembered: JsonObject = {}
-        is_draft = version != head.published and not request.dry_run
+        is_draft = not head.serves(version) and not request.dry_run
         if pinned is None or request.conversation_id or (is_draft and cause.trigger != MANUAL):
             async with self._database.session() as session:
                 pinned = await self._programs.for_new_run(session, caller.tenant_id, head, version)
@@ -164,6 +171,8 @@ class Launcher:
             "is_dry": request.dry_run,
             "activations": 0,
         }
+        if head.candidate and head.serves(version) and not request.dry_run:
+            columns["rollout"], columns["verdict"] = head.candidate.number, PENDING
         return Launch(pinned, self._limits, self._cipher, options, context, columns)
 
     def _options(self, program: Program, request: RunRequest) -> JsonObject:

@@ -56,7 +56,7 @@ class Programs:
 
     def known(self, tenant_id: UUID, head: Head, version: int) -> Pinned | None:
         """What `for_new_run` would give, if that needs no reading."""
-        pins = head.published_pins if version == head.published else None
+        pins = head.fixed_pins(version)
         pinned = self._cache.get(_key(tenant_id, VersionRef(head.workflow_id, version), pins))
         return pinned if pinned and pinned.is_checked and (pins or pinned.stands_alone) else None
 

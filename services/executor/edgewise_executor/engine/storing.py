@@ -1,8 +1,9 @@
 """Storing new runs, and setting going those that have effects."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from uuid import UUID
 
 from edgewise_core.running.results import Succeeded
 from edgewise_core.values import JsonObject
@@ -12,6 +13,7 @@ from edgewise_executor.engine.ending import report_end
 from edgewise_executor.engine.queue import Activation
 from edgewise_executor.engine.replay import Replay
 from edgewise_executor.metrics import RUNS_ENDED
+from edgewise_executor.store.files.store import mark_sensitive
 from edgewise_executor.store.inserting import as_sent, insert, insert_together
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.batching import Batcher
@@ -35,11 +37,13 @@ class NewRun:
     turn: Turn | None = None
     result: Succeeded | None = None
     """If it has ended already, with something to remember."""
+    sensitive_files: Collection[UUID] = ()
 
     @property
     def is_plain(self) -> bool:
         """There is nothing to store but its row."""
-        return not (self.turn or self.columns.get("callback_url") or self.columns.get("retry_of"))
+        get = self.columns.get
+        return not (self.turn or self.sensitive_files or get("callback_url") or get("retry_of"))
 
     def row(self) -> JsonObject:
         row = as_sent(self.columns)
@@ -81,6 +85,8 @@ class NewRuns:
             if await insert(transaction, rows) < len(rows):
                 raise StaleHead
         for new in runs:
+            if new.sensitive_files:
+                await mark_sensitive(transaction, new.columns["tenant_id"], new.sensitive_files)
             if new.columns.get("finished_at"):
                 report_end(transaction, new.columns)
             if new.turn and new.result:

@@ -9,6 +9,7 @@ from edgewise_executor.engine.host import driving_runs
 from edgewise_executor.features.backtests.progress import continue_backtests, delete_old_backtests
 from edgewise_executor.features.callbacks.delivery import Deliverer
 from edgewise_executor.features.parts import Parts
+from edgewise_executor.features.rollouts.comparing import compare_runs
 from edgewise_executor.features.runs.retention import delete_old_runs
 from edgewise_executor.features.triggers.schedules import fire_due_schedules
 from edgewise_executor.metrics import queue_depth
@@ -35,11 +36,12 @@ async def working(parts: Parts, costs: Costs) -> AsyncIterator[None]:
             store_costs=costs.store,
         ),
         sampling(queue=partial(queue_depth, database)),
-        Deliverer(database, parts.egress, parts.cipher, signals).delivering(),
+        Deliverer(database, parts.egress, parts.cipher, signals, parts.sensitivities).delivering(),
         driving_runs(settings, database, parts.dispatcher, signals),
         repeating(
             fire_schedules=partial(fire_due_schedules, parts),
             continue_backtests=partial(continue_backtests, parts),
+            compare_runs=partial(compare_runs, parts),
             sweep=sweep,
         ),
     ):

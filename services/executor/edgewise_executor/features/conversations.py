@@ -2,7 +2,9 @@ from uuid import UUID
 
 from edgewise.models.common import Label
 from edgewise.models.runs import Conversation
+from edgewise_core.values.sensitive import masked_fields
 from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.store.conversations import ConversationRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import NotFound
@@ -25,13 +27,19 @@ async def _find(
 
 @routes.get(_PATH)
 async def get_conversation(
-    caller: Viewer, workflow_id: str, conversation_id: Label, executor: Executor
+    caller: Viewer, workflow_id: str, conversation_id: Label, executor: Executor, screen: Screened
 ) -> Conversation:
     """The state that its next run will start from."""
     async with executor.database.session() as session:
-        return Conversation.model_validate(
+        found = Conversation.model_validate(
             await _find(session, executor, caller.tenant_id, workflow_id, conversation_id)
         )
+        marks = await executor.sensitivities.of_conversation(
+            session, caller.tenant_id, workflow_id, conversation_id
+        )
+    if screen.hides(marks):
+        found.state = masked_fields(found.state, marks)
+    return found
 
 
 @routes.delete(_PATH, status_code=204)

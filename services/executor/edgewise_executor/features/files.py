@@ -10,11 +10,13 @@ from sqlmodel import col, delete
 from edgewise.models.common import Label, Page
 from edgewise.models.files import File, Link, LinkRequest
 from edgewise_core.values import NodeFailure
-from edgewise_executor.features.parts import Executor
+from edgewise_core.values.sensitive import MASK
+from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.showing import Screen, Screened
 from edgewise_executor.store.files.store import described
 from edgewise_executor.store.files.tables import FileRow
-from edgewise_platform.refusals import Invalid, NotFound
-from edgewise_platform.web.callers import Editor, Runner, Viewer
+from edgewise_platform.refusals import Forbidden, Invalid, NotFound
+from edgewise_platform.web.callers import Caller, Editor, Runner, Viewer
 from edgewise_platform.web.idempotency import Idempotent
 from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
@@ -59,7 +61,7 @@ async def upload_file(
 
 @routes.get("/files")
 async def list_files(
-    caller: Viewer, paging: Paging, executor: Executor, run_id: UUID | None = None
+    caller: Viewer, paging: Paging, executor: Executor, screen: Screened, run_id: UUID | None = None
 ) -> Page[File]:
     """Newest first. With `run_id`, those that the run made."""
     query = described(caller.tenant_id)
@@ -69,17 +71,18 @@ async def list_files(
         query = query.where(FileRow.file_id < after)
     async with executor.database.session() as session:
         rows = await session.exec(query.order_by(col(FileRow.file_id).desc()).limit(paging.rows_to_fetch))
-    return paging.page([File.model_validate(row) for row in rows], lambda file: file.file_id)
+    return paging.page([_shown(row, screen) for row in rows], lambda file: file.file_id)
 
 
 @routes.get("/files/{file_id}")
-async def get_file(caller: Viewer, file_id: str, executor: Executor) -> File:
-    with _or_not_found():
-        return await executor.files.describe(caller.tenant_id, file_id)
+async def get_file(caller: Viewer, file_id: str, executor: Executor, screen: Screened) -> File:
+    return _shown(await _found(caller, file_id, executor), screen)
 
 
 @routes.get("/files/{file_id}/content", response_class=Response, responses=_DOWNLOAD)
-async def download_file(caller: Viewer, file_id: str, executor: Executor) -> Response:
+async def download_file(caller: Viewer, file_id: str, executor: Executor, screen: Screened) -> Response:
+    if screen.masks and (await _found(caller, file_id, executor)).is_sensitive:
+        raise Forbidden("forbidden", "This file is sensitive. Reading it needs the role runner or above.")
     with _or_not_found():
         return _download(*await executor.files.read(caller.tenant_id, file_id))
 
@@ -87,7 +90,7 @@ async def download_file(caller: Viewer, file_id: str, executor: Executor) -> Res
 @routes.delete("/files/{file_id}", status_code=204)
 async def delete_file(caller: Editor, file_id: str, executor: Executor) -> None:
     """Its links stop working."""
-    file = await get_file(caller, file_id, executor)
+    file = await _found(caller, file_id, executor)
     async with executor.database.session() as session:
         await session.exec(delete(FileRow).filter_by(tenant_id=caller.tenant_id, file_id=file.file_id))
 
@@ -96,7 +99,7 @@ async def delete_file(caller: Editor, file_id: str, executor: Executor) -> None:
 async def link_to_file(caller: Runner, file_id: str, body: LinkRequest, executor: Executor) -> Link:
     """A link that needs no key, and expires."""
     return executor.files.links.make(
-        caller.tenant_id, await get_file(caller, file_id, executor), body.expires_in
+        caller.tenant_id, File.model_validate(await _found(caller, file_id, executor)), body.expires_in
     )
 
 
@@ -105,6 +108,16 @@ async def follow_link(token: str, name: str, executor: Executor) -> Response:  #
     tenant_id, file_id = executor.files.links.open(token)
     with _or_not_found():
         return _download(*await executor.files.read(tenant_id, str(file_id)))
+
+
+async def _found(caller: Caller, file_id: str, executor: Parts) -> FileRow:
+    with _or_not_found():
+        return await executor.files.find(described(caller.tenant_id), file_id)
+
+
+def _shown(row: FileRow, screen: Screen) -> File:
+    file = File.model_validate(row)
+    return file.model_copy(update={"name": MASK, "sha256": MASK}) if screen.hides(row.is_sensitive) else file
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from edgewise_executor.engine.launcher import Launcher
 from edgewise_executor.engine.programs import Programs
 from edgewise_executor.engine.replay import SuspendedWalks
 from edgewise_executor.engine.storing import NewRuns
+from edgewise_executor.features.privacy.finding import Sensitivities
 from edgewise_executor.store.files.store import Files
 from edgewise_executor.store.signals import Signals
 from edgewise_executor.store.tokens import Tokens
@@ -28,6 +29,7 @@ class Parts:
     database: Database
     versions: Versions
     programs: Programs
+    sensitivities: Sensitivities
     launcher: Launcher
     new_runs: NewRuns
     dispatcher: Dispatcher

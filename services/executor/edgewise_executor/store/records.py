@@ -17,6 +17,8 @@ from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict, NotFound
 
+ERASED = "(erased)"
+
 _FIND = select(RunRow).where(RunRow.tenant_id == bindparam("tenant_id"), RunRow.id == bindparam("run_id"))
 # This kind of lock lets a driver go on adding the rows that refer to the run.
 _LOCK = _FIND.with_for_update(key_share=True)
@@ -36,11 +38,16 @@ def refuse_if_finished(run: RunRow) -> None:
         raise Conflict("run_finished", f"The run has ended: its status is {run.status}.")
 
 
+def refuse_if_erased(run: RunRow) -> None:
+    if run.erased_at:
+        raise Conflict("run_erased", "The run has been erased. Start a new one.")
+
+
 def shown(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> JsonObject:
     """The fields of a `Run`, for a reply that has no time to make one. Null columns may be left out."""
     setup, get, finished_at = columns["setup"], columns.get, columns.get("finished_at")
     context = setup.get("context", {})
-    return {
+    run = {
         "id": columns["id"],
         "workflow_id": columns["workflow_id"],
         "version": columns["version"],
@@ -63,6 +70,9 @@ def shown(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> JsonObje
         "usage": columns["usage"],
         "waiting": waiting,
     }
+    if erased_at := get("erased_at"):
+        run |= {"erased_at": rfc3339(erased_at), "trigger": ERASED, "numbers": ERASED}
+    return run
 
 
 def as_run(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> Run:

@@ -1,12 +1,20 @@
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Index, text
+from sqlalchemy import ARRAY, ColumnElement, Index, Uuid, any_, literal, text
 from sqlmodel import Field
 
 from edgewise_core.values import Json, JsonObject
 from edgewise_executor.store.schema import Row
 from edgewise_platform.database import json_column, text_column, time_column
+
+PENDING = "pending"
+
+
+def is_among(column: object, ids: Collection[UUID]) -> ColumnElement[bool]:
+    """Unlike `in_`, for any number of them."""
+    return any_(literal(list(ids), ARRAY(Uuid))) == column
 
 
 class RunRow(Row, table=True):
@@ -15,6 +23,26 @@ class RunRow(Row, table=True):
         Index("runs_by_workflow", "tenant_id", "workflow_id", "id"),
         Index("runs_by_reference", "tenant_id", "reference", postgresql_where=text("reference IS NOT NULL")),
         Index("runs_by_origin", "retry_of", unique=True, postgresql_where=text("retry_of IS NOT NULL")),
+        Index(
+            "runs_by_conversation",
+            "tenant_id",
+            "conversation_id",
+            postgresql_where=text("conversation_id IS NOT NULL"),
+        ),
+        Index(
+            "runs_by_rollout",
+            "tenant_id",
+            "workflow_id",
+            "rollout",
+            "id",
+            postgresql_where=text("rollout IS NOT NULL"),
+        ),
+        Index(
+            "runs_to_compare",
+            "id",
+            postgresql_where=text(f"verdict = '{PENDING}' AND finished_at IS NOT NULL"),
+        ),
+        Index("runs_erased", "erased_at", postgresql_where=text("erased_at IS NOT NULL")),
         Index("runs_active", "tenant_id", "id", postgresql_where=text("is_active")),
         Index("runs_driven", "tenant_id", "executor_id", postgresql_where=text("executor_id IS NOT NULL")),
     )
@@ -52,6 +80,11 @@ class RunRow(Row, table=True):
     """The last of those is queued or under way."""
     executor_id: str | None = text_column()
     """The one that drives it. An active run that has none is in DBOS's queue."""
+    rollout: int | None = None
+    """The number of the one that was under way when it began."""
+    verdict: str | None = text_column(default=None)
+    """Of its replay through that rollout's other version. Null if it cannot be compared."""
+    erased_at: datetime | None = time_column(default=None)
 
     @property
     def is_under_way(self) -> bool:

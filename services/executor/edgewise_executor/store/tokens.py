@@ -1,7 +1,7 @@
 """Provisional text, kept for a while in one Redis stream for each run. Losing it loses nothing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 from uuid import UUID
@@ -75,6 +75,12 @@ class Tokens:
                     0
                 ].decode()
         return [], after
+
+    async def forget(self, run_ids: Collection[UUID]) -> None:
+        """If Redis is away, they expire by themselves."""
+        with suppress(RedisError, OSError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self._redis.delete(*map(_stream_of, run_ids))
 
     async def _add(self, run_id: UUID, token: Token) -> None:
         with suppress(RedisError, OSError, ValueError):

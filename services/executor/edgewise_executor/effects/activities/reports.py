@@ -26,7 +26,14 @@ async def archive_results(files: Files, call: EffectCall) -> Finished:
 
 async def _store(files: Files, call: EffectCall, name: str, suffix: str, text: str) -> Finished:
     name = name.removesuffix(suffix) + suffix
-    file = await files.save(call.tenant_id, name, text.encode(), run_id=call.run_id, key=call.idempotency_key)
+    file = await files.save(
+        call.tenant_id,
+        name,
+        text.encode(),
+        run_id=call.run_id,
+        key=call.idempotency_key,
+        is_sensitive=call.is_sensitive,
+    )
     call.notes.append(f"Saved {file.name} as /files/{file.file_id}/content")
     return Finished()
 

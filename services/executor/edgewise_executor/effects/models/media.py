@@ -66,6 +66,7 @@ async def generate(models: Models, pictures: Pictures, files: Files, call: Effec
             content,
             media_type,
             run_id=call.run_id,
+            is_sensitive=call.is_sensitive,
             key=f"{call.idempotency_key}:{number}",
         )
         for number, (content, media_type) in enumerate(made, 1)

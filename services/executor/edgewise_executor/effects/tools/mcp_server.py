@@ -113,6 +113,7 @@ class McpServer:
                 call.secrets.redactor.content(content),
                 media_type,
                 run_id=call.run_id,
+                is_sensitive=call.is_sensitive,
                 key=key,
             )
             files.append(as_value(saved))

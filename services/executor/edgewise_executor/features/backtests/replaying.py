@@ -17,6 +17,7 @@ from edgewise_core.running.backtest import Recorded, Replaying, Verdict, backtes
 from edgewise_core.running.behaviour import Result
 from edgewise_core.running.journal import ENTRY
 from edgewise_core.running.program import Program, VersionRef
+from edgewise_core.values.lines import main_of
 from edgewise_core.values.wire import as_plain, load_json
 from edgewise_executor.engine.conversations import CONFLICT
 from edgewise_executor.features.backtests.batches import advancing, rule_shifts, top_level, verdicts_of
@@ -30,13 +31,20 @@ from edgewise_platform.database import Session
 
 _BATCH = 250
 _RUNS: Any = RunRow.__table__  # type: ignore[attr-defined]
-_COLUMNS = (
+RECORDED = _RUNS.select().with_only_columns(
     *(
         _RUNS.c[name]
         for name in ("id", "version", "reference", "inputs", "status", "outcome", "output", "fired")
     ),
     *(_RUNS.c[name] for name in ("activations", "started_by", "started_at", "setup")),
     cast(_RUNS.c.pins, Text).label("pins"),
+)
+CAN_BE_REPLAYED = (
+    col(RunRow.status).in_(["succeeded", "failed"]),
+    ~col(RunRow.is_dry),
+    col(RunRow.erased_at).is_(None),
+    # Another run made these fail, which no replay of them can show.
+    ~func.coalesce(cast(RunRow.error, Text), "").regexp_match(f'"code": ?"{CONFLICT}"'),
 )
 
 
@@ -46,35 +54,26 @@ def candidates(test: BacktestRow) -> list[ColumnElement[bool]]:
         col(RunRow.tenant_id) == test.tenant_id,
         col(RunRow.workflow_id) == test.workflow_id,
         col(RunRow.id) < test.before_run,
-        col(RunRow.status).in_(["succeeded", "failed"]),
-        ~col(RunRow.is_dry),
-        # Another run made these fail, which no replay of them can show.
-        ~func.coalesce(cast(RunRow.error, Text), "").regexp_match(f'"code": ?"{CONFLICT}"'),
+        *CAN_BE_REPLAYED,
         *([col(RunRow.version) == test.of_version] if test.of_version else []),
     ]
 
 
-async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
-    """Returns the backtest as it is afterwards."""
+async def replay(executor: Parts, tenant_id: UUID, runs: Sequence[Any], program: Program) -> list[Verdict]:
+    """Of the first of these rows of `RECORDED`, as many as there is time for."""
     async with executor.database.session() as session:
-        query = (
-            _RUNS.select().with_only_columns(*_COLUMNS).where(*candidates(test)).order_by(_RUNS.c.id.desc())
-        )
-        wanted = min(_BATCH, test.total - test.replayed)
-        runs = (await (await session.connection()).execute(query.limit(wanted))).all()
-        ref = VersionRef(test.workflow_id, test.version)
-        program = (
-            await executor.programs.of(session, test.tenant_id, ref, Pins.model_validate(test.pins))
-        ).program
         old_programs = {
             (version, pins): await executor.programs.of(
-                session, test.tenant_id, ref._replace(version=version), Pins.model_validate_json(pins)
+                session,
+                tenant_id,
+                VersionRef(main_of(program.ref.workflow_id), version),
+                Pins.model_validate_json(pins),
             )
             for version, pins in {(run.version, run.pins) for run in runs}
         }
         journals = await _journals(session, [run.id for run in runs if run.activations])
 
-    def replaying(run: Any) -> Replaying:  # noqa: ANN401 - a row of _COLUMNS
+    def replaying(run: Any) -> Replaying:  # noqa: ANN401 - a row of RECORDED
         echoes = Echoes(executor.cipher)
         entries = [
             echoes.unsealed(ENTRY.validate_python(load_json(entry))) for entry in journals.get(run.id, ())
@@ -84,12 +83,25 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         recorded = Recorded(old_program, run.inputs, setup, entries, result, echoes)
         return _with_secrets(recorded, program, echoes) if echoes.secrets else backtest(recorded, program)
 
+    return await verdicts_of(executor, tenant_id, map(replaying, runs))
+
+
+async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
+    """Returns the backtest as it is afterwards."""
+    async with executor.database.session() as session:
+        query = RECORDED.where(*candidates(test)).order_by(_RUNS.c.id.desc())
+        wanted = min(_BATCH, test.total - test.replayed)
+        runs = (await (await session.connection()).execute(query.limit(wanted))).all()
+        ref = VersionRef(test.workflow_id, test.version)
+        program = (
+            await executor.programs.of(session, test.tenant_id, ref, Pins.model_validate(test.pins))
+        ).program
     is_last = len(runs) < wanted
-    verdicts = await verdicts_of(executor, test.tenant_id, map(replaying, runs))
+    verdicts = await replay(executor, test.tenant_id, runs, program)
     if len(verdicts) < len(runs):
         runs, is_last = runs[: len(verdicts)], False
     differences = [
-        _difference(run, verdict, program)
+        difference(run, verdict, program)
         for run, verdict in zip(runs, verdicts, strict=True)
         if verdict.name != "unchanged"
     ]
@@ -128,7 +140,7 @@ async def _journals(session: Session, run_ids: Sequence[UUID]) -> dict[UUID, lis
     return journals
 
 
-def _difference(run: Any, verdict: Verdict, program: Program) -> Difference:  # noqa: ANN401
+def difference(run: Any, verdict: Verdict, program: Program) -> Difference:  # noqa: ANN401
     new_status, new_outcome, new_output = verdict.result or (None, None, None)
     return Difference(
         run_id=run.id,
@@ -147,8 +159,12 @@ def _difference(run: Any, verdict: Verdict, program: Program) -> Difference:  # 
 
 
 async def _store(transaction: Session, backtest_id: UUID, differences: Sequence[Difference]) -> None:
-    # Retention may have taken a run since it was read.
-    listed = select(RunRow.id).where(col(RunRow.id).in_([each.run_id for each in differences]))
+    # A run may have been deleted or erased since it was read.
+    listed = (
+        select(RunRow.id)
+        .filter_by(erased_at=None)
+        .where(col(RunRow.id).in_([each.run_id for each in differences]))
+    )
     kept = (
         set(await transaction.exec(listed.with_for_update(read=True, key_share=True))) if differences else ()
     )

@@ -20,7 +20,8 @@ from edgewise.models.backtests import (
     FileOptions,
     RowResult,
 )
-from edgewise.models.common import Page
+from edgewise.models.common import Page, Pins
+from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
 from edgewise_executor.features.backtests.batches import LEASE, no_such_backtest
 from edgewise_executor.features.backtests.data_sets import Plan, taking
@@ -30,6 +31,7 @@ from edgewise_executor.features.backtests.replaying import candidates
 from edgewise_executor.features.backtests.tables import BacktestRow, DataRow, DifferenceRow
 from edgewise_executor.features.backtests.tally import Tally
 from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.showing import Screen, Screened
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Database
 from edgewise_platform.ids import new_id
@@ -64,6 +66,7 @@ async def start_backtest(  # noqa: PLR0913
     options: Annotated[FileOptions, Query()],
     executor: Executor,
     request: Request,
+    screen: Screened,
     response: Response,
 ) -> Backtest:
     """Takes the latest finished runs, or a data set, through a version. It calls nothing, and stores no run.
@@ -91,7 +94,7 @@ async def start_backtest(  # noqa: PLR0913
             await release(executor.database, test)
     if test.status == "running":
         response.status_code = status.HTTP_202_ACCEPTED
-    return await _shown(executor.database, caller, test, _FIRST_PAGE)
+    return await _shown(executor.database, caller, screen, test, _FIRST_PAGE)
 
 
 @routes.get("/workflows/{workflow_id}/backtests")
@@ -110,11 +113,11 @@ async def list_backtests(
 
 @routes.get("/backtests/{backtest_id}")
 async def get_backtest(
-    caller: Viewer, backtest_id: str, paging: HistoryPaging, executor: Executor
+    caller: Viewer, backtest_id: str, paging: HistoryPaging, executor: Executor, screen: Screened
 ) -> Backtest:
     """Its progress and its findings so far. It is kept for a week."""
     test = await _found(executor.database, caller, backtest_id)
-    return await _shown(executor.database, caller, test, paging)
+    return await _shown(executor.database, caller, screen, test, paging)
 
 
 @routes.get("/backtests/{backtest_id}/rows", response_class=Response, responses=_CSV)
@@ -209,12 +212,17 @@ async def _add_backtest(
     return test
 
 
-async def _shown(database: Database, caller: Caller, test: BacktestRow, paging: PageRequest) -> Backtest:
+async def _shown(
+    database: Database, caller: Caller, screen: Screen, test: BacktestRow, paging: PageRequest
+) -> Backtest:
     summary = vars(test) | vars(BacktestSummary.model_validate(test))
+    tried = VersionRef(test.workflow_id, test.version), Pins.model_validate(test.pins)
     if not test.plan:
         page = await _differences(database, test, paging)
-        return Backtest(**summary, runs=page.items, next_cursor=page.next_cursor)
-    if not caller.has_role("editor"):  # even a total may be one person's figure
+        runs = await screen.differences(page.items, tried)
+        return Backtest(**summary, runs=runs, next_cursor=page.next_cursor)
+    # Even a total may be one person's figure.
+    if not caller.has_role("editor") or screen.hides(await screen.sensitivity(*tried)):
         return Backtest(**summary, runs=[])
     plan, tally = Plan.model_validate(test.plan), Tally.model_validate(test.tally)
     query = select(DataRow.reference, DataRow.result).filter_by(backtest_id=test.id)

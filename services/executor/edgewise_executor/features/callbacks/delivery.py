@@ -6,10 +6,15 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import update
+from sqlalchemy.exc import NoResultFound
 from sqlmodel import col, select
 
+from edgewise.models.steps import RunEvent
 from edgewise_core.values import NodeFailure, TransientFailure
+from edgewise_core.values.wire import dump_json, load_model
 from edgewise_executor.features.callbacks.signing import signed_headers, signing_secret
+from edgewise_executor.features.privacy.finding import Sensitivities
+from edgewise_executor.features.privacy.masking import masked_event
 from edgewise_executor.store.callbacks import CallbackRow
 from edgewise_executor.store.signals import POLL_SECONDS, Signals
 from edgewise_platform.background import repeating
@@ -25,7 +30,15 @@ _GATHER_SECONDS = 0.05
 
 
 class Deliverer:
-    def __init__(self, database: Database, egress: Egress, cipher: Cipher, signals: Signals) -> None:
+    def __init__(
+        self,
+        database: Database,
+        egress: Egress,
+        cipher: Cipher,
+        signals: Signals,
+        sensitivities: Sensitivities,
+    ) -> None:
+        self._sensitivities = sensitivities
         self._database = database
         self._egress = egress
         self._cipher = cipher
@@ -62,6 +75,8 @@ class Deliverer:
         try:
             await outlasting_outages(lambda: self._send(callback), is_sure_outage)
             changes |= {"delivered_at": datetime.now(UTC), "last_error": None}
+        except NoResultFound:  # retention has deleted the run
+            return
         except NodeFailure as failure:
             changes["last_error"] = searchable(failure.message)
             if failure.code != "egress_refused" and callback.attempts < len(_RETRY_SECONDS):
@@ -78,6 +93,8 @@ class Deliverer:
 
     async def _send(self, callback: CallbackRow) -> None:
         async with self._database.session() as session:
+            if hidden := await self._sensitivities.of_stored(session, callback.tenant_id, callback.run_id):
+                callback.body = dump_json(masked_event(load_model(RunEvent, callback.body), hidden))
             headers = signed_headers(
                 callback, await signing_secret(session, self._cipher, callback.tenant_id)
             )

@@ -8,6 +8,7 @@ from edgewise_core.running.journal import Command
 from edgewise_executor.engine.ending import stop
 from edgewise_executor.engine.replay import Replay
 from edgewise_executor.features.parts import Executor
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.features.runs.replying import current
 from edgewise_executor.store import journal
 from edgewise_executor.store.records import as_run, find_run, refuse_if_finished
@@ -30,7 +31,7 @@ async def _command(
 
 
 @routes.post("/runs/{run_id}/pause")
-async def pause_run(caller: Runner, run_id: str, executor: Executor) -> Run:
+async def pause_run(caller: Runner, run_id: str, executor: Executor, screen: Screened) -> Run:
     """Nothing new starts. Calls in flight finish, answers are taken, and deadlines still pass."""
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
@@ -39,11 +40,11 @@ async def pause_run(caller: Runner, run_id: str, executor: Executor) -> Run:
             await _command(transaction, run, caller, "paused")
             run.status = "paused"
     executor.signals.journal_grew(run.id)
-    return await current(executor, caller.tenant_id, run.id, wait=False)
+    return await screen.run(await current(executor, caller.tenant_id, run.id, wait=False))
 
 
 @routes.post("/runs/{run_id}/resume")
-async def resume_run(caller: Runner, run_id: str, executor: Executor) -> Run:
+async def resume_run(caller: Runner, run_id: str, executor: Executor, screen: Screened) -> Run:
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
         refuse_if_finished(run)
@@ -52,11 +53,11 @@ async def resume_run(caller: Runner, run_id: str, executor: Executor) -> Run:
             run.status = "running"
             await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
-    return await current(executor, caller.tenant_id, run.id, wait=False)
+    return await screen.run(await current(executor, caller.tenant_id, run.id, wait=False))
 
 
 @routes.post("/runs/{run_id}/step")
-async def step_run(caller: Runner, run_id: str, body: Proceed, executor: Executor) -> Run:
+async def step_run(caller: Runner, run_id: str, body: Proceed, executor: Executor, screen: Screened) -> Run:
     """Lets a paused run start one more node."""
     async with executor.database.transaction() as transaction:
         run = await find_run(transaction, caller.tenant_id, run_id, lock=True)
@@ -66,16 +67,16 @@ async def step_run(caller: Runner, run_id: str, body: Proceed, executor: Executo
         await _command(transaction, run, caller, "stepped")
         await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
-    return await current(executor, caller.tenant_id, run.id, wait=body.wait)
+    return await screen.run(await current(executor, caller.tenant_id, run.id, wait=body.wait))
 
 
 @routes.post("/runs/{run_id}/cancel")
-async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
+async def cancel_run(caller: Runner, run_id: str, executor: Executor, screen: Screened) -> Run:
     """Interrupts the calls in flight, and withdraws the waits."""
     async with executor.database.session() as session:
         run = await find_run(session, caller.tenant_id, run_id)
         if run.status == "cancelled":
-            return as_run(vars(run))
+            return await screen.run(as_run(vars(run)))
         refuse_if_finished(run)
         pinned = await executor.programs.of_run(session, run)
     replay = executor.suspended.take(run.id) or await Replay.begin(run, pinned, executor.cipher)
@@ -92,4 +93,4 @@ async def cancel_run(caller: Runner, run_id: str, executor: Executor) -> Run:
     executor.signals.has_callbacks.set()
     if run.status != "cancelled":  # its last result came first
         refuse_if_finished(run)
-    return await current(executor, caller.tenant_id, run.id, wait=False)
+    return await screen.run(await current(executor, caller.tenant_id, run.id, wait=False))

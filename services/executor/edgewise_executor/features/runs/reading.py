@@ -6,6 +6,7 @@ from sqlmodel import col, select
 from edgewise.models.common import Label, Moment, Page, VersionNumber
 from edgewise.models.runs import Run, RunStatus
 from edgewise_executor.features.parts import Executor
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.store.records import find_run, with_waits
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.web.callers import Viewer
@@ -16,9 +17,10 @@ routes = router("runs")
 
 
 @routes.get("/runs/{run_id}")
-async def get_run(caller: Viewer, run_id: str, executor: Executor) -> Run:
+async def get_run(caller: Viewer, run_id: str, executor: Executor, screen: Screened) -> Run:
     async with executor.database.session() as session:
-        return (await with_waits(session, [await find_run(session, caller.tenant_id, run_id)]))[0]
+        [run] = await with_waits(session, [await find_run(session, caller.tenant_id, run_id)])
+    return await screen.run(run)
 
 
 @routes.get("/workflows/{workflow_id}/runs")
@@ -27,6 +29,7 @@ async def list_runs(  # noqa: PLR0913
     workflow_id: str,
     paging: Paging,
     executor: Executor,
+    screen: Screened,
     *,
     status: RunStatus | None = None,
     version: VersionNumber | None = None,
@@ -50,4 +53,6 @@ async def list_runs(  # noqa: PLR0913
     async with executor.database.session() as session:
         await executor.versions.head(session, caller.tenant_id, workflow_id)
         rows = await session.exec(query.order_by(col(RunRow.id).desc()).limit(paging.rows_to_fetch))
-        return paging.page(await with_waits(session, rows.all()), lambda run: run.id)
+        page = paging.page(await with_waits(session, rows.all()), lambda run: run.id)
+    page.items = [await screen.run(run) for run in page.items]
+    return page

@@ -18,9 +18,10 @@ from edgewise_executor.engine.launcher import QUEUED, identity, version_to_run
 from edgewise_executor.engine.replay import Replay
 from edgewise_executor.engine.storing import NewRun, NewRuns
 from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.features.runs.replying import UNFINISHED_REPLY, start_once
 from edgewise_executor.store import journal
-from edgewise_executor.store.records import find_run
+from edgewise_executor.store.records import find_run, refuse_if_erased
 from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.setups import context_of
 from edgewise_platform.database import Session
@@ -52,6 +53,7 @@ class _Retry(NewRun):
     async def store(self, new_runs: NewRuns, transaction: Session) -> None:
         # A second retry would not know what the first has done, and would do it again.
         first = await find_run(transaction, self.columns["tenant_id"], self.columns["retry_of"], lock=True)
+        refuse_if_erased(first)
         if earlier := (await transaction.exec(select(RunRow.id).where(RunRow.retry_of == first.id))).first():
             raise Conflict(
                 "already_retried", f"The run has been retried as {earlier}.", retried_as=str(earlier)
@@ -62,16 +64,20 @@ class _Retry(NewRun):
 
 @routes.post("/runs/{run_id}/retry", status_code=201, response_model=Run, responses=UNFINISHED_REPLY)
 async def retry_run(
-    caller: Runner, attempt: Repeatable, run_id: str, body: Proceed, executor: Executor
+    caller: Runner, attempt: Repeatable, run_id: str, body: Proceed, executor: Executor, screen: Screened
 ) -> Response:
     """Starts a new run from where a failed or cancelled one stopped. No finished effect is done again."""
     prepare = partial(_prepare, executor, caller, run_id)
-    return (await start_once(executor, caller.tenant_id, attempt, prepare, wait=body.wait)).reply()
+    started = await start_once(executor, caller.tenant_id, attempt, prepare, wait=body.wait)
+    reply = started.reply(await screen.run(Run.model_validate(started.run)))
+    reply.headers.update(screen.headers)
+    return reply
 
 
 async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
     async with executor.database.session() as session:
         first = await find_run(session, caller.tenant_id, run_id)
+        refuse_if_erased(first)
         if first.status not in ("failed", "cancelled"):
             raise Conflict(
                 "not_retryable", f"Only a failed or cancelled run can be retried, not one {first.status}."

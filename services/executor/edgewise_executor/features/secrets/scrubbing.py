@@ -96,6 +96,7 @@ def _forget(parts: Parts) -> None:
     parts.versions.forget()
     parts.programs.forget()
     parts.suspended.forget()
+    parts.sensitivities.forget()
     parts.step_lists.clear()
 
 

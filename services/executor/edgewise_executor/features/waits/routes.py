@@ -8,9 +8,12 @@ from edgewise.models.runs import Run, Wait, WaitAnswer
 from edgewise_core.nodes.pause import APPROVED, REJECTED, TIMED_OUT
 from edgewise_core.values import schemas
 from edgewise_core.values.schemas import Checker, Violation, summarise
+from edgewise_core.values.sensitive import declared_in
 from edgewise_executor.engine.waits import close_wait, with_defaults
 from edgewise_executor.features.parts import Executor
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.features.runs.replying import current
+from edgewise_executor.store.files.store import files_among, mark_sensitive
 from edgewise_executor.store.records import find_run
 from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.intake import refuse_large_values
@@ -27,6 +30,7 @@ async def list_waits(
     caller: Viewer,
     paging: Paging,
     executor: Executor,
+    screen: Screened,
     *,
     workflow_id: Label | None = None,
     mine: bool = False,
@@ -45,11 +49,15 @@ async def list_waits(
         query = query.where(WaitRow.id > after)
     async with executor.database.session() as session:
         rows = await session.exec(query.order_by(col(WaitRow.id)).limit(paging.rows_to_fetch))
-    return paging.page([row.as_wait() for row in rows], lambda wait: wait.id)
+    page = paging.page([row.as_wait() for row in rows], lambda wait: wait.id)
+    page.items = await screen.waits(page.items)
+    return page
 
 
 @routes.post("/runs/{run_id}/answers")
-async def answer_wait(caller: Runner, run_id: str, body: WaitAnswer, executor: Executor) -> Run:
+async def answer_wait(
+    caller: Runner, run_id: str, body: WaitAnswer, executor: Executor, screen: Screened
+) -> Run:
     """The first answer counts, and a later one is a 409. Who answered is recorded with the step."""
     refuse_large_values(body.values, executor.settings)
     async with executor.database.transaction() as transaction:
@@ -65,10 +73,13 @@ async def answer_wait(caller: Runner, run_id: str, body: WaitAnswer, executor: E
             )
             raise Forbidden("own_run", detail)
         _check_values(wait, body, outcome)
+        await mark_sensitive(
+            transaction, run.tenant_id, files_among(body.values, declared_in(wait.shown["form"]))
+        )
         await close_wait(transaction, wait, outcome, body.values, caller.user)
         await executor.dispatcher.activate(transaction, run)
     executor.signals.journal_grew(run.id)
-    return await current(executor, caller.tenant_id, run.id, wait=body.wait)
+    return await screen.run(await current(executor, caller.tenant_id, run.id, wait=body.wait))
 
 
 def _refuse_unless_open_to(wait: WaitRow, caller: Caller) -> None:

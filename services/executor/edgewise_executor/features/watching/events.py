@@ -7,21 +7,25 @@ from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import Depends, Header, HTTPException, status
+from fastapi import Depends, Header, HTTPException, Query, status
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from sqlmodel import col, select
 
 from edgewise.models.runs import Wait
 from edgewise.models.steps import RunEvent
+from edgewise_core.running.sensitivity import Sensitivity
 from edgewise_core.values.wire import dump_text
 from edgewise_executor.engine.programs import Pinned
 from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.masking import masked_event, may_stream
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.features.watching.texts import Texts
 from edgewise_executor.features.watching.timeline import Timeline, TimelineEvent
 from edgewise_executor.store import journal
 from edgewise_executor.store.records import as_run, find_run
 from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.signals import Topic
+from edgewise_executor.store.tokens import Token
 from edgewise_executor.store.waits import WaitRow
 from edgewise_platform.database import outlasting_outages
 from edgewise_platform.slicing import in_slices
@@ -36,7 +40,10 @@ _LAST_ID = "end"
 
 
 class _Follower:
-    def __init__(self, executor: Parts, run: RunRow, pinned: Pinned, after: tuple[int, ...]) -> None:
+    def __init__(
+        self, executor: Parts, run: RunRow, pinned: Pinned, after: tuple[int, ...], hidden: Sensitivity | None
+    ) -> None:
+        self._hidden = hidden
         self.run = run
         self._executor = executor
         self._after = after
@@ -48,24 +55,24 @@ class _Follower:
     async def catch_up(self) -> AsyncIterator[ServerSentEvent]:
         # The row is read first and the tokens last, so that nothing that came before them is missing.
         await outlasting_outages(self._read_row)
-        is_behind = True
+        is_behind = not self.run.erased_at
         while is_behind:
             is_behind = await outlasting_outages(self._read_journal)
             waits = await outlasting_outages(self._read_waits)
             tokens, self._tokens_after = await self._executor.tokens.read(self.run.id, self._tokens_after)
-            self._texts.take(tokens)
+            self._texts.take(filter(self._may_stream, tokens))
             for happened in self._untold:
                 for event in self._events_of(happened, waits):
                     yield event
             self._untold.clear()
-        for key in self._timeline.steps:
+        for key in () if self.run.erased_at else self._timeline.steps:
             for text in self._texts.provisional(key):
                 yield _sent(text)
         if self.run.finished_at:
             ended = RunEvent(
                 type="run_finished", run_id=self.run.id, at=self.run.finished_at, run=as_run(vars(self.run))
             )
-            yield _sent(ended, _LAST_ID)
+            yield _sent(self._shown(ended), _LAST_ID)
 
     def _events_of(self, happened: TimelineEvent, waits: dict[UUID, Wait]) -> Iterator[ServerSentEvent]:
         position, kind, at, key, step, by, wait_id = happened
@@ -73,13 +80,19 @@ class _Follower:
             if key and kind == "step_finished":
                 self._texts.discard(key)
             return
-        if key and step and kind == "step_finished":
-            yield from map(_sent, self._texts.provisional(key))
-            if answer := self._texts.rest_of_answer(key, step):
-                yield _sent(answer)
         wait = waits.get(wait_id) if wait_id else None
-        event = RunEvent(type=kind, run_id=self.run.id, at=at, step=step, by=by, wait=wait)
+        event = self._shown(RunEvent(type=kind, run_id=self.run.id, at=at, step=step, by=by, wait=wait))
+        if key and event.step and kind == "step_finished":
+            yield from map(_sent, self._texts.provisional(key))
+            if answer := self._texts.rest_of_answer(key, event.step):
+                yield _sent(answer)
         yield _sent(event, ".".join(map(str, position)))
+
+    def _shown(self, event: RunEvent) -> RunEvent:
+        return masked_event(event, self._hidden) if self._hidden else event
+
+    def _may_stream(self, token: Token) -> bool:
+        return not self._hidden or may_stream(token.key.calls, token.key.node_id, self._hidden)
 
     async def _read_row(self) -> None:
         async with self._executor.database.session() as session:
@@ -109,18 +122,23 @@ async def _follower(
     caller: Viewer,
     run_id: str,
     executor: Executor,
+    screen: Screened,
+    *,
+    unmasked: Annotated[bool, Query(description="Show sensitive fields, if the key may see them")] = False,
     last_event_id: Annotated[
         str | None, Header(pattern=rf"^([0-9]{{1,9}}\.[0-9]{{1,9}}|{_LAST_ID})$")
     ] = None,
 ) -> _Follower:
     """Runs before the reply begins, so that it can still be a refusal."""
+    screen.masks |= not unmasked
     async with executor.database.session() as session:
         run = await find_run(session, caller.tenant_id, run_id)
         pinned = await executor.programs.of_run(session, run)
     if last_event_id == _LAST_ID:
         raise HTTPException(status.HTTP_204_NO_CONTENT)  # this stops a browser from reconnecting
     after = tuple(map(int, last_event_id.split("."))) if last_event_id else ()
-    return await in_slices(lambda: _Follower(executor, run, pinned, after))
+    hidden = await screen.to_hide(as_run(vars(run)))
+    return await in_slices(lambda: _Follower(executor, run, pinned, after, hidden))
 
 
 @routes.get(

@@ -4,19 +4,23 @@ import asyncio
 import hashlib
 import mimetypes
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID
 
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import defer
-from sqlmodel import select
+from sqlmodel import select, update
 from sqlmodel.sql.expression import SelectOfScalar
 
 from edgewise.models.files import File
 from edgewise_core.values import Json, JsonObject, NodeFailure, preview
+from edgewise_core.values.sensitive import Marks, marked_parts
+from edgewise_core.values.wire import dump_text
 from edgewise_executor.store.files.links import Links
 from edgewise_executor.store.files.tables import FileRow
+from edgewise_executor.store.runs import RunRow, is_among
 from edgewise_platform.database import Database, Session
 from edgewise_platform.ids import new_id
 from edgewise_platform.settings import Settings
@@ -31,6 +35,7 @@ _BY_SUFFIX = {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
 _LONGEST_NAME = 255
+_FILE_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def as_value(file: File) -> JsonObject:
@@ -41,6 +46,21 @@ def as_value(file: File) -> JsonObject:
 def described(tenant_id: UUID) -> SelectOfScalar[FileRow]:
     """A tenant's files, without their content."""
     return select(FileRow).options(defer(FileRow.content)).filter_by(tenant_id=tenant_id)  # type: ignore[arg-type]
+
+
+def files_in(text: str) -> set[UUID]:
+    """All that may be the id of a file."""
+    return set(map(UUID, _FILE_ID.findall(text)))
+
+
+def files_among(value: Json, marks: Marks) -> set[UUID]:
+    return files_in(dump_text(list(marked_parts(value, marks))))
+
+
+async def mark_sensitive(transaction: Session, tenant_id: UUID, file_ids: Collection[UUID]) -> None:
+    if file_ids:
+        given = update(FileRow).filter_by(tenant_id=tenant_id).where(is_among(FileRow.file_id, file_ids))
+        await transaction.exec(given.values(is_sensitive=True))
 
 
 class Files:
@@ -60,12 +80,25 @@ class Files:
         *,
         run_id: UUID | None = None,
         key: str | None = None,
+        is_sensitive: bool = False,
     ) -> File:
         """Saving again under one `key` replaces that file, so a step that is repeated leaves only one."""
-        async with self._database.session() as session:
-            return await self.save_in(session, tenant_id, name, content, media_type, run_id=run_id, key=key)
+        erased_at = select(RunRow.erased_at).filter_by(id=run_id).with_for_update(read=True, key_share=True)
+        async with self._database.transaction() as transaction:
+            if (await transaction.exec(erased_at)).first():
+                raise NodeFailure("run_erased", "The run has been erased.")
+            return await self.save_in(
+                transaction,
+                tenant_id,
+                name,
+                content,
+                media_type,
+                run_id=run_id,
+                key=key,
+                is_sensitive=is_sensitive,
+            )
 
-    async def save_in(
+    async def save_in(  # noqa: PLR0913
         self,
         session: Session,
         tenant_id: UUID,
@@ -75,6 +108,7 @@ class Files:
         *,
         run_id: UUID | None = None,
         key: str | None = None,
+        is_sensitive: bool = False,
     ) -> File:
         if len(content) > self._max_bytes:
             message = f"The file is over {self._max_bytes:,} bytes (the limit max_upload_bytes)."
@@ -86,6 +120,7 @@ class Files:
             "size": len(content),
             "sha256": await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest()),
             "run_id": run_id,
+            "is_sensitive": is_sensitive,
             "created_at": datetime.now(UTC),
         }
         row = insert(FileRow).values(
@@ -99,13 +134,13 @@ class Files:
         return File.model_validate(fields | {"file_id": file_id})
 
     async def describe(self, tenant_id: UUID, reference: Json) -> File:
-        return File.model_validate(await self._find(described(tenant_id), reference))
+        return File.model_validate(await self.find(described(tenant_id), reference))
 
     async def read(self, tenant_id: UUID, reference: Json) -> tuple[File, bytes]:
-        row = await self._find(select(FileRow).filter_by(tenant_id=tenant_id), reference)
+        row = await self.find(select(FileRow).filter_by(tenant_id=tenant_id), reference)
         return File.model_validate(row), row.content
 
-    async def _find(self, query: SelectOfScalar[FileRow], reference: Json) -> FileRow:
+    async def find(self, query: SelectOfScalar[FileRow], reference: Json) -> FileRow:
         named = reference.get("file_id") if isinstance(reference, dict) else reference
         if not isinstance(named, str):
             message = f"{preview(reference)} is not a file. Pass the reply of POST /files, or its file_id."

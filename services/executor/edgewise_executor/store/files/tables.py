@@ -27,4 +27,6 @@ class FileRow(Row, table=True):
     size: int = Field(sa_type=BigInteger)
     sha256: str = text_column()
     created_at: datetime = time_column()
+    is_sensitive: bool | None = None
+    """A run with sensitive fields made it, or was given it in one."""
     content: bytes

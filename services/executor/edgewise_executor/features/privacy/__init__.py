@@ -1,0 +1,1 @@
+"""Masks the sensitive fields of runs, and erases runs."""
