@@ -6,7 +6,7 @@ import json
 import asyncpg
 import pytest
 
-from edgewise_authoring.pasted.recognising import credentials_in
+from edgewise_authoring.pasted.recognising import credentials_in, pasted_in
 from edgewise_platform.destinations import host_of
 from tests.assistant.support import holder_of
 from tests.canvases import canvas, end, node, path, post, value
@@ -63,6 +63,7 @@ def tables_with(installation, api, text):
 )
 def test_a_credential_is_recognised(text, key):
     assert credentials_in(text.format(key), is_code=True) == [key]
+    assert [found.value for found in pasted_in(coding(f"#\n{text.format(key)}"))] == [key]
 
 
 @pytest.mark.parametrize(

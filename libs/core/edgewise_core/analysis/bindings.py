@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
@@ -44,19 +45,22 @@ def bundle_of(parents: list[TypedNode]) -> ObjectExpression:
 class Binder:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._certainty = flow.certainty
         self._workflow_inputs = schemas.properties(flow.input_schema)
         self._schemas: dict[str, JsonObject] = {}
-        # Nodes by the name of an output (None: any name), then by its type.
-        self._outputs: dict[str | None, dict[str, NodeSet]] = defaultdict(lambda: defaultdict(int))
-        for node in map(Sources(flow).typed, flow.steps):
+        self._providers: dict[tuple[str | None, str], NodeSet] = {}
+        self._nearest: dict[tuple[str, NodeSet], list[str]] = {}
+
+    @cached_property
+    def _outputs(self) -> dict[str | None, dict[str, NodeSet]]:
+        """Nodes by the name of an output (None: any name), then by its type. Most saves bind nothing."""
+        found: dict[str | None, dict[str, NodeSet]] = defaultdict(lambda: defaultdict(int))
+        for node in map(Sources(self._flow).typed, self._flow.steps):
             for name, port in node.ports.outputs.items():
                 key = canonical(port.type)
                 self._schemas[key] = port.json_schema
-                for by_type in (self._outputs[name], self._outputs[None]):
-                    by_type[key] |= flow.graph.bit(node.id)
-        self._providers: dict[tuple[str | None, str], NodeSet] = {}
-        self._nearest: dict[tuple[str, NodeSet], list[str]] = {}
+                for by_type in (found[name], found[None]):
+                    by_type[key] |= self._flow.graph.bit(node.id)
+        return found
 
     def providers(self, port: Port, name: str | None = None) -> NodeSet:
         """The nodes with an output that fits the port and, if one is given, has this name."""
@@ -70,7 +74,7 @@ class Binder:
 
     def bind(self, node_id: str, name: str, port: Port) -> Expression | Tie | None:
         flow = self._flow
-        certain = self._certainty.ancestors(node_id)
+        certain = self._flow.certainty.ancestors(node_id)
         if candidates := certain & self.providers(port, name):
             nearest = self._find_nearest(node_id, candidates)
             return path_to("nodes", nearest[0], name) if len(nearest) == 1 else Tie(nearest)

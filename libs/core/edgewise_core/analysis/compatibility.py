@@ -45,17 +45,18 @@ def _examine(
 ) -> Incompatibility | None:
     if _only_orders(edge):
         return None
-    gives, needs = _listing(source.ports.outputs), _listing(unfed or target.ports.inputs)
     # An edge that names an outcome is there to route, as after an approval or a failure.
-    if source.type.kind == "activity" and not source.ports.outputs and edge.outcome is None:
+    gives_nothing = source.type.kind == "activity" and not source.ports.outputs and edge.outcome is None
+    if not (gives_nothing or unfed):
+        return None
+    gives, needs = _listing(source.ports.outputs), _listing(unfed or target.ports.inputs)
+    if gives_nothing:
         reason = f"{source.title} produces no outputs"
         suggestion = "Make it the last step, or mark the edge as a dependency if only the order matters"
         return Incompatibility(edge, "no_outputs", reason, suggestion, gives, needs)
-    if unfed:
-        reason = f"{target.title} needs {needs}, and nothing before it gives a value of that type"
-        suggestion = "Bind the input, or add a transformer that produces it"
-        return Incompatibility(edge, "type_mismatch", reason, suggestion, gives, needs)
-    return None
+    reason = f"{target.title} needs {needs}, and nothing before it gives a value of that type"
+    suggestion = "Bind the input, or add a transformer that produces it"
+    return Incompatibility(edge, "type_mismatch", reason, suggestion, gives, needs)
 
 
 def oddities(flow: Flow) -> Iterator[Incompatibility]:

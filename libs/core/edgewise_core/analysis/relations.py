@@ -17,6 +17,7 @@ BUNDLE_CONFIDENCE = 0.7
 MISMATCH_CONFIDENCE = 0.3
 
 _LONGEST_NOTE = 500
+_UNDECLARED = Port()
 _VERBS: dict[RelationType, str] = {
     "data-flow": "outputs",
     "transformation": "transforms",
@@ -106,8 +107,8 @@ def _data_flow(source: TypedNode, target: TypedNode, feeds: dict[str, list[str]]
     field, outputs = next(iter(feeds.items()))
     name = field.removeprefix("inputs.")
     outputs = list(dict.fromkeys(outputs))
-    given = source.ports.outputs.get(outputs[0], Port())
-    wanted = target.ports.inputs.get(name, Port())
+    given = source.ports.outputs.get(outputs[0], _UNDECLARED)
+    wanted = target.ports.inputs.get(name, _UNDECLARED)
     listed = ", ".join(outputs)
     if field.startswith("inputs."):
         use = f"requires {name}" if wanted.required else f"takes {name}"
@@ -122,7 +123,7 @@ def _data_flow(source: TypedNode, target: TypedNode, feeds: dict[str, list[str]]
     return _Reading(
         "transformation" if source.type.transforms else "data-flow",
         f"{source.title} outputs {listed} → {target.title} {use}",
-        "; ".join(source.ports.outputs.get(output, Port()).describe(output) for output in outputs),
+        "; ".join(source.ports.outputs.get(output, _UNDECLARED).describe(output) for output in outputs),
         wanted.describe(name),
         "bundle" if is_bundle else "direct-map",
         BUNDLE_CONFIDENCE if is_bundle else DIRECT_CONFIDENCE,

@@ -87,6 +87,8 @@ def may_fit(source: JsonObject, target: JsonObject) -> bool:
 
 
 def _relate(source: JsonObject, target: JsonObject, *, always: bool) -> bool:
+    if not (source and target):
+        return True
     offered, wanted = _kinds(source), _kinds(target)
     if not offered or not wanted:
         return True

@@ -7,9 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from edgewise_core.changes.aligning import align, longest_rising
 from edgewise_core.nodes.decision_table import DecisionTable
-from edgewise_core.values import Json, JsonObject, canonical
+from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import is_none
 from edgewise_core.values.paths import MISSING, Part, pointer
+from edgewise_core.values.wire import is_identical
 
 CELLS = {"inputs": "when", "outputs": "then"}
 _LISTS = {*CELLS, "rules"}
@@ -45,7 +46,7 @@ def field_changes(
         yield FieldChange(pointer=pointer(at), change="added", new=new)
     elif new is MISSING:
         yield FieldChange(pointer=pointer(was_at), change="removed", old=old)
-    elif canonical(old) == canonical(new):
+    elif is_identical(old, new):
         return
     elif is_table(old) and is_table(new):
         yield from _table_changes(old, new, at)
@@ -55,7 +56,8 @@ def field_changes(
         yield from field_changes(old[was], new[now], (*at, now), (*was_at, was))
     elif isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from field_changes(old.get(key, MISSING), new.get(key, MISSING), (*at, key), (*was_at, key))
+            if (one := old.get(key, MISSING)) is not (other := new.get(key, MISSING)):
+                yield from field_changes(one, other, (*at, key), (*was_at, key))
     elif isinstance(old, list) and isinstance(new, list):
         yield from _item_changes(old, new, at, was_at)
     else:
@@ -80,6 +82,12 @@ def _is_junction(value: Json) -> bool:
 def _item_changes(
     old: list[Json], new: list[Json], at: tuple[Part, ...], was_at: tuple[Part, ...]
 ) -> Iterator[FieldChange]:
+    if len(old) == len(new):
+        edited = [place for place, item in enumerate(old) if not is_identical(item, new[place])]
+        if len(edited) == 1:  # as in most edits, and then nothing has moved
+            [place] = edited
+            yield from field_changes(old[place], new[place], (*at, place), (*was_at, place))
+            return
     origins = align(old, new)
     unmoved = longest_rising([origins[now] for now in sorted(origins)])
     for was in sorted(set(range(len(old))) - set(origins.values())):

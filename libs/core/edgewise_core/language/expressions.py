@@ -154,10 +154,14 @@ class SecretExpression(Written):
 
 def tag_by_key(*keys: str) -> Callable[[Json], str | None]:
     """For a union whose members are told apart by a key: tags a value with the first key that it has."""
+    tags = {spelling: f"<{key}>" for key in keys for spelling in (key, f"{key}_")}
 
     def tag(value: Json) -> str | None:
-        present = vars(value) if isinstance(value, BaseModel) else value if isinstance(value, dict) else ()
-        return next((f"<{key}>" for key in keys if key in present or f"{key}_" in present), None)
+        present = value if isinstance(value, dict) else vars(value) if isinstance(value, BaseModel) else ()
+        for key in tags:  # noqa: PLC0206 - it runs for every expression that is read or written
+            if key in present:
+                return tags[key]
+        return None
 
     return tag
 

@@ -163,9 +163,9 @@ def items(schema: JsonObject) -> JsonObject:
 def json_types(schema: JsonObject) -> set[str]:
     """Empty if the schema allows any."""
     declared = schema.get("type")
-    return {
-        name for name in (declared if isinstance(declared, list) else [declared]) if isinstance(name, str)
-    }
+    if isinstance(declared, str):
+        return {declared}
+    return {name for name in declared if isinstance(name, str)} if isinstance(declared, list) else set()
 
 
 class Lookup(NamedTuple):

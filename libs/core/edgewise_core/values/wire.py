@@ -33,6 +33,7 @@ def _simpler(value: object) -> Json:
 
 
 _ENCODER = msgspec.json.Encoder(enc_hook=_simpler, decimal_format="number")
+_SORTING = msgspec.json.Encoder(enc_hook=repr, decimal_format="number", order="deterministic")
 
 
 @lru_cache(maxsize=8)
@@ -44,6 +45,11 @@ def dump_json(value: Json, indent: int | None = None) -> bytes:
     """Compact, unless it is indented. The value may hold models."""
     written = _ENCODER.encode(value)
     return msgspec.json.format(written, indent=indent) if indent else written
+
+
+def is_identical(one: Json, other: Json) -> bool:
+    """Whether their `canonical` texts are the same, but quicker."""
+    return bool(one == other) and _SORTING.encode(one) == _SORTING.encode(other)
 
 
 def dump_text(value: Json, indent: int | None = None) -> str:

@@ -5,31 +5,37 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+import re2
+
 from edgewise_core.values import Json
+from edgewise_core.values.wire import dump_json
 from edgewise_platform.redaction import looks_random
 
 Location: TypeAlias = tuple[str | int, ...]
 
-_ISSUED = re.compile(
-    r"""(?<![\w-])(?:
-        sk-[\w-]{20,300} | [sr]k_(?:live|test)_\w{16,300} | whsec_[\w+/=]{24,100}
-        | gh[pousr]_\w{30,300} | github_pat_\w{30,300} | glpat-[\w-]{20,100}
-        | xox[abprs]-[\w-]{15,200} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35}
-        | (?:hf|gsk|npm|r8|ew)_[A-Za-z0-9]{30,100} | (?:tvly|pplx|xai)-[\w-]{30,100}
-        | SG\.[\w-]{20,30}\.[\w-]{40,50} | eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,1000}
-    )(?![\w-])""",
-    re.VERBOSE | re.ASCII,
-)
-"""By the marks that their issuers give them."""
-_IN_A_SETTING = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n){0,99}+((?:[\w+/=\s]|\\n){40,20000}+)-----END",
-        r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/(\w{20,40})",
-        r"discord(?:app)?\.com/api/webhooks/\d{1,25}/([\w-]{50,100})",
-        r"api\.telegram\.org/bot(\d{6,12}:[\w-]{30,40})",
-    )
-]
+_ISSUERS = {
+    "sk-": r"[\w-]{20,300}",
+    "[sr]k_(?:live|test)_": r"\w{16,300}",
+    "whsec_": r"[\w+/=]{24,100}",
+    "(?:gh[pousr]|github_pat)_": r"\w{30,300}",
+    "glpat-": r"[\w-]{20,100}",
+    "xox[abprs]-": r"[\w-]{15,200}",
+    "(?:AKIA|ASIA)": r"[A-Z0-9]{16}",
+    "AIza": r"[\w-]{35}",
+    "(?:hf|gsk|npm|r8|ew)_": r"[A-Za-z0-9]{30,100}",
+    "(?:tvly|pplx|xai)-": r"[\w-]{30,100}",
+    r"SG\.": r"[\w-]{20,30}\.[\w-]{40,50}",
+    "eyJ": r"[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,1000}",
+}
+"""The marks that issuers give their keys, and what follows each."""
+_SETTINGS = {
+    "-----BEGIN ": r"[A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n){0,99}+((?:[\w+/=\s]|\\n){40,20000}+)-----END",
+    r"hooks\.slack\.com/services/": r"\w{1,20}/\w{1,20}/(\w{20,40})",
+    r"discord(?:app)?\.com/api/webhooks/": r"\d{1,25}/([\w-]{50,100})",
+    r"api\.telegram\.org/bot": r"(\d{6,12}:[\w-]{30,40})",
+}
+_ISSUED = re.compile(rf"(?<![\w-])(?:{'|'.join(map(''.join, _ISSUERS.items()))})(?![\w-])", re.ASCII)
+_IN_A_SETTING = [re.compile(mark + rest, re.ASCII) for mark, rest in _SETTINGS.items()]
 _NAMED = re.compile(
     r"""(?:
         (?: (?P<password>passw(?:or)?d|passphrase|\bpwd)
@@ -45,6 +51,8 @@ _NAMED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _HINT = re.compile(r"pass|pwd|secret|token|authorization|key|sig=|bearer|@")
+_MARKS = re2.compile("|".join([f"(?i:{_HINT.pattern})", *_ISSUERS, *_SETTINGS]).encode())
+"""Whatever any pattern above finds has one of these in it, or in its field's name."""
 _STAND_IN = re.compile(
     r"(?i)your|xxxx|\*\*\*|example|sample|dummy|placeholder|change.?me|^\$|^%\w|://|__secret_"
 )
@@ -116,8 +124,10 @@ def pasted_in(value: Json, location: Location = (), name: str = "") -> Iterator[
             is_code = location[-2:] == ("config", "source")
             yield from (Pasted(location, key) for key in credentials_in(value, name, is_code=is_code))
     elif isinstance(value, list):
+        are_parts = location in (("nodes",), ("edges",))
         for index, item in enumerate(value):
-            yield from pasted_in(item, (*location, index), name)
+            if not are_parts or _MARKS.search(dump_json(item)):  # most are passed over at a glance
+                yield from pasted_in(item, (*location, index), name)
     elif isinstance(value, dict) and value.keys() not in ({"secret"}, {"path"}):
         for key, item in value.items():
             yield from pasted_in(item, (*location, key), name if key in _WRAPPERS else key)

@@ -25,12 +25,13 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic
-from edgewise_core.changes.diff import CanvasDiff, diff, edge_changes
+from edgewise_core.changes.diff import CanvasDiff, EdgeChanges, diff, edge_changes
 from edgewise_core.nodes.catalog import Catalog
-from edgewise_core.values import JsonObject, canonical
+from edgewise_core.values import JsonObject
 from edgewise_core.values.lines import SEPARATOR, line_id, main_of, split_line
 from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.paths import Part, pointer
+from edgewise_core.values.wire import is_identical
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
 from edgewise_platform.refusals import Conflict, PreconditionRequired
@@ -61,11 +62,17 @@ class _Prepared(NamedTuple):
 def _prepare(canvas: Canvas, catalog: Catalog, previous: Canvas | None) -> _Prepared:
     document = canvas.model_dump()
     pasted = check_credentials(document, previous)
-    if previous and canonical(document) == canonical(previous.model_dump()):
+    if previous and is_identical(document, previous.model_dump()):
         return _Prepared(previous, document, validate(Flow(previous, catalog)) + pasted, None)
     return _Prepared(
         canvas, document, validate(Flow(canvas, catalog)) + pasted, diff(previous or Canvas(), canvas)
     )
+
+
+def _edges_by_id(changes: CanvasDiff, old: Canvas, new: Canvas) -> EdgeChanges:
+    """The diff's own will do, unless it followed a rename or set some changes aside."""
+    is_whole = not (changes.nodes.renamed or changes.edges.renamed or changes.reworded)
+    return changes.edges if is_whole else edge_changes(old, new)
 
 
 @dataclass
@@ -158,7 +165,9 @@ class Writer:
                 await self._refuse_lost_edits(previous, canvas)
             row = await self._add_version(prepared, prepared.changes, authorship, cause)
             key = (row.tenant_id, row.workflow_id, row.version)
-            edges = await asyncio.to_thread(edge_changes, previous or Canvas(), prepared.canvas)
+            edges = await asyncio.to_thread(
+                _edges_by_id, prepared.changes, previous or Canvas(), prepared.canvas
+            )
             await record_changes(self.transaction, key, edges, previous or Canvas(), prepared.canvas)
             await self.announce()
             info, updates = version_info(row), relation_updates(edges, prepared.canvas, row.version)

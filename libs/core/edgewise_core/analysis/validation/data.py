@@ -13,11 +13,11 @@ from edgewise_core.language.expressions import (
     ArrayExpression,
     Expression,
     FirstExpression,
-    FormulaExpression,
     ObjectExpression,
     SecretExpression,
     ValueExpression,
     describe,
+    formulas_in,
     parts_of,
     reads_in,
 )
@@ -60,7 +60,7 @@ def _secrets(expression: Expression, place: Place) -> Iterator[Diagnostic]:
 
 
 def _reads(expression: Expression, place: Place, reader: Reader, sources: Sources) -> Iterator[Diagnostic]:
-    written = (part for part in parts_of(expression) if isinstance(part, FormulaExpression))
+    written = list(formulas_in(expression))
     if mistakes := [found for each in written for found in formulas.mistakes(each, place, reader, sources)]:
         yield from mistakes
         return
@@ -69,8 +69,7 @@ def _reads(expression: Expression, place: Place, reader: Reader, sources: Source
     except NotationError as error:
         yield place.error("invalid_expression", str(error), "Correct the path or template.")
         return
-    has_formula = any(isinstance(part, FormulaExpression) for part in parts_of(expression))
-    if has_formula:  # `now()` may be used anywhere
+    if written:  # `now()` may be used anywhere
         reads = [read for read in dict.fromkeys(reads) if read.path != STARTED_AT]
     for path, has_fallback in reads:
         found = sources.find(path, reader)
@@ -79,9 +78,7 @@ def _reads(expression: Expression, place: Place, reader: Reader, sources: Source
                 yield place.error(found.code, found.message, found.remedy)
         elif found.doubt and not has_fallback:
             message = f"{path} may have no value here: {found.doubt}."
-            remedy = (
-                f"Use get or else({path}, …)." if has_formula else "Give the path a default, or use first."
-            )
+            remedy = f"Use get or else({path}, …)." if written else "Give the path a default, or use first."
             yield place.warning("may_be_missing", message, remedy)
 
 
@@ -131,7 +128,9 @@ def _literal_fault(literal: Json, wanted: JsonObject) -> str | None:
 def _mismatches(
     expression: Expression, wanted: JsonObject, place: Place, reader: Reader, sources: Sources
 ) -> Iterator[Diagnostic]:
-    given = sources.type_of(expression, reader) if wanted else {}
+    if not wanted:
+        return
+    given = sources.type_of(expression, reader)
     if not may_fit(given, wanted):
         message = f"{describe(expression)[:200]} is {name_type(given)}, where {name_type(wanted)} is needed."
         yield place.error("type_mismatch", message, "Bind a value of that type.")

@@ -21,6 +21,8 @@ _MOST_RIVALS = 50
 
 
 def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
+    if not any(step.writes for step in flow.steps):
+        return
     fields, readers = schemas.properties(flow.state_schema), _Readers(flow)
     for step in flow.steps:
         for written_as, target, new in step.writes:
