@@ -44,7 +44,8 @@ def zen_graph(kind: str, content: JsonObject) -> JsonObject:
 def zen_table(inputs: Sequence[str], output: str, rows: Sequence[Sequence[str]]) -> JsonObject:
     columns = [{"id": f"c{at}", "name": field, "field": field} for at, field in enumerate([*inputs, output])]
     rules = [
-        {"_id": f"r{number}"} | {f"c{at}": cell for at, cell in enumerate(row)} for number, row in enumerate(rows)
+        {"_id": f"r{number}"} | {f"c{at}": cell for at, cell in enumerate(row)}
+        for number, row in enumerate(rows)
     ]
     content = {"hitPolicy": "first", "inputs": columns[:-1], "outputs": columns[-1:], "rules": rules}
     return zen_graph("decisionTableNode", content)

@@ -100,6 +100,7 @@ def test_a_start_imports_no_library_that_only_some_requests_need():
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "edgewise_executor.app" in loaded
-    slow = {"alembic", "bandit", "docx", "fastembed", "mcp", "openai", "pypdf", "z3"}
+    slow = {"alembic", "docx", "huggingface_hub", "mcp", "onnxruntime", "openai", "openpyxl", "pypdf", "z3"}
+    slow |= {"bandit", "detect_secrets", "lizard"}
     slow |= {"opentelemetry.exporter", "opentelemetry.sdk.trace"}  # redis itself imports the SDK's metrics
     assert slow.intersection(loaded) == set()

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from edgewise_cli.hosting.streams import EndingStreams
 from edgewise_gateway.routing import GATEWAY
+from edgewise_platform.memory import release_free_memory
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.requests import Observed
 from edgewise_platform.web.remote import KEEP_ALIVE_SECONDS
@@ -42,6 +43,7 @@ async def serve(
     )
     gc.freeze()  # so that no collection walks the modules again
     gc.enable()
+    release_free_memory()
     for listener in listeners:
         listener.listen(_BACKLOG)
     announce()

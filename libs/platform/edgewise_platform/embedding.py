@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import structlog
 
 from edgewise.models.queries import ModelStatus
+from edgewise_platform.memory import release_free_memory
 from edgewise_platform.settings import Settings
 
 if TYPE_CHECKING:
-    from fastembed import TextEmbedding
+    from edgewise_platform.sentence_model import SentenceModel
 
 log = structlog.get_logger()
 
@@ -23,22 +24,19 @@ _FILES = [_MODEL_FILE, "config.json", "tokenizer.json", "tokenizer_config.json",
 _RETRY_SECONDS = 300
 
 _loading = threading.Lock()
-_loaded: dict[Path, "TextEmbedding"] = {}
+_loaded: dict[Path, "SentenceModel"] = {}
 
 
 def local_copy(settings: Settings) -> Path | None:
     """The model's folder, if it needs no download."""
-    from huggingface_hub import try_to_load_from_cache  # noqa: PLC0415 - slow to import
-
     if (folder := Path(settings.embedding_model)).is_dir():
         return folder
-    with suppress(ValueError):  # not a repository's name
-        found = [
-            try_to_load_from_cache(settings.embedding_model, name, settings.cache / "models")
-            for name in _FILES
-        ]
-        if all(isinstance(path, str) for path in found):
-            return Path(str(found[-1])).parent
+    # The documented layout of Hugging Face's cache, whose library is slow to import.
+    repository = settings.cache / "models" / f"models--{settings.embedding_model.replace('/', '--')}"
+    with suppress(OSError):
+        folder = repository / "snapshots" / (repository / "refs/main").read_text().strip()
+        if all((folder / name).is_file() for name in _FILES):
+            return folder
     return None
 
 
@@ -52,29 +50,14 @@ def _fetch(settings: Settings) -> Path:
     )
 
 
-def _load(settings: Settings, folder: Path) -> "TextEmbedding":
-    from fastembed import TextEmbedding  # noqa: PLC0415 - slow to import
-    from fastembed.common.model_description import ModelSource, PoolingType  # noqa: PLC0415
-
-    name = f"edgewise/{settings.embedding_model}"
-    with suppress(ValueError):  # registered by an earlier try
-        # `dim` is only descriptive: the vectors have whatever size the model gives them.
-        TextEmbedding.add_custom_model(
-            name,
-            PoolingType.MEAN,
-            normalization=True,
-            sources=ModelSource(hf=name),
-            dim=384,
-            model_file=_MODEL_FILE,
-        )
-    return TextEmbedding(name, str(settings.cache / "models"), threads=1, specific_model_path=str(folder))
-
-
-def _load_once(settings: Settings, folder: Path) -> "TextEmbedding":
+def _load_once(folder: Path) -> "SentenceModel":
     """Services that run in one process share one copy."""
+    from edgewise_platform.sentence_model import SentenceModel  # noqa: PLC0415 - slow to import
+
     with _loading:
         if folder not in _loaded:
-            _loaded[folder] = _load(settings, folder)
+            _loaded[folder] = SentenceModel(folder, _MODEL_FILE)
+            release_free_memory()
         return _loaded[folder]
 
 
@@ -105,7 +88,7 @@ class Embedder:
         self.name = settings.embedding_model
         self.has_tried = asyncio.Event()
         self._settings = settings
-        self._model: TextEmbedding | None = None
+        self._model: SentenceModel | None = None
         self._error: str | None = None
 
     @property
@@ -123,7 +106,7 @@ class Embedder:
             try:
                 settings = self._settings
                 folder = await asyncio.to_thread(local_copy, settings) or await download(settings)
-                self._model, self._error = await asyncio.to_thread(_load_once, settings, folder), None
+                self._model, self._error = await asyncio.to_thread(_load_once, folder), None
             except Exception as error:  # noqa: BLE001 - whatever the cause, the service goes on without
                 self._error = first_line(error)
                 log.warning("embedding_model_unavailable", model=self.name, error=self._error)
@@ -138,4 +121,4 @@ class Embedder:
         if self._model is None:
             raise RuntimeError("The embedding model is not loaded.")
         # One at a time: a quantised model's output depends slightly on the rest of its batch.
-        return [vector.tolist() for vector in self._model.embed(texts, batch_size=1)]
+        return [self._model.embed(text) for text in texts]
