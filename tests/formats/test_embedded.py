@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import UTC, date, datetime
 from random import Random
 
 import pytest
@@ -208,6 +208,14 @@ def test_nothing_of_the_callers_process_changes_an_answer(saved):
     decide(inputs).output["tags"].append("b")
     with decimal.localcontext(prec=2, traps=[decimal.FloatOperation, decimal.Inexact]):
         assert decide(inputs).output == {"tags": ["a"], "day": "2026-03-01", "less": -1233.5678}
+
+
+def test_each_call_has_a_context_of_its_own(saved):
+    done = end(one=path("context.run_id"), again=path("context.run_id"), year={"formula": "today().year"})
+    decide = load(saved(canvas([done])))
+    first, second = decide().output, decide().output
+    assert first["one"] == first["again"] != second["one"]
+    assert first["year"] == datetime.now(UTC).year
 
 
 def test_threads_share_a_decider():

@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from decimal import ROUND_HALF_EVEN, Context, DivisionByZero, InvalidOperation, Overflow, localcontext
+from decimal import (
+    ROUND_HALF_EVEN,
+    Context,
+    DivisionByZero,
+    InvalidOperation,
+    Overflow,
+    getcontext,
+    localcontext,
+    setcontext,
+)
 from os import PathLike
 from pathlib import Path
-from uuid import uuid4
+from typing import cast
 
 from edgewise.embedded.bundles import program_of
+from edgewise.embedded.context import CallContext
 from edgewise.embedded.reading import read_bundle
 from edgewise.embedded.tracing import Tracer
 from edgewise.errors import Refused
 from edgewise.formats.sheets.importing import SheetOptions
 from edgewise.intake import check_inputs, check_outputs
 from edgewise.models.bundles import Bundle
-from edgewise.models.common import Problem, rfc3339
+from edgewise.models.common import Problem
 from edgewise.models.runs import RunError
 from edgewise.models.steps import UntimedStep
 from edgewise.models.workflows import Loss
@@ -31,6 +40,7 @@ from edgewise_core.values import Json, JsonObject, TooDeep
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain, dump_json, load_foreign, load_json
 
+_LARGEST_PLAIN = 1e15
 _AS_ON_A_SERVER = Context(
     28, ROUND_HALF_EVEN, -999_999, 999_999, 1, 0, [], [InvalidOperation, DivisionByZero, Overflow]
 )
@@ -61,6 +71,11 @@ class Decider:
         self.losses = list(losses)
         """What in the file did not carry over as it was."""
         self._parse_float = parse_float
+        self._longest = bundle.limits.max_value_bytes
+        self._context = CallContext()
+        self._setup = Setup.model_construct(
+            context=cast("RunContext", self._context), limits=bundle.limits, revision=bundle.revision
+        )
         self._program = program_of(bundle)
         _refuse_effects(self._program)
         for program in self._program.with_callees():
@@ -73,28 +88,40 @@ class Decider:
 
         With `outputs`, it gives only those, and leaves out the calculations that they do not need.
         """
-        with localcontext(_AS_ON_A_SERVER):
-            wanted = _listed(outputs) or None
-            try:
-                taken = self._taken(inputs)
-                check_inputs(self._program, taken, self.bundle.limits)
-                if wanted:
-                    check_outputs(self._program, wanted)
-            except Refusal as refusal:
-                raise _refused(refusal) from None
-            setup = Setup(
-                context=_context(), limits=self.bundle.limits, revision=self.bundle.revision, outputs=wanted
-            )
-            tracer = Tracer(setup) if trace else None
-            walk = Walk(self._program, taken, setup, tracer)
-            walk.advance()
-            assert walk.ending  # noqa: S101 - it has no effect to wait for
-            assert walk.ending.result  # noqa: S101 - and nobody can cancel it
-            result, path = walk.ending.result, walk.ending.path
-            steps = [UntimedStep(**self._given(step)) for step in tracer.steps.values()] if tracer else None
-            if isinstance(result, Failed):
-                return Decision("failed", None, None, RunError.model_validate(result), path, steps)
-            return Decision("succeeded", result.outcome, self._given(result.output), None, path, steps)
+        callers_own = getcontext()
+        setcontext(_AS_ON_A_SERVER)
+        try:
+            return self._decide(inputs, _listed(outputs) if outputs else None, trace=trace)
+        except Refusal as refusal:
+            raise _refused(refusal) from None
+        finally:
+            setcontext(callers_own)
+
+    def _decide(
+        self, inputs: Mapping[str, Json] | None, wanted: list[str] | None, *, trace: bool
+    ) -> Decision:
+        program, setup = self._program, self._setup
+        if not (
+            type(inputs) is dict and _is_plain(inputs, self._longest) and not program.input_violations(inputs)
+        ):
+            inputs = self._taken(inputs)
+            check_inputs(program, inputs, setup.limits)
+        if wanted:
+            check_outputs(program, wanted)
+            setup = setup.model_copy(update={"outputs": wanted})
+        self._context.fields = None
+        tracer = Tracer(setup) if trace else None
+        walk = Walk(program, inputs, setup, tracer)
+        walk.advance()
+        assert walk.ending  # noqa: S101 - it has no effect to wait for
+        assert walk.ending.result  # noqa: S101 - and nobody can cancel it
+        result, path = walk.ending.result, walk.ending.path
+        steps = [UntimedStep(**self._given(step)) for step in tracer.steps.values()] if tracer else None
+        if isinstance(result, Failed):
+            return Decision("failed", None, None, RunError.model_validate(result), path, steps)
+        is_ready = self._parse_float is as_float and _is_plain(result.output, self._longest)
+        output = result.output if is_ready else self._given(result.output)
+        return Decision("succeeded", result.outcome, output, None, path, steps)
 
     def _taken(self, inputs: Mapping[str, Json] | None) -> JsonObject:
         """As the server would read them from the client."""
@@ -142,16 +169,17 @@ def _listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _context() -> RunContext:
-    now = rfc3339(datetime.now(UTC))
-    return RunContext(
-        run_id=str(uuid4()),
-        user="embedded",
-        started_at=now,
-        trigger="manual",
-        triggered_at=now,
-        conversation_id=None,
-    )
+def _is_plain(fields: JsonObject, longest: int) -> bool:
+    """Whether it holds only short values that JSON would give back as they are, which is the usual case."""
+    for name, value in fields.items():
+        kind = type(value)
+        if kind is int or kind is float:
+            fits = -_LARGEST_PLAIN < value < _LARGEST_PLAIN
+        else:
+            fits = len(value) <= longest and value.isascii() if kind is str else kind is bool or value is None
+        if not (fits and type(name) is str and name.isascii()):
+            return False
+    return True
 
 
 def _refuse_effects(top: Program) -> None:

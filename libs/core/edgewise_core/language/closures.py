@@ -34,6 +34,7 @@ Names: TypeAlias = dict[str, Value]
 Closure: TypeAlias = Callable[[Scope, Names], Value]
 
 _SIZED = (list, dict, str)
+_AS_IN_JSON = frozenset({bool, int, float, type(None)})
 _PAIR = 2
 _ON_WHOLE_NUMBERS = {"add": add, "subtract": sub, "multiply": mul}
 """Floats give what decimals do, and much sooner, while every number is whole and below `_EXACT_BELOW`."""
@@ -539,7 +540,13 @@ class _Compiler:
 
         def formula(scope: Scope, names: Names) -> Json:
             scope.meter.spend(steps)
-            value = body(scope, {name: names[name] for name in tree.names if name in names} | {_TYPED: {}})
+            own: Names = {}
+            for name in tree.names:
+                if name in names:
+                    own[name] = names[name]
+            own[_TYPED] = {}
+            if type(value := body(scope, own)) in _AS_IN_JSON:
+                return value
             if isinstance(value, _SIZED):
                 scope.meter.weigh(value)
             return as_json(value, names_zones=tree.is_lenient) if tree.gives_json else value

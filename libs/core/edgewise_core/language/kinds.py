@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from edgewise_core.values import Json, NodeFailure
 from edgewise_core.values.codec import write_json
-from edgewise_core.values.numbers import UNROUNDED, as_json_number, exact
+from edgewise_core.values.numbers import NUMBER_TYPES, UNROUNDED, as_json_number, exact
 from edgewise_core.values.times import DAY, SECOND, Date, DateTime, Duration, Months, Time, Undefined
 
 Value: TypeAlias = Any
@@ -71,11 +71,9 @@ def kind_of(value: Value) -> str:
 
 def place_in_order(value: Value) -> tuple[Hashable, Any]:  # noqa: PLR0911 - one for each kind
     """A scale, and the value's place on it. Only values on one scale can be compared."""
+    if type(value) in NUMBER_TYPES:
+        return "number", exact(value)
     match value:
-        case bool():
-            pass
-        case int() | float() | Decimal():
-            return "number", exact(value)
         case str():
             return "string", value
         case Date():

@@ -165,7 +165,11 @@ class _Scale:
 
     def passed(self, place: Value) -> Rules:
         end = bisect_right(self._cuts, (place, _BEFORE))
-        return self._after(end // self._stride, end)
+        return (
+            self._after(end // self._stride, end)
+            if end % self._stride
+            else self._snapshots[end // self._stride]
+        )
 
     def neighbours(self, place: Value, among: Rules) -> Iterator[tuple[Decimal, int]]:
         if type(place) not in (int, Decimal) or not self._cuts:

@@ -48,6 +48,7 @@ class Matcher:
 
         rows, self._table = table.rows, table
         self._all: Rules = (1 << len(rows)) - 1
+        self._gives_one = not (table.aggregation or table.gives_lists)
         self._indexes = [ColumnIndex([row.when[at] for row in rows]) for at in range(len(table.inputs))]
         self._columns = [compile_tree(column.value or t.NULL) for column in table.inputs]
         self._guards = [
@@ -76,8 +77,7 @@ class Matcher:
             if not is_allowed(scope, names | {SUBJECT: values[at]}):
                 return _explained(refuse, scope, names, partial("It is {}.".format, quoted(values[at])))
         scope.meter.spend(1 + len(values) * (1 + len(table.rows) // _RULES_PER_STEP))
-        matching = self._matching(scope, names, values)
-        rules = list(islice(matching, 1) if table.hit_policy == "first" else matching)
+        rules = self._matching(scope, names, values)
         if rules and table.hit_policy == "priority":
             rules = [min(rules, key=lambda rule: self._rank(rule)(scope, names))]
         scope.meter.spend(len(rules))
@@ -89,6 +89,8 @@ class Matcher:
 
     def _combined(self, scope: Scope, names: _Names, rules: Sequence[int], firing: Firing) -> Value:
         table = self._table
+        if len(rules) == 1 and self._gives_one:
+            return self._result(rules[0])(scope, names)
         if table.aggregation:
             return self._aggregated(scope, names, rules)
         if table.hit_policy == "output_order":
@@ -98,13 +100,13 @@ class Matcher:
         results = (self._result(rule)(scope, names) for rule in rules)
         if table.gives_lists:
             return list(results)
-        if len(rules) == 1 or table.hit_policy == "any":
+        if table.hit_policy == "any":
             first = next(results)
             if all(equal(first, other) for other in results):
                 return first
         return _explained(self._conflict, scope, names, partial(_about_the_conflict, firing))
 
-    def _matching(self, scope: Scope, names: _Names, values: Sequence[Value]) -> Iterator[int]:
+    def _matching(self, scope: Scope, names: _Names, values: Sequence[Value]) -> list[int]:
         """A rule is passed over only if its cells, from the left, would come to false without failing."""
         left, sure, known_by_column = self._all, self._all, []
         for index, value in zip(self._indexes, values, strict=True):
@@ -112,6 +114,9 @@ class Matcher:
             sure &= known
             left &= ~sure | passed
             known_by_column.append(passed)
+        if left & sure and not left & (left - 1):  # the index alone has found the only one
+            return [left.bit_length() - 1]
+        rules = []
         for rule in members(left):
             is_match = True
             for at, passed in enumerate(known_by_column):
@@ -121,7 +126,10 @@ class Matcher:
                     if found is False:  # as `and` does, a lenient table goes on after null
                         break
             if is_match:
-                yield rule
+                rules.append(rule)
+                if self._table.hit_policy == "first":
+                    break
+        return rules
 
     def _aggregated(self, scope: Scope, names: _Names, rules: Sequence[int]) -> Value:
         results = {}
