@@ -41,10 +41,11 @@ check: install ## Verify format, lint, types, import rules and the OpenAPI contr
 	$(BIN)/edgewise contracts contracts/openapi --check
 	$(BIN)/python console/build.py check
 
-bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, and n8n if it is on the PATH (ten minutes)
+bench: install $(PEERS)/.installed ## Measure speed beside LangGraph, zen-engine, and n8n if it is on the PATH (ten minutes)
 	$(BIN)/python benchmarks/speed.py --langgraph $(PEERS)/bin/python $(ARGS)
 	$(BIN)/python benchmarks/stalls.py
 	$(BIN)/python benchmarks/footprint.py
+	$(BIN)/python benchmarks/embedded.py --zen $(PEERS)/bin/python
 
 bench-scale: install ## Measure how requests scale, and what durable runs cost (twenty minutes)
 	$(BIN)/python benchmarks/scaling.py

@@ -1,4 +1,3 @@
-import gc
 import json
 import os
 import socket
@@ -32,7 +31,6 @@ def up(
 ) -> None:
     """Start everything: PostgreSQL, Valkey, the services and the gateway."""
     count = _count_of(workers)
-    gc.disable()  # until it serves, as a start makes many objects and little garbage
     from edgewise_cli.hosting import up as everything
     from edgewise_cli.hosting.lifetime import run_until_stopped
 
@@ -60,7 +58,6 @@ def serve(
     as_worker_on: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run one service, or the gateway, against the servers that the settings name."""
-    gc.disable()  # as in `up`
     from edgewise_cli.hosting import lifetime, ports, serving, wiring
     from edgewise_platform.telemetry.logs import configure_logging
     from edgewise_platform.telemetry.tracing import exporting_traces

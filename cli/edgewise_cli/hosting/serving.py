@@ -42,7 +42,6 @@ async def serve(
         timeout_graceful_shutdown=settings.stop_seconds,
     )
     gc.freeze()  # so that no collection walks the modules again
-    gc.enable()
     release_free_memory()
     for listener in listeners:
         listener.listen(_BACKLOG)
