@@ -184,7 +184,7 @@ def test_a_bad_file_is_refused_with_its_cause(api, bundled, saved):
         ("", "unknown_format", "workflow.json: The file is empty"),
         ('{"nodes": [', "broken_file", "line 1"),
         (canvas([end(x=path("nodes.none.y"))]), "invalid_workflow", "none"),
-        (canvas([call("ask", "absent")]), "invalid_workflow", "absent"),
+        (canvas([call("ask", "absent")]), "invalid_workflow", "calls absent. Name the file"),
         (bundle | {"revision": 99}, "newer_bundle", "Upgrade"),
         (bundle | {"pins": {"workflows": {"lost": 3}}}, "invalid_file", "version 3 of lost"),
         (bundle | {"canvas": None}, "invalid_file", "/canvas"),

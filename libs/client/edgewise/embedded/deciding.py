@@ -32,6 +32,7 @@ from edgewise.numbers import as_float, sendable
 from edgewise.refusals import Invalid, Refusal, too_deep
 from edgewise_core.canvas.context import RunContext
 from edgewise_core.canvas.diagnostics import Place
+from edgewise_core.nodes.sub_workflow import callees
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed
 from edgewise_core.running.setup import Setup
@@ -160,9 +161,21 @@ def load(
     try:
         with localcontext(_AS_ON_A_SERVER):
             bundle, losses = read_bundle(Path(file), list(map(Path, others)), options, limits)
+            _refuse_lacking_files(bundle)
             return Decider(bundle, losses, parse_float)
     except Refusal as refusal:
+        if refusal.code == "unknown_format":
+            refusal.detail += " For another tool's file, import it on a server and export a bundle."
         raise _refused(refusal) from None
+
+
+def _refuse_lacking_files(bundle: Bundle) -> None:
+    present = {bundle.workflow_id, *(each.workflow_id for each in bundle.workflows)}
+    if lacking := sorted(callees(bundle.canvas) - present):
+        detail = (
+            f"{bundle.workflow_id} calls {', '.join(lacking)}. Name the file of each too, or load a bundle."
+        )
+        raise Invalid("invalid_workflow", detail)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 from sqlmodel import col, select
 
+from edgewise.intake import refuse_large_values
 from edgewise.models.common import Page
 from edgewise.models.proofs import CheckChange, CheckReport, CheckRequest, Checks, KeptChecks
 from edgewise_authoring.checks.changing import replace_checks
@@ -7,7 +8,6 @@ from edgewise_authoring.checks.judging import checks_of
 from edgewise_authoring.checks.reporting import check_report
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import CheckChangeRow, WorkflowRow
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.paging import BY_NUMBER, Paging

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-from edgewise.intake import check_inputs, check_outputs
+from edgewise.intake import check_inputs, check_outputs, refuse_large_values
 from edgewise.models.common import Pins, rfc3339
 from edgewise.models.runs import RunRequest
 from edgewise_core.language.scope import REVISION
@@ -27,7 +27,6 @@ from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database
 from edgewise_platform.heads import Heads
 from edgewise_platform.ids import new_id
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Forbidden, Invalid, Refusal, pointing_at
 from edgewise_platform.slicing import TookTooLong, in_slices
 from edgewise_platform.unchecked import refuse_unchecked

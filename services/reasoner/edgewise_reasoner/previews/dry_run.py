@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from edgewise.comparisons import comparisons
+from edgewise.intake import refuse_large_values
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions
 from edgewise.models.steps import UntimedStep
@@ -26,7 +27,6 @@ from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import as_plain, dump_json
 from edgewise_platform.dry_runs import RunCode, walk_dry
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, pointing_at
 
 _MOST_SECONDS = 60

@@ -65,7 +65,7 @@ def _reads(expression: Expression, place: Place, reader: Reader, sources: Source
         yield from mistakes
         return
     try:
-        reads = list(reads_in(sources.resolved(expression.tree, reader)))
+        reads = list(reads_in(sources.resolved(expression.tree, reader) if written else expression.tree))
     except NotationError as error:
         yield place.error("invalid_expression", str(error), "Correct the path or template.")
         return

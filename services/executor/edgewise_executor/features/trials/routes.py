@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from edgewise.comparisons import comparisons
+from edgewise.intake import refuse_large_values
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.trials import Trial, TrialRequest
 from edgewise.steps import table_uses
@@ -33,7 +34,6 @@ from edgewise_executor.features.trials.isolating import isolated
 from edgewise_executor.secrets.sealing import Echoes, UnsealingPlayback
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.ids import new_id
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.web.callers import Editor

@@ -8,7 +8,7 @@ from cronsim import CronSimError
 from sqlalchemy import delete
 from sqlmodel import col, select
 
-from edgewise.intake import check_inputs
+from edgewise.intake import check_inputs, refuse_large_values
 from edgewise.models.common import FieldError, Page
 from edgewise.models.triggers import CreatedTrigger, Trigger, TriggerRequest
 from edgewise_core.language.checking import did_you_mean
@@ -17,7 +17,6 @@ from edgewise_executor.features.triggers.hooks import digest
 from edgewise_executor.features.triggers.schedules import next_time
 from edgewise_executor.features.triggers.tables import TriggerRow
 from edgewise_platform.ids import new_id
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.idempotency import Idempotent

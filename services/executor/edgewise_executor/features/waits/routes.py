@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from sqlalchemy import all_, any_, func, literal, or_
 from sqlmodel import col, select
 
+from edgewise.intake import refuse_large_values
 from edgewise.models.common import FieldError, Label, Page
 from edgewise.models.runs import Run, Wait, WaitAnswer
 from edgewise_core.nodes.pause import APPROVED, REJECTED, TIMED_OUT
@@ -16,7 +17,6 @@ from edgewise_executor.features.runs.replying import current
 from edgewise_executor.store.files.store import files_among, mark_sensitive
 from edgewise_executor.store.records import find_run
 from edgewise_executor.store.waits import WaitRow
-from edgewise_platform.intake import refuse_large_values
 from edgewise_platform.refusals import Conflict, Forbidden, Invalid, NotFound, pointing_at
 from edgewise_platform.web.callers import Caller, Runner, Viewer
 from edgewise_platform.web.paging import BY_ID, Paging
