@@ -240,6 +240,17 @@ def test_a_knowledge_model_calls_itself_for_each_month_of_a_mortgage():
         module.run({"n": -1})
 
 
+def test_a_camunda_column_of_dates_reads_a_field_as_one():
+    logic = table(["person.born"], [('< date("2000-01-01")', "1"), ('>= date("2000-01-01")', "2")])
+    model = Model(
+        file(
+            decision("D", logic.replace("<inputExpression", '<inputExpression typeRef="date"')), more=CAMUNDA
+        )
+    )
+    for each in (model, model.again()):
+        assert each.run({"person": {"born": "1990-05-05"}}) == {"D": 1}
+
+
 def test_the_oldest_version_names_types_as_xml_does():
     content = file(
         '<itemDefinition name="tWhen"><typeRef>feel:dateTime</typeRef></itemDefinition>',

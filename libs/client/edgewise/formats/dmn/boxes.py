@@ -140,6 +140,10 @@ class Boxes:
                 "date and time(" in cell for rule in rules for cell in rule["when"][at : at + 1]
             ):
                 self.column_types[column["formula"]] = "date and time"
+            if self.is_camunda:
+                column["formula"] = camunda.as_typed(
+                    column["formula"], self.column_types.get(column["formula"])
+                )
         grid = {"hit_policy": policy, "inputs": inputs, "outputs": outputs, "rules": rules}
         return {"table": grid | given(aggregation=aggregation)}
 

@@ -16,6 +16,10 @@ _LITERALS = re.compile(r'(?:"[^"\\]*+"|true|false|[-0-9.,<>=\[\]()\s])*+')
 _JUEL = re.compile(r"[$#]\{")
 _METHOD = re.compile(r"\.\s*(?:get|is|to)[A-Z]\w*\s*\(|\.\s*(?:size|length|equals|contains)\s*\(")
 _EXTERNAL = re.compile(r"\)\s*external\s*\{")
+_FIELD = re.compile(r"[^\W\d]\w*(?:\.\w+)+")
+_MAKERS = {name: name for name in ("date", "time", "date and time")} | dict.fromkeys(
+    ("days and time duration", "years and months duration"), "duration"
+)
 _DEFAULT_VARIABLE = "cellInput"
 
 
@@ -82,6 +86,13 @@ def as_tests(cell: str, variable: str) -> str:
             else f"{condition} = (if ? instance of boolean then ? else true)"
         )
     return cell
+
+
+def as_typed(formula: str, wanted: str | None) -> str:
+    """JSON has no times, so a column of times reads one from text. A bare input gets the type itself."""
+    if (maker := _MAKERS.get(wanted or "")) and _FIELD.fullmatch(formula):
+        return f"if {formula} instance of string then {maker}({formula}) else {formula}"
+    return formula
 
 
 def _is_condition(tree: t.Tree) -> bool:
