@@ -24,7 +24,7 @@ def test_a_rule_far_down_a_table_is_found(api):
     rules = {f"r{at}": (f'"Area {at}"', "0.05") for at in range(300)} | {"last": ('"Orkney"', "0.0725")}
     api.ok("POST", "/workflows", table_canvas(grid(rules, ["region"])))
     api.await_index()
-    for question in ("rate for Orkney", "0.0725"):
+    for question in ("rate for Orkney", "which rules mention Orkney", "0.0725"):
         answer = api.ok("POST", "/query", {"query": question, "search_type": "entities", "answer": True})
         (table,) = (each for each in answer["results"] if each["id"] == "price")
         assert table["rules"] == [{"id": "last", "text": 'If Region is "Orkney", rate is 0.0725.'}]

@@ -19,6 +19,7 @@ CANDIDATES = 200
 _COLUMNS = (
     *REF,
     *map(col, (FactRow.text_digest, FactRow.heading_digest, FactRow.role, FactRow.source, FactRow.target)),
+    col(FactRow.type_key),
     col(FactRow.relation_type),
     col(FactRow.confidence),
     col(FactRow.valid_from),

@@ -10,13 +10,14 @@ from sqlalchemy import Text, any_, func, literal
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
+from edgewise_core.nodes.decision_table import DECISION_TABLE
 from edgewise_graphrag.search.clauses import clauses_of, is_a_question, states_a_condition
 from edgewise_graphrag.search.scope import Ref, Scope
 from edgewise_graphrag.search.scoring import Fit
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
 from edgewise_graphrag.vectors.encoder import Encoder, Vectors
-from edgewise_graphrag.words import WORD, in_words, telling_words
+from edgewise_graphrag.words import WORD, in_words, name_key, telling_words
 
 _LOOKED_AT = 30
 _MOST_WORDS_ASKED = 30
@@ -26,6 +27,7 @@ _MOST_WORDS_OF_A_SHORT_QUESTION = 3
 """A short question is as easily matched by chance as one that is put to many texts."""
 _LEAST_EVIDENCE_WITHOUT_THE_NAME = 0.55
 """A question about Postgres is not answered by a spreadsheet, however alike the two are."""
+_WORDS_OF_A_TABLE = 0.5
 _SAME_WORD = 0.8
 _SHORTEST_TOPIC = 2
 # People ask about the steps that do something, and seldom about the ways there.
@@ -81,7 +83,7 @@ async def refined(scope: Scope, fits: list[Fit], names: Sequence[str], *, is_amo
     if topic:
         closest = await _closest_to(scope, topic, ranked)
     if (closest + words.covered(about, all_held)) / 2 < least and all(fit.words < 1 for fit in fits):
-        return by_words
+        return [*by_words, *filter(_is_a_table_with_the_words, ranked)]
 
     def by_word(
         own: list[str], _: list[str], source: list[str], heading: list[str], target: list[str]
@@ -97,6 +99,11 @@ async def refined(scope: Scope, fits: list[Fit], names: Sequence[str], *, is_amo
         return replace(edge, in_context=prominence(edge) * fit)
 
     return [*by_words, *(rescored(fit) if fit.roles[1:] else fit for fit in ranked)]
+
+
+def _is_a_table_with_the_words(fit: Fit) -> bool:
+    """Most of its cells lie beyond the opening that is compared word by word."""
+    return bool(fit.row.type_key == name_key(DECISION_TABLE.title)) and fit.words >= _WORDS_OF_A_TABLE
 
 
 def _topic(query: str, names: Sequence[str]) -> str | None:
