@@ -6,6 +6,7 @@ import docx
 import pytest
 
 from edgewise_platform.extraction.documents import ExtractionError, format_of
+from edgewise_platform.extraction.encodings import decode
 from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.extraction.reading import read
 from edgewise_platform.processes import TooMuchOutput, run_bounded
@@ -164,6 +165,10 @@ def test_an_unclosed_quote_is_named_by_its_line(later):
 @pytest.mark.parametrize("text", ["Zoë", "Заявка на кредит", "贷款申请"])
 def test_a_stray_byte_spoils_only_itself(text):
     assert text_of(text.encode() + b"\xff.") == f"{text}\N{REPLACEMENT CHARACTER}."
+
+
+def test_a_western_letter_far_into_a_text_is_read_as_one():
+    assert decode(b"1,2\n" * 30_000 + b"Z\xfcrich")[0].endswith("Zürich")
 
 
 def test_a_documents_notes_headers_and_footers_are_read():

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from edgewise.formats import encodings
+from edgewise_platform.extraction import encodings
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
 from edgewise_platform.extraction.tables import markdown_table
 

@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from edgewise.formats.encodings import NotText, decode
 from edgewise.formats.rows.columns import INPUT, REFERENCE, Columns, placed
 from edgewise.formats.rows.tabular import Records, csv_records, workbook_records
+from edgewise.formats.saved_text import text_of
 from edgewise.formats.sheets.delimited import MOST_LINES, lines_in
 from edgewise.refusals import Invalid
 from edgewise_core.values import Json, JsonObject, as_text, check_shape, preview
@@ -79,10 +79,8 @@ class DataSet:
             return self._objects(source)
         if source.startswith(b"PK\x03\x04"):
             return workbook_records(source, self.columns, self._sheet)
-        try:
-            text, _ = decode(source)
-        except NotText:
-            raise Invalid("unknown_format", f"The file is neither text nor a workbook. {_KINDS}") from None
+        if (text := text_of(source)) is None:
+            raise Invalid("unknown_format", f"The file is neither text nor a workbook. {_KINDS}")
         if max(text.count("\n"), text.count("\r")) > MOST_LINES:
             raise _too_long()
         return (

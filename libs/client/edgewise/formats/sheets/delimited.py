@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from edgewise.formats.encodings import NotText, decode
+from edgewise.formats.saved_text import text_of
 from edgewise.formats.sheets.sheet import Cell, Sheet, too_large
 from edgewise.refusals import Invalid
 
@@ -28,9 +28,7 @@ _NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 def read_csv(content: bytes) -> Sheet | None:
     """None if the file is not rows of fields."""
-    try:
-        text, _ = decode(content)
-    except NotText:
+    if (text := text_of(content)) is None:
         return None
     text, separator = without_declaration(text)
     if not (separator := separator or separator_of(text)):

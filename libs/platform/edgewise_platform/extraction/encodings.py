@@ -34,7 +34,8 @@ def _guess_encoding(content: bytes) -> str:
     if len(sound) - len(sound.encode("ascii", errors="ignore")) >= stray_bytes > 0:
         return "utf-8"
     # In western text, letters beyond ASCII come singly or in pairs. Detectors often mistake a short one.
-    sample = content[:100_000]
+    start = first.start() if (first := re.search(rb"[\x80-\xff]", content)) else 0
+    sample = content[max(start - 100, 0) : start + 100_000]
     beyond_ascii = re.findall(rb"[\x80-\xff]+", sample)
     if 2 * sum(map(len, beyond_ascii)) < min(len(sample), 4 * len(beyond_ascii)):
         return _WINDOWS
