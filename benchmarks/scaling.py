@@ -3,6 +3,7 @@
 Starts its own installation, and prints medians and their ratios. Compare only within one run.
 """
 
+import argparse
 import asyncio
 import time
 from collections import defaultdict
@@ -79,12 +80,16 @@ async def by_age(client: Client) -> None:
     report(f"Reading one of {VERSIONS:,} versions", (f"The first {READS}", f"The last {READS}"), samples)
 
 
-async def main(client: Client) -> None:
+async def main(client: Client, *, with_history: bool) -> None:
     async with client:
         await by_size(client)
-        await by_age(client)
+        if with_history:
+            await by_age(client)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-history", action="store_true", help="Measure only by the canvas's size")
+    options = parser.parse_args()
     with scratch_home() as hosted, hosted.up():
-        asyncio.run(main(hosted.client()))
+        asyncio.run(main(hosted.client(), with_history=not options.no_history))

@@ -101,6 +101,6 @@ def test_a_start_imports_no_library_that_only_some_requests_need():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "edgewise_executor.app" in loaded
     slow = {"alembic", "docx", "huggingface_hub", "mcp", "onnxruntime", "openai", "openpyxl", "pypdf", "z3"}
-    slow |= {"bandit", "detect_secrets", "lizard"}
+    slow |= {"bandit", "detect_secrets", "lizard", "lxml", "edgewise_authoring.formats.dify"}
     slow |= {"opentelemetry.exporter", "opentelemetry.sdk.trace"}  # redis itself imports the SDK's metrics
     assert slow.intersection(loaded) == set()

@@ -9,7 +9,6 @@ from edgewise.formats.history import History
 from edgewise.formats.sheets.exporting import MEDIA_TYPES, export_sheet
 from edgewise.models.common import VersionNumber
 from edgewise_authoring.formats.bundles import bundle_of
-from edgewise_authoring.formats.dmn.writing import DMN_MEDIA_TYPE, export_dmn
 from edgewise_authoring.formats.history import past_version
 from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw, mermaid_response
 from edgewise_authoring.formats.python.module import export_python
@@ -17,6 +16,7 @@ from edgewise_authoring.parts import Authoring, Parts
 from edgewise_authoring.tables import VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import version_rows
 from edgewise_authoring.versions.reads import note_read
+from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
@@ -31,9 +31,10 @@ from edgewise_platform.web.routing import router
 
 routes = router("imports")
 
+_DMN = "application/xml"
 _PYTHON = "text/x-python"
 _CONTENT: JsonObject = MERMAID_CONTENT | {
-    each: {"schema": {"type": "string"}} for each in (_PYTHON, DMN_MEDIA_TYPE, *MEDIA_TYPES.values())
+    each: {"schema": {"type": "string"}} for each in (_PYTHON, _DMN, *MEDIA_TYPES.values())
 }
 
 
@@ -88,9 +89,7 @@ async def export_workflow(  # noqa: C901, PLR0913
     if file_format == "python":
         return Response(await asyncio.to_thread(export_python, program), media_type=_PYTHON)
     if file_format == "dmn":
-        return Response(
-            await asyncio.to_thread(export_dmn, program.flow, namespace), media_type=DMN_MEDIA_TYPE
-        )
+        return Response(await asyncio.to_thread(_as_dmn, program.flow, namespace), media_type=_DMN)
     if file_format in MEDIA_TYPES:
         content = await asyncio.to_thread(export_sheet, canvas, node_id, file_format)
         return Response(content, media_type=MEDIA_TYPES[file_format])
@@ -104,6 +103,12 @@ async def export_workflow(  # noqa: C901, PLR0913
     return Response(
         await asyncio.to_thread(dump_json, document, indent=2) + b"\n", media_type="application/json"
     )
+
+
+def _as_dmn(flow: Flow, namespace: str) -> bytes:
+    from edgewise_authoring.formats.dmn.writing import export_dmn  # noqa: PLC0415 - slow to import
+
+    return export_dmn(flow, namespace)
 
 
 async def _history(parts: Parts, session: Session, tenant_id: UUID, last: VersionRef) -> History:

@@ -4,7 +4,7 @@ Most cells only compare the value with constants of one kind. Along the order of
 between true and false at a few cuts. A set of rules is an integer, with a bit for each rule.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -152,24 +152,27 @@ class _Scale:
         self.known = _set_of(cells, count)
         flips = sorted(((cut, rule) for rule, each in cells.items() for cut in each.cuts), key=itemgetter(0))
         self._cuts, self._flipped = [cut for cut, _ in flips], [rule for _, rule in flips]
-        self._stride = len(flips) // _MOST_SNAPSHOTS + 1
         self._snapshots = [_set_of((rule for rule, each in cells.items() if each.starts_true), count)]
-        for end in range(self._stride, len(flips) + 1, self._stride):
-            self._snapshots.append(self._after(len(self._snapshots) - 1, end))
+        self._ends = [0]
+        """How many flips each snapshot has had. None splits a cut, as no value lies within one."""
+        stride = len(flips) // _MOST_SNAPSHOTS + 1
+        while (start := self._ends[-1]) < len(flips):
+            end = bisect_right(self._cuts, self._cuts[min(start + stride, len(flips)) - 1])
+            self._snapshots.append(self._flipping(self._snapshots[-1], start, end))
+            self._ends.append(end)
 
-    def _after(self, snapshot: int, end: int) -> Rules:
-        passed = self._snapshots[snapshot]
-        for rule in self._flipped[snapshot * self._stride : end]:
+    def _flipping(self, passed: Rules, start: int, end: int) -> Rules:
+        for rule in self._flipped[start:end]:
             passed ^= 1 << rule
         return passed
 
     def passed(self, place: Value) -> Rules:
-        end = bisect_right(self._cuts, (place, _BEFORE))
-        return (
-            self._after(end // self._stride, end)
-            if end % self._stride
-            else self._snapshots[end // self._stride]
-        )
+        end, ends = bisect_right(self._cuts, (place, _BEFORE)), self._ends
+        if ends[at := bisect_left(ends, end)] == end:
+            return self._snapshots[at]
+        if ends[at] - end < end - ends[at - 1]:  # from the nearer one, as a second flip undoes the first
+            return self._flipping(self._snapshots[at], end, ends[at])
+        return self._flipping(self._snapshots[at - 1], ends[at - 1], end)
 
     def neighbours(self, place: Value, among: Rules) -> Iterator[tuple[Decimal, int]]:
         if type(place) not in (int, Decimal) or not self._cuts:

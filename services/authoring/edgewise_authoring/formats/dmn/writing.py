@@ -16,7 +16,6 @@ from edgewise_core.language.tables.grid import Grid
 from edgewise_core.nodes.dmn import boxed as b
 from edgewise_core.nodes.dmn.items import Item
 
-DMN_MEDIA_TYPE = "application/xml"
 _NAMESPACES = {
     None: "https://www.omg.org/spec/DMN/20191111/MODEL/",
     "dmndi": "https://www.omg.org/spec/DMN/20191111/DMNDI/",
