@@ -3,6 +3,7 @@
 from tests.canvases import START, call, canvas, chain, end, fields, node, on, path, pause
 from tests.search.shop import choice, fork, formula, labelled, llm, request
 
+PEOPLE = ("Sam", "Lena")
 SECRETS = ("CRM_TOKEN", "SLACK_TOKEN", "SENDGRID_KEY", "OLD_KEY")
 _CODE = {"source": "def main(inputs):\n    return {}"}
 

@@ -4,8 +4,8 @@
 
 A set is a text file. A line such as `[shop]` names a library, and each line below it is `question => answer`.
 
-For `shop`, `office` and `agency`, which are built by the modules of those names, an answer is one of these.
-Where several would do, ` | ` stands between them.
+A module beside this one builds the library of its name, as `clinic.py` does. An answer about it is one of
+these. Where several would do, ` | ` stands between them.
 
     checkout fraud.bureau band>freight    exactly these workflows, nodes or fields, and edges (by their ends)
     in checkout fraud                     results of any kind, in exactly these workflows
@@ -15,8 +15,9 @@ Where several would do, ` | ` stands between them.
     -                                     nothing
     ?                                     there is no answer, so there must be a warning or no result
 
-For `n8n` and `dify`, which are imported from those folders of the corpus, it is a Python expression that says
-whether a file `f` belongs to the answer, or `top 3 EXPRESSION`. See `benchmarks/library_questions.py`.
+`dify` is imported from that folder of the corpus, and `n8n` and `n8n:1` to `n8n:3` are each a quarter of
+theirs. An answer is then a Python expression that says whether a file `f` belongs to it, or
+`top 3 EXPRESSION`. See `benchmarks/library_questions.py`.
 """
 
 import argparse
@@ -24,11 +25,11 @@ import json
 import tempfile
 from collections import Counter
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks import library_questions
 from tests.installation import Installation
-from tests.search import agency, office, shop
 
 FILES = {"n8n": library_questions.File, "dify": library_questions.DifyFile}
 _DATED = {
@@ -45,18 +46,25 @@ def let_days_pass(installation, tenant_id, days):
         installation.sql(f"UPDATE {table} SET {earlier} WHERE tenant_id = $1", tenant_id)
 
 
+def _paths(corpus, name):
+    kind, _, quarter = name.partition(":")
+    return (
+        sorted((corpus / kind).iterdir())[int(quarter or 0) :: 4 if kind == "n8n" else 1]
+        if kind in FILES
+        else []
+    )
+
+
 def build(installation, name, corpus=None):
     """Returns the admin of a new tenant that has this library."""
     made = installation.admin.ok("POST", "/tenants", {"name": name})
     api = installation.client(made["api_key"])
-    if name in FILES:
-        for number, file in enumerate(sorted((corpus / name).iterdir())[:: 4 if name == "n8n" else 1]):
+    if paths := _paths(corpus, name):
+        for number, file in enumerate(paths):
             api.post("/imports", content=file.read_bytes(), params={"workflow_id": f"w{number}"})
-    elif name == "shop":
-        shop.build(api, *(installation.new_user(api, each, "admin") for each in ("Maria", "Tom")))
     else:
-        module, *people = {"office": (office, "Priya", "Jonas"), "agency": (agency, "Sam", "Lena")}[name]
-        users = (installation.new_user(api, each, "admin") for each in people)
+        module = import_module(f"tests.search.{name}")
+        users = (installation.new_user(api, each, "admin") for each in module.PEOPLE)
         module.build(api, *users, partial(let_days_pass, installation, made["customer_id"]))
         api.ok("POST", "/index/rebuild")  # so that the facts have the earlier dates
     api.await_index()
@@ -114,16 +122,20 @@ def mark(api, question, answer, files=None):
         is_right = _is_close(reply, answer, files)
     else:
         is_right = any(fits(reply, each) for each in answer.split(" | "))
-    doubts = [each for each in reply["warnings"] if each["code"] not in ("undecided", "would_fail")]
-    if is_right and (answer == "?" or not doubts):
+    doubts = [
+        each
+        for each in reply["warnings"]
+        if each["code"] not in ("undecided", "would_fail") or not reply["results"]
+    ]
+    if is_right and (answer == "?" or not (doubts and (reply["results"] or reply["unread"]))):
         return "right", reply
     return "said so" if doubts else "WRONG", reply
 
 
 def _files(corpus, name, api):
-    paths = sorted((corpus / name).iterdir())[:: 4 if name == "n8n" else 1]
+    paths, read = _paths(corpus, name), FILES.get(name.partition(":")[0])
     imported = {each["workflow_id"] for each in api.ok("GET", "/workflows?limit=200")["items"]}
-    return {f"w{number}": FILES[name](each) for number, each in enumerate(paths) if f"w{number}" in imported}
+    return {f"w{number}": read(each) for number, each in enumerate(paths) if f"w{number}" in imported}
 
 
 def main(sets, corpus, folder, *, shows_all):
@@ -140,7 +152,7 @@ def main(sets, corpus, folder, *, shows_all):
                     keys[name] = keys.get(name) or build(installation, name, corpus).key
                     kept.write_text(json.dumps(keys))
                     (api := installation.client(keys[name])).await_index()
-                    libraries[name] = api, _files(corpus, name, api) if name in FILES else None
+                    libraries[name] = api, _files(corpus, name, api)
                 verdict, reply = mark(libraries[name][0], question, answer, libraries[name][1])
                 verdicts[verdict] += 1
                 if verdict != "right" or shows_all:

@@ -3,6 +3,8 @@
 from tests.canvases import START, call, canvas, chain, end, fields, node, on, path, pause, value
 from tests.search.shop import choice, fork, formula, labelled, llm, request
 
+PEOPLE = ("Priya", "Jonas")
+
 
 def _travel(limit):
     rule = choice("limit", "Cost limit", "board", auto=f"input.cost <= {limit}", manager="input.cost <= 5000")

@@ -2,6 +2,8 @@
 
 from tests.canvases import START, call, canvas, chain, end, fields, node, on, path, pause, post, value
 
+PEOPLE = ("Maria", "Tom")
+
 
 def formula(text):
     return {"formula": text}
@@ -133,7 +135,7 @@ def _canvases():
     }
 
 
-def build(api, maria, tom):
+def build(api, maria, tom, _let_days_pass=None):
     for name in ("BUREAU_KEY", "PAY_KEY", "MAIL_KEY"):
         api.ok("PUT", f"/secrets/{name}", {"value": f"tk-5d0e7a13c9b2{name}"})
     made = _canvases()

@@ -25,6 +25,12 @@ ANSWERS = {
     "which LLM workflows have nobody signing off?": "checkout newsletter",
     "which requests have a timeout over 10 seconds?": "checkout.charge",
     "which workflows have more than 1 retry?": "fraud",
+    "why did Credit limit fail?": "credit.ratio",
+    "whcih workflws hav a webhok": "checkout",
+    "who changed the weight limit in the shipping flow in version 2": "shipping.band",
+    "which workflows send email?": "checkout support",
+    "which workflows are used as subworkflows": "fraud postcode",
+    "are all HTTP requests authenticated?": "postcode.geo",
     "what runs on a cron?": "newsletter",
     "list all webhooks": "checkout",
     "Does Newsletter run on a schedule?": "newsletter",
@@ -57,13 +63,23 @@ def test_versions_are_counted(library):
 
 def test_what_cannot_be_answered_exactly_has_a_warning(library):
     for question, code in {
-        "who fiddled with the weight limit in Shipping fee?": "unknown_node",
-        "why did Credit limit fail?": "ranked_by_meaning",
-        "which secrets are unused?": "ranked_by_meaning",
+        "which secrets are unused?": "not_understood",
+        "who owns Checkout?": "ranked_by_meaning",
+        "receipts for buyers": "ranked_by_meaning",
+        "which workflows can be started from outside?": "ranked_by_meaning",
+        "which steps wait more than 5 seconds before timing out?": "not_understood",
         "what happens in Bulk discount when quantity is under 200?": "undecided",
         "what happens in Restocking if stock is above 10 and minimum is above 20?": "undecided",
     }.items():
         assert (question, [each["code"] for each in ask(library, question)["warnings"]]) == (question, [code])
+
+
+def test_a_doubtful_name_gives_a_plan_to_send_and_no_results(library):
+    answer = ask(library, "which workflows have a card payment step?")
+    assert (answer["results"], answer["unread"]) == ([], ["card payment"])
+    agreed = library.ok("POST", "/query", {"plan": answer["alternatives"][0]["plan"]})
+    assert "checkout" in [each["id"] for each in agreed["results"]]
+    assert [each["code"] for each in agreed["warnings"]] == ["linked_by_meaning"]
 
 
 def outcomes(api, when, schema, op, limit):

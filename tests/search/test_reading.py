@@ -119,6 +119,8 @@ WORDINGS = {
         "where don't the types line up",
         "list connections whose ends disagree",
     ],
+    "edges": ["what happens on failure", "what happens when something goes wrong"],
+    "error_handling": ["where are errors handled"],
     "search": [
         "Where is the customer told that the tax check failed?",
         "At which point are overdue invoices escalated?",
@@ -130,9 +132,6 @@ WORDINGS = {
         "Which node encrypts the payslip?",
         "error handling",
         "what happens on error",
-        "what happens on failure",
-        "where are errors handled",
-        "what happens when something goes wrong",
         "when do we call billing",
         "what do we send to support",
         "when is support notified",

@@ -113,6 +113,10 @@ class Embedder:
             self.has_tried.set()
             await asyncio.sleep(0 if self._model else _RETRY_SECONDS)
 
+    def knows(self, word: str) -> bool:
+        """Whether it is a word of the model's vocabulary. Any may be, until the model has loaded."""
+        return self._model is None or self._model.model.tokenizer.token_to_id(word) is not None  # type: ignore[attr-defined]
+
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return await asyncio.to_thread(self.embed_blocking, texts)
 

@@ -40,7 +40,7 @@ ATTRIBUTES: Mapping[SetName, tuple[Attribute, ...]] = {
     "workflows": ("workflow", "name", "tag", "state", "trigger"),
     "nodes": (
         *("workflow", "id", "name", "type", "does", "service", "model"),
-        *("host", "scheme", "method", "secret", "feature", "timeout", "attempts"),
+        *("host", "scheme", "method", "secret", "feature", "timeout", "attempts", "trigger"),
     ),
     "edges": ("workflow", "id", "relation_type", "outcome", "feature"),
     "fields": ("workflow", "id", "name", "role"),
@@ -271,7 +271,7 @@ def _fault_of_measure(name: SetName, measure: Measure) -> str | None:  # noqa: P
         return "Only changes, publications and runs have a time"
     if measure.distinct and (measure.figure, name, measured) != ("count", "workflows", "nodes"):
         return "Only a count of a workflow's nodes takes distinct"
-    if measure.distinct and measure.distinct not in ATTRIBUTES["nodes"][2:]:
+    if measure.distinct and measure.distinct not in ATTRIBUTES["nodes"][2:-1]:
         return f"Nodes cannot be counted by {measure.distinct}"
     return None
 

@@ -41,5 +41,7 @@ class Background:
     here: KnownWorkflow | None = None
     """The one workflow that is asked."""
     authors: Collection[str] = ()
+    lacking: Collection[str] = ()
+    """What the question says that a step does, and no type in the library does."""
     asker: str = ""
     inputs: Sequence[Input] = ()

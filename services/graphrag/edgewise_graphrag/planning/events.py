@@ -9,6 +9,7 @@ from edgewise.models.selections import (
     Compare,
     Criterion,
     Has,
+    InVersions,
     Measure,
     Relation,
     SetName,
@@ -140,6 +141,8 @@ def happened(
         filters += [is_("part", "node"), Has(has="nodes", where=node)]
     elif event.of("newest") or (subject == "workflows" and is_made):
         filters += [is_("part", "workflow" if subject == "workflows" else "node"), is_("action", "added")]
+    elif subject == "workflows" and event.of("change") and event.of("not") and not filters:
+        filters.append(InVersions(first=2))  # to be created is not to be changed
     has, is_denied = Has(has=relation, where=all_of(*filters)), bool(event.of("not", "unused"))
     measure = Measure.model_validate({"figure": event.figure(), "of": has})
     ranking = event.of("most", "latest", "newest", "slowest", "costliest", "busiest")

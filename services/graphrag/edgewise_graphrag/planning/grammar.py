@@ -1,19 +1,40 @@
 """Decides which set a question asks for, and has the grammar of that set read it."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
 from pydantic import ValidationError
 
 from edgewise.models.queries import Plan
-from edgewise.models.selections import Has, Selection, SetName, all_of, any_of, is_
+from edgewise.models.selections import (
+    AllMet,
+    Criterion,
+    Has,
+    Is,
+    Like,
+    Measure,
+    NoneMet,
+    Selection,
+    SetName,
+    Top,
+    all_of,
+    any_of,
+    is_,
+)
 from edgewise_graphrag.planning import subjects
 from edgewise_graphrag.planning.background import KnownWorkflow
+from edgewise_graphrag.planning.lexicon import THRESHOLDS
 from edgewise_graphrag.planning.lineage import is_of_lineage, lineage
+from edgewise_graphrag.planning.node_phrases import FIRST, LAST
 from edgewise_graphrag.planning.senses import in_context, without_the_count
+from edgewise_graphrag.planning.simple_phrases import denied
+from edgewise_graphrag.planning.soundness import unanswered
 from edgewise_graphrag.planning.stream import Stream, Token
 from edgewise_graphrag.planning.workflow_clauses import TRIGGERS, workflow_named
 
+_OF_EVERY_ONE = re.compile(r"\W*(?:are|is|do|does|have|has|did|were) (?:all|every|each)\b", re.IGNORECASE)
+_OF_A_RUN = {"runs", "ran", "before", "goes", "finally", "branches", "send"}
 _A_FEW = 5
 _MOST_RANKED = 1000
 
@@ -24,13 +45,22 @@ def selection_in(
     """The plan of the tokens that fit the grammar, and those that do not."""
     settled, count = without_the_count(in_context(question, tokens))
     if len(tokens) == 1:
-        is_of_its_steps = here is not None and tokens[0].lead >= {"what", "does", "do"}
+        if here and tokens[0].lead & {"big", "large"} and tokens[0].follows("how"):
+            return Plan(select=Selection(of="nodes")), []
+        is_of_its_steps = here is not None and (
+            tokens[0].lead >= {"what", "does", "do"}
+            or tokens[0].lead >= {"what", "for"}
+            or tokens[0].lead >= {"how", "work"}
+            or tokens[0].follows("describe", "explain", "like")
+        )
         return Plan(select=Selection(of="nodes")) if is_of_its_steps else None, []
     stream = Stream(settled, is_of_one_workflow=here is not None)
     is_counted = bool(stream.extract("how_many", "when"))
-    head = subjects.head_of(stream)
+    is_indirect, head = stream.extract("indirectly"), subjects.head_of(stream)
     try:
         found = _selection(stream, head, here, is_counted=is_counted)
+        found = _through_calls(found, here) if is_indirect else found
+        found = _as_meant(question, found, stream)
         if stream.top and count:
             stream.top.count = min(max(int(count.value), 1), _MOST_RANKED)
         elif count:
@@ -45,11 +75,47 @@ def selection_in(
         is_of_edges = head is not None and head.symbol in ("edges", "branches")
         is_of_nodes = (head is not None and head.symbol == "nodes") or "nodes" in _relations(selection)
         plan.asks_for = "edges" if is_of_edges else "entities" if is_of_nodes else None
-    return plan, [token for token in stream.unread if token.symbol != "comma"]
+    unread = [token for token in stream.unread if token.symbol != "comma"]
+    return plan, unread or unanswered(selection, settled, is_of_one_workflow=here is not None)
 
 
 def _relations(selection: Selection) -> set[str]:
     return {part.has for _, part in selection.parts() if isinstance(part, Has)}
+
+
+def _through_calls(found: Selection, here: KnownWorkflow | None) -> Selection:
+    """What a workflow does indirectly is what those that it calls do."""
+    if _relations(found) - {"nodes"} or not found.where or found.of not in ("workflows", "nodes"):
+        return found
+    own = found.where if found.of == "workflows" else Has(has="nodes", where=found.where)
+    if here:
+        this = is_("workflow", here.id)
+        these = any_of(this, Has(has="callers", where=this))
+        return found.model_copy(
+            update={
+                "where": all_of(
+                    found.where, these if found.of == "workflows" else Has(has="workflow", where=these)
+                )
+            }
+        )
+    if isinstance(own, NoneMet):
+        return Selection(of="workflows", where=all_of(own, denied(Has(has="callees", where=denied(own)))))
+    return Selection(of="workflows", where=any_of(own, Has(has="callees", where=own)))
+
+
+def _as_meant(question: str, found: Selection, stream: Stream) -> Selection:
+    """To ask whether all requests are retried is to ask for those that are not."""
+    parts = found.where.all if isinstance(found.where, AllMet) else [found.where] if found.where else []
+    match parts:
+        case [Is(attribute="workflow") as named, Has(has="duplicates", where=None)]:
+            return Selection(of="workflows", where=Has(has="duplicates", where=named))
+        case [*kind, last] if _OF_EVERY_ONE.match(question):
+            if len(kind) > 1 or not (
+                kind or any(token.symbol in ("workflows", "nodes") for token in stream.tokens[:1])
+            ):
+                stream.unread.append(Token("unknown", 0, 0, text="all"))
+            return found.model_copy(update={"where": all_of(*kind, denied(last))})
+    return found
 
 
 def _is_of_live_versions(selection: Selection, tokens: list[Token]) -> bool:
@@ -70,9 +136,13 @@ def _selection(
     if is_of_lineage(stream, kind):
         named = stream.extract("workflow")
         return lineage(stream, head, workflow_named(named[0]) if named else here and is_("workflow", here.id))
-    if found := _impact(stream, here) or (here and _of_this_workflow(stream, here)):
+    if (
+        found := _impact(stream, here)
+        or (here and (_of_this_workflow(stream, here) or _of_its_course(stream, is_counted=is_counted)))
+        or _of_thresholds(stream, here)
+    ):
         return found
-    if head and kind == "attribute" and not stream.has("change"):
+    if head and kind == "attribute" and not stream.has("change", "changes"):
         return subjects.values(stream, head)
     if kind != "workflows" and (events := _events_asked_for(stream, head, is_counted=is_counted)):
         return subjects.happenings(stream, events, head)
@@ -88,10 +158,20 @@ def _events_asked_for(stream: Stream, head: Token | None, *, is_counted: bool) -
     is_of_each = kind in ("nodes", "edges", "branches") and stream.has("not", "most", "quantity")
     if (stream.has("change", "changes") and not is_of_each) or (stream.has("unpublished") and is_here):
         return "changes"
+    if is_here and stream.has("live") and not stream.has("time", "thing", "does", "nodes"):
+        stream.tokens = [
+            each for each in stream.tokens if not (each.symbol == "version" and each.value.newest)
+        ]
     if not (head or is_here) and stream.at("not") and stream.at("published", ahead=1):
         return None  # "what was never published" asks for workflows
     if stream.has("published", "live") and (kind == "versions" or not stream.has("thing", "does", "nodes")):
-        if not (stream.has("who", "time", "author", "latest", "version") or is_counted or kind == "versions"):
+        is_of_all = any(each.symbol == "published" and each.text.endswith("s") for each in stream.tokens)
+        if not (
+            stream.has("who", "time", "author", "latest", "version")
+            or is_counted
+            or is_of_all
+            or kind == "versions"
+        ):
             # "Is it published?" asks what is live.
             stream.tokens = [
                 replace(each, symbol="live") if each.symbol == "published" else each for each in stream.tokens
@@ -140,6 +220,59 @@ def _impact(stream: Stream, here: KnownWorkflow | None) -> Selection | None:
         stream.unread += affected
         return Selection(of="workflows")
     return Selection(of="workflows", where=using if here else any_of(using, Has(has="callees", where=using)))
+
+
+def _of_its_course(stream: Stream, *, is_counted: bool) -> Selection | None:
+    """As in "what starts it", "what is its last step" and "how often does it go to Review"."""
+    said = [token for token in stream.tokens[:-1] if token.symbol not in ("comma", "workflows")]
+    ends = is_("does", "end")
+    node = next((Like(like=token.text.strip('"')) for token in said if token.symbol == "node"), None)
+    match [token.symbol for token in said]:
+        case ["start"] | ["start", "nodes"] | ["nodes", "start"]:
+            return Selection(of="nodes", where=is_("does", "start"), tally="trigger")
+        case (
+            ["beforehand"]
+            | ["beforehand", "nodes" | "runs"]
+            | ["nodes" | "runs", "beforehand"]
+            | ["nodes", "runs", "beforehand"]
+        ):
+            return Selection(of="nodes", where=FIRST)
+        case ["finally"] | ["nodes", "latest"] | ["nodes", "runs", "latest"]:
+            return Selection(
+                of="nodes", where=all_of(LAST, denied(ends)) if "step" in said[0].text or said[1:] else ends
+            )
+        case ["does", "node" | "unknown"] if said[0].value == "decide" and said[0].follows("what", "which"):
+            return Selection(of="edges", where=Has(has="target", where=Like(like=said[1].text)))
+        case ["ran" | "runs"] | ["if", "ran"] if said[-1].value == "failed" and said[0].follows("happens"):
+            return Selection(of="edges", where=is_("outcome", "error"))
+        case ["if", "node", "ran" | "outage"] if said[2].value == "failed" or said[2].symbol == "outage":
+            return Selection(of="edges", where=all_of(is_("outcome", "error"), Has(has="source", where=node)))
+        case ["before" | "goes", "node", "setting"] | ["before" | "goes", "setting", "node"]:
+            return Selection(of="fields", where=Has(has="to_nodes", where=node))
+        case [*how, "node"] | ["node", *how] if how and set(how) <= _OF_A_RUN:
+            is_of_runs = is_counted or any(token.follows("ever") for token in stream.tokens)
+            if is_of_runs and not any(token.value for token in said if token.symbol != "node"):
+                stream.top = Top(by=Measure(of=Has(has="runs")), order="least", count=None)
+                return Selection(of="nodes", where=node)
+    return None
+
+
+def _of_thresholds(stream: Stream, here: KnownWorkflow | None) -> Selection | None:
+    """As in "what is the limit". The branches of a decision tell their conditions."""
+    first, *rest = stream.tokens
+    if not (
+        first.follows("what", "whats", "show", "list")
+        and first.follows("the")
+        and first.text.lower().endswith(THRESHOLDS)
+    ):
+        return None
+    if [token.symbol for token in rest] == ["node", "end"]:
+        node: Criterion | None = Like(like=rest[0].text)
+    elif len(rest) == 1 and (here or first.symbol == "node"):
+        node = Like(like=first.text) if first.symbol == "node" else subjects.threshold(first)
+    else:
+        return None
+    return Selection(of="edges", where=all_of(is_("feature", "branch"), Has(has="source", where=node)))
 
 
 def _of_this_workflow(stream: Stream, here: KnownWorkflow) -> Selection | None:

@@ -30,7 +30,6 @@ _WORD = re.compile(
 )
 _SPELLINGS = {"ca": "can", "wo": "will", "=>": "->", "→": "->", "-->": "->", ";": ",", "w/": "with"}
 _SPELLINGS |= {"w/o": "without", "≥": ">=", "≤": "<=", "==": "="}
-_SHORTEST_MISSPELT = 6
 _ENDINGS = (
     ("s", ""),
     ("es", ""),
@@ -60,6 +59,11 @@ CALLING = words(
     "call calls calling use uses using invoke invokes invoking execute executes rely relies relying"
     " need needs include includes reference references require requires"
 )
+
+
+EXCEPTING = words("other except exclud apart aside besides but")
+THRESHOLDS = words("limit limits threshold thresholds cutoff cap window rule rules criteria conditions")
+"""What a decision is called by those who think of its numbers."""
 
 
 def words_of(question: str) -> list[Word]:
@@ -117,21 +121,8 @@ def _irregular() -> dict[str, str]:
 
 
 @cache
-def _slips() -> dict[str, str]:
-    """Long words with two neighbours swapped, or with a letter after the second left out or doubled."""
-    known = {word for phrase in _phrases() for word in phrase if len(word) >= _SHORTEST_MISSPELT}
-    slips = {}
-    for word in sorted(known | {f"{word}s" for word in known if word[-1] not in "dgsy"}):
-        for cut in range(1, len(word) - 1):
-            start, letter, rest = word[:cut], word[cut], word[cut + 1 :]
-            slips[start + rest[0] + letter + rest[1:]] = slips[start + letter + letter + rest] = word
-            if len(word) > _SHORTEST_MISSPELT + 1 and cut > 1:
-                slips[start + rest] = word
-    return slips
-
-
-def mended(word: Word) -> Word:
-    return word._replace(text=_slips().get(word.text, word.text))
+def known_words() -> set[str]:
+    return {word for phrase in _phrases() for word in phrase} | _walk_classes().keys()
 
 
 @cache

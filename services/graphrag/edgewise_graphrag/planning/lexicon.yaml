@@ -20,7 +20,7 @@ filler: >-
   specified, out there, existing, actual, whole, entire, running on, run on|with|using|through, powered, take, took, spend, spent, consume,
   burn, get, gets, when, whenever, while, left, lying around, at moment, at some|any point, keep, kept, in same workflow|flow, at same time,
   do with, right there, of any kind|sort, whatsoever, some kind|sort|form of, any kind|sort|form of, as part, involving, plugged into,
-  usually, typically, normally, generally, safely, indirectly, directly or|and indirectly, pull in, look at,
+  usually, typically, normally, generally, safely, pull in, look at, look like, describe, explain, walk me through, work,
   hello, okay, thank you, cheers, plz, provide, furnish, supply, indicate, specify, state, report, report on, determine, confirm, document each|all|every,
   detail, itemise, itemize, outline, compile, produce list, generate list, inventory, catalog, catalogue, rundown, round up, grep, dig out|up, fish out,
   track|hunt down, flag, highlight, surface, remind me, love to, mind, try to, interested in, able to, by any chance, happen to, perhaps, maybe, possibly,
@@ -31,23 +31,30 @@ filler: >-
   stuck on|with, on top of, backed by, supplied|provided|offered by, served by, operate, operate on|with|using, work on|using, equipped, furnished, fitted, comes with, apply,
   adopt, engage, embed, mention, concern, relate|related to, regarding, associated, pertain to, necessitate, demand, accept, expect, ask for, declare, define, assign,
   conduct, undertake, get by, manage, do something with, have to, has to, need to, remain, stay, become, turn out, sit around, hang around, exists, live in, presence,
+  handle, process data|rows, ultimately, eventually, attached, linked, wired in|up, click, press, pay for, one that|which, since they|it were|was created|made|built,
+  since creation, since start|beginning, in first place, at least once, make call|calls to, ask, consult, rope in, bring in, tie into, plug in, sync with, go near, get involved,
+  have|has got, figure out, work out, sort out, dig into, look into|through, go over, run me through, break down, summarise which|what, gimme, lemme, wanna, gonna, kinda, sorta,
+  literally, definitely, certainly, obviously, essentially, effectively, technically, specifically, explicitly, actively, properly, accidentally, potentially, probably, somehow,
+  anyway, anymore, any more, any longer, anyhow, please note, for reference, for record, fyi, asap, real quick, if any, if possible, if there are|is any, end to end, under hood,
+  behind scenes, in some way|form|fashion, in any way|form|capacity, one way or another, of ours|mine, we own|maintain, in our setup|estate|workspace|org|company|instance|environment,
+  workspace, estate, portfolio, collection, breakdown, summary of, details of|on|about, picture of, sense of, idea of, kinds, sorts, wat, wot, ur, r, whos, hows, wheres, theres, thats,
   subject to, consumer, for purpose of, by means|way of, through use of, with help of, in order to, in place, go ahead, around, here s, one of, out of, which ones of
 vague: >-
   itself, themselves, someone, somebody, anyone, anybody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
   file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
   incoming, inbound, available, often, frequently, commonly, widely, submission, submitted, event, job, long, big, large, small, tiny, short,
   logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of,
-  value, policy, policies, stuff, big, huge, massive, little, by itself|themselves, automatically, exact, precise, full, complete, worldwide, party, system, tool
+  value, policy, policies, stuff, big, huge, massive, little, by itself|themselves, automatically, automated, automatic, exact, precise, full, complete, worldwide, party, system, tool
 
 symbols:
   # What is asked for.
   workflows: workflow, work flow, flow, automation, pipeline, scenario, canvas, canvases, ones, which one, processes, bot, app, wf, wfs, automatization, automatisation, procedure, playbook
   nodes: node, step, activity, activities, block, action, task, stage, operation, module, component
   edges: edge, connection, link, relation, relationship, wire, arrow, transition
-  branches: branch, branches, arm, route, path
+  branches: branch, branches, outcome, possible result|outcome|ending|decision|answer, arm, route, path
   fields: field, variable, parameter, attribute, property, properties
-  inputs: input, argument
-  outputs: output, return, come|comes out, give|gives|hand|hands back, spit out, yield, return value, s answer|response|reply|result|output
+  inputs: input, argument, need|have to pass|send|give|provide|supply to, must|should i|we pass|send|give|provide|supply to
+  outputs: output, return, come|comes out, give|gives|hand|hands back, spit out, get|gets back, get|gets out of, yield, return value, s answer|response|reply|result|output
   versions: version, revision, release, publication, saves
   how_many: how many, count how many, how often, how many|much times, how frequently
   who: who, whom, which person|user|author|people|users, by whom
@@ -64,12 +71,17 @@ symbols:
     nothing, non, dont, doesnt, didnt, isnt, arent, wasnt, werent, havent, hasnt, hadnt, cannot, cant, wont, free of, devoid of,
     no longer, fail to, nobody, no one, minus, sans, in absence of, absent, besides, barring, save for, with exception of, leave out,
     ignore, devoid, never once, not once
+  indirectly: >-
+    indirectly, directly or|and indirectly, transitively, through|via|including|counting subworkflow|subflow, through|via|including|counting sub workflow|flow,
+    through|via|including|counting|and|or its|their subworkflow|subflow|callees|dependencies, through|via|including|counting|and|or its|their sub workflow|flow, including what it|they call
+  why: why, how come, what made|makes|caused|causes|cause, what is|s causing|making, reason, root cause, cause of
+  share: percentage, percent, share of, fraction, proportion
   only: only, solely, exclusively, purely, nothing but
   if: if, suppose, supposing, in case
 
   after: >-
     after, following, follow, downstream, downstream of|from, later than, preceded by, fed by|from, behind, subsequent to,
-    reachable|reached from, receive from, receive data|input from, get|take data|input from, triggered after
+    reachable|reached from, receive from, receive data|input from, on result|output|response of|from, get|take data|input from, triggered after
   before: >-
     before, prior to, ahead of, upstream, upstream of|from, earlier than, precede, followed by, then, and then|later|afterwards|subsequently|next|finally,
     and after that|it|this, and afterwards, only then, goes|go on to, hand|hands off|over, continue to|with, succeeded by, straight|directly into, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes to|into, hand|hands off|over to, in front of, "->"
@@ -106,16 +118,18 @@ symbols:
     affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer, in trouble, fall over, hurt, disrupt, fallout, consequence, implication, ripple, need changing|updating|change, be hit
   outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear,
     shut down, switch|turn off, decommission, sunset, phase out, move|migrate off|away, downtime, compromised, leaked, dies
-  depends: depend, depend on|upon, dependency, dependencies, deps, callees
-  callers: caller, dependents, dependants, invoked|referenced by, called by|from, used by, parent, reused, reused by, shared by
-  goes: go, goes, went, end up, ends up, travel, propagate, land, leak, wind up, make|makes its way, going, expose to, flows|flow through, downstream use, influence, flow to where, see it, where used
+  depends: depend, depend on|upon, dependency, dependencies, deps, callees, call chain|tree|graph|hierarchy
+  callers: >-
+    caller, dependents, dependants, invoked|referenced by, called by|from, used by, parent, reused, reused by, shared by,
+    used|called|serve|act as subworkflow|subflow|child, used|called|serve|act as sub workflow|flow, are|is subworkflow|subflow, are|is sub workflow|flow
+  goes: trace, track, go, goes, went, end up, ends up, travel, propagate, land, leak, wind up, make|makes its way, going, expose to, flows|flow through, downstream use, influence, flow to where, see it, where used
   origin: come|comes|came from, originate, derive, derived from, computed, calculated, determines, determined, produce, stem from, trace back, provenance, source of, origin, made of|from, contribute, lineage
-  live: live, in production, production, prod, deployed, active, serving, in use, in force|effect, online, operational
+  live: live, in production, production, prod, active, serving, in use, in force|effect, online, operational
   unpublished: >-
     unpublished, undeployed, unreleased, draft, pending, not live|published|deployed|released, not yet|been live|published|deployed|released,
-    not yet been published|deployed|released, not gone live, not in production, waiting|yet to be published, ahead of live|published|production,
+    not yet been published|deployed|released, not gone live, not gone|made out|it to production|prod, not gone out, not shipped, not reached production|prod, not in production, waiting|yet to be published, ahead of live|published|production,
     ahead of what s|is live|published|deployed, behind draft, awaiting publication|release|deployment
-  published: publish, published, go|goes|went|gone live, released, deploy, shipped, rolled out, ship, promoted, pushed|put live, pushed|promoted|put to|in|into production|prod
+  published: publish, published, deployed, go|goes|went|gone live, released, deploy, shipped, rolled out, ship, promoted, pushed|put live, pushed|promoted|put to|in|into production|prod
 
 # A symbol with a value.
 compare:
@@ -156,7 +170,7 @@ change:
     fiddled, tinkered, meddled, tampered, monkeyed, reworked, redid, redone, refactored, reconfigured, modificated, tuned, patched, been|be working on, been up to,
     used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
   added: added, introduced, inserted, new, created, authored
-  removed: removed, deleted, dropped, got|get rid of, taken|took out
+  removed: removed, stripped, ripped|cut out, scrapped, ditched, killed off, deleted, dropped, got|get rid of, taken|took out
 changes:
   "": summarise|summarize changes|edits, changes, edits, modifications, updates, amendments, alterations, tweaks, audit trail|log, delta, what s|is new, history, changelog, change log, diff, differences, difference, compare
   added: additions
@@ -179,8 +193,8 @@ unused:
   "": unused, idle, dormant, dead, untaken
 figure:
   tokens: token, cost, costs, how much
-  mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average
-  failure_rate: failure|error rate, flaky, flakiest, unreliable, error|failure prone
+  mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average, average|mean|avg|typical runtime|duration|latency, average|mean|avg|typical run|execution time, execution time
+  failure_rate: failure|error|fail rate, flaky, flakiest, unreliable, error|failure prone
 attribute:
   model: model, llms, language|ai models
   host: host, hostname, domain, url, address, addresses, server, site
@@ -195,12 +209,12 @@ setting:
   description: description
   contract: contract, schema
 feature:
-  retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed,
-    retry if|when they|it fail, attempt, tries, max attempts|tries|retries, retry count
+  retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed, times try,
+    retry if|when they|it fail, attempt, tries, try, max attempts|tries|retries, retry count
   timeout: timeout, time out|limit, deadline, timeout value
   error_handling: >-
     error|exception|failure handling|handler|branch|branches|path|route|output|workflow|recovery, handle|catch error|errors|failure|failures|exceptions,
-    continue on error|fail|failure, fallback, fall back, deal with errors|failures
+    continue on error|fail|failure, fallback, fall back, deal with errors|failures, errors|failures handled|caught, errors|failures are|get handled|caught
   authentication: authentication, authenticated, authenticate, auth, authorization, authorisation, protected, secured, password, password protected, login, protection
   disabled: disabled, deactivated, switched|turned off, inactive, commented out
   in_loop: in|inside|within loop|iteration, inside of loop, looped
@@ -210,7 +224,7 @@ no_feature:
   edges: disconnected, unconnected, orphan, orphaned, isolated, dangling, not connected, not connected to anything
 scheme:
   http: >-
-    plain|plaintext|insecure|unencrypted|cleartext http, "http://", unencrypted, insecure, cleartext, plain "http://", non https|tls|ssl,
+    plain|plaintext|insecure|unencrypted|cleartext http, "http://", unencrypted|insecure|plain|plaintext connection|link|channel, in clear, unencrypted, insecure, cleartext, plain "http://", non https|tls|ssl,
     without|no|not tls|ssl|https|encryption, http instead of https, http rather than https, http not https, not use|using|over https, not encrypted
   https: https, "https://", tls, ssl, encrypted
 instead_of_https:
@@ -238,6 +252,9 @@ means:
   and live: vs|versus live|published|production|prod
   and draft: vs|versus draft
   and: vs, versus
+  who most: how many people|persons|users|authors|editors, how many different people|users|authors
+  unpublished changes: would|will go live if|when i|we publish, go live if|when i|we publish, would|will be published, would|will change if|when i|we publish, waiting to go out|live
+  by number of steps: by node|step count, by size
 
 # Each word, and its forms that no ending makes.
 irregular: >-
@@ -249,16 +266,18 @@ does:
   start_on_webhook: webhook, web hook, expose api|endpoint|url, expose api|http endpoint, http|webhook trigger|endpoint, webhook call|request|url, incoming http request
   start_on_schedule: >-
     schedule, scheduled, cron, timer, periodic, periodically, recurring, regularly, interval, time based, on|at regular interval|basis, timed, scheduler,
-    schedule|cron|timer trigger
+    schedule|cron|timer trigger, cron|scheduled job
   start_by_hand: manual, manually, by hand, on demand, button, manual trigger
   start_on_form: form, fill in|out form, submit form, form trigger
   start_on_chat: chat, chatbot, chat bot, chat trigger
   start_on_error: error trigger
-  call_http: http, http|api|web|rest|network request|call, request, api, rest|web|http api, web service, endpoint, graphql
+  call_http: http, http|api|web|rest|network|outbound|outgoing|external request|call, anything|something external|outside, outside world, request, api, rest|web|http api, web service, endpoint, graphql
   call_model: >-
     llm, ai, language|ai|chat model, large language model, model|llm|ai call|invocation|request, artificial intelligence, genai, generative ai, ask|prompt|query model|llm|ai, machine learning,
     prompts
-  call_workflow: sub workflow|flow, subworkflow, subflow, child|nested workflow, call|invoke|execute|run|trigger|start other|another workflow|flow|automation
+  call_workflow: >-
+    sub workflow|flow, subworkflow, subflow, child|nested workflow, call|invoke|execute|run|trigger|start other|another workflow|flow|automation,
+    hand off|over to other|another workflow|flow, delegate to other|another workflow|flow
   act_as_agent: agent, ai|llm agent, agentic
   embed_text: embedding
   remember: memory, chat|conversation memory
@@ -275,7 +294,7 @@ does:
   wait_for_person: >-
     approval, human|manual|manager approval|review|check|input|oversight|confirmation, human, human in loop, person, approver, reviewer, sign off, approve, human|manual|person approve|step|intervention|involvement, person|human has to approve, someone|somebody approve, signoff,
     wait|ask for human|person|approval|someone|people, wait|ask for human approval|input|review
-  decide: check|test condition, if else, if then, fork, condition, conditional, decision, branching, conditional logic|branching
+  decide: if "/" else, branch with|on|using if "/" else, branch with|on|using condition, check|test condition, if else, if then, fork, condition, conditional, decision, branching, conditional logic|branching
   loop: loop, iteration, iterate, batch, batches, loop|iterate over
   merge: merge
   set_values: assignment, edit fields

@@ -13,11 +13,11 @@ from edgewise_graphrag.planning.stream import Stream, Token
 
 _ROLES = {"inputs": "input", "outputs": "output"}
 _NOUNS = ("fields", *_ROLES)
-_VERBS = words("goes origin before depends affected read send after")
+_VERBS = words("goes origin before depends affected read send write after")
 
 
 def is_of_lineage(stream: Stream, asked_for: str) -> bool:
-    has_a_verb = stream.has("goes", "origin", "before", "send", "depends", "affected")
+    has_a_verb = stream.has("goes", "origin", "before", "send", "write", "depends", "affected")
     if stream.has("field"):
         return asked_for != "workflows" or has_a_verb
     is_of_outputs = asked_for == "outputs" and not stream.has("thing", "does", "node")
@@ -47,8 +47,12 @@ def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Sele
 
     is_denied = stream.extract("not")
     is_of_workflows = head is not None and head.symbol == "workflows" and bool(stream.extract("workflows"))
-    stream.extract("setting", "unused" if is_of_fields else "", "or" if named[1:] else "")
+    prompts = [each for each in stream.extract("setting") if each.value == "prompt"]
+    stream.extract("unused" if is_of_fields else "", "or" if named[1:] else "")
+    stream.is_of_a_field = True
     kind = phrase(stream)
+    if not kind and prompts:
+        kind = is_("does", "call_model"), ""
     if not kind and stream.peek().follows("external", "outside", "third", "out"):
         kind = is_("does", "call_http", "call_model"), ""
     while not stream.at("end"):
@@ -76,6 +80,8 @@ def lineage(stream: Stream, head: Token | None, place: Criterion | None) -> Sele
 
 def _leads_back(verb: Token, *, is_before_the_field: bool) -> bool:
     """As in "what feeds X" and "what does X depend on", but not "what does X feed" or "what depends on X"."""
+    if verb.text.lower() in ("trace", "track"):
+        return False
     is_passive = "from" in verb.text or verb.text.lower().endswith(("ed", "ate"))
     if verb.symbol in ("depends", "after") or (verb.symbol in ("origin", "affected") and is_passive):
         return not is_before_the_field

@@ -24,6 +24,7 @@ from edgewise_graphrag.planning.stream import Stream
 
 LAST = NoneMet(none=[Has(has="later", where=NoneMet(none=[is_("does", "end", "answer")]))])
 """A node that only ends and answers follow."""
+FIRST = Has(has="earlier", where=is_("does", "start"), within=1)
 _NAMED: dict[str, Attribute] = {"model": "model", "host": "host", "secret": "secret"}
 _SETTINGS = ("model", "host", "scheme", "method", "secret")
 
@@ -118,6 +119,8 @@ def _placed(stream: Stream, *, is_a_source: bool) -> Criterion | None:
     is_either_way = word is not None and stream.at("or") and stream.at("after", "before", ahead=1)
     stream.place += 2 * is_either_way
     is_direct = stream.take("directly") or is_direct
+    if stream.at(*QUALITIES) and not starts_a_phrase(stream, 1):
+        return None  # "before timing out" names no step
     if (other := phrase(stream, is_earlier=word is not None and word.symbol == "after")) is None:
         return None
     is_direct = is_direct or (stream.at("end", ahead=1) and stream.take("directly")) or None

@@ -58,6 +58,8 @@ _TIMES = re.compile(
     r"|q(?P<quarter>[1-4])(?: (?:of )?(?P<quarter_year>\d{4}))?"
     r"|(?P<whole_year>(?:19|20)\d\d)(?![-/.:]\d)"
     rf"|(?:last|past|this) (?:(?P<count>{_COUNT}|few|couple of) ?)?(?P<unit>{_UNIT})s?"
+    rf"|(?:(?<=in )|(?<=for ))(?:over |more than |at least )?"
+    rf"(?P<span_count>{_COUNT}|an?) (?P<span_unit>day|week|month|year)s?(?! ago)"
     rf"|(?P<ago_count>{_COUNT}|an?) ?(?P<ago_unit>{_UNIT})s? ago"
     rf"|(?:(?P<day_first>\d\d?)(?:st|nd|rd|th)? (?:of )?)?(?P<month>{_MONTH})"
     rf"(?: (?P<day_last>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (?P<year>\d{{4}}))?)\b",
@@ -67,6 +69,7 @@ _STEPS = re.compile(
     rf"\b(?:(?:within|up to|at most) )?(?P<count>{_COUNT})(?= (?:step|hop|edge|node|level|link)s?\b)",
     re.IGNORECASE,
 )
+_DENIAL = re.compile(r"\b(?:not|no\w*|un\w+ed|idle|\w+n.?t)\b.*(?:ed|run|ran|idle|runs)\b", re.IGNORECASE)
 _COMPARING = re.compile(r"compar|diff", re.IGNORECASE)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _BEFORE_A_DATE = frozenset({"in", "since", "during", "before", "after", "from", "between", "until", "as of"})
@@ -130,6 +133,8 @@ def periods_in(question: str, now: datetime) -> list[Period]:
         is_bare_month = found["month"] and not any(found[name] for name in ("day_first", "day_last", "year"))
         if (is_bare_month or found["whole_year"]) and not (lead in _BEFORE_A_DATE or goes_on):
             continue
+        if found["span_unit"] and not _DENIAL.search(question, 0, found.start()):
+            continue  # only "not changed in 30 days" counts back from now
         with suppress(ValueError, OverflowError):  # there is no such date
             is_another = goes_on and lead != "to" and periods[-1].bound == "in"
             span = (
@@ -174,6 +179,8 @@ def _period(found: re.Match[str], now: datetime) -> tuple[datetime, datetime]:
         return start, start + day
     if found["this"] or found["previous"] or found["quarter"] or found["whole_year"]:
         return _of_the_calendar(found, today)
+    if unit := found["span_unit"]:
+        return _parsed(f"{_count(found['span_count'])} {unit}s ago", now), now
     if unit := found["unit"] or found["ago_unit"]:
         unit = _UNITS[unit.lower()]
         count = _count(found["count"] or found["ago_count"] or "1")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import Text, any_, literal, or_
+from sqlalchemy import Text, any_, func, literal, or_
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
@@ -14,20 +14,22 @@ from edgewise.models.common import Notice
 from edgewise.models.queries import Plan
 from edgewise_graphrag.planning.background import Background, Input, KnownWorkflow, Term
 from edgewise_graphrag.planning.by_model import plan_by_model
-from edgewise_graphrag.planning.lexicon import phrase_at, words_of
+from edgewise_graphrag.planning.lexicon import forms_of, phrase_at, words_of
 from edgewise_graphrag.planning.names import phrases
 from edgewise_graphrag.planning.reading import MOST_WORDS, Reading, read
+from edgewise_graphrag.planning.respelling import mended, slips_in, with_full_name
 from edgewise_graphrag.planning.suppositions import SUPPOSING
-from edgewise_graphrag.planning.tagging import EVENTS
+from edgewise_graphrag.planning.tagging import EVENTS, SIGNS
 from edgewise_graphrag.search.scope import Scope
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow, TermRow
-from edgewise_graphrag.words import name_key
+from edgewise_graphrag.words import name_key, telling_words
 from edgewise_platform.llm import ModelError
 from edgewise_platform.versions import PUBLICATIONS, VERSIONS
 
 _SHORTEST_ID = 2
 _MOST_WORKFLOWS = 200
+_MOST_NAMES = 5000
 _MOST_LOOKED_INTO = 4
 _BY_A_PART = re.compile(
     r"\b(?:the|our|my) ((?:[\w-]+ ){1,3}?)(?:workflow|flow|automation|pipeline)\b(?!s)", re.IGNORECASE
@@ -39,11 +41,14 @@ async def reading_of(scope: Scope, asker: str, now: datetime) -> Reading:
     if question.plan:
         return Reading(question.plan.model_copy(update={"read_by": "caller"}, deep=True))
     if len(words_of(question.query)) > MOST_WORDS:
-        background, reading = Background(now), Reading(Plan(read_by="builtin"), unapplied=[])
+        background, reading = Background(now), Reading(Plan(read_by="builtin"))
     else:
-        background = replace(await _background(scope, now), asker=asker)
-        reading = await asyncio.to_thread(read, question.query, background)
-    is_in_doubt = bool(reading.unread or reading.nearest)
+        background, reading = await _read(scope, question.query, asker, now)
+        for text in () if reading.is_sure else await _respellings(scope):
+            if (again := await _read(scope, text, asker, now))[1].is_exact:
+                background, reading = again
+                break
+    is_in_doubt = bool(reading.unread or reading.nearest or reading.unapplied)
     model = scope.parts.language_model
     if question.planner == "model" or (
         question.planner == "auto" and is_in_doubt and await model.serves(scope.tenant_id)
@@ -54,6 +59,42 @@ async def reading_of(scope: Scope, asker: str, now: datetime) -> Reading:
             message = f"The question was read without the language model. {error.message}"
             scope.warnings.append(Notice(code=error.code, message=message))
     return reading
+
+
+async def _read(scope: Scope, text: str, asker: str, now: datetime) -> tuple[Background, Reading]:
+    background = replace(await _background(scope, text, now), asker=asker)
+    return background, await asyncio.to_thread(read, text, background)
+
+
+async def _respellings(scope: Scope) -> list[str]:
+    """The one that names a workflow comes first."""
+    text = question = scope.question.query
+    if slips := slips_in(question, scope.parts.encoder.knows):
+        names = (
+            pick(TermRow.folded)
+            .distinct()
+            .where(
+                col(TermRow.tenant_id) == scope.tenant_id,
+                col(TermRow.attribute).in_(("service", "type", "name", "tag")),
+                (col(TermRow.attribute) != "name") | (col(TermRow.kind) != "node"),
+            )
+        )
+        text = mended(question, slips, [name for (name,) in await scope.fetch(names.limit(_MOST_NAMES))])
+    named = text
+    if not scope.workflow_id:
+        stems = [f"%{min(forms_of(word), key=len)}%" for word in telling_words(text)]
+        query = pick(FactRow.workflow_id, FactRow.detail).where(
+            scope.holds,
+            col(FactRow.kind) == "workflow",
+            func.concat(FactRow.workflow_id, FactRow.traits).ilike(any_(literal(stems, ARRAY(Text)))),
+        )
+        rows = await scope.fetch(query.limit(_MOST_WORKFLOWS + 1))
+        named = (
+            with_full_name(text, {row.workflow_id: row.detail["name"] for row in rows})
+            if len(rows) <= _MOST_WORKFLOWS
+            else text
+        )
+    return [each for each in dict.fromkeys((named, text)) if each != question]
 
 
 async def _inputs(scope: Scope, named: list[str]) -> list[Input]:
@@ -71,8 +112,7 @@ async def _inputs(scope: Scope, named: list[str]) -> list[Input]:
     ]
 
 
-async def _background(scope: Scope, now: datetime) -> Background:
-    text = scope.question.query
+async def _background(scope: Scope, text: str, now: datetime) -> Background:
     words = words_of(text)
     keys = literal(sorted({key for key, _ in phrases(text, words)}), ARRAY(Text))
     query = pick(TermRow.key, TermRow.kind, TermRow.attribute, TermRow.value)
@@ -81,7 +121,7 @@ async def _background(scope: Scope, now: datetime) -> Background:
         query.where(col(TermRow.tenant_id) == scope.tenant_id, col(TermRow.key) == any_(keys))
     ):
         terms[key].append(Term(*term))
-    background = Background(now, dict(terms), await _workflows(scope, terms))
+    background = Background(now, dict(terms), await _workflows(scope, text, terms))
     if scope.workflow_id:
         here = KnownWorkflow(
             scope.workflow_id, scope.version or 0, await _node_keys(scope, scope.workflow_id)
@@ -91,7 +131,12 @@ async def _background(scope: Scope, now: datetime) -> Background:
     named = [each.id for found in background.workflows.values() for each in found]
     if SUPPOSING.search(text) or named or scope.workflow_id:
         background = replace(background, inputs=await _inputs(scope, [] if SUPPOSING.search(text) else named))
-    meanings = (found[1][0] for place in range(len(words)) if (found := phrase_at(words, place)))
+    meant = [found[1] for place in range(len(words)) if (found := phrase_at(words, place))]
+    if abilities := {value for _, value in meant if value in SIGNS}:
+        done = pick(TermRow.value).filter_by(tenant_id=scope.tenant_id, attribute="does")
+        rows = await scope.fetch(done.where(col(TermRow.folded).in_(abilities)))
+        background = replace(background, lacking=abilities - {value for (value,) in rows})
+    meanings = (symbol for symbol, _ in meant)
     if not {*EVENTS, "means", "versions"}.isdisjoint(meanings) or {"did", "has"} & {
         each.text for each in words
     }:
@@ -102,9 +147,9 @@ async def _background(scope: Scope, now: datetime) -> Background:
     return background
 
 
-async def _workflows(scope: Scope, terms: dict[str, list[Term]]) -> dict[str, list[KnownWorkflow]]:
+async def _workflows(scope: Scope, text: str, terms: dict[str, list[Term]]) -> dict[str, list[KnownWorkflow]]:
     """Those that the question may name: by name, by id, or by some words, as in "the refund workflow"."""
-    text, key_of = scope.question.query, dict[str, str]()
+    key_of = dict[str, str]()
     for part in _BY_A_PART.findall(text):
         query = pick(TermRow.value).filter_by(tenant_id=scope.tenant_id, attribute="name", kind="workflow")
         names = await scope.fetch(

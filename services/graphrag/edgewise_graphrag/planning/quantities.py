@@ -10,14 +10,20 @@ LIMITS = {"timeout": "timeout", "retries": "attempts"}
 """The features that have a value, and its attribute."""
 
 
+def bounds_of(amount: Token) -> list[tuple[Operator, float]]:
+    return amount.value if amount.symbol == "quantity" else [("eq", amount.value)]
+
+
 def with_quantities(tokens: list[Token]) -> Iterator[Token]:
     """A `quantity` has a list of bounds. A bare number stays a `number`."""
     place = 0
     while place < len(tokens):
-        rest = tokens[place : place + 4]
+        rest = tokens[place : place + 5]
         bounds: list[tuple[str, float]] = []
         match [token.symbol for token in rest]:
-            case ["between", "number", "and", "number"]:
+            case ["compare", "number", "and" | "but", "compare", "number"]:
+                length, bounds = 5, [(rest[0].value, rest[1].value), (rest[3].value, rest[4].value)]
+            case ["between", "number", "and", "number", *_]:
                 length, bounds = 4, [("gte", rest[1].value), ("lte", rest[3].value)]
             case ["number", "number", *_] if rest[1].follows("to"):
                 length, bounds = 2, [("gte", rest[0].value), ("lte", rest[1].value)]
@@ -74,8 +80,7 @@ def with_limits(tokens: list[Token]) -> Iterator[Token]:
 def _limit(setting: Token, amount: Token, first: Token) -> Token:
     measure = Measure.model_validate({"figure": LIMITS[setting.value]})
     is_of_repeats = "retr" in setting.text.lower()  # the first attempt is no retry
-    bounds: list[tuple[Operator, float]] = (
-        amount.value if amount.symbol == "quantity" else [("eq", amount.value)]
+    compared = (
+        Compare(measure=measure, op=op, value=value + is_of_repeats) for op, value in bounds_of(amount)
     )
-    compared = (Compare(measure=measure, op=op, value=value + is_of_repeats) for op, value in bounds)
     return replace(first, symbol="limit", value=all_of(*compared), text=f"{setting.text} {amount.text}")

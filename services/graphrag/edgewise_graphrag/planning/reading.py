@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, field, replace
 
 from edgewise.models.queries import Mention, Plan
+from edgewise.models.selections import Like
 from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning.asides import OPENERS, restatements
 from edgewise_graphrag.planning.background import Background, KnownWorkflow
 from edgewise_graphrag.planning.bounds import view_of
 from edgewise_graphrag.planning.grammar import selection_in
-from edgewise_graphrag.planning.lexicon import CALLING, words, words_of
+from edgewise_graphrag.planning.lexicon import CALLING, EXCEPTING, words, words_of
 from edgewise_graphrag.planning.names import phrases
 from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.planning.subjects import HEADS
@@ -40,6 +41,8 @@ _ARTICLE = re.compile(r"\ban?\b")
 _BEFORE_A_NAME = re.compile(r"\b(?:(?:in|of|for|within|to) )?(?:the )?(?:workflow )?[\"'“]?$", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"^(?:'s)? ?(?:workflow\b|flow\b)?")
 _MOST_MENTIONS = 10
+_MOST_STRANGE = 2
+"""With more unknown words, a question may be a description."""
 
 
 @dataclass(slots=True)
@@ -49,16 +52,22 @@ class Reading:
     """If there are any, the plan is only the nearest, and no answer."""
     cause: str = "not_understood"
     """The code of the warning about them."""
-    unapplied: list[str] | None = None
-    """For a search that may be taken for an exact answer: the words of logic that it cannot apply."""
+    unapplied: list[str] = field(default_factory=list)
+    """For a search: the words of logic that it cannot apply."""
     nearest: Plan | None = None
-    """For such a search: the exact plan of the words that were understood."""
+    """For a search: the exact plan of the words that were understood."""
     is_a_guess: bool = False
 
     @property
     def is_exact(self) -> bool:
         """A walk from a node that is only described is a guess."""
         return self.plan.intent != "search" and not (self.unread or self.is_a_guess)
+
+    @property
+    def is_sure(self) -> bool:
+        """It is exact, and has no words that are yet to be linked to a node."""
+        parts = self.plan.select.parts() if self.plan.select else ()
+        return self.is_exact and not any(isinstance(part, Like) for _, part in parts)
 
 
 def read(question: str, background: Background) -> Reading:
@@ -80,19 +89,15 @@ def _placed(question: str, tokens: list[Token], background: Background) -> Readi
         return _read(question, tokens, background)
     rest = _BEFORE_A_NAME.sub("", question[: name.start]) + _AFTER_A_NAME.sub(" ", question[name.end :])
     rest, there = rest.strip(" ,:"), replace(background, here=name.value[0], workflows={})
-    is_meant = name.follows("in", "of", "within") or not name.text.islower()
+    is_meant = name.follows("in", "of", "within") or not name.text.islower() or name.text[0] == '"'
     reading = _read(f"{rest}?", tokens_of(f"{rest}?", there), there)
     if reading.plan.intent == "search" and not (
         is_meant and (_ASKS.match(question) or name.follows("in", "of"))
     ):
         # A description has the name's words by chance.
-        reading = _read(question, tokens_of(question, others := replace(background, workflows={})), others)
-        is_more = is_meant and len(tokens) > 2 and reading.unapplied is None  # noqa: PLR2004
-        return replace(reading, unapplied=[]) if is_more and not reading.is_exact else reading
+        return _read(question, tokens_of(question, others := replace(background, workflows={})), others)
     for plan in filter(None, (reading.plan, reading.nearest)):
         plan.workflow_id = name.value[0].id
-    if reading.plan.intent == "search" and reading.unapplied is None and not _FOR_A_PLACE.search(question):
-        reading.unapplied = []
     return reading
 
 
@@ -102,6 +107,8 @@ def _place_among(tokens: list[Token]) -> Token | None:
     if len(named) != 1 or len(named[0].value) != 1:
         return None
     name, following = named[0], tokens[tokens.index(named[0]) + 1]
+    if tokens[tokens.index(name) - 1].text.lower().startswith(EXCEPTING):
+        return None
     is_called = name.follows(*CALLING) or (
         tokens[-1].follows(*CALLING, "used") and tokens[0].symbol != "attribute"
     )
@@ -127,7 +134,7 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
         or symbols & {"workflows", "changes", "runs", "not", "quantity"}
         or (not background.here and len(tokens) <= _MOST_IN_A_NOTE and symbols != {"node", "end"})
     )
-    if asks and (tokens[0].symbol == "if" or not tokens[0].follows("happens")):
+    if asks and (tokens[0].symbol == "if" or tokens[0].value == "failed" or not tokens[0].follows("happens")):
         exact, unread = selection_in(question, tokens, background.here)
     if exact and view and (times := [token for token in unread if token.symbol in ("time", "version")]):
         unread.remove(times[0])
@@ -169,15 +176,20 @@ def _in_doubt(
         or tokens[0].symbol in ("who", "when", "change", "changes")
     )
     is_framed = _is_framed(question, tokens, background)
-    if is_framed and is_exact and unread:
+    record = _of_the_record(question, tokens)
+    strange_words = sum(len(token.text.split()) for token in tokens if token.symbol == "unknown")
+    is_nearly_read = (
+        strange_words <= (0 if background.here else _MOST_STRANGE)
+        and _ASKS.match(question)
+        and not _FOR_A_PLACE.search(question)
+    )
+    if unread and ((is_framed and is_exact) or (is_nearly_read and (logic or record))):
         strange = [token for token in unread if token.symbol == "unknown"] or unread
         left = [token.text for token in sorted(strange, key=lambda each: each.start)]
         return Reading(nearest or search, left, _cause(unread))
     if background.here:
         search.mentions = _nodes_named(question, tokens, background.here)[:_MOST_MENTIONS]
-    logic += _of_the_record(question, tokens)
-    is_doubtful = bool(logic) or (is_framed and not background.here)
-    return Reading(search, unapplied=logic if is_doubtful else None, nearest=nearest if is_framed else None)
+    return Reading(search, unapplied=logic + record, nearest=nearest if is_framed else None)
 
 
 def _of_the_record(question: str, tokens: list[Token]) -> list[str]:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from edgewise_graphrag.planning.lexicon import words
+from edgewise_graphrag.planning.lexicon import EXCEPTING, words
 from edgewise_graphrag.planning.quantities import LIMITS
+from edgewise_graphrag.planning.simple_phrases import denied
 from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.planning.tagging import EVENTS
 
 _RANKINGS = words("most biggest slowest costliest busiest latest newest")
 _OBJECTS = words("does thing after before directly start scheme only afterwards beforehand")
 _AMOUNTS = words("quantity number most not")
-_EXCEPTING = words("other except exclud apart aside besides but")
 _OF_USE = words("use uses using call calls is still on hit hits need needs")
 
 
@@ -27,11 +27,29 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
             lead = token.lead | {token.text.lower()}
         else:
             settled += _senses(token, settled, rest, is_past=is_past)
-    settled = list(_with_denials(settled))
+    settled = list(_with_denials(_with_opposites(settled)))
+    if [token.symbol for token in settled[:2]] == ["unused", "inputs"]:
+        settled[:2] = settled[1::-1]
     commas = [place for place, token in enumerate(settled) if token.symbol == "comma"]
-    if settled[0].symbol in ("after", "before") and settled[0].start == 0 and commas:  # "After X, ..."
+    if settled[0].symbol in ("after", "before", "not") and settled[0].start == 0 and commas:  # "After X, ..."
         return [*settled[commas[0] + 1 : -1], *settled[: commas[0]], settled[-1]]
     return settled
+
+
+def _with_opposites(tokens: list[Token]) -> list[Token]:
+    """A "non-OpenAI model" is a model, and not the lack of one."""
+    for place, (token, thing, noun) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
+        if (
+            token.text.lower() == "non"
+            and thing.symbol == "thing"
+            and noun.symbol in ("attribute", "does", "nodes")
+        ):
+            return [
+                *tokens[:place],
+                replace(token, symbol="limit", value=denied(thing.value[1])),
+                *tokens[place + 2 :],
+            ]
+    return tokens
 
 
 def _with_denials(tokens: list[Token]) -> Iterator[Token]:
@@ -43,7 +61,7 @@ def _with_denials(tokens: list[Token]) -> Iterator[Token]:
     ]
     is_a_list, skips = heads[:1] in (["runs"], ["changes"]) and tokens[0].symbol != "not", False
     for token, following in pairwise([*tokens, tokens[-1]]):
-        is_an_exception = token.text.lower().startswith(_EXCEPTING)
+        is_an_exception = token.text.lower().startswith(EXCEPTING)
         is_of_an_event = following.symbol in ("author", "workflow") or (
             following.symbol in ("ran", "runs") and following.value
         )
@@ -60,14 +78,19 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
     """What it stands for here. A word may imply another, as "where" does a step in "where does it fail"."""
     symbols = {each.symbol for each in (*before, *rest)}
     is_an_operation = rest[0].symbol == "thing" and not rest[0].lead - {"to", "from", "rows", "data"}
+    word, is_unreal = token.text.lower(), token.follows("would", "will", "could", "might")
     match token.symbol:
-        case "alter" if is_past and not is_an_operation:
+        case "alter" if (
+            is_past or token.follows("the") or any(each.symbol == "latest" for each in before[-1:])
+        ) and not is_an_operation:
             return [replace(token, symbol="change")]
         case "feature" if token.value in LIMITS and _asks_for_its_value(token, before, rest):
             return [replace(token, symbol="attribute", value=LIMITS[token.value])]
         case "comparative" if token.follows("the") and rest[0].symbol != "comparative":
             return [replace(token, symbol="most", value="most" if token.text.lower() == "more" else "least")]
-        case "author" if symbols.isdisjoint((*EVENTS, "versions", "live")):  # as in "what did Ada do"
+        case "author" if symbols.isdisjoint((*EVENTS, "versions", "live")) and not rest[-1].follows(
+            "touch"
+        ):  # as in "what did Ada do"
             return [token, replace(token, symbol="change", value="", lead=frozenset())]
         case "different" if rest[0].symbol in ("version", "time"):
             return [replace(token, symbol="change")]
@@ -81,6 +104,60 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             return [replace(token, symbol="workflows")]
         case "most" if rest[0].follows("used") and symbols.isdisjoint(("attribute", "thing", "does")):
             return [token, replace(token, symbol="ran", value="")]
+        case "affected" if (
+            word.startswith("br")
+            and not is_unreal
+            and symbols.isdisjoint(("if", "alter", "change", "outage", "thing", "workflow"))
+        ):
+            return [replace(token, symbol="ran", value="failed")]
+        case "figure" if (
+            word == "how much" and rest[0].symbol in ("workflows", "nodes", "runs") and not rest[0].lead
+        ):
+            return [replace(token, symbol="how_many", value="")]
+        case "versions" if word.startswith(("release", "publication")) and "change" not in symbols:
+            return [replace(token, symbol="published")]
+        case "runs" if word == "running" and "versions" in symbols:
+            return [replace(token, symbol="live", value="")]
+        case "before" | "goes" if (
+            "branches" in symbols and rest[0].symbol in ("most", "end") and symbols & {"most", "not"}
+        ):
+            return [replace(token, symbol="ran", value="")]
+        case "or_so" if word == "+":
+            return [replace(token, symbol="and", value="")]
+        case "unpublished" if word == "drafts" and token.follows("which", "what"):
+            return [replace(token, symbol="workflows")]
+        case "does" if (
+            word in ("endpoints", "apis")
+            and token.follows("which", "what")
+            and not before
+            and "not" not in symbols
+            and not symbols & {"feature", "no_feature", "scheme"}
+        ):
+            return [replace(token, symbol="attribute", value="host")]
+        case "end" if token.follows("touch") and any(each.symbol == "author" for each in before):
+            return [replace(token, symbol="change", text="touch"), token]
+        case "share" if any(each.value == "failed" for each in rest):
+            return [replace(token, symbol="figure", value="failure_rate")]
+        case "ran" if token.value == "failed" and any(each.value == "failure_rate" for each in before):
+            return []
+        case "most" if (
+            " " in word
+            and rest[0].symbol in ("end", "branches")
+            and symbols.isdisjoint(("attribute", "thing", "does", "ran"))
+        ):
+            return [token, replace(token, symbol="ran", value="")]
+        case "not" if rest[0].symbol == "end" and rest[0].follows(
+            "happen", "happens", "happened", "occur", "occurred"
+        ):
+            return [token, replace(token, symbol="ran", value="")]
+        case "not" if (
+            rest[0].symbol == "end"
+            and word in ("nobody", "nothing", "no one")
+            and rest[0].follows("calls", "uses")
+        ):
+            return [token, replace(token, symbol="callers")]
+        case "why" if any(each.value == "failed" for each in rest):
+            return [replace(token, symbol="nodes", text="steps")]
         case "ran" if token.value == "failed" and token.follows("where") and not before:
             return [Token("nodes", token.start, token.start, text="steps", lead=token.lead), token]
     return [token]
@@ -103,6 +180,8 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
     has_an_object = rest[0].symbol in _OBJECTS
     has_an_object |= rest[0].symbol in _AMOUNTS and rest[1].symbol in ("does", "thing", "feature")
     match token.symbol:
+        case "runs" if any(each.value == "failure_rate" for each in before):
+            return True
         case "runs":
             is_a_noun = token.follows("of", "the") or any(
                 each.symbol in ("how_many", "ran", "number") for each in before[-1:]
@@ -114,16 +193,26 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
             return not before or rest[0].symbol in ("end", "comma")
         case "before" if "change" in symbols and rest[0].symbol in ("author", "change"):
             return any(
-                each.follows("was", "were") for each in (*before, token)
+                each.follows("was", "were", "did") for each in (*before, token)
             )  # "what was it before Ada changed it"
+        case "unknown" if word in ("number", "code", "id") and not token.lead:  # as in "the phone number"
+            return any(each.symbol == "field" for each in before[-1:])
         case "unknown":  # whose it is, as in "the customer's address"
             return rest[0].symbol == "field" and rest[0].follows("s") and token.text.islower()
+        case "ranked":
+            return not before and "ranked" in symbols
+        case "both":
+            return not any(each.symbol == "not" for each in before[-1:])
+        case "only":
+            return rest[0].symbol in ("live", "published", "unpublished", "tag")
+        case "live":
+            return word == "in use" and "attribute" in symbols
         case "other":
             return rest[0].symbol in ("does", "thing")
         case "goes":
             return "field" not in symbols and rest[0].follows("from")
         case "compare":
-            return word == "over" and rest[0].symbol != "number"
+            return word in ("over", "under", "below") and rest[0].symbol != "number"
         case "change":  # as in "starts when a new row is added to the sheet"
             return any(each.symbol == "start" for each in before[-1:]) and not symbols.isdisjoint(
                 ("thing", "does")

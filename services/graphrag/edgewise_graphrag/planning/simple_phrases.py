@@ -13,6 +13,9 @@ ANY_NODE = NoneMet(none=[])
 """Stands for a bare "step"."""
 PASSIVE = ("is", "are", "get", "gets", "be", "being")
 HAVING = words("use uses using have has having contain contains include includes call calls")
+_REACHING = words(
+    "use uses using call calls calling talk talks hit hits integrate integrates connect connects"
+)
 _OF_A_REQUEST = words("host scheme method")
 _CARRIERS = words("send_email send_message send_sms use_database use_spreadsheet use_file_storage")
 _CARRIERS += words("search_knowledge remember embed_text call_model")
@@ -140,7 +143,15 @@ def _is_a_kind(stream: Stream, ahead: int = 0) -> bool:
         stream.place + ahead > 0 and stream.at("not", "or", "and", ahead=ahead - 1)
     )
     is_whole = stream.at("end", "and", "or", "but", "comma", "not", "after", "before", ahead=ahead + 1)
-    return is_had and is_whole and (token.follows("a", "an") or token.text[0].isupper())
+    is_reached = token.follows(*_REACHING) or (
+        token.follows("to", "on", "from", "in") and stream.at(*VERBS, ahead=ahead - 1)
+    )
+    is_a_name = " " not in token.text and not (token.follows("the") or stream.is_of_one_workflow)
+    if stream.is_of_a_field and token.follows("the", "a", "an") and token.follows("to", "into", "in", "by"):
+        return is_whole
+    return is_whole and (
+        (is_had and (token.follows("a", "an") or token.text[0].isupper())) or (is_reached and is_a_name)
+    )
 
 
 def simple_at(stream: Stream, verb: str) -> Simple | None:
@@ -200,7 +211,9 @@ def _extend(stream: Stream, simple: Simple) -> bool:
         simple.verb = "start"
         return stream.take("start") is not None
     is_passive = token.symbol in ("send", "write", "read") and token.follows(*PASSIVE) and not simple.is_empty
-    if is_passive and not starts_a_phrase(stream, 1):  # as in "where is an email sent"
+    if is_passive and (
+        stream.at("scheme", ahead=1) or not starts_a_phrase(stream, 1)
+    ):  # as in "where is an email sent"
         simple.verb = "read" if token.symbol == "read" else "write"
         return stream.take(token.symbol) is not None
     if token.symbol == "instead_of_https" and "scheme" in simple.facets:
@@ -213,6 +226,9 @@ def _extend(stream: Stream, simple: Simple) -> bool:
         stream.place += 2
         _note(simple, stream.peek(-1), *stream.peek(-1).value)
         return True
+    is_of_the_workflow = token.follows("uses", "calls", "has") and stream.at("quantity", "number", ahead=-2)
+    if simple.has_noun and is_of_the_workflow:  # as in "one with 12 steps that uses Slack"
+        return False
     if (found := facet_at(stream)) and simple.admits(found[0], token):
         stream.place += 1
         _note(simple, token, *found)

@@ -26,6 +26,7 @@ class Token:
 class Stream:
     tokens: list[Token]
     is_of_one_workflow: bool = False
+    is_of_a_field: bool = False
     place: int = 0
     unread: list[Token] = field(default_factory=list)
     top: Top | None = None

@@ -15,7 +15,9 @@ from edgewise.models.selections import (
     is_,
 )
 from edgewise_graphrag.planning.events import KINDS, LATELY, Event, event_at, happened
+from edgewise_graphrag.planning.lexicon import THRESHOLDS
 from edgewise_graphrag.planning.node_phrases import order, phrase
+from edgewise_graphrag.planning.quantities import LIMITS, bounds_of
 from edgewise_graphrag.planning.simple_phrases import (
     ANY_NODE,
     both,
@@ -79,11 +81,21 @@ def head_of(stream: Stream) -> Token | None:
         )
         if token.symbol == "attribute" and is_asked and not is_a_modifier:
             return token
-        if token.symbol in HEADS:
+        counting = stream.tokens[place - 1] if place else token
+        is_counted = counting.symbol == "ranked" or (
+            counting.symbol in ("most", "quantity") and counting.follows("has", "have", "with")
+        )
+        if token.symbol in HEADS and not (is_counted and token.symbol in ("nodes", "edges", "branches")):
             later = (each for each in stream.tokens[place + 1 :] if each.symbol == "workflows")
             named = next((each for each in later if each.follows("which", "what") or not each.lead), None)
             return token if token.follows("which", "what") or not named else named
     return None
+
+
+def threshold(token: Token) -> Criterion:
+    """The decision that "the weight limit" stands for."""
+    rest = token.text.rpartition(" ")[0]
+    return both(is_("does", "decide"), Like(like=rest) if rest else None)
 
 
 def _without(stream: Stream, head: Token | None) -> None:
@@ -137,6 +149,15 @@ def _of_a_node(stream: Stream) -> Criterion | None:
             if token.follows("call", "calls", "use", "uses")
             else workflow_named(token)
         )
+    if stream.at("quantity", "number") and stream.at("branches", ahead=1):
+        stream.place += 2
+        ways = Measure(of=Has(has="outgoing", where=is_("feature", "branch")))
+        return both(*(Compare(measure=ways, op=op, value=value) for op, value in bounds_of(token)))
+    if stream.at("biggest", "most") and stream.at("feature", ahead=1) and stream.peek(1).value in LIMITS:
+        measure = Measure.model_validate({"figure": LIMITS[stream.peek(1).value]})
+        stream.rank_by(Top(by=measure, order=token.value), token)
+        stream.place += 2
+        return ANY_NODE
     if stream.take("mismatch"):
         return Has(has="incoming", where=is_("feature", "mismatch"))
     if token.follows("in", "of", "across") and stream.has("workflows"):
@@ -150,6 +171,8 @@ def _of_a_node(stream: Stream) -> Criterion | None:
 
 def nodes(stream: Stream, head: Token | None) -> Selection | None:
     """None if two kinds of node are named that one node cannot both be, as in "where do we use X and Y"."""
+    if stream.at("biggest") and stream.at("feature", ahead=1):
+        return Selection(of="nodes", where=_conditions(stream, "nodes", None))
     early = event_at(stream)
     found = phrase(stream)
     if found is None:
@@ -163,7 +186,7 @@ def nodes(stream: Stream, head: Token | None) -> Selection | None:
     )
     is_of_the_workflow = any(token.symbol in ("workflows", "before", "after") for token in rest)
     if (is_described and names_another and not is_of_the_workflow) or (
-        not head and stream.has("quantity", "number")
+        not head and stream.has("quantity", "number") and not stream.has("branches")
     ):
         return None
     return Selection(of="nodes", where=_conditions(stream, "nodes", both(found[0], ranked)))
@@ -175,7 +198,11 @@ def values(stream: Stream, head: Token) -> Selection:
     stream.extract("different")
     # The values come from the nodes that have them, so one that nothing uses cannot be found.
     stream.unread += stream.extract("unused", "not" if stream.at("not") and stream.at("ran", ahead=1) else "")
-    stream.tokens = [token for token in stream.tokens if (token.symbol, token.value) != ("most", "most")]
+    stream.tokens = [
+        token
+        for token in stream.tokens
+        if (token.symbol, token.value) != ("most", "most") and (token.symbol, token.text) != ("ran", "ran")
+    ]
     if head.value == "tag":
         return Selection(of="workflows", where=Clauses(stream).read(), tally="tag")
     if stream.has("workflows"):
@@ -281,6 +308,9 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
     if (token.symbol in ("attribute", "feature") and is_alone) or token.symbol == "setting":
         stream.place += 1
         return is_("setting", *_SETTINGS.get(token.value, [token.value]))
+    if token.symbol == "unknown" and token.text.lower().split()[-1] in THRESHOLDS:
+        stream.place += 1
+        return Has(has="nodes", where=threshold(token))
     if (
         token.symbol == "unknown"
         and token.follows("the", "to", "of", "was")

@@ -15,17 +15,17 @@ from edgewise_core.values.numbers import as_json_number
 from edgewise_graphrag.planning.amounts import amounts_in
 from edgewise_graphrag.planning.background import Background, Input
 from edgewise_graphrag.planning.bounds import view_of
-from edgewise_graphrag.planning.lexicon import FILLER, forms_of, phrase_at, words, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, FILLER, forms_of, phrase_at, words, words_of
 from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.words import WORD, in_words
 
 SUPPOSING = re.compile(
     r"\b(?:if|when|suppos\w+|say|assum\w+|imagine|given|happens?|outcome|result|would|will|go|goes|ends? up"
-    r"|gets?|branch|path|route|way|decides?|decision)\b|=|->",
+    r"|gets?|branch|path|route|way|decides?|decision|how much)\b|=|->",
     re.IGNORECASE,
 )
 _PLAINLY = re.compile(r"\b(?:happens?|what if|suppos\w+)\b", re.IGNORECASE)
-_OF_OTHER_QUESTIONS = words("change changes alter how_many who most top ranked affected after before")
+_OF_OTHER_QUESTIONS = words("change changes alter how_many most top ranked affected after before")
 _MOST_SUPPOSED = 10
 _DENIED: dict[Operator, Operator] = {"eq": "ne", "gt": "lte", "gte": "lt", "lt": "gte", "lte": "gt"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -245,7 +245,9 @@ class _Linker:
             or self.pieces[each].text in ("if", "go")
             for each in (start, place + 1)
         )
-        self.evidence += len(fitting) == 1 and not self.is_named and is_bare
+        self.evidence += len(fitting) == 1 and (
+            self.is_named or is_bare or "old" in beside or "year" in beside
+        )
         fitting = fitting or [each for each in numbers if each.decides and is_bare]
         return fitting[0] if len(fitting) == 1 else None
 
@@ -271,8 +273,21 @@ class _Linker:
                 self._truth(target, place, end)
             elif given and given.role == "word" and target.decides and not _is_listed(given, target):
                 typed = str(given.value)
-                if not typed.islower() or any(piece.text in ("is", "=") for piece in self.pieces[place:end]):
+                if (
+                    not typed.islower()
+                    or target.values
+                    or any(piece.text in ("is", "=") for piece in self.pieces[place:end])
+                ):
                     self._suppose(target, typed.strip("\"'“”`"), range(place, end + 1))
+            if (
+                target.values
+                and place not in self.used
+                and self._is(place - 1, "word")
+                and self.pieces[place - 2].text in ARTICLES
+            ):
+                self._suppose(
+                    target, self.pieces[place - 1].value, range(place - 1, mention[1].stop)
+                )  # "the gold plan"
 
     def _truth(self, target: Input, start: int, end: int) -> None:
         if self._is(end, "word", "not") and self.pieces[end].text in _TRUTHS:
@@ -281,7 +296,9 @@ class _Linker:
         while self._is(start - 1, FILLER):
             start -= 1
         is_denied = self._is(start - 1, "not")
-        if is_denied or any(piece.text in ("is", "are", "a", "has") for piece in self.pieces[start:end]):
+        if is_denied or any(
+            piece.text in ("is", "are", "a", "has", "have", "with") for piece in self.pieces[start:end]
+        ):
             self._suppose(target, not is_denied, range(start - is_denied, end))
 
     def _suppose(self, target: Input, value: bool | str, places: range) -> None:  # noqa: FBT001

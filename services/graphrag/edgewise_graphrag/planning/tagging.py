@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from edgewise.models.selections import Attribute, Criterion, Is, any_of, is_
+from edgewise.models.selections import AllMet, Attribute, Criterion, Is, any_of, is_
 from edgewise_graphrag.planning.amounts import amounts_in
 from edgewise_graphrag.planning.background import Background, Term
-from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, mended, phrase_at, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, phrase_at, words_of
 from edgewise_graphrag.planning.names import names_in, phrases
 from edgewise_graphrag.planning.periods import NUMBERS, periods_in, versions_in
 from edgewise_graphrag.planning.quantities import with_limits, with_quantities
@@ -17,11 +17,16 @@ from edgewise_graphrag.words import name_key
 
 EVENTS = ("change", "changes", "alter", "ran", "runs", "published")
 _SETTINGS: tuple[Attribute, ...] = ("service", "model", "type", "secret")
+SIGNS = {"send_email": "mail", "send_sms": "sms"}
+"""Where no type of node does this, a request does that has the sign in its name or host."""
+_TELLING: tuple[Attribute, ...] = ("name", "host")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _MODEL = re.compile(
     r"\b(?:gpt|claude|gemini|llama|qwen|mistral|deepseek)(?:[ -]?\d|-(?!based|powered)\w)[\w.-]*\b",
     re.IGNORECASE,
 )
+_SMALLER = re.compile("mini|nano|lite")
+_AS_A_FIELD = re.compile(r" as (?:an? |their |its )?(?:in|out)put", re.IGNORECASE)
 _SECRET = re.compile(r"\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b")
 _NUMBER = re.compile(r"[\d,]{1,15}(?:\.\d{1,9})?")
 _OF_A_FIELD = ("fields", "inputs", "outputs")
@@ -74,6 +79,11 @@ class _Tagger:
         self._tag_times()
         self._tag_authors()
         self._tag_names()
+        for run, token in self.found.items():
+            if token.symbol == "does" and token.value in self.background.lacking:
+                signs = (Is(attribute=name, contains=SIGNS[token.value]) for name in _TELLING)
+                request = AllMet(all=[is_("does", "call_http"), any_of(*signs)])
+                self.found[run] = replace(token, symbol="thing", value=("type", request))
         return [self.found[run] for run in sorted(self.found, key=lambda run: run.start)]
 
     def _put(self, run: range, symbol: str, value: object = "") -> None:
@@ -118,9 +128,11 @@ class _Tagger:
                 self._put(run, "thing", ("secret", is_("secret", found[0][:_LONGEST_VALUE])))
 
     def _model(self, typed: str) -> Criterion:
-        """So that gpt-4 is gpt-4-turbo too, and neither gpt-4o nor gpt-4.1."""
+        """So that gpt-4 is gpt-4-turbo too, and neither gpt-4o nor gpt-4.1, nor gpt-4-mini."""
         terms = (term for term in self.background.terms.get(name_key(typed), ()) if term.attribute == "model")
         names = [term.value for term in terms if not re.search(rf"{re.escape(typed[-3:])}\.\d", term.value)]
+        if any(name.lower().endswith(typed.lower()) for name in names):
+            names = [name for name in names if not _SMALLER.search(name.lower().partition(typed.lower())[2])]
         return is_("model", *names) if names else Is(attribute="model", contains=typed[:_LONGEST_VALUE])
 
     def _tag_word(self, place: int, *, alone: bool = False) -> int:
@@ -141,7 +153,8 @@ class _Tagger:
 
     def _is_spaced(self, run: range) -> bool:
         """The words "GitHub API" do not name the credential githubApi, unless "credential" follows."""
-        return " " in self._typed(run) and not self._is_before(run, "attribute")
+        is_its_name = self.words[run[-1]].text in ("token", "key", "secret", "password")
+        return " " in self._typed(run) and not (is_its_name or self._is_before(run, "attribute"))
 
     def _by_its_form(self, place: int) -> tuple[int, tuple[str, object]] | None:
         word, one = self.words[place], range(place, place + 1)
@@ -152,7 +165,9 @@ class _Tagger:
         if self._typed(one) in _METHODS:
             return 1, ("method", self._typed(one))
         is_a_noun = self._is_capitalised(one) or self._is_before(one, "nodes")
-        if word.text == "if" and (is_a_noun or self.words[place - 1].text in ARTICLES):
+        if word.text == "ifs" or (
+            word.text == "if" and (is_a_noun or self.words[place - 1].text in ARTICLES)
+        ):
             return 1, ("thing", ("type", is_("type", "if", "condition")))
         if _NUMBER.fullmatch(word.text):
             return 1, ("number", float(word.text.replace(",", ""))) if word.text != "," else ("comma", "")
@@ -162,12 +177,10 @@ class _Tagger:
         found = phrase_at(self.words[: place + 1] if alone else self.words, place)
         if found and found[1][0] == "or_so" and self._is_before(range(place, place + 1), "compare"):
             return 1, ("or", "")  # as in "or more than"
+        if place and (self.words[place - 1].text, self.words[place].text) == ("the", "one"):
+            return 1, (FILLER, "")
         if self.words[place].text in NUMBERS and not (found and found[0] > 1):
             return 1, ("number", NUMBERS[self.words[place].text])
-        if not found and self._typed(range(place, place + 1))[1:].islower():
-            found = phrase_at(
-                [mended(self.words[place]), *self.words[place + 1 : place + 1 if alone else None]], 0
-            )
         return found or (1, ("unknown", ""))
 
     def _yields(self, symbol: str, run: range) -> bool:
@@ -280,6 +293,12 @@ class _Tagger:
         is_strange = not covered.isdisjoint(("unknown", "quoted"))
         if symbol == "field":
             is_marked = self._is_before(run, *_OF_A_FIELD) or not before.isdisjoint(_OF_A_FIELD)
+            is_marked |= bool(_AS_A_FIELD.match(self.question, self.words[run[-1]].end))
+            is_marked |= (
+                len(run) > 1
+                and everywhere.isdisjoint(EVENTS)
+                and self.words[run.start - 1].text in ("the", "s")
+            )
             is_plain = covered <= {"does", "attribute", FILLER} and self.words[run.start - 1].text == "the"
             is_of_one = self.background.here is not None or "workflow" in everywhere
             verbs = ("goes", "origin", *(("depends", "before", "affected") if is_of_one else ()))
@@ -291,7 +310,7 @@ class _Tagger:
                 and not self._is_before(run, "nodes", "workflows")
             )
         if symbol == "workflow":
-            if self._is_before(run, "nodes"):
+            if self._is_before(run, "nodes") and not self._typed(range(run.stop, run.stop + 1)).endswith("s"):
                 return False
             is_marked = (
                 self._typed(run)[0].isupper() or self._is_before(run, "workflows") or "named" in before
@@ -306,7 +325,7 @@ class _Tagger:
             )
             is_its_own = len(run) > 1 and self._is_capitalised(run) and len(covered) > 1
             is_its_own &= is_introduced or "thing" not in covered
-            is_marked |= is_introduced
+            is_marked |= is_introduced or "quoted" in covered
             return is_its_own or (is_strange and (is_marked or len(run) > 1 or "-" in self._typed(run)))
         is_marked = (
             self._is_capitalised(run)

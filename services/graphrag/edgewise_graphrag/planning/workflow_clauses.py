@@ -13,7 +13,6 @@ from edgewise.models.selections import (
     Is,
     Measure,
     NoneMet,
-    Operator,
     Relation,
     Top,
     all_of,
@@ -21,8 +20,9 @@ from edgewise.models.selections import (
     is_,
 )
 from edgewise_graphrag.planning.events import event_at, happened
-from edgewise_graphrag.planning.lexicon import CALLING, VAGUE, vague_among, words
+from edgewise_graphrag.planning.lexicon import CALLING, EXCEPTING, VAGUE, vague_among, words
 from edgewise_graphrag.planning.node_phrases import LAST, phrase
+from edgewise_graphrag.planning.quantities import bounds_of
 from edgewise_graphrag.planning.simple_phrases import (
     HAVING,
     QUALITIES,
@@ -74,6 +74,9 @@ class Clauses:
                 and not stream.at(*VERBS)
             ) and not stream.peek().follows(*HAVING, *_BEING, "with")
             self._verb = self._verb if is_listed else ""
+            if is_denied and stream.peek().text.lower().startswith(EXCEPTING) and stream.at("not"):
+                groups.append([self._exception(groups.pop()[-1])])
+                continue
             place, goes_on_denying = stream.place, is_listed and is_denied
             clause = self._clause()
             if stream.place == place:
@@ -88,6 +91,17 @@ class Clauses:
                 groups.append([clause])
         self._refuse_vagueness()
         return all_of(*(any_of(*group) for group in groups))
+
+    def _exception(self, denial: Criterion) -> Criterion:
+        """As in "no trigger other than a webhook"."""
+        stream, word = self._stream, self._stream.peek()
+        stream.place += 1
+        match denial, phrase(stream):
+            case NoneMet(none=[Has(has="nodes", where=kind)]), (allowed, _):
+                others = Has(has="nodes", where=both(kind, denied(allowed)))
+                return both(Has(has="nodes", where=allowed), denied(others))
+        stream.unread.append(word)
+        return denial
 
     def _refuse_vagueness(self) -> None:
         """A question such as "which workflows are big" has only fillers, and does not ask for them all."""
@@ -106,6 +120,9 @@ class Clauses:
         )
         if is_between_steps and (ties := token.lead.intersection(_TIES)) and not token.follows(*HAVING):
             stream.unread.append(Token("unknown", token.start, token.start, text=min(ties)))
+        # In "where an agent uses a database", it is the step that does, and not the workflow.
+        if is_between_steps and stream.peek(-1).follows("where", "whose") and token.follows(*HAVING):
+            stream.unread.append(token)
 
     def _clause(self) -> Criterion | None:
         stream = self._stream
@@ -223,6 +240,9 @@ class Clauses:
         is_its_object = (
             other is not None and stream.peek().follows(*CALLING) and other.follows("does", "do", "that")
         )
+        is_its_object |= bool(
+            other and word and word.text.lower().startswith(("call ", "dependenc", "deps", "callees"))
+        )
         is_its_object |= other is not None and not word and stream.take("depends") is not None
         is_called = (
             word is not None
@@ -241,7 +261,9 @@ class Clauses:
         stream, place = self._stream, self._stream.place
         word = stream.peek()
         stream.place += 1
-        if word.symbol == "biggest":
+        if word.symbol == "biggest" and stream.at(*QUALITIES) and not stream.peek().lead:
+            stream.place = place  # "the longest timeout" is a step's
+        elif word.symbol == "biggest":
             stream.rank_by(Top(by=_SIZE, order=word.value), word)
         elif (measure := self._counted()) is None:
             stream.place = place
@@ -290,7 +312,8 @@ class Clauses:
 
     def _having(self, *, is_denied: bool) -> Criterion | None:
         stream, first = self._stream, self._stream.peek()
-        if stream.at("send", "write", "read") and stream.peek(1).follows("it", "them") and self._last_node:
+        is_of_the_last = stream.peek(1).follows("it", "them") and not starts_a_phrase(stream, 1)
+        if stream.at("send", "write", "read") and is_of_the_last and self._last_node:
             stream.place += 1  # as in "uses a sheet but never writes to it"
             acts = is_("does", "read" if first.symbol == "read" else "write")
             return Has(has="nodes", where=both(self._last_node.where, acts))
@@ -324,10 +347,7 @@ class Clauses:
         elif stream.top and first.follows("by") and not quantity:
             stream.top.by = measure
         elif quantity:
-            limits: list[tuple[Operator, float]] = (
-                quantity.value if quantity.symbol == "quantity" else [("eq", quantity.value)]
-            )
-            return both(*(Compare(measure=measure, op=op, value=value) for op, value in limits))
+            return both(*(Compare(measure=measure, op=op, value=value) for op, value in bounds_of(quantity)))
         else:
             return self._plainly(measure.of, is_only=bool(is_only or stream.take("only")), first=first)
         return None

@@ -163,6 +163,10 @@ async def _answer(scope: Scope, reading: Reading, search_type: SearchType, curso
             scope, question=scope.question.model_copy(update={"query": rest.strip() or question.query})
         )
     page = Page([], 0) if reading.unread else await follow(scope, plan, selection, wanted, cursor.offset)
+    is_clear = not selection and set(scope.guessed.values()) <= {1}  # a walk from one node that is described
+    if scope.guessed and not is_clear and plan.intent != "search" and plan.read_by != "caller":
+        # The plan is offered instead, and whoever sends it has agreed to the guess.
+        page, reading = Page([], 0), replace(reading, unread=list(scope.guessed), cause="unknown_node")
     cursor.check(question, plan, scope.workflow_id)
     results, has_more = await results_of(scope, page.hits), page.total > cursor.offset + len(page.hits)
     others = _alternatives(reading)
@@ -182,7 +186,7 @@ async def _answer(scope: Scope, reading: Reading, search_type: SearchType, curso
         execution_time_ms=0,
     )
     answer.answer = await answer_in_words(scope, answer, selection) if question.answer else None
-    warnings = [*scope.warnings, *_doubts(reading, has_results=bool(results))]
+    warnings = [*scope.warnings, *_doubts(reading, list(scope.guessed))]
     answer.warnings = list({warning.message: warning for warning in warnings}.values())
     return answer
 
@@ -194,16 +198,17 @@ def _alternatives(reading: Reading) -> list[Plan]:
     return [search] if reading.plan.intent == "search" else [reading.plan, search]
 
 
-def _doubts(reading: Reading, *, has_results: bool) -> Iterator[Notice]:
+def _doubts(reading: Reading, guessed: list[str]) -> Iterator[Notice]:
     def quoted(words: list[str]) -> str:
         return ", ".join(f"“{each}”" for each in dict.fromkeys(words))
 
     if reading.unread:
-        yield Notice(
-            code=reading.cause,
-            message=f"There is no answer, as this was not understood: {quoted(reading.unread)}.",
-        )
-    elif reading.unapplied is not None and (has_results or reading.nearest or reading.unapplied):
+        why = "no node is called" if reading.cause == "unknown_node" else "this was not understood:"
+        yield Notice(code=reading.cause, message=f"There is no answer, as {why} {quoted(reading.unread)}.")
+    elif reading.plan.intent != "search" and guessed:
+        message = f"No node is called {quoted(guessed)}, so those nearest in meaning were taken for it."
+        yield Notice(code="linked_by_meaning", message=message)
+    elif reading.plan.intent == "search" and reading.plan.read_by != "caller":
         unapplied = f" It does not apply {quoted(reading.unapplied)}." if reading.unapplied else ""
         yield Notice(
             code="ranked_by_meaning",

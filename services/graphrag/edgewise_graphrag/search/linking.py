@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, and_, any_, literal
+from sqlalchemy import ColumnElement, Text, and_, any_, func, literal
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
@@ -15,7 +15,7 @@ from edgewise_graphrag.search.ranking import encoded
 from edgewise_graphrag.search.scope import NodeRef, Scope
 from edgewise_graphrag.search.scoring import fits_of
 from edgewise_graphrag.sql import pick
-from edgewise_graphrag.tables import FactRow, TextRow
+from edgewise_graphrag.tables import FactRow, TermRow, TextRow
 from edgewise_graphrag.words import has_words, in_words, lexemes, name_key
 
 _LEAST_CLOSENESS = 0.45
@@ -27,22 +27,35 @@ async def link(scope: Scope, mention: Mention, *, in_any_version: bool = False) 
     async for nodes in _matches(scope, mention, in_any_version=in_any_version):
         if nodes:
             return set(nodes)
-    if in_any_version or await _was_a_name(scope, mention):
+    if in_any_version:  # as "weight" means the decision that reads it
+        stems = await _stems(scope, mention)
+        return set(await _nodes(scope, scope.ever_held, _has(FactRow.text_digest, stems)) if stems else ())
+    if await _was_a_name(scope, mention):
         return set()
     near = await _by_meaning(scope, mention)
-    return {node for node, score in near.items() if score >= _AS_GOOD_AS_THE_BEST * max(near.values())}
+    if found := {node for node, score in near.items() if score >= _AS_GOOD_AS_THE_BEST * max(near.values())}:
+        scope.guessed[mention.text] = len(found)
+    return found
 
 
 async def link_kind(scope: Scope, mention: Mention) -> set[NodeRef]:
     """Every node of the kind that it speaks of."""
     found = {node async for nodes in _matches(scope, mention, in_any_version=False) for node in nodes}
-    if not found and (stems := await _stems(scope, mention)):
-        # Such as a host that it calls.
+    if found := found or set(await _at_a_host(scope, name_key(mention.text))):
+        return found
+    if stems := await _stems(scope, mention):
         found = set(await _nodes(scope, scope.holds, _has(FactRow.text_digest, stems)))
-    if not found and (found := set(await _by_meaning(scope, mention))):
-        message = f"No node is called {mention.text[:200]!r}, so those nearest in meaning were taken for it."
-        scope.warnings.append(Notice(code="linked_by_meaning", message=message))
+    if found := found or set(await _by_meaning(scope, mention)):
+        scope.guessed[mention.text] = len(found)
     return found
+
+
+async def _at_a_host(scope: Scope, name: str) -> list[NodeRef]:
+    """SendGrid is at api.sendgrid.com."""
+    hosts = pick(literal("host:") + col(TermRow.value)).filter_by(tenant_id=scope.tenant_id, attribute="host")
+    found = await scope.fetch(hosts.where(any_(func.string_to_array(TermRow.folded, ".")) == name))
+    has_one = col(FactRow.traits).overlap(literal([each for (each,) in found], ARRAY(Text)))  # type: ignore[attr-defined]
+    return await _nodes(scope, scope.holds, has_one) if found else []
 
 
 def note_unknown(scope: Scope, what: str) -> None:

@@ -66,6 +66,8 @@ class Scope:
     workflow_id: str | None = None
     version: int | None = None
     warnings: list[Notice] = field(default_factory=list)
+    guessed: dict[str, int] = field(default_factory=dict)
+    """The words that name no node, and how many of those nearest in meaning were taken for each."""
     is_live: bool = False
     """Each workflow is seen in its published version."""
 

@@ -62,9 +62,11 @@ async def answer_in_words(scope: Scope, answer: Answer, selection: Selection | N
 def _lead(answer: Answer, selection: Selection | None) -> str:  # noqa: PLR0911
     """What the results alone do not say: how many there are, or that there are none."""
     if answer.unread:
-        return "The question was not understood."
+        return f"There is no answer, as this was not understood: {', '.join(answer.unread)}."
     if answer.plan.intent == "what_if" and answer.results:
         return f"If {suppositions(answer.plan.suppose)}:"
+    if answer.plan.intent == "search" and answer.results:
+        return "This is the closest match, and no exact answer:"
     if selection is None:
         return ""
     if answer.tally:

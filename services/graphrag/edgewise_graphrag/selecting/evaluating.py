@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Subquery, func, null, true
 from sqlalchemy.exc import DBAPIError
 
 from edgewise.models.queries import FactChange, FactPublication, FactRun, Mention, Tally
-from edgewise.models.selections import EVENTS, Has, Like, Selection, SetName
+from edgewise.models.selections import EVENTS, Has, Like, Selection, SetName, is_
 from edgewise_graphrag.search.linking import link, link_kind, note_unknown
 from edgewise_graphrag.search.scope import Hit, NodeRef, Page, Ref, Scope
 from edgewise_graphrag.selecting.conditions import ADDED_UP, Compiler
@@ -36,7 +36,11 @@ async def evaluate(
     )
     compiler = Compiler(sets, await _linked(scope, selection))
     members = compiler.members(selection.of, selection.where)
-    if scope.workflow_id and selection.of != "workflows" and relations.isdisjoint(LINEAGE):
+    leads_out = not relations.isdisjoint(LINEAGE) or any(
+        part == Has(has="callers", where=is_("workflow", scope.workflow_id or "-"))
+        for _, part in selection.parts()
+    )
+    if scope.workflow_id and selection.of != "workflows" and not leads_out:
         members = pick(members).where(members.c.workflow_id == scope.workflow_id).subquery()
     queries = [
         _page(compiler, selection, members, by_workflow=by_workflow)

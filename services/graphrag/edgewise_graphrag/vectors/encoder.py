@@ -84,6 +84,10 @@ class Encoder:
     def is_ready(self) -> bool:
         return self.status.state == "ready"
 
+    def knows(self, word: str) -> bool:
+        """False if it may be a slip. A remote model does not tell."""
+        return isinstance(self._model, RemoteEmbedder) or self._model.knows(word)
+
     async def load(self) -> None:
         await self._model.load()
 

@@ -1,0 +1,27 @@
+"""Checks a plan against the question as a whole.
+
+Each word may have found a place in the grammar, and the plan still answer another question.
+"""
+
+from edgewise.models.selections import EVENTS, Has, Selection, is_
+from edgewise_graphrag.planning.stream import Token
+
+_OF_EVERY_WORKFLOW = (Has(has="nodes"), Has(has="nodes", where=is_("does", "start")))
+_SETS = {"nodes": "nodes", "edges": "edges", "branches": "edges", "inputs": "fields", "fields": "fields"}
+
+
+def unanswered(selection: Selection, tokens: list[Token], *, is_of_one_workflow: bool) -> list[Token]:
+    """The words that ask for something that the selection does not give."""
+    parts = [part for _, part in selection.parts()]
+    has_events = selection.of in EVENTS or any(isinstance(each, Has) and each.has in EVENTS for each in parts)
+    left = [token for token in tokens if token.symbol in ("who", "when") and not has_events]
+    first = tokens[0]
+    is_asked = first.symbol in _SETS and first.follows("which", "what") and not first.follows("has", "have")
+    if is_asked and selection.of == "workflows" and not any(each.symbol == "workflows" for each in tokens):
+        left.append(first)
+    is_of_all = selection.of == "workflows" and not (parts or selection.tally or is_of_one_workflow)
+    if is_of_all and not any(token.symbol == "workflows" for token in tokens):
+        left += tokens[:-1]
+    if selection.where in _OF_EVERY_WORKFLOW and not selection.top:
+        left += [token for token in tokens[:-1] if token.symbol != "workflows"]
+    return left
