@@ -47,7 +47,7 @@ def test_the_stream_alone_brings_a_version_to_the_index(installation, api):
         "SELECT DISTINCT model, vector_dims(embedding) FROM graphrag.texts WHERE model IS NOT NULL"
     )
     assert rows == [("Xenova/all-MiniLM-L6-v2", 384)]
-    assert len(api.ok("POST", "/query", {"query": "security scan"})["results"]) > 1
+    assert len(api.ok("POST", "/query", {"query": "scan for security holes"})["results"]) > 1
     eventually(lambda: installation.sql("SELECT count(*) FROM authoring.outbox") == [(0,)])
 
 

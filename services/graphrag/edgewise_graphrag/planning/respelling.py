@@ -98,7 +98,7 @@ def _parts_of(name: str, workflow_id: str, said: list[Word]) -> Iterator[range]:
         is_marked |= (run.start == 0 or said[run.start - 1].text == ",") and (
             end == len(said) or said[end].text == ","
         )
-        is_strange = any(phrase_at(said, place) is None for place in run)
+        is_strange = any(said[place].text not in known_words() for place in run)
         is_whole = len(run) >= len(whole)
         if (is_whole and len(run) > 1) or (is_marked and is_strange and 2 * len(run) + 1 >= len(whole)):
             yield run

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from edgewise.models.selections import AllMet, Attribute, Criterion, Is, any_of, is_
 from edgewise_graphrag.planning.amounts import amounts_in
 from edgewise_graphrag.planning.background import Background, Term
-from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, phrase_at, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, known_words, phrase_at, words_of
 from edgewise_graphrag.planning.names import names_in, phrases
 from edgewise_graphrag.planning.periods import NUMBERS, periods_in, versions_in
 from edgewise_graphrag.planning.quantities import with_limits, with_quantities
@@ -325,6 +325,11 @@ class _Tagger:
             )
             is_its_own = len(run) > 1 and self._is_capitalised(run) and len(covered) > 1
             is_its_own &= is_introduced or "thing" not in covered
+            is_strange |= (
+                self._typed(run).lower() not in known_words()
+                and covered.isdisjoint(("thing", "does"))
+                and self._is_before(run, "workflows")
+            )  # "the shipping flow" is not one that was shipped
             is_marked |= is_introduced or "quoted" in covered
             return is_its_own or (is_strange and (is_marked or len(run) > 1 or "-" in self._typed(run)))
         is_marked = (

@@ -208,7 +208,7 @@ def _doubts(reading: Reading, guessed: list[str]) -> Iterator[Notice]:
     elif reading.plan.intent != "search" and guessed:
         message = f"No node is called {quoted(guessed)}, so those nearest in meaning were taken for it."
         yield Notice(code="linked_by_meaning", message=message)
-    elif reading.plan.intent == "search" and reading.plan.read_by != "caller":
+    elif reading.plan.matched_by == "meaning" and reading.plan.read_by != "caller":
         unapplied = f" It does not apply {quoted(reading.unapplied)}." if reading.unapplied else ""
         yield Notice(
             code="ranked_by_meaning",

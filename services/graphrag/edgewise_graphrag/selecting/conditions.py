@@ -43,7 +43,7 @@ from edgewise.models.selections import (
 )
 from edgewise_graphrag.search.scope import NodeRef
 from edgewise_graphrag.selecting.relations import among, changes_of, followed_back, spent_by_nodes
-from edgewise_graphrag.selecting.sets import KINDS, Sets
+from edgewise_graphrag.selecting.sets import KINDS, Sets, has_any
 from edgewise_graphrag.sql import Query, pick
 from edgewise_graphrag.tables import TermRow
 from edgewise_platform.default_model import MODELS
@@ -159,13 +159,20 @@ class Compiler:
         return pick(rows.c.subject, figure.label("figure")).group_by(rows.c.subject).subquery()
 
     def _related(self, name: SetName, has: Has, *, is_counted: bool) -> Subquery:
-        found = self.members(RELATIONS[name][has.has], has.where)
+        if (name, has.has) == ("workflows", "changes") and _is_of_versions(has.where):
+            saves = self.sets.saves()
+            found = pick(saves).where(self.holds("changes", saves, has.where or AllMet(all=[]))).subquery()
+        else:
+            found = self.members(RELATIONS[name][has.has], has.where)
         avoided = self.members("nodes", has.avoiding) if has.avoiding else None
         return followed_back(self.sets, name, has, found, avoided, is_counted=is_counted)
 
     def _has(self, name: SetName, rows: Subquery, has: Has) -> ColumnElement[bool]:
         if has.has == "workflow":
             return among(rows.c.workflow_id, pick(self.members("workflows", has.where).c.id))
+        if name == "workflows" and has.has in KINDS and _is_common(has.where):
+            own = self.members(RELATIONS[name][has.has], has.where)
+            return has_any(pick(own.c.key).where(own.c.workflow_id == rows.c.workflow_id), rows)
         if name == "changes":
             return changes_of(self.members("nodes", has.where, ever=True), rows)
         return among(rows.c.id, pick(self._related(name, has, is_counted=False).c.subject))
@@ -228,6 +235,25 @@ class Compiler:
         if name == "changes":
             return case((rows.c.version <= live, "published"), else_="unpublished")
         return case((live.is_(None), "unpublished"), (live == latest, "live"), else_="ahead")
+
+
+def _is_of_versions(criterion: Criterion | None) -> bool:
+    match criterion:
+        case AllMet(all=items) | AnyMet(any=items) | NoneMet(none=items):
+            return all(map(_is_of_versions, items))
+        case Is():
+            return criterion.attribute in ("workflow", "author", "state")
+    return criterion is None or isinstance(criterion, During | InVersions)
+
+
+def _is_common(criterion: Criterion | None) -> bool:
+    """Whether it only rules some out, so that no index finds the rest and most workflows soon show one."""
+    match criterion:
+        case AllMet(all=items):
+            return all(map(_is_common, items))
+        case NoneMet(none=items):
+            return all(isinstance(each, Is) for each in items)
+    return criterion is None
 
 
 def _is_a_trait(name: SetName, attribute: Attribute) -> bool:

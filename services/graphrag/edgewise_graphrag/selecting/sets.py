@@ -23,7 +23,7 @@ from sqlalchemy.orm import class_mapper
 
 from edgewise.models.selections import SetName
 from edgewise_graphrag.search.scope import Scope
-from edgewise_graphrag.sql import pick
+from edgewise_graphrag.sql import Query, pick
 from edgewise_graphrag.tables import FactRow
 from edgewise_platform.run_records import RUNS
 from edgewise_platform.versions import PUBLICATIONS, VERSIONS
@@ -39,6 +39,11 @@ _COLUMNS = (
 
 def id_of(workflow_id: Any, *keys: Any) -> ColumnElement[str]:  # noqa: ANN401 - columns
     return func.concat_ws("/", workflow_id, *keys, type_=Text)
+
+
+def has_any(query: Query, outer: FromClause) -> ColumnElement[bool]:
+    """With OFFSET, PostgreSQL looks for each outer row by an index, and stops at the first that it finds."""
+    return query.correlate(outer).offset(0).exists()
 
 
 def readable(document: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -92,15 +97,39 @@ class Sets:
             query = query.where(self._passes(facts))
         return (query.where(facts.c.container.is_(None)) if self.top_level_only else query).subquery()
 
+    def saves(self) -> Subquery:
+        """One change of each version that has any, for conditions that hold of all its changes or none."""
+        facts, saved = FACTS.alias(), VERSIONS.alias()
+        started = and_(facts.c.from_version == saved.c.version, facts.c.was_added | facts.c.was_modified)
+        changed = pick(facts.c.key).where(
+            facts.c.tenant_id == self.scope.tenant_id,
+            facts.c.workflow_id == saved.c.workflow_id,
+            started | and_(facts.c.until_version == saved.c.version, facts.c.was_removed),
+            self._can_change(facts),
+        )
+        query = pick(
+            id_of(saved.c.workflow_id, saved.c.version).label("id"),
+            saved.c.workflow_id,
+            saved.c.version,
+            saved.c.created_at.label("time"),
+            saved.c.created_by.label("author"),
+        )
+        return query.where(self._owned(saved), self._has_happened(saved), has_any(changed, saved)).subquery()
+
+    def _can_change(self, facts: FromClause) -> ColumnElement[bool]:
+        return facts.c.kind.in_(["workflow", "node"]) | and_(facts.c.kind == "edge", self._passes(facts))
+
+    def _has_happened(self, saved: FromClause) -> ColumnElement[bool]:
+        if self.scope.workflow_id and not self.with_others:
+            return saved.c.version <= self.scope.version
+        return saved.c.created_at <= self.scope.moment
+
     def _changes(self) -> Subquery:
         """The starts and ends of facts."""
         queries, scope = [], self.scope
         for action in ("added", "modified", "removed"):
             facts, saved = FACTS.alias(), VERSIONS.alias()
             version = facts.c.until_version if action == "removed" else facts.c.from_version
-            has_happened = saved.c.created_at <= scope.moment
-            if scope.workflow_id and not self.with_others:
-                has_happened = version <= scope.version
             query = pick(
                 id_of(facts.c.workflow_id, version).label("id"),
                 *(
@@ -116,11 +145,11 @@ class Sets:
             ).where(
                 self._owned(facts),
                 facts.c[f"was_{action}"],
-                facts.c.kind.in_(["workflow", "node"]) | and_(facts.c.kind == "edge", self._passes(facts)),
+                self._can_change(facts),
                 saved.c.tenant_id == scope.tenant_id,
                 saved.c.workflow_id == facts.c.workflow_id,
                 saved.c.version == version,
-                has_happened,
+                self._has_happened(saved),
             )
             queries.append(query)
         return union_all(*queries).subquery()
