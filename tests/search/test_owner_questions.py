@@ -31,6 +31,7 @@ ANSWERS = {
     "which workflows send email?": "checkout support",
     "which workflows are used as subworkflows": "fraud postcode",
     "are all HTTP requests authenticated?": "postcode.geo",
+    "which steps wait more than 5 seconds before timing out?": "checkout.charge",
     "what runs on a cron?": "newsletter",
     "list all webhooks": "checkout",
     "Does Newsletter run on a schedule?": "newsletter",
@@ -67,7 +68,7 @@ def test_what_cannot_be_answered_exactly_has_a_warning(library):
         "who owns Checkout?": "ranked_by_meaning",
         "receipts for buyers": "ranked_by_meaning",
         "which workflows can be started from outside?": "ranked_by_meaning",
-        "which steps wait more than 5 seconds before timing out?": "not_understood",
+        "which workflows use the same model as Checkout?": "ranked_by_meaning",
         "what happens in Bulk discount when quantity is under 200?": "undecided",
         "what happens in Restocking if stock is above 10 and minimum is above 20?": "undecided",
     }.items():

@@ -188,6 +188,7 @@ def test_versions(ending, expected):
         ("from January to February", [(day(1, 1), day(3, 1))]),
         ("today or yesterday", [(day(3, 11), day(3, 12)), (day(3, 10), day(3, 11))]),
         ("in 2023 and 2025", [(day(1, 1, 2023), day(1, 1, 2024)), (day(1, 1, 2025), day(1, 1))]),
+        ("three days ago", [(day(3, 8), day(3, 9))]),
         ("since Monday", [(day(3, 9), None)]),
         ("in December", [(day(12, 1, 2025), day(1, 1))]),
         ("after 2026-03-01", [(day(3, 2), None)]),
@@ -272,6 +273,7 @@ def test_only_a_preposition_sends_a_search_into_the_past():
     assert read("where do we call the v2 endpoint", BACKGROUND).plan.version is None
     assert read("mail the orders of yesterday", BACKGROUND).plan.until is None
     assert read("where is tax added, in version 2", BACKGROUND).plan.version == 2
+    assert read("what followed Tax check two weeks ago", BACKGROUND).plan.until.date() == day(2, 25).date()
     assert read("what followed Tax check as of 2026-03-01", BACKGROUND).plan.until.date() == day(3, 1).date()
 
 

@@ -25,7 +25,8 @@ _ASKS = re.compile(
     rf"(?:(?:so|and|but|also|now|ok|okay|then|just|well)\W+)*(?=(?:{OPENERS})\b)", re.IGNORECASE
 )
 _REPORTED = re.compile(
-    r".*?\b(?:know|wonder\w*|curious|idea|ask\w*|(?:tell|remind|show|told) (?:me|us)|(?:find|figure|work) out"
+    r".*?\b(?:know|remember|recall|forg[eo]t|sure|wonder\w*"
+    r"|curious|idea|ask\w*|(?:tell|remind|show|told) (?:me|us)|(?:find|figure|work) out"
     r"|(?:to|you|please|kindly|s|me) (?:see|check|understand|learn|hear|verify|establish)"
     r"|^confirm|^verify|^check)"
     r"(?: about)?,? (?:(?:if|whether) |(?=(?:wh\w+|how)\b))",

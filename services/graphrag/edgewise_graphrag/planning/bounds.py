@@ -59,6 +59,8 @@ def view_of(when: Versions | Period, now: datetime) -> JsonObject | None:
         return None
     if when.bound == "before":
         return {"until": when.start - _INSTANT}
+    if when.moment:
+        return {"until": when.moment}
     # "Last week" is counted back from now, and means the far end.
     return {"until": when.start if when.end == now else _last_instant(when)}
 

@@ -26,9 +26,9 @@ from edgewise_graphrag.planning import subjects
 from edgewise_graphrag.planning.background import KnownWorkflow
 from edgewise_graphrag.planning.lexicon import THRESHOLDS
 from edgewise_graphrag.planning.lineage import is_of_lineage, lineage
-from edgewise_graphrag.planning.node_phrases import FIRST, LAST
+from edgewise_graphrag.planning.node_phrases import LAST
 from edgewise_graphrag.planning.senses import in_context, without_the_count
-from edgewise_graphrag.planning.simple_phrases import denied
+from edgewise_graphrag.planning.simple_phrases import FIRST, denied
 from edgewise_graphrag.planning.soundness import unanswered
 from edgewise_graphrag.planning.stream import Stream, Token
 from edgewise_graphrag.planning.workflow_clauses import TRIGGERS, workflow_named
@@ -144,7 +144,9 @@ def _selection(
         return found
     if head and kind == "attribute" and not stream.has("change", "changes"):
         return subjects.values(stream, head)
-    if kind != "workflows" and (events := _events_asked_for(stream, head, is_counted=is_counted)):
+    if (kind != "workflows" or stream.has("who")) and (
+        events := _events_asked_for(stream, head, is_counted=is_counted)
+    ):
         return subjects.happenings(stream, events, head)
     if head and kind == "versions":
         return subjects.versions(stream, head, is_counted=is_counted)
@@ -250,7 +252,11 @@ def _of_its_course(stream: Stream, *, is_counted: bool) -> Selection | None:
         case ["before" | "goes", "node", "setting"] | ["before" | "goes", "setting", "node"]:
             return Selection(of="fields", where=Has(has="to_nodes", where=node))
         case [*how, "node"] | ["node", *how] if how and set(how) <= _OF_A_RUN:
-            is_of_runs = is_counted or any(token.follows("ever") for token in stream.tokens)
+            is_of_runs = (
+                is_counted
+                or said[0].follows("has", "have")
+                or any(token.follows("ever") for token in stream.tokens)
+            )
             if is_of_runs and not any(token.value for token in said if token.symbol != "node"):
                 stream.top = Top(by=Measure(of=Has(has="runs")), order="least", count=None)
                 return Selection(of="nodes", where=node)

@@ -31,7 +31,7 @@ filler: >-
   stuck on|with, on top of, backed by, supplied|provided|offered by, served by, operate, operate on|with|using, work on|using, equipped, furnished, fitted, comes with, apply,
   adopt, engage, embed, mention, concern, relate|related to, regarding, associated, pertain to, necessitate, demand, accept, expect, ask for, declare, define, assign,
   conduct, undertake, get by, manage, do something with, have to, has to, need to, remain, stay, become, turn out, sit around, hang around, exists, live in, presence,
-  handle, process data|rows, ultimately, eventually, attached, linked, wired in|up, click, press, pay for, one that|which, since they|it were|was created|made|built,
+  end up calling|using, order of, sequence of, handle, process data|rows, ultimately, eventually, attached, linked, wired in|up, click, press, pay for, one that|which, since they|it were|was created|made|built,
   since creation, since start|beginning, in first place, at least once, make call|calls to, ask, consult, rope in, bring in, tie into, plug in, sync with, go near, get involved,
   have|has got, figure out, work out, sort out, dig into, look into|through, go over, run me through, break down, summarise which|what, gimme, lemme, wanna, gonna, kinda, sorta,
   literally, definitely, certainly, obviously, essentially, effectively, technically, specifically, explicitly, actively, properly, accidentally, potentially, probably, somehow,
@@ -43,7 +43,7 @@ vague: >-
   itself, themselves, someone, somebody, anyone, anybody, people, user, thing, stuff, data, information, info, row, record, entry, entries, item, content, result, response, reply,
   file, configured, enabled, turned|switched on, explicit, proper, own, outside, external, third party, remote, outbound, outgoing, go|going|goes out,
   incoming, inbound, available, often, frequently, commonly, widely, submission, submitted, event, job, long, big, large, small, tiny, short,
-  logic, capability, functionality, support, channel, table, again, same, mechanism, setting, integration of,
+  logic, capability, functionality, support, channel, table, again, mechanism, setting, integration of,
   value, policy, policies, stuff, big, huge, massive, little, by itself|themselves, automatically, automated, automatic, exact, precise, full, complete, worldwide, party, system, tool
 
 symbols:
@@ -73,7 +73,7 @@ symbols:
     ignore, devoid, never once, not once
   indirectly: >-
     indirectly, directly or|and indirectly, transitively, through|via|including|counting subworkflow|subflow, through|via|including|counting sub workflow|flow,
-    through|via|including|counting|and|or its|their subworkflow|subflow|callees|dependencies, through|via|including|counting|and|or its|their sub workflow|flow, including what it|they call
+    through|via|including|counting|and|or its|their subworkflow|subflow|callees|dependencies, through|via|including|counting|and|or its|their sub workflow|flow, including|counting what it|they call
   why: why, how come, what made|makes|caused|causes|cause, what is|s causing|making, reason, root cause, cause of
   share: percentage, percent, share of, fraction, proportion
   only: only, solely, exclusively, purely, nothing but
@@ -84,7 +84,7 @@ symbols:
     reachable|reached from, receive from, receive data|input from, on result|output|response of|from, get|take data|input from, triggered after
   before: >-
     before, prior to, ahead of, upstream, upstream of|from, earlier than, precede, followed by, then, and then|later|afterwards|subsequently|next|finally,
-    and after that|it|this, and afterwards, only then, goes|go on to, hand|hands off|over, continue to|with, succeeded by, straight|directly into, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes to|into, hand|hands off|over to, in front of, "->"
+    and after that|it|this, and afterwards, only then, goes|go on to, hand|hands off|over, continue to|with, succeeded by, straight|directly into, lead to|into, feed, feed into|to, flow into|to, reach, go to|into, goes|gone|went to|into, hand|hands off|over to, in front of, "->"
   beforehand: first, beforehand, before it|them|that|this, earlier, previously, prior, preceding, in advance, up front
   afterwards: afterwards, afterward, after it|them|that|this, later, later on, subsequently, subsequent, next
   directly: directly, direct, immediately, immediate, right, straight, straight away
@@ -122,7 +122,7 @@ symbols:
   callers: >-
     caller, dependents, dependants, invoked|referenced by, called by|from, used by, parent, reused, reused by, shared by,
     used|called|serve|act as subworkflow|subflow|child, used|called|serve|act as sub workflow|flow, are|is subworkflow|subflow, are|is sub workflow|flow
-  goes: trace, track, go, goes, went, end up, ends up, travel, propagate, land, leak, wind up, make|makes its way, going, expose to, flows|flow through, downstream use, influence, flow to where, see it, where used
+  goes: trace, track, go, goes, went, end up, ends up, travel, propagate, land, leak, leave company|system|organisation|organization|building|network, wind up, make|makes its way, going, expose to, flows|flow through, downstream use, influence, flow to where, see it, where used
   origin: come|comes|came from, originate, derive, derived from, computed, calculated, determines, determined, produce, stem from, trace back, provenance, source of, origin, made of|from, contribute, lineage
   live: live, in production, production, prod, active, serving, in use, in force|effect, online, operational
   unpublished: >-
@@ -168,7 +168,7 @@ change:
   "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered,
     bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened,
     fiddled, tinkered, meddled, tampered, monkeyed, reworked, redid, redone, refactored, reconfigured, modificated, tuned, patched, been|be working on, been up to,
-    used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
+    we|i|someone|somebody switch, used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
   added: added, introduced, inserted, new, created, authored
   removed: removed, stripped, ripped|cut out, scrapped, ditched, killed off, deleted, dropped, got|get rid of, taken|took out
 changes:
@@ -183,7 +183,7 @@ alter:
 ran:
   "": ran, executed, been run|used|called|triggered, get|gets|got run|used, taken, visited, reached, exercised, traversed, fired, was|were run|used|hit|followed, been hit|followed, gone down, gets|get|got taken|hit, chosen, picked, fired off
   failed: fail, failed, failing, errored, crash, crashed, error out, errored out, blow|blew up, went|goes|go|gone wrong, threw, blown up, bombed, died, unsuccessful, fell|fallen over, end|ended|result|resulted in|with error|failure, erroring, throw error
-  succeeded: succeed, succeeded, successful, successfully, completed, finished, success, successes, went|gone well|fine|ok
+  succeeded: succeed, succeeded, successful, successfully, completed, finished, success, successes, went|gone well|fine|ok, went|gone|go through ok|fine|successfully, ran ok|fine, worked, passed
   cancelled: cancelled, canceled, aborted
   waiting: stuck, still waiting, currently waiting
 runs:
@@ -211,7 +211,7 @@ setting:
 feature:
   retries: retry, retries, retried, retry policy|logic|setting, retry on fail|failure, try again, retry failed, times try,
     retry if|when they|it fail, attempt, tries, try, max attempts|tries|retries, retry count
-  timeout: timeout, time out|limit, deadline, timeout value
+  timeout: timeout, time out|limit, deadline, timeout value, before time out, before they|it time out
   error_handling: >-
     error|exception|failure handling|handler|branch|branches|path|route|output|workflow|recovery, handle|catch error|errors|failure|failures|exceptions,
     continue on error|fail|failure, fallback, fall back, deal with errors|failures, errors|failures handled|caught, errors|failures are|get handled|caught
@@ -252,6 +252,9 @@ means:
   and live: vs|versus live|published|production|prod
   and draft: vs|versus draft
   and: vs, versus
+  how many runs: how busy, how much traffic|use|usage
+  has unpublished changes: newer|later version than live|published|production, newer|later than live|published|production
+  not callers: nothing|nobody depends|depend|relies|rely on, nothing|nobody else depends|depend|relies|rely on, nothing|nobody else calls|call|uses|use
   who most: how many people|persons|users|authors|editors, how many different people|users|authors
   unpublished changes: would|will go live if|when i|we publish, go live if|when i|we publish, would|will be published, would|will change if|when i|we publish, waiting to go out|live
   by number of steps: by node|step count, by size
@@ -271,7 +274,7 @@ does:
   start_on_form: form, fill in|out form, submit form, form trigger
   start_on_chat: chat, chatbot, chat bot, chat trigger
   start_on_error: error trigger
-  call_http: http, http|api|web|rest|network|outbound|outgoing|external request|call, anything|something external|outside, outside world, request, api, rest|web|http api, web service, endpoint, graphql
+  call_http: http, http|api|web|rest|network|outbound|outgoing|external|outside|remote request|call, third party request|call, anything|something external|outside, outside world, request, api, rest|web|http api, web service, endpoint, graphql
   call_model: >-
     llm, ai, language|ai|chat model, large language model, model|llm|ai call|invocation|request, artificial intelligence, genai, generative ai, ask|prompt|query model|llm|ai, machine learning,
     prompts

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from edgewise_graphrag.planning.lexicon import Word
+from edgewise_graphrag.planning.lexicon import Word, forms_of
 from edgewise_graphrag.words import WORD, name_key
 
 _MOST_WORDS = 24
+_MOST_WORDS_OF_A_FIELD = 6
 _SHORTEST_MISSPELT = 5
 _LEAST_LIKENESS = 0.85
 _MOST_LETTERS_OFF = 2
@@ -19,6 +20,15 @@ def phrases(question: str, words: Sequence[Word]) -> Iterator[tuple[str, range]]
         for last in range(first, min(first + _MOST_WORDS, len(words))):
             if keys[first] and keys[last]:
                 yield "".join(keys[first : last + 1]), range(first, last + 1)
+
+
+def loose_phrases(question: str, words: Sequence[Word]) -> Iterator[tuple[str, range]]:
+    """Also with no possessive and no plural: "the customer's names" for customer_name."""
+    for _, run in phrases(question, words):
+        if len(run) <= _MOST_WORDS_OF_A_FIELD and "s" not in (words[run[0]].text, words[run[-1]].text):
+            *start, last = (words[place].text for place in run if words[place].text != "s")
+            forms = forms_of(last) if last.endswith("s") else [last]
+            yield from ((name_key("".join([*start, form])), run) for form in forms)
 
 
 def names_in(question: str, words: Sequence[Word], keys: Collection[str], strange: set[int]) -> list[range]:

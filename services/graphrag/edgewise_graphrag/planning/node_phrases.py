@@ -24,7 +24,6 @@ from edgewise_graphrag.planning.stream import Stream
 
 LAST = NoneMet(none=[Has(has="later", where=NoneMet(none=[is_("does", "end", "answer")]))])
 """A node that only ends and answers follow."""
-FIRST = Has(has="earlier", where=is_("does", "start"), within=1)
 _NAMED: dict[str, Attribute] = {"model": "model", "host": "host", "secret": "secret"}
 _SETTINGS = ("model", "host", "scheme", "method", "secret")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal, TypeAlias
 
@@ -96,6 +96,8 @@ class Period:
     bound: Bound
     start: datetime
     end: datetime
+    moment: datetime | None = None
+    """The one that it is around, as "two weeks ago" is."""
 
 
 def versions_in(question: str, latest: int) -> Iterator[Versions]:
@@ -145,9 +147,20 @@ def periods_in(question: str, now: datetime) -> list[Period]:
             period = Period(
                 span, "in" if is_another or span != found.span() else _bound(found), *_period(found, now)
             )
+            period = _around(period, found, now) if found["ago_unit"] else period
             if period.start.year > _EARLIEST_YEAR:
                 periods.append(period)
     return periods
+
+
+def _around(period: Period, found: re.Match[str], now: datetime) -> Period:
+    """What happened "three days ago" did so on that day, and "two weeks ago" within half a week of then."""
+    start, length = period.start, period.end - period.start
+    if _UNITS[found["ago_unit"].lower()] == "day":
+        start = start.replace(hour=0, minute=0, second=0, microsecond=0)
+    elif period.bound == "in":
+        start -= length / 2
+    return replace(period, start=start, end=min(start + length, now), moment=period.start)
 
 
 def steps_in(question: str) -> tuple[tuple[int, int], int] | None:

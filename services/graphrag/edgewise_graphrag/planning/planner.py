@@ -15,7 +15,7 @@ from edgewise.models.queries import Plan
 from edgewise_graphrag.planning.background import Background, Input, KnownWorkflow, Term
 from edgewise_graphrag.planning.by_model import plan_by_model
 from edgewise_graphrag.planning.lexicon import forms_of, phrase_at, words_of
-from edgewise_graphrag.planning.names import phrases
+from edgewise_graphrag.planning.names import loose_phrases, phrases
 from edgewise_graphrag.planning.reading import MOST_WORDS, Reading, read
 from edgewise_graphrag.planning.respelling import mended, slips_in, with_full_name
 from edgewise_graphrag.planning.suppositions import SUPPOSING
@@ -114,7 +114,9 @@ async def _inputs(scope: Scope, named: list[str]) -> list[Input]:
 
 async def _background(scope: Scope, text: str, now: datetime) -> Background:
     words = words_of(text)
-    keys = literal(sorted({key for key, _ in phrases(text, words)}), ARRAY(Text))
+    keys = literal(
+        sorted({key for key, _ in (*phrases(text, words), *loose_phrases(text, words))}), ARRAY(Text)
+    )
     query = pick(TermRow.key, TermRow.kind, TermRow.attribute, TermRow.value)
     terms = defaultdict(list)
     for key, *term in await scope.fetch(

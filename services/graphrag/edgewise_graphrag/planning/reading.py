@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from edgewise.models.queries import Mention, Plan
-from edgewise.models.selections import Like
+from edgewise.models.selections import EVENTS, Like
 from edgewise_core.values import JsonObject
 from edgewise_graphrag.planning.asides import OPENERS, restatements
 from edgewise_graphrag.planning.background import Background, KnownWorkflow
@@ -139,6 +139,11 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
     if exact and view and (times := [token for token in unread if token.symbol in ("time", "version")]):
         unread.remove(times[0])
         exact = _finished(exact, view)
+    if background.here and unread and "live" in symbols:
+        rest = [token for token in tokens if token.symbol not in ("live", "versions")]
+        plan, left = selection_in(question, rest, background.here)
+        if plan and plan.select and plan.select.of not in EVENTS and rest[1:] and not left:
+            return Reading(_finished(plan, {"live": True}))
     if exact and not unread:
         return Reading(_finished(exact, {}))
     if walk and (walk.is_named or symbols.isdisjoint(("workflows", "workflow"))):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from edgewise_graphrag.planning.lexicon import EXCEPTING, words
+from edgewise_graphrag.planning.lexicon import EXCEPTING, THRESHOLDS, words
 from edgewise_graphrag.planning.quantities import LIMITS
 from edgewise_graphrag.planning.simple_phrases import denied
 from edgewise_graphrag.planning.stream import Token
@@ -25,6 +25,10 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
         rest = [*tokens[place + 1 :], tokens[-1], tokens[-1]]
         if _is_idle(token, settled, rest, is_past=is_past):
             lead = token.lead | {token.text.lower()}
+        elif token.text.lower() in THRESHOLDS and not token.lead and settled and settled[-1].symbol == "node":
+            settled[-1] = replace(
+                settled[-1], symbol="unknown", value="", text=f"{settled[-1].text} {token.text}"
+            )
         else:
             settled += _senses(token, settled, rest, is_past=is_past)
     settled = list(_with_denials(_with_opposites(settled)))
@@ -94,7 +98,9 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             return [token, replace(token, symbol="change", value="", lead=frozenset())]
         case "different" if rest[0].symbol in ("version", "time"):
             return [replace(token, symbol="change")]
-        case "before" if rest[0].symbol == "end" and any(each.follows("was") for each in before):
+        case "before" if rest[0].symbol == "end" and any(
+            each.follows("was", "did") for each in (*before, token)
+        ):
             return [replace(token, symbol="change")]
         case "if" if token.follows("happen", "happens") and not symbols.isdisjoint(
             ("alter", "change", "outage")
@@ -136,6 +142,21 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             return [replace(token, symbol="attribute", value="host")]
         case "end" if token.follows("touch") and any(each.symbol == "author" for each in before):
             return [replace(token, symbol="change", text="touch"), token]
+        case "runs" | "changes" | "nodes" if (
+            token.follows("by")
+            and before
+            and before[0].symbol in ("top", "number", "workflows")
+            and "ranked" not in symbols
+            and "top" in symbols
+        ):
+            return [replace(token, symbol="ranked", value=""), token]
+        case "not" | "feature" | "no_feature" if (
+            not before
+            and token.follows("which", "what")
+            and token.follows("calls")
+            and token.follows("do", "are", "have")
+        ):
+            return [replace(token, symbol="does", value="call_http", lead=frozenset()), token]
         case "share" if any(each.value == "failed" for each in rest):
             return [replace(token, symbol="figure", value="failure_rate")]
         case "ran" if token.value == "failed" and any(each.value == "failure_rate" for each in before):
@@ -187,6 +208,10 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
                 each.symbol in ("how_many", "ran", "number") for each in before[-1:]
             )
             return word in ("run", "runs") and has_an_object and not is_a_noun
+        case "ran" if token.value == "failed" and token.follows("when", "whenever", "on"):
+            return any(each.value == "error_handling" for each in before[-1:])
+        case "does" if token.value == "wait":
+            return rest[0].symbol == "limit"
         case "ran":
             return word in ("executed", "reached", "fired") and has_an_object
         case "comma":

@@ -11,6 +11,7 @@ NOUNS = ("thing", "does", "scheme", "method", "node", "quoted", "attribute", "no
 QUALITIES = ("feature", "no_feature", "limit")
 ANY_NODE = NoneMet(none=[])
 """Stands for a bare "step"."""
+FIRST = Has(has="earlier", where=is_("does", "start"), within=1)
 PASSIVE = ("is", "are", "get", "gets", "be", "being")
 HAVING = words("use uses using have has having contain contains include includes call calls")
 _REACHING = words(
@@ -169,6 +170,12 @@ def simple_at(stream: Stream, verb: str) -> Simple | None:
     )
     while _extend(stream, simple):
         pass
+    is_a_step = bool(
+        {"call_model", "run_code", "decide", "loop", "wait", "wait_for_person"} & set(simple.abilities)
+    )
+    if token and token.symbol == "start" and is_a_step:  # it starts no run, so it is the first after that
+        simple.verb = ""
+        simple.qualities.append(FIRST)
     if token and token.symbol == "start" and simple.is_empty:
         return simple
     if token and token.text.lower() in ("notify", "notifies") and simple.is_empty:

@@ -3,7 +3,7 @@
 Each word may have found a place in the grammar, and the plan still answer another question.
 """
 
-from edgewise.models.selections import EVENTS, Has, Selection, is_
+from edgewise.models.selections import EVENTS, AllMet, Has, Is, Selection, is_
 from edgewise_graphrag.planning.stream import Token
 
 _OF_EVERY_WORKFLOW = (Has(has="nodes"), Has(has="nodes", where=is_("does", "start")))
@@ -24,4 +24,8 @@ def unanswered(selection: Selection, tokens: list[Token], *, is_of_one_workflow:
         left += tokens[:-1]
     if selection.where in _OF_EVERY_WORKFLOW and not selection.top:
         left += [token for token in tokens[:-1] if token.symbol != "workflows"]
+    if first.symbol == "workflows" and first.follows("which", "what") and isinstance(selection.where, AllMet):
+        # A workflow that is named there is not the one that is sought.
+        is_named = any(isinstance(each, Is) and each.attribute == "workflow" for each in selection.where.all)
+        left += [token for token in tokens if token.symbol == "workflow" and is_named]
     return left

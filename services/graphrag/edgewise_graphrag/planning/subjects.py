@@ -95,7 +95,8 @@ def head_of(stream: Stream) -> Token | None:
 def threshold(token: Token) -> Criterion:
     """The decision that "the weight limit" stands for."""
     rest = token.text.rpartition(" ")[0]
-    return both(is_("does", "decide"), Like(like=rest) if rest else None)
+    about = any_of(Like(like=rest), Has(has="later", where=Like(like=rest), within=1)) if rest else None
+    return both(is_("does", "decide"), about)
 
 
 def _without(stream: Stream, head: Token | None) -> None:
@@ -299,7 +300,7 @@ def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:
         stream.place += 1
         return is_("author", token.text[:255])
     if stream.has("workflows") and (
-        token.follows("in", "of", "to", "for", "across") or token.symbol == "workflows"
+        token.follows("in", "of", "to", "for", "across") or token.symbol in ("workflows", "tag")
     ):
         return Has(has="workflow", where=where) if (where := Clauses(stream).read()) else None
     if name != "changes":

@@ -21,7 +21,7 @@ from edgewise_graphrag.words import WORD, in_words
 
 SUPPOSING = re.compile(
     r"\b(?:if|when|suppos\w+|say|assum\w+|imagine|given|happens?|outcome|result|would|will|go|goes|ends? up"
-    r"|gets?|branch|path|route|way|decides?|decision|how much)\b|=|->",
+    r"|gets?|branch|path|route|way|decides?|decision|how much)\b|\d.*\b(?:do (?:we|they|i)|kg)\b|=|->",
     re.IGNORECASE,
 )
 _PLAINLY = re.compile(r"\b(?:happens?|what if|suppos\w+)\b", re.IGNORECASE)
@@ -64,6 +64,7 @@ def supposed_in(question: str, tokens: list[Token], background: Background) -> t
     tried = [_Linker(pieces, own, is_named=ids != {None}) for own in inputs.values() if own]
     linked = sorted((each for each in tried if each.link()), key=lambda each: -each.evidence)
     view = view_of(views[0].value, background.now) if len(views) == 1 else None if views else {}
+    view = {} if view and view.get("until", background.now) > background.now else view  # "today"
     is_asked = SUPPOSING.search(question) or (linked and linked[0].evidence)
     if (
         linked
@@ -191,7 +192,8 @@ class _Linker:
         start -= self._is(start, "word") and self.pieces[start].text in "$€£"
         while self._is(start, "compare", "not", FILLER) and not self._mention(start, -1):
             start -= 1
-        before, after = self._mention(start, -1), self._mention(end, 1)
+        is_in = self._is(end, FILLER) and self.pieces[end].text == "in"  # as in "5 in stock"
+        before, after = self._mention(start, -1), self._mention(end + is_in, 1)
         is_of_the_next = after and before and after[0] != before[0] and self._has_its_own(after[1].stop)
         mention = before if is_of_the_next or not (after and after[0].is_number) else after
         target = mention[0] if mention else self._implied(start, place)
@@ -246,7 +248,7 @@ class _Linker:
             for each in (start, place + 1)
         )
         self.evidence += len(fitting) == 1 and (
-            self.is_named or is_bare or "old" in beside or "year" in beside
+            self.is_named or is_bare or bool(beside & {"old", "year", "kg"})
         )
         fitting = fitting or [each for each in numbers if each.decides and is_bare]
         return fitting[0] if len(fitting) == 1 else None

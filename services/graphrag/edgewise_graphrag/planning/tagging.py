@@ -9,7 +9,7 @@ from edgewise.models.selections import AllMet, Attribute, Criterion, Is, any_of,
 from edgewise_graphrag.planning.amounts import amounts_in
 from edgewise_graphrag.planning.background import Background, Term
 from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, FILLER, known_words, phrase_at, words_of
-from edgewise_graphrag.planning.names import names_in, phrases
+from edgewise_graphrag.planning.names import loose_phrases, names_in, phrases
 from edgewise_graphrag.planning.periods import NUMBERS, periods_in, versions_in
 from edgewise_graphrag.planning.quantities import with_limits, with_quantities
 from edgewise_graphrag.planning.stream import Token
@@ -258,7 +258,9 @@ class _Tagger:
             if key in self.background.workflows
         ]
         candidates += [
-            (run, "field", names) for key, run in self.runs if (names := self._names(key, "field"))
+            (run, "field", names)
+            for key, run in (*self.runs, *loose_phrases(self.question, self.words))
+            if (names := self._names(key, "field"))
         ]
         if here := self.background.here:
             strange = {
@@ -336,6 +338,7 @@ class _Tagger:
             self._is_capitalised(run)
             or (len(run) > 1 and self._typed(run)[0].isupper() and len(self.words) > len(run))
             or self._is_before(run, "nodes")
+            or (len(run) > 1 and self.words[run.start - 1].text == "the")
             or "quoted" in covered
             or "named" in before
         )

@@ -127,6 +127,8 @@ class Clauses:
     def _clause(self) -> Criterion | None:
         stream = self._stream
         place = stream.place
+        if stream.at("ran") and stream.peek().follows("when", "whenever"):
+            return None  # it tells of the clause before, and of no run that there was
         if event := event_at(stream):
             node = None
             is_active = event.kind == "changes" and not event.tokens[-1].follows("was", "were", "been")
@@ -294,7 +296,7 @@ class Clauses:
         ahead = int(stream.at("different"))
         if (
             stream.at("attribute", ahead=ahead)
-            and (ahead or stream.peek().text.endswith("s"))
+            and (ahead or (stream.peek().text.endswith("s") and stream.peek().text.lower() != "llms"))
             and not starts_a_phrase(stream, ahead + 1)
         ):
             attribute, is_of_a_count = (
@@ -337,7 +339,11 @@ class Clauses:
         if not quantity and stream.at("quantity", "number") and not starts_a_phrase(stream, 1):
             quantity = stream.take("quantity", "number")
             stream.take("times")
-        if stream.at("consecutive") and (not quantity or quantity.value in (_TWO, [("gte", _TWO)])):
+        if (
+            stream.at("consecutive")
+            and not measure.distinct
+            and (not quantity or quantity.value in (_TWO, [("gte", _TWO)]))
+        ):
             stream.place += 1
             twice = both(measure.of.where, Has(has="later", where=measure.of.where, within=1))
             return Has(has="nodes", where=twice)
