@@ -115,7 +115,7 @@ class Embedder:
 
     def knows(self, word: str) -> bool:
         """Whether it is a word of the model's vocabulary. Any may be, until the model has loaded."""
-        return self._model is None or self._model.model.tokenizer.token_to_id(word) is not None  # type: ignore[attr-defined]
+        return self._model is None or self._model.knows(word)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         return await asyncio.to_thread(self.embed_blocking, texts)

@@ -27,6 +27,9 @@ class SentenceModel:
         self._session = onnxruntime.InferenceSession(folder / model_file, options, ["CPUExecutionProvider"])
         self._input_names = [each.name for each in self._session.get_inputs()]
 
+    def knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id(word) is not None
+
     def embed(self, text: str) -> list[float]:
         """A vector of length 1."""
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
