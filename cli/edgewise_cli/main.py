@@ -7,12 +7,14 @@ from edgewise_cli.commands import (
     assistant,
     audit,
     backtests,
+    branches,
     console,
     demo,
     foresight,
     history,
     hosting,
     importing,
+    reviews,
     rollouts,
     runs,
     search,
@@ -77,6 +79,8 @@ app.command()(upkeep.migrate)
 app.command()(upkeep.backup)
 app.command()(upkeep.restore_backup)
 app.command()(hosting.contracts)
+app.add_typer(branches.app, name="branches")
+app.add_typer(reviews.app, name="reviews")
 app.add_typer(runs.app, name="runs")
 app.add_typer(backtests.app, name="backtests")
 app.add_typer(triggers.app, name="triggers")

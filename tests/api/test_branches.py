@@ -5,7 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.api.contract import OPERATIONS
-from tests.canvases import START, call, canvas, end, loan, node, path, post, value
+from tests.canvases import (
+    START,
+    call,
+    canvas,
+    chain,
+    end,
+    fields,
+    loan,
+    node,
+    on,
+    path,
+    pause,
+    post,
+    state,
+    value,
+)
 from tests.core.tables import grid, table_canvas
 
 LIMIT = "/nodes/low/config/branches/0/when/right/value"
@@ -197,3 +212,67 @@ def test_credentials_are_refused_and_scrubbed_on_branches(api):
     api.ok("POST", "/scrubs", leak | {"reason": "Leaked", "force": True})
     for address in (f"{workflow}?branch=b", f"{workflow}/changelog?branch=b", f"{request}/1"):
         assert leak["value"] not in str(api.ok("GET", address))
+
+
+def test_runs_on_a_branch_stay_apart_and_outlive_it(installation, api):
+    def asking(answer):
+        nodes = [START, pause("ask"), end(answer=value(answer), of=path("context.workflow_id")), end("no")]
+        return canvas(nodes, chain("start", "ask") + on("ask", approved="done", rejected="no"))
+
+    workflow = api.create(canvas([START, end()]))
+    workflow_id, runs = workflow.rpartition("/")[2], f"{workflow}/runs?branch=b"
+    api.ok("POST", f"{workflow}/publish", {"version": 1})
+    branch(api, workflow, "b", asking("first"))
+    waiting, cancelled = api.ok("POST", runs, {}), api.ok("POST", runs, {"reference": "r"})
+    api.ok("POST", f"/runs/{cancelled['id']}/cancel")
+    assert (waiting["workflow_id"], waiting["branch"], waiting["version"]) == (workflow_id, "b", 2)
+    assert api.ok("GET", "/waits", params={"workflow_id": workflow_id})["items"][0]["branch"] == "b"
+    runner = installation.new_user(api, "runner", "runner")
+    runner.refused(403, "not_published", "POST", runs, {})
+    assert api.ok("GET", f"{workflow}/runs")["items"] == []
+    assert api.ok("GET", f"{workflow}/statistics")["runs"] == {}
+
+    api.ok("PUT", f"{workflow}?branch=b", asking("second"))
+    api.ok("POST", f"{workflow}/merge", {"branch": "b"})
+    api.ok("DELETE", f"{workflow}/branches/b")
+    api.refused(404, "branch_not_found", "POST", runs, {})
+    assert len(runner.ok("GET", runs)["items"]) == 2
+    assert api.ok("POST", f"/runs/{cancelled['id']}/retry")["branch"] == "b"
+    assert branch(api, workflow, "b", asking("third"))["version"] == 5
+    answer = {"waiting_id": waiting["waiting"][0]["id"], "outcome": "approved"}
+    runner.ok("POST", f"/runs/{waiting['id']}/answers", answer)
+    assert api.await_run(waiting)["output"] == {"answer": "first", "of": workflow_id}
+    assert "first" in str(runner.steps(waiting))
+
+
+def test_a_branch_is_tried_on_a_batch_and_on_a_data_set(api):
+    workflow, rows = api.create(loan()), [{"income": 100, "debt": debt} for debt in (20, 35)]
+    branch(api, workflow, "b", loan(0.3))
+    batch = api.ok("POST", f"{workflow}/runs/batch?branch=b", {"runs": [{"inputs": row} for row in rows]})
+    assert [each["output"]["result"] for each in batch["items"]] == ["approve", "decline"]
+    test = api.ok("POST", f"{workflow}/backtests?branch=b", {"inputs": rows})
+    assert (test["branch"], test["version"], test["compare_to"], test["changed"]) == ("b", 2, 1, 1)
+
+
+def test_a_run_on_a_branch_is_masked_and_erased_like_any_other(installation, api):
+    def remembering(**marks):
+        contract = {
+            "input": fields(ssn={"type": "string", **marks}),
+            "state": state(last={"scope": "conversation"}),
+        }
+        return canvas(
+            [START | {"writes": {"state.last": path("input.ssn")}}, end(ssn=path("input.ssn"))], **contract
+        )
+
+    workflow, number = api.create(remembering()), "900-12-3456"
+    branch(api, workflow, "b", remembering(**{"x-sensitive": True}))
+    asked = {"inputs": {"ssn": number}, "reference": "r", "conversation_id": "c"}
+    run = api.ok("POST", f"{workflow}/runs?branch=b", asked)
+    api.refused(404, "conversation_not_found", "GET", f"{workflow}/conversations/c")
+    viewer = installation.new_user(api, "onlooker", "viewer")
+    routes = [f"/runs/{run['id']}{part}" for part in ("", "/steps")]
+    routes += [f"{workflow}/{part}?branch=b" for part in ("runs", "conversations/c")]
+    assert [route for route in routes if number in str(api.ok("GET", route))] == routes
+    assert [route for route in routes if number in str(viewer.ok("GET", route))] == []
+    api.ok("DELETE", "/runs", params={"reference": "r", "workflow_id": run["workflow_id"]})
+    assert [route for route in routes if number in api.get(route).text] == []

@@ -63,6 +63,7 @@ def test_a_change_goes_from_a_branch_through_review_to_live_and_back(team):
     assert (shown["authors"], shown["comments"][0]["created_by"]) == (["author"], "reviewer")
     evidence = shown["evidence"]
     assert (evidence["check"]["passed"], evidence["proof"]["comparison"]["verdict"]) == (True, "different")
+    assert (evidence["backtest"]["total"], evidence["backtest"]["changed"]) == (3, 1)
 
     author.refused(403, "own_change", *approval(author, request))
     admin.refused(403, "not_a_person", *approval(admin, request))
@@ -161,3 +162,17 @@ def test_a_draft_that_needs_approval_serves_no_trigger_and_no_caller(team):
     author.refused(409, "checks_not_passed", *publishing(caller, 1))
     hook = author.ok("POST", f"{workflow}/triggers", {"kind": "webhook"})
     author.refused(409, "checks_not_passed", "POST", hook["path"], {})
+
+
+def test_a_shadow_needs_no_approval_but_a_canary_and_a_promotion_do(team):
+    _, author, reviewer = team
+    workflow = guarded(team)
+    author.ok("PUT", workflow, loan(0.3))
+    request = ask(author, workflow)
+    author.ok(*publishing(workflow, 2, shadow=True))
+    author.refused(409, "approval_required", *publishing(workflow, 2, share=0.1))
+    author.refused(409, "approval_required", "POST", f"{workflow}/promote", {})
+    approve(reviewer, request)
+    author.ok(*publishing(workflow, 2, share=0.1))
+    author.ok("PUT", workflow, loan(0.9))
+    assert author.ok("POST", f"{workflow}/promote", {})["version"] == 2

@@ -27,16 +27,24 @@ def typed_values(assignments: list[str] | None, schema: Json) -> JsonObject:
 
 
 async def typed_inputs(
-    client: Client, workflow_id: str, version: int | None, assignments: list[str] | None
+    client: Client,
+    workflow_id: str,
+    version: int | None,
+    assignments: list[str] | None,
+    branch: str | None = None,
 ) -> JsonObject:
     """By the contract of the version that will run."""
     if not assignments:
         return {}
-    return typed_values(assignments, (await canvas_to_run(client, workflow_id, version)).contract.input)
+    return typed_values(
+        assignments, (await canvas_to_run(client, workflow_id, version, branch)).contract.input
+    )
 
 
-async def canvas_to_run(client: Client, workflow_id: str, version: int | None) -> Canvas:
-    workflow = await client.get_workflow(workflow_id, version=version, unseen=True)
+async def canvas_to_run(
+    client: Client, workflow_id: str, version: int | None, branch: str | None = None
+) -> Canvas:
+    workflow = await client.get_workflow(workflow_id, version=version, unseen=True, branch=branch)
     if not version and workflow.published_version not in (None, workflow.version):
         workflow = await client.get_workflow(workflow_id, version=workflow.published_version, unseen=True)
     return workflow.canvas

@@ -6,10 +6,17 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
-from edgewise.models.backtests import Backtest, BacktestSummary, Breakdown, DataSetReport, Sums, Total
+from edgewise.models.backtests import Backtest, BacktestSummary, Breakdown, DataSetReport, Shift, Sums, Total
 from edgewise_cli.commands.assignments import ColumnOption, SheetOption, column_fields
 from edgewise_cli.commands.run_reports import rule_in_place
-from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
+from edgewise_cli.commands.support import (
+    AsJson,
+    BranchOption,
+    VersionOption,
+    WorkflowArgument,
+    line_name,
+    with_client,
+)
 from edgewise_cli.terminal import err, present, print_json, print_table, say
 from edgewise_core.values import as_text, preview
 from edgewise_core.values.numbers import exact
@@ -39,6 +46,7 @@ def backtest(  # noqa: PLR0913
     sheet: SheetOption = None,
     last: Annotated[int | None, typer.Option(min=1, help="How many runs to replay.")] = None,
     out: _Out = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Take a data set, or the latest runs, through a version. Nothing is called."""
@@ -52,7 +60,9 @@ def backtest(  # noqa: PLR0913
 
     async def start(client: Client) -> Backtest:
         if not file:
-            return await client.backtest(workflow_id, version, last=last, on_progress=show_progress)
+            return await client.backtest(
+                workflow_id, version, last=last, branch=branch, on_progress=show_progress
+            )
         return await client.backtest_data_set(
             workflow_id,
             file.read(),
@@ -61,6 +71,7 @@ def backtest(  # noqa: PLR0913
             by=by or (),
             columns=columns,
             sheet=sheet,
+            branch=branch,
             on_progress=show_progress,
         )
 
@@ -81,7 +92,7 @@ def list_backtests(workflow_id: WorkflowArgument, as_json: AsJson = False) -> No
     rows = (
         (
             each.id,
-            each.version,
+            f"{each.branch} {each.version}" if each.branch else each.version,
             "a data set" if each.compare_to else "runs",
             each.status,
             each.total,
@@ -116,8 +127,11 @@ def show_progress(test: Backtest) -> None:
 
 def _report(test: Backtest, out: Path | None, *, as_json: bool) -> None:
     if not as_json:
-        against = f", against version {test.compare_to}" * (test.compare_to not in (None, test.version))
-        say(f"Backtest {test.id}: version {test.version} of {test.workflow_id}{against}", style="bold")
+        against = f", against version {test.compare_to}" * (
+            test.compare_to not in (None, None if test.branch else test.version)
+        )
+        line = line_name(test.workflow_id, test.branch)
+        say(f"Backtest {test.id}: version {test.version} of {line}{against}", style="bold")
     present(test, print_backtest, as_json=as_json)
     if test.status == "failed":
         raise typer.Exit(1)
@@ -145,12 +159,7 @@ def print_backtest(test: Backtest) -> None:
         f" {test.changed:,} would change",
         f" and {test.undetermined:,} are undetermined.",
     )
-    for shift in test.shifts:
-        before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
-        say(
-            f"    {shift.count:,}: ",
-            f"{before} → {after}" if before != after else f"{before}, but not as before",
-        )
+    print_shifts(test.shifts)
     for rule in sorted(test.rules, key=lambda rule: -abs(rule.new_fired - rule.old_fired))[:_MOST_RUNS]:
         if rule.new_fired != rule.old_fired:
             say(f"    {', rule '.join(rule_in_place(rule))}: fired {rule.old_fired:,} → {rule.new_fired:,}")
@@ -162,6 +171,15 @@ def print_backtest(test: Backtest) -> None:
         say(f"    {run.reference or run.run_id} {run.verdict}{at}{change}", style="dim")
     if test.data_set:
         _print_data_set(test.data_set)
+
+
+def print_shifts(shifts: list[Shift]) -> None:
+    for shift in shifts:
+        before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
+        say(
+            f"    {shift.count:,}: ",
+            f"{before} → {after}" if before != after else f"{before}, but not as before",
+        )
 
 
 def _print_data_set(report: DataSetReport) -> None:

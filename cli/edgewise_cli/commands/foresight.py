@@ -21,7 +21,14 @@ from edgewise.models.proofs import (
 from edgewise.transport import route
 from edgewise_cli.commands.backtests import print_backtest, show_progress
 from edgewise_cli.commands.history import print_diff
-from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
+from edgewise_cli.commands.support import (
+    AsJson,
+    BranchOption,
+    VersionOption,
+    WorkflowArgument,
+    line_name,
+    with_client,
+)
 from edgewise_cli.terminal import plain, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
@@ -37,14 +44,16 @@ class Outlook(NamedTuple):
     backtest: Backtest | None = None
 
 
-async def look_ahead(client: Client, workflow_id: str, version: int | None, last: int) -> Outlook:
-    report = await client.check(workflow_id, version)
+async def look_ahead(
+    client: Client, workflow_id: str, version: int | None, last: int, branch: str | None = None
+) -> Outlook:
+    report = await client.check(workflow_id, version, branch=branch)
     published = (await client.get_workflow(workflow_id, unseen=True)).published_version
     if errors_in(report.diagnostics):
         return Outlook(report, published)
-    proof = await client.prove(workflow_id, report.version, compare_to=published)
+    proof = await client.prove(workflow_id, report.version, compare_to=published, branch=branch)
     test = await client.backtest(
-        workflow_id, report.version, last=last, of_version=published, on_progress=show_progress
+        workflow_id, report.version, last=last, of_version=published, on_progress=show_progress, branch=branch
     )
     return Outlook(report, published, proof, test)
 
@@ -56,10 +65,13 @@ def check(
     same: Annotated[
         bool, typer.Option("--same", help="Also fail unless it is proved to behave as published.")
     ] = False,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a version would do if it were published. Exits with 1 if it could not be."""
-    outlook = with_client(lambda client: look_ahead(client, workflow_id, version, last), as_json=as_json)
+    outlook = with_client(
+        lambda client: look_ahead(client, workflow_id, version, last, branch), as_json=as_json
+    )
     if as_json:
         print_json(outlook._asdict())
     else:
@@ -145,7 +157,20 @@ def _why(judged: RuleResult | Equivalence) -> str:
 
 def print_outlook(outlook: Outlook) -> None:
     report = outlook.report
-    say(f"Version {report.version} of {report.workflow_id}", style="bold")
+    say(f"Version {report.version} of {line_name(report.workflow_id, report.branch)}", style="bold")
+    print_checks(report)
+    if outlook.proof:
+        print_proof(outlook.proof, outlook.published)
+    if outlook.backtest:
+        print_backtest(outlook.backtest)
+    if report.lacks:
+        say("  It lacks these changes, which are live:")
+        print_diff(report.lacks)
+    allowed = "It can be published only with --force." if report.lacks else "It can be published."
+    say(allowed if report.passed else "It cannot be published.", style="bold")
+
+
+def print_checks(report: CheckReport) -> None:
     print_diagnostics(report.diagnostics)
     for rule in report.rules:
         say(f"  Rule {rule.name!r}: ", _verdict(rule.verdict), _why(rule))
@@ -160,18 +185,9 @@ def print_outlook(outlook: Outlook) -> None:
         say(f"  If its caller {caller.workflow_id} takes it up, {kept} of {len(caller.rules)} rules hold.")
         for rule in (rule for rule in caller.rules if rule.verdict != "holds"):
             say(f"    Rule {rule.name!r}: ", _verdict(rule.verdict), _why(rule))
-    if outlook.proof:
-        _print_proof(outlook.proof, outlook.published)
-    if outlook.backtest:
-        print_backtest(outlook.backtest)
-    if report.lacks:
-        say("  It lacks these changes, which are live:")
-        print_diff(report.lacks)
-    allowed = "It can be published only with --force." if report.lacks else "It can be published."
-    say(allowed if report.passed else "It cannot be published.", style="bold")
 
 
-def _print_proof(proof: Proof, published: int | None) -> None:
+def print_proof(proof: Proof, published: int | None) -> None:
     total = len(proof.examples) + len(proof.unreachable) + len(proof.unknown)
     say(f"  {len(proof.examples)} of {total} nodes are known to be reachable.")
     if proof.unreachable:

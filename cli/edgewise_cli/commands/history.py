@@ -7,11 +7,12 @@ import typer
 from edgewise import Client, Refused
 from edgewise.models.history import Change, Diff, Publication, Published
 from edgewise_cli.commands.rollouts import print_rollout
-from edgewise_cli.commands.support import AsJson, Reason, WorkflowArgument, with_client
+from edgewise_cli.commands.support import AsJson, BranchOption, Reason, WorkflowArgument, with_client
 from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
 from edgewise_core.canvas import Edge
 from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import preview
+from edgewise_core.values.lines import MAIN
 
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 _VALUE_WIDTH = 200
@@ -20,12 +21,15 @@ _VALUE_WIDTH = 200
 def log(
     workflow_id: WorkflowArgument,
     last: Annotated[int | None, typer.Option("--last", "-n", min=1, help="Only this many versions.")] = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show who changed what and why, and what was published. Newest first."""
 
     async def fetch(client: Client) -> tuple[list[Change], list[Publication]]:
-        changes = deque([change async for change in client.list_changes(workflow_id)], last)
+        changes = deque([change async for change in client.list_changes(workflow_id, branch=branch)], last)
+        if branch not in (None, MAIN):
+            return list(reversed(changes)), []
         return list(reversed(changes)), [
             publication async for publication in client.list_publications(workflow_id)
         ]
@@ -38,6 +42,7 @@ def log(
         is_live = bool(publications) and publications[-1].version == change.version
         through = f" (through {change.written_by})" if change.written_by != change.user else ""
         kind = f"restore of v{change.restored_from}" if change.restored_from else change.type
+        kind += f" from {change.merged_branch} v{change.merged_version}" if change.merged_branch else ""
         say(
             plain(f"v{change.version}", "bold yellow"),
             plain(" live" if is_live else "", "bold green"),
@@ -60,18 +65,26 @@ def diff(
         int | None, typer.Argument(metavar="[TO]", min=1, help="By default, the latest.")
     ] = None,
     mermaid: Annotated[bool, typer.Option("--mermaid", help="Print it as a Mermaid flowchart.")] = False,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what changed between two versions."""
+    """Show what changed between two versions, or all that a branch would bring."""
     if mermaid:
-        write(with_client(lambda client: client.draw_diff(workflow_id, from_version, to_version)))
+        write(
+            with_client(lambda client: client.draw_diff(workflow_id, from_version, to_version, branch=branch))
+        )
         return
-    changes = with_client(lambda client: client.diff(workflow_id, from_version, to_version), as_json=as_json)
+    changes = with_client(
+        lambda client: client.diff(workflow_id, from_version, to_version, branch=branch), as_json=as_json
+    )
     present(changes, print_diff, as_json=as_json)
 
 
 def print_diff(changes: Diff) -> None:
-    say(plain(f"v{changes.from_version} → v{changes.to_version}  ", "bold"), changes.summary)
+    old, new = (
+        f"{line} " if line else "" for line in (changes.from_branch or changes.branch, changes.branch)
+    )
+    say(plain(f"{old}v{changes.from_version} → {new}v{changes.to_version}  ", "bold"), changes.summary)
     for renamed in changes.nodes.renamed:
         _line("~", f"node {renamed.old_id} is renamed {renamed.id}")
     for sign, nodes, edges in (
@@ -121,17 +134,20 @@ def restore(
     base: Annotated[
         int | None, typer.Option(min=1, help="Refuse if this is no longer the latest version.")
     ] = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a version that is a copy of an earlier one."""
     saved = with_client(
-        lambda client: client.restore(workflow_id, version, base_version=base, change_reason=reason),
+        lambda client: client.restore(
+            workflow_id, version, base_version=base, change_reason=reason, branch=branch
+        ),
         as_json=as_json,
     )
     if as_json:
         print_json(saved)
     elif saved.changed:
-        say(f"Version {saved.version} of {workflow_id} is now a copy of version {version}.")
+        say(f"Version {saved.version} of {saved.branch or workflow_id} is now a copy of version {version}.")
         print_diagnostics(saved.diagnostics)
     else:
         say(f"The latest version, {saved.version}, is already the same as version {version}.")

@@ -11,7 +11,7 @@ from rich.progress import track
 from edgewise import Client, Refused
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_cli.commands.history import print_diff
-from edgewise_cli.commands.support import AsJson, with_client
+from edgewise_cli.commands.support import AsJson, BranchOption, with_client
 from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
 from edgewise_core.analysis.graph import Graph
 from edgewise_core.canvas.diagnostics import errors_in
@@ -46,8 +46,9 @@ class _ForSheets(TypedDict):
     sheet: str | None
 
 
-def import_files(
+def import_files(  # noqa: PLR0913
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
+    *,
     into: Annotated[str | None, typer.Option(help="Make a version of this workflow from one file.")] = None,
     outputs: Annotated[
         list[str] | None,
@@ -58,6 +59,7 @@ def import_files(
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
     node: Annotated[str | None, typer.Option(help="With --into: which table, if there are several.")] = None,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Import workflows. Goes on past a bad file, and then exits with 1."""
@@ -66,8 +68,10 @@ def import_files(
         raise typer.BadParameter("There is no JSON, YAML, DMN, CSV or XLSX file there.")
     if into and len(uploads) > 1:
         raise typer.BadParameter("--into takes one file.")
+    if branch and not into:
+        raise typer.BadParameter("--branch goes with --into.")
     options = _ForSheets(outputs=outputs or [], hit_policy=hit_policy, sheet=sheet)
-    with_client(lambda client: _send(client, uploads, into, node, options), as_json=as_json)
+    with_client(lambda client: _send(client, uploads, into, branch, node, options), as_json=as_json)
     if as_json:
         print_json(
             [
@@ -83,7 +87,11 @@ def import_files(
             and done.version > 1
             and done.format in ("csv", "xlsx")
         ):
-            print_diff(with_client(lambda client: client.diff(done.id, done.version - 1, done.version)))
+            print_diff(
+                with_client(
+                    lambda client: client.diff(done.id, done.version - 1, done.version, branch=branch)
+                )
+            )
         if not into and any(map(_is_second_copy, uploads)):
             say("A file whose id was taken became a new workflow. To make a version instead, use --into.")
     if any(upload.refusal for upload in uploads):
@@ -109,7 +117,12 @@ def files_in(paths: list[Path]) -> Iterator[Path]:
 
 
 async def _send(
-    client: Client, uploads: list[Upload], into: str | None, node_id: str | None, options: _ForSheets
+    client: Client,
+    uploads: list[Upload],
+    into: str | None,
+    branch: str | None,
+    node_id: str | None,
+    options: _ForSheets,
 ) -> None:
     def progress(items: list[Upload], doing: str) -> Iterator[Upload]:
         yield from track(items, doing, console=err, transient=True, disable=not err.is_terminal)
@@ -121,7 +134,12 @@ async def _send(
         with _noting_refusal(upload):
             name = upload.file.stem.encode(errors="replace").decode()
             upload.imported = await client.import_file(
-                upload.file.read_bytes(), default_name=name, workflow_id=into, node_id=node_id, **options
+                upload.file.read_bytes(),
+                default_name=name,
+                workflow_id=into,
+                branch=branch,
+                node_id=node_id,
+                **options,
             )
 
 

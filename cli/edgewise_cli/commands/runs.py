@@ -29,7 +29,7 @@ from edgewise_cli.commands.run_reports import (
     rule_in_place,
     status_of,
 )
-from edgewise_cli.commands.support import AsJson, VersionOption, WorkflowArgument, with_client
+from edgewise_cli.commands.support import AsJson, BranchOption, VersionOption, WorkflowArgument, with_client
 from edgewise_cli.terminal import present, print_json, print_table, say, when
 from edgewise_core.nodes.sub_workflow import output_of
 
@@ -62,6 +62,7 @@ def run(  # noqa: PLR0913
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Use stand-ins for effects.")] = False,
     step: Annotated[bool, typer.Option("--step", help="Start paused.")] = False,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a workflow until it ends or needs a person. Exits with 1 if the run fails.
@@ -70,7 +71,7 @@ def run(  # noqa: PLR0913
     """
 
     async def start_many(client: Client, content: bytes) -> None:
-        canvas = await canvas_to_run(client, workflow_id, version)
+        canvas = await canvas_to_run(client, workflow_id, version, branch)
         for_all = typed_values(assignments, contract := canvas.contract.input)
         if contract and for_all:  # they need no column
             contract = contract | {
@@ -78,7 +79,12 @@ def run(  # noqa: PLR0913
             }
         data = DataSet(content, contract, renamed=column_fields(column), sheet=sheet)
         send = partial(
-            client.run_batch, workflow_id, outputs=outputs or None, version=version, dry_run=dry_run
+            client.run_batch,
+            workflow_id,
+            outputs=outputs or None,
+            version=version,
+            branch=branch,
+            dry_run=dry_run,
         )
         shown = outputs or list(output_of(canvas)["properties"])
         await batches.run_rows(batches.read_rows(data, for_all), send, shown, as_json=as_json)
@@ -93,12 +99,13 @@ def run(  # noqa: PLR0913
     from_file = read_inputs(inputs_file.read()) if inputs_file else {}
 
     async def start(client: Client) -> None:
-        inputs = from_file | await typed_inputs(client, workflow_id, version, assignments)
+        inputs = from_file | await typed_inputs(client, workflow_id, version, assignments, branch)
         started = await client.run(
             workflow_id,
             inputs,
             outputs=outputs or None,
             version=version,
+            branch=branch,
             reference=reference,
             dry_run=dry_run,
             step=step,
@@ -120,13 +127,14 @@ def list_runs(
     status: Annotated[str | None, typer.Option(help="Only those with this status.")] = None,
     reference: Annotated[str | None, typer.Option(help="Only those with this reference.")] = None,
     last: Annotated[int, typer.Option("--last", "-n", min=1, help="How many to show.")] = 20,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """List a workflow's runs, newest first."""
 
     async def fetch(client: Client) -> list[Run]:
         runs = []
-        async for each in client.list_runs(workflow_id, status=status, reference=reference):
+        async for each in client.list_runs(workflow_id, status=status, reference=reference, branch=branch):
             runs.append(each)
             if len(runs) == last:
                 break

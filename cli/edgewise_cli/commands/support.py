@@ -20,8 +20,15 @@ _Result = TypeVar("_Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's reply as JSON.")]
 WorkflowArgument = Annotated[str, typer.Argument(metavar="WORKFLOW", help="A workflow's id.")]
 VersionOption = Annotated[int | None, typer.Option("--version", "-v", min=1, help="A version's number.")]
+BranchOption = Annotated[
+    str | None, typer.Option("--branch", "-b", help="A branch, in place of the main line.")
+]
 Reason = Annotated[str | None, typer.Option("--reason", "-m", help="Why.")]
 AsOf = Annotated[str | None, typer.Option(help="A date or an RFC 3339 time.")]
+
+
+def line_name(workflow_id: str, branch: str | None) -> str:
+    return f"{workflow_id} on the branch {branch}" if branch else workflow_id
 
 
 def load_settings() -> Settings:

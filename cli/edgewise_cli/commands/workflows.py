@@ -6,7 +6,15 @@ import typer
 from edgewise import Client
 from edgewise.calls.workflows import ExportFormat, SheetFormat
 from edgewise.models.workflows import Workflow, WorkflowSummary
-from edgewise_cli.commands.support import AsJson, AsOf, VersionOption, WorkflowArgument, with_client
+from edgewise_cli.commands.support import (
+    AsJson,
+    AsOf,
+    BranchOption,
+    VersionOption,
+    WorkflowArgument,
+    line_name,
+    with_client,
+)
 from edgewise_cli.terminal import (
     command_name,
     plain,
@@ -61,11 +69,14 @@ def show(
     published: Annotated[
         bool, typer.Option("--published", help="The version that is live, or was then.")
     ] = False,
+    branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a workflow: its inputs, nodes, edges and diagnostics."""
     workflow = with_client(
-        lambda client: client.get_workflow(workflow_id, version=version, as_of=as_of, published=published),
+        lambda client: client.get_workflow(
+            workflow_id, version=version, as_of=as_of, published=published, branch=branch
+        ),
         as_json=as_json,
     )
     present(workflow, _print_workflow, as_json=as_json)
@@ -73,9 +84,10 @@ def show(
 
 def _print_workflow(workflow: Workflow) -> None:
     canvas, info = workflow.canvas, workflow.version_info
+    line = line_name(workflow.id, workflow.branch)
     say(
         plain(canvas.name or workflow.id, "bold"),
-        f"  ({workflow.id}, version {workflow.version} of {workflow.latest_version})",
+        f"  ({line}, version {workflow.version} of {workflow.latest_version})",
     )
     if workflow.archived_at:
         say(f"Archived {when(workflow.archived_at)}", style="yellow")
@@ -118,14 +130,22 @@ def _does(node: TypedNode) -> str:
     return "  ".join(filter(None, (node.node.label, node.config.summary(), inputs)))
 
 
-def validate(workflow_id: WorkflowArgument, version: VersionOption = None, as_json: AsJson = False) -> None:
+def validate(
+    workflow_id: WorkflowArgument,
+    version: VersionOption = None,
+    branch: BranchOption = None,
+    as_json: AsJson = False,
+) -> None:
     """List all that is wrong with a version. Exits with 1 if it cannot be published."""
-    result = with_client(lambda client: client.validate(workflow_id, version=version), as_json=as_json)
+    result = with_client(
+        lambda client: client.validate(workflow_id, version=version, branch=branch), as_json=as_json
+    )
     if as_json:
         print_json(result)
     else:
         print_diagnostics(result.diagnostics)
-        say(f"Version {result.version} of {workflow_id} is {'valid' if result.valid else 'not valid'}.")
+        line = line_name(workflow_id, result.branch)
+        say(f"Version {result.version} of {line} is {'valid' if result.valid else 'not valid'}.")
     if not result.valid:
         raise typer.Exit(1)
 
@@ -140,6 +160,7 @@ def export(
     node: Annotated[
         str | None, typer.Option(help="For a spreadsheet: which table, if there are several.")
     ] = None,
+    branch: BranchOption = None,
 ) -> None:
     """Print a version as JSON, a bundle for edgewise.load, Python, Mermaid, DMN or a spreadsheet."""
     if file_format in ("csv", "xlsx"):
@@ -149,12 +170,18 @@ def export(
             raise typer.BadParameter("A workbook is not text. Send it to a file, as in > rules.xlsx.")
         sys.stdout.buffer.write(
             with_client(
-                lambda client: client.export_table(workflow_id, file_format, node_id=node, version=version)
+                lambda client: client.export_table(
+                    workflow_id, file_format, node_id=node, version=version, branch=branch
+                )
             )
         )
         return
     write(
-        with_client(lambda client: client.export(workflow_id, file_format, version=version, history=history))
+        with_client(
+            lambda client: client.export(
+                workflow_id, file_format, version=version, history=history, branch=branch
+            )
+        )
     )
 
 

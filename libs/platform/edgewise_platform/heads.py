@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from sqlalchemy import text
 
 from edgewise.models.common import Pins
+from edgewise_core.values.lines import line_id
 from edgewise_core.values.model import is_workflow_id
 from edgewise_platform.batching import Batcher
 from edgewise_platform.database import Database
@@ -55,6 +56,14 @@ class Heads:
             self._known[tenant_id, workflow_id] = found
             return found
         raise no_such_workflow(workflow_id)
+
+    async def of_line(self, tenant_id: UUID, workflow_id: str, branch: str | None) -> Head:
+        """That of a branch is never remembered, as it rests on two rows."""
+        head, _ = await self.read(tenant_id, workflow_id)
+        if (line := line_id(workflow_id, branch)) == workflow_id:
+            return head
+        found = await self._reads.submit((tenant_id, line))
+        return head.of_branch(line, found.head if found else None)
 
     async def _read(self, asked: list[tuple[UUID, str]]) -> list[StampedHead | None]:
         tenant_ids, workflow_ids = zip(*set(asked), strict=True)

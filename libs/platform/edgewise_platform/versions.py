@@ -122,6 +122,12 @@ class Head:
         """With this, even the published version is pinned as it would be if its pins were renewed now."""
         return replace(self, published_pins=None)
 
+    def of_branch(self, line: str, stored: "Head | None") -> "Head":
+        """A branch that is stored as archived has been deleted. One is archived when its workflow is."""
+        if stored is None or stored.archived_at:
+            raise no_such_branch(line)
+        return replace(stored, archived_at=self.archived_at)
+
     def existing(self, version: int) -> int:
         if version > self.latest:
             raise NotFound(
@@ -205,9 +211,7 @@ class Versions:
             raise no_such_workflow(workflow_id)
         if (line := line_id(workflow_id, branch)) == workflow_id:
             return head
-        if (own := await self._head(session, tenant_id, line)) is None or own.archived_at:
-            raise no_such_branch(line)
-        return replace(own, archived_at=head.archived_at)
+        return head.of_branch(line, await self._head(session, tenant_id, line))
 
     async def read(self, session: Session, tenant_id: UUID, workflow_id: str, version: int) -> Stored:
         """The version must exist: see `Head.existing`."""

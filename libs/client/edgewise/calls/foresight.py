@@ -21,11 +21,14 @@ class ForesightCalls(Transport):
         *,
         last: int | None = None,
         of_version: int | None = None,
+        branch: str | None = None,
         on_progress: Callable[[Backtest], None] | None = None,
     ) -> Backtest:
         """Returns once it has ended, with the first page of the runs that differ."""
         body = given(version=version, last=last, of_version=of_version)
-        test = await self.call(Backtest, "POST", route("workflows", workflow_id, "backtests"), body)
+        test = await self.call(
+            Backtest, "POST", route("workflows", workflow_id, "backtests"), body, params=given(branch=branch)
+        )
         return await self._ended(test, on_progress)
 
     async def backtest_data_set(  # noqa: PLR0913 - one for each field of the request
@@ -38,6 +41,7 @@ class ForesightCalls(Transport):
         by: Sequence[str] = (),
         columns: Mapping[str, str] | None = None,
         sheet: str | None = None,
+        branch: str | None = None,
         on_progress: Callable[[Backtest], None] | None = None,
     ) -> Backtest:
         """`rows` is a list, or the content of a CSV, XLSX or JSON Lines file. Returns once it has ended."""
@@ -45,11 +49,11 @@ class ForesightCalls(Transport):
         options = given(version=version, compare_to=compare_to, by=[by] if isinstance(by, str) else list(by))
         if isinstance(rows, bytes):
             renamed = [f"{name}={field}" for name, field in (columns or {}).items()]
-            options |= given(column=renamed, sheet=sheet, wait=len(rows) < _QUICK_BYTES)
+            options |= given(column=renamed, sheet=sheet, branch=branch, wait=len(rows) < _QUICK_BYTES)
             test = await self.call(Backtest, "POST", path, rows, params=options)
         else:
             body = options | {"inputs": list(map(dict, rows)), "columns": dict(columns or {})}
-            test = await self.call(Backtest, "POST", path, body)
+            test = await self.call(Backtest, "POST", path, body, params=given(branch=branch))
         return await self._ended(test, on_progress)
 
     async def _ended(self, test: Backtest, on_progress: Callable[[Backtest], None] | None) -> Backtest:

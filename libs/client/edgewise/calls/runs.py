@@ -24,6 +24,7 @@ class RunCalls(Transport):
         *,
         outputs: Sequence[str] | None = None,
         version: int | None = None,
+        branch: str | None = None,
         reference: str | None = None,
         conversation_id: str | None = None,
         callback_url: str | None = None,
@@ -50,7 +51,9 @@ class RunCalls(Transport):
             wait=wait,
         )
         path = route("workflows", workflow_id, "runs")
-        started = await self.call(Run, "POST", path, body, headers=once(idempotency_key))
+        started = await self.call(
+            Run, "POST", path, body, params=given(branch=branch), headers=once(idempotency_key)
+        )
         return await self._at_rest(started) if wait else started
 
     async def run_batch(  # noqa: PLR0913
@@ -60,6 +63,7 @@ class RunCalls(Transport):
         *,
         outputs: Sequence[str] | None = None,
         version: int | None = None,
+        branch: str | None = None,
         callback_url: str | None = None,
         dry_run: bool = False,
         wait: bool = True,
@@ -80,7 +84,11 @@ class RunCalls(Transport):
             wait=wait,
         )
         path = route("workflows", workflow_id, "runs", "batch")
-        items = (await self.call(Batch, "POST", path, body, headers=once(idempotency_key))).items
+        items = (
+            await self.call(
+                Batch, "POST", path, body, params=given(branch=branch), headers=once(idempotency_key)
+            )
+        ).items
         for item in items:
             if wait and item.id and item.status in _UNDER_WAY:
                 run = await self._at_rest(await self.get_run(item.id))
@@ -102,10 +110,11 @@ class RunCalls(Transport):
         status: str | None = None,
         version: int | None = None,
         reference: str | None = None,
+        branch: str | None = None,
     ) -> AsyncIterator[Run]:
         """Newest first."""
         path = route("workflows", workflow_id, "runs")
-        return self.items(Page[Run], path, status=status, version=version, reference=reference)
+        return self.items(Page[Run], path, status=status, version=version, reference=reference, branch=branch)
 
     async def run_statistics(self, workflow_id: str, *, version: int | None = None) -> RunStatistics:
         path = route("workflows", workflow_id, "statistics")

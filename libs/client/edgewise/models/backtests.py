@@ -5,11 +5,12 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from edgewise.models.common import Body, Label, Paged, Pins, Reply, VersionNumber, example
+from edgewise.models.common import Body, Label, OfLine, Paged, Pins, Reply, VersionNumber, example
 from edgewise.models.runs import Place
 from edgewise.models.tables import RuleShift
 from edgewise_core.canvas import Number
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.lines import BranchName
 
 _By = Annotated[list[Label], Field(max_length=5)]
 _Renaming = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]+=[^=\x00]+$")]
@@ -50,10 +51,12 @@ class FileOptions(BaseModel):
     """Each is `name=field`."""
     sheet: Label | None = None
     wait: bool = True
+    branch: BranchName | None = None
+    """Also with a JSON body. `version` is then of this branch, and all else of the main line."""
 
     def as_request(self) -> BacktestRequest:
         columns = {name: field for name, _, field in (each.rpartition("=") for each in self.column)}
-        return BacktestRequest(**self.model_dump(exclude={"column"}), columns=columns)
+        return BacktestRequest(**self.model_dump(exclude={"column", "branch"}), columns=columns)
 
 
 class Move(Reply):
@@ -157,9 +160,8 @@ class DataSetReport(_Figures):
     """A page of those that are not unchanged, did not succeed, or are not as expected."""
 
 
-class BacktestSummary(Reply):
+class BacktestSummary(OfLine):
     id: UUID
-    workflow_id: str
     version: int
     compare_to: int | None = None
     """Null unless it is of a data set."""

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from edgewise.models.common import Body, Label, Pins, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, Label, OfLine, Pins, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
 from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject
@@ -86,10 +86,9 @@ class Place(Reply):
     """Its round in each container around it, outermost first."""
 
 
-class Wait(Place):
+class Wait(OfLine, Place):
     id: UUID
     run_id: UUID
-    workflow_id: str
     reference: str | None
     prompt: str
     details: Json
@@ -104,7 +103,7 @@ class Wait(Place):
     deadline: Timestamp | None
 
 
-class Run(Reply):
+class Run(OfLine):
     model_config = example(
         {
             "id": "019ca8a1-5c40-7c02-8f11-6d2a90b4e5c3",
@@ -130,7 +129,6 @@ class Run(Reply):
     )
 
     id: UUID
-    workflow_id: str
     version: int
     pins: Pins
     reference: str | None
@@ -172,8 +170,7 @@ class Erasure(Reply):
     conversations: int
 
 
-class Conversation(Reply):
-    workflow_id: str
+class Conversation(OfLine):
     conversation_id: str
     state: JsonObject
     updated_at: Timestamp

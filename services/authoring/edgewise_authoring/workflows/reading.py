@@ -106,7 +106,7 @@ async def get_workflow(  # noqa: PLR0913
         rollout = None
         if as_of or head.candidate:
             number = head.candidate.number if head.candidate and not as_of else None
-            rollout = await find_rollout(session, tenant_id, workflow_id, number=number, at=as_of)
+            rollout = await find_rollout(session, tenant_id, line, number=number, at=as_of)
         if not unseen:
             await note_read(session, caller, line, version)
     set_etag(response, version)

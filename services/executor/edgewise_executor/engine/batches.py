@@ -35,9 +35,11 @@ class BatchMaker:
         self._bytes_left = MOST_RESULT_BYTES
         self._room = 0
 
-    async def make(self, workflow_id: str, items: Sequence[Json], room: int) -> list[Made]:
+    async def make(
+        self, workflow_id: str, branch: str | None, items: Sequence[Json], room: int
+    ) -> list[Made]:
         """Raises what would refuse them all. Up to `room` runs keep their walks for a driver."""
-        head, _ = await self._launcher.heads.read(self._caller.tenant_id, workflow_id)
+        head = await self._launcher.heads.of_line(self._caller.tenant_id, workflow_id, branch)
         self._room = room
         version: int | None = choose_version(head, self._caller, self._request.version, None)
         while version:

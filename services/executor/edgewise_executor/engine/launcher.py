@@ -116,11 +116,13 @@ class Launcher:
         self._limits = limits.limits_alone()
         self._unusual_limits = unusual_limits(self._limits)
 
-    async def prepare(self, caller: Caller, workflow_id: str, request: RunRequest, cause: Cause) -> NewRun:
+    async def prepare(
+        self, caller: Caller, workflow_id: str, request: RunRequest, cause: Cause, branch: str | None = None
+    ) -> NewRun:
         """From the head that this process remembers, if any. The insert then checks that it still holds."""
         known = self.heads.remembered(caller.tenant_id, workflow_id)
-        if known is None:
-            head, _ = await self.heads.read(caller.tenant_id, workflow_id)
+        if known is None or branch:
+            head = await self.heads.of_line(caller.tenant_id, workflow_id, branch)
             return await self._walk(caller, head, request, cause)
         try:
             new = await self._walk(caller, known.head, request, cause)

@@ -11,6 +11,7 @@ from sqlmodel import col, select
 from edgewise.models.common import rfc3339
 from edgewise.models.runs import Run, Wait
 from edgewise_core.values import Json, JsonObject
+from edgewise_core.values.lines import split_line
 from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.setups import MANUAL
 from edgewise_executor.store.waits import WaitRow
@@ -47,9 +48,11 @@ def shown(columns: Mapping[str, Json], waiting: Sequence[Wait] = ()) -> JsonObje
     """The fields of a `Run`, for a reply that has no time to make one. Null columns may be left out."""
     setup, get, finished_at = columns["setup"], columns.get, columns.get("finished_at")
     context = setup.get("context", {})
+    workflow_id, branch = split_line(columns["workflow_id"])
     run = {
         "id": columns["id"],
-        "workflow_id": columns["workflow_id"],
+        "workflow_id": workflow_id,
+        **({"branch": branch} if branch else {}),
         "version": columns["version"],
         "pins": columns["pins"],
         "reference": get("reference"),

@@ -92,9 +92,8 @@ async def replay_batch(executor: Parts, test: BacktestRow) -> BacktestRow:
         query = RECORDED.where(*candidates(test)).order_by(_RUNS.c.id.desc())
         wanted = min(_BATCH, test.total - test.replayed)
         runs = (await (await session.connection()).execute(query.limit(wanted))).all()
-        ref = VersionRef(test.workflow_id, test.version)
         program = (
-            await executor.programs.of(session, test.tenant_id, ref, Pins.model_validate(test.pins))
+            await executor.programs.of(session, test.tenant_id, test.tried, Pins.model_validate(test.pins))
         ).program
     is_last = len(runs) < wanted
     verdicts = await replay(executor, test.tenant_id, runs, program)

@@ -21,8 +21,8 @@ from edgewise.models.backtests import (
     RowResult,
 )
 from edgewise.models.common import Page, Pins
-from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.lines import split_line
 from edgewise_executor.features.backtests.batches import LEASE, no_such_backtest
 from edgewise_executor.features.backtests.data_sets import Plan, taking
 from edgewise_executor.features.backtests.download import as_csv
@@ -75,13 +75,13 @@ async def start_backtest(  # noqa: PLR0913
     """
     if (file := file_in(request)) is not None:
         body = options.as_request()
-    elif request.query_params:
+    elif request.query_params.keys() - {"branch"}:
         raise Invalid("invalid_request", "The query is for a file. Put the options in the JSON body.")
     source = body.inputs if file is None else file
     _refuse_misplaced(body, is_data_set=source is not None)
     deadline = time.monotonic() + (_LONGEST_WAIT_SECONDS if body.wait else 0)
     try:
-        test = await _add_backtest(executor, caller, workflow_id, body, source, attempt)
+        test = await _add_backtest(executor, caller, workflow_id, options.branch, body, source, attempt)
     except Replay as twin:
         response.headers["Idempotent-Replayed"] = "true"
         test = await _found(
@@ -166,6 +166,7 @@ async def _add_backtest(
     executor: Parts,
     caller: Caller,
     workflow_id: str,
+    branch: str | None,
     body: BacktestRequest,
     source: bytes | list[JsonObject] | None,
     attempt: Attempt | None,
@@ -175,9 +176,12 @@ async def _add_backtest(
         if attempt:
             await attempt.replay_if_answered(session)
         head = await executor.versions.head(session, tenant_id, workflow_id)
-        version = head.existing(body.version or head.latest)
-        old = new = await programs.for_new_run(session, tenant_id, head.unpublished(), version)
-        if source is not None and (compare_to := body.compare_to or head.published):
+        line = await executor.versions.head(session, tenant_id, workflow_id, branch)
+        version, branch = line.existing(body.version or line.latest), split_line(line.workflow_id)[1]
+        old = new = await programs.for_new_run(session, tenant_id, line.unpublished(), version)
+        if source is not None and (
+            compare_to := body.compare_to or (head.live if branch else head.published)
+        ):
             old = await programs.for_new_run(session, tenant_id, head, head.existing(compare_to))
     async with AsyncExitStack() as stack:
         limits, taken = executor.settings.limits_alone(), None
@@ -188,6 +192,7 @@ async def _add_backtest(
             id=new_id(),
             tenant_id=tenant_id,
             workflow_id=workflow_id,
+            branch=branch,
             version=version,
             pins=new.pins.model_dump(),
             of_version=body.of_version and head.existing(body.of_version),
@@ -216,7 +221,7 @@ async def _shown(
     database: Database, caller: Caller, screen: Screen, test: BacktestRow, paging: PageRequest
 ) -> Backtest:
     summary = vars(test) | vars(BacktestSummary.model_validate(test))
-    tried = VersionRef(test.workflow_id, test.version), Pins.model_validate(test.pins)
+    tried = test.tried, Pins.model_validate(test.pins)
     if not test.plan:
         page = await _differences(database, test, paging)
         runs = await screen.differences(page.items, tried)

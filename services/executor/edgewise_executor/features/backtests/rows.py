@@ -41,10 +41,11 @@ async def try_rows(executor: Parts, test: BacktestRow) -> BacktestRow:
         query = query.where(DataRow.number > tally.after_row).order_by(col(DataRow.number))
         rows = (await session.exec(query.limit(plan.batch))).all()
         old, new = [
-            (
-                await executor.programs.of(session, test.tenant_id, VersionRef(test.workflow_id, at), pins)
-            ).program
-            for at, pins in ((plan.compare_to, plan.pins), (test.version, Pins.model_validate(test.pins)))
+            (await executor.programs.of(session, test.tenant_id, ref, pins)).program
+            for ref, pins in (
+                (VersionRef(test.workflow_id, plan.compare_to), plan.pins),
+                (test.tried, Pins.model_validate(test.pins)),
+            )
         ]
     judge = _Judge(plan, old, new, executor.settings.limits_alone())
     judged = await verdicts_of(executor, test.tenant_id, (judge(*row) for row in rows))

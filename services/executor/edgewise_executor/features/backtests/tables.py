@@ -4,7 +4,9 @@ from uuid import UUID
 from sqlalchemy import Index, text
 from sqlmodel import Field
 
+from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
+from edgewise_core.values.lines import line_id
 from edgewise_executor.store.schema import Row
 from edgewise_platform.database import json_column, text_column, time_column
 
@@ -18,6 +20,7 @@ class BacktestRow(Row, table=True):
     id: UUID = Field(primary_key=True)
     tenant_id: UUID
     workflow_id: str = text_column()
+    branch: str | None = text_column(default=None)
     version: int
     pins: JsonObject = json_column()
     of_version: int | None
@@ -34,6 +37,10 @@ class BacktestRow(Row, table=True):
     plan: JsonObject | None = json_column(default=None)
     """None unless it is of a data set. So is the tally."""
     tally: JsonObject | None = json_column(default=None)
+
+    @property
+    def tried(self) -> VersionRef:
+        return VersionRef(line_id(self.workflow_id, self.branch), self.version)
 
     @property
     def compare_to(self) -> int | None:

@@ -13,6 +13,7 @@ from edgewise.models.runs import Run, Wait
 from edgewise.transport import MASKED_HEADER
 from edgewise_core.running.program import VersionRef
 from edgewise_core.running.sensitivity import Sensitivity
+from edgewise_core.values.lines import line_id
 from edgewise_core.values.sensitive import Marks, by_field, joined, masked_fields
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.privacy.masking import masked_run, masked_wait
@@ -41,7 +42,7 @@ class Screen:
         if run.erased_at:
             return None
         sensitivity = await self.sensitivity(
-            VersionRef(run.workflow_id, run.version), run.pins, run.conversation_id
+            VersionRef(line_id(run.workflow_id, run.branch), run.version), run.pins, run.conversation_id
         )
         return sensitivity if self.hides(sensitivity) else None
 

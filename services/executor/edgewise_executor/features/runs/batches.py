@@ -18,6 +18,7 @@ from edgewise_executor.engine.storing import NewRun
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.runs.replying import LONGEST_WAIT_SECONDS, REPLAYED
 from edgewise_platform.database import Database, is_outage
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Caller, Runner
 from edgewise_platform.web.idempotency import Attempt, Repeatable, Replay
 from edgewise_platform.web.routing import router
@@ -51,12 +52,17 @@ class _Receipt(BaseModel):
     responses={202: {"model": Batch, "description": "Some run has not ended"}},
 )
 async def start_batch(
-    caller: Runner, attempt: Repeatable, workflow_id: str, body: BatchRequest, executor: Executor
+    caller: Runner,
+    attempt: Repeatable,
+    workflow_id: str,
+    body: BatchRequest,
+    executor: Executor,
+    branch: OnBranch = None,
 ) -> Response:
     """Every run is stored before the reply. An item that is refused makes no run, and stops no other."""
     deadline = time.monotonic() + (LONGEST_WAIT_SECONDS if body.wait else 0)
     try:
-        items, headers = await _start(executor, caller, attempt, workflow_id, body), None
+        items, headers = await _start(executor, caller, attempt, workflow_id, branch, body), None
     except Replay as twin:
         items, headers = load_model(_Receipt, twin.reply).items, REPLAYED
         items = [
@@ -74,14 +80,19 @@ async def start_batch(
 
 
 async def _start(
-    executor: Parts, caller: Caller, attempt: Attempt | None, workflow_id: str, body: BatchRequest
+    executor: Parts,
+    caller: Caller,
+    attempt: Attempt | None,
+    workflow_id: str,
+    branch: str | None,
+    body: BatchRequest,
 ) -> list[JsonObject]:
     if attempt:
         async with executor.database.session() as session:
             await attempt.replay_if_answered(session)
     request = RunRequest.model_validate({name: value for name, value in body if name != "runs"})
     maker = BatchMaker(executor.launcher, caller, request, time.monotonic() + _WALKING_SECONDS)
-    made = await maker.make(workflow_id, body.runs, executor.dispatcher.room_for(caller.tenant_id))
+    made = await maker.make(workflow_id, branch, body.runs, executor.dispatcher.room_for(caller.tenant_id))
     items = list(map(_as_item, made))
     async with executor.database.transaction() as transaction:
         if attempt:

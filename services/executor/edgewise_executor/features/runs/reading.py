@@ -5,10 +5,12 @@ from sqlmodel import col, select
 
 from edgewise.models.common import Label, Moment, Page, VersionNumber
 from edgewise.models.runs import Run, RunStatus
+from edgewise_core.values.lines import line_id
 from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.store.records import find_run, with_waits
 from edgewise_executor.store.runs import RunRow
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import BY_ID, Paging
 from edgewise_platform.web.routing import router
@@ -34,14 +36,15 @@ async def list_runs(  # noqa: PLR0913
     status: RunStatus | None = None,
     version: VersionNumber | None = None,
     reference: Label | None = None,
+    branch: OnBranch = None,
     started_after: Annotated[Moment | None, Query()] = None,
     started_until: Annotated[Moment | None, Query()] = None,
 ) -> Page[Run]:
-    """Newest first."""
+    """Newest first. The runs on a branch are listed apart, even once it is deleted."""
     wanted = {"status": status, "version": version, "reference": reference}
     query = select(RunRow).filter_by(
         tenant_id=caller.tenant_id,
-        workflow_id=workflow_id,
+        workflow_id=line_id(workflow_id, branch),
         **{column: value for column, value in wanted.items() if value is not None},
     )
     if started_after:
@@ -53,6 +56,8 @@ async def list_runs(  # noqa: PLR0913
     async with executor.database.session() as session:
         await executor.versions.head(session, caller.tenant_id, workflow_id)
         rows = await session.exec(query.order_by(col(RunRow.id).desc()).limit(paging.rows_to_fetch))
-        page = paging.page(await with_waits(session, rows.all()), lambda run: run.id)
+        if not (found := rows.all()) and branch:
+            await executor.versions.head(session, caller.tenant_id, workflow_id, branch)
+        page = paging.page(await with_waits(session, found), lambda run: run.id)
     page.items = [await screen.run(run) for run in page.items]
     return page

@@ -13,6 +13,7 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.running.journal import Entry, PartDone, Settled
 from edgewise_core.running.playback import Playback
 from edgewise_core.running.results import Failed
+from edgewise_core.values.lines import main_of
 from edgewise_executor.engine.conversations import CONFLICT
 from edgewise_executor.engine.launcher import QUEUED, identity, version_to_run
 from edgewise_executor.engine.replay import Replay
@@ -28,6 +29,7 @@ from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
 from edgewise_platform.slicing import in_slices
+from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller, Runner
 from edgewise_platform.web.idempotency import Repeatable
 from edgewise_platform.web.routing import router
@@ -87,7 +89,9 @@ async def _prepare(executor: Parts, caller: Caller, run_id: str) -> NewRun:
                 "A retry would meet the same conflict, as its conversation has moved on. Start a new run."
             )
             raise Conflict("not_retryable", detail)
-        head = await executor.versions.head(session, caller.tenant_id, first.workflow_id)
+        head = await executor.versions.head(session, caller.tenant_id, main_of(first.workflow_id))
+        if head.workflow_id != first.workflow_id:  # on a branch, which may be gone
+            head = Head(first.workflow_id, first.version, None, None, head.archived_at)
         version_to_run(head, first.version, caller)
         pinned = await executor.programs.of_run(session, first)
         entries: list[Entry] = []

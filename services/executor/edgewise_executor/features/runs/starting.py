@@ -8,6 +8,7 @@ from edgewise_executor.engine.launcher import Cause
 from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.privacy.showing import Screen
 from edgewise_executor.features.runs.replying import UNFINISHED_REPLY, start_once
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Runner
 from edgewise_platform.web.idempotency import Repeatable
 from edgewise_platform.web.routing import router
@@ -23,9 +24,10 @@ async def start_run(
     body: RunRequest,
     executor: Executor,
     request: Request,
+    branch: OnBranch = None,
 ) -> Response:
     """The run is stored before the reply. One that fails is still a 201: see its `status` and `error`."""
-    prepare = partial(executor.launcher.prepare, caller, workflow_id, body, Cause())
+    prepare = partial(executor.launcher.prepare, caller, workflow_id, body, Cause(), branch)
     started = await start_once(executor, caller.tenant_id, attempt, prepare, wait=body.wait)
     if MASKED_HEADER in request.headers:
         screen = Screen(executor, caller, Response(), wants_masks=True)
