@@ -288,6 +288,7 @@ def cells_of(config):
         ("Min heat,Max heat,Alarm\n< 0,> 30,1\n", [["< 0", "> 30"]]),
         ("Max LTV,Rate\n= 80%,1\n", [["0.80"]]),
         ("Age,Children,Grant\n<30,1,100\n>=30,2,200\n", [["<30", "1"], [">=30", "2"]]),
+        ("Kind,Tier\n-,-\na,x\n", [['"a"']]),
         ("Kind,Tier\na,x\nKind,Tier\nb,y\n", [['"a"'], ['"b"']]),
     ],
 )

@@ -12,6 +12,7 @@ PROPERTIES = ("role", "formula", "allowed", "default", "note")
 _SETTING = re.compile(r"(name|hit[ _]policy|outputs|decimal mark|dates) ?: *(.+)", re.IGNORECASE | re.DOTALL)
 _LIKE_A_VALUE = re.compile(r"[<>≥≤].*|[^\w]*+(?:[0-9][^A-Za-z]*+)?", re.DOTALL)
 _GROUP = re.compile(r"(inputs?|conditions?|if|when)|(outputs?|results?|actions?|then)", re.IGNORECASE)
+_DASHES = re.compile(r"[-:\u2013\u2014]+")
 _MOST_ROWS_ABOVE = 30
 CORNER = re.compile(r'[^\\"]*[^\\"\s]\s*\\\s*[^\\"\s][^\\"]*')
 AS_A_MATRIX = "If this is a matrix, name its side and its top in the corner, as in Score \\ Term."
@@ -88,6 +89,8 @@ def find_table(sheet: Sheet) -> Layout:
             )
         elif [cell.text for cell in row.own] != names:  # a long sheet repeats its header
             layout.rules.append(row)
+    if layout.rules[1:] and all(_DASHES.fullmatch(cell.text) for cell in layout.rules[0].own):
+        del layout.rules[0]  # it underlines the header, or says that there are no units
     if not layout.rules and not layout.properties:
         raise NoTable(f"Row {rows[at].number} names the columns, and no rule follows it.")
     return layout
