@@ -1,7 +1,9 @@
 """Adding to a state field costs what is added, and gives what joining the whole of it each time gives."""
 
 import cProfile
+import sys
 import tracemalloc
+from contextvars import copy_context
 from functools import reduce
 
 import pytest
@@ -15,6 +17,7 @@ from edgewise_core.values import NodeFailure, canonical
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.schemas import Checker
+from edgewise_core.values.yielding import ON_YIELD
 from tests.canvases import canvas, chain, each_of, end, fields, inside, node, path, state
 from tests.core.support import run, walk
 
@@ -86,6 +89,22 @@ def test_the_lists_that_later_rounds_replace_are_not_kept():
         assert tracemalloc.get_traced_memory()[1] < 2_000_000  # all of them take nine million bytes
     finally:
         tracemalloc.stop()
+
+
+def test_measuring_many_items_and_merging_their_writes_give_way_often():
+    started = walk(gathering(*BY_REDUCER["append"], "isolated"), {"items": [{"n": n} for n in range(1000)]})
+    stretches, context = [0], copy_context()
+
+    def count(_frame, event, _argument):
+        stretches[-1] += event == "call" and _frame.f_code.co_name == "_measure"
+
+    context.run(ON_YIELD.set, lambda: stretches.append(0))
+    sys.setprofile(count)
+    try:
+        context.run(started.advance)
+    finally:
+        sys.setprofile(None)
+    assert max(stretches) < 200 < sum(stretches)
 
 
 SCALARS = st.sampled_from([0, 1, 1.0, True, None, "a", "é", [1], [[1]], {"a": 1}])

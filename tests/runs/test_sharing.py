@@ -2,16 +2,20 @@
 
 import asyncio
 import os
+import threading
 import time
 from contextlib import ExitStack
+from contextvars import Context
 
 import pytest
 from redis import Redis
 
+from edgewise_core.values.schemas import Checker
 from edgewise_platform.fairness import working_for
 from edgewise_platform.fairness.slots import Slots
+from edgewise_platform.fairness.threads import TenantThreads, is_large
 from edgewise_platform.fairness.time_limits import TimeLimit
-from tests.canvases import canvas, node, pause
+from tests.canvases import call, canvas, end, fields, node, path, pause
 from tests.installation import eventually
 from tests.runs.support import command, run_of, statuses
 
@@ -59,6 +63,84 @@ async def test_a_time_limit_runs_again_once_the_slot_is_taken():
     with pytest.raises(TimeoutError):
         async with TimeLimit(0.01).running(), Slots(1).taken():
             await asyncio.Event().wait()
+
+
+def test_a_tenants_large_jobs_take_turns_and_hold_up_no_others():
+    released = threading.Event()
+
+    def submit(tenant, large, work):
+        context = Context()
+        context.run(working_for.set, tenant)
+        context.run(is_large.set, large)
+        return context.run(threads.submit, work)
+
+    with TenantThreads() as threads:
+        large = [submit("a", True, released.wait) for _ in range(50)]
+        try:
+            for tenant, size in (("a", False), ("b", True), (None, True)):
+                assert submit(tenant, size, int).result(60) == 0
+            eventually(large[0].running)
+            assert not any(job.running() for job in large[1:])
+        finally:
+            released.set()
+        assert all(job.result(60) for job in large)
+
+
+ROWS = {"type": "array", "minItems": 5000, "items": fields(n="integer")}
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "first"),
+    [
+        (ROWS, 0, ["rows", 0, "n"]),
+        (ROWS, 9000, ["rows", 9000, "n"]),
+        ({"anyOf": [ROWS, {"type": "null"}]}, 0, ["rows"]),
+    ],
+)
+def test_few_of_a_large_values_mistakes_are_collected(schema, good, first):
+    checker, collected = Checker(fields(rows=schema, name="string")), []
+
+    class Counting:
+        def __getattr__(self, name, real=vars(checker)["_validator"]):  # noqa: B008
+            if name == "iter_errors":
+                return lambda given: collected.append(len(given["rows"])) or real.iter_errors(given)
+            return getattr(real, name)
+
+    vars(checker)["_validator"] = Counting()
+    violations = checker.violations({"rows": [{"n": 1}] * good + [{"n": "one"}] * 20_000, "name": "late"})
+    assert violations[0].location == first
+    assert {violation.location[0] for violation in violations} == {"rows"}
+    assert sum(collected) <= 1000
+
+
+def test_a_large_body_is_answered_as_a_small_one_is(api, installation):
+    def errors(good, bad):
+        nodes = [node(f"n{n}", label="x" * 100 if n < good else n) for n in range(good + bad)]
+        return api.refused(422, "invalid_request", "POST", "/workflows", {"nodes": nodes})["errors"]
+
+    assert errors(0, 4000) == errors(0, 20)
+    assert errors(1000, 1000)[0]["pointer"].endswith("/nodes/1000/label")
+    large = canvas([node("only", description="x" * 100_000)])
+    assert api.ok("POST", "/workflows", large)["canvas"]["nodes"][0]["description"] == "x" * 100_000
+    viewer = installation.new_user(api, "vi", "viewer")
+    viewer.refused(403, "forbidden", "POST", "/workflows", large | {"name": 1})
+
+
+def test_a_proof_of_a_billion_calls_ends_with_what_is_known(api):
+    def save(name, *calls):
+        document = canvas([*calls, end(x=path("input.x"))], input=fields(x="number"))
+        api.ok(
+            "POST",
+            f"/workflows/{name}/publish",
+            {"version": api.ok("PUT", f"/workflows/{name}", document)["version"]},
+        )
+
+    save("level0")
+    for level in range(1, 16):
+        save(f"level{level}", *(call(f"c{n}", f"level{level - 1}", x=path("input.x")) for n in range(4)))
+    proof = api.ok("POST", "/workflows/level15/proofs", {"seconds": 2})
+    assert proof["unreachable"] == []
+    assert "done" in proof["unknown"]
 
 
 def test_idle_streams_read_nothing_and_still_learn_what_no_signal_told(api, installation):

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from edgewise_cli.hosting.streams import EndingStreams
 from edgewise_gateway.routing import GATEWAY
+from edgewise_platform.fairness.threads import share_threads
 from edgewise_platform.memory import release_free_memory
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.requests import Observed
@@ -41,6 +42,7 @@ async def serve(
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=settings.stop_seconds,
     )
+    share_threads()
     gc.freeze()  # so that no collection walks the modules again
     release_free_memory()
     for listener in listeners:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import Context
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -118,7 +119,11 @@ class Embedder:
         return self._model is None or self._model.knows(word)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return await asyncio.to_thread(self.embed_blocking, texts)
+        # In no tenant's thread: the model leaves the interpreter free, so it need not take turns.
+        embedding = Context().run(
+            asyncio.get_running_loop().run_in_executor, None, self.embed_blocking, texts
+        )
+        return await embedding
 
     def embed_blocking(self, texts: Sequence[str]) -> list[list[float]]:
         """Vectors of length 1. For a worker thread, which must not be a daemon."""

@@ -37,6 +37,7 @@ from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.wire import load_model
 from edgewise_platform.activities import activity_types, current_activities
 from edgewise_platform.database import Session
+from edgewise_platform.fairness.threads import LARGE_BYTES, is_large
 from edgewise_platform.pins import combine
 from edgewise_platform.refusals import Conflict, Invalid, NotFound
 from edgewise_platform.rollouts import Candidate
@@ -175,6 +176,11 @@ async def was_published(session: Session, tenant_id: UUID, ref: VersionRef, pins
     return pins in map(Pins.model_validate, await session.exec(published))
 
 
+def _note_size(characters: int) -> None:
+    if characters > LARGE_BYTES:
+        is_large.set(True)
+
+
 class Versions:
     """Never read a version here in the transaction that writes it: a rollback would not reach the cache."""
 
@@ -217,6 +223,7 @@ class Versions:
         """The version must exist: see `Head.existing`."""
         key = tenant_id, workflow_id, version
         if stored := self._cache.get(key):
+            _note_size(stored.json_bytes)
             return stored
         query = select(cast(VERSIONS.c.canvas, Text), VERSIONS.c.created_at).where(
             VERSIONS.c.tenant_id == tenant_id,
@@ -224,6 +231,7 @@ class Versions:
             VERSIONS.c.version == version,
         )
         text, created_at = (await session.exec(query)).one()
+        _note_size(len(text))
         parse = partial(load_model, Canvas)
         canvas = parse(text) if len(text) < _PARSED_INLINE_BYTES else await asyncio.to_thread(parse, text)
         self._cache[key] = stored = Stored(canvas, created_at, len(text))

@@ -12,8 +12,11 @@ from edgewise_core.values import Json, NodeFailure
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import Path
 from edgewise_core.values.schemas import summarise
+from edgewise_core.values.yielding import giving_way
 
 Write: TypeAlias = tuple[Path, Json]
+
+_WRITES_AT_A_TIME = 16
 
 
 class State:
@@ -42,7 +45,7 @@ class State:
             initial = self._initial(name)
             applied, value = 0, initial if isinstance(initial, FieldValue) else FieldValue(initial)
         for writer in self._graph.members(writers ^ applied):
-            for target, new in self._writes[writer]:
+            for target, new in giving_way(self._writes[writer], _WRITES_AT_A_TIME):
                 if target.head == name:
                     value = self._apply(value, target, new)
         if writers != applied:  # concurrent writes that are each allowed may not be so together
@@ -56,7 +59,7 @@ class State:
         A list that it writes to one of the `extended` fields begins with the list that the field holds.
         """
         fields: dict[str, FieldValue] = {}
-        for target, new in writes:
+        for target, new in giving_way(writes, _WRITES_AT_A_TIME):
             held = fields.get(name := target.head) or self.held(name, before=node_id)
             if name in extended and held.kind is list and self._reducer(name) == REPLACE:
                 added = new[held.length :]

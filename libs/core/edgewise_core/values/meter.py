@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edgewise_core.values import Json, NodeFailure, TooDeep, value_too_large
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.numbers import MOST_DIGITS, NUMBER_TYPES
-from edgewise_core.values.yielding import give_way
+from edgewise_core.values.yielding import give_way, giving_way
 
 _SCALAR_BYTES = 4
 _MOST_REMEMBERED = 256
@@ -17,6 +17,7 @@ _FIXED_SIZE = frozenset({float, bool, type(None)})
 _BITS_OF_AN_ORDINARY_INTEGER = 128
 _BYTES_PER_STEP = 32
 _STEPS_AT_A_TIME = 128
+_PARTS_AT_A_TIME = 32
 
 
 @dataclass(slots=True)
@@ -120,7 +121,8 @@ class Meter:
     def _measure_parts(self, value: list[Json] | dict[str, Json], depth: int) -> tuple[int, int]:
         size, height = 2 + len(value), 1
         if depth < self._limits.max_nesting:
-            for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            parts = (*value, *value.values()) if isinstance(value, dict) else value
+            for part in parts if len(parts) < _PARTS_AT_A_TIME else giving_way(parts, _PARTS_AT_A_TIME):
                 if type(part) in _FIXED_SIZE or (
                     type(part) is int and part.bit_length() <= _BITS_OF_AN_ORDINARY_INTEGER
                 ):

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import islice
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, StringConstraints
@@ -13,6 +14,7 @@ from edgewise_core.values.paths import Part
 
 _ONE_LINE = r"^[^\x00-\x1f]+$"
 _LONGEST_NAME = 255
+_MOST_FAULTS = 20
 _WORKFLOW_ID = r"^[A-Za-z0-9_-]{1,64}$"
 
 
@@ -48,8 +50,8 @@ def one_of(names: Collection[str]) -> GetPydanticSchema:
 
 
 def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]:
-    """Pydantic's errors as (location in the document, message)."""
-    for error in errors:
+    """Pydantic's first errors as (location in the document, message)."""
+    for error in islice(errors, _MOST_FAULTS):
         # Pydantic also lists the tag of each union's member, which is no key of the document:
         # one such as <path>, or an edit's `op` just after its index.
         loc = error["loc"]

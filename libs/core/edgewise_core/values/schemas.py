@@ -11,6 +11,7 @@ import jsonschema_rs
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.numbers import exact
 from edgewise_core.values.paths import Part, follow
+from edgewise_core.values.samples import beginning_of
 from edgewise_core.values.wire import dump_json
 
 _MOST_VIOLATIONS = 20
@@ -27,6 +28,7 @@ _REMARKS = {"$schema", "$comment", "$defs", "title", "description", "default", "
 _OF_EACH_PART = {"type", "items", "properties", "additionalProperties", "patternProperties", "propertyNames"}
 _OF_SOME_PART = {"required", "minItems", "minProperties", "minLength"}
 _LENGTHS = {"maxItems", "maxProperties", "maxLength"}
+_OF_WHAT_IS_MISSING = {"required", "minItems", "minProperties", "contains", "const", "enum"}
 
 FORMAT_EXAMPLES = {
     "date": "2026-01-01",
@@ -82,6 +84,8 @@ class Checker:
 
     def field_violations(self, fields: JsonObject) -> list[Violation]:
         """For checking some of an object's properties before the others are known."""
+        if self._schema.keys() <= _REMARKS | {"type", "properties"}:
+            return [violation for violation in self.violations(fields) if violation.location]
         fields = _as_spelt(fields) if self._reads_all_digits else fields
         if self._validator.is_valid(fields):
             return []
@@ -102,7 +106,23 @@ class Checker:
         value = _as_spelt(value) if self._reads_all_digits else value
         if self._validator.is_valid(value):
             return []
-        return [_violation(error) for error in islice(self._validator.iter_errors(value), _MOST_VIOLATIONS)]
+        # The library makes every error before it gives the first.
+        beginning, cut = beginning_of(value)
+        errors = (
+            error
+            for error in self._validator.iter_errors(beginning)
+            if not (tuple(error.instance_path) in cut and error.kind.name in _OF_WHAT_IS_MISSING)
+        )
+        return [_violation(error) for error in islice(errors, _MOST_VIOLATIONS)] or self._first_violation(
+            value
+        )
+
+    def _first_violation(self, value: Json) -> list[Violation]:
+        try:
+            self._validator.validate(value)
+        except jsonschema_rs.ValidationError as error:
+            return [_violation(error)]
+        return []
 
 
 def _as_spelt(value: Json) -> Json:

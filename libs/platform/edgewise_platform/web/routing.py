@@ -1,7 +1,9 @@
 """Strict routes: whatever is accepted can be stored and given back, and no parameter is ignored."""
 
+import asyncio
 import re
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +18,10 @@ from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, TooDeep
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.wire import dump_as, load_foreign
-from edgewise_platform.refusals import Invalid, TooLarge, Unreadable, over_limit, too_deep
+from edgewise_platform.fairness.threads import LARGE_BYTES, is_large
+from edgewise_platform.refusals import Invalid, TooLarge, Unauthenticated, Unreadable, over_limit, too_deep
+from edgewise_platform.web.callers import caller_of
+from edgewise_platform.web.large_bodies import spare_the_loop, written_reply
 
 FILE_BODY: dict[str, Any] = {
     "requestBody": {
@@ -58,12 +63,22 @@ def parse_body(body: bytes, limits: Limits) -> Json:
 class _ParsedRequest(Request):
     """Is JSON whatever its Content-Type, as `curl -d` and many others send the wrong one."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes, parsed: Json) -> None:
         headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
         super().__init__(request.scope, request.receive)
-        self._json = parse_body(body, request.app.state.settings)
+        self._json = parsed
         self._body = body or b"{}"
+
+
+async def _parsed(request: Request, body: bytes) -> Request:
+    limits = request.app.state.settings
+    is_large.set(len(body) > LARGE_BYTES)
+    if not is_large.get():
+        return _ParsedRequest(request, body, parse_body(body, limits))
+    with suppress(Unauthenticated):
+        caller_of(request)  # so that the thread is its tenant's
+    return _ParsedRequest(request, body, await asyncio.to_thread(parse_body, body, limits))
 
 
 class _StrictRoute(APIRoute):
@@ -74,11 +89,13 @@ class _StrictRoute(APIRoute):
         return TypeAdapter(self.response_model)
 
     def _write_reply(self, reply: Json, **_options: object) -> bytes:
-        return dump_as(self._reply_type, reply)
+        written = written_reply.get()
+        return written[1] if written and written[0] is reply else dump_as(self._reply_type, reply)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         if self.response_field:  # a response class of our own would get long numbers as strings already
             vars(self.response_field)["serialize_json"] = self._write_reply
+        spare_the_loop(self.dependant, self._write_reply if self.response_field else None)
         handle = super().get_route_handler()
         is_query_checked = not self.takes_any_query
         takes_either = self.openapi_extra == JSON_OR_FILE_BODY
@@ -95,9 +112,7 @@ class _StrictRoute(APIRoute):
             if not self.body_field:
                 return await handle(request)
             body = await request.body()
-            return await handle(
-                _ParsedRequest(request, _unless_file(request, body) if takes_either else body)
-            )
+            return await handle(await _parsed(request, _unless_file(request, body) if takes_either else body))
 
         return handle_strictly
 

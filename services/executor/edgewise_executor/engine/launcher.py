@@ -141,7 +141,7 @@ class Launcher:
         try:
             return await in_slices(partial(launch.walked, *asked), _SECONDS_BEFORE_STORING[request.wait])
         except TookTooLong:
-            return launch.queued(*asked)
+            return await in_slices(partial(launch.queued, *asked))
 
     async def launch(
         self, caller: Caller, head: Head, version: int, request: RunRequest, cause: Cause

@@ -13,6 +13,7 @@ from edgewise_graphrag.index import backlog
 from edgewise_graphrag.index.writing import IndexWriter
 from edgewise_platform.database import is_outage
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged, next_events, origin_of
+from edgewise_platform.fairness import working_for
 from edgewise_platform.telemetry.tracing import continuing
 
 log = structlog.get_logger()
@@ -83,6 +84,7 @@ class Indexer:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _work_on(self, key: tuple[UUID, str]) -> None:
+        working_for.set(key[0])
         try:
             while key in self._asked_again:
                 async with self._slots:

@@ -1,14 +1,17 @@
 """The two steps that bring one workflow's index up to date: its facts, then their vectors."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, Text, and_, any_, func, literal
-from sqlalchemy.dialects.postgresql import ARRAY, array, insert
+from sqlalchemy.dialects.postgresql import ARRAY, Insert, array, insert
 from sqlmodel import col, delete, select, update
 
 from edgewise_core.values import JsonObject
+from edgewise_core.values.yielding import giving_way
 from edgewise_graphrag.index.definitions import changed_settings, definitions_in
 from edgewise_graphrag.index.facts import Fact, digest, facts_of
 from edgewise_graphrag.index.terms import keys_of
@@ -16,8 +19,10 @@ from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow, FactRow, TermRow, 
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_graphrag.vectors.filling import embed_missing
 from edgewise_platform.database import Database, Session
+from edgewise_platform.slicing import in_slices
 from edgewise_platform.versions import Stored, Versions
 
+_ROWS_AT_ONCE = 100
 _OF_ONE_KIND = (
     "name_key",
     "type_key",
@@ -153,14 +158,13 @@ def _is_among(names: set[str]) -> ColumnElement[bool]:
 async def _insert_terms(transaction: Session, tenant_id: UUID, facts: list[Fact]) -> None:
     traits = {(*trait, fact.kind) for fact in facts for trait in fact.traits}
     # In one order, so that two workflows that share terms cannot deadlock.
-    rows = [
+    rows = (
         {"tenant_id": tenant_id, "key": key, "attribute": name, "value": value, "kind": kind}
         | {"folded": value.lower()}
         for name, value, kind in sorted(traits)
         for key in sorted(keys_of(name, value))
-    ]
-    if rows:
-        await transaction.exec(insert(TermRow).on_conflict_do_nothing(), params=rows)
+    )
+    await _insert_all(transaction, insert(TermRow).on_conflict_do_nothing(), rows)
 
 
 async def _insert(
@@ -173,14 +177,11 @@ async def _insert(
 ) -> None:
     """`earlier` has the definitions in the version before, and `before` their digests."""
     texts = {digest(text): text for fact in facts for text in (fact.text, fact.heading) if text is not None}
-    if texts:  # in one order, as terms are
-        await transaction.exec(
-            insert(TextRow).on_conflict_do_nothing(),
-            params=[
-                {"tenant_id": cursor.tenant_id, "digest": key, "text": texts[key]} for key in sorted(texts)
-            ],
-        )
-    rows = [
+    rows = ({"tenant_id": cursor.tenant_id, "digest": key, "text": texts[key]} for key in sorted(texts))
+    await _insert_all(
+        transaction, insert(TextRow).on_conflict_do_nothing(), rows
+    )  # in one order, as terms are
+    rows = (
         dict.fromkeys(_OF_ONE_KIND)
         | fact.columns
         | {
@@ -201,5 +202,12 @@ async def _insert(
             "detail": fact.detail,
         }
         for fact in facts
-    ]
-    await transaction.exec(insert(FactRow).execution_options(render_nulls=True), params=rows)
+    )
+    await _insert_all(transaction, insert(FactRow).execution_options(render_nulls=True), rows)
+
+
+async def _insert_all(transaction: Session, statement: Insert, rows: Iterable[JsonObject]) -> None:
+    """A few at a time, as making the rows and their parameters holds the event loop."""
+    rows = giving_way(rows)
+    while batch := await in_slices(lambda: list(islice(rows, _ROWS_AT_ONCE))):
+        await transaction.exec(statement, params=batch)

@@ -9,6 +9,7 @@ from sqlalchemy import Float, LargeBinary, Text, any_, func, literal, true
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlmodel import col
 
+from edgewise_core.values.yielding import giving_way
 from edgewise_graphrag.search.candidates import ITS_TEXT, facts_at
 from edgewise_graphrag.search.scope import Scope
 from edgewise_graphrag.sql import Record, pick
@@ -16,6 +17,7 @@ from edgewise_graphrag.tables import FactRow, TextRow
 from edgewise_graphrag.vectors.encoder import Vectors, unit
 from edgewise_graphrag.vectors.nearest import distance, packed, unpacked
 from edgewise_graphrag.words import lexemes_of, word_shares
+from edgewise_platform.slicing import in_slices
 
 _TARGET_EMPHASIS = 1.5
 _OWN_TEXT_ALONE = 0.8
@@ -71,12 +73,24 @@ async def fits_of(
         named += (digest for end in ends for digest in (end.heading_digest, end.text_digest))
         return [texts.get(digest, Worded()) for digest in named if digest], [end.role for end in ends]
 
-    parts = list(map(parts_of, rows))
+    return await in_slices(
+        lambda: _fits(scope, rows, list(map(parts_of, giving_way(rows))), asked, stems, contents)
+    )
+
+
+def _fits(
+    scope: Scope,
+    rows: Sequence[Record],
+    parts: list[tuple[list[Worded], list[str]]],
+    asked: Asked | None,
+    stems: Sequence[str],
+    contents: dict[str, tuple[float, float]],
+) -> list[Fit]:
     shares = word_shares(
         stems, [{stem for text in its_texts for stem in text.stems} for its_texts, _ in parts]
     )
     fits, closeness = [], scope.parts.encoder.closeness
-    for row, (its_texts, roles), words in zip(rows, parts, shares, strict=True):
+    for row, (its_texts, roles), words in giving_way(zip(rows, parts, shares, strict=True)):
         vectors = [text.vector for text in its_texts if text.vector is not None]
         if asked is None or len(vectors) < len(its_texts):
             fits.append(Fit(row, words))
