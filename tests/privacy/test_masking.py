@@ -264,6 +264,10 @@ def test_models_and_events_get_masks_and_other_reads_are_recorded(api, viewer):
         api.ok("POST", "/tools/execute_workflow", asked),
     ]
     assert [each["output"] for each in told] == [{"a": MASK}] * 2
+    batch = api.ok(
+        "POST", f"{workflow}/runs/batch", {"runs": [{"inputs": ANN}]}, headers={"Edgewise-Masked": "true"}
+    )
+    assert batch["items"][0]["output"] == {"a": MASK}
     assert "900-12" not in api.ok("GET", f"{there}/events")
     assert "900-12" not in viewer.ok("GET", f"{there}/events?unmasked=true")
     viewer.ok("GET", there)
@@ -334,3 +338,20 @@ def test_the_log_of_a_sensitive_run_has_no_messages():
     trace = trace_of(ExceptionGroup(ANN["ssn"], [raised.value]), is_sensitive=True)
     assert "ValueError" in trace
     assert ANN["ssn"] not in trace
+
+
+def test_a_run_on_a_branch_is_masked_as_the_branch_says(api, viewer):
+    kept = state(n={"default": "", "scope": "conversation"})
+    noting = node("note", writes={"state.n": path("input.ssn")})
+    workflow = api.create(canvas([START, end(a=value(1))], input=fields(ssn="string")))
+    api.run(workflow, {"ssn": "900-1"})
+    api.ok("POST", f"{workflow}/branches", {"name": "b"})
+    changed = canvas([START, noting, end(a=path("input.ssn"))], input=fields(ssn=SECRET), state=kept)
+    api.ok("PUT", f"{workflow}?branch=b", changed)
+    asked = {"inputs": {"ssn": "900-2"}, "reference": "r", "conversation_id": "c"}
+    run = api.ok("POST", f"{workflow}/runs?branch=b", asked)
+    assert "900-2" not in str([seen_by(viewer, run), viewer.ok("GET", f"{workflow}/runs?branch=b")])
+    test = api.ok("POST", f"{workflow}/backtests?branch=b", {})
+    assert viewer.ok("GET", f"/backtests/{test['id']}")["runs"][0]["new_output"] == {"a": MASK}
+    erased = api.ok("DELETE", "/runs", params={"reference": "r", "workflow_id": run["workflow_id"]})
+    assert (erased["run_ids"], erased["conversations"]) == ([run["id"]], 1)

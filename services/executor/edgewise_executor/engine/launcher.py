@@ -29,6 +29,7 @@ from edgewise_platform.heads import Heads
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Forbidden, Invalid, Refusal, pointing_at
 from edgewise_platform.slicing import TookTooLong, in_slices
+from edgewise_platform.telemetry.logs import trace_of
 from edgewise_platform.unchecked import refuse_unchecked
 from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller
@@ -80,8 +81,16 @@ class Launch:
 
     def walked(self, inputs: JsonObject, reference: str | None, callback_url: str | None) -> NewRun:
         """A run that has gone as far as it can without an effect, which may be to the end."""
-        new, program = self._new(inputs, reference, callback_url), self.pinned.program
-        columns = new.columns
+        new = self._new(inputs, reference, callback_url)
+        try:
+            return self._walk(new)
+        except Exception as error:
+            if self.pinned.program.has_sensitive_fields:  # a fault of ours, which will be logged
+                raise RuntimeError(trace_of(error, is_sensitive=True)) from None
+            raise
+
+    def _walk(self, new: NewRun) -> NewRun:
+        columns, inputs, program = new.columns, new.columns["inputs"], self.pinned.program
         context = usual_context(str(columns["id"]), columns["started_by"], rfc3339(columns["started_at"]))
         setup = Setup(context=context | self.context, limits=self.limits, **self.options)
         if self.pinned.has_effects:

@@ -1,5 +1,6 @@
 """Erases runs. What stays is that each existed, its version and its outcome."""
 
+import asyncio
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated
@@ -26,6 +27,7 @@ from edgewise_executor.store.files.tables import FileRow
 from edgewise_executor.store.records import ERASED, find_run
 from edgewise_executor.store.runs import JournalRow, RunRow, is_among
 from edgewise_executor.store.schema import METADATA
+from edgewise_executor.store.signals import POLL_SECONDS
 from edgewise_platform.database import Session
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Conflict
@@ -110,6 +112,8 @@ async def _erase(
         executor.signals.journal_grew(run_id)
         executor.signals.stopped(run_id)
         executor.suspended.take(run_id)
+    if any(stopped.values()):  # a model's text goes on arriving until its driver has heard
+        await asyncio.sleep(POLL_SECONDS)
     if run_ids:
         await executor.tokens.forget(run_ids)
     return Erasure(run_ids=sorted(run_ids), files=files, conversations=len(conversations))
@@ -189,15 +193,18 @@ async def _is_shared(transaction: Session, tenant_id: UUID, file_id: UUID, run_i
     return (await transaction.exec(select(or_(runs.exists(), triggers.exists())))).one()
 
 
-async def _blank(transaction: Session, run_ids: Collection[UUID]) -> list[UUID]:
-    """Returns those that had not ended."""
+async def _blank(transaction: Session, run_ids: Collection[UUID]) -> dict[UUID, bool]:
+    """Returns those that had not ended, with whether each was being driven."""
     now, theirs = datetime.now(UTC), is_among(RunRow.id, run_ids)
     cancel = (
         update(RunRow)
         .where(theirs, col(RunRow.finished_at).is_(None))
         .values(status="cancelled", finished_at=now)
     )
-    stopped = list((await transaction.exec(cancel.returning(col(RunRow.id)))).scalars())
+    stopped = {
+        row.id: row.is_active
+        for row in await transaction.exec(cancel.returning(col(RunRow.id), col(RunRow.is_active)))
+    }
     # The entries keep their places, so that a driver who is still at work collides with one and lets go.
     claim = Claimed(at=now, driver=new_id())
     for run_id in stopped:

@@ -14,10 +14,11 @@ from edgewise.transport import MASKED_HEADER
 from edgewise_core.running.program import VersionRef
 from edgewise_core.running.sensitivity import Sensitivity
 from edgewise_core.values.lines import line_id
-from edgewise_core.values.sensitive import Marks, by_field, joined, masked_fields
+from edgewise_core.values import JsonObject
+from edgewise_core.values.sensitive import MASK, Marks, by_field, joined, masked_fields
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.privacy.masking import masked_run, masked_wait
-from edgewise_executor.store.runs import RunRow
+from edgewise_executor.store.runs import RunRow, is_among
 from edgewise_platform.web.auditing import SENSITIVE_HEADER, SHOWN
 from edgewise_platform.web.callers import Caller, caller_of
 
@@ -60,6 +61,15 @@ class Screen:
             if wait.run_id in found
         ]
 
+    async def batch(self, items: Sequence[JsonObject]) -> None:
+        """Masks them in place. Whoever starts runs is given their results, which is no read to record."""
+        found = await self._of_runs([each["id"] for each in items if each["id"]]) if self.masks else {}
+        for item in items if found else ():
+            if sensitivity := found.get(item["id"]):
+                item["output"] = masked_fields(item["output"], sensitivity.output)
+                if item["error"] and sensitivity.touches(item["error"]["node_id"]):
+                    item["error"] = item["error"] | {"message": MASK}
+
     async def differences(
         self, differences: Sequence[Difference], *tried: tuple[VersionRef, Pins]
     ) -> list[Difference]:
@@ -91,7 +101,7 @@ class Screen:
             col(RunRow.conversation_id)
         )
         async with self._executor.database.connection() as connection:
-            rows = (await connection.execute(query.where(col(RunRow.id).in_(run_ids)))).all()
+            rows = (await connection.execute(query.where(is_among(RunRow.id, run_ids)))).all()
         return {
             run_id: await self.sensitivity(
                 VersionRef(workflow_id, version), Pins.model_validate(pins), conversation_id

@@ -16,6 +16,7 @@ from edgewise_core.values.wire import dump_json, load_model
 from edgewise_executor.engine.batches import MOST_RESULT_BYTES, BatchMaker, Made
 from edgewise_executor.engine.storing import NewRun
 from edgewise_executor.features.parts import Executor, Parts
+from edgewise_executor.features.privacy.showing import Screened
 from edgewise_executor.features.runs.replying import LONGEST_WAIT_SECONDS, REPLAYED
 from edgewise_platform.database import Database, is_outage
 from edgewise_platform.web.branches import OnBranch
@@ -57,6 +58,7 @@ async def start_batch(
     workflow_id: str,
     body: BatchRequest,
     executor: Executor,
+    screen: Screened,
     branch: OnBranch = None,
 ) -> Response:
     """Every run is stored before the reply. An item that is refused makes no run, and stops no other."""
@@ -75,6 +77,7 @@ async def start_batch(
         except Exception as error:
             if not is_outage(error):  # the runs are safe, so that must not look like a refusal
                 raise
+    await screen.batch(items)
     code = status.HTTP_201_CREATED if all(map(_is_over, items)) else status.HTTP_202_ACCEPTED
     return Response(dump_json({"items": items}), code, headers, "application/json")
 
