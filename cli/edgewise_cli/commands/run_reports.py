@@ -53,6 +53,8 @@ def print_run(run: Run) -> None:
         say(f"  path: {' → '.join(run.path)}", style="dim")
     kind = "dry run, with stand-ins for its effects," if run.dry_run else "run"
     say(f"  {kind} {run.id} of version {run.version}", style="dim")
+    if run.erased_at:
+        say(f"  erased on {when(run.erased_at)}", style="dim")
 
 
 def _print_wait(wait: Wait) -> None:

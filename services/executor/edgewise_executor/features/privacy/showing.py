@@ -13,8 +13,8 @@ from edgewise.models.runs import Run, Wait
 from edgewise.transport import MASKED_HEADER
 from edgewise_core.running.program import VersionRef
 from edgewise_core.running.sensitivity import Sensitivity
-from edgewise_core.values.lines import line_id
 from edgewise_core.values import JsonObject
+from edgewise_core.values.lines import line_id
 from edgewise_core.values.sensitive import MASK, Marks, by_field, joined, masked_fields
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.privacy.masking import masked_run, masked_wait
