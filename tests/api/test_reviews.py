@@ -164,15 +164,16 @@ def test_a_draft_that_needs_approval_serves_no_trigger_and_no_caller(team):
     author.refused(409, "checks_not_passed", "POST", hook["path"], {})
 
 
-def test_a_shadow_needs_no_approval_but_a_canary_and_a_promotion_do(team):
+def test_a_shadow_and_a_canary_need_the_approval_too(team):
     _, author, reviewer = team
     workflow = guarded(team)
     author.ok("PUT", workflow, loan(0.3))
     request = ask(author, workflow)
-    author.ok(*publishing(workflow, 2, shadow=True))
+    author.refused(409, "approval_required", *publishing(workflow, 2, shadow=True))
     author.refused(409, "approval_required", *publishing(workflow, 2, share=0.1))
-    author.refused(409, "approval_required", "POST", f"{workflow}/promote", {})
     approve(reviewer, request)
+    author.ok(*publishing(workflow, 2, shadow=True))
+    assert brief(author, request)["status"] == "open"
     author.ok(*publishing(workflow, 2, share=0.1))
     author.ok("PUT", workflow, loan(0.9))
     assert author.ok("POST", f"{workflow}/promote", {})["version"] == 2

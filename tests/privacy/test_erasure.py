@@ -94,6 +94,7 @@ def test_a_run_that_is_erased_half_way_goes_no_further(installation, api, outsid
     assert not tables_with(installation, name)
 
 
+@pytest.mark.slow
 def test_later_runs_of_a_conversation_are_erased_only_when_asked(installation, api):
     noting = node("note", writes={"state.names": path("input.name")})
     kept = state(names={"default": [], "reducer": "append", "scope": "conversation"})

@@ -142,19 +142,6 @@ def test_a_trial_passes_the_gate_and_so_does_its_promotion(api, workflow):
         api.refused(422, "checks_failed", "POST", f"{workflow}/publish", {"version": 2, **trial})
 
 
-def test_a_trial_needs_the_approval_that_publishing_does(installation, api, workflow):
-    api.ok("PUT", f"{workflow}/review-policy", {"require_approval": True})
-    opened = api.ok("POST", f"{workflow}/change-requests", {"title": "Stricter"})
-    for trial in ({"shadow": True}, {"share": 0.1}):
-        api.refused(409, "approval_required", "POST", f"{workflow}/publish", {"version": 2, **trial})
-    request = f"{workflow}/change-requests/{opened['number']}"
-    revision = api.ok("GET", request, params={"evidence": False})["revision"]
-    installation.new_user(api, "reviewer", "editor").ok("PUT", f"{request}/approval", {"revision": revision})
-    publish(api, workflow, shadow=True)
-    publish(api, workflow, share=0.1)
-    assert api.ok("POST", f"{workflow}/promote")["version"] == 2
-
-
 def test_mistakes_are_refused_and_a_publication_ends_the_trial(api, workflow):
     there = f"{workflow}/publish"
     api.refused(

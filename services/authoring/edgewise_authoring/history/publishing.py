@@ -97,8 +97,7 @@ async def _publish(
             await versions.compile(transaction, tenant_id, ref, pins, authoring.settings)
             refuse_unless_passed(judged, writer.existing, pins)
             await refuse_unchecked(transaction, tenant_id, pins)
-            if not body.shadow:  # which answers nobody
-                await admit(writer, body.version, pins)
+            await admit(writer, body.version, pins, is_shadow=body.shadow)
             if not body.force:
                 await _refuse_if_behind(writer, body.version)
             if is_trial and live:

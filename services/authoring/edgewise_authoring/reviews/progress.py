@@ -33,8 +33,11 @@ async def note_branch_deleted(branch: Writer) -> None:
         request.status, request.branch_version = "closed", branch.existing.version
 
 
-async def admit(writer: Writer, version: int, pins: Pins) -> None:
-    """Call before a version with these pins answers any run. What was live before needs no approval."""
+async def admit(writer: Writer, version: int, pins: Pins, *, is_shadow: bool) -> None:
+    """Call before a version with these pins gets live runs. What was live before needs no approval.
+
+    A shadow answers nobody, so it leaves its change request as it is.
+    """
     transaction, workflow, row = writer.transaction, writer.existing, ChangeRequestRow
     published = select(PublicationRow.pins).filter_by(
         tenant_id=workflow.tenant_id, workflow_id=workflow.workflow_id, version=version
@@ -49,7 +52,7 @@ async def admit(writer: Writer, version: int, pins: Pins) -> None:
         is_approved |= any(
             each.revision == subject.revision for each in await approvals_of(transaction, request)
         )
-        if request.status != "published":
+        if request.status != "published" and not is_shadow:
             request.status, request.version, request.pins = "published", version, pins.model_dump()
             request.replaced = subject.live.number if subject.live else None
     if workflow.require_approval and not is_approved:

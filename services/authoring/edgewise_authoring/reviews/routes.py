@@ -61,7 +61,7 @@ async def get_review_policy(caller: Viewer, workflow_id: str, authoring: Authori
 async def set_review_policy(
     caller: Admin, workflow_id: str, body: ReviewPolicyRequest, authoring: Authoring
 ) -> ReviewPolicy:
-    """It binds admins too. A shadow and a rollback need no approval."""
+    """It binds admins too. A rollback needs no approval."""
     async with writing(authoring, caller, workflow_id) as writer:
         writer.existing.require_approval = body.require_approval
     return ReviewPolicy.model_validate(writer.existing)
