@@ -111,10 +111,13 @@ class Matcher:
         left, sure, known_by_column = self._all, self._all, []
         for index, value in zip(self._indexes, values, strict=True):
             known, passed = index.look_up(value)
-            sure &= known
-            left &= ~sure | passed
+            if sure is self._all and known == sure:  # as in most tables
+                left &= passed
+            else:
+                sure &= known
+                left &= ~sure | passed
             known_by_column.append(passed)
-        if left & sure and not left & (left - 1):  # the index alone has found the only one
+        if left.bit_count() == 1 and left & sure:  # the index alone has found the only one
             return [left.bit_length() - 1]
         rules = []
         for rule in members(left):
