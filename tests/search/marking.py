@@ -18,6 +18,8 @@ these. Where several would do, ` | ` stands between them.
 `dify` is imported from that folder of the corpus, and `n8n` and `n8n:1` to `n8n:3` are each a quarter of
 theirs. An answer is then a Python expression that says whether a file `f` belongs to it, or
 `top 3 EXPRESSION`. See `benchmarks/library_questions.py`.
+
+Histories are counted back from today, so answers about "this week" are those of a Thursday.
 """
 
 import argparse
