@@ -62,7 +62,9 @@ CALLING = words(
 
 
 EXCEPTING = words("other except exclud apart aside besides but")
-THRESHOLDS = words("limit limits threshold thresholds cutoff cap window rule rules criteria conditions")
+THRESHOLDS = words(
+    "limit limits threshold thresholds cutoff cap window period rule rules criteria conditions"
+)
 """What a decision is called by those who think of its numbers."""
 
 

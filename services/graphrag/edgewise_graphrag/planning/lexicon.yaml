@@ -94,7 +94,7 @@ symbols:
   start: >-
     start, start off, begin, trigger, kick off, kicked off, fire, launch, activate, initiate, set off, react to, listen,
     listen for|to, entry point, invoked by|from|via, run when|whenever, watch, driven by, woken, spin up, set in motion, commence, kicks in
-  send: send, sent, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass, share, transmit, transfer to, disclose, emit, relay, submit to, broadcast, announce, shoot
+  send: send, sent, send off|out, send it|them|result|results off|out, post, notify, notifies, notified, deliver, push, forward, dispatch, ping, reply, replies, pass, share, transmit, transfer to, disclose, emit, relay, submit to, broadcast, announce, shoot
   write: write, wrote, written, store, save to|in|into, save data|rows|records|results|something|files, append, insert, log, upload, upsert, persist, put, record in|to, sync to, export to
   read: read, fetch, pull, load, retrieve, look up, lookup, download, get from, get data|rows|records|files from, import from, poll, receive, search, scrape
 
@@ -115,7 +115,8 @@ symbols:
     mismatch, mismatches, type mismatch|mismatches|mismatched|error|errors|conflict|conflicts, incompatible, incompatible|wrong|mismatched|mismatching|conflicting type,
     carry wrong type, do not fit, types do not fit|match, ill typed, ends disagree, do not types line up|match|fit
   affected: >-
-    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer, in trouble, fall over, hurt, disrupt, fallout, consequence, implication, ripple, need changing|updating|change, be hit
+    affect, affected, impact, impacted, break, broken by, blast radius, stop working, at risk, safe to, knock on, suffer, in trouble, fall over, hurt, disrupt, fallout, consequence, implication, ripple, need changing|updating|change, be hit,
+    retest, re test, need to rework|retest|fix|redo, would|will stop|suffer
   outage: go|goes|went|is|were|was down, go|goes|went away|offline, unavailable, rotate, revoke, expire, retire, deprecate, replace, outage, archive, lose, lost, disappear,
     shut down, switch|turn off, decommission, sunset, phase out, move|migrate off|away, downtime, compromised, leaked, dies
   depends: depend, depend on|upon, dependency, dependencies, deps, callees, call chain|tree|graph|hierarchy
@@ -243,7 +244,8 @@ means:
   is ahead of live: >-
     changed|modified|edited|updated since they|it were|was last published|deployed|released, changed|modified|edited|updated since they|it were|was published|deployed|released,
     changed|modified|edited|updated since|after last|latest publish|publication|release|deployment|deploy, changed|modified|edited|updated since|after publishing|publication|release|deployment,
-    changed|modified|edited|updated since|after going|being live|published, differ|different from live|published|production|prod, differ|different from live|published version, out of sync, drift
+    changed|modified|edited|updated since|after going|being live|published, differ|different from live|published|production|prod, differ|different from live|published version, out of sync, drift,
+    changed|modified|edited|updated since|after they|it went live, changed|modified|edited|updated after they|it were|was published|deployed|released
   followed by approval: reviewed|checked|approved|verified|seen|vetted by human|person|someone|anyone|humans|people
   most ran: most used|popular|use|usage|traffic, used most, most often|frequently used|run|executed
   least ran: least used|use|usage, used least, least often|frequently used|run|executed
@@ -301,7 +303,7 @@ does:
   loop: loop, iteration, iterate, batch, batches, loop|iterate over
   merge: merge
   set_values: assignment, edit fields
-  answer: respond to webhook, webhook response, respond, respond to it|them|caller
+  answer: respond|reply to webhook, answer webhook, webhook response, respond, respond to it|them|caller
 
 # The words of questions about neighbours and paths. Each is one word.
 walks:
