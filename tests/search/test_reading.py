@@ -257,6 +257,11 @@ def test_a_vague_question_is_searched_for_and_said_to_be(question):
     assert (found.plan.intent, found.unapplied) == ("search", [])
 
 
+def test_a_description_that_ends_like_a_question_is_searched_for():
+    found = read("ping our servers and tell me when one goes down", LIBRARY)
+    assert (found.plan.intent, found.unread) == ("search", [])
+
+
 def test_an_author_is_whoever_acts():
     for question in ("what did billing change", "show billing's edits", "edges that billing added"):
         assert (question, values(question, "author")) == (question, ["billing@example.com"])

@@ -80,7 +80,7 @@ def read(question: str, background: Background) -> Reading:
         reading = _placed(wording, tokens_of(wording, background), background)
         if reading.is_exact:
             return reading
-        whole = reading if reading.unread else whole
+        whole = reading if reading.unread and _ASKS.match(question) else whole
     return whole
 
 
