@@ -10,6 +10,7 @@ from edgewise_cli.commands import (
     branches,
     console,
     demo,
+    folders,
     foresight,
     history,
     hosting,
@@ -68,6 +69,8 @@ app.command()(rollouts.rollout)
 app.command()(rollouts.promote)
 app.command()(rollouts.withdraw)
 app.command()(workflows.export)
+app.command()(folders.pull)
+app.command()(folders.push)
 app.command()(workflows.archive)
 app.command()(audit.audit)
 app.command()(search.reindex)

@@ -1,6 +1,8 @@
 """What a version will do, before it is published."""
 
+import asyncio
 import json
+from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import typer
@@ -27,12 +29,16 @@ from edgewise_cli.commands.support import (
     VersionOption,
     WorkflowArgument,
     line_name,
+    load_settings,
+    reporting_errors,
     with_client,
 )
+from edgewise_cli.junit import Suite, as_junit
 from edgewise_cli.terminal import plain, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
 from edgewise_core.values.codec import read_json, write_json
+from edgewise_core.values.model import is_workflow_id
 
 _GOOD = ("holds", "passes", "same")
 
@@ -59,16 +65,32 @@ async def look_ahead(
 
 
 def check(
-    workflow_id: WorkflowArgument,
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="WORKFLOW|FILE...", help="A workflow's id. Or files or folders, which need no server."
+        ),
+    ],
     version: VersionOption = None,
     last: Annotated[int, typer.Option(min=1, help="How many runs to replay.")] = 1000,
     same: Annotated[
         bool, typer.Option("--same", help="Also fail unless it is proved to behave as published.")
     ] = False,
     branch: BranchOption = None,
+    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write a JUnit XML report.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a version would do if it were published. Exits with 1 if it could not be."""
+    """Show what a version or a file would do if it were published. Exits with 1 if it could not be."""
+    workflow_id = targets[0]
+    if (
+        targets[1:]
+        or not is_workflow_id(workflow_id)
+        or (_holds_files(workflow_id) and not (version or same or branch))
+    ):
+        if version or same or branch:
+            raise typer.BadParameter("--version, --same and --branch are for a workflow on a server.")
+        _check_files(list(map(Path, targets)), junit, as_json=as_json)
+        return
     outlook = with_client(
         lambda client: look_ahead(client, workflow_id, version, last, branch), as_json=as_json
     )
@@ -76,12 +98,66 @@ def check(
         print_json(outlook._asdict())
     else:
         print_outlook(outlook)
+    faults = ["It lacks changes that are live."] if outlook.report.lacks else []
     comparison = outlook.proof and outlook.proof.comparison
-    if (
-        not outlook.report.passed
-        or outlook.report.lacks
-        or (same and not (comparison and comparison.verdict == "same"))
-    ):
+    if same and not (comparison and comparison.verdict == "same"):
+        faults.append("It is not proved to behave as the published version.")
+    _conclude([Suite(workflow_id, None, _tests_in(outlook.report, faults))], junit)
+
+
+def _holds_files(name: str) -> bool:
+    """A folder may happen to have a workflow's id for its name."""
+    return any(Path(name).rglob("*.y*ml"))
+
+
+def _check_files(paths: list[Path], junit: Path | None, *, as_json: bool) -> None:
+    from edgewise_cli.checking import check_files
+
+    for path in (path for path in paths if not path.exists()):
+        raise typer.BadParameter(f"There is no file or folder {path}.")
+    with reporting_errors():
+        checked = asyncio.run(check_files(paths, load_settings()))
+    if not checked:
+        raise typer.BadParameter("There is no workflow's YAML file there.")
+    if as_json:
+        print_json([each._asdict() for each in checked])
+    suites = []
+    for file, report, proof, fault in checked:
+        tests = _tests_in(report, []) if report else [("can be read", fault)]
+        suites.append(Suite(report.workflow_id if report else file.name, file, tests))
+        if report and not as_json:
+            print_outlook(Outlook(report, None, proof), f"{file} ({report.workflow_id})")
+        elif not as_json:
+            say(plain(file, "bold"), plain(" cannot be read. ", "bold red"), fault)
+    if checked[1:] and not as_json:
+        say(f"{sum(suite.has_passed for suite in suites)} of {len(suites)} files pass.", style="bold")
+    _conclude(suites, junit)
+
+
+def _tests_in(report: CheckReport, faults: list[str]) -> list[tuple[str, str | None]]:
+    errors = [f"{each.code}: {each.message} {each.remedy}" for each in errors_in(report.diagnostics)]
+    return [
+        ("is valid", "\n".join(errors) or None),
+        *(
+            (f"rule: {rule.name}", None if rule.verdict == "holds" else rule.verdict + _why(rule))
+            for rule in report.rules
+        ),
+        *(
+            (f"case: {case.name}", None if case.passed else case.reason or "It fails.")
+            for case in report.cases
+        ),
+        *(("can be published", fault) for fault in faults),
+    ]
+
+
+def _conclude(suites: list[Suite], junit: Path | None) -> None:
+    if junit:
+        try:
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_bytes(as_junit(suites))
+        except OSError as error:
+            raise typer.BadParameter(f"{error.strerror}.", param_hint="--junit") from None
+    if not all(suite.has_passed for suite in suites):
         raise typer.Exit(1)
 
 
@@ -155,9 +231,9 @@ def _why(judged: RuleResult | Equivalence) -> str:
     return f". {judged.reason}" if judged.reason else ""
 
 
-def print_outlook(outlook: Outlook) -> None:
+def print_outlook(outlook: Outlook, title: str | None = None) -> None:
     report = outlook.report
-    say(f"Version {report.version} of {line_name(report.workflow_id, report.branch)}", style="bold")
+    say(title or f"Version {report.version} of {line_name(report.workflow_id, report.branch)}", style="bold")
     print_checks(report)
     if outlook.proof:
         print_proof(outlook.proof, outlook.published)

@@ -1,5 +1,6 @@
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import httpx
 
@@ -21,6 +22,7 @@ from edgewise.calls.suggestions import SuggestionCalls
 from edgewise.calls.triggers import TriggerCalls
 from edgewise.calls.workflows import WorkflowCalls
 from edgewise.errors import EdgewiseError
+from edgewise.models.folders import Synced
 from edgewise.numbers import as_float
 
 DEFAULT_PORT = 8470
@@ -72,3 +74,27 @@ class Client(
             )
         except httpx.InvalidURL as error:
             raise EdgewiseError(f"{url!r} is not a URL: {error}") from error
+
+    async def pull(
+        self, folder: str | os.PathLike[str], *, only: Sequence[str] = (), force: bool = False
+    ) -> list[Synced]:
+        """Writes each workflow, or `only` some and what they need, as YAML. Local edits are kept."""
+        from edgewise.folders.syncing import syncing  # noqa: PLC0415 - most programs never need it
+
+        async with syncing(self, Path(folder), force=force) as sync:
+            return await sync.pull([only] if isinstance(only, str) else only)
+
+    async def push(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        only: Sequence[str] = (),
+        message: str | None = None,
+        publish: bool = False,
+        force: bool = False,
+    ) -> list[Synced]:
+        """Saves the files that have changed. If one would undo a change on the server, it saves none."""
+        from edgewise.folders.syncing import syncing  # noqa: PLC0415
+
+        async with syncing(self, Path(folder), force=force) as sync:
+            return await sync.push([only] if isinstance(only, str) else only, message, publish=publish)

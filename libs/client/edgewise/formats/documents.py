@@ -87,7 +87,7 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.yaml_implicit_resolvers[None] = [
+IMPLICIT_TAGS = [
     (f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"))
     for tag, pattern in {
         "null": "~|null|Null|NULL|",
@@ -97,6 +97,7 @@ _Loader.yaml_implicit_resolvers[None] = [
         "merge": "<<",
     }.items()
 ]
+_Loader.yaml_implicit_resolvers[None] = IMPLICIT_TAGS
 _Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: parse_fraction(node.value))
 
 

@@ -76,6 +76,13 @@ def complete_with(
     )
 
 
+def as_authored(canvas: Canvas) -> Canvas:
+    """Without the fields that `complete` filled in. Edges keep their ids."""
+    nodes = [_without_derived(node, node.derived) for node in canvas.nodes]
+    edges = [_without_derived(edge, edge.derived) for edge in canvas.edges]
+    return canvas.model_copy(update={"nodes": nodes, "edges": edges})
+
+
 def _marks_dropped(edge: Edge, earlier: Edge | None) -> dict[str, str] | None:
     """The earlier edge's marks, if this is a copy of it that lacks them."""
     marks = earlier.derived if earlier and edge.derived is None else None

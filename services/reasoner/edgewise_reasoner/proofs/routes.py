@@ -1,31 +1,20 @@
-import asyncio
-import pickle
 import time
 from uuid import UUID
-
-import structlog
 
 from edgewise.models.common import Pins
 from edgewise.models.proofs import Proof, ProofRequest
 from edgewise_core.running.program import VersionRef
-from edgewise_core.values.wire import load_model
 from edgewise_platform.database import Session
-from edgewise_platform.processes import TooMuchOutput, python_module, run_bounded
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.versions import Head, Versions
 from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 from edgewise_reasoner.parts import Parts, Reasoner
-from edgewise_reasoner.proofs.job import Job, Source, nothing_known
+from edgewise_reasoner.proofs.job import Job, Source
+from edgewise_reasoner.proofs.solving import solve
 
-log = structlog.get_logger()
 routes = router("proofs")
-
-_GRACE_SECONDS = 1
-_BUSY = "Other proofs kept the solver busy for all of this time."
-_TOO_LARGE = "The workflow is too large for the solver in this time."
-_MOST_OUTPUT_BYTES = 50_000_000
 
 
 @routes.post("/workflows/{workflow_id}/proofs")
@@ -44,22 +33,7 @@ async def prove(
             ref = VersionRef(workflow_id, head.existing(body.compare_to))
             pins = await reasoner.versions.pins_for(session, caller.tenant_id, head, ref.version)
             sources.append(await _source(session, reasoner, caller.tenant_id, ref, pins))
-    job, reason = Job(body, sources, reasoner.limits.limits_alone(), deadline), _BUSY
-    try:
-        async with asyncio.timeout(deadline + _GRACE_SECONDS - time.monotonic()), reasoner.provers.taken():
-            reason = _TOO_LARGE
-            exited = await run_bounded(
-                python_module("edgewise_reasoner.proofs.worker"),
-                await asyncio.to_thread(pickle.dumps, job),
-                seconds=None,
-                max_output_bytes=_MOST_OUTPUT_BYTES,
-            )
-    except (TimeoutError, TooMuchOutput):
-        return nothing_known(job, reason)
-    if exited.status:
-        log.error("proof_failed", workflow_id=workflow_id, errors=exited.errors)
-        return nothing_known(job, "The solver failed. The server's log has the cause.")
-    return load_model(Proof, exited.output)
+    return await solve(Job(body, sources, reasoner.limits.limits_alone(), deadline), reasoner.provers.taken())
 
 
 async def _pins(

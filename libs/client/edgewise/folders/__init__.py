@@ -1,0 +1,1 @@
+"""Workflows as a folder of YAML files, kept in step with an installation."""
