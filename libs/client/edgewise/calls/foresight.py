@@ -59,9 +59,11 @@ class ForesightCalls(Transport):
     async def _ended(self, test: Backtest, on_progress: Callable[[Backtest], None] | None) -> Backtest:
         if test.status != "running":
             return test
+        reported = None
         while test.status == "running":
-            if on_progress:
+            if on_progress and test.replayed != reported:
                 on_progress(test)
+                reported = test.replayed
             await asyncio.sleep(_POLL_SECONDS)
             test = await self.call(Backtest, "GET", route("backtests", test.id), params={"limit": 1})
         return await self.get_backtest(test.id)

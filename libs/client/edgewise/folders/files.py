@@ -32,7 +32,7 @@ ACTIVITY, WORKFLOW = "activity", "workflow_id"
 """The keys that say what a file holds."""
 
 _GENERATED_EDGE_ID = re.compile(r"e_[0-9a-f]{8}")
-_GENERATED_ID = re.compile(r"wf_[0-9a-f]{16}")
+_GENERATED_ID = re.compile(r"wf_[0-9a-f]{8,}")
 _ACTIVITIES = "activities"
 
 
