@@ -198,7 +198,8 @@ def _print_data_set(report: DataSetReport) -> None:
         say(f"  Total {name}: {_moved(total.old, total.new)}")
     if (expected := report.expected).rows:
         say(f"  As expected: {_moved(expected.old, expected.new)} of {expected.rows:,}")
-    if unused := [name for name, field in report.columns.items() if not field]:
+    grouping = {breakdown.column for breakdown in report.breakdowns}
+    if unused := [name for name, field in report.columns.items() if not field and name not in grouping]:
         say(f"  Columns that give no field: {', '.join(unused)}", style="dim")
     if report.unfilled:
         say(f"  Inputs that have no column: {', '.join(report.unfilled)}", style="yellow")
