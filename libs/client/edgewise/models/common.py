@@ -21,7 +21,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
 from edgewise_core.values.lines import SEPARATOR, split_line
 from edgewise_core.values.model import is_empty, is_none
-from edgewise_core.values.wire import FOR_JSON
+from edgewise_core.values.wire import FOR_JSON, dump_text
 
 _Item = TypeVar("_Item")
 
@@ -57,7 +57,9 @@ def example(value: Json) -> ConfigDict:
 
 
 def rfc3339(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+    """In UTC, and always with microseconds."""
+    written = dump_text(moment.astimezone(UTC))[1:-2]  # several times as fast as `isoformat`
+    return f"{written}Z" if moment.microsecond else f"{written}.000000Z"
 
 
 def _written(moment: datetime, info: SerializationInfo) -> Json:

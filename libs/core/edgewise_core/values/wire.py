@@ -53,7 +53,7 @@ def is_identical(one: Json, other: Json) -> bool:
 
 
 def dump_text(value: Json, indent: int | None = None) -> str:
-    return dump_json(value, indent).decode()
+    return (dump_json(value, indent) if indent else _ENCODER.encode(value)).decode()
 
 
 def dump_as(kind: TypeAdapter[_Value], value: _Value) -> bytes:

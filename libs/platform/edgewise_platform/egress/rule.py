@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Self, TypeAlias
 
@@ -29,6 +30,7 @@ def _unwrapped(address: Address) -> Address:
     return address.ipv4_mapped or address.sixtofour or address
 
 
+@lru_cache(maxsize=1024)
 def is_public(address: Address) -> bool:
     address = _unwrapped(address)
     is_assigned = isinstance(address, IPv4Address) or address in _GLOBAL_UNICAST

@@ -20,6 +20,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that those before it may."""
 
 _REMEMBERED_CALLERS = 1024
+_CALLER_KEY, _SECRET_KEY = CALLER_HEADER.encode(), SECRET_HEADER.encode()
 
 
 class Caller(BaseModel, frozen=True):
@@ -47,16 +48,16 @@ def _encode(caller: Caller) -> str:
 
 
 @lru_cache(maxsize=_REMEMBERED_CALLERS)
-def _decode(header: str) -> Caller:
+def _decode(header: bytes) -> Caller:
     return Caller.model_validate_json(b64decode(header))
 
 
 def caller_of(request: Request) -> Caller:
-    presented = request.headers.get(SECRET_HEADER, "").encode("latin-1")
-    is_trusted = hmac.compare_digest(presented, request.app.state.internal_secret.encode())
-    if not is_trusted or CALLER_HEADER not in request.headers:
+    headers = dict(request.scope["headers"])
+    presented, secret = headers.get(_SECRET_KEY, b""), request.app.state.internal_secret.encode()
+    if not hmac.compare_digest(presented, secret) or _CALLER_KEY not in headers:
         raise Unauthenticated("unauthenticated", "Services take requests only through the gateway.")
-    caller = _decode(request.headers[CALLER_HEADER])
+    caller = _decode(headers[_CALLER_KEY])
     working_for.set(caller.tenant_id)
     return caller
 

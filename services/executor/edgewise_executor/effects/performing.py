@@ -172,7 +172,8 @@ class Performer:
         try:
             async with limit.running():
                 finished = await outlasting_outages(
-                    lambda: handler(replace(call, inputs=inputs)), is_sure_outage
+                    lambda: handler(call if inputs is call.inputs else replace(call, inputs=inputs)),
+                    is_sure_outage,
                 )
             _check_storable(finished.outputs, self._settings)
         except TimeoutError:
