@@ -225,9 +225,11 @@ def test_workers_share_the_port_and_each_sees_a_publish_at_once(tmp_path):
             assert [each.run("/workflows/counted")["output"] for each in (first, second)] == [
                 {"version": version}
             ] * 2
-        running.process.send_signal(signal.SIGSTOP)
-        try:
-            assert running.admin.run("/workflows/counted")["status"] == "succeeded"
-        finally:
-            running.process.send_signal(signal.SIGCONT)
+        for _ in range(30):  # each keeps its connection open
+            assert running.client(running.key).run("/workflows/counted")["status"] == "succeeded"
+        port = int(running.url.rpartition(":")[2])
+        for process in (psutil.Process(running.process.pid), running.child("gateway")):
+            assert any(link.raddr and link.laddr.port == port for link in process.net_connections())
+        taken = running.command("up", f"--port={port}", "--workers=2", EDGEWISE_HOME=tmp_path / "other")
+        assert "already in use" in taken.stderr
     assert (running.process.returncode, running.processes()) == (0, [])

@@ -36,6 +36,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool, workers: 
     async with AsyncExitStack() as stack:
         stack.enter_context(home.claimed())
         listener = stack.enter_context(reserve(host, port))
+        others = Workers(workers - 1, listener, stack)
         listener.listen()  # a command that comes early waits for the start
         home.write(URL, url := url_of(listener))
         configure_logging(settings.log_level, home.log("edgewise"))
@@ -63,7 +64,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool, workers: 
         served, gateway = await stack.enter_async_context(
             on_its_own(GATEWAY, with_key) if split else in_one_process(with_key)
         )
-        listeners, others = [listener], Workers(workers - 1)
+        listeners = [listener]
         targets = [getattr(settings, f"{name}_url") for name in SERVICES]
         if others.ports:  # the shared port would give the metrics of any one process
             listeners.append(stack.enter_context(reserve(LOOPBACK, 0)))
@@ -75,7 +76,7 @@ async def up(settings: Settings, host: str, port: int, *, split: bool, workers: 
         key_notice = await _key_notice(settings, home, gateway, is_key_new=is_key_new)
         console = await _console_notice(settings.needed("public_url"), gateway, key)
         serving = serve(GATEWAY, served, listeners, settings, lambda: _greet(url, console, key_notice, home))
-        await others.join(serving, listener, settings, home)
+        await others.join(serving, settings, home)
 
 
 def _import_apps(names: Iterable[str]) -> None:

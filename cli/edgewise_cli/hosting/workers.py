@@ -5,6 +5,7 @@ They pass whatever is not about runs to the one copy of each other service.
 
 import asyncio
 import socket
+import sys
 from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any
@@ -45,21 +46,33 @@ async def _stop(tasks: Iterable[asyncio.Task[None]], *more: Coroutine[Any, Any, 
     await asyncio.gather(*tasks, *more, return_exceptions=True)
 
 
+def _beside(listener: socket.socket) -> socket.socket:
+    other = socket.socket(listener.family)
+    for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
+        other.setsockopt(socket.SOL_SOCKET, option, 1)
+    other.bind(listener.getsockname())
+    return other
+
+
 class Workers:
     """Those besides this process. Each also has a port of its own, for its metrics."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, listener: socket.socket, stack: AsyncExitStack) -> None:
+        """`listener` is bound, and does not listen yet."""
         self.ports: set[int] = set()
         while len(self.ports) < count:
             self.ports.add(free_port())
+        self._listeners = [listener] * count
+        if count and sys.platform == "linux":
+            # With a listener each, the kernel spreads the connections. From one, the first to wake takes all.
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            self._listeners = [stack.enter_context(_beside(listener)) for _ in range(count)]
 
-    async def join(
-        self, serving: Coroutine[Any, Any, None], listener: socket.socket, settings: Settings, home: Home
-    ) -> None:
+    async def join(self, serving: Coroutine[Any, Any, None], settings: Settings, home: Home) -> None:
         """Starts them, and then `serving`. When cancelled, it stops all at the same time."""
         children = [
             serving_child(GATEWAY, port, settings, home, (f"worker-{number}", listener))
-            for number, port in enumerate(self.ports, 2)
+            for number, (port, listener) in enumerate(zip(self.ports, self._listeners, strict=True), 2)
         ]
         running = AsyncExitStack()
         try:

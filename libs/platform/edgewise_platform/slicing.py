@@ -15,6 +15,7 @@ from typing import TypeVar
 from greenlet import greenlet
 
 from edgewise_core.values.yielding import ON_YIELD
+from edgewise_platform.fairness.slots import Slots
 
 _Result = TypeVar("_Result")
 
@@ -29,8 +30,8 @@ class _Slicer:
     """That of one event loop."""
 
     def __init__(self) -> None:
-        self.turns = asyncio.Lock()
-        """However many computations there are, a pass of the loop has one slice."""
+        self.turns = Slots(1)
+        """However many computations there are, a pass of the loop has a slice or two. Tenants take turns."""
         self.slice_began = 0.0
         self.spare: greenlet | None = None
         """Making one costs a third of a short walk."""
@@ -61,7 +62,7 @@ async def in_slices(work: Callable[[], _Result], most_seconds: float = inf) -> _
     results: list[_Result] = worker.switch([work])
     try:
         while not results:
-            async with slicer.turns:
+            async with slicer.turns.taken():
                 await asyncio.sleep(0)
                 slicer.slice_began = monotonic()
                 if slicer.slice_began - began > most_seconds:

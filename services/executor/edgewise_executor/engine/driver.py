@@ -29,6 +29,7 @@ from edgewise_executor.store.signals import Signals, Topic
 from edgewise_platform.batching import Batcher
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, outlasting_outages
+from edgewise_platform.fairness import working_for
 from edgewise_platform.telemetry.logs import trace_of
 
 log = structlog.get_logger()
@@ -53,6 +54,7 @@ async def drive(
     parts: DriverParts, run: RunRow, place: int, claim: Claimed, in_hand: Replay | None = None
 ) -> JsonObject | None:
     """`claim` is entry number `place` of the journal. Returns the run's columns, if this ends it."""
+    working_for.set(run.tenant_id)
     with parts.signals.watching(Topic.NEWS, run.id) as news:
         replay = in_hand or parts.suspended.take(run.id)
         try:
