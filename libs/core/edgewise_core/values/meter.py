@@ -14,6 +14,7 @@ _MOST_REMEMBERED = 256
 _KEPT_AT_A_TIME = 4
 _MOST_KEPT = 32
 _FIXED_SIZE = frozenset({float, bool, type(None)})
+_NEVER_TOO_LARGE = _FIXED_SIZE | NUMBER_TYPES
 _BITS_OF_AN_ORDINARY_INTEGER = 128
 _BYTES_PER_STEP = 32
 _STEPS_AT_A_TIME = 128
@@ -55,7 +56,7 @@ class Meter:
         """The largest of those that were known, with the last to be used at the end."""
 
     def check(self, value: Json) -> None:
-        if type(value) in _FIXED_SIZE:
+        if type(value) in _NEVER_TOO_LARGE:
             return
         if type(value) is list and len(value) < self._few and NUMBER_TYPES.issuperset(map(type, value)):
             return
@@ -123,7 +124,9 @@ class Meter:
         if depth < self._limits.max_nesting:
             parts = (*value, *value.values()) if isinstance(value, dict) else value
             for part in parts if len(parts) < _PARTS_AT_A_TIME else giving_way(parts, _PARTS_AT_A_TIME):
-                if type(part) in _FIXED_SIZE or (
+                if type(part) is str and part.isascii():
+                    size += len(part)
+                elif type(part) in _FIXED_SIZE or (
                     type(part) is int and part.bit_length() <= _BITS_OF_AN_ORDINARY_INTEGER
                 ):
                     size += _SCALAR_BYTES
