@@ -10,7 +10,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install console run test test-all test-llm check bench bench-scale bench-tables bench-console bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
+.PHONY: help install console run test test-all test-llm check bench bench-scale bench-tables bench-console trainer prior bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-20s %s\n", $$1, $$2}' Makefile
@@ -57,11 +57,17 @@ bench-tables: install ## Measure decision tables of 100 to 10,000 rules
 bench-console: console ## Measure the editor at 500 nodes, in Chromium
 	$(BIN)/python benchmarks/editor.py
 
-bench-reasoner: install ## Measure edge suggestions on the graphs in GRAPHS=folder (a quarter of an hour)
-	$(BIN)/python benchmarks/reasoner.py $(GRAPHS) $(ARGS)
+trainer: install
+	$(BIN)/pip install --quiet --requirement benchmarks/requirements.txt
 
-bench-reasoner-cost: install ## Time a suggestion against a save, with the graphs in GRAPHS=folder learnt
-	$(BIN)/python benchmarks/reasoner_cost.py $(GRAPHS) $(ARGS)
+prior: trainer ## Train the shipped ranker on the workflows in CORPUS=folder (five minutes)
+	$(BIN)/python benchmarks/train_prior.py $(CORPUS)
+
+bench-reasoner: trainer ## Measure edge suggestions on the workflows in CORPUS=folder (half an hour)
+	$(BIN)/python benchmarks/reasoner.py $(CORPUS) $(ARGS)
+
+bench-reasoner-cost: install ## Time a suggestion against a save, with the workflows in CORPUS=folder learnt
+	$(BIN)/python benchmarks/reasoner_cost.py $(CORPUS) $(ARGS)
 
 bench-search: install ## Measure search at scale, and on the questions in CORPUS=folder (ten minutes)
 	$(BIN)/python benchmarks/search.py $(CORPUS) $(ARGS)

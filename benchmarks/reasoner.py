@@ -1,13 +1,12 @@
 """How well suggested edges match the edges that people drew, by cross-validation.
 
-It calls the code behind `POST /reason` directly, as saving and indexing the history would take longer than
-all the rest. A language model takes part if the EDGEWISE_LLM_* settings name one.
+Each fold gets a ranker that was trained without it. The benchmark calls the code behind `POST /reason`
+directly. A language model takes part if the EDGEWISE_LLM_* settings name one.
 """
 
 import argparse
 import asyncio
-import sys
-import time
+import tempfile
 from collections import defaultdict
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field
@@ -16,103 +15,83 @@ from statistics import fmean
 from typing import NamedTuple
 from uuid import UUID
 
-from drawn_graphs import graph_files, read_canvases, without_edges_at
+from drawn_graphs import Drawn, read_corpus, without_edges
 from threadpoolctl import threadpool_limits
+from train_prior import train
 
 from edgewise.models.reasoning import ReasonOptions, Suggestion
-from edgewise_core.analysis.completion import complete
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.running.program import VersionRef
-from edgewise_core.values import JsonObject
-from edgewise_platform.embedding import Embedder
 from edgewise_platform.settings import Settings
 from edgewise_reasoner.advice.adviser import Adviser
-from edgewise_reasoner.learning.history import if_connected, sketches_of
-from edgewise_reasoner.learning.models import Ranker
-from edgewise_reasoner.learning.vectors import Vectors
+from edgewise_reasoner.learning.history import if_connected, memory_of
 from edgewise_reasoner.learning.verdicts import Verdicts
-from edgewise_reasoner.ranking.training import train
+from edgewise_reasoner.ranking.memory import Memory
+from edgewise_reasoner.ranking.prior import Prior
 from edgewise_reasoner.suggestions.answering import answer
 from edgewise_reasoner.suggestions.reasoning import Case
-from edgewise_reasoner.suggestions.wording import BANDS
 
 FOLDS = 4
-LOADING_SECONDS = 600
-TYPES_ONLY, WITH_MODEL = "Types only", "Ranker and model"
+ADDED_FROM = 0.7
+"""What `auto_reason` adds by default."""
 
 
 class Claim(NamedTuple):
-    band: str
     confidence: float
     is_right: bool
 
 
 @dataclass
 class Tally:
-    """Of one engine on one fold."""
+    """Of one engine on one source."""
 
+    workflows: int = 0
     drawn: int = 0
     completions: list[Claim] = field(default_factory=list)
     """One for each edge suggested on a canvas with none."""
-    drops: list[Claim | None] = field(default_factory=list)
+    drops: list[Claim] = field(default_factory=list)
     """Each dropped node's best way in."""
+    by_model: int = 0
+
+    def figures(self) -> list[str]:
+        added = [claim.is_right for claim in self.completions if claim.confidence >= ADDED_FROM]
+        right = sum(claim.is_right for claim in self.completions)
+        return [
+            f"{2 * right / (len(self.completions) + self.drawn):.3f}",
+            f"{fmean(claim.is_right for claim in self.drops):.3f}",
+            f"{fmean(added or [0]):.2f} of {len(added):,}",
+            f"{calibration_error(self.completions + self.drops):.3f}",
+        ]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Engine:
     settings: Settings
-    ranker: Ranker | None = None
+    prior: Prior
+    memory: Memory | None = None
     adviser: Adviser | None = None
-    asked: int = 0
-    answered_by_model: int = 0
 
-    async def suggest(self, document: JsonObject, node_id: str | None = None) -> list[Suggestion]:
-        canvas, options = Canvas.model_validate(document), ReasonOptions(node_id=node_id)
-        ref, verdicts = VersionRef("unsaved", 0), Verdicts(canvas)
-        case = Case(canvas, Catalog(), options, ref, "benchmark", self.settings, verdicts, self.ranker)
+    async def examine(self, canvas: Canvas, tally: Tally) -> None:
+        truth = {(edge.source, edge.target) for edge in canvas.edges}
+
+        def claim(said: Suggestion) -> Claim:
+            return Claim(said.confidence, (said.source, said.target) in truth)
+
+        tally.workflows += 1
+        tally.drawn += len(truth)
+        tally.completions += map(claim, await self._suggest(without_edges(canvas), None, tally))
+        for dropped in sorted({target for _, target in truth}):
+            ranked = await self._suggest(without_edges(canvas, dropped), dropped, tally)
+            ways_in = (claim(said) for said in ranked if said.target == dropped)
+            tally.drops.append(next(ways_in, Claim(0, is_right=False)))
+
+    async def _suggest(self, canvas: Canvas, node_id: str | None, tally: Tally) -> list[Suggestion]:
+        given = ReasonOptions(node_id=node_id), VersionRef("unsaved", 0), "benchmark", self.settings
+        case = Case(canvas, Catalog(), *given, Verdicts(canvas), self.memory, prior=lambda: self.prior)
         reply = await answer(case, self.adviser, UUID(int=0))
-        self.asked += 1
-        self.answered_by_model += reply.engine == "llm"
+        tally.by_model += reply.engine == "llm"
         return reply.suggested_edges
-
-
-async def examine(engine: Engine, canvas: JsonObject, tally: Tally) -> None:
-    truth = {(edge["source"], edge["target"]) for edge in canvas["edges"]}
-
-    def claim(said: Suggestion) -> Claim:
-        return Claim(said.band, said.confidence, (said.source, said.target) in truth)
-
-    tally.drawn += len(truth)
-    tally.completions += map(claim, await engine.suggest(canvas | {"edges": []}))
-    for dropped in sorted({target for _, target in truth}):
-        ranked = await engine.suggest(without_edges_at(canvas, dropped), dropped)
-        tally.drops.append(next((claim(said) for said in ranked if said.target == dropped), None))
-
-
-def learnt(history: list[JsonObject], vectors: Vectors) -> Ranker:
-    """As a tenant that saved these, in this order, would be."""
-    sketches, catalog = [], Catalog()
-    for document in reversed(history):
-        if flow := if_connected(complete(Canvas.model_validate(document), catalog), catalog):
-            sketches += sketches_of(document["name"], flow, vectors.embed)
-    started = time.process_time()
-    model = train(sketches)
-    print(f"Trained on {len(history)} graphs in {time.process_time() - started:.0f} s of CPU", flush=True)
-    return Ranker(model, vectors.embed)
-
-
-def f1(*folds: Tally) -> float:
-    right = sum(claim.is_right for fold in folds for claim in fold.completions)
-    return 2 * right / sum(len(fold.completions) + fold.drawn for fold in folds)
-
-
-def top_1(*folds: Tally) -> float:
-    return fmean(claim is not None and claim.is_right for fold in folds for claim in fold.drops)
-
-
-def claims_of(*folds: Tally) -> list[Claim]:
-    return [claim for fold in folds for claim in (*fold.completions, *fold.drops) if claim]
 
 
 def calibration_error(claims: list[Claim]) -> float:
@@ -120,70 +99,51 @@ def calibration_error(claims: list[Claim]) -> float:
     gaps: dict[int, float] = defaultdict(float)
     for claim in claims:
         gaps[int(claim.confidence * 10)] += claim.confidence - claim.is_right
-    return sum(map(abs, gaps.values())) / max(len(claims), 1)
+    return sum(map(abs, gaps.values())) / len(claims)
 
 
-def report(results: dict[tuple[str, str], list[Tally]]) -> None:
-    print("\n| Graphs | Engine | F1 (folds) | Top-1 (folds) | Calibration error |\n|" + "---|" * 5)
-    claims: dict[str, list[Claim]] = defaultdict(list)
-    for (graphs, engine), folds in results.items():
-        claims[engine] += claims_of(*folds)
-        figures = [
-            f"{measure(*folds):.3f} ({min(map(measure, folds)):.2f} to {max(map(measure, folds)):.2f})"
-            for measure in (f1, top_1)
-        ]
-        print(f"| {graphs} | {engine} | {' | '.join(figures)} | {calibration_error(claims_of(*folds)):.3f} |")
-    print("\n| Engine | Band | Suggestions | Mean confidence | Right |\n|" + "---|" * 5)
-    for engine, made in claims.items():
-        for band in BANDS:
-            if within := [claim for claim in made if claim.band == band]:
-                said, right = fmean(c.confidence for c in within), fmean(c.is_right for c in within)
-                print(f"| {engine} | {band} | {len(within):,} | {said:.2f} | {right:.2f} |")
+def history_of(drawn: list[Drawn]) -> Memory | None:
+    return memory_of([flow for each in drawn if (flow := if_connected(each.canvas, Catalog()))])
 
 
-async def cross_validate(
-    file: Path, engines: dict[str, Engine], vectors: Vectors, folds: int, most: int | None
-) -> dict[tuple[str, str], list[Tally]]:
-    canvases = read_canvases(file)
-    results: dict[tuple[str, str], list[Tally]] = defaultdict(list)
-    for fold in range(folds):
-        start, end = (len(canvases) * cut // FOLDS for cut in (fold, fold + 1))
-        ranker = learnt(canvases[:start] + canvases[end:], vectors)
-        for name, engine in engines.items():
-            engine.ranker = None if name == TYPES_ONLY else ranker
-            results[file.stem, name].append(tally := Tally())
-            for canvas in canvases[start:end][:most]:
-                await examine(engine, canvas, tally)
-            print(f"{file.stem}, fold {fold + 1}, {name}: {f1(tally):.3f}, {top_1(tally):.3f}", flush=True)
-    return results
-
-
-async def main(files: list[Path], folds: int, most: int | None) -> None:
-    settings = Settings()
-    engines = {TYPES_ONLY: Engine(settings), "Ranker": Engine(settings)}
-    results: dict[tuple[str, str], list[Tally]] = {}
+async def main(given: argparse.Namespace) -> None:
+    settings, corpus = Settings(), read_corpus(given.corpus)
+    tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
     async with AsyncExitStack() as stack:
-        vectors = await stack.enter_async_context(aclosing(Vectors(Embedder(settings))))
-        if not await vectors.load(LOADING_SECONDS):
-            sys.exit(f"The embedding model {vectors.name} could not be loaded.")
+        folder = given.priors or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if adviser := Adviser.if_configured(settings):
-            engines[WITH_MODEL] = Engine(settings, adviser=await stack.enter_async_context(aclosing(adviser)))
-        for file in files:
-            results |= await cross_validate(file, engines, vectors, folds, most)
-    report(results)
-    if advised := engines.get(WITH_MODEL):
-        print(f"\n{settings.llm_model} gave {advised.answered_by_model} of {advised.asked} answers.")
-    else:
-        print("\nNo language model is configured.")
+            await stack.enter_async_context(aclosing(adviser))
+        for fold in range(given.folds):
+            seen = [each for each in corpus if each.family % FOLDS != fold]
+            if not (file := folder / f"prior{fold}.zip").exists():
+                train(seen, file)
+            prior = Prior(file)
+            for source in given.sources or dict.fromkeys(each.source for each in corpus):
+                history = history_of([each for each in seen if each.source == source])
+                engines = {"None": Engine(settings, prior), "Yes": Engine(settings, prior, history)}
+                if adviser:
+                    engines["None, with the model"] = Engine(settings, prior, None, adviser)
+                unseen = [each for each in corpus if each.family % FOLDS == fold and each.source == source]
+                for name, engine in engines.items():
+                    for each in unseen[: given.most]:
+                        await engine.examine(each.canvas, tallies[source, name])
+    print("| Workflows | History | F1 | Top-1 | Right of those added | Calibration error |\n|" + "---|" * 6)
+    for (source, name), tally in tallies.items():
+        print(f"| {source}, {tally.workflows} | {name} | {' | '.join(tally.figures())} |")
+    if adviser:
+        print(f"\n{settings.llm_model} gave {sum(each.by_model for each in tallies.values())} answers.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graphs", type=graph_files, help="a .jsonl file, or a folder of them")
+    parser.add_argument("corpus", type=Path)
     parser.add_argument(
         "--folds", type=int, choices=range(1, FOLDS + 1), default=FOLDS, help="how many to run"
     )
-    parser.add_argument("--most", type=int, help="test only so many graphs of each fold, for a slow model")
-    given = parser.parse_args()
+    parser.add_argument("--most", type=int, help="test only so many workflows of each source in each fold")
+    parser.add_argument("--sources", nargs="+", help="test only these")
+    parser.add_argument(
+        "--priors", type=Path, help="a folder in which to keep each fold's ranker for next time"
+    )
     with threadpool_limits(1, "blas"):  # as in the service
-        asyncio.run(main(given.graphs, given.folds, given.most))
+        asyncio.run(main(parser.parse_args()))

@@ -1,4 +1,4 @@
-"""What a suggestion for one dropped node costs beside a save, with no history, while learning, and after.
+"""What a suggestion for one dropped node costs beside a save, with no history and with one.
 
 Starts its own installation, and goes through the API.
 """
@@ -6,9 +6,10 @@ Starts its own installation, and goes through the API.
 import argparse
 import asyncio
 from itertools import count, pairwise
+from pathlib import Path
 from statistics import median
 
-from drawn_graphs import graph_files, read_canvases, without_edges_at
+from drawn_graphs import read_corpus
 from hosted import index_caught_up, scratch_home
 from scaling import timed
 
@@ -27,7 +28,7 @@ async def measure(client: Client, when: str, nodes: list[JsonObject]) -> None:
     saves, suggestions = [], []
     for dropped in nodes[1 : ROUNDS + 1]:
         dropped["label"] += f" {next(_renamings)}"
-        canvas = without_edges_at(chain, dropped["id"])
+        canvas = chain | {"edges": [edge for edge in chain["edges"] if dropped["id"] not in edge.values()]}
         await index_caught_up(client)
         question = canvas | {"node_id": dropped["id"], "use_model": False}
         suggestions.append(await timed(client, "POST", "/reason", question))
@@ -48,20 +49,20 @@ async def main(client: Client, canvases: list[JsonObject], workflows: int) -> No
         for canvas in history:
             await client.create_workflow(canvas)
         await index_caught_up(client)
-        learning = asyncio.create_task(client.learn())
-        await measure(client, "Being learnt", nodes)
-        if learning.done():
-            print("Learning ended before those requests did.")
-        await learning
+        await client.learn()
         await measure(client, f"{len(history)} workflows", nodes)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graphs", type=graph_files, help="a .jsonl file, or a folder whose largest is used")
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--workflows", type=int, default=300, help="how many to learn from")
     given = parser.parse_args()
-    largest = max(given.graphs, key=lambda file: file.stat().st_size)
+    graphs = [
+        each.canvas.model_dump(exclude_unset=True)
+        for each in read_corpus(given.corpus)
+        if each.source == "n8n"
+    ]
     # Only the learning that is asked for may run.
     with scratch_home(sweep_seconds="3600") as hosted, hosted.up():
-        asyncio.run(main(hosted.client(), read_canvases(largest), given.workflows))
+        asyncio.run(main(hosted.client(), graphs, given.workflows))

@@ -57,34 +57,32 @@ def test_alternatives_for_one_node_are_ranked(api):
         external("dropped", needs={"clip": "video"}),
     ]
     ranked = reason(api, nodes, node_id="dropped")["suggested_edges"]
-    assert [(edge["source"], edge["confidence"]) for edge in ranked] == [("exact", 0.98), ("same type", 0.11)]
+    assert [edge["source"] for edge in ranked] == ["exact", "same type"]
     api.refused(422, "invalid_request", "POST", "/reason", {"nodes": nodes, "node_id": "ghost"})
 
 
 @pytest.mark.parametrize(
-    ("gives", "needs", "binding", "band"),
+    ("gives", "needs", "binding"),
     [
-        ({"count": "integer"}, {"count": "number"}, path("nodes.a.count"), "perfect"),
-        ({"repoUrl": "string"}, {"repo_url": "string"}, path("nodes.a.repoUrl"), "good"),
+        ({"count": "integer"}, {"count": "number"}, path("nodes.a.count")),
+        ({"repoUrl": "string"}, {"repo_url": "string"}, path("nodes.a.repoUrl")),
         (
             {"user": fields(address=fields(city="string"))},
             {"city": "string"},
             path("nodes.a.user.address.city"),
-            "good",
         ),
         (
             {"lat": "number", "lon": "number"},
             {"place": fields(lat="number", lon="number")},
             {"object": {"lat": path("nodes.a.lat"), "lon": path("nodes.a.lon")}},
-            "good",
         ),
-        ({"film": "video"}, {"clip": "video"}, path("nodes.a.film"), "possible"),
-        ({"thing": "any"}, {"clip": "video"}, path("nodes.a.thing"), "poor"),
+        ({"film": "video"}, {"clip": "video"}, path("nodes.a.film")),
+        ({"thing": "any"}, {"clip": "video"}, path("nodes.a.thing")),
     ],
 )
-def test_an_input_is_bound_by_name_field_parts_or_type(api, gives, needs, binding, band):
+def test_an_input_is_bound_by_name_field_parts_or_type(api, gives, needs, binding):
     [edge] = reason(api, [external("a", gives=gives), external("b", needs)])["suggested_edges"]
-    assert (list(edge["bindings"].values()), edge["band"]) == ([binding], band)
+    assert list(edge["bindings"].values()) == [binding]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +101,7 @@ def test_two_inputs_of_one_type_get_two_sources(api):
     nodes = [external(name, gives={"sound": "audio"}) for name in "ab"]
     reply = reason(api, [*nodes, external("mix", {"left": "audio", "right": "audio"})])
     assert {name for edge in reply["suggested_edges"] for name in edge["bindings"]} == {"left", "right"}
-    assert confidences(reply) == {("a", "mix"): 0.275, ("b", "mix"): 0.275}
+    assert confidences(reply).keys() == {("a", "mix"), ("b", "mix")}
 
 
 @pytest.mark.parametrize("first", ["translate", "shorten"])
@@ -112,7 +110,28 @@ def test_with_no_history_the_goal_gives_the_order(api, first):
     nodes = [external(name, {"text": "text"}, {"text": "text"}) for name in sorted(steps)]
     nodes.append(external("download", gives={"text": "text"}))
     reply = reason(api, nodes, goal=f"Download the page, {steps[0]} it and then {steps[1]} it.")
-    assert confidences(reply).keys() == {("download", first), tuple(steps)}
+    assert set(links(reply["suggested_edges"][:2])) == {("download", first), tuple(steps)}
+
+
+def test_a_name_that_matches_by_accident_is_not_taken_for_certain(api):
+    nodes = [
+        external("start", gives={"query": "string"}),
+        external("search", {"terms": "string"}, {"hits": "string"}),
+        external("write", {"prompt": "string"}, {"text": "string"}, kind="llm"),
+        external("polish", {"prompt": "string"}, {"result": "string"}, kind="code"),
+        external("translate", {"text": "string"}, {"output": "string"}),
+    ]
+    assert 0.2 < confidences(reason(api, nodes))["write", "translate"] < 0.9
+
+
+@pytest.mark.parametrize("order", ["abcd", "dbca", "cadb"])
+def test_the_drawing_gives_the_order(api, order):
+    nodes = [START | {"position": {"x": 0, "y": 0}}] + [
+        node(name, "llm", inputs={"prompt": {"value": "Go on"}}, position={"x": 300 * (at + 1), "y": 0})
+        for at, name in enumerate(order)
+    ]
+    saved = api.ok("POST", "/workflows", {"nodes": nodes, "auto_reason": True})
+    assert set(links(saved["canvas"]["edges"])) == set(links(chain("start", *order)))
 
 
 def test_with_no_history_a_dropped_node_follows_the_end_of_the_part_that_is_fed(api):

@@ -12,15 +12,15 @@ from edgewise_core.changes.editing.batch import apply_batch
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES, Catalog
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values.limits import Limits
-from edgewise_reasoner.learning.models import Ranker
-from edgewise_reasoner.learning.vectors import no_vectors
+from edgewise_reasoner.learning.history import memory_of
 from edgewise_reasoner.learning.verdicts import Verdicts
-from edgewise_reasoner.ranking.beliefs import Scores, chances
-from edgewise_reasoner.ranking.questions import Question
+from edgewise_reasoner.ranking.features.contest import _arborescence
+from edgewise_reasoner.ranking.features.precedent import Precedent
+from edgewise_reasoner.ranking.prior import shipped_prior
+from edgewise_reasoner.ranking.questions import Evidence
 from edgewise_reasoner.ranking.sketching import sketch
-from edgewise_reasoner.ranking.training import count
 from edgewise_reasoner.suggestions.reasoning import Case, Deliberation
-from tests.canvases import below, canvas, node
+from tests.canvases import below, canvas, loan, node
 
 
 @st.composite
@@ -42,12 +42,10 @@ def canvases(draw):
 @settings(max_examples=60)
 @given(canvases(), canvases(), st.sampled_from([None, "n1"]))
 def test_suggestions_and_repairs_always_apply_and_close_no_cycle(drawn, earlier, node_id):
-    catalog, past = Catalog(), Flow(earlier, Catalog())
-    remembered = sketch(past, past.steps, "", no_vectors) if past.steps else None
-    ranker = Ranker(count([remembered]), no_vectors) if remembered and remembered.edges.any() else None
+    catalog, memory = Catalog(), memory_of([Flow(earlier, Catalog())])
     options = ReasonOptions(node_id=node_id, topologies=0 if node_id else 3)
     reply = Deliberation(
-        Case(drawn, catalog, options, VersionRef("w", 1), "", Limits(), Verdicts(drawn), ranker)
+        Case(drawn, catalog, options, VersionRef("w", 1), "", Limits(), Verdicts(drawn), memory)
     ).reply()
     assert all(0 <= edge.confidence < 1 for edge in reply.suggested_edges)
 
@@ -60,21 +58,21 @@ def test_suggestions_and_repairs_always_apply_and_close_no_cycle(drawn, earlier,
         assert len({edge.route for edge in saved.edges}) == len(saved.edges)
 
 
-def test_beliefs_are_exact_where_the_groups_form_no_loop():
-    random = np.random.default_rng(0)
-    groups = {"nodes": np.array([0, 1, 2, 3, 3]), "slots": np.array([0, 0, 0, 0, 1]), "gaps": np.arange(5)}
-    scores = Scores(random.normal(size=5), {name: random.normal(size=(5, 4)) for name in groups})
-    worlds = np.array(list(product((0, 1), repeat=5)))
-    weights = np.exp(
-        [
-            world @ scores.edges
-            + sum(
-                scores.degrees[name][range(5), np.bincount(own, world, 5).clip(0, 3).astype(int)].sum()
-                for name, own in groups.items()
-            )
-            for world in worlds
-        ]
-    )
-    unused = dict.fromkeys(("pairs", "nodes", "slots", "gaps", "targets", "truth"))
-    question = Question(sources=groups["nodes"], into=groups["slots"], across=groups["gaps"], **unused)
-    assert np.allclose(chances(scores, question, 4).edges, weights @ worlds / weights.sum())
+def test_the_chances_in_a_random_tree_are_exact():
+    weights, roots = np.random.default_rng(0).random((4, 4)) * (1 - np.eye(4)), np.full(4, 2.0)
+    total, drawn = 0, np.zeros((4, 4))
+    for parents in product(range(4), repeat=4):  # a root is its own parent
+        ends = list(range(4))
+        for _ in range(4):
+            ends = [parents[end] for end in ends]
+        if all(parents[end] == end for end in ends):
+            weight = np.prod([0.201 if parents[at] == at else weights[parents[at], at] for at in range(4)])
+            total += weight
+            drawn[parents, range(4)] += weight
+    assert np.allclose(_arborescence(weights, roots), drawn / total * (1 - np.eye(4)), atol=1e-6)
+
+
+def test_the_shipped_ranker_was_trained_on_these_features():
+    flow, prior = Flow(Canvas.model_validate(loan()), Catalog()), shipped_prior()
+    drawn = sketch(flow, flow.steps, "")
+    assert Evidence(Precedent(drawn, prior.memory, None)).question(drawn.edges).names() == prior.features

@@ -8,7 +8,6 @@ from starlette.types import ASGIApp
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.dry_runs import code_runner
-from edgewise_platform.embedding import Embedder
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
 from edgewise_platform.web.remote import calls_to
@@ -18,7 +17,6 @@ from edgewise_reasoner.learning import routes as learning
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 from edgewise_reasoner.learning.scrubbing import SCRUBBING
-from edgewise_reasoner.learning.vectors import Vectors
 from edgewise_reasoner.parts import Parts
 from edgewise_reasoner.proofs import routes as proofs
 from edgewise_reasoner.suggestions import routes as suggestions
@@ -30,14 +28,11 @@ def create_app(settings: Settings, executor: ASGIApp) -> FastAPI:
         async with AsyncExitStack() as stack:
             if adviser := Adviser.if_configured(settings):
                 stack.push_async_callback(adviser.aclose)
-            vectors = await stack.enter_async_context(aclosing(Vectors(Embedder(settings))))
-            learner = await stack.enter_async_context(
-                aclosing(Learner(database, vectors, settings.sweep_seconds))
-            )
+            learner = await stack.enter_async_context(aclosing(Learner(database, settings.sweep_seconds)))
             await stack.enter_async_context(repeating(learn=learner.sweep))
             trials = await stack.enter_async_context(calls_to(executor))
             runner = partial(code_runner, trials, internal_secret=settings.needed("internal_secret"))
-            yield Parts(database, Versions(), settings, Models(database, vectors), learner, adviser, runner)
+            yield Parts(database, Versions(), settings, Models(database), learner, adviser, runner)
 
     return build_app(
         "reasoner",

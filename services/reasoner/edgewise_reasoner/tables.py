@@ -24,10 +24,8 @@ class ModelRow(_Row, table=True):
     """A fingerprint of the workflows and versions that it was learnt from."""
     edition: str = text_column()
     """A digest of the code that learnt it. No other code uses it."""
-    embedding_model: str | None = text_column()
     workflows: int
     edges: int
-    is_trained: bool
     learnt_at: datetime = time_column()
     content: bytes | None
     """None if no workflow had edges to learn from."""

@@ -9,8 +9,6 @@ _LINK = re.compile(r"https?://\S+")
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[\uff0c\u3002\uff1b\uff01\n]|\b(?:and|then)\b")
 _STEM = 5
 _LONGEST_TEXT = 1200
-_MOST_CLAUSES = 16
-_SHORTEST_CLAUSE = 4
 
 
 def stems(text: str) -> list[str]:
@@ -29,8 +27,7 @@ def fragments(label: str) -> list[str]:
 
 def clauses(goal: str) -> list[str]:
     """The parts of a goal that could each name a step."""
-    parts = (part.strip() for part in _CLAUSE_END.split(_LINK.sub("URL", goal[:_LONGEST_TEXT])))
-    return [part for part in parts if len(part) >= _SHORTEST_CLAUSE][:_MOST_CLAUSES]
+    return [part for part in _CLAUSE_END.split(_LINK.sub("URL", goal[:_LONGEST_TEXT])) if part.strip()]
 
 
 def code(text: str) -> int:

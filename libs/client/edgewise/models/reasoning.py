@@ -184,7 +184,8 @@ class FeedbackRecorded(Reply):
 class Learnt(Reply):
     workflows: int
     edges: int
-    is_trained: bool
-    """False while the history is so short that only counts of types are used."""
-    embedding_model: str | None
+    is_trained: bool = True
+    """Always true: the ranker comes trained."""
+    embedding_model: str | None = None
+    """Always null: the ranker uses none."""
     learnt_at: Timestamp

@@ -1,6 +1,7 @@
-"""A tenant's workflows, as sketches to learn from: the latest version of each that is in good standing."""
+"""A tenant's workflows, to learn from: the latest version of each that is in good standing."""
 
 import asyncio
+from collections.abc import Sequence
 from uuid import UUID
 
 from sqlalchemy import Text, cast, func, literal
@@ -13,8 +14,8 @@ from edgewise_core.nodes.catalog import Catalog
 from edgewise_platform.database import Database, Session
 from edgewise_platform.run_failures import KEEPS_FAILING
 from edgewise_platform.versions import VERSIONS, WORKFLOWS, Versions
-from edgewise_reasoner.ranking.sketch import Sketch
-from edgewise_reasoner.ranking.sketching import Embed, sketch
+from edgewise_reasoner.ranking.memory import Memory
+from edgewise_reasoner.ranking.sketching import sketch
 
 _MOST_WORKFLOWS = 1000
 _MOST_NODES = 8000
@@ -36,8 +37,8 @@ async def fingerprint(session: Session, tenant_id: UUID) -> str:
     return str(row[1]) if row else ""
 
 
-async def read_history(database: Database, tenant_id: UUID) -> list[tuple[str, Flow]]:
-    """The most recently saved, by id. Drafts that are mostly unconnected teach nothing, and are left out."""
+async def read_history(database: Database, tenant_id: UUID) -> list[Flow]:
+    """The most recently saved. Drafts that are mostly unconnected teach nothing, and are left out."""
     query = (
         select(WORKFLOWS.c.workflow_id, WORKFLOWS.c.version)
         .join(
@@ -58,7 +59,7 @@ async def read_history(database: Database, tenant_id: UUID) -> list[tuple[str, F
             canvas = await versions.canvas(session, tenant_id, workflow_id, version)
             catalog = await versions.catalog(session, tenant_id, canvas, workflow_id)
         if flow := await asyncio.to_thread(if_connected, canvas, catalog):
-            flows.append((workflow_id, flow))
+            flows.append(flow)
             if (room := room - min(len(flow.steps), _PART_NODES * _MOST_PARTS)) <= 0:
                 break
     return flows
@@ -70,9 +71,12 @@ def if_connected(canvas: Canvas, catalog: Catalog) -> Flow | None:
     return flow if connected and 2 * connected >= len(flow.steps) else None
 
 
-def sketches_of(workflow_id: str, flow: Flow, embed: Embed) -> list[Sketch]:
-    """A large workflow is learnt in parts, and only its first few."""
-    starts = range(0, len(flow.steps), _PART_NODES)[:_MOST_PARTS]
-    parts = (sorted(flow.steps[at : at + _PART_NODES], key=lambda step: step.id) for at in starts)
-    sketches = (sketch(flow, steps, flow.canvas.description, embed, workflow_id) for steps in parts)
-    return [found for found in sketches if found.edges.any()]
+def memory_of(flows: Sequence[Flow]) -> Memory | None:
+    """None if they have no edges. A large workflow is learnt in parts, and only its first few."""
+    parts = [
+        Memory.of(drawn)
+        for flow in flows
+        for at in range(0, len(flow.steps), _PART_NODES)[:_MOST_PARTS]
+        if (drawn := sketch(flow, flow.steps[at : at + _PART_NODES], flow.canvas.description)).edges.any()
+    ]
+    return Memory.summed(parts, fewest_for_words=2) if parts else None

@@ -1,46 +1,36 @@
 """Decides when a tenant's workflows are learnt: when asked, or once they have stopped changing."""
 
 import asyncio
-import os
-import pickle
-import sys
 import time
 from datetime import UTC, datetime
 from uuid import UUID
 
 import structlog
-from sqlalchemy import ColumnElement, and_, or_, true
+from sqlalchemy import ColumnElement, and_
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select
 
 from edgewise.models.reasoning import Learnt
 from edgewise_platform.database import Database, is_outage
-from edgewise_reasoner.learning.history import FINGERPRINTS, fingerprint, read_history, sketches_of
-from edgewise_reasoner.learning.vectors import Vectors, no_vectors
-from edgewise_reasoner.ranking import training
+from edgewise_reasoner.learning.history import FINGERPRINTS, fingerprint, memory_of, read_history
 from edgewise_reasoner.ranking.edition import EDITION
-from edgewise_reasoner.ranking.sketch import Sketch
 from edgewise_reasoner.tables import ModelRow
 
 log = structlog.get_logger()
 
-_LOADING_SECONDS = 120
 _MOST_SWEEPS_BEHIND = 30
 """A tenant that never stops saving is learnt all the same."""
 _REST = 9
 """Unasked, a tenant is not learnt again for this many times as long as the last time took."""
 _LONGEST_REST_SECONDS = 600
-_NICENESS = 10
 _MOST_AT_ONCE = 2
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-_SUMMARY = [getattr(ModelRow, name) for name in Learnt.model_fields]
+_SUMMARY = ModelRow.workflows, ModelRow.edges, ModelRow.learnt_at
 
 
 class Learner:
-    def __init__(self, database: Database, vectors: Vectors, sweep_seconds: float) -> None:
-        self._database, self._vectors, self._sweep_seconds = database, vectors, sweep_seconds
+    def __init__(self, database: Database, sweep_seconds: float) -> None:
+        self._database, self._sweep_seconds = database, sweep_seconds
         self._working: dict[UUID, asyncio.Task[Learnt]] = {}
-        self._unasked: asyncio.Task[Learnt] | None = None
         self._slots = asyncio.Semaphore(_MOST_AT_ONCE)
         self._behind: dict[UUID, tuple[str, int]] = {}
         """The fingerprint at the last sweep, and for how many sweeps the tenant has been behind."""
@@ -49,16 +39,14 @@ class Learner:
     async def learn(self, tenant_id: UUID) -> Learnt:
         """Covers all that was saved before the call. The work goes on if the caller leaves."""
         if earlier := self._working.get(tenant_id):  # it may have read the history too soon
-            if earlier is self._unasked:  # on a busy machine it could take very long
-                earlier.cancel()
             await asyncio.wait([earlier])
-        return await asyncio.shield(self._working.get(tenant_id) or self._begin(tenant_id, niceness=0))
+        return await asyncio.shield(self._working.get(tenant_id) or self._begin(tenant_id))
 
     async def sweep(self) -> None:
         await asyncio.sleep(self._sweep_seconds)
         now = FINGERPRINTS.subquery()
         is_learnt = select(ModelRow.tenant_id).where(
-            ModelRow.tenant_id == now.c.tenant_id, self._is_current(now.c.history)
+            ModelRow.tenant_id == now.c.tenant_id, _is_current(now.c.history)
         )
         async with self._database.session() as session:
             due = list(await session.exec(select(now.c.tenant_id, now.c.history).where(~is_learnt.exists())))
@@ -79,14 +67,14 @@ class Learner:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _begin(self, tenant_id: UUID, niceness: int) -> asyncio.Task[Learnt]:
-        task = self._working[tenant_id] = asyncio.create_task(self._work_on(tenant_id, niceness))
+    def _begin(self, tenant_id: UUID) -> asyncio.Task[Learnt]:
+        task = self._working[tenant_id] = asyncio.create_task(self._work_on(tenant_id))
         task.add_done_callback(lambda _: self._working.pop(tenant_id))
         return task
 
     async def _learn_unasked(self, tenant_id: UUID) -> None:
         started = time.monotonic()
-        task = self._unasked = self._begin(tenant_id, _NICENESS)
+        task = self._begin(tenant_id)
         await asyncio.wait([task])
         rest = min(_REST * (time.monotonic() - started), _LONGEST_REST_SECONDS)
         if error := None if task.cancelled() else task.exception():
@@ -97,24 +85,14 @@ class Learner:
         self._rests_until[tenant_id] = time.monotonic() + rest
         del self._behind[tenant_id]
 
-    def _is_current(self, history: object) -> ColumnElement[bool]:
-        embedded_by = col(ModelRow.embedding_model)
-        # One that had to do without the embedding model is learnt again once that is there.
-        may_do_without = ~col(ModelRow.is_trained) if self._vectors.is_ready else true()
-        return and_(
-            col(ModelRow.history) == history,
-            col(ModelRow.edition) == EDITION,
-            or_(embedded_by == self._vectors.name, and_(embedded_by.is_(None), may_do_without)),
-        )
-
-    async def _work_on(self, tenant_id: UUID, niceness: int) -> Learnt:
+    async def _work_on(self, tenant_id: UUID) -> Learnt:
         async with self._database.session() as session:
             history = await fingerprint(session, tenant_id)
-            query = select(*_SUMMARY).where(ModelRow.tenant_id == tenant_id, self._is_current(history))
+            query = select(*_SUMMARY).where(ModelRow.tenant_id == tenant_id, _is_current(history))
             if current := (await session.exec(query)).first():
                 return Learnt.model_validate(current)
         async with self._slots:
-            row = await self._learnt(tenant_id, history, niceness)
+            row = await self._learnt(tenant_id, history)
         new = insert(ModelRow).values(row.model_dump())
         async with self._database.session() as session:
             await session.exec(
@@ -126,51 +104,20 @@ class Learner:
             )
         return Learnt.model_validate(row)
 
-    async def _learnt(self, tenant_id: UUID, history: str, niceness: int) -> ModelRow:
+    async def _learnt(self, tenant_id: UUID, history: str) -> ModelRow:
         began = datetime.now(UTC)
         flows = await read_history(self._database, tenant_id)
-        is_long = len(flows) >= training.FEWEST_WORKFLOWS
-        is_embedded = is_long and await self._vectors.load(_LOADING_SECONDS)
-        embed = self._vectors.embed if is_embedded else no_vectors
-        sketches: list[Sketch] = []
-        for workflow_id, flow in flows:
-            sketches += await asyncio.to_thread(sketches_of, workflow_id, flow, embed)
-        content = None
-        if sketches:
-            content = await (
-                _train_apart(sketches, niceness)
-                if is_long
-                else asyncio.to_thread(lambda: training.count(sketches).dump())
-            )
+        memory = await asyncio.to_thread(memory_of, flows)
         return ModelRow(
             tenant_id=tenant_id,
             history=history,
             edition=EDITION,
-            embedding_model=self._vectors.name if is_embedded else None,
             workflows=len(flows),
-            edges=int(sum(sketch.edges.sum() for sketch in sketches)),
-            is_trained=is_long,
+            edges=sum(len(flow.canvas.edges) for flow in flows),
             learnt_at=began,
-            content=content,
+            content=await asyncio.to_thread(memory.dump) if memory else None,
         )
 
 
-async def _train_apart(sketches: list[Sketch], niceness: int) -> bytes:
-    """In a process of its own, which holds neither the interpreter's lock nor, afterwards, any memory."""
-    pipe = asyncio.subprocess.PIPE
-    command = sys.executable, "-P", "-m", training.__name__, str(niceness)
-    sent = await asyncio.to_thread(pickle.dumps, sketches)
-    child = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | _ONE_THREAD
-    )
-    try:
-        content, complaint = await child.communicate(sent)
-    finally:
-        if child.returncode is None:
-            child.kill()
-            await child.wait()
-    if child.returncode:
-        raise RuntimeError(
-            f"Training ended with {child.returncode}: {complaint.decode(errors='replace')[-2000:]}"
-        )
-    return content
+def _is_current(history: object) -> ColumnElement[bool]:
+    return and_(col(ModelRow.history) == history, col(ModelRow.edition) == EDITION)

@@ -80,3 +80,10 @@ def best_over(groups: Array, values: Array) -> Array:
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         best[owners[starts]] = np.maximum.reduceat(values[members], starts)
     return best
+
+
+def ranks(values: Array, axis: int) -> Array:
+    """How many are lower along the axis. Equal values share a rank, so the order of nodes does not matter."""
+    lines = values.T if axis == 0 else values
+    found = floats([np.searchsorted(line, own) for line, own in zip(np.sort(lines), lines, strict=True)])
+    return found.T if axis == 0 else found

@@ -1,100 +1,161 @@
-"""A tenant's workflows, laid end to end so that a canvas is compared with all at once."""
+"""How often nodes of each description were joined. The counts are keyed by hash, and hold no text."""
 
-from collections.abc import Callable, Sequence
+import io
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from edgewise_reasoner.ranking.arrays import Array, closure, floats
-from edgewise_reasoner.ranking.sketch import Sketch, degree_marks
+from edgewise_reasoner.ranking.sketch import DEGREES, Sketch, degree_marks
 from edgewise_reasoner.words import code
 
+PAIRINGS = (
+    ("type", "type"),
+    ("ports", "ports"),
+    ("operation", "operation"),
+    ("label", "label"),
+    ("type", "words"),
+    ("words", "type"),
+    ("words", "words"),
+)
+RELATIONS = ("workflows", "edges", "by chance", "routes", "skips", "siblings")
 ROLES = ("root", "leaf", "parents", "children", "depth")
+ANYTHING = np.array([code("")])
 _MOST_COUNTED = 4
-_MOST_ROUTES_PER_NODE = 8
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def keys_of(first: Array, second: Array) -> Array:
+    """For each two codes, after broadcasting."""
+    mixed = (first.astype(np.uint64) << np.uint64(32) | second.astype(np.uint64)) * _MIXER
+    return np.asarray((mixed ^ mixed >> np.uint64(29)) * _MIXER >> np.uint64(32), np.uint32)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    keys: Array
+    """Sorted."""
+    counts: Array
+    """A row for each key, whose first column says in how many workflows it was seen."""
+
+    @classmethod
+    def summed(cls, parts: Sequence["Table"], fewest: int = 1) -> Self:
+        keys, rows = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
+        columns = np.concatenate([part.counts for part in parts]).T
+        counts = floats([np.bincount(rows, column, len(keys)) for column in columns]).T
+        is_kept = counts[:, 0] >= fewest
+        return cls(keys[is_kept], counts[is_kept].astype(np.float16))
+
+    def at(self, keys: Array) -> Array:
+        """With one more axis, for the columns."""
+        if not len(self.keys):
+            return np.zeros((*keys.shape, self.counts.shape[1]), np.float32)
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return floats(self.counts[rows] * (self.keys[rows] == keys)[..., None])
 
 
 @dataclass(frozen=True, slots=True)
 class Memory:
-    names: Array
-    """Of the workflows."""
-    starts: Array
-    """The number of each workflow's first node."""
-    goal_words: Array
-    """Two rows: a workflow, and the code of a word in its goal."""
-
-    workflows: Array
-    """By node, as are the next seven."""
-    titles: Array
-    types: Array
-    signatures: Array
-    vectors: Array
-    hashed: Array
-    roles: Array
-    out_degrees: Array
-
-    slot_nodes: Array
-    slot_kinds: Array
-    slot_degrees: Array
-
-    edges: Array
-    """Two rows of node numbers, as are the next three."""
-    skips: Array
-    """Two edges apart."""
-    siblings: Array
-    routes: Array
+    tables: dict[str, Table]
 
     @classmethod
-    def of(cls, sketches: Sequence[Sketch]) -> Self:
-        sizes = [len(sketch) for sketch in sketches]
-        starts = np.cumsum([0, *sizes[:-1]])
-
-        def joined(part: Callable[[Sketch], Array]) -> Array:
-            return np.concatenate([part(sketch) for sketch in sketches])
-
-        def pairs(relation: Callable[[Array], Array]) -> Array:
-            found = (np.array(np.nonzero(relation(sketch.edges))) for sketch in sketches)
-            return np.hstack([own + start for own, start in zip(found, starts, strict=True)])
-
-        words = [(at, code(word)) for at, s in enumerate(sketches) for word in dict.fromkeys(s.texts.goal)]
+    def of(cls, sketch: Sketch) -> Self:
+        found = (*_pairs(sketch), *_nodes(sketch), _slots(sketch), _goal(sketch))
         return cls(
-            names=np.array([sketch.name for sketch in sketches]),
-            starts=starts,
-            goal_words=np.array(words, np.int64).reshape(-1, 2).T,
-            workflows=np.repeat(np.arange(len(sketches)), sizes),
-            titles=joined(lambda sketch: np.array(sketch.texts.titles)),
-            types=joined(lambda sketch: sketch.types),
-            signatures=joined(lambda sketch: sketch.signatures),
-            vectors=joined(lambda sketch: sketch.texts.vectors),
-            hashed=joined(lambda sketch: sketch.texts.hashed),
-            roles=joined(lambda sketch: _roles(sketch.edges)),
-            out_degrees=joined(lambda sketch: degree_marks(sketch.edges.sum(1))),
-            slot_nodes=np.concatenate([s.slots.nodes + at for s, at in zip(sketches, starts, strict=True)]),
-            slot_kinds=joined(lambda sketch: sketch.slots.kinds),
-            slot_degrees=joined(lambda sketch: degree_marks(sketch.slot_degrees(sketch.edges))),
-            edges=pairs(lambda edges: edges),
-            skips=pairs(lambda edges: edges @ edges),
-            siblings=pairs(lambda edges: _some(edges.T @ edges * (1 - np.eye(len(edges))))),
-            routes=pairs(lambda edges: _some(closure(edges))),
+            {
+                name: Table(keys.ravel(), floats(counts).reshape(-1, counts.shape[-1]))
+                for name, keys, counts in found
+            }
         )
 
-    def per_workflow(self, by_node: Array) -> Array:
-        """Sums the rows of each workflow's nodes."""
-        return np.add.reduceat(by_node, self.starts)
+    @classmethod
+    def summed(cls, parts: Sequence["Memory"], fewest_for_words: int = 1, fewest: int = 1) -> Self:
+        """What few workflows have is dropped. Most pairs of words are such, and say little."""
+        return cls(
+            {
+                name: Table.summed(
+                    [part.tables[name] for part in parts],
+                    fewest_for_words if name in ("words words", "goal") else fewest,
+                )
+                for name in parts[0].tables
+            }
+        )
+
+    def dump(self) -> bytes:
+        stored = io.BytesIO()
+        arrays = {
+            f"{name}/{part}": getattr(table, part)
+            for name, table in self.tables.items()
+            for part in ("keys", "counts")
+        }
+        np.savez_compressed(stored, allow_pickle=False, **arrays)
+        return stored.getvalue()
+
+    @classmethod
+    def load(cls, stored: bytes) -> Self:
+        with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+            names = {key.partition("/")[0] for key in arrays}
+            return cls({name: Table(arrays[f"{name}/keys"], arrays[f"{name}/counts"]) for name in names})
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(table.keys.nbytes + table.counts.nbytes for table in self.tables.values())
 
 
-def _some(relation: Array) -> Array:
-    """An even sample, as these relations can grow with the square of a workflow's size."""
-    found = np.flatnonzero(relation)
-    most = _MOST_ROUTES_PER_NODE * len(relation)
-    kept = np.zeros(relation.size)
-    kept[np.random.default_rng(0).permutation(found)[:most]] = 1
-    return kept.reshape(relation.shape)
+def _pairs(sketch: Sketch) -> Iterator[tuple[str, Array, Array]]:
+    edges, others = sketch.edges, 1 - np.eye(len(sketch), dtype=np.float32)
+    rivals = floats(sketch.allowed | (edges > 0))
+    by_chance = rivals * (edges.sum(0) + edges.sum(0).mean()) / 2 / np.maximum(rivals.sum(0), 1)
+    relations = floats([others, edges, by_chance, closure(edges), edges @ edges, edges.T @ edges]) * others
+    for views in PAIRINGS:
+        first, second = (sketch.terms[view] for view in views)
+        met, joined, expected, routes, skips, siblings = first.marks.T @ relations @ second.marks
+        # Each workflow counts about once, however often it repeats a pair.
+        copies = np.sqrt(np.maximum(met, 1))
+        counts = [met > 0, joined / copies, expected / copies, routes / copies**2]
+        if views[0] == views[1]:
+            counts += [skips / copies, siblings / copies**2]
+        yield " ".join(views), keys_of(first.codes[:, None], second.codes), np.stack(counts, -1)
 
 
-def _roles(edges: Array) -> Array:
-    routes = closure(edges)
+def _nodes(sketch: Sketch) -> Iterator[tuple[str, Array, Array]]:
+    edges, routes = sketch.edges, closure(sketch.edges)
     parents, children, before, after = edges.sum(0), edges.sum(1), routes.sum(0), routes.sum(1)
-    counts = np.minimum([parents, children], _MOST_COUNTED)
-    return floats([parents == 0, children == 0, *counts, (before + 0.5) / (before + after + 1)]).T
+    degrees = np.minimum([parents, children], _MOST_COUNTED)
+    roles = floats([parents == 0, children == 0, *degrees, (before + 0.5) / (before + after + 1)]).T
+    traits = np.column_stack([np.ones(len(sketch)), roles, degree_marks(children)])
+    for view, terms in sketch.terms.items():
+        yield view, terms.codes.astype(np.uint32), terms.marks.T @ traits / terms.marks.sum(0)[:, None]
+
+
+def slot_keys(sketch: Sketch) -> Array:
+    """A row for each of three ways to describe the slots."""
+    views = (sketch.terms[view] for view in ("ports", "type", "label"))
+    owners = np.array([terms.codes[terms.marks.argmax(1)] + at for at, terms in enumerate(views)])
+    return keys_of(owners[:, sketch.slots.nodes], sketch.slots.kinds)
+
+
+def _slots(sketch: Sketch) -> tuple[str, Array, Array]:
+    degrees = degree_marks(sketch.slot_degrees(sketch.edges))
+    keys = slot_keys(sketch)
+    counts = np.column_stack([np.ones(len(degrees)), degrees])
+    return "slots", keys, np.broadcast_to(counts, (*keys.shape, DEGREES + 1))
+
+
+def goal_keys(words: Array, subjects: Array) -> Array:
+    """The last row and column stand for any word and any subject."""
+    return keys_of(np.append(words, ANYTHING)[:, None], np.append(subjects, ANYTHING))
+
+
+def _goal(sketch: Sketch) -> tuple[str, Array, Array]:
+    """Which words go with each type, and with a slot of each kind that is left without an edge."""
+    words = np.unique([code(word) for word in sketch.texts.goal])
+    kinds, slots = np.unique(sketch.slots.kinds, return_inverse=True)
+    unfed = np.bincount(slots, sketch.slot_degrees(sketch.edges) == 0) / np.bincount(slots)
+    types = sketch.terms["type"].codes
+    keys = goal_keys(words, np.append(types, kinds + 1))[: len(words) and None]
+    counts = np.column_stack([np.ones(keys.shape[1]), np.concatenate([types * 0, unfed, [0]])])
+    return "goal", keys, np.broadcast_to(counts, (*keys.shape, 2))

@@ -42,19 +42,25 @@ class Texts:
     inputs: list[list[str]]
     outputs: list[list[str]]
     goal: list[str]
-    hashed: Array
-    """The words of each node's label, type, description and ports as a unit vector."""
-    vectors: Array
-    clause_vectors: Array
+    clauses: Array
+    """For each word of the goal, the number of its clause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """One way to describe nodes, such as by their types or by their words."""
+
+    codes: Array
+    marks: Array
+    """A row for each node, and a column for each code."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sketch:
-    name: str
     types: Array
-    signatures: Array
-    """Equal for nodes whose ports have the same types."""
+    terms: dict[str, Terms]
     is_origin: Array
+    is_external: Array
     output_counts: Array
     outcome_counts: Array
     inputs: Inputs
@@ -65,7 +71,9 @@ class Sketch:
     reads: Array
     """The column has an expression, written by its author, that reads the row."""
     positions: Array
-    """Empty unless every node has one."""
+    """Not a number for a node that has none."""
+    turns: Array
+    """The order in which the nodes were added. Not a number if that is not known."""
 
     def __len__(self) -> int:
         return len(self.types)

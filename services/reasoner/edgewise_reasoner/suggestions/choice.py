@@ -46,7 +46,8 @@ def completion(pool: Pool, first: Sequence[Candidate] = ()) -> list[Candidate]:
             decided.add(candidate.edge.target)
     if pool.threshold is not None:
         for link in dict.fromkeys(candidate.link for candidate in pool.ranked):
-            if link[1] not in decided and pool.link_chance(link) >= pool.threshold:
+            is_open = link[1] not in decided and not pool.is_by_ports(link[1])
+            if is_open and pool.link_chance(link) > pool.threshold:
                 choice.take(pool.candidates_for(link))
     return choice.meet_needs()
 
@@ -113,9 +114,10 @@ class Choice:
         return self.edges
 
     def _is_excused(self, candidate: Candidate) -> bool:
-        """An external node's inputs may come from outside, and history has judged whether they do."""
+        """An external node's inputs may come from outside, and the ranker has judged whether they do."""
         is_external = self._pool.flow.nodes[candidate.edge.target].type.kind == "external"
-        is_judged = self._pool.threshold is not None and not candidate.is_certain
+        is_ranked = self._pool.threshold is not None and not self._pool.is_by_ports(candidate.edge.target)
+        is_judged = is_ranked and not candidate.is_certain and candidate.link not in self._pool.sole_matches
         return is_judged and (
             is_external or not any(need[0] in ("input", "way in") for need in candidate.settles)
         )

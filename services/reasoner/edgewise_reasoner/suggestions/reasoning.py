@@ -1,6 +1,6 @@
 """One request, from its canvas to its reply. All of it is computation; `answering` does the waiting."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -20,12 +20,13 @@ from edgewise_platform.run_costs import Cost
 from edgewise_reasoner.advice.adviser import set_aside
 from edgewise_reasoner.advice.prompt import Prompt, write_prompt
 from edgewise_reasoner.advice.vetting import vet
-from edgewise_reasoner.learning.models import Ranker
 from edgewise_reasoner.learning.verdicts import Verdicts
 from edgewise_reasoner.previews.acceptance import Accepted, accept, drawing
 from edgewise_reasoner.previews.dry_run import compiled
 from edgewise_reasoner.previews.repairs import repairs
 from edgewise_reasoner.previews.topologies import topologies
+from edgewise_reasoner.ranking.memory import Memory
+from edgewise_reasoner.ranking.prior import Prior, shipped_prior
 from edgewise_reasoner.suggestions.candidate import Candidate
 from edgewise_reasoner.suggestions.candidates import Candidates
 from edgewise_reasoner.suggestions.choice import alternatives, best_ways, completion
@@ -47,9 +48,10 @@ class Case:
     user: str
     limits: Limits
     verdicts: Verdicts
-    ranker: Ranker | None = None
+    memory: Memory | None = None
     costs: Mapping[str, Cost] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
+    prior: Callable[[], Prior] = shipped_prior
 
 
 class Deliberation:
@@ -135,11 +137,13 @@ class Deliberation:
         return reply
 
     def _experience(self) -> Experience | None:
-        flow, ranker, about = self._flow, self._case.ranker, self._case.options.node_id
-        if ranker is None or len(flow.steps) <= 1 or (about and flow.nodes[about].type.kind == "note"):
+        flow, about = self._flow, self._case.options.node_id
+        if len(flow.steps) <= 1 or (about and flow.nodes[about].type.kind == "note"):
             return None
         if len(flow.steps) > MOST_NODES:
-            message = f"The canvas has more than {MOST_NODES} nodes, so saved workflows were not consulted."
+            message = (
+                f"The canvas has more than {MOST_NODES} nodes, so only its ports and references were read."
+            )
             self._case.warnings.append(Notice(code="history_not_used", message=message))
             return None
-        return Experience(flow, self._goal, about, ranker.model, ranker.embed)
+        return Experience(flow, self._goal, about, self._case.prior(), self._case.memory)

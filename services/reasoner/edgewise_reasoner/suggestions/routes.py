@@ -1,5 +1,4 @@
 from edgewise.intake import assemble
-from edgewise.models.common import Notice
 from edgewise.models.reasoning import Reasoning, ReasonOptions, ReasonRequest, StoredReasonRequest
 from edgewise_core.canvas import Canvas
 from edgewise_core.running.program import VersionRef
@@ -53,10 +52,5 @@ async def _case(
             await read_verdicts(session, tenant_id, canvas, workflow_id) if uses_history else Verdicts(canvas)
         )
         costs = await typical_costs(session, tenant_id) if options.topologies else {}
-    case = Case(canvas, catalog, options, ref or _UNSAVED, caller.user, parts.limits, verdicts, costs=costs)
-    ranker = await parts.models.ranker(tenant_id) if uses_history else None
-    if isinstance(ranker, Notice):
-        case.warnings.append(ranker)
-    else:
-        case.ranker = ranker
-    return case
+    memory = await parts.models.memory(tenant_id) if uses_history else None
+    return Case(canvas, catalog, options, ref or _UNSAVED, caller.user, parts.limits, verdicts, memory, costs)

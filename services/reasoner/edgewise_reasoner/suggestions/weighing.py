@@ -1,9 +1,10 @@
-"""Joins the canvas's own reasons with the tenant's history and feedback."""
+"""Joins the canvas's own reasons with the ranker's and the tenant's feedback."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from edgewise_core.analysis.bindings import unbound_inputs
 from edgewise_core.analysis.graph import Link
 from edgewise_core.analysis.relations import DIRECT_CONFIDENCE
 from edgewise_core.canvas import Edge
@@ -15,6 +16,8 @@ from edgewise_reasoner.suggestions.candidates import FOR_A_PERSON, Candidates
 from edgewise_reasoner.suggestions.experience import Experience
 
 _PERFECT = 0.9
+_BY_NAME_ALONE = 0.5
+"""How often the one output with an input's name and type comes from its parent, in Dify's workflows."""
 _LIKELY_BY_COUNTS = 0.3
 
 
@@ -29,7 +32,24 @@ class Pool:
         for candidate in typed:
             if self.is_open(candidate.link):
                 self._by_link[candidate.link].append(candidate)
-        for link in (*(experience.likely_links() if experience else ()), *verdicts.welcome_links()):
+        self.sole_matches = {
+            link for link, own in self._by_link.items() if any(each.confidence >= _PERFECT for each in own)
+        }
+        """The target reads the source, or only the source has the name and type that it needs."""
+        self._named = {
+            (link[1], name)
+            for link in self.sole_matches
+            for each in self._by_link[link]
+            if each.confidence >= _PERFECT
+            for name in each.bindings
+        }
+        self._fed_by_ports: dict[str, float] = {}
+        for (_, target), candidates in self._by_link.items():
+            if self.is_by_ports(target):
+                known = self._fed_by_ports.get(target, 0)
+                self._fed_by_ports[target] = max(known, *(each.confidence for each in candidates))
+        likely = filter(self._could_feed, experience.likely_links()) if experience else ()
+        for link in (*likely, *verdicts.welcome_links()):
             if link not in self._by_link and self.is_open(link):
                 self._by_link[link] = list(self._without_reason(link))
         for link, candidates in self._by_link.items():
@@ -38,8 +58,12 @@ class Pool:
 
     @property
     def by_types_alone(self) -> list[Candidate]:
-        """The candidates in the order that they would have with no history."""
+        """The candidates in the order that they would have with no ranker."""
         return Pool(self._typed, None, self._verdicts).ranked
+
+    def is_by_ports(self, node_id: str) -> bool:
+        """Whether its ports decide what leads to it. For the other nodes, the ranker does."""
+        return self.flow.nodes[node_id].type.kind in ("activity", "call")
 
     def is_open(self, link: Link) -> bool:
         source, target = link
@@ -84,29 +108,49 @@ class Pool:
 
     def _weighed(self, link: Link, candidates: list[Candidate]) -> list[Candidate]:
         own = max(candidate.confidence for candidate in candidates)
-        chance = own
-        if experience := self._experience:
-            chance = experience.chance(link, own)
-            if own >= _PERFECT and not experience.can_overrule(link):
-                chance = max(chance, own)
-        chance = min(self._verdicts.adjust(link, chance), DIRECT_CONFIDENCE + 0.01)
+        chance = min(self._verdicts.adjust(link, self._chance(link, candidates)), DIRECT_CONFIDENCE + 0.01)
         candidates = self._with_outcomes(link, candidates)
         guesses_outcome = len({candidate.edge.outcome for candidate in candidates}) > 1
-        ceiling = FOR_A_PERSON if guesses_outcome or self._typed.openings.would_widen(*link) else 1
+        guesses_value = (
+            self.flow.nodes[link[1]].type.kind != "external"
+            and not self.is_by_ports(link[1])
+            and any(candidate.bindings and not candidate.is_met_by_any_route for candidate in candidates)
+        )
+        ceiling = (
+            FOR_A_PERSON if guesses_outcome or guesses_value or self._typed.openings.would_widen(*link) else 1
+        )
         weighed = []
         for candidate, share in zip(candidates, self._shares(link, candidates, own), strict=True):
-            confidence = (
-                self._verdicts.adjust(link, DIRECT_CONFIDENCE)
-                if candidate.is_certain and not candidate.edge.outcome
-                else chance * share
-            )
             settles = candidate.settles
             if not settles and chance > max(own, _LIKELY_BY_COUNTS) and not self.flow.incoming[link[1]]:
                 settles = (("way in", link[1]),)
             if outcome := candidate.edge.outcome:
                 settles = (*settles, ("outcome", link[0], outcome)) if settles else ()
-            weighed.append(replace(candidate, confidence=min(confidence, ceiling), settles=settles))
+            weighed.append(replace(candidate, confidence=min(chance * share, ceiling), settles=settles))
         return weighed
+
+    def _chance(self, link: Link, candidates: list[Candidate]) -> float:
+        """The names of an activity's ports mean something. Others, such as `text`, match by accident too."""
+        own, experience = max(candidate.confidence for candidate in candidates), self._experience
+        if own and self.is_by_ports(link[1]):
+            moved = experience.by_own_workflows(link, own) if experience else own
+            return max(moved, own) if own >= _PERFECT else moved
+        is_read = any(candidate.is_certain for candidate in candidates)
+        if experience is None:
+            return own if is_read else own * FOR_A_PERSON
+        if is_read and self.flow.incoming[link[1]]:  # the canvas cannot run until some edge mends that
+            return max(experience.chance(link), FOR_A_PERSON)
+        if link in self.sole_matches and not is_read:
+            return max(experience.chance(link), _BY_NAME_ALONE)
+        is_outclassed = any((link[1], name) in self._named for each in candidates for name in each.bindings)
+        doubt = self._fed_by_ports.get(link[1], 1 - _BY_NAME_ALONE if is_outclassed else 0)
+        return experience.chance(link) * (1 - doubt)
+
+    def _could_feed(self, link: Link) -> bool:
+        source, target = (self.flow.nodes[end] for end in link)
+        if not (source.ports.outputs and target.type.kind == "external" and unbound_inputs(target)):
+            return True
+        return any(self._typed.matcher.match(source.id, *port) for port in target.ports.inputs.items())
 
     def _with_outcomes(self, link: Link, candidates: list[Candidate]) -> list[Candidate]:
         """An edge out of a branch names an outcome, or it would be taken whatever the branch decides."""
@@ -123,5 +167,7 @@ class Pool:
         if outcomes == [None]:
             return [candidate.confidence / own if own else 1 for candidate in candidates]
         weights = portions([self._typed.affinity.of(*link, outcome) for outcome in outcomes])
-        scale = 1 if self.threshold is not None or not own else max(weights)  # `own` is already one outcome's
+        scale = (
+            1 if not own or (self._experience and not self.is_by_ports(link[1])) else max(weights)
+        )  # `own` is already one outcome's
         return [weights[outcomes.index(candidate.edge.outcome)] / scale for candidate in candidates]

@@ -1,10 +1,20 @@
-"""What the canvas says by itself: its ports, its labels and its drawing."""
+"""What the canvas says by itself: its ports and its labels."""
 
 import re
 
 import numpy as np
 
-from edgewise_reasoner.ranking.arrays import Array, Features, bag, best_over, floats, overlap, same, shares
+from edgewise_reasoner.ranking.arrays import (
+    Array,
+    Features,
+    bag,
+    best_over,
+    floats,
+    overlap,
+    same,
+    shares,
+    unit_rows,
+)
 from edgewise_reasoner.ranking.sketch import Sketch
 
 _TRAILING_NUMBER = re.compile(r"(\d{1,3})\D{0,2}$")
@@ -21,6 +31,7 @@ def port_features(sketch: Sketch) -> Features:
         "required fit": (inputs.typed_fit * inputs.required) @ inputs.owners,
         "share of fits": shares(inputs.typed_fit.T).T @ inputs.owners,
         "named fit": named,
+        "share of inputs named": inputs.named_fit @ shares(inputs.owners.T).T,
         "typed fit back": typed.T,
         "named fit back": named.T,
     }
@@ -30,6 +41,7 @@ def port_features(sketch: Sketch) -> Features:
         "outputs": sketch.output_counts,
         "outcomes": sketch.outcome_counts,
         "origin": sketch.is_origin,
+        "external": sketch.is_external,
         "givers": (typed > 0).sum(0),
         "takers": (typed > 0).sum(1),
         "nodes": np.full(size, size),
@@ -44,10 +56,10 @@ def label_features(sketch: Sketch) -> Features:
     whole = [label + more for label, more in zip(texts.labels, texts.descriptions, strict=True)]
     gives = [label + more for label, more in zip(texts.labels, texts.outputs, strict=True)]
     takes = [words + more for words, more in zip(whole, texts.inputs, strict=True)]
-    labels = bag(texts.labels)
+    labels, words = bag(texts.labels), unit_rows(sketch.terms["words"].marks)
     rare = labels * np.interp(labels.sum(0), [1, 2, 3, 4], [0, 1, 0.4, 0])
     pairs = {
-        "sense": texts.vectors @ texts.vectors.T * others,
+        "sense": words @ words.T * others,
         "label": overlap(texts.labels) * others,
         "text": overlap(whole) * others,
         "handover": overlap(gives + takes)[:size, size:] * others,
@@ -93,25 +105,3 @@ def _numbering(sketch: Sketch) -> Features:
         "place gap": abs(place[None] - place[:, None]),
     }
     return Features(pairs, {"number": numbers, "place": place})
-
-
-def hint_features(sketch: Sketch, *, shown: bool) -> Features:
-    """Positions and written paths. Many canvases lack them, so the ranker also learns to do without."""
-    size = len(sketch)
-    reads = sketch.reads * shown
-    is_drawn = shown and len(sketch.positions) > 0
-    places = sketch.positions if is_drawn else np.zeros((size, 2), np.float32)
-    offsets = places[None] - places[:, None]
-    distances = np.linalg.norm(offsets, axis=2)
-    spacing = np.median(np.sort(distances)[:, min(1, size - 1)]) + 1
-    pairs = {
-        "reads": reads,
-        "is read by": reads.T,
-        "reads earlier": floats(reads @ reads > 0),
-        "reads another": (reads.sum(0) > 0) * (1 - reads),
-        "rightward": offsets[..., 0] / (distances + 1),
-        "downward": offsets[..., 1] / (distances + 1),
-        "distance": distances / spacing,
-        "nearness": np.exp(-distances / spacing) * is_drawn,
-    }
-    return Features(pairs, {"drawn": np.full(size, is_drawn), "read": reads.sum(1) > 0})

@@ -1,117 +1,106 @@
-"""What similar nodes were connected to before.
-
-A *likeness* has a row for each remembered node and a column for each node of the canvas. Every figure here
-is a count over the memory, in which a node counts for as much as it is like the one in question.
-"""
+"""What nodes of the same description were connected to before, in public workflows and in the tenant's."""
 
 from functools import cached_property
 
 import numpy as np
 
-from edgewise_reasoner.ranking.arrays import Array, Features, floats, same, shares
-from edgewise_reasoner.ranking.memory import ROLES, Memory
-from edgewise_reasoner.ranking.sketch import Sketch
+from edgewise_reasoner.ranking.arrays import Array, Features, floats, shares
+from edgewise_reasoner.ranking.memory import PAIRINGS, ROLES, Memory, keys_of, slot_keys
+from edgewise_reasoner.ranking.sketch import DEGREES, Sketch
 
-_COMPARED = (("type", "type"), ("sense", "sense"), ("words", "words"), ("type", "words"), ("words", "type"))
-_BATCH = 1024
+_USUAL_HABITS = floats([0.2, 0.2, 1, 1, 0.5, 0.2, 0.65, 0.12, 0.03])
+_USUAL_DEGREES = floats([0.15, 0.7, 0.1, 0.05])
+_TRUST_IN_THE_GENERAL = 2
+"""For how many workflows a more general description counts, beside a more particular one."""
 
 
 class Precedent:
-    def __init__(self, sketch: Sketch, memory: Memory, visible: Array | None = None) -> None:
-        """`visible` marks the workflows to count. One that is being learnt from must not see itself."""
-        self.sketch, self.memory = sketch, memory
-        self.visible = floats(np.ones(len(memory.starts)) if visible is None else visible)
-        counted = self.visible[memory.workflows, None]
-        self.same_type = same(memory.types, sketch.types) * counted
-        self.same_ports = same(memory.signatures, sketch.signatures) * counted
-        sense = memory.vectors @ sketch.texts.vectors.T - 1
-        words = memory.hashed @ sketch.texts.hashed.T - 1
-        self._twins = np.exp(6 * (sense + words)) * counted
-        likenesses = {
-            "type": self.same_type + 0.003 * self.same_ports,
-            "sense": np.exp(9 * sense) * (0.15 * counted + 0.85 * self.same_type),
-            "words": np.exp(6 * words) * (0.3 * counted + 0.7 * self.same_ports),
-        }
-        self._like = {name: like / np.maximum(like.max(0), 1e-6) for name, like in likenesses.items()}
-        self._present = {name: memory.per_workflow(like) for name, like in self._like.items()}
-        self._sizes = floats(np.bincount(memory.workflows))[:, None]
+    def __init__(self, sketch: Sketch, public: Memory, own: Memory | None) -> None:
+        self.sketch, self._public, self._own = sketch, public, own
+
+    def counts(self, table: str, keys: Array) -> Array:
+        """With the columns on the first axis."""
+        return np.moveaxis(self._public.tables[table].at(keys), -1, 0) + self._own_counts(table, keys)
 
     @cached_property
-    def type_record(self) -> tuple[Array, Array]:
-        """For each pair's types: in how many workflows an edge joined them, and how many had both."""
-        memory = self.memory
-        present = memory.per_workflow(self.same_type)
-        # Where several nodes of a type could have been joined, each edge is shared among them.
-        portions = self.same_type / np.maximum(present, 1).take(memory.workflows, 0)
-        had = floats(present > 0)
-        alone = floats(present == 1).sum(0) * same(self.sketch.types, self.sketch.types)
-        return _over_pairs(memory.edges, portions, portions), had.T @ had - alone
-
-    def closest_edge(self, source: int, target: int) -> tuple[int, float]:
-        """The remembered edge that is most like this one, and how much, from 0 to 1."""
-        sources, targets = self.memory.edges
-        likeness = self._twins[sources, source] * self._twins[targets, target]
-        return int(likeness.argmax()), float(likeness.max())
+    def own_records(self) -> dict[str, Array]:
+        """By view, the counts for each pair in the tenant's workflows alone."""
+        records = {}
+        for view in ("type", "label"):
+            terms = self.sketch.terms[view]
+            codes = terms.codes[terms.marks.argmax(1)]
+            records[view] = self._own_counts(f"{view} {view}", keys_of(codes[:, None], codes))
+        return records
 
     def features(self) -> Features:
-        memory, like = self.memory, self._like
         pairs: dict[str, Array] = {}
-        for first, second in _COMPARED:
-            edges, by_chance = self._count(memory.edges, first, second), self._by_chance(first, second)
-            pairs[f"lift {first} {second}"] = _lift(edges, by_chance)
-            if first != second:
-                continue
-            met = np.maximum(self._present[first].T @ self._present[first] - like[first].T @ like[first], 0)
-            before = self._count(memory.routes, first, first)
-            pairs[f"rate {first}"] = (edges + 0.1) / (met + 1)
-            pairs[f"order {first}"] = (before + 0.5) / (before + before.T + 1)
-            if first == "type":
-                pairs["types met"] = np.log1p(met)
-            elif first == "words":
-                pairs["skip"] = _lift(self._count(memory.skips, first, first), by_chance)
-                pairs["sibling"] = _lift(self._count(memory.siblings, first, first), by_chance)
-        pairs["twin"] = np.log(_over_pairs(memory.edges, self._twins, self._twins) + 1e-6)
+        for first, second in PAIRINGS:
+            pairs |= self._pairing(first, second)
+        for view, (met, joined, by_chance, *_) in self.own_records.items():
+            pairs |= {
+                f"own {view}s met": met,
+                f"own rate {view}": np.where(met > 0, (joined + 0.05) / (met + 0.5), np.nan),
+                f"own lift {view}": _lift(joined, by_chance),
+            }
         nodes = self._habits()
         pairs["deeper"] = nodes["text depth"][None] - nodes["text depth"][:, None]
         return Features(pairs, nodes)
 
     def slot_habits(self) -> Array:
-        """For each slot, the log chance of each number of edges into it."""
-        memory, slots = self.memory, self.sketch.slots
-        like = (self._like["type"] + self._like["words"])[memory.slot_nodes][:, slots.nodes]
-        like *= same(memory.slot_kinds, slots.kinds) + 0.002
-        return np.log(shares(like.T @ memory.slot_degrees + 0.1))
+        """For each slot, the chance of each number of edges into it."""
+        habits = _USUAL_DEGREES
+        for counts in self.counts("slots", slot_keys(self.sketch)).transpose(1, 2, 0):
+            habits = _narrowed(habits, counts)
+        return habits
 
-    def _count(self, pairs: Array, first: str, second: str) -> Array:
-        return _over_pairs(pairs, self._like[first], self._like[second])
+    def _own_counts(self, table: str, keys: Array) -> Array:
+        if self._own is None:
+            return np.zeros((self._public.tables[table].counts.shape[1], *keys.shape), np.float32)
+        return np.moveaxis(self._own.tables[table].at(keys), -1, 0)
 
-    def _by_chance(self, first: str, second: str) -> Array:
-        """How many such edges there would be if each node had one, to any node of its workflow."""
-        together = (self._present[first] / self._sizes).T @ self._present[second]
-        itself = (self._like[first] / self._sizes[self.memory.workflows]).T @ self._like[second]
-        return floats(np.maximum(together - itself, 0))
+    def _pairing(self, first: str, second: str) -> dict[str, Array]:
+        rows, columns = self.sketch.terms[first], self.sketch.terms[second]
+        name = f"{first} {second}"
+        met, joined, by_chance, routes, *more = self.counts(name, keys_of(rows.codes[:, None], columns.codes))
+        # A word that many of the nodes have says little about one of them.
+        left, right = (shares(terms.marks / np.sqrt(terms.marks.sum(0))) for terms in (rows, columns))
+
+        def mean(values: Array) -> Array:
+            return floats(left @ values @ right.T)
+
+        lift = _lift(joined, by_chance)
+        found = {f"lift {name}": mean(lift), f"rate {name}": mean((joined + 0.05) / (met + 1))}
+        if "words" in name:
+            found[f"best lift {name}"] = np.log(mean(np.exp(3 * lift))) / 3
+        if first == second:
+            found[f"{first}s met"] = mean(np.log1p(met))
+            found[f"order {first}"] = mean((routes + 0.5) / (routes + routes.T + 1))
+        if first == second and first in ("type", "words"):
+            found[f"route {first}"] = mean((routes + 0.3) / (met + 1))
+            found[f"skip {first}"] = mean(_lift(more[0], by_chance))
+            found[f"sibling {first}"] = mean((more[1] + 0.05) / (met + 1))
+        return found
 
     def _habits(self) -> dict[str, Array]:
-        memory, like = self.memory, self._like
-        habits: dict[str, Array] = {}
-        for name, weights in (("type", like["type"]), ("text", like["sense"] + like["words"])):
-            means = (weights.T @ memory.roles + 0.5 * memory.roles.mean(0)) / (weights.sum(0)[:, None] + 0.5)
-            habits |= {f"{name} {role}": column for role, column in zip(ROLES, means.T, strict=True)}
-        degrees = np.log(shares((like["type"] + like["words"]).T @ memory.out_degrees + 0.1))
-        habits |= {f"children {count}": column for count, column in enumerate(degrees.T)}
-        size = len(self.sketch)
+        terms, size = self.sketch.terms, len(self.sketch)
+        counts = {view: self.counts(view, own.codes.astype(np.uint32)).T for view, own in terms.items()}
+        # Each word has the same say, however common it is.
+        counts["words"] /= np.maximum(counts["words"][:, :1] / _TRUST_IN_THE_GENERAL, 1)
+        by_node = {view: terms[view].marks @ counts[view] for view in terms}
+        by_words = _narrowed(_USUAL_HABITS, by_node["words"])
+        by_type = _narrowed(_narrowed(by_words, by_node["ports"]), by_node["type"])
+        by_text = _narrowed(_narrowed(by_type, by_node["operation"]), by_node["label"])
+        habits = {"type seen": by_node["type"][:, 0], "label seen": by_node["label"][:, 0]}
+        for name, means in (("words", by_words), ("type", by_type), ("text", by_text)):
+            habits |= {f"{name} {role}": column for role, column in zip(ROLES, means.T, strict=False)}
+        habits |= {f"children {count}": np.log(by_text[:, len(ROLES) + count]) for count in range(DEGREES)}
         habits["spare edges"] = np.full(size, (habits["text children"] - habits["text parents"]).mean())
         habits["leaves"] = np.full(size, habits["text leaf"].sum())
         return habits
 
 
-def _over_pairs(pairs: Array, first: Array, second: Array) -> Array:
-    """For each pair on the canvas, how many remembered pairs are like it. Batches stay in the CPU cache."""
-    total = np.zeros((first.shape[1], second.shape[1]), np.float32)
-    for at in range(0, pairs.shape[1], _BATCH):
-        sources, targets = pairs[:, at : at + _BATCH]
-        total += first.take(sources, 0).T @ second.take(targets, 0)
-    return total
+def _narrowed(general: Array, counts: Array) -> Array:
+    return floats((counts[:, 1:] + _TRUST_IN_THE_GENERAL * general) / (counts[:, :1] + _TRUST_IN_THE_GENERAL))
 
 
 def _lift(seen: Array, by_chance: Array) -> Array:

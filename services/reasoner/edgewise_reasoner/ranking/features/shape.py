@@ -29,25 +29,6 @@ class Shape:
     def features(self) -> Features:
         return self._data() | self._loose_ends() | self._neighbours()
 
-    def gaps(self, sources: Array, targets: Array, is_focus: Array) -> tuple[Array, Array]:
-        """The features of each gap that these pairs cross, and the number of each pair's gap."""
-        parts, size = self._joined.argmax(0), len(self._sketch)
-        ends = np.sort([parts[sources], parts[targets]], axis=0)
-        codes, across = np.unique(ends[0] * size + ends[1], return_inverse=True)
-        first, second = np.divmod(codes, size)
-        sizes = self._joined.sum(0)
-        traits = [
-            sizes,
-            sizes == 1,
-            self._orphans @ self._joined,
-            self._sketch.is_origin @ self._joined,
-            is_focus,
-        ]
-        features = [first == second, np.full(len(codes), len(set(parts.tolist())))]
-        for trait in map(floats, traits):
-            features += [np.minimum(trait[first], trait[second]), np.maximum(trait[first], trait[second])]
-        return floats(features).T, across
-
     def _data(self) -> Features:
         inputs = self._sketch.inputs
         has_giver = (self._routes @ inputs.owners.T * inputs.named_fit).any(0)
@@ -114,9 +95,9 @@ class Shape:
             "like the other's child": best_over(edges, alike).T,
             "like the other's parent": best_over(edges.T, alike).T,
             "like its lineage": shares(self._lineage.T) @ alike,
-            "after its parent": shares(edges.T) @ known["skip"],
-            "before the other's child": known["skip"] @ shares(edges).T,
-            "beside its child": shares(edges) @ known["sibling"],
+            "after its parent": shares(edges.T) @ known["skip words"],
+            "before the other's child": known["skip words"] @ shares(edges).T,
+            "beside its child": shares(edges) @ known["sibling words"],
             "after its lineage": shares(self._lineage.T) @ known["order words"],
             "as its peers": np.minimum(peers @ edges @ peers, 2),
             "as its child": np.minimum(edges @ peers, 2),
@@ -124,6 +105,6 @@ class Shape:
         }
         nodes = {
             "like an orphan": (alike * waiting).sum(1),
-            "before an orphan": (known["skip"] * waiting).sum(1),
+            "before an orphan": (known["skip words"] * waiting).sum(1),
         }
         return Features(pairs, nodes)
