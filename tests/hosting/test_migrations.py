@@ -20,6 +20,7 @@ async def test_the_migrations_build_what_the_tables_declare(installation, schema
             "version_table_schema": schema,
             "include_name": lambda name, kind, _: kind != "schema" or name == schema,
         }
+        import_module(f"edgewise_{schema}.app")  # which declares the tables of its features
         declared = import_module(f"edgewise_{schema}.tables").METADATA
         return compare_metadata(MigrationContext.configure(connection, opts=options), declared)
 

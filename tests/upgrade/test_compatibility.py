@@ -86,7 +86,7 @@ HARMLESS = {
     ),
     "a choice comes": (
         "paths|/workflows/{workflow_id}/export|get|parameters",
-        with_parameter("format", enum=["json", "python", "mermaid", "dmn", "csv", "xlsx", "svg"]),
+        with_parameter("format", enum=["json", "python", "bundle", "mermaid", "dmn", "csv", "xlsx", "svg"]),
     ),
     "a status comes": (f"{RUNS}|post|responses|200", {"description": "Replayed"}),
     "a reply gains a field": (f"{REPLIED}|properties|priority", TEXT),

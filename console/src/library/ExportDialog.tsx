@@ -18,6 +18,11 @@ const FORMATS: Record<Format, { label: string; suffix: string; about: string }> 
     suffix: "py",
     about: "A module that needs only the standard library, with its sub-workflows.",
   },
+  bundle: {
+    label: "Bundle",
+    suffix: "bundle.json",
+    about: "The workflow with its sub-workflows and checks, for edgewise.load in your own process.",
+  },
   mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
   dmn: { label: "DMN", suffix: "dmn", about: "A decision model, for a workflow of tables and formulas." },
   csv: { label: "CSV", suffix: "csv", about: "The decision table. Edit it, and import it as a version." },
