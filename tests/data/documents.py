@@ -59,3 +59,39 @@ def word():
     document.add_paragraph("Ask early", "List Bullet")
     document.save(written)
     return written.getvalue()
+
+
+def contract():
+    document, written, names = docx.Document(), io.BytesIO(), docx.oxml.ns.nsdecls("w", "r")
+    levels = "".join(
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for at, (form, text) in enumerate([("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)")])
+    )
+    scheme = '<w:abstractNumId w:val="90"/>'
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="4"/></w:lvlOverride>'
+    definitions = f"""<all {names}><w:abstractNum w:abstractNumId="90">{levels}</w:abstractNum>
+        <w:num w:numId="90">{scheme}</w:num><w:num w:numId="91">{scheme}{restart}</w:num></all>"""
+    document.part.numbering_part.element.extend(docx.oxml.parse_xml(definitions))
+    link = document.part.relate_to("https://example.com/fees", RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+
+    def run(text, style=""):
+        return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+    up, down = (f'<w:vertAlign w:val="{where}script"/>' for where in ("super", "sub"))
+    begin, middle, end = (
+        f'<w:r><w:fldChar w:fldCharType="{at}"/></w:r>' for at in ("begin", "separate", "end")
+    )
+    field = '<w:r><w:instrText> HYPERLINK "https://example.com/form" </w:instrText></w:r>'
+    for listed, depth, runs in [
+        (90, 0, run("Term") + run("unseen", "<w:vanish/>")),
+        (90, 1, run("Pay 10") + run("3", up) + run(" for H") + run("2", down) + run("O")),
+        (90, 2, f'{run("See ")}<w:hyperlink r:id="{link}">{run("the fees")}</w:hyperlink>'),
+        (90, 0, run("Give notice")),
+        (90, 1, begin + field + middle + run("Write") + end),
+        (91, 0, run("Annex")),
+    ]:
+        numbered = f'<w:pPr><w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{listed}"/></w:numPr></w:pPr>'
+        document.element.body.append(docx.oxml.parse_xml(f"<w:p {names}>{numbered}{runs}</w:p>"))
+    document.save(written)
+    return written.getvalue()

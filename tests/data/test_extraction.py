@@ -3,6 +3,7 @@ import sys
 import zipfile
 
 import docx
+import openpyxl
 import pytest
 
 from edgewise_platform.extraction.documents import ExtractionError, format_of
@@ -10,7 +11,7 @@ from edgewise_platform.extraction.encodings import decode
 from edgewise_platform.extraction.extractor import Extractor
 from edgewise_platform.extraction.reading import read
 from edgewise_platform.processes import TooMuchOutput, run_bounded
-from tests.data.documents import pdf, word, word_with_notes
+from tests.data.documents import contract, pdf, word, word_with_notes
 
 TABLE = "| name | fee |\n| --- | --- |\n| Zoë | 1,50 |"
 PAGE = """<!DOCTYPE html>
@@ -42,6 +43,9 @@ def test_text_is_the_same_however_it_was_saved(encoding, line_end):
     [
         ("Заявка на кредит рассматривается в течение трёх рабочих дней после подачи документов.", "cp1251"),
         ("贷款申请将在提交全部材料之后的三个工作日内完成审核。请保持电话畅通。我们会通知您结果。", "gb18030"),
+        ("Łódź", "cp1250"),
+        ("Miasto;Ludność\nŁódź;670000\nGdańsk;470000", "cp1250"),
+        ("The price is £5 for each of them.", "cp1252"),
     ],
 )
 def test_other_encodings_are_detected(text, encoding):
@@ -95,7 +99,7 @@ async def test_a_damaged_file_is_named_as_such():
     [
         (pdf("Terms", password="secret"), "", "needs a password"),
         (pdf(""), "", "needs OCR"),
-        (zipped("xl/workbook.xml"), "a.xlsx", "a spreadsheet"),
+        (zipped("ppt/presentation.xml"), "a.pptx", "a presentation"),
         (b"\x89PNG\r\n", "a.txt", "an image"),
         (bytes(range(256)) * 4, "", "not text"),
         (b"Not found", "a.pdf", "not in that format"),
@@ -163,12 +167,85 @@ def test_an_unclosed_quote_is_named_by_its_line(later):
 
 
 @pytest.mark.parametrize("text", ["Zoë", "Заявка на кредит", "贷款申请"])
-def test_a_stray_byte_spoils_only_itself(text):
-    assert text_of(text.encode() + b"\xff.") == f"{text}\N{REPLACEMENT CHARACTER}."
+def test_a_stray_byte_is_named_by_its_line(text):
+    with pytest.raises(ExtractionError, match="in line 2 that are not utf-8"):
+        text_of(text.encode() + b"\n\xff.")
 
 
-def test_a_western_letter_far_into_a_text_is_read_as_one():
-    assert decode(b"1,2\n" * 30_000 + b"Z\xfcrich")[0].endswith("Zürich")
+def test_a_letter_far_into_a_text_is_read():
+    assert decode(b"1,2\n" * 60_000 + b"Z\xfcrich")[0].endswith("Zürich")
+
+
+async def test_an_encoding_that_cannot_be_known_is_asked_for():
+    for unclear in (b"Price \xa35", b"hello \xff world"):
+        with pytest.raises(ExtractionError, match="Name its `encoding`"):
+            text_of(unclear)
+    for name in ("a.txt", "a.html"):
+        assert (await Extractor().extract(b"1;\xe8", name, encoding="windows-1250")).text == "1;č"
+    with pytest.raises(ExtractionError, match="'polish' is no encoding"):
+        read(b"\xe8", "text", 100, "polish")
+
+
+@pytest.mark.parametrize(
+    ("saved", "last_row"),
+    [
+        ("Schraube;1,50", "| Schraube | 1,50 |"),
+        ("Artikel;Preis, netto\nMutter;0,25", "| Mutter | 0,25 |"),
+        ("Preise, Mai\n1,5;2,5\n3,5;4,5 €", "| 3,5 | 4,5 € |"),
+        ("Preis\n1,50\n0,25\n", "| 0,25 |"),
+        ("id,n,tags\n1,2,a;b\n3,4,c;d", "| 3 | 4 | c;d |"),
+    ],
+)
+def test_a_decimal_comma_splits_nothing(saved, last_row):
+    assert last_row in text_of(saved.encode(), "a.csv").splitlines()
+
+
+def test_a_workbook_gives_the_sheets_that_it_shows():
+    book, written = openpyxl.Workbook(), io.BytesIO()
+    for row in ("abc", ["x", None, 1], [], ["y", 2, 3], [None, 4, 5]):
+        book.active.append(list(row))
+    book.active.merge_cells("A2:B2")
+    book.active.merge_cells("A4:A5")
+    book.create_sheet("Old").append(["=1+1"])
+    book["Old"].sheet_state = "hidden"
+    book.save(written)
+    assert text_of(written.getvalue()) == f"## Sheet\n\n{MERGED}"
+    book["Old"].sheet_state = "visible"
+    book.save(written := io.BytesIO())
+    with pytest.raises(ExtractionError, match="A1 of 'Old' is a formula whose value was not saved"):
+        text_of(written.getvalue())
+
+
+def test_a_docx_keeps_clause_numbers_links_and_powers():
+    assert text_of(contract()).split("\n\n") == [
+        "1. Term",
+        "1.1 Pay 10³ for H₂O",
+        "(a) See [the fees](https://example.com/fees)",
+        "2. Give notice",
+        "2.1 Write (https://example.com/form)",
+        "4. Annex",
+    ]
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<style>.a, #b { display: none } p { color: red }</style><p class=a>no",
+        "<style>@media screen { div > i {display:none!important} }</style><div><i style='display:inline'>no",
+        "<p style='visibility:hidden'>no <b>no</b> no",
+        "<p style='font-size:0px'>no <b style='font-size:2em'>no</b>",
+        "<p style='opacity:0.0'>no",
+        "<p style='position:absolute;left:-9999px'>no",
+        "<p style='max-height:0;overflow:hidden'>no",
+        "<pre><span hidden>no</span></pre>",
+        "<table><tbody hidden><tr><td>no</table>",
+        "<dialog>no</dialog>",
+    ],
+)
+def test_hidden_html_stays_out(hidden):
+    shown = """<style>.wide { display: none } @media (min-width: 9px) { .wide { display: block } }</style>
+        <div class=wide style='font-size:0'><span style='font-size:9px'>10<sup>3</sup></span></div>"""
+    assert text_of((shown + hidden).encode(), "a.html") == "10³"
 
 
 def test_a_documents_notes_headers_and_footers_are_read():

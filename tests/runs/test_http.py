@@ -1,4 +1,5 @@
 import base64
+import email.policy
 import gzip
 import socket
 from datetime import datetime
@@ -74,9 +75,15 @@ def test_what_is_no_web_address_is_refused(api, url):
         (Reply(body=b"[NaN]", headers={"Content-Type": "application/json"}), "[NaN]"),
         (Reply(body=b"\xef\xbb\xbf[1]", headers={"Content-Type": "application/problem+json"}), [1]),
         (Reply(body=b"caf\xe9", headers={"Content-Type": "text/plain; charset=latin-1"}), "café"),
-        (
-            Reply(body=b"\xff\0", headers={"Content-Type": "text/plain; charset=none", "X": "\xff"}),
-            "\ufffd\0",
+        (Reply(body=b"12 \x80", headers={"Content-Type": "text/html; charset=ISO-8859-1"}), "12 €"),
+        (Reply(body="é\0".encode(), headers={"Content-Type": "text/x; charset=none", "X": "\xff"}), "é\0"),
+        (Reply(body=b"ok", headers={"Content-Type": "application/octet-stream"}), "ok"),
+        *(
+            (Reply(body=page.encode(encoding), headers={"Content-Type": kind}), page)
+            for page, encoding, kind in [
+                ('<meta charset="gb2312">黄金镕', "gbk", "text/html"),
+                ('<?xml version="1.0" encoding="ISO-8859-2"?><a>ą</a>', "iso8859-2", "application/rss+xml"),
+            ]
         ),
     ],
 )
@@ -186,3 +193,51 @@ def test_a_run_gives_up_its_leg_until_a_distant_retry(installation, api, outside
     run = run_of(api, [post("call", f"{outside.url}/x", retry=QUICK_RETRY)], wait=False)
     assert (api.await_run(run)["status"], outside.count("/x")) == ("succeeded", [2])
     assert installation.sql("SELECT activations FROM executor.runs WHERE id = $1", run["id"]) == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "config"),
+    [
+        (b"%PDF-1.4 all in ASCII", "text/html; charset=utf-8", {}),
+        (b"\x89PNG" + bytes(5_000_000), "image/png", {}),
+        (b"\xe2\x28\xa1", "application/x-thing", {}),
+        (bytes(range(256)), "text/plain", {}),
+        (b"a;b\xff", "text/csv", {"reply_format": "file"}),
+    ],
+    ids=["mislabelled", "large", "unknown", "bytes", "asked for"],
+)
+def test_a_binary_reply_is_a_file_byte_for_byte(api, outside, content, kind, config):
+    named = {"Content-Type": kind, "Content-Disposition": "attachment; filename*=UTF-8''..%2FZo%C3%AB.bin"}
+    outside.script("/x", Reply(body=content, headers=named))
+    file = fetch(api, f"{outside.url}/x", config=config)["output"]["reply"]["body"]
+    assert (file["name"], api.get(f"/files/{file['file_id']}/content").content) == ("Zoë.bin", content)
+
+
+def test_a_text_that_is_not_in_its_encoding_fails_until_the_author_names_one(api, outside):
+    reply = Reply(body="Łódź".encode("cp1250"), headers={"Content-Type": "text/plain; charset=utf-8"})
+    outside.script("/x", reply, reply)
+    assert failure(fetch(api, f"{outside.url}/x")) == "unreadable_text"
+    assert (
+        fetch(api, f"{outside.url}/x", config={"encoding": "windows-1250"})["output"]["reply"]["body"]
+        == "Łódź"
+    )
+
+
+def test_files_are_uploaded_alone_or_in_a_form(api, outside):
+    content = b"%PDF-\xff\r\n--"
+    file = api.post("/files", params={"filename": 'Zoë "1".pdf'}, content=content).json()
+    fetch(api, f"{outside.url}/x", body=value(file), config={"body_format": "file"})
+    form = value({"a\r\nb": "é", "scans": [file, file], "none": None})
+    fetch(api, f"{outside.url}/x", body=form, config={"body_format": "multipart"})
+    alone, sent = outside.calls["/x"]
+    assert (alone.content, alone.headers["content-type"]) == (content, "application/pdf")
+    head = f"Content-Type: {sent.headers['content-type']}\r\n\r\n".encode()
+    parts = [
+        (
+            part.get_param("name", header="content-disposition"),
+            part.get_filename(),
+            part.get_payload(decode=True),
+        )
+        for part in email.message_from_bytes(head + sent.content, policy=email.policy.HTTP).iter_parts()
+    ]
+    assert parts == [("a%0D%0Ab", None, "é".encode()), *[("scans", "Zoë %221%22.pdf", content)] * 2]

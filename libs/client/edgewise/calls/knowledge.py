@@ -33,9 +33,13 @@ class KnowledgeCalls(Transport):
     async def delete_knowledge_base(self, knowledge_base_id: str) -> None:
         await self.send("DELETE", route(_BASES, knowledge_base_id))
 
-    async def add_document(self, knowledge_base_id: str, filename: str, content: bytes) -> Document:
+    async def add_document(
+        self, knowledge_base_id: str, filename: str, content: bytes, *, encoding: str | None = None
+    ) -> Document:
         path = route(_BASES, knowledge_base_id, "documents")
-        return await self.call(Document, "POST", path, content, params={"filename": filename})
+        return await self.call(
+            Document, "POST", path, content, params=given(filename=filename, encoding=encoding)
+        )
 
     def list_documents(self, knowledge_base_id: str) -> AsyncIterator[Document]:
         return self.items(Page[Document], route(_BASES, knowledge_base_id, "documents"))

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from edgewise_core.canvas.ports import Port, Ports
+from edgewise_core.nodes.data.files import Encoding
 from edgewise_core.nodes.declaration import Config, NodeType
 
 
@@ -12,8 +13,12 @@ class HttpRequest(Config):
         default=["2xx"], min_length=1
     )
     """Statuses such as 404, or classes such as "2xx". Any other fails the node."""
-    body_format: Literal["json", "form", "text"] = "json"
-    """How the body is sent: as JSON, as a URL-encoded form, or as the text that it is."""
+    body_format: Literal["json", "form", "text", "multipart", "file"] = "json"
+    """As JSON, a URL-encoded form, the text that it is, a form with files, or the content of one file."""
+    reply_format: Literal["auto", "file"] = "auto"
+    """With `file`, even a text becomes a file, byte for byte."""
+    encoding: Encoding | None = None
+    """That of the reply, such as windows-1250, for a server that names none or the wrong one."""
     follow_redirects: bool = True
     """Your headers are not passed on to another origin."""
 
@@ -43,7 +48,9 @@ HTTP_REQUEST = NodeType(
             "status_code": Port(
                 type={"type": "integer", "examples": [200]}, description="Status of the reply"
             ),
-            "body": Port(description="The reply: parsed if it is JSON, otherwise text"),
+            "body": Port(
+                description="The reply: parsed if it is JSON, a file if it is binary, otherwise text"
+            ),
             "headers": Port(type="object", description="Headers of the reply, by their lower-case names"),
         },
     ),

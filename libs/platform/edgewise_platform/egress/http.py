@@ -1,10 +1,12 @@
 """HTTP under the egress rule, which holds for every redirect and every resolved address."""
 
+import re
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from email.message import Message
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from importlib.metadata import version
@@ -16,6 +18,7 @@ from yarl import URL
 
 from edgewise_core.values import NodeFailure, TransientFailure, preview
 from edgewise_platform.egress.rule import EgressRefused, EgressRule, is_address
+from edgewise_platform.extraction.encodings import NotText, Undecodable, decode
 from edgewise_platform.settings import Settings
 
 _MOST_REDIRECTS = 10
@@ -24,6 +27,7 @@ _LONGEST_HEADER_BYTES = 64_000
 _KEEP_ALIVE_SECONDS = 1.5
 """Shorter than servers keep theirs, so that a POST is not sent on a connection that is closing."""
 _SAFE_ELSEWHERE = frozenset({"accept", "content-type", "content-length", "idempotency-key", "user-agent"})
+_TEXTUAL = re.compile(r"text/.*|.*[/+.-](?:(?:nd)?jsonl?|xml|yaml|csv|javascript|graphql|urlencoded)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,17 +38,36 @@ class HttpReply:
     content: bytes
     media_type: str
     charset: str | None
+    name: str = ""
+    """What a browser would save it as."""
 
     @property
     def is_success(self) -> bool:
         return HTTPStatus.OK <= self.status < HTTPStatus.MULTIPLE_CHOICES
 
     @property
-    def text(self) -> str:
+    def says_it_is_text(self) -> bool:
+        return _TEXTUAL.fullmatch(self.media_type) is not None
+
+    @property
+    def excerpt(self) -> str:
+        """For a message."""
         try:
-            return self.content.decode(self.charset or "utf-8", "replace").encode(errors="replace").decode()
-        except (LookupError, ValueError):
-            return self.content.decode(errors="replace")
+            return preview(self.text(), 300)
+        except NodeFailure:
+            return preview(self.content.decode(errors="backslashreplace"), 300)
+
+    def text(self, encoding: str | None = None) -> str:
+        """Raises NodeFailure, and never gives damaged text. Browsers too ignore a charset that is none."""
+        from w3lib.encoding import resolve_encoding  # noqa: PLC0415 - not needed at start-up
+
+        named = encoding or (resolve_encoding(self.charset) if self.charset else None)
+        try:
+            return decode(self.content, named, is_markup="json" not in self.media_type)[0]
+        except NotText:
+            raise NodeFailure("binary_reply", "The reply is not text.") from None
+        except Undecodable as error:
+            raise NodeFailure("unreadable_text", f"The reply cannot be read. {error}.") from None
 
     @property
     def retry_after(self) -> float | None:
@@ -59,7 +82,7 @@ class HttpReply:
 
     def failure(self, who: str = "The server") -> NodeFailure:
         """For a status that the caller does not accept."""
-        message = f"{who} replied {self.status}{f': {preview(self.text, 300)}' if self.content else '.'}"
+        message = f"{who} replied {self.status}{f': {self.excerpt}' if self.content else '.'}"
         if self.status in (408, 425, 429) or self.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return TransientFailure("http_status", message, self.retry_after)
         return NodeFailure("http_status", message)
@@ -112,7 +135,7 @@ class Egress:
         self._session = session
         self._max_reply_bytes = max_reply_bytes
 
-    async def request(
+    async def request(  # noqa: PLR0913
         self,
         method: str,
         url: URL,
@@ -121,10 +144,12 @@ class Egress:
         content: bytes | None = None,
         follow_redirects: bool = True,
         max_bytes: int | None = None,
+        max_file_bytes: int | None = None,
         permit_redirect: Callable[[URL, list[str]], Awaitable[None]] | None = None,
     ) -> HttpReply:
         """Returns a reply of any status, or raises NodeFailure. The caller sets the time limit.
 
+        `max_file_bytes` is the limit for a reply that does not say that it is text.
         `permit_redirect` is given all that is about to be sent to another origin, and may raise.
         """
         private = [name for name in headers or () if name.lower() not in _SAFE_ELSEWHERE]
@@ -153,7 +178,8 @@ class Egress:
                 max_redirects=_MOST_REDIRECTS + 1,
                 middlewares=(each_hop,),
             ) as response:
-                return await _read(response, max_bytes or self._max_reply_bytes)
+                for_its_kind = None if _TEXTUAL.fullmatch(response.content_type) else max_file_bytes
+                return await _read(response, for_its_kind or max_bytes or self._max_reply_bytes)
         except (EgressRefused, aiohttp.ClientError, OSError, ValueError) as error:
             raise _failure(error, url) from None
 
@@ -184,7 +210,10 @@ async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> HttpReply:
     for raw_name, raw_value in response.raw_headers:
         name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return HttpReply(response.status, headers, bytes(content), response.content_type, response.charset)
+    disposition = Message()
+    disposition["content-disposition"] = headers.get("content-disposition", "")
+    name = disposition.get_filename() or response.url.name
+    return HttpReply(response.status, headers, bytes(content), response.content_type, response.charset, name)
 
 
 @asynccontextmanager

@@ -1,1 +1,1 @@
-"""The text of a document: plain text, Markdown, HTML, CSV, PDF or DOCX."""
+"""The text of a document: plain text, Markdown, HTML, CSV, PDF, DOCX or XLSX."""

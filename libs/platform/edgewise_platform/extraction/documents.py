@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
-Format: TypeAlias = Literal["text", "markdown", "html", "csv", "pdf", "docx"]
+Format: TypeAlias = Literal["text", "markdown", "html", "csv", "pdf", "docx", "xlsx"]
 
 _BY_SUFFIX: dict[str, Format] = {
     ".txt": "text",
@@ -43,11 +43,11 @@ class Extracted:
     title: str | None = None
     pages: int | None = None
     encoding: str | None = None
-    """What a text format was read as. Other than UTF-8 and UTF-16, it is a guess."""
+    """What a text format was read as."""
 
 
 class ExtractionError(Exception):
-    """The code is `unsupported_document`, `broken_document` or `document_too_large`."""
+    """The code is `unsupported_document`, `broken_document`, `unreadable_text` or `document_too_large`."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -57,7 +57,7 @@ class ExtractionError(Exception):
 
 def unsupported(what: str) -> ExtractionError:
     return ExtractionError(
-        "unsupported_document", f"The document is {what}. Send text, Markdown, HTML, CSV, PDF or DOCX."
+        "unsupported_document", f"The document is {what}. Send text, Markdown, HTML, CSV, PDF, DOCX or XLSX."
     )
 
 
@@ -71,7 +71,7 @@ def format_of(content: bytes, name: str, media_type: str) -> Format:
     if content.startswith(b"%PDF-") or (suffix == ".pdf" and b"%PDF-" in content[:1024]):
         return "pdf"
     if content.startswith(b"PK\x03\x04"):
-        return "docx"
+        return "xlsx" if b"xl/workbook.xml" in content and b"word/document" not in content else "docx"
     for start, kind in _OTHER_KINDS.items():
         if content.startswith(start):
             raise unsupported(kind)
@@ -79,7 +79,7 @@ def format_of(content: bytes, name: str, media_type: str) -> Format:
         return named
     if re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", content[:1024]):
         return "html"
-    if suffix in (".pdf", ".docx"):
+    if suffix in (".pdf", ".docx", ".xlsx"):
         raise ExtractionError(
             "broken_document", f"The document is named {suffix}, but is not in that format."
         )

@@ -18,16 +18,22 @@ class Extractor:
         self._slots = Slots(min(os.cpu_count() or 1, 4))
 
     async def extract(
-        self, content: bytes, name: str = "", media_type: str = "", *, max_characters: int = 10_000_000
+        self,
+        content: bytes,
+        name: str = "",
+        media_type: str = "",
+        *,
+        max_characters: int = 10_000_000,
+        encoding: str | None = None,
     ) -> Extracted:
         """Raises ExtractionError. A text is never cut short."""
         document_format = format_of(content, name, media_type)
         if document_format in ("text", "markdown", "csv") and len(content) <= _SMALL_BYTES:
-            return await asyncio.to_thread(reading.read, content, document_format, max_characters)
+            return await asyncio.to_thread(reading.read, content, document_format, max_characters, encoding)
         try:
             async with self._slots.taken():
                 exited = await run_bounded(
-                    python_module(reading.__name__, document_format, max_characters),
+                    python_module(reading.__name__, document_format, max_characters, encoding or ""),
                     content,
                     seconds=reading.SECONDS,
                     max_output_bytes=_MOST_BYTES_PER_CHARACTER * max_characters + 10_000,

@@ -1,4 +1,4 @@
-"""HTML, as the text of its body. Style sheets are not applied."""
+"""HTML, as the text of its body."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,10 @@ from lxml import etree, html
 
 from edgewise_platform.extraction.documents import Extracted, too_long
 from edgewise_platform.extraction.plain import decode
+from edgewise_platform.extraction.scripts import scripted
 from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
+from edgewise_platform.extraction.visibility import drop_hidden
 
-_UNSEEN = frozenset({"head", "script", "style", "template", "noscript", "svg", "iframe", "object"})
-_HIDING = re.compile(r"(?i)(?<![\w-])display\s*:\s*none\b")
 _PARAGRAPHS = frozenset(
     {"address", "article", "aside", "blockquote", "dl", "figure", "footer", "form", "header", "hr", "main"}
     | {"nav", "ol", "p", "section", "table", "ul"}
@@ -22,17 +22,18 @@ _PARAGRAPH, _LINE, _SPACE = "\ud800", "\ud801", "\ud802"
 _GAP = re.compile(f"[ {_PARAGRAPH}{_LINE}]+")
 
 
-def read_html(content: bytes, max_characters: int) -> Extracted:
-    declared = re.search(rb"""(?i)<meta[^>]{1,200}?charset=["']?([\w-]+)""", content[:4096])
-    source, encoding = decode(content, declared[1].decode() if declared else None)
+def read_html(content: bytes, max_characters: int, named: str | None) -> Extracted:
+    source, encoding = decode(content, named, is_markup=True)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.encode(errors="replace"), parser) if source.strip() else None
     if root is None:
         return Extracted("", "html", encoding=encoding)
+    title = " ".join(root.findtext("head/title", "").split()) or None
+    drop_hidden(root)
     text = _laid_out(_text_of(root, max_characters))
     if len(text) > max_characters:
         raise too_long(max_characters)
-    return Extracted(text, "html", " ".join(root.findtext("head/title", "").split()) or None, None, encoding)
+    return Extracted(text, "html", title, None, encoding)
 
 
 def _laid_out(text: str) -> str:
@@ -48,15 +49,8 @@ def _verbatim(text: str) -> str:
     return _PARAGRAPH + text.expandtabs(4).replace("\n", _SPACE + "n").replace(" ", _SPACE + "s") + _PARAGRAPH
 
 
-def _is_seen(element: html.HtmlElement) -> bool:
-    is_hidden = element.get("hidden") is not None or _HIDING.search(element.get("style", ""))
-    return element.tag not in _UNSEEN and not is_hidden
-
-
 def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") -> str:
     tag = element.tag
-    if not _is_seen(element):
-        return ""
     if tag == "pre":
         return _verbatim(element.text_content().strip("\n"))
     if tag == "table" and element.find(".//table") is None:  # one that holds others is only a layout
@@ -69,6 +63,8 @@ def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") 
     )
     if re.fullmatch("h[1-6]", tag):
         return f"{_PARAGRAPH}{'#' * int(tag[1])} {_GAP.sub(' ', inner)}{_PARAGRAPH}"
+    if tag in ("sup", "sub"):
+        return scripted(inner, is_raised=tag == "sup")
     if tag == "li":
         return f"{_LINE}{marker} {inner.strip().strip(_PARAGRAPH + _LINE)}{_LINE}"
     around = _PARAGRAPH if tag in _PARAGRAPHS else _LINE if tag in _LINES else ""
@@ -76,7 +72,7 @@ def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") 
 
 
 def _numbered(ordered: html.HtmlElement) -> Iterator[tuple[html.HtmlElement, str]]:
-    items = list(filter(_is_seen, ordered.findall("li")))
+    items = ordered.findall("li")
     first, step = (1, 1) if ordered.get("reversed") is None else (len(items), -1)
     number = _integer(ordered, "start", first)
     for item in items:
@@ -87,7 +83,7 @@ def _numbered(ordered: html.HtmlElement) -> Iterator[tuple[html.HtmlElement, str
 
 def _rows(table: html.HtmlElement, max_characters: int) -> Iterator[list[Cell]]:
     """A cell ends with its section at the latest, and a rowspan of 0 reaches that far."""
-    for _, section in groupby(filter(_is_seen, table.iter("tr")), key=lambda row: row.getparent()):
+    for _, section in groupby(table.iter("tr"), key=lambda row: row.getparent()):
         rows = list(section)
         for number, row in enumerate(rows):
             left = len(rows) - number
@@ -97,7 +93,7 @@ def _rows(table: html.HtmlElement, max_characters: int) -> Iterator[list[Cell]]:
                     max(_integer(cell, "colspan", 1), 1),
                     min(max(_integer(cell, "rowspan", 1) or left, 1), left),
                 )
-                for cell in filter(_is_seen, row.iter("td", "th"))
+                for cell in row.iter("td", "th")
             ]
 
 

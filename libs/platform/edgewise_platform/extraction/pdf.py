@@ -5,7 +5,7 @@ from pypdf import PasswordType, PdfReader
 from edgewise_platform.extraction.documents import Extracted, too_long, unsupported
 
 
-def read_pdf(content: bytes, max_characters: int) -> Extracted:
+def read_pdf(content: bytes, max_characters: int, _encoding: str | None) -> Extracted:
     reader = PdfReader(io.BytesIO(content))
     # Many files are encrypted only to restrict printing, and open with no password.
     if reader.is_encrypted and reader.decrypt("") == PasswordType.NOT_DECRYPTED:

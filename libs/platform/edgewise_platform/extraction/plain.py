@@ -11,29 +11,37 @@ from edgewise_platform.extraction import encodings
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
 from edgewise_platform.extraction.tables import markdown_table
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = "\t;|,"
+"""The earlier are less likely to stand inside a cell, and win a tie."""
+_AMOUNT = r"[^\w,;\t|\r\n]{0,3}[0-9][0-9. ]{0,20},[0-9]{1,20}[^0-9,;\t|\r\n]{0,5}"
+_AMOUNT_AS_A_CELL = re.compile(rf"^{_AMOUNT}[;\t|]|[;\t|]{_AMOUNT}(?:[;\t|]|$)")
+_ONE_COLUMN_OF_AMOUNTS = re.compile(rf"[^,\r\n]++(?:[\r\n]++(?>{_AMOUNT}|[0-9]+))++\s*")
 _SAMPLE_ROWS = 50
 
 
-def decode(content: bytes, declared: str | None = None) -> tuple[str, str]:
+def decode(content: bytes, named: str | None, *, is_markup: bool = False) -> tuple[str, str]:
     try:
-        return encodings.decode(content, declared)
+        return encodings.decode(content, named, is_markup=is_markup)
     except encodings.NotText:
         raise unsupported("not text") from None
+    except encodings.Undecodable as error:
+        raise ExtractionError("unreadable_text", f"{error}.") from None
 
 
-def read_text(content: bytes, _max_characters: int) -> Extracted:
-    text, encoding = decode(content)
+def read_text(content: bytes, _max_characters: int, named: str | None) -> Extracted:
+    text, encoding = decode(content, named, is_markup=content.startswith(b"<?xml"))
     return Extracted(text, "text", encoding=encoding)
 
 
-def read_csv(content: bytes, max_characters: int) -> Extracted:
-    text, encoding = decode(content)
+def read_csv(content: bytes, max_characters: int, named: str | None) -> Extracted:
+    text, encoding = decode(content, named)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's way of naming the delimiter
         delimiter, text = stated[1], text[stated.end() :]
+    elif _ONE_COLUMN_OF_AMOUNTS.fullmatch(text):
+        delimiter = ";"
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
         table = markdown_table(_whole_rows(text, delimiter), max_characters)
     except csv.Error as error:
@@ -61,7 +69,10 @@ def _whole_rows(text: str, delimiter: str) -> Iterator[list[str]]:
         yield row
 
 
-def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows it splits alike, and into how many cells."""
-    widths = Counter(len(row) for row in islice(_rows(text[:100_000], delimiter), _SAMPLE_ROWS) if row[1:])
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows it splits alike. A decimal comma splits nothing."""
+    sample = text[:100_000]
+    if delimiter == ",":
+        sample = "\n".join(line for line in sample.splitlines() if not _AMOUNT_AS_A_CELL.search(line))
+    widths = Counter(len(row) for row in islice(_rows(sample, delimiter), _SAMPLE_ROWS) if row[1:])
+    return max(widths.values(), default=0)

@@ -21,12 +21,15 @@ _READERS: dict[Format, str] = {
     "html": "markup:read_html",
     "pdf": "pdf:read_pdf",
     "docx": "word:read_docx",
+    "xlsx": "spreadsheet:read_xlsx",
 }
 
 
-def read(content: bytes, document_format: Format, max_characters: int) -> Extracted:
+def read(
+    content: bytes, document_format: Format, max_characters: int, encoding: str | None = None
+) -> Extracted:
     reader = pkgutil.resolve_name(f"edgewise_platform.extraction.{_READERS[document_format]}")
-    found: Extracted = reader(content, max_characters)
+    found: Extracted = reader(content, max_characters, encoding)
     text = _storable(found.text)
     if len(text) > max_characters:
         raise too_long(max_characters)
@@ -39,9 +42,9 @@ def _storable(text: str) -> str:
     return re.sub(r"\r\n?", "\n", re.sub("[\0\ud800-\udfff]", "", text))
 
 
-def _work(document_format: Format, max_characters: int) -> dict[str, object]:
+def _work(document_format: Format, max_characters: int, encoding: str) -> dict[str, object]:
     try:
-        return asdict(read(sys.stdin.buffer.read(), document_format, max_characters))
+        return asdict(read(sys.stdin.buffer.read(), document_format, max_characters, encoding))
     except ExtractionError as error:
         return {"code": error.code, "message": error.message}
     except (MemoryError, RecursionError):
@@ -61,5 +64,7 @@ if __name__ == "__main__":
     confine(memory_bytes=_MEMORY_BYTES, cpu_seconds=SECONDS)
     logging.disable()
     sys.stdout.buffer.write(
-        json.dumps(_work(cast("Format", sys.argv[1]), int(sys.argv[2])), ensure_ascii=False).encode()
+        json.dumps(
+            _work(cast("Format", sys.argv[1]), int(sys.argv[2]), sys.argv[3]), ensure_ascii=False
+        ).encode()
     )

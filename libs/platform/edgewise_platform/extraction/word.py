@@ -4,14 +4,18 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import groupby
 
 import docx
 from docx.document import Document
+from docx.opc.part import Part
 from docx.oxml.ns import qn
 from docx.oxml.parser import parse_xml
 from lxml.etree import _Element as Element
 
 from edgewise_platform.extraction.documents import Extracted, unsupported
+from edgewise_platform.extraction.numbering import Numbering, setting
+from edgewise_platform.extraction.scripts import scripted
 from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _PARAGRAPH, _TABLE, _TEXT = qn("w:p"), qn("w:tbl"), qn("w:t")
@@ -19,16 +23,30 @@ _CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBr
 _NOTE_MARKS = {qn("w:footnoteReference"): "", qn("w:endnoteReference"): "e"}
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"  # repeats a text box
 _UNSEEN = frozenset({qn("w:pPr"), qn("w:del"), qn("w:moveFrom"), _FALLBACK})
+_RUN, _LINK, _SIMPLE_FIELD, _FIELD_MARK = map(qn, ("w:r", "w:hyperlink", "w:fldSimple", "w:fldChar"))
+_MATH_TEXT, _RAISED, _LOWERED, _FRACTION, _ROOT, _BRACKETS = (
+    qn(f"m:{tag}") for tag in ("t", "sup", "sub", "f", "rad", "d")
+)
+_PIECES = (_TEXT, _PARAGRAPH, _LINK, _SIMPLE_FIELD, _FIELD_MARK, *_CHARACTERS, *_NOTE_MARKS)
+_MATH = (_MATH_TEXT, _RAISED, _LOWERED, _FRACTION, _ROOT, _BRACKETS)
+_LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s\\][^"]*?)(?:"|\s*$)')
+_ON = ("", "1", "true", "on")
+_LABEL, _SHOWN = "label", "shown"
+"""Attributes of our own, for what is known only from other parts of the file."""
 
 
-def read_docx(content: bytes, max_characters: int) -> Extracted:
+def read_docx(content: bytes, max_characters: int, _encoding: str | None) -> Extracted:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if not any(name.startswith("word/") for name in archive.namelist()):
-            raise unsupported("a ZIP archive, a spreadsheet or a presentation")
+            raise unsupported("a ZIP archive or a presentation")
     document = docx.Document(io.BytesIO(content))
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
 
-    def read(parent: Element) -> str:
+    definitions = next((root for root, _ in _parts(document, "numbering")), None)
+    numbering = Numbering(definitions, document.styles.element)
+
+    def read(parent: Element, part: Part) -> str:
+        _annotate(parent, part, numbering)
         blocks = [
             _table(block, max_characters) if block.tag == _TABLE else _paragraph(block, styles)
             for block in _outermost(parent, _PARAGRAPH, _TABLE)
@@ -36,27 +54,27 @@ def read_docx(content: bytes, max_characters: int) -> Extracted:
         return "\n\n".join(filter(None, blocks))
 
     blocks = [
-        *dict.fromkeys(map(read, _parts(document, "header"))),
-        read(document.element.body),
+        *dict.fromkeys(read(*each) for each in _parts(document, "header")),
+        read(document.element.body, document.part),
         *(
             f"[^{mark}{note.get(qn('w:id'))}]: {text}"
             for kind, mark in (("footnotes", ""), ("endnotes", "e"))
-            for part in _parts(document, kind)
-            for note in part
-            if (text := read(note))
+            for notes, part in _parts(document, kind)
+            for note in notes
+            if (text := read(note, part))
         ),
-        *dict.fromkeys(map(read, _parts(document, "footer"))),
+        *dict.fromkeys(read(*each) for each in _parts(document, "footer")),
     ]
     return Extracted("\n\n".join(filter(None, blocks)), "docx", document.core_properties.title or None)
 
 
-def _parts(document: Document, kind: str) -> list[Element]:
+def _parts(document: Document, kind: str) -> list[tuple[Element, Part]]:
     links = [
         link
         for link in document.part.rels.values()
         if link.reltype.endswith(f"/{kind}") and not link.is_external
     ]
-    return [parse_xml(part.blob) for part in dict.fromkeys(link.target_part for link in links)]
+    return [(parse_xml(part.blob), part) for part in dict.fromkeys(link.target_part for link in links)]
 
 
 def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
@@ -64,31 +82,87 @@ def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in _UNSEEN:
+        elif child.tag not in _UNSEEN and not (
+            child.tag == _RUN and setting(child, "w:rPr", "w:vanish") in _ON
+        ):
             yield from _outermost(child, *tags)
 
 
+def _annotate(parent: Element, part: Part, numbering: Numbering) -> None:
+    fields: list[str] = []  # the instructions of those that are open
+    for each in _outermost(parent, _PARAGRAPH, _LINK, _SIMPLE_FIELD):
+        is_deleted = each.find("/".join(map(qn, ("w:pPr", "w:rPr", "w:del")))) is not None
+        if each.tag == _PARAGRAPH and not is_deleted:
+            each.set(_LABEL, numbering.next_label(each))
+        elif link := part.rels.get(each.get(qn("r:id"))):
+            anchor = each.get(qn("w:anchor"))
+            each.set(_SHOWN, link.target_ref + (f"#{anchor}" if anchor else ""))
+        elif target := _LINK_FIELD.match(each.get(qn("w:instr"), "")):
+            each.set(_SHOWN, target[1])
+        _annotate(each, part, numbering)
+    for each in _outermost(parent, _FIELD_MARK, qn("w:instrText")) if parent.tag == _PARAGRAPH else ():
+        kind = each.get(qn("w:fldCharType"))
+        if kind == "begin":
+            fields.append("")
+        elif fields and kind is None:
+            fields[-1] += each.text or ""
+        elif fields and kind == "end" and (target := _LINK_FIELD.match(fields.pop())):
+            each.set(_SHOWN, f" ({target[1]})")
+
+
 def _text(element: Element) -> str:
-    return "".join(map(_piece, _outermost(element, _TEXT, _PARAGRAPH, *_CHARACTERS, *_NOTE_MARKS))).strip()
+    def position(piece: Element) -> str | None:
+        return setting(piece.getparent(), "w:rPr", "w:vertAlign") if piece.tag == _TEXT else None
+
+    def joined(where: str | None, pieces: Iterator[Element]) -> str:
+        text = "".join(map(_piece, pieces))
+        return (
+            scripted(text, is_raised=where == "superscript")
+            if where in ("superscript", "subscript")
+            else text
+        )
+
+    return "".join(joined(*group) for group in groupby(_outermost(element, *_PIECES, *_MATH), position))
 
 
 def _piece(part: Element) -> str:
-    if part.tag == _PARAGRAPH:
-        return f"\n{_text(part)}\n"
-    if (tag := str(part.tag)) in _NOTE_MARKS:
+    tag, shown = str(part.tag), part.get(_SHOWN, "")
+    if tag == _PARAGRAPH:
+        return f"\n{_labelled(part)}\n"
+    if tag in (_LINK, _SIMPLE_FIELD):
+        text = _text(part)
+        return f"[{text}]({shown})" if shown and text and text != shown else text
+    if tag in _NOTE_MARKS:
         return f"[^{_NOTE_MARKS[tag]}{part.get(qn('w:id'))}]"
-    return _CHARACTERS.get(tag, part.text or "")
+    return _formula(part) if tag in _MATH else _CHARACTERS.get(tag, part.text or shown)
+
+
+def _formula(part: Element) -> str:
+    if part.tag in (_RAISED, _LOWERED):
+        return scripted(_text(part), is_raised=part.tag == _RAISED)
+    terms = [text for text in map(_text, part) if text]
+    if part.tag == _FRACTION:
+        return "/".join(f"({term})" for term in terms)
+    if part.tag == _ROOT:
+        return f"{scripted(''.join(terms[:-1]), is_raised=True)}√({''.join(terms[-1:])})"
+    if part.tag == _BRACKETS:
+        marks = {str(mark.tag): str(mark.get(qn("m:val"), "")) for mark in part.findall(f"{qn('m:dPr')}/*")}
+        return (
+            marks.get(qn("m:begChr"), "(")
+            + marks.get(qn("m:sepChr"), "|").join(terms)
+            + marks.get(qn("m:endChr"), ")")
+        )
+    return part.text or ""
+
+
+def _labelled(paragraph: Element) -> str:
+    return (text := _text(paragraph).strip()) and f"{paragraph.get(_LABEL, '')} {text}".strip()
 
 
 def _paragraph(paragraph: Element, styles: dict[str, str]) -> str:
-    if not (text := _text(paragraph)):
-        return ""
-    named = paragraph.find(f"{qn('w:pPr')}/{qn('w:pStyle')}")
-    style = "" if named is None else styles.get(named.get(qn("w:val"), ""), "")
-    if heading := re.fullmatch("title|heading ([1-6])", style):
-        return f"{'#' * int(heading[1] or 1)} {text}"
-    is_item = paragraph.find(f"{qn('w:pPr')}/{qn('w:numPr')}") is not None or style.startswith("list ")
-    return f"- {text}" if is_item else text
+    style = styles.get(setting(paragraph, "w:pPr", "w:pStyle") or "", "")
+    heading = re.fullmatch("title|heading ([1-6])", style)
+    return (text := _labelled(paragraph)) and (f"{'#' * int(heading[1] or 1)} {text}" if heading else text)
 
 
 def _table(table: Element, max_characters: int) -> str:
@@ -104,13 +178,12 @@ def _cells(row: Element, above: dict[int, str]) -> Iterator[Cell]:
     for cell in _outermost(row, qn("w:tc")):
         merge = cell.find(f"{qn('w:tcPr')}/{qn('w:vMerge')}")
         goes_on = merge is not None and merge.get(qn("w:val")) != "restart"
-        above[column] = _text(cell) or (above.get(column, "") if goes_on else "")
+        above[column] = _text(cell).strip() or (above.get(column, "") if goes_on else "")
         columns = _count(cell, "w:tcPr", "w:gridSpan") or 1
         yield Cell(above[column], columns)
         column += columns
 
 
 def _count(element: Element, *path: str) -> int:
-    found = element.find("/".join(map(qn, path)))
-    written = "" if found is None else found.get(qn("w:val"), "")
+    written = setting(element, *path) or ""
     return int(written[:9]) if written.isdecimal() else 0

@@ -49,7 +49,7 @@ async def open_handlers(
         repeating(clean_checkouts=checkouts.clean),
     ):
         handlers |= {
-            "http_request": partial(http_request, egress),
+            "http_request": partial(http_request, egress, files, settings),
             "llm": partial(writing.llm, models, pictures),
             "llm-inference": partial(writing.llm_inference, models),
             "llm-transformer": partial(transforming.llm_transformer, models),

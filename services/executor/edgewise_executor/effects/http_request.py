@@ -1,14 +1,19 @@
+import asyncio
 import re
 from base64 import b64encode
-from contextlib import suppress
+from hashlib import sha256
 from urllib.parse import urlencode
+
+import aiohttp
 
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.http_request import HttpRequest
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
 from edgewise_core.values.wire import OutOfRange, dump_json, load_foreign
 from edgewise_executor.effects.call import EffectCall
+from edgewise_executor.store.files.store import Files, as_value
 from edgewise_platform.egress.http import Egress, HttpReply, web_url
+from edgewise_platform.settings import Settings
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -18,25 +23,34 @@ _MEDIA_TYPES = {
     "form": "application/x-www-form-urlencoded",
     "text": "text/plain; charset=utf-8",
 }
+_BINARY_TYPE = re.compile(r"(?:image|audio|video|font)/(?!svg).*|application/(?:pdf|g?zip|.*protobuf)")
+_BINARY_START = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x1f\x8b")
+_ESCAPED_IN_NAMES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})  # as browsers do
 
 
-async def http_request(egress: Egress, call: EffectCall) -> Finished:
+async def http_request(egress: Egress, files: Files, settings: Settings, call: EffectCall) -> Finished:
     config, inputs = call.config(HttpRequest), call.inputs
     url = web_url(inputs["url"]).extend_query(_pairs(inputs, "query"))
     headers, content = {"idempotency-key": call.idempotency_key}, None
     if "body" in inputs:
-        headers["content-type"], content = _MEDIA_TYPES[config.body_format], _content(config, inputs)
+        headers["content-type"], content = await _content(files, settings.max_upload_bytes, call)
     reply = await egress.request(
         config.method,
         url,
         headers=headers | _headers(inputs),
         content=content,
         follow_redirects=config.follow_redirects,
+        max_bytes=settings.max_upload_bytes if config.reply_format == "file" else None,
+        max_file_bytes=settings.max_upload_bytes,
         permit_redirect=call.secrets.permit_redirect,
     )
     if not config.accepts(reply.status):
         raise reply.failure(url.host or "")
-    return Finished({"status_code": reply.status, "body": _body(reply), "headers": reply.headers})
+    if (text := await _text(reply, config, settings.max_value_bytes)) is None:
+        body: Json = await _saved(files, call, reply)
+    else:
+        body = _parsed(text) if reply.media_type.endswith("json") else text
+    return Finished({"status_code": reply.status, "body": body, "headers": reply.headers})
 
 
 def _object(inputs: JsonObject, name: str) -> JsonObject:
@@ -56,10 +70,39 @@ def _pairs(inputs: JsonObject, name: str) -> list[tuple[str, str]]:
     ]
 
 
-def _content(config: HttpRequest, inputs: JsonObject) -> bytes:
-    if config.body_format == "form":
-        return urlencode(_pairs(inputs, "body")).encode()
-    return dump_json(inputs["body"]) if config.body_format == "json" else as_text(inputs["body"]).encode()
+async def _content(files: Files, max_bytes: int, call: EffectCall) -> tuple[str, bytes]:
+    """With its media type."""
+    body = call.inputs["body"]
+    match body_format := call.config(HttpRequest).body_format:
+        case "file":
+            file, content = await files.read(call.tenant_id, body)
+            return file.media_type, content
+        case "multipart":
+            return await _multipart(files, max_bytes, call)
+        case "form":
+            content = urlencode(_pairs(call.inputs, "body")).encode()
+        case _:
+            content = dump_json(body) if body_format == "json" else as_text(body).encode()
+    return _MEDIA_TYPES[body_format], content
+
+
+async def _multipart(files: Files, max_bytes: int, call: EffectCall) -> tuple[str, bytes]:
+    # Servers refuse a repeated key with another body, so the boundary is the same in every attempt.
+    form = aiohttp.MultipartWriter("form-data", boundary=sha256(call.idempotency_key.encode()).hexdigest())
+    file_bytes = 0
+    for name, value in _object(call.inputs, "body").items():
+        for item in value if isinstance(value, list) else [value]:
+            disposition = f'form-data; name="{name.translate(_ESCAPED_IN_NAMES)}"'
+            if isinstance(item, dict) and "file_id" in item:
+                file, content = await files.read(call.tenant_id, item)
+                if (file_bytes := file_bytes + file.size) > max_bytes:
+                    message = f"The files are over {max_bytes:,} bytes (the limit max_upload_bytes)."
+                    raise NodeFailure("limit_exceeded", message)
+                disposition += f'; filename="{file.name.translate(_ESCAPED_IN_NAMES)}"'
+                form.append(content, {"Content-Disposition": disposition, "Content-Type": file.media_type})
+            elif item is not None:
+                form.append(as_text(item), {"Content-Disposition": disposition})
+    return form.content_type, await form.as_bytes()
 
 
 def _headers(inputs: JsonObject) -> dict[str, str]:
@@ -81,11 +124,44 @@ def _headers(inputs: JsonObject) -> dict[str, str]:
     return headers
 
 
-def _body(reply: HttpReply) -> Json:
-    if reply.media_type.endswith("json"):
-        with suppress(ValueError):
-            try:
-                return load_foreign(reply.text.removeprefix("\ufeff"))
-            except OutOfRange as error:
-                raise NodeFailure("invalid_result", f"The reply cannot be used: {error}.") from None
-    return reply.text
+async def _text(reply: HttpReply, config: HttpRequest, max_bytes: int) -> str | None:
+    """None for a reply that is a file."""
+    content = reply.content
+    is_binary = _BINARY_TYPE.fullmatch(reply.media_type) or content.startswith(_BINARY_START)
+    if config.reply_format == "file" or (content and is_binary) or len(content) > max_bytes:
+        return None
+    try:
+        if not (reply.says_it_is_text or reply.charset or config.encoding):
+            return None if b"\0" in content else content.decode("utf-8-sig")
+        if content.isascii():
+            return reply.text(config.encoding)
+        return await asyncio.to_thread(reply.text, config.encoding)
+    except UnicodeError:
+        return None
+    except NodeFailure as failure:
+        if failure.code == "binary_reply":
+            return None
+        raise
+
+
+async def _saved(files: Files, call: EffectCall, reply: HttpReply) -> JsonObject:
+    redactor = call.secrets.redactor
+    file = await files.save(
+        call.tenant_id,
+        redactor.message(reply.name),
+        await asyncio.to_thread(redactor.content, reply.content),
+        reply.media_type,
+        run_id=call.run_id,
+        key=call.idempotency_key,
+        is_sensitive=call.is_sensitive,
+    )
+    return as_value(file)
+
+
+def _parsed(text: str) -> Json:
+    try:
+        return load_foreign(text)
+    except OutOfRange as error:
+        raise NodeFailure("invalid_result", f"The reply cannot be used: {error}.") from None
+    except ValueError:
+        return text

@@ -9,6 +9,7 @@ from sqlmodel import col, delete, select
 
 from edgewise.models.common import Label, Page
 from edgewise.models.knowledge import Document
+from edgewise_core.nodes.data.files import Encoding
 from edgewise_graphrag.knowledge.bases import existing_base
 from edgewise_graphrag.knowledge.chunking import Chunk, chunks_of
 from edgewise_graphrag.parts import Graphrag, Parts
@@ -29,7 +30,7 @@ _EMBEDDING_WAIT_SECONDS = 20
 _FILE_BODY = {
     "requestBody": {
         "required": True,
-        "description": "Text, Markdown, HTML, CSV, PDF or DOCX.",
+        "description": "Text, Markdown, HTML, CSV, PDF, DOCX or XLSX.",
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
@@ -47,16 +48,19 @@ async def add_document(
     request: Request,
     graphrag: Graphrag,
     filename: Annotated[Label, Query(description="Its name, which also hints at its format")] = "document",
+    encoding: Annotated[Encoding | None, Query(description="That of a text, such as windows-1250")] = None,
 ) -> Document:
     """It can be searched as soon as this returns. A long one goes on being embedded afterwards."""
     async with graphrag.database.session() as session:
         base = await existing_base(session, caller, knowledge_base_id)
     try:
         media_type = request.headers.get("content-type", "")
-        found = await graphrag.extractor.extract(await request.body(), filename, media_type)
+        found = await graphrag.extractor.extract(
+            await request.body(), filename, media_type, encoding=encoding
+        )
     except ExtractionError as error:
         raise Invalid(error.code, error.message) from None
-    has_headings = found.format in ("markdown", "html", "docx")
+    has_headings = found.format in ("markdown", "html", "docx", "xlsx")
     chunks = await asyncio.to_thread(
         chunks_of, found.text, base.chunk_size, base.chunk_overlap, has_headings=has_headings
     )

@@ -1,5 +1,7 @@
 """Nodes that take files. In a run, a file is an object with a `file_id`, or that id alone."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from edgewise_core.canvas.ports import Port, Ports
@@ -11,6 +13,14 @@ LONGEST_LINK_SECONDS = 30 * 24 * 3600
 
 _FILES: JsonObject = {"type": ["object", "string", "array"], "items": {"type": ["object", "string"]}}
 _TEXTS: JsonObject = {"type": "array", "items": {"type": "string"}}
+
+
+Encoding = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,39}$")]
+
+
+class Extracting(Config):
+    encoding: Encoding | None = None
+    """That of text, HTML and CSV, such as windows-1250. By default it is told from the file."""
 
 
 class Linking(Config):
@@ -32,8 +42,9 @@ FILE_TO_URL = NodeType(
 DOCUMENT_EXTRACTOR = NodeType(
     "document_extractor",
     "Document extractor",
-    "Reads the text of documents: plain text, Markdown, HTML, CSV, PDF or DOCX.",
+    "Reads the text of documents: plain text, Markdown, HTML, CSV, PDF, DOCX or XLSX.",
     "step",
+    Extracting,
     ports=Ports(
         inputs={"file": Port(type=_FILES, required=True, description="The document, or a list of them")},
         outputs={

@@ -54,11 +54,11 @@ def _result(activity: TenantActivity, reply: HttpReply) -> Finished:
 
 def _object_in(reply: HttpReply, giver: str) -> JsonObject:
     try:
-        given = load_foreign(reply.text.removeprefix("\ufeff"))
+        given = load_foreign(reply.text())
     except ValueError:
         given = None
     if not isinstance(given, dict):
         raise NodeFailure(
-            "invalid_output", f"{giver} should reply with a JSON object, but gave {preview(reply.text)}."
+            "invalid_output", f"{giver} should reply with a JSON object, but gave {reply.excerpt}."
         )
     return given

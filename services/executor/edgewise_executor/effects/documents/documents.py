@@ -1,6 +1,6 @@
 """The nodes `file_to_url` and `document_extractor`."""
 
-from edgewise_core.nodes.data.files import Linking
+from edgewise_core.nodes.data.files import Extracting, Linking
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values import Json, NodeFailure
 from edgewise_executor.effects.call import EffectCall
@@ -29,7 +29,11 @@ async def document_extractor(
         file, content = await files.read(call.tenant_id, reference)
         try:
             found = await extractor.extract(
-                content, file.name, file.media_type, max_characters=max_characters
+                content,
+                file.name,
+                file.media_type,
+                max_characters=max_characters,
+                encoding=call.config(Extracting).encoding,
             )
         except ExtractionError as error:
             raise NodeFailure(error.code, f"{file.name}: {error.message}") from None

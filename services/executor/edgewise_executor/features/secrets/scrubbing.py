@@ -1,7 +1,10 @@
+import asyncio
+import io
 import json
 from collections import Counter
 from contextlib import suppress
 from uuid import UUID
+from zipfile import ZipFile
 
 from sqlalchemy import JSON, Text, cast, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -19,6 +22,7 @@ from edgewise_platform.scrubbing import Scrubber, Scrubbing, scrub_column, scrub
 _CALLBACKS, _FILES, _JOURNAL, _RUNS = (
     METADATA.tables[f"executor.{name}"] for name in ("callbacks", "files", "journal", "runs")
 )
+_MOST_UNPACKED_BYTES = 100_000_000
 _PACKED = (b"%PDF", b"PK\x03\x04", b"\xff\xfe", b"\xfe\xff")
 """How the files begin whose text is not in their bytes as it stands: PDF, DOCX and UTF-16."""
 
@@ -82,7 +86,9 @@ async def _delete_other_files(parts: Parts, tenant_id: UUID, scrubber: Scrubber)
     for file_id in file_ids:
         with suppress(NodeFailure, ExtractionError):  # deleted meanwhile, or with no text to read
             file, content = await parts.files.read(tenant_id, str(file_id))
-            if scrubber.content(content) == content:
+            if scrubber.content(content) == content and not await asyncio.to_thread(
+                _packs, content, scrubber
+            ):
                 text = (await extractor.extract(content, file.name, file.media_type)).text
                 if scrubber.text(text) == text:
                     continue
@@ -90,6 +96,18 @@ async def _delete_other_files(parts: Parts, tenant_id: UUID, scrubber: Scrubber)
                 await connection.execute(_FILES.delete().filter_by(tenant_id=tenant_id, file_id=file_id))
             count += 1
     return count
+
+
+def _packs(content: bytes, scrubber: Scrubber) -> bool:
+    """An Office file also holds text that it does not show."""
+    left = _MOST_UNPACKED_BYTES
+    with suppress(Exception), ZipFile(io.BytesIO(content)) as archive:  # it may be any bytes at all
+        for name in archive.namelist():
+            with archive.open(name) as packed:
+                left -= len(part := packed.read(left))
+            if scrubber.needle.encode() in part:
+                return True
+    return False
 
 
 def _forget(parts: Parts) -> None:
