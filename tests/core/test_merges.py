@@ -137,8 +137,8 @@ def table(operation, **given):
     return {"op": operation, "node_id": "price", **given}
 
 
-def new_rule(rule_id, before=None):
-    return table("add_rule", rule={"id": rule_id, "when": ["< 600", "> 9"], "then": ["1"]}, before=before)
+def new_rule(rule_id, before=None, score="< 600"):
+    return table("add_rule", rule={"id": rule_id, "when": [score, "> 9"], "then": ["1"]}, before=before)
 
 
 def config_of(found):
@@ -151,7 +151,7 @@ PRICING = table_canvas(grid(PRICES, hit_policy="first"))
 @pytest.mark.parametrize(
     ("ours", "theirs", "order"),
     [
-        ([new_rule("x")], [new_rule("y")], "abcxy"),
+        ([new_rule("x")], [new_rule("y", score="[600..700]")], "abcxy"),
         ([table("move_rule", id="c", before="a")], [new_rule("y")], "caby"),
         ([table("remove_rule", id="b")], [new_rule("y", "b")], "ayc"),
         ([new_rule("x")], [new_rule("y"), new_rule("x")], "abcyx"),
@@ -159,6 +159,16 @@ PRICING = table_canvas(grid(PRICES, hit_policy="first"))
 )
 def test_rules_keep_their_places(ours, theirs, order):
     assert "".join(rule["id"] for rule in config_of(merged(*sides(PRICING, ours, theirs)))["rules"]) == order
+
+
+@pytest.mark.parametrize("score", ["<= 599", "-", "> input.months"])
+def test_new_neighbours_that_can_both_match_need_an_order(score):
+    three, place = (
+        sides(PRICING, [new_rule("x")], [new_rule("y", score=score)]),
+        "/nodes/price/config/rules/y",
+    )
+    assert conflicts(*three).keys() == {place}
+    assert [rule["id"] for rule in config_of(merged(*three, {place: "theirs"}))["rules"]] == list("abcyx")
 
 
 def test_orders_that_contradict_are_a_conflict():
@@ -282,7 +292,12 @@ def test_nothing_of_either_side_is_lost_in_random_edits():
         expected = expected_of(base, *designs)
         kinds.append(expected is None)
         if expected is not None:
-            assert merged(*three) == expected.drawn(), seed
+            try:
+                found = merged(*three)
+            except Conflicting as raised:
+                ties = [each for each in raised.conflicts if each.reason.startswith("Both added one here")]
+                found = merged(*three, {each.pointer: "ours" for each in ties})
+            assert found == expected.drawn(), seed
             continue
         found = conflicts(*three)
         for side in ("ours", "theirs"):

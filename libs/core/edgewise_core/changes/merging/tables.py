@@ -5,6 +5,7 @@ from functools import partial
 from edgewise_core.changes.aligning import best_pairs, likeness
 from edgewise_core.changes.fields import CELLS, is_table, without
 from edgewise_core.changes.merging.values import Merger, Place, Three, same
+from edgewise_core.language.tables.index import exclude_each_other
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.paths import MISSING, pointer
 
@@ -24,6 +25,8 @@ class TableMerger(Merger):
         columns = {kind: self._columns(tables, kind, (*at, kind)) for kind in CELLS}
         by_id = tables.map(lambda table: table.rules_under(columns, base))
         rules = self.keyed(by_id, (*at, "rules"), self._rule, is_ordered=True)
+        if merged.get("hit_policy") == "first":
+            rules = self.in_turn(by_id, rules, (*at, "rules"), _can_both_match)
         self._fill_new_outputs(tables, columns["outputs"], rules, at)
         merged |= {kind: list(columns[kind].values()) for kind in CELLS}
         merged["rules"] = [
@@ -73,6 +76,10 @@ class TableMerger(Merger):
                         (*at, "rules", rule_id, "then", name),
                         "One side has this rule, and the other this column. Give the cell a value.",
                     )
+
+
+def _can_both_match(one: Json, other: Json) -> bool:
+    return not any(exclude_each_other(test, other["when"][name]) for name, test in one["when"].items())
 
 
 class _Keyed:

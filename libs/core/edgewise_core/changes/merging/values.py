@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby, product
 from typing import Literal, NamedTuple, TypeAlias
 
 from edgewise_core.canvas.marks import fingerprint
@@ -25,6 +26,8 @@ _MAPS = frozenset(
 )
 """Hold objects whose keys are names that an author chose."""
 _SCHEMAS = frozenset({("contract", "input"), ("contract", "state"), ("contract", "output")})
+_MOST_PAIRS = 2000
+_BOTH_ADDED = "Both added one here, and the first that fits wins. Say whose comes first; both are kept."
 _SETS = frozenset({"required", "tags", "outcomes", "enum"})
 
 
@@ -143,6 +146,24 @@ class Merger:
         keys = three.map(lambda each: [key for key in each if merged.get(key, MISSING) is not MISSING])
         return {key: merged[key] for key in self.order(keys, at, is_ordered=is_ordered)}
 
+    def in_turn(
+        self, three: Three, merged: JsonObject, at: Place, are_rivals: Callable[[Json, Json], bool]
+    ) -> JsonObject:
+        """Where the first that fits wins, someone must say which of two new neighbours is first."""
+        order: list[str] = []
+        new = (three.ours.keys() ^ three.theirs.keys()) - three.base.keys()
+        for is_new, group in groupby(merged, new.__contains__):
+            keys = list(group)
+            ours, theirs = ([key for key in keys if is_new and key in side] for side in three[1:])
+            for count, pair in enumerate(product(ours, theirs)):
+                shown = Three(MISSING, *(merged[key] for key in pair))
+                if count > _MOST_PAIRS or are_rivals(shown.ours, shown.theirs):
+                    is_ours_first = self.side(shown, (*at, pair[1]), _BOTH_ADDED) == "ours"
+                    keys = ours + theirs if is_ours_first else theirs + ours
+                    break
+            order += keys
+        return {key: merged[key] for key in order}
+
     def order(self, keys: Three, at: Place, *, is_ordered: bool) -> list[str]:
         """Where the order means nothing, there is no conflict about it."""
         if keys.ours == keys.theirs:
@@ -169,7 +190,10 @@ class Merger:
             by_key = three.map(lambda items: {canonical(item): item for item in items})
         else:
             by_key = three.map(lambda items: _by_origin(three.base, items))
-        return list(self.keyed(by_key, at, self.value, is_ordered=not is_set).values())
+        merged = self.keyed(by_key, at, self.value, is_ordered=not is_set)
+        if at[-2:] == ("config", "branches"):
+            merged = self.in_turn(by_key, merged, at, lambda *_: True)
+        return list(merged.values())
 
 
 def _reason(three: Three) -> str:

@@ -154,6 +154,10 @@ def lower_table(grid: Grid, vocabulary: Vocabulary = CANVAS, *, is_lenient: bool
     return t.Table(grid.hit_policy, grid.aggregation, inputs, outputs, rows, is_lenient)
 
 
+def parse_test(cell: str) -> t.Tree:
+    return _parsed(cell, CANVAS, is_test=True)[0]
+
+
 def _or_null(column: t.Formula, cells: Iterable[t.Formula]) -> t.Formula:
     """As in a formula, what is compared with null may well be missing."""
     asking = t.First((t.Name(SUBJECT), t.NULL))

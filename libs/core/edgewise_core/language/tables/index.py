@@ -17,6 +17,7 @@ from edgewise_core.language import tree as t
 from edgewise_core.language.feel.parser import SUBJECT
 from edgewise_core.language.kinds import Value, place_in_order
 from edgewise_core.language.operators.table import OPERATORS
+from edgewise_core.language.tables.grid import parse_test
 from edgewise_core.language.tree import Tree
 from edgewise_core.values import NodeFailure
 from edgewise_core.values.times import Date, Undefined
@@ -120,6 +121,12 @@ def _combined(parts: Sequence[Flips], needed: int) -> Flips | None:
                 whole.cuts.append(cut)
         holding += change
     return whole
+
+
+def exclude_each_other(one: str, other: str) -> bool:
+    """Whether two cells are sure to have no value that passes both."""
+    both = flips_of(t.And((parse_test(one), parse_test(other))))
+    return both is not None and both.scale is not None and not (both.starts_true or both.cuts)
 
 
 def passing_values(test: Tree) -> Iterator[Value]:
