@@ -257,6 +257,10 @@ def test_a_vague_question_is_searched_for_and_said_to_be(question):
     assert (found.plan.intent, found.unapplied) == ("search", [])
 
 
+def test_a_name_alone_is_searched_for():
+    assert read('"Arrears"', LIBRARY).plan.intent == "search"
+
+
 def test_a_description_that_ends_like_a_question_is_searched_for():
     found = read("ping our servers and tell me when one goes down", LIBRARY)
     assert (found.plan.intent, found.unread) == ("search", [])

@@ -40,6 +40,8 @@ _FOR_A_PLACE = re.compile(r"\bwhere\b|\b(?:which|what) (?:step|node|edge|part)\b
 _ARTICLE = re.compile(r"\ban?\b")
 _BEFORE_A_NAME = re.compile(r"\b(?:(?:in|of|for|within|to) )?(?:the )?(?:workflow )?[\"'“]?$", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"^(?:'s)? ?(?:workflow\b|flow\b)?")
+_ONLY_A_NAME = ({"node", "end"}, {"quoted", "end"})
+"""That is something to search for."""
 _MOST_MENTIONS = 10
 _MOST_STRANGE = 2
 """With more unknown words, a question may be a description."""
@@ -132,7 +134,7 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
         _ASKS.match(question)
         or (tokens[0].symbol in HEADS and not walk)
         or symbols & {"workflows", "changes", "runs", "not", "quantity"}
-        or (not background.here and len(tokens) <= _MOST_IN_A_NOTE and symbols != {"node", "end"})
+        or (not background.here and len(tokens) <= _MOST_IN_A_NOTE and symbols not in _ONLY_A_NAME)
     )
     if asks and (tokens[0].symbol == "if" or tokens[0].value == "failed" or not tokens[0].follows("happens")):
         exact, unread = selection_in(question, tokens, background.here)
