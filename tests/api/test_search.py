@@ -256,3 +256,12 @@ def test_an_exact_question_is_refused_while_the_index_lacks_what_it_is_about(ins
         assert api.ok("POST", "/query", how_many)["total_count"] == count
     finally:
         installation.sql("ALTER TABLE graphrag.facts DROP CONSTRAINT poisoned")
+
+
+def test_a_workflow_is_found_by_its_name_alone(api):
+    for name in ("Arrears", "Refund handling"):
+        api.create(loan() | {"name": name})
+    api.await_index()
+    for query in ("arrears", "Arrears", '"Arrears"', "refund", "refund handling", "Refund handling"):
+        first = api.ok("POST", "/query", {"query": query})["results"][0]
+        assert query.strip('"').lower() in first["workflow_name"].lower()

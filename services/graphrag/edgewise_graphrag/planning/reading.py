@@ -106,7 +106,7 @@ def _placed(question: str, tokens: list[Token], background: Background) -> Readi
 def _place_among(tokens: list[Token]) -> Token | None:
     """The one workflow that the question is put to, as in "which branch of Refunds was never taken"."""
     named = [token for token in tokens if token.symbol == "workflow"]
-    if len(named) != 1 or len(named[0].value) != 1:
+    if len(named) != 1 or len(named[0].value) != 1 or named == tokens[:-1]:
         return None
     name, following = named[0], tokens[tokens.index(named[0]) + 1]
     if tokens[tokens.index(name) - 1].text.lower().startswith(EXCEPTING):
