@@ -10,7 +10,7 @@ PROGRESS := while read -r word _; do case $$word in \
 	Collecting) printf '\rDownloading Python packages: %d' $$((++count));; \
 	Installing) printf '\nInstalling them\n';; esac; done
 
-.PHONY: help install console run test test-all test-llm check bench bench-scale bench-tables bench-console trainer prior bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
+.PHONY: help install console run test test-all test-llm check bench bench-scale bench-tables bench-console trainer prior next-steps bench-next-steps bench-reasoner bench-reasoner-cost bench-search fmt contracts release lock
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-20s %s\n", $$1, $$2}' Makefile
@@ -62,6 +62,12 @@ trainer: install
 
 prior: trainer ## Train the shipped ranker on the workflows in CORPUS=folder (five minutes)
 	$(BIN)/python benchmarks/train_prior.py $(CORPUS)
+
+next-steps: trainer ## Fit the shipped weights for next nodes and bindings on the workflows in CORPUS=folder
+	$(BIN)/python benchmarks/next_steps.py $(CORPUS) --ship
+
+bench-next-steps: trainer ## Measure next nodes and bindings on the workflows in CORPUS=folder
+	$(BIN)/python benchmarks/next_steps.py $(CORPUS)
 
 bench-reasoner: trainer ## Measure edge suggestions on the workflows in CORPUS=folder (half an hour)
 	$(BIN)/python benchmarks/reasoner.py $(CORPUS) $(ARGS)

@@ -9,6 +9,7 @@ import asyncio
 import tempfile
 from collections import defaultdict
 from contextlib import AsyncExitStack, aclosing
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -102,6 +103,13 @@ def calibration_error(claims: list[Claim]) -> float:
     return sum(map(abs, gaps.values())) / len(claims)
 
 
+def overruling(adviser: Adviser) -> Adviser:
+    """It shares the other's answers, so the model is asked once."""
+    bolder = copy(adviser)
+    bolder.overrules = True
+    return bolder
+
+
 def history_of(drawn: list[Drawn]) -> Memory | None:
     return memory_of([flow for each in drawn if (flow := if_connected(each.canvas, Catalog()))])
 
@@ -123,6 +131,9 @@ async def main(given: argparse.Namespace) -> None:
                 engines = {"None": Engine(settings, prior), "Yes": Engine(settings, prior, history)}
                 if adviser:
                     engines["None, with the model"] = Engine(settings, prior, None, adviser)
+                    engines["None, overruled by the model"] = Engine(
+                        settings, prior, None, overruling(adviser)
+                    )
                 unseen = [each for each in corpus if each.family % FOLDS == fold and each.source == source]
                 for name, engine in engines.items():
                     for each in unseen[: given.most]:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from edgewise_cli.commands import (
+    advice,
     assistant,
     audit,
     backtests,
@@ -82,6 +83,7 @@ app.command()(upkeep.migrate)
 app.command()(upkeep.backup)
 app.command()(upkeep.restore_backup)
 app.command()(hosting.contracts)
+app.add_typer(advice.app, name="advice")
 app.add_typer(branches.app, name="branches")
 app.add_typer(reviews.app, name="reviews")
 app.add_typer(runs.app, name="runs")

@@ -34,7 +34,7 @@ _ASKING_A_GUARDIAN = {
 
 _VERSIONS = re.compile(r"(\w+_)?version|compare_to")
 _NOT_STORED = re.compile(
-    r"/(health|ready|audit|tools|catalog(/vocabulary)?|(index|assistant)/status|downloads/.*|.*/(events|outline|contract|rows))"
+    r"/(health|ready|audit|tools|catalog(/vocabulary)?|(index|assistant)/status|downloads/.*|.*/(events|outline|contract|rows|bindings|next-nodes|review))"
 )
 
 
@@ -55,7 +55,11 @@ class Furnished:
     def query_for(self, method, path):
         """The parameters that the route cannot do without."""
         parameters = OPERATIONS.get((method.lower(), path), {}).get("parameters", ())
-        return {each["name"]: 1 for each in parameters if each["in"] == "query" and each["required"]}
+        return {
+            each["name"]: self.ids.get(each["name"], 1)
+            for each in parameters
+            if each["in"] == "query" and each["required"]
+        }
 
     def made_real(self, value, *, with_ids=True, name=""):
         """Puts our server for every address in a request, and if asked, things that exist for its ids."""
@@ -121,6 +125,8 @@ def _workflow(api, own_url):
         "workflow_id": first["workflow_id"],
         "edge_id": first["canvas"]["edges"][0]["id"],
         "node_id": "adult",
+        "after": "adult",
+        "finding_id": "unread_result-0123456789",
         "finished_run_id": finished["id"],
         "run_id": waiting["id"],
         "waiting_id": waiting["waiting"][0]["id"],

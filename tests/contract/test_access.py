@@ -147,6 +147,11 @@ editor       nothing POST   /workflows/{workflow_id}/publish
 viewer       nothing POST   /workflows/{workflow_id}/query
 viewer       nothing POST   /workflows/{workflow_id}/query/semantic/edges
 viewer       nothing POST   /workflows/{workflow_id}/reason
+viewer       nothing GET    /workflows/{workflow_id}/reason/bindings
+editor       nothing DELETE /workflows/{workflow_id}/reason/dismissals/{finding_id}
+editor       nothing PUT    /workflows/{workflow_id}/reason/dismissals/{finding_id}
+viewer       nothing GET    /workflows/{workflow_id}/reason/next-nodes
+viewer       nothing GET    /workflows/{workflow_id}/reason/review
 viewer       nothing POST   /workflows/{workflow_id}/relations/diff
 viewer       nothing GET    /workflows/{workflow_id}/relations/{edge_id}/versions
 editor       nothing POST   /workflows/{workflow_id}/restore

@@ -1,19 +1,24 @@
 import json
 import threading
+from contextlib import aclosing
 from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
 
+from edgewise.models.reasoning import ReasonOptions
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.catalog import Catalog
+from edgewise_core.running.program import VersionRef
 from edgewise_platform.settings import Settings
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.advice.prompt import Prompt
 from edgewise_reasoner.learning.verdicts import Verdicts
+from edgewise_reasoner.suggestions.answering import answer
 from edgewise_reasoner.suggestions.candidates import Candidates
 from edgewise_reasoner.suggestions.choice import completion
+from edgewise_reasoner.suggestions.reasoning import Case
 from edgewise_reasoner.suggestions.weighing import Pool
 from tests.canvases import ANALYZE, SCAN, canvas, clone, links, loan
 from tests.model_server import Says, fails
@@ -32,20 +37,38 @@ def shown(model):
     return json.loads(model.requests[0].body["messages"][1]["content"])
 
 
-def test_the_model_chooses_and_words_the_edges_once(model, model_api, model_installation):
+def test_the_model_words_the_rankers_edges_once(model, model_api, model_installation):
     said = edges(("clone", "analyze"), ("analyze", "scan"), reasoning="Quality first.")
     said["edges"][0]["label"] = "The folder\nto measure\0"
     model.default = said
     reply = reason(model_api, NODES)
     assert (reply["engine"], reply["reasoning"], reply["warnings"]) == ("llm", "Quality first.", [])
-    assert confidences(reply) == {("clone", "analyze"): 0.98, ("analyze", "scan"): pytest.approx(0, abs=0.31)}
+    assert confidences(reply) == {("clone", "analyze"): 0.98, ("clone", "scan"): 0.98}
     assert {"source": "clone", "target": "scan", "chance": 0.98} in shown(model)["candidates"]
 
     saved = model_api.ok("POST", "/workflows", {"nodes": NODES, "auto_reason": True})
-    assert [edge["relation_label"] for edge in saved["canvas"]["edges"]] == ["The folder to measure"]
+    assert links(saved["canvas"]["edges"]) == [("clone", "analyze"), ("clone", "scan")]
+    assert saved["canvas"]["edges"][0]["relation_label"] == "The folder to measure"
     assert (reason(model_api, NODES, use_model=False)["engine"], len(model.requests)) == ("ranker", 1)
     reason(model_installation.new_tenant(), NODES)
     assert len(model.requests) == 2
+
+
+async def test_the_model_overrules_the_ranker_only_if_it_is_allowed_to(model):
+    model.default = edges(("clone", "analyze"), ("analyze", "scan"))
+    drawn = Canvas.model_validate(canvas(NODES, []))
+    for overrules, source in ((False, "clone"), (True, "analyze")):
+        settings = Settings(llm_base_url=model.url, llm_model="scripted", reasoner_model_overrules=overrules)
+        case = Case(drawn, Catalog(), ReasonOptions(), VersionRef("w", 1), "me", settings, Verdicts(drawn))
+        async with aclosing(Adviser.if_configured(settings)) as adviser:
+            reply = await answer(case, adviser, uuid4())
+        assert [edge.source for edge in reply.suggested_edges if edge.target == "scan"] == [source]
+
+
+def test_the_model_breaks_a_tie_in_a_completion(model, model_api):
+    model.will(edges(("b", "scan")))
+    suggested = reason(model_api, [clone("a"), clone("b"), SCAN])["suggested_edges"]
+    assert [edge["source"] for edge in suggested if edge["target"] == "scan"] == ["b"]
 
 
 def test_what_cannot_be_drawn_is_left_out_and_what_is_needed_is_added(model, model_api):

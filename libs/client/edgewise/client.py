@@ -5,6 +5,7 @@ from pathlib import Path
 import httpx
 
 from edgewise.calls.accounts import AccountCalls
+from edgewise.calls.advice import AdviceCalls
 from edgewise.calls.assistant import AssistantCalls
 from edgewise.calls.audit import AuditCalls
 from edgewise.calls.branches import BranchCalls
@@ -35,6 +36,7 @@ class Client(
     BranchCalls,
     ReviewCalls,
     SuggestionCalls,
+    AdviceCalls,
     RunCalls,
     TriggerCalls,
     SecretCalls,

@@ -63,6 +63,7 @@ class Settings(Limits, BaseSettings):
     remote_embedding_model: str | None = None
     remote_embedding_url: str | None = None
     remote_embedding_api_key: SecretStr | None = None
+    reasoner_model_overrules: bool = False
     reasoner_model_seconds: PositiveFloat = 20
     reasoner_context_tokens: Annotated[int, Field(ge=1500)] = 8000
     sweep_seconds: PositiveFloat = 10

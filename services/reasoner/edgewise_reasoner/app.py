@@ -13,12 +13,15 @@ from edgewise_platform.versions import Versions
 from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.service import build_app
 from edgewise_reasoner.advice.adviser import Adviser
+from edgewise_reasoner.habits import Peers
 from edgewise_reasoner.learning import routes as learning
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 from edgewise_reasoner.learning.scrubbing import SCRUBBING
+from edgewise_reasoner.next_steps import routes as next_steps
 from edgewise_reasoner.parts import Parts
 from edgewise_reasoner.proofs import routes as proofs
+from edgewise_reasoner.review import routes as review
 from edgewise_reasoner.suggestions import routes as suggestions
 
 
@@ -32,13 +35,15 @@ def create_app(settings: Settings, executor: ASGIApp) -> FastAPI:
             await stack.enter_async_context(repeating(learn=learner.sweep))
             trials = await stack.enter_async_context(calls_to(executor))
             runner = partial(code_runner, trials, internal_secret=settings.needed("internal_secret"))
-            yield Parts(database, Versions(), settings, Models(database), learner, adviser, runner)
+            yield Parts(
+                database, Versions(), settings, Models(database), learner, adviser, runner, Peers(database)
+            )
 
     return build_app(
         "reasoner",
         "Edge suggestions and proofs.",
         settings,
-        [suggestions.routes, learning.routes, proofs.routes],
+        [suggestions.routes, learning.routes, review.routes, next_steps.routes, proofs.routes],
         start,
         scrubbing=SCRUBBING,
     )

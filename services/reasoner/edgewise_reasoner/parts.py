@@ -10,6 +10,7 @@ from edgewise_platform.versions import Versions
 from edgewise_platform.web.callers import Caller
 from edgewise_platform.web.service import PARTS
 from edgewise_reasoner.advice.adviser import Adviser
+from edgewise_reasoner.habits import Peers
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 
@@ -25,6 +26,7 @@ class Parts:
     learner: Learner
     adviser: Adviser | None
     code_runner: Callable[[Caller], RunCode]
+    peers: Peers
     provers: Slots = field(default_factory=lambda: Slots(_MOST_PROOFS))
 
 

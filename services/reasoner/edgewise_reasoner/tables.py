@@ -48,3 +48,12 @@ class VerdictRow(_Row, table=True):
     target_title: int = Field(sa_type=BigInteger)
     given_by: str = text_column()
     given_at: datetime = time_column()
+
+
+class DismissalRow(_Row, table=True):
+    """A finding that reviews of one workflow leave out. Its id holds none of the canvas's text."""
+
+    __tablename__ = "dismissals"
+
+    workflow_id: str = text_column(primary_key=True)
+    finding_id: str = text_column(primary_key=True)

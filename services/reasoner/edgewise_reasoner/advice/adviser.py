@@ -23,6 +23,7 @@ def set_aside(code: str, why: str) -> Notice:
 class Adviser:
     def __init__(self, settings: Settings, endpoint: Endpoint) -> None:
         self.context_tokens = settings.reasoner_context_tokens
+        self.overrules = settings.reasoner_model_overrules
         self._seconds = settings.reasoner_model_seconds
         self._client = ModelClient(endpoint.within(self._seconds, retries=0))
         self._answers: TTLCache[tuple[UUID, bytes], JsonObject] = TTLCache(_CACHED_ANSWERS, _CACHED_SECONDS)

@@ -7,6 +7,7 @@ from uuid import UUID
 from sqlalchemy import Text, cast, func, literal
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 from sqlmodel import select
+from sqlmodel.sql.expression import Select
 
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas
@@ -37,9 +38,9 @@ async def fingerprint(session: Session, tenant_id: UUID) -> str:
     return str(row[1]) if row else ""
 
 
-async def read_history(database: Database, tenant_id: UUID) -> list[Flow]:
-    """The most recently saved. Drafts that are mostly unconnected teach nothing, and are left out."""
-    query = (
+def examples_of(tenant_id: UUID) -> Select[str, int]:
+    """Ids and versions, the most recently saved first."""
+    return (
         select(WORKFLOWS.c.workflow_id, WORKFLOWS.c.version)
         .join(
             VERSIONS,
@@ -49,10 +50,13 @@ async def read_history(database: Database, tenant_id: UUID) -> list[Flow]:
         )
         .where(WORKFLOWS.c.tenant_id == tenant_id, _IS_AN_EXAMPLE)
         .order_by(VERSIONS.c.created_at.desc())
-        .limit(_MOST_WORKFLOWS)
     )
+
+
+async def read_history(database: Database, tenant_id: UUID) -> list[Flow]:
+    """Drafts that are mostly unconnected teach nothing, and are left out."""
     async with database.session() as session:
-        heads = list(await session.exec(query))
+        heads = list(await session.exec(examples_of(tenant_id).limit(_MOST_WORKFLOWS)))
     versions, flows, room = Versions(), [], _MOST_NODES  # its own cache, so as not to flush that of requests
     for workflow_id, version in heads:
         async with database.session() as session:

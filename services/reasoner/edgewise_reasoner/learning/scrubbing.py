@@ -16,4 +16,9 @@ async def _scrub(parts: Parts, tenant_id: UUID, _request: ScrubRequest) -> Count
     return Counter()
 
 
-SCRUBBING = Scrubbing(_scrub, forget=lambda parts: parts.versions.forget())
+def _forget(parts: Parts) -> None:
+    parts.versions.forget()
+    parts.peers.forget()
+
+
+SCRUBBING = Scrubbing(_scrub, forget=_forget)

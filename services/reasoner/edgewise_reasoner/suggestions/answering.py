@@ -21,7 +21,7 @@ async def answer(
         and (prompt := await asyncio.to_thread(deliberation.prompt, adviser.context_tokens))
     ):
         said = await adviser.ask(tenant_id, prompt)
-        if not await asyncio.to_thread(deliberation.heed, prompt, said):
+        if not await asyncio.to_thread(deliberation.heed, prompt, said, overrules=adviser.overrules):
             adviser.forget(tenant_id, prompt)
     reply = await asyncio.to_thread(deliberation.reply)
     if (options := case.options.dry_run) and deliberation.to_try and run_code:

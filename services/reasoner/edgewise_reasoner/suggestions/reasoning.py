@@ -19,6 +19,7 @@ from edgewise_platform.refusals import Invalid
 from edgewise_platform.run_costs import Cost
 from edgewise_reasoner.advice.adviser import set_aside
 from edgewise_reasoner.advice.prompt import Prompt, write_prompt
+from edgewise_reasoner.advice.ties import with_ties_broken
 from edgewise_reasoner.advice.vetting import vet
 from edgewise_reasoner.learning.verdicts import Verdicts
 from edgewise_reasoner.previews.acceptance import Accepted, accept, drawing
@@ -80,7 +81,7 @@ class Deliberation:
             return None
         return write_prompt(self._pool, self._chosen, self._goal, context_tokens)
 
-    def heed(self, prompt: Prompt, answer: JsonObject | Notice) -> bool:
+    def heed(self, prompt: Prompt, answer: JsonObject | Notice, *, overrules: bool) -> bool:
         """Whether the language model's answer could be used."""
         pool, warnings = self._pool, self._case.warnings
         if pool is None:
@@ -99,7 +100,10 @@ class Deliberation:
                 f"The language model named edges that cannot be drawn; {advice.discarded} were left out."
             )
             warnings.append(Notice(code="model_edges_discarded", message=message))
-        self._chosen = alternatives(pool, advice.picks) if pool.about else completion(pool, advice.picks)
+        if overrules:
+            self._chosen = alternatives(pool, advice.picks) if pool.about else completion(pool, advice.picks)
+        else:
+            self._chosen = with_ties_broken(pool, self._chosen, advice.picks)
         self._engine, self._reasoning, self._doubts = "llm", advice.reasoning, advice.doubts
         return True
 

@@ -1,0 +1,1 @@
+"""What authors do next: the type of the next node, and what a new node reads."""

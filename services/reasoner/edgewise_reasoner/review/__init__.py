@@ -1,0 +1,1 @@
+"""What a colleague would point out on a canvas that is valid all the same."""
