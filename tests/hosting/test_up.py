@@ -36,6 +36,7 @@ def test_data_of_another_postgresql_major_is_refused(tmp_path):
 
 def test_a_generated_key_is_shown_once_and_kept_and_limits_are_settings(tmp_path):
     with Installation(tmp_path, api_key=None, max_nodes=2, max_requests_per_second=0.001) as own:
+        assert "does not exist" not in (own.home / "logs" / "edgewise.log").read_text()
         key_file = own.home / "admin-key"
         key = key_file.read_text().strip()
         assert (key in own.greeting, stat.S_IMODE(key_file.stat().st_mode)) == (True, 0o600)
