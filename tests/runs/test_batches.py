@@ -27,6 +27,16 @@ def test_each_item_is_a_stored_run_or_is_refused_by_itself(api):
     assert [step["status"] for step in api.steps(items[4])] == ["succeeded"]
 
 
+def test_a_refused_item_keeps_its_reference(api):
+    asked = [
+        {"inputs": {"n": "one"}, "reference": "A-1"},
+        {"inputs": 2, "reference": "A-2"},
+        {"reference": 3},
+    ]
+    items = api.ok("POST", f"{api.create(ECHO)}/runs/batch", {"runs": asked})["items"]
+    assert [(each["id"], each["reference"]) for each in items] == [(None, "A-1"), (None, "A-2"), (None, None)]
+
+
 def test_a_batch_has_at_most_ten_thousand_runs(api):
     workflow = api.create(ECHO)
     api.refused(422, "invalid_request", "POST", f"{workflow}/runs/batch", {"runs": runs_of(*range(10_001))})

@@ -1,15 +1,21 @@
 """No walk holds the event loop, and an answer costs only what is new."""
 
 import asyncio
+import time
 from functools import partial
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from edgewise.models.runs import RunRequest
 from edgewise_core.language.jinja.rendering import compile_template
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Budget, Meter
 from edgewise_core.values.yielding import give_way
+from edgewise_executor.engine.batches import BatchMaker
+from edgewise_executor.engine.storing import NewRun
 from edgewise_platform.slicing import TookTooLong, in_slices
+from edgewise_platform.versions import Head
 from tests.canvases import calculation, canvas, chain, each_of, end, inside, path, pause, value
 from tests.runs.support import answer
 
@@ -46,6 +52,19 @@ async def test_computations_take_turns():
     assert await asyncio.gather(*(in_slices(partial(until_all_have_begun, name)) for name in "abc")) == [
         *"abc"
     ]
+
+
+async def test_a_run_that_outlasts_its_batchs_time_is_queued_with_the_rest():
+    launch = Mock(
+        walked=lambda *_: formulas_without_end(),
+        queued=lambda inputs, *_: NewRun({"path": [], "inputs": inputs}),
+    )
+    launcher = AsyncMock()
+    launcher.heads.of_line.return_value = Head("long", 1, 1, None, None)
+    launcher.launch.return_value = launch
+    maker = BatchMaker(launcher, Mock(), RunRequest(), time.monotonic() + 0.05)
+    made = await asyncio.wait_for(maker.make("long", None, [{"inputs": {"n": n}} for n in (1, 0)], 0), 30)
+    assert [new.columns["inputs"] for new in made] == [{"n": 1}, {"n": 0}]
 
 
 def test_a_long_run_without_effects_is_stored_first_and_then_finished(api):

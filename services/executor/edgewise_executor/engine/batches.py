@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeAlias
 
 from pydantic import ValidationError
@@ -13,7 +14,7 @@ from edgewise_core.values.yielding import give_way
 from edgewise_executor.engine.launcher import Cause, Launch, Launcher, choose_version
 from edgewise_executor.engine.storing import NewRun
 from edgewise_platform.refusals import Invalid, Refusal
-from edgewise_platform.slicing import in_slices
+from edgewise_platform.slicing import TookTooLong, in_slices
 from edgewise_platform.versions import Head
 from edgewise_platform.web.callers import Caller
 
@@ -42,10 +43,14 @@ class BatchMaker:
         head = await self._launcher.heads.of_line(self._caller.tenant_id, workflow_id, branch)
         self._room = room
         version: int | None = choose_version(head, self._caller, self._request.version, None)
+        make_the_rest = partial(self._make_the_rest, head, items)
         while version:
             launch = await self._launcher.launch(self._caller, head, version, self._request, Cause())
             self._launches[version] = launch
-            version = await in_slices(lambda: self._make_the_rest(head, items))
+            try:
+                version = await in_slices(make_the_rest, self._deadline - time.monotonic())
+            except TookTooLong:  # the run in hand is queued with the rest
+                version = await in_slices(make_the_rest)
         return self._made
 
     def _make_the_rest(self, head: Head, items: Sequence[Json]) -> int | None:

@@ -26,7 +26,8 @@ from edgewise_platform.web.routing import router
 
 routes = router("runs")
 
-_WALKING_SECONDS = 20
+_WALKING_SECONDS = {True: 20, False: 1}
+"""By whether the caller waits."""
 _FIRST_LOOK_SECONDS, _LONGEST_LOOK_SECONDS = 0.02, 0.5
 _OURS = "tenant_id = :tenant_id AND id = ANY(CAST(:ids AS uuid[]))"
 _UNDER_WAY = text(f"SELECT id FROM executor.runs WHERE {_OURS} AND (is_active OR status = 'running')")  # noqa: S608
@@ -94,9 +95,9 @@ async def _start(
         async with executor.database.session() as session:
             await attempt.replay_if_answered(session)
     request = RunRequest.model_validate({name: value for name, value in body if name != "runs"})
-    maker = BatchMaker(executor.launcher, caller, request, time.monotonic() + _WALKING_SECONDS)
+    maker = BatchMaker(executor.launcher, caller, request, time.monotonic() + _WALKING_SECONDS[body.wait])
     made = await maker.make(workflow_id, branch, body.runs, executor.dispatcher.room_for(caller.tenant_id))
-    items = list(map(_as_item, made))
+    items = list(map(_as_item, made, body.runs))
     async with executor.database.transaction() as transaction:
         if attempt:
             kept = [{"id": each["id"]} if each["id"] else each for each in items]
@@ -120,11 +121,14 @@ def _item(columns: Mapping[str, Json]) -> JsonObject:
     }
 
 
-def _as_item(made: Made) -> JsonObject:
+def _as_item(made: Made, asked: Json) -> JsonObject:
     if isinstance(made, NewRun):
         return _item(made.columns)
     error = {"code": made.code, "message": made.detail, "node_id": None}
-    return _item({"status": REFUSED, "error": error}) | {"errors": made.members.get("errors", [])}
+    item = _item({"status": REFUSED, "error": error}) | {"errors": made.members.get("errors", [])}
+    if isinstance(asked, dict) and isinstance(asked.get("reference"), str):
+        item["reference"] = asked["reference"]
+    return item
 
 
 def _is_over(item: JsonObject) -> bool:
