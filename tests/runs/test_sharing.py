@@ -4,9 +4,11 @@ import asyncio
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import Context
 
+import asyncpg
 import pytest
 from redis import Redis
 
@@ -84,6 +86,29 @@ def test_a_tenants_large_jobs_take_turns_and_hold_up_no_others():
         finally:
             released.set()
         assert all(job.result(60) for job in large)
+
+
+async def test_a_tenants_waiting_saves_leave_database_connections_to_others(api, installation):
+    workflow, other = api.create(canvas([end()])), installation.new_tenant()
+    holder = await asyncpg.connect(installation.service_settings["EDGEWISE_DATABASE_URL"])
+    as_a_long_save_does = """
+        SELECT pg_advisory_lock(hashtextextended(tenant_id || '/' || workflow_id, 0))
+        FROM authoring.workflows WHERE workflow_id = $1
+    """
+    await holder.execute(as_a_long_save_does, workflow.rpartition("/")[2])
+    blocked = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    with ThreadPoolExecutor(15) as threads:
+        try:
+            saves = [
+                threads.submit(api.ok, "PUT", workflow, canvas([end(n=path("input.n"))])) for _ in range(15)
+            ]
+            await asyncio.to_thread(eventually, lambda: installation.sql(blocked)[0][0] >= 5)
+            await asyncio.sleep(0.5)
+            assert other.ok("GET", other.create(canvas([end()])))["version"] == 1
+            assert await holder.fetchval(blocked) == 5
+        finally:
+            await holder.close()
+    assert [save.result()["version"] for save in saves] == [2] * 15
 
 
 ROWS = {"type": "array", "minItems": 5000, "items": fields(n="integer")}

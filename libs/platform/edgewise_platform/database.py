@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 import asyncpg
 from sqlalchemy import JSON, DateTime, MetaData, Text, event, exc
 from sqlalchemy.engine import AdaptedConnection
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 from sqlmodel import Field
 from sqlmodel.ext.asyncio.session import AsyncSession
 
 from edgewise_core.values.wire import dump_text, load_json
+from edgewise_platform.fairness.connections import SessionInTurn
+from edgewise_platform.fairness.slots import Slots
 from edgewise_platform.settings import Settings, SetupError
 
 Session = AsyncSession
@@ -131,6 +133,8 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self._url = url = settings.needed("database_url")
         self._dedicated: list[DedicatedConnection] = []
+        self._pool_size = settings.database_pool_size
+        self._turns: Slots | None = None
         self.engine = create_async_engine(
             "postgresql+asyncpg://",
             async_creator=partial(_connect, url),
@@ -143,6 +147,13 @@ class Database:
         event.listen(self.engine.sync_engine, "checkout", _refuse_if_closed)
         event.listen(self.engine.sync_engine, "engine_disposed", self._close_dedicated)
         self._autocommit = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def share_between_tenants(self) -> None:
+        """From now on, one tenant's sessions and transactions take at most half of the pool."""
+        self._turns = Slots(max(1, self._pool_size // 2))
+
+    def _session(self, engine: AsyncEngine) -> Session:
+        return SessionInTurn(engine, self._turns) if self._turns else Session(engine, expire_on_commit=False)
 
     def dedicated_connection(self) -> DedicatedConnection:
         self._dedicated.append(connection := DedicatedConnection(self._url))
@@ -168,9 +179,9 @@ class Database:
 
     def session(self) -> Session:
         """Each statement commits by itself, which spares a read or a single write two round trips."""
-        return Session(self._autocommit, expire_on_commit=False)
+        return self._session(self._autocommit)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Session]:
-        async with Session(self.engine, expire_on_commit=False) as session, session.begin():
+        async with self._session(self.engine) as session, session.begin():
             yield session

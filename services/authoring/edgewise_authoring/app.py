@@ -36,6 +36,7 @@ from edgewise_platform.web.service import build_app
 def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> FastAPI:
     @asynccontextmanager
     async def start(database: Database) -> AsyncIterator[Parts]:
+        database.share_between_tenants()
         async with (
             connect_redis(settings) as redis,
             calls_to(reasoner) as reasoner_calls,
