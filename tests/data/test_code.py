@@ -251,3 +251,16 @@ async def test_long_numbers_come_back_whole_and_are_never_computed_wrongly(runti
                 12345678901234567890120000000000001,
                 Decimal("24691357802469135780.24"),
             ]
+
+
+async def test_javascript_refuses_the_locales_and_time_zones_that_it_lacks():
+    async with sandboxes() as running:
+        for call in (
+            "new Date(0).toLocaleDateString('en-CA')",
+            "new Date(0).toLocaleTimeString(undefined, {timeZone: 'Europe/Berlin'})",
+            "(1234.5).toLocaleString('de-DE')",
+            "'i'.toLocaleUpperCase('tr')",
+            "'a10'.localeCompare('a9', undefined, {numeric: true})",
+        ):
+            assert "takes no locale" in await outcome(running, code("javascript", f"return {call}")), call
+        assert await outcome(running, code("javascript", "return 'a'.localeCompare('b')")) == {"result": -1}

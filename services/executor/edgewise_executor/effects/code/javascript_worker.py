@@ -16,6 +16,16 @@ _PRELUDE = """
   Object.defineProperty(BigInt.prototype, "toJSON", {
     value() { return rawJSON(String(this)); }, writable: true, configurable: true,
   });
+  // The engine has no locales and no time zones, and would ignore them without a word.
+  const refuseLocales = (type, name, from = 0, plain = type.prototype[name]) =>
+    Object.defineProperty(type.prototype, name, { writable: true, configurable: true, value(...given) {
+      if (given.slice(from).every((each) => each === undefined)) return plain.apply(this, given);
+      throw new RangeError(`${name} takes no locale, timeZone or other option here; use a formula or Python`);
+    } });
+  for (const type of [Date, Number, Array, BigInt]) refuseLocales(type, "toLocaleString");
+  for (const part of ["Date", "Time"]) refuseLocales(Date, `toLocale${part}String`);
+  for (const part of ["Upper", "Lower"]) refuseLocales(String, `toLocale${part}Case`);
+  refuseLocales(String, "localeCompare", 1);
   const longDecimal = (digits) => Object.freeze(Object.create({
     toString: () => digits,
     toJSON: () => rawJSON(digits),
