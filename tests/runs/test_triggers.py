@@ -1,9 +1,13 @@
+import gzip
+import hmac
+import time
+from base64 import b64encode
 from datetime import UTC, datetime
 
 import pytest
 
 from edgewise_executor.features.triggers.schedules import next_time
-from tests.canvases import canvas, end, loan, node, path
+from tests.canvases import canvas, end, fields, loan, node, path
 from tests.installation import eventually
 
 
@@ -93,3 +97,89 @@ def test_a_schedule_that_could_never_work_is_refused(api, fields, pointer):
 def test_a_time_at_a_clock_change_is_due_once(cron, after, expected):
     first = next_time(cron, "Europe/Berlin", after)
     assert [f"{due:%m-%d %H:%M}" for due in (first, next_time(cron, "Europe/Berlin", first))] == expected
+
+
+def echoing(api, **options):
+    whole, listed = {"type": "integer"}, {"type": "array", "items": {"type": "integer"}}
+    declared = fields(item={"type": "string"}, count=whole, gift={"type": "boolean"}, sizes=listed, scan={})
+    workflow = api.create(canvas([end(got=path("input"))], input=declared | {"required": []}))
+    return api.ok("POST", f"{workflow}/triggers", {"kind": "webhook", "wait": True} | options)["path"]
+
+
+def test_a_webhook_takes_what_senders_send(installation, api):
+    hook, stranger = echoing(api), installation.client()
+    form, packed = {"Content-Type": "application/x-www-form-urlencoded"}, {"Content-Encoding": "gzip"}
+    western = {"Content-Type": f"{form['Content-Type']}; charset=ISO-8859-1"}
+    for query, body, headers, inputs in [
+        (
+            "",
+            b"item=007&count=02&gift=on&sizes=3",
+            form,
+            {"item": "007", "count": 2, "gift": True, "sizes": [3]},
+        ),
+        ("", b"item=Caf%E9+%80&count=&sizes[]=1&sizes[]=2", western, {"item": "Café €", "sizes": [1, 2]}),
+        ("?count=1&item=a&utm=x", b'{"item": "b"}', form, {"count": 1, "item": "b"}),
+        ("", gzip.compress(b"[1, 2]"), packed, {"sizes": [1, 2]}),
+    ]:
+        assert stranger.ok("POST", hook + query, body, headers=headers)["output"]["got"] == inputs
+    stranger.refused(422, "invalid_inputs", "POST", hook, b"count=many", headers=form)
+    stranger.refused(400, "invalid_body", "POST", hook, b"item=%E9", headers=form)
+    stranger.refused(400, "invalid_body", "POST", hook, gzip.compress(b"{}")[:-9], headers=packed)
+    assert stranger.post(hook, content=gzip.compress(bytes(10_000_001)), headers=packed).status_code == 413
+
+
+def test_a_webhook_keeps_an_upload_only_for_a_run(installation, api):
+    hook, stranger = echoing(api), installation.client()
+    sent = {"files": {"scan": ("Zoë.pdf", b"%PDF-\xff")}, "headers": {"Idempotency-Key": "k"}}
+    assert stranger.post(hook, data={"count": "x"}, **sent).status_code == 422
+    first, again = (stranger.post(hook, data={"count": "2"}, **sent).json() for _ in range(2))
+    [file], got = api.ok("GET", "/files")["items"], first["output"]["got"]
+    assert (again, got["count"], got["scan"]["file_id"], file["name"]) == (
+        first,
+        2,
+        file["file_id"],
+        "Zoë.pdf",
+    )
+    assert api.get(f"/files/{file['file_id']}/content").content == b"%PDF-\xff"
+    cut = b'--b\r\nContent-Disposition: form-data; name="item"\r\n\r\nhal'
+    stranger.refused(
+        400, "invalid_body", "POST", hook, cut, headers={"Content-Type": "multipart/form-data; boundary=b"}
+    )
+
+
+def test_a_signed_webhook_runs_each_true_delivery_once(installation, api):
+    key, body, stranger = b"a key of the sender", b'{"count":  1}', installation.client()
+    api.ok("PUT", "/secrets/STANDARD", {"value": f"whsec_{b64encode(key).decode()}"})
+    api.ok("PUT", "/secrets/PLAIN", {"value": key.decode()})
+
+    def standard(delivery, age=0):
+        at = int(time.time()) - age
+        signed = b64encode(hmac.digest(key, f"{delivery}.{at}.".encode() + body, "sha256")).decode()
+        return {
+            "webhook-id": delivery,
+            "webhook-timestamp": str(at),
+            "webhook-signature": f"v1,old v1,{signed}",
+        }
+
+    def plain(delivery):
+        return {"X-Id": delivery, "X-Signature": f"sha256={hmac.digest(key, body, 'sha256').hex()}"}
+
+    for sign, options in [
+        (plain, {"signature": {"secret": "PLAIN", "header": "X-Signature"}, "id_header": "X-Id"}),
+        (standard, {"signature": {"secret": "STANDARD"}}),
+    ]:
+        hook = echoing(api, **options)
+        one, repeat, other = (
+            stranger.ok("POST", f"{hook}?item=x", body, headers=sign(each)) for each in "aab"
+        )
+        assert (one["output"]["got"], one == repeat, one == other) == ({"count": 1}, True, False)
+        stranger.refused(401, "invalid_signature", "POST", hook, body)
+        stranger.refused(401, "invalid_signature", "POST", hook, b'{"count": 2}', headers=sign("a"))
+    stranger.refused(401, "invalid_signature", "POST", hook, body, headers=standard("c", age=400))
+    api.ok("DELETE", "/secrets/STANDARD")
+    stranger.refused(409, "secret_unusable", "POST", hook, body, headers=standard("c"))
+
+
+def test_a_schedule_may_be_a_nickname():
+    noon = datetime(2026, 7, 1, 12, tzinfo=UTC)
+    assert next_time("@daily", "Europe/Berlin", noon) == datetime(2026, 7, 1, 22, tzinfo=UTC)

@@ -16,13 +16,27 @@ def webhook(
     workflow_id: WorkflowArgument,
     assignments: Assignments = None,
     wait: Annotated[bool, typer.Option("--wait", help="Give the caller the run's result.")] = False,
+    secret: Annotated[
+        str | None, typer.Option(help="The name of the secret that the sender signs with.")
+    ] = None,
+    signature_header: Annotated[
+        str | None, typer.Option(help="Holds a plain HMAC. By default, Standard Webhooks.")
+    ] = None,
+    id_header: Annotated[str | None, typer.Option(help="Tells the repeats of a delivery.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make an address that starts a run, with the JSON that is posted to it as inputs."""
+    """Make an address that starts a run, with the JSON or form that is posted to it as inputs."""
 
     async def create(client: Client) -> None:
         inputs = await typed_inputs(client, workflow_id, None, assignments)
-        created = await client.create_webhook(workflow_id, inputs, wait=wait)
+        created = await client.create_webhook(
+            workflow_id,
+            inputs,
+            wait=wait,
+            secret=secret,
+            signature_header=signature_header,
+            id_header=id_header,
+        )
         address = plain(f"{client.url}{created.path}", "bold")
         present(
             created,
@@ -36,7 +50,7 @@ def webhook(
 @app.command()
 def schedule(
     workflow_id: WorkflowArgument,
-    cron: Annotated[str, typer.Argument(help='Such as "30 6 * * mon-fri".')],
+    cron: Annotated[str, typer.Argument(help='Such as "30 6 * * mon-fri" or @daily.')],
     assignments: Assignments = None,
     time_zone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "UTC",
     as_json: AsJson = False,

@@ -15,9 +15,20 @@ class TriggerCalls(Transport):
         *,
         wait: bool = False,
         callback_url: str | None = None,
+        secret: str | None = None,
+        signature_header: str | None = None,
+        id_header: str | None = None,
     ) -> CreatedTrigger:
-        """Its `path` is shown only now."""
-        body = given(kind="webhook", inputs=dict(inputs or {}), wait=wait, callback_url=callback_url)
+        """Its `path` is shown only now. `secret` names the secret that the sender signs with."""
+        signature = given(secret=secret, header=signature_header) or None
+        body = given(
+            kind="webhook",
+            inputs=dict(inputs or {}),
+            wait=wait,
+            callback_url=callback_url,
+            signature=signature,
+            id_header=id_header,
+        )
         return await self.call(CreatedTrigger, "POST", route("workflows", workflow_id, "triggers"), body)
 
     async def create_schedule(

@@ -1,13 +1,23 @@
 """Webhooks and schedules."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
+from edgewise.models.secrets import SecretName
 from edgewise_core.values import JsonObject
 from edgewise_core.values.urls import WebUrl
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+
+
+class Signature(Body):
+    secret: SecretName
+    """The name of the secret that the sender signs with."""
+    header: HeaderName | None = None
+    """Holds the HMAC-SHA256 of the body, in hex or Base64. Without it, the scheme is Standard Webhooks."""
 
 
 class TriggerRequest(Body):
@@ -17,7 +27,7 @@ class TriggerRequest(Body):
 
     kind: Literal["webhook", "schedule"]
     cron: Label | None = None
-    """For a schedule: five fields, or six with the seconds first."""
+    """For a schedule: five fields, six with the seconds first, or a word such as @daily."""
     time_zone: Label | None = None
     """For a schedule: an IANA name. By default, UTC."""
     inputs: JsonObject = Field(default_factory=dict)
@@ -25,11 +35,19 @@ class TriggerRequest(Body):
     wait: bool = False
     """For a webhook: whether its caller gets the run's result."""
     callback_url: WebUrl | None = None
+    signature: Signature | None = None
+    """For a webhook: it refuses a call that is not signed so."""
+    id_header: HeaderName | None = None
+    """For a webhook: calls with the same value in this header start one run. By default, webhook-id."""
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         if self.kind == "schedule" and (self.cron is None or self.wait):
             raise ValueError("A schedule needs cron, and cannot wait")
+        if self.kind == "schedule" and (self.signature or self.id_header):
+            raise ValueError("A schedule has no signature or id_header")
+        if self.id_header and self.signature and not self.signature.header:
+            raise ValueError("Standard Webhooks tells repeats by webhook-id, so leave out id_header")
         if self.kind == "webhook" and (self.cron or self.time_zone):
             raise ValueError("A webhook has no cron or time_zone")
         return self
@@ -53,6 +71,8 @@ class Trigger(Reply):
     inputs: JsonObject
     wait: bool
     callback_url: str | None
+    signature: Signature | None = None
+    id_header: str | None = None
     created_by: str
     created_at: Timestamp
     next_run_at: Timestamp | None

@@ -99,7 +99,10 @@ IdempotencyKey = Annotated[
 ]
 
 
-async def attempt_by(caller: Caller, request: Request, idempotency_key: str | None) -> Attempt | None:
+async def attempt_by(
+    caller: Caller, request: Request, idempotency_key: str | None, *, content: bytes | None = None
+) -> Attempt | None:
+    """`content` is what a repeat must have the same, if that is not the query and the body."""
     if idempotency_key is None:
         return None
     # A reply that needed the installation admin's rights is never replayed to anyone less.
@@ -107,12 +110,14 @@ async def attempt_by(caller: Caller, request: Request, idempotency_key: str | No
         [str(caller.tenant_id), caller.installation_admin, request.scope["path"], idempotency_key]
     )
     secret = hmac.digest(request.app.state.internal_secret.encode(), scope.encode(), "sha256")
+    table = request.app.state.idempotency.table
+    if content is not None:
+        return Attempt(table, caller, secret, content)
     body = file_in(request) or (
         canonical(await request.json()).encode()
         if request.scope["route"].body_field
         else await request.body()
     )
-    table = request.app.state.idempotency.table
     return Attempt(table, caller, secret, request.scope["query_string"] + b"\n" + body)
 
 

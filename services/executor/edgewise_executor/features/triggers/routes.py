@@ -16,6 +16,7 @@ from edgewise_executor.features.parts import Executor
 from edgewise_executor.features.triggers.hooks import digest
 from edgewise_executor.features.triggers.schedules import next_time
 from edgewise_executor.features.triggers.tables import TriggerRow
+from edgewise_executor.secrets.tables import SecretRow
 from edgewise_platform.ids import new_id
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Editor
@@ -37,6 +38,9 @@ async def create_trigger(
         head = await executor.versions.head(session, caller.tenant_id, workflow_id)
         head.refuse_if_archived()
         pinned = await executor.programs.for_new_run(session, caller.tenant_id, head, head.live)
+        if body.signature and not await session.get(SecretRow, (caller.tenant_id, body.signature.secret)):
+            detail = "There is no such secret. An admin makes one with `edgewise secrets set`"
+            raise Invalid.fields("invalid_request", [FieldError(pointer="/signature/secret", detail=detail)])
     if is_schedule:
         check_inputs(pinned.program, body.inputs, executor.settings)
     else:

@@ -30,6 +30,15 @@ _KEPT_STRETCHES = 100
 _OVERTAKEN = "Edgewise was stopped or busy until a later time was due."
 _FIELDS = 5
 _SECONDS = frozenset(map(str, range(60)))
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 
 def next_time(cron: str, time_zone: str, after: datetime) -> datetime | None:
@@ -38,6 +47,7 @@ def next_time(cron: str, time_zone: str, after: datetime) -> datetime | None:
 
 def _times_after(cron: str, time_zone: str, after: datetime) -> Iterator[datetime]:
     """As Debian's cron has it: a fixed time that a clock change skips or repeats is due once."""
+    cron = _NICKNAMES.get(cron.strip().lower(), cron)
     second, *fields = cron.split() or [""]
     # CronSim has that rule only for five fields.
     offset = timedelta(seconds=int(second)) if len(fields) == _FIELDS and second in _SECONDS else None

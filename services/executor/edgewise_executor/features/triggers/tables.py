@@ -25,6 +25,8 @@ class TriggerRow(Row, table=True):
     token_digest: bytes | None = Field(unique=True)
     inputs: JsonObject = json_column()
     wait: bool
+    signature: JsonObject | None = json_column(default=None)
+    id_header: str | None = text_column(default=None)
     callback_url: str | None = text_column()
     created_by: str = text_column()
     created_at: datetime = time_column()
