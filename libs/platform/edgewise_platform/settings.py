@@ -69,6 +69,8 @@ class Settings(Limits, BaseSettings):
     sweep_seconds: PositiveFloat = 10
 
     egress_allow: str = ""
+    egress_proxy: SecretStr | None = None
+    egress_no_proxy: str = ""
     effect_timeout_seconds: PositiveFloat = 300
     max_runs_per_tenant: PositiveInt = 100
     max_calls_per_tenant: PositiveInt = 200
@@ -96,11 +98,21 @@ class Settings(Limits, BaseSettings):
         folder = Path(model).expanduser()
         return str(folder.resolve()) if folder.is_dir() else model
 
-    @field_validator("egress_allow")
+    @field_validator("egress_allow", "egress_no_proxy")
     @classmethod
     def _check_entries(cls, allowed: str) -> str:
         EgressRule(allowed)
         return allowed
+
+    @field_validator("egress_proxy")
+    @classmethod
+    def _check_proxy(cls, proxy: SecretStr | None) -> SecretStr | None:
+        EgressRule(proxy=proxy.get_secret_value() if proxy else "")
+        return proxy
+
+    def egress_rule(self) -> EgressRule:
+        proxy = self.egress_proxy.get_secret_value() if self.egress_proxy else ""
+        return EgressRule(self.egress_allow, proxy, self.egress_no_proxy)
 
     def needed(self, name: str) -> str:
         """A setting that has no default, but that the caller cannot work without."""

@@ -7,7 +7,6 @@ from edgewise_assistant.tables import USAGE
 from edgewise_core.values import NodeFailure
 from edgewise_platform.database import Database
 from edgewise_platform.default_model import DEFAULT, default_model
-from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import ChatReply, Endpoint, ModelClient, ModelError
 from edgewise_platform.llm.pools import Pools
 from edgewise_platform.model_usage import count_call, tokens_today
@@ -40,7 +39,7 @@ class LanguageModels:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings = settings
         self._database = database
-        self._pools = Pools(EgressRule(settings.egress_allow))
+        self._pools = Pools(settings.egress_rule())
 
     async def chat_model(self, tenant_id: UUID) -> str | None:
         if own := await default_model(self._database, tenant_id):

@@ -9,7 +9,6 @@ from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_graphrag.tables import USAGE
 from edgewise_platform.database import Database
 from edgewise_platform.default_model import DEFAULT, default_model
-from edgewise_platform.egress.rule import EgressRule
 from edgewise_platform.llm import ChatOptions, Endpoint, ModelClient, ModelError, system, user
 from edgewise_platform.llm.pools import Pools
 from edgewise_platform.model_usage import count_call
@@ -22,7 +21,7 @@ class LanguageModel:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings = settings
         self._database = database
-        self._pools = Pools(EgressRule(settings.egress_allow))
+        self._pools = Pools(settings.egress_rule())
 
     async def serves(self, tenant_id: UUID) -> bool:
         is_shared = bool(self._settings.llm_base_url and self._settings.llm_model)

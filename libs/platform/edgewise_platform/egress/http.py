@@ -10,6 +10,7 @@ from email.message import Message
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import aiohttp
@@ -112,6 +113,20 @@ class _Resolver(AbstractResolver):
 
     async def close(self) -> None:
         pass
+
+
+class _Connector(aiohttp.TCPConnector):
+    """aiohttp's own way through a proxy would leave the look-up of the name to the proxy."""
+
+    def __init__(self, rule: EgressRule) -> None:
+        super().__init__(resolver=_Resolver(rule), limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS)
+        self._rule = rule
+
+    async def _wrap_create_connection(self, *args: Any, addr_infos: list[Any], **options: Any) -> Any:  # noqa: ANN401
+        url, addresses = options["req"].url, [info[4][0] for info in addr_infos]
+        if tunnel := await self._rule.through_proxy(url.raw_host, url.port, addresses):
+            return await self._wrap_existing_connection(*args, sock=tunnel, **options)
+        return await super()._wrap_create_connection(*args, addr_infos=addr_infos, **options)
 
 
 def web_url(text: object) -> URL:
@@ -218,11 +233,9 @@ async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> HttpReply:
 
 @asynccontextmanager
 async def connect_egress(settings: Settings) -> AsyncIterator[Egress]:
-    rule = EgressRule(settings.egress_allow)
+    rule = settings.egress_rule()
     async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(
-            resolver=_Resolver(rule), limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS
-        ),
+        connector=_Connector(rule),
         timeout=aiohttp.ClientTimeout(),
         requote_redirect_url=False,
         cookie_jar=aiohttp.DummyCookieJar(),

@@ -3,10 +3,13 @@
 import asyncio
 import re
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Self, TypeAlias
+
+from edgewise_platform.egress.proxy import Proxy
 
 Address: TypeAlias = IPv4Address | IPv6Address
 
@@ -62,17 +65,30 @@ def is_address(host: str) -> bool:
     return ":" in host or host.replace(".", "").isdigit()
 
 
+def _entries(listed: str) -> list[_Allowance]:
+    entries = []
+    for entry in filter(None, map(str.strip, listed.lower().split(","))):
+        try:
+            entries.append(_Allowance.parse(entry))
+        except ValueError:
+            raise ValueError(
+                f"{entry!r} should be a host, a host:port or a range such as 10.0.0.0/8"
+            ) from None
+    return entries
+
+
 class EgressRule:
-    def __init__(self, allowed: str = "") -> None:
-        """Takes comma-separated `host`, `host:port` or CIDR entries. Raises ValueError."""
-        self._allowances = []
-        for entry in filter(None, map(str.strip, allowed.lower().split(","))):
-            try:
-                self._allowances.append(_Allowance.parse(entry))
-            except ValueError:
-                raise ValueError(
-                    f"{entry!r} should be a host, a host:port or a range such as 10.0.0.0/8"
-                ) from None
+    def __init__(self, allowed: str = "", proxy: str = "", direct: str = "") -> None:
+        """`allowed` and `direct` list `host`, `host:port` or CIDR entries, with commas. Raises ValueError."""
+        self._allowances, self._direct = _entries(allowed), _entries(direct)
+        self._proxy = Proxy(proxy) if proxy else None
+
+    async def through_proxy(self, host: str, port: int, addresses: Sequence[str]) -> socket.socket | None:
+        """A connection to one of the addresses that `resolve` gave. None if the caller is to make it."""
+        host = host.lower().rstrip(".")
+        if not self._proxy or any(each.covers(host, port, ip_address(addresses[0])) for each in self._direct):
+            return None
+        return await self._proxy.tunnel(addresses, port)
 
     def allows(self, host: str, port: int, address: Address) -> bool:
         """`address` is one that the host resolves to."""

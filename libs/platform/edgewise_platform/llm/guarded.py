@@ -7,6 +7,8 @@ from functools import cache
 
 import httpcore2
 import httpx2
+from anyio.abc import SocketStream
+from httpcore2._backends.anyio import AnyIOStream
 
 from edgewise_core.values import NodeFailure
 from edgewise_platform.egress.rule import EgressRefused, EgressRule
@@ -32,6 +34,8 @@ class _Backend(httpcore2.AsyncNetworkBackend):
     ) -> httpcore2.AsyncNetworkStream:
         try:
             *others, last = map(str, await self._rule.resolve(host, port))
+            if tunnel := await self._rule.through_proxy(host, port, [*others, last]):
+                return AnyIOStream(await SocketStream.from_socket(tunnel))
         except EgressRefused as refusal:
             raise NodeFailure("egress_refused", str(refusal)) from None
         except (OSError, UnicodeError) as error:

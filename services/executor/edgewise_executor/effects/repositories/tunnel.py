@@ -60,13 +60,13 @@ class Tunnel:
     ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
         try:
             await self._permit(host, port)
-            *others, last = await self._rule.resolve(host, port)
+            *others, last = map(str, await self._rule.resolve(host, port))
+            if tunnel := await self._rule.through_proxy(host, port, [*others, last]):
+                return await asyncio.open_connection(sock=tunnel)
             for address in others:
                 with suppress(OSError):
-                    return await asyncio.wait_for(
-                        asyncio.open_connection(str(address), port), _CONNECT_SECONDS
-                    )
-            return await asyncio.wait_for(asyncio.open_connection(str(last), port), _CONNECT_SECONDS)
+                    return await asyncio.wait_for(asyncio.open_connection(address, port), _CONNECT_SECONDS)
+            return await asyncio.wait_for(asyncio.open_connection(last, port), _CONNECT_SECONDS)
         except NodeFailure as failure:
             self.failure = failure
         except EgressRefused as refusal:
