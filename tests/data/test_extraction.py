@@ -155,8 +155,8 @@ def test_merged_cells_of_a_docx_stay_under_their_headings():
     assert text_of(written.getvalue()) == MERGED
 
 
-def test_csv_rows_are_as_wide_as_the_widest():
-    table = '| Fees |  |\n| --- | --- |\n| a b | 5" |\n| c |  |'
+def test_csv_rows_are_as_wide_as_the_widest_and_a_title_stands_above_them():
+    table = 'Fees\n\n| a b | 5" |\n| --- | --- |\n| c |  |'
     assert text_of(b'Fees\n"a\nb",5"\nc', "a.csv") == table
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from edgewise_platform.extraction import encodings
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
-from edgewise_platform.extraction.tables import markdown_table
+from edgewise_platform.extraction.tables import titled_table
 
 _DELIMITERS = "\t;|,"
 """The earlier are less likely to stand inside a cell, and win a tie."""
@@ -43,7 +43,7 @@ def read_csv(content: bytes, max_characters: int, named: str | None) -> Extracte
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
     try:
-        table = markdown_table(_whole_rows(text, delimiter), max_characters)
+        table = titled_table(_whole_rows(text, delimiter), max_characters)
     except csv.Error as error:
         raise ExtractionError("broken_document", f"The CSV cannot be read: {error}.") from None
     return Extracted(table, "csv", encoding=encoding)

@@ -8,7 +8,7 @@ from openpyxl.worksheet.cell_range import CellRange
 from edgewise.formats.sheets.workbook import Book
 from edgewise.refusals import Invalid
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, too_long
-from edgewise_platform.extraction.tables import markdown_table
+from edgewise_platform.extraction.tables import titled_table
 
 _MOST_UNPACKED_BYTES = 200_000_000
 
@@ -18,7 +18,7 @@ def read_xlsx(content: bytes, max_characters: int, _encoding: str | None) -> Ext
     try:
         book = Book(content, _MOST_UNPACKED_BYTES)
         for name in book.shown:
-            if table := markdown_table(_rows(book, name, max_characters), max_characters):
+            if table := titled_table(_rows(book, name, max_characters), max_characters):
                 sections.append(f"## {name}\n\n{table}")
             if (left := left - len(table)) < 0:
                 raise too_long(max_characters)

@@ -1,11 +1,13 @@
 """Tables, as Markdown in which every value stands under its own heading."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from edgewise_platform.extraction.documents import too_long
 
 _WIDEST_CELL = 1000  # as in browsers
+_MOST_TITLES = 10
 _BETWEEN = " | "
 
 
@@ -52,3 +54,12 @@ def markdown_table(rows: Iterable[Sequence[str]], max_characters: int) -> str:
     if kept:
         kept.insert(1, ["---"] * width)
     return "\n".join(f"| {_BETWEEN.join(cells + [''] * (width - len(cells)))} |" for cells in kept)
+
+
+def titled_table(rows: Iterable[Sequence[str]], max_characters: int) -> str:
+    """For a sheet, where lines of one text may stand above the headings."""
+    filled = (row for row in rows if "".join(row).strip())
+    start = list(islice(filled, _MOST_TITLES))
+    titles = next((at for at, row in enumerate(start) if set(row) - {row[0], ""}), 0)
+    table = markdown_table(chain(start[titles:], filled), max_characters)
+    return "\n\n".join([*(row[0].strip() for row in start[:titles]), table])
