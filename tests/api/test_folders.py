@@ -103,6 +103,25 @@ def test_checks_and_canvas_change_apart(api, file):
     assert (limit(api), len(api.ok("GET", "/workflows/loan/checks")["cases"])) == (0.5, 2)
 
 
+@pytest.mark.parametrize("action", ["set_checks", "register_activity"])
+def test_a_change_during_a_push_is_not_undone(api, file, monkeypatch, action):
+    there, theirs = {
+        "set_checks": ("/workflows/loan/checks", {"cases": [CASE | {"name": "Theirs"}]}),
+        "register_activity": ("/catalog/activities/audit", {"description": "Theirs"}),
+    }[action]
+    edit(file, "Low", "Ours")
+    file.with_name("audit.yaml").write_text("activity: audit")
+    send = getattr(Client, action)
+
+    def overtaken(*arguments, **options):
+        api.ok("PUT", there, theirs)
+        return send(*arguments, **options)
+
+    monkeypatch.setattr(Client, action, overtaken)
+    assert list(sync(api, "push", file.parent).values()).count("refused") == 1
+    assert "Theirs" in str(api.ok("GET", there))
+
+
 def test_a_pull_merges_edits_to_different_things(api, file):
     api.ok(
         "POST",

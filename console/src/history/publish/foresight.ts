@@ -110,9 +110,10 @@ export async function changeChecks(
   change: (kept: Lists) => Partial<Lists>,
 ): Promise<Lists> {
   const params = { path: { workflow_id } };
-  const { rules, cases } = await data(api.GET("/workflows/{workflow_id}/checks", { params }));
+  const { rules, cases, version } = await data(api.GET("/workflows/{workflow_id}/checks", { params }));
   const body = { rules, cases, ...change({ rules, cases }) };
-  const kept = await data(api.PUT("/workflows/{workflow_id}/checks", { params, body }));
+  const based = { ...params, query: { base_version: version } };
+  const kept = await data(api.PUT("/workflows/{workflow_id}/checks", { params: based, body }));
   queryClient.setQueryData(checksQuery(workflow_id).queryKey, kept);
   void queryClient.resetQueries({ queryKey: ["checks", workflow_id, "report"] });
   void queryClient.invalidateQueries({ queryKey: checkChangesQuery(workflow_id).queryKey });

@@ -113,10 +113,18 @@ class ForesightCalls(Transport):
         workflow_id: str,
         rules: Sequence[Rule | Mapping[str, Json]] = (),
         cases: Sequence[Case | Mapping[str, Json]] = (),
+        *,
+        base_version: int | None = None,
     ) -> KeptChecks:
-        """Replaces those that publishing requires."""
+        """Replaces those that publishing requires. A stale `base_version` of theirs is refused."""
         body = {"rules": rules, "cases": cases}
-        return await self.call(KeptChecks, "PUT", route("workflows", workflow_id, "checks"), body)
+        return await self.call(
+            KeptChecks,
+            "PUT",
+            route("workflows", workflow_id, "checks"),
+            body,
+            params=given(base_version=base_version),
+        )
 
     async def get_checks(self, workflow_id: str) -> KeptChecks:
         return await self.call(KeptChecks, "GET", route("workflows", workflow_id, "checks"))

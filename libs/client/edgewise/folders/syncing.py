@@ -41,6 +41,7 @@ class _Remote:
     entry: Entry
     version: int
     workflow: Workflow | None = None
+    checks_version: int = 0
 
     def version_of(self, part: str) -> int | None:
         return None if part == CHECKS else self.version
@@ -210,7 +211,10 @@ class Sync:
         told = self._told(key, "unchanged", version=remote.version if remote else None)
         changed = "updated" if remote else "created"
         if DECLARATION in parts:
-            now = _activity(await client.register_activity(key.name, own.parts[DECLARATION]))
+            declared = own.parts[DECLARATION]
+            now = _activity(
+                await client.register_activity(key.name, declared, base_version=told.version or 0)
+            )
             self.lock.agree(DECLARATION, own, now.entry, now.version)
             told.state, told.version = changed, now.version
         if CANVAS in parts:
@@ -222,12 +226,9 @@ class Sync:
             told.state, told.version = changed if saved.changed else told.state, saved.version
             told.errors = errors_in(saved.diagnostics)
         if CHECKS in parts:
-            # Checks have no base version, so they are read again at the last moment.
-            latest = None if self.force else await self._remote(key)
-            if remote and latest and latest.entry.parts[CHECKS] != remote.entry.parts[CHECKS]:
-                return self._told(key, "refused", "Its checks have just changed on the server. Pull first.")
             try:
-                await client.set_checks(key.name, **own.parts[CHECKS])
+                base = remote.checks_version if remote else 0
+                await client.set_checks(key.name, **own.parts[CHECKS], base_version=base)
             except Refused as refusal:
                 saved_alone = "The canvas is saved, but not the checks. " * (CANVAS in parts)
                 return self._told(key, "refused", f"{saved_alone}{refusal}", told.version)
@@ -301,12 +302,9 @@ class Sync:
             if refusal.code == "workflow_not_found":
                 return None
             raise
-        entry = Entry.of_workflow(key.name, workflow.canvas, await self._checks(key))
-        return _Remote(entry, workflow.version, workflow)
-
-    async def _checks(self, key: Key) -> Checks:
         kept = await self.client.get_checks(key.name)
-        return Checks(rules=kept.rules, cases=kept.cases)
+        entry = Entry.of_workflow(key.name, workflow.canvas, Checks(rules=kept.rules, cases=kept.cases))
+        return _Remote(entry, workflow.version, workflow, kept.version)
 
     def _told(self, key: Key, state: str, detail: str = "", version: int | None = None) -> Synced:
         file = self.folder.files.get(key)

@@ -276,6 +276,8 @@ class Checks(Body):
 
 class KeptChecks(Reply):
     workflow_id: str
+    version: int = 0
+    """How often the checks have changed. It has nothing to do with the workflow's versions."""
     rules: list[Rule]
     cases: list[Case]
 

@@ -16,7 +16,10 @@ from edgewise_platform.web.callers import Caller
 
 
 async def declare(
-    transaction: Session, caller: Caller, declarations: Mapping[str, ActivityDeclaration | None]
+    transaction: Session,
+    caller: Caller,
+    declarations: Mapping[str, ActivityDeclaration | None],
+    base_version: int | None = None,
 ) -> dict[str, int]:
     """Returns the version of each. An unchanged one makes no version, and None retires one."""
     await transaction.exec(
@@ -31,6 +34,9 @@ async def declare(
             raise Conflict(
                 "built_in_type", f"{activity_type} is a built-in type. Give your activity another."
             )
+        if base_version not in (None, current := newest.version if newest and newest.declaration else 0):
+            detail = f"{activity_type} has changed since you read it. Read it again and reapply your change."
+            raise Conflict("version_conflict", detail, current_version=current)
         fields = declaration.model_dump() if declaration else None
         if newest is None or canonical(newest.declaration) != canonical(fields):
             newest = ActivityRow(

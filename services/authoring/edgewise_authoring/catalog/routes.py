@@ -1,6 +1,7 @@
 import asyncio
+from typing import Annotated
 
-from fastapi import Request
+from fastapi import Query, Request
 
 from edgewise.formats.documents import read_document
 from edgewise.models.catalog import ActivityRequest, CatalogEntry, Registered, Vocabulary
@@ -40,11 +41,17 @@ async def get_vocabulary(_caller: Viewer) -> Vocabulary:
 
 @routes.put("/catalog/activities/{name}")
 async def register_activity(
-    caller: Editor, name: ActivityType, body: ActivityRequest, authoring: Authoring
+    caller: Editor,
+    name: ActivityType,
+    body: ActivityRequest,
+    authoring: Authoring,
+    base_version: Annotated[
+        int | None, Query(ge=0, description="The version that you read, or 0 for none. A stale one is a 409")
+    ] = None,
 ) -> CatalogEntry:
     """Makes a version of the activity, unless it is unchanged. Nodes use `name` as their type."""
     async with authoring.database.transaction() as transaction:
-        versions = await declare(transaction, caller, {name: body})
+        versions = await declare(transaction, caller, {name: body}, base_version)
     return _entry(body.as_type(name), versions[name])
 
 

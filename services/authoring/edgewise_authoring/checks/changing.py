@@ -33,10 +33,20 @@ _FAILING = ("broken", "vacuous")
 """A rule that is unknown may well hold."""
 
 
-async def replace_checks(parts: Parts, caller: Caller, workflow_id: str, wanted: Checks) -> None:
-    """It judges before it takes the lock, as a proof may take many seconds."""
+async def checks_version(session: Session, tenant_id: UUID, workflow_id: str) -> int:
+    count = select(func.count()).select_from(CheckChangeRow)
+    return (await session.exec(count.filter_by(tenant_id=tenant_id, workflow_id=workflow_id))).one()
+
+
+async def replace_checks(
+    parts: Parts, caller: Caller, workflow_id: str, wanted: Checks, base_version: int | None
+) -> int:
+    """Returns their version. It judges before it takes the lock, as a proof may take many seconds."""
     async with parts.database.session() as session:
         head = await parts.versions.head(session, caller.tenant_id, workflow_id)
+        version = await checks_version(session, caller.tenant_id, workflow_id)
+        if base_version not in (None, version):
+            raise _outdated(f"The checks are at version {version}, not {base_version}.")
         kept = checks_of(await session.get_one(WorkflowRow, (caller.tenant_id, workflow_id)))
         live = await live_at(session, caller.tenant_id, workflow_id, None)
     added, removed = await asyncio.to_thread(lambda: (_without(wanted, kept), _without(kept, wanted)))
@@ -45,14 +55,17 @@ async def replace_checks(parts: Parts, caller: Caller, workflow_id: str, wanted:
         await _refuse_if_guarding(parts, caller, live, removed)
     async with writing(parts, caller, workflow_id) as writer:
         now_live = await live_at(writer.transaction, caller.tenant_id, workflow_id, None)
-        if checks_of(writer.existing) != kept or (_names(removed) and now_live != live):
-            detail = (
-                "The checks or the live version changed meanwhile. Read the checks, and send yours again."
-            )
-            raise Conflict("checks_outdated", detail)
+        now = await checks_version(writer.transaction, caller.tenant_id, workflow_id)
+        if now != version or (_names(removed) and now_live != live):
+            raise _outdated("The checks or the live version changed meanwhile.")
         writer.existing.checks = wanted.model_dump() if _names(wanted) else None
         if _names(added) or _names(removed):
-            await _record(writer, added, removed)
+            await _record(writer, version := version + 1, added, removed)
+    return version
+
+
+def _outdated(why: str) -> Conflict:
+    return Conflict("checks_outdated", f"{why} Read the checks, and send yours again.")
 
 
 def _names(checks: Checks) -> list[str]:
@@ -141,14 +154,12 @@ def _after(changes: Sequence[CheckChangeRow]) -> Checks:
     return checks
 
 
-async def _record(writer: Writer, added: Checks, removed: Checks) -> None:
-    owner = {"tenant_id": writer.caller.tenant_id, "workflow_id": writer.workflow_id}
-    count = select(func.count()).select_from(CheckChangeRow).filter_by(**owner)
+async def _record(writer: Writer, number: int, added: Checks, removed: Checks) -> None:
     writer.transaction.add(
         CheckChangeRow(
             tenant_id=writer.caller.tenant_id,
             workflow_id=writer.workflow_id,
-            number=(await writer.transaction.exec(count)).one() + 1,
+            number=number,
             added=added.model_dump(),
             removed=removed.model_dump(),
             changed_at=await writer.now(),
