@@ -8,6 +8,7 @@ import pytest
 from tests.canvases import (
     START,
     below,
+    call,
     canvas,
     chain,
     each_of,
@@ -138,6 +139,47 @@ def test_columns_give_the_results_of_effects_and_nothing_is_made_up(api):
     assert "nodes.bureau.body.points" in rows[3]["reason"]
     typo = api.refused(422, "invalid_column", "POST", f"{workflow}/backtests", b"nodes.burea.body\n1")
     assert "nodes.bureau.body" in typo["detail"]
+
+
+@pytest.mark.parametrize("place", ["itself", "round", "sub-workflow"])
+def test_a_row_must_say_whether_a_call_failed_if_the_workflow_goes_by_that(api, place):
+    charge = post("charge", "https://example.com")
+    if place == "round":
+        nodes = [each_of("pay", value([1])), *inside("pay", charge)]
+    else:
+        callee = api.create(canvas([charge])).split("/")[-1]
+        nodes = [charge if place == "itself" else call("pay", callee)]
+    first, ends = nodes[0]["id"], [end(name, result=value(name)) for name in ("paid", "owing")]
+    workflow = api.create(canvas([*nodes, *ends], chain(first, "paid") + on(first, error="owing")))
+    test = api.ok("POST", f"{workflow}/backtests", b"n,nodes.charge.outcome\n1,ok\n2,error\n3,")
+    rows = rows_of(api, test)
+    assert [row["new_output.result"] for row in rows] == ["paid", "owing", ""]
+    assert (rows[2]["verdict"], test["data_set"]["assumed"]) == ("undetermined", {})
+    assert "nodes.charge.outcome" in rows[2]["reason"]
+
+
+def test_what_a_row_leaves_open_is_reported(api):
+    def version(question):
+        nodes = [post("ask", "https://example.com", value(question)), post("notify", "https://example.com")]
+        return canvas([*nodes, end(reply=path("nodes.ask.body"))])
+
+    workflow = api.create(version("a"))
+    api.ok("PUT", workflow, version("b"))
+    test = api.ok("POST", f"{workflow}/backtests?compare_to=1", b"n,nodes.ask.body.points\n1,5\n2,6\n3,")
+    assumed = [
+        "ask gives both versions the same result, though they ask differently.",
+        "nodes.ask.body has no more fields than the row gives.",
+        "notify succeeds.",
+    ]
+    assert (counts(test), test["data_set"]["assumed"]) == ((0, 2, 1), dict.fromkeys(assumed, 2))
+    assert [row["assumed"] for row in rows_of(api, test)] == [" ".join(assumed)] * 2 + [""]
+
+
+def test_a_version_with_no_contract_gets_every_column(api):
+    workflow = api.create(canvas([end(pay={"formula": "input.base + input.bonus"})]))
+    api.ok("PUT", workflow, canvas([end(pay=path("input.base"))], input=fields(base="number")))
+    test = api.ok("POST", f"{workflow}/backtests?compare_to=1", b"base,bonus\n10,0\n20,5")
+    assert (counts(test), test["data_set"]["totals"]) == ((1, 1, 0), {"pay": {"old": 35, "new": 30}})
 
 
 def test_one_result_does_not_answer_two_calls(api):

@@ -203,6 +203,8 @@ def _print_data_set(report: DataSetReport) -> None:
         say(f"  Columns that give no field: {', '.join(unused)}", style="dim")
     if report.unfilled:
         say(f"  Inputs that have no column: {', '.join(report.unfilled)}", style="yellow")
+    for assumption, rows in report.assumed.items():
+        say(f"  Assumed for {rows:,} of the rows: {assumption}", style="yellow")
     for breakdown in report.breakdowns:
         _print_breakdown(breakdown, report)
 

@@ -95,6 +95,8 @@ class RowResult(Move):
     """The first top-level node that behaved differently, or whose result the row lacks."""
     reason: str | None
     """Why it is undetermined, refused or failed."""
+    assumed: list[str] = Field(default_factory=list)
+    """What its results rest on that it does not say, such as that a call succeeds."""
     old_status: str | None  # type: ignore[assignment]
     old_output: JsonObject | None
     new_output: JsonObject | None
@@ -155,6 +157,8 @@ class DataSetReport(_Figures):
     """The field that each column gives. Null if it is only carried along."""
     unfilled: list[str]
     """The inputs that no column gives."""
+    assumed: dict[str, int]
+    """For each assumption, how many rows rest on it."""
     breakdowns: list[Breakdown]
     rows: list[RowResult]
     """A page of those that are not unchanged, did not succeed, or are not as expected."""

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import ERROR, OK
 from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.nodes.containers import Iteration
 from edgewise_core.nodes.data.code import CODE
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.sub_workflow import Call
 from edgewise_core.running.backtest import REFUSED, Verdict
 from edgewise_core.running.behaviour import Result, Trace, call_of, ended_alike
 from edgewise_core.running.program import Program
@@ -44,6 +46,9 @@ class Tried:
     ending: Ending | None = None
     stopped_at: StepKey | None = None
     calls: Counter[str] = field(default_factory=Counter)
+    answered: dict[str, str] = field(default_factory=dict)
+    """By node, the call that the row's columns answered."""
+    assumed: set[str] = field(default_factory=set)
 
     @property
     def fired(self) -> Mapping[RuleKey, int]:
@@ -55,6 +60,18 @@ class RowVerdict(NamedTuple):
     old: Tried
     new: Tried
 
+    @property
+    def assumed(self) -> list[str]:
+        """What the verdict rests on that the row does not say."""
+        if self.verdict.name == "undetermined":
+            return []
+        unlike = (
+            f"{node_id} gives both versions the same result, though they ask differently."
+            for node_id, call in self.new.answered.items()
+            if self.old.answered.get(node_id, call) != call
+        )
+        return sorted({*self.old.assumed, *self.new.assumed, *unlike})
+
 
 class _Unknown(Exception):
     """The row does not say what an effect gives."""
@@ -63,9 +80,13 @@ class _Unknown(Exception):
 class RowTrials:
     def __init__(self, old: Program, new: Program) -> None:
         self._old, self._new = old, new
-        own = [set(schemas.property_names(each.flow.input_schema)) for each in (old, new)]
-        self._foreign = {old: own[1] - own[0], new: own[0] - own[1]}
-        """The inputs that only the other version has."""
+        contracts = {each: schemas.inline_refs(each.flow.canvas.contract.input or {}) for each in (old, new)}
+        self._known = {
+            program: set(schemas.property_names(contract))
+            for program, contract in contracts.items()
+            if not schemas.takes_any_field(contract)
+        }
+        """A version that names all its inputs is not given those of the other."""
         self._reads: dict[Flow, dict[str, set[tuple[Part, ...]]]] = {}
         self._checkers: dict[tuple[Flow, str, tuple[str, ...]], Checker] = {}
 
@@ -102,11 +123,13 @@ class RowTrials:
         ran: dict[str, Finished | Failed],
         trace: Trace | None,
     ) -> Generator[Effect, Finished | Failed, Tried]:
-        inputs = {name: value for name, value in inputs.items() if name not in self._foreign[program]}
+        if (known := self._known.get(program)) is not None:
+            inputs = {name: value for name, value in inputs.items() if name in known}
         if violations := program.input_violations(inputs):
             return Tried(REFUSED, f"The inputs break the contract: {summarise(violations)}.")
         walk, calls = Walk(program, inputs, setup, trace), Counter[str]()
         answered: dict[str, str] = {}
+        assumed: set[str] = set()
         due = deque(walk.advance())
         while not walk.ending:
             if (effect := due.popleft()).key not in walk.pending:
@@ -120,23 +143,28 @@ class RowTrials:
                     reason = f"{node.title} is asked several things, and the row has one result for it."
                     return Tried(reason=reason, stopped_at=effect.key)
                 try:
-                    result = self._result(effect, given or Supplied({}, ()))
+                    result = self._result(program, effect, given or Supplied({}, ()), assumed)
                 except _Unknown as unknown:
                     return Tried(reason=str(unknown), stopped_at=effect.key)
                 calls.update([call] * (node.type is not CODE))
             walk.settle(effect.key, result)
             due += walk.advance()
         failure = walk.ending.result.message if isinstance(walk.ending.result, Failed) else None
-        return Tried(Result.of(walk.ending), failure, walk.ending, calls=calls)
+        return Tried(
+            Result.of(walk.ending), failure, walk.ending, calls=calls, answered=answered, assumed=assumed
+        )
 
-    def _result(self, effect: Effect, given: Supplied) -> Finished | Failed:
-        """Nothing is made up: the row must have each output that the workflow reads."""
+    def _result(
+        self, program: Program, effect: Effect, given: Supplied, assumed: set[str]
+    ) -> Finished | Failed:
+        """The row must have whatever the workflow decides by. What else it leaves open goes in `assumed`."""
         node, outputs = effect.node, dict(given.values)
         outcomes = node.outcomes or (OK,)
         outcome = None if has_outcome_port(node) else outputs.pop(OUTCOME, None)
         if outcome == ERROR:
             return Failed("stand_in_failure", f"The row says that {node.title} failed.")
-        if outcome not in outcomes and (outcome is not None or outcomes[1:]):
+        is_decisive = outcomes[1:] or (not given.values and _handles_failure(program, effect.key))
+        if outcome not in outcomes and (outcome is not None or is_decisive):
             raise _Unknown(f"It needs nodes.{node.id}.outcome to be one of: {', '.join((*outcomes, ERROR))}.")
         places = [(name,) for name in outputs] if () in given.places else given.places
         places = [place for place in places if place[0] in outputs]
@@ -145,6 +173,15 @@ class RowTrials:
         for read in sorted(self._reads[effect.flow].get(node.id, ()), key=str):
             if not any(place[: len(read)] == read[: len(place)] for place in places):
                 raise _Unknown(f"It needs a value for {Path('nodes', (node.id, *read))}.")
+            if not any(place == read[: len(place)] for place in places):
+                assumed.add(f"{Path('nodes', (node.id, *read))} has no more fields than the row gives.")
+        self._check_types(effect, outputs, places)
+        if not given.values:
+            assumed.add(f"{node.id} succeeds.")
+        return Finished(outputs, outcome or outcomes[0])
+
+    def _check_types(self, effect: Effect, outputs: JsonObject, places: Sequence[tuple[str, ...]]) -> None:
+        node = effect.node
         for place in places:
             if (key := (effect.flow, node.id, place)) not in self._checkers:
                 declared = schemas.look_up(schemas.inline_refs(node.output_schema), place)
@@ -154,7 +191,19 @@ class RowTrials:
                 value = value[part]
             if violations := self._checkers[key].violations(value):
                 raise _Unknown(f"{Path('nodes', (node.id, *place))} does not fit: {summarise(violations)}.")
-        return Finished(outputs, outcome or outcomes[0])
+
+
+def _handles_failure(program: Program, key: StepKey) -> bool:
+    """Whether the run would go on another way if this step failed."""
+    for node_id in (*key.calls, key.node_id):
+        flow = program.flow
+        for each in (node_id, *flow.containers_around(node_id)):
+            config = flow.nodes[each].config
+            if flow.handles(each, ERROR) or (isinstance(config, Iteration) and config.on_error != "fail"):
+                return True
+        if isinstance(config := flow.nodes[node_id].config, Call):
+            program = program.callees[config.workflow_id]
+    return False
 
 
 def has_outcome_port(node: TypedNode) -> bool:

@@ -221,6 +221,10 @@ def is_open(schema: JsonObject) -> bool:
     return schema.get("additionalProperties", False) is not False or any(key in schema for key in _OPAQUE)
 
 
+def takes_any_field(schema: JsonObject) -> bool:
+    return is_open(schema) or not ("properties" in schema or "additionalProperties" in schema)
+
+
 def defaults(schema: Json) -> JsonObject:
     return {name: field["default"] for name, field in properties(schema).items() if "default" in field}
 

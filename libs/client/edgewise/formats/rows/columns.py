@@ -8,6 +8,7 @@ from edgewise.formats.sheets.sheet import tidy
 from edgewise.refusals import Invalid
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values import Json, JsonObject, schemas
+from edgewise_core.values.schemas import takes_any_field
 
 FieldPath: TypeAlias = tuple[str, ...]
 """From a root, as in `("input", "applicant", "age")`."""
@@ -47,10 +48,6 @@ def placed(paths: Iterable[tuple[str, FieldPath | None]], cells: JsonObject) -> 
                 holder = holder.setdefault(part, {})
             holder[path[-1]] = cells[name]
     return roots
-
-
-def takes_any_field(schema: JsonObject) -> bool:
-    return schemas.is_open(schema) or not ("properties" in schema or "additionalProperties" in schema)
 
 
 def _declared(schema: JsonObject, name: str) -> Iterator[tuple[FieldPath, JsonObject]]:

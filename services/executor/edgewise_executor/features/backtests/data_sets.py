@@ -17,7 +17,7 @@ from edgewise.formats.rows.columns import REFERENCE, FieldPath, listed, name_key
 from edgewise.formats.rows.reading import DataSet
 from edgewise.models.backtests import BacktestRequest
 from edgewise.models.common import Pins, rfc3339
-from edgewise_core.canvas import ERROR
+from edgewise_core.canvas import ERROR, OK
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.running.program import Program
 from edgewise_core.running.row_trials import OUTCOME, has_outcome_port
@@ -129,13 +129,13 @@ def _record(fields: JsonObject) -> JsonObject:
 
 
 def _contract(old: Program, new: Program) -> JsonObject:
-    """The new version's, with the fields that only the old one has."""
+    """The new version's, with the fields that only the old one takes."""
     before, after = (schemas.inline_refs(each.flow.canvas.contract.input or {}) for each in (old, new))
-    if not (dropped := set(schemas.property_names(before)) - set(schemas.property_names(after))):
-        return after
+    dropped = set(schemas.property_names(before)) - set(schemas.property_names(after))
     fields = {name: field for name, field in schemas.properties(before).items() if name in dropped}
-    is_open = {} if "properties" in after else {"additionalProperties": True}
-    return is_open | after | {"properties": schemas.properties(after) | fields}
+    if not schemas.is_open(after) and any(map(schemas.takes_any_field, (before, after))):
+        after = after | {"additionalProperties": True}
+    return after | {"properties": schemas.properties(after) | fields}
 
 
 def _effects(programs: list[Program]) -> JsonObject:
@@ -144,7 +144,7 @@ def _effects(programs: list[Program]) -> JsonObject:
         given = schemas.inline_refs(node.output_schema)
         fields = schemas.properties(effects.get(node.id)) | schemas.properties(given)
         if not has_outcome_port(node):
-            fields[OUTCOME] = {"enum": [*(node.outcomes or ()), ERROR]}
+            fields[OUTCOME] = {"enum": [*(node.outcomes or (OK,)), ERROR]}
         effects[node.id] = _record(fields) | {"additionalProperties": not given}
     return effects
 

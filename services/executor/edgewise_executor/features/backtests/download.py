@@ -25,6 +25,7 @@ async def as_csv(database: Database, test: BacktestRow) -> AsyncIterator[str]:
         "verdict",
         "node_id",
         "reason",
+        "assumed",
         *(f"{side}_{name}" for name in paired for side in _SIDES),
     ]
     outputs = [(f"{side}_output", name) for name in plan.outputs for side in _SIDES]
@@ -34,6 +35,7 @@ async def as_csv(database: Database, test: BacktestRow) -> AsyncIterator[str]:
     )
 
     def line(cells: Json, result: Json) -> list[str]:
+        result["assumed"] = " ".join(result.get("assumed", ()))
         given = ((result[side] or {}).get(name) for side, name in outputs)
         return list(map(_as_cell, (*map(cells.get, own), *map(result.get, fields), *given)))
 

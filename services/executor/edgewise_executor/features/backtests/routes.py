@@ -21,6 +21,7 @@ from edgewise.models.backtests import (
     RowResult,
 )
 from edgewise.models.common import Page, Pins
+from edgewise_core.running.program import VersionRef
 from edgewise_core.values import JsonObject
 from edgewise_core.values.lines import split_line
 from edgewise_executor.features.backtests.batches import LEASE, no_such_backtest
@@ -35,7 +36,7 @@ from edgewise_executor.features.privacy.showing import Screen, Screened
 from edgewise_executor.store.runs import RunRow
 from edgewise_platform.database import Database
 from edgewise_platform.ids import new_id
-from edgewise_platform.refusals import Conflict, Invalid
+from edgewise_platform.refusals import Conflict, Forbidden, Invalid
 from edgewise_platform.web.callers import Caller, Editor, Viewer
 from edgewise_platform.web.idempotency import Attempt, Repeatable, Replay
 from edgewise_platform.web.paging import BY_ID, BY_NUMBER, HistoryPaging, PageRequest, Paging
@@ -121,7 +122,9 @@ async def get_backtest(
 
 
 @routes.get("/backtests/{backtest_id}/rows", response_class=Response, responses=_CSV)
-async def download_backtest_rows(caller: Editor, backtest_id: str, executor: Executor) -> Response:
+async def download_backtest_rows(
+    caller: Editor, backtest_id: str, executor: Executor, screen: Screened
+) -> Response:
     """Every row of its data set, with what each version made of it."""
     test = await _found(executor.database, caller, backtest_id)
     if not test.plan:
@@ -130,7 +133,10 @@ async def download_backtest_rows(caller: Editor, backtest_id: str, executor: Exe
         raise Conflict(
             "backtest_unfinished", f"The rows come once it has finished. Its status is {test.status}."
         )
+    if await _hides_rows(screen, test):
+        raise Forbidden("forbidden", "The rows have sensitive fields, and this request asks for masks.")
     headers = {
+        **screen.headers,
         "Content-Disposition": f'attachment; filename="backtest-{test.id}.csv"',
         "Cache-Control": "private, no-store",
     }
@@ -221,13 +227,12 @@ async def _shown(
     database: Database, caller: Caller, screen: Screen, test: BacktestRow, paging: PageRequest
 ) -> Backtest:
     summary = vars(test) | vars(BacktestSummary.model_validate(test))
-    tried = test.tried, Pins.model_validate(test.pins)
     if not test.plan:
         page = await _differences(database, test, paging)
-        runs = await screen.differences(page.items, tried)
+        runs = await screen.differences(page.items, (test.tried, Pins.model_validate(test.pins)))
         return Backtest(**summary, runs=runs, next_cursor=page.next_cursor)
     # Even a total may be one person's figure.
-    if not caller.has_role("editor") or screen.hides(await screen.sensitivity(*tried)):
+    if not caller.has_role("editor") or await _hides_rows(screen, test):
         return Backtest(**summary, runs=[])
     plan, tally = Plan.model_validate(test.plan), Tally.model_validate(test.tally)
     query = select(DataRow.reference, DataRow.result).filter_by(backtest_id=test.id)
@@ -241,10 +246,19 @@ async def _shown(
         outcomes=tally.whole.outcomes,
         totals=tally.whole.totals,
         expected=tally.whole.expected,
+        assumed=tally.assumed,
         breakdowns=tally.breakdowns,
         rows=rows.items,
     )
     return Backtest(**summary, runs=[], data_set=report, next_cursor=rows.next_cursor)
+
+
+async def _hides_rows(screen: Screen, test: BacktestRow) -> bool:
+    plan = Plan.model_validate(test.plan)
+    return screen.hides(
+        await screen.sensitivity(test.tried, Pins.model_validate(test.pins))
+        or await screen.sensitivity(VersionRef(test.workflow_id, plan.compare_to), plan.pins)
+    )
 
 
 async def _differences(database: Database, test: BacktestRow, paging: PageRequest) -> Page[Difference]:

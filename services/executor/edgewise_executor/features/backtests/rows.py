@@ -121,6 +121,7 @@ class _Judge:
             verdict=verdict.name,
             node_id=verdict.step and top_level(verdict.step, self._new),
             reason=f"In version {self._plan.compare_to}: {reason}" if reason else new.reason,
+            assumed=judged.assumed,
             **sides,
         ), judged
 

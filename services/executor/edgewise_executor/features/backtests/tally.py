@@ -22,6 +22,7 @@ class Tally(BaseModel):
     """The rows with higher numbers are still to be tried."""
     whole: Sums = Field(default_factory=Sums)
     breakdowns: list[Breakdown]
+    assumed: dict[str, int] = Field(default_factory=dict)
 
     def add(self, rows: list[tuple[Json, RowResult]]) -> None:
         """Each result comes with the cells of its row."""
@@ -31,6 +32,8 @@ class Tally(BaseModel):
             _add(self.whole, result, numbers)
             for breakdown, known in zip(self.breakdowns, groups, strict=True):
                 _add(_group_of(cells.get(breakdown.column), breakdown, known), result, numbers)
+            for assumption in result.assumed:
+                self.assumed[assumption] = self.assumed.get(assumption, 0) + 1
             self.after_row = result.row
         for breakdown in self.breakdowns:
             breakdown.groups.sort(key=lambda group: -group.rows)
