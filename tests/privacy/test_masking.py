@@ -355,3 +355,37 @@ def test_a_run_on_a_branch_is_masked_as_the_branch_says(api, viewer):
     assert viewer.ok("GET", f"/backtests/{test['id']}")["runs"][0]["new_output"] == {"a": MASK}
     erased = api.ok("DELETE", "/runs", params={"reference": "r", "workflow_id": run["workflow_id"]})
     assert (erased["run_ids"], erased["conversations"]) == ([run["id"]], 1)
+
+
+def test_a_later_mark_covers_files_and_outlasts_its_field(api, viewer):
+    scan, plain = (
+        api.post("/files", params={"filename": name}, content="x").json() for name in ("ann.txt", "a.txt")
+    )
+    nodes = [START, node("save", "archive-results", inputs={"results": path("input")})]
+    workflow = api.create(canvas(nodes, input=fields(scan={}, other={})))
+    run = api.run(workflow, {"scan": scan, "other": plain, "odd": "\0"})
+    assert MASK not in str(viewer.ok("GET", "/files"))
+    for schema in (fields(scan={"x-sensitive": True}, other={}), fields(other={})):
+        api.ok("PUT", workflow, canvas(nodes, input=schema))
+    assert viewer.ok("GET", f"/runs/{run['id']}")["inputs"]["scan"] == MASK
+    viewer.refused(403, "forbidden", "GET", f"/files/{scan['file_id']}/content")
+    assert [file["name"] for file in viewer.ok("GET", "/files")["items"]] == [MASK, "a.txt", MASK]
+    assert "masked" not in viewer.ok("GET", f"/runs/{api.run(workflow, {'other': 1})['id']}")
+
+
+def test_a_file_is_masked_if_it_is_passed_on_to_a_sensitive_field(api, viewer):
+    scan = api.post("/files", params={"filename": "ann.txt"}, content="x").json()
+    callee = api.create(canvas([START, end()], input=fields(n={"x-sensitive": True}))).split("/")[-1]
+    api.run(api.create(canvas([START, call("sub", callee, n=path("input.scan"))])), {"scan": scan})
+    assert viewer.ok("GET", f"/files/{scan['file_id']}")["name"] == MASK
+
+
+def test_the_rows_of_a_data_set_are_a_sensitive_read(api):
+    workflow = api.create(canvas([START, end()], input=fields(ssn=SECRET)))
+    api.ok("PUT", workflow, canvas([START, end()], input=fields(town="string")))
+    test = api.ok("POST", f"{workflow}/backtests?compare_to=1&by=ssn", b"ssn,town\n900-1,Ely")
+    there, masks = f"/backtests/{test['id']}", {"Edgewise-Masked": "true"}
+    assert api.ok("GET", there, headers=masks)["data_set"] is None
+    api.refused(403, "forbidden", "GET", f"{there}/rows", headers=masks)
+    assert "900-1" in api.ok("GET", f"{there}/rows")
+    assert api.ok("GET", "/audit")["items"][0]["details"] == {"sensitive": True}

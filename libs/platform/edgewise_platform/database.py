@@ -7,7 +7,18 @@ from functools import partial
 from typing import Any, TypeVar
 
 import asyncpg
-from sqlalchemy import JSON, DateTime, MetaData, Text, event, exc
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    DateTime,
+    MetaData,
+    SQLColumnExpression,
+    Text,
+    cast,
+    event,
+    exc,
+    func,
+)
 from sqlalchemy.engine import AdaptedConnection
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 from sqlmodel import Field
@@ -41,6 +52,11 @@ json_column: Any = partial(Field, sa_type=JSON(none_as_null=True))
 
 def schema_metadata(schema: str) -> MetaData:
     return MetaData(schema=schema, naming_convention=_NAMING)
+
+
+def readable(document: SQLColumnExpression[Any]) -> ColumnElement[Any]:
+    """PostgreSQL looks into no JSON that has a NUL anywhere."""
+    return cast(func.replace(cast(document, Text), "\\u0000", "\\u0020"), JSON)
 
 
 def searchable(text: str) -> str:

@@ -4,14 +4,17 @@ from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.sub_workflow import Call
+from edgewise_core.values import JsonObject
 from edgewise_core.values.sensitive import Marks, by_field, declared_in
 
 
 def marked_in_contract(canvas: Canvas) -> Marks:
     """Under `input`, `state` and `output`."""
-    return by_field(
-        (root, declared_in(getattr(canvas.contract, root))) for root in ("input", "state", "output")
-    )
+    return marked_in_schemas(vars(canvas.contract))
+
+
+def marked_in_schemas(contract: JsonObject) -> Marks:
+    return by_field((root, declared_in(contract.get(root))) for root in ("input", "state", "output"))
 
 
 def marked_inputs(node: TypedNode) -> Marks:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.sensitive import MASK
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.privacy.showing import Screen, Screened
-from edgewise_executor.store.files.store import described
+from edgewise_executor.store.files.store import described, mark_sensitive
 from edgewise_executor.store.files.tables import FileRow
 from edgewise_platform.refusals import Forbidden, Invalid, NotFound
 from edgewise_platform.web.callers import Caller, Editor, Runner, Viewer
@@ -71,17 +71,17 @@ async def list_files(
         query = query.where(FileRow.file_id < after)
     async with executor.database.session() as session:
         rows = await session.exec(query.order_by(col(FileRow.file_id).desc()).limit(paging.rows_to_fetch))
-    return paging.page([_shown(row, screen) for row in rows], lambda file: file.file_id)
+    return paging.page(await _shown(caller, rows.all(), executor, screen), lambda file: file.file_id)
 
 
 @routes.get("/files/{file_id}")
 async def get_file(caller: Viewer, file_id: str, executor: Executor, screen: Screened) -> File:
-    return _shown(await _found(caller, file_id, executor), screen)
+    return (await _shown(caller, [await _found(caller, file_id, executor)], executor, screen))[0]
 
 
 @routes.get("/files/{file_id}/content", response_class=Response, responses=_DOWNLOAD)
 async def download_file(caller: Viewer, file_id: str, executor: Executor, screen: Screened) -> Response:
-    if screen.masks and (await _found(caller, file_id, executor)).is_sensitive:
+    if screen.masks and (await get_file(caller, file_id, executor, screen)).sha256 == MASK:
         raise Forbidden("forbidden", "This file is sensitive. Reading it needs the role runner or above.")
     with _or_not_found():
         return _download(*await executor.files.read(caller.tenant_id, file_id))
@@ -115,9 +115,18 @@ async def _found(caller: Caller, file_id: str, executor: Parts) -> FileRow:
         return await executor.files.find(described(caller.tenant_id), file_id)
 
 
-def _shown(row: FileRow, screen: Screen) -> File:
-    file = File.model_validate(row)
-    return file.model_copy(update={"name": MASK, "sha256": MASK}) if screen.hides(row.is_sensitive) else file
+async def _shown(caller: Caller, rows: Sequence[FileRow], executor: Parts, screen: Screen) -> list[File]:
+    sensitive = {row.file_id for row in rows if row.is_sensitive}
+    if screen.masks:
+        async with executor.database.transaction() as transaction:
+            found = await executor.sensitivities.among_files(transaction, caller.tenant_id, rows)
+            await mark_sensitive(transaction, caller.tenant_id, found)  # it may outlive the run
+        sensitive |= found
+    masks = {"name": MASK, "sha256": MASK}
+    return [
+        File.model_validate(row).model_copy(update=masks if screen.hides(row.file_id in sensitive) else {})
+        for row in rows
+    ]
 
 
 @contextmanager

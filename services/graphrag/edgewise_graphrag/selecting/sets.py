@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     ColumnElement,
     Float,
@@ -25,6 +24,7 @@ from edgewise.models.selections import SetName
 from edgewise_graphrag.search.scope import Scope
 from edgewise_graphrag.sql import Query, pick
 from edgewise_graphrag.tables import FactRow
+from edgewise_platform.database import readable
 from edgewise_platform.run_records import RUNS
 from edgewise_platform.versions import PUBLICATIONS, VERSIONS
 
@@ -44,11 +44,6 @@ def id_of(workflow_id: Any, *keys: Any) -> ColumnElement[str]:  # noqa: ANN401 -
 def has_any(query: Query, outer: FromClause) -> ColumnElement[bool]:
     """With OFFSET, PostgreSQL looks for each outer row by an index, and stops at the first that it finds."""
     return query.correlate(outer).offset(0).exists()
-
-
-def readable(document: ColumnElement[Any]) -> ColumnElement[Any]:
-    """PostgreSQL looks into no JSON that has a NUL anywhere."""
-    return cast(func.replace(cast(document, Text), "\\u0000", "\\u0020"), JSON)
 
 
 @dataclass(frozen=True, slots=True)

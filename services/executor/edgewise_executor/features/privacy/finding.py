@@ -1,25 +1,30 @@
-"""Finds what is sensitive in a run. A field that is marked today is masked in earlier runs too."""
+"""Finds what is sensitive in a run. A field that a version marks is masked in earlier runs too."""
 
 import asyncio
+from collections.abc import Sequence
 from uuid import UUID
 
 from cachetools import LRUCache
-from sqlalchemy import Text, cast
-from sqlmodel import select
+from sqlalchemy import Text, Uuid, case, cast, func, true
+from sqlmodel import col, select
 
 from edgewise.models.common import Pins
-from edgewise_core.analysis.sensitive_fields import marked_in_contract
+from edgewise_core.analysis.sensitive_fields import marked_in_contract, marked_in_schemas
 from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.sensitivity import Sensitivity
 from edgewise_core.values import canonical
 from edgewise_core.values.lines import main_of
-from edgewise_core.values.sensitive import Marks, joined, placed
+from edgewise_core.values.sensitive import KEYWORD, Marks, joined, placed, within
+from edgewise_core.values.wire import load_json
 from edgewise_executor.engine.programs import Programs
-from edgewise_executor.store.runs import RunRow
-from edgewise_platform.database import Session
-from edgewise_platform.versions import Versions
+from edgewise_executor.store.files.store import FILE_ID
+from edgewise_executor.store.files.tables import FileRow
+from edgewise_executor.store.runs import RunRow, is_among
+from edgewise_platform.database import Session, readable
+from edgewise_platform.versions import VERSIONS, Versions
 
 _CACHED = 64
+_CACHED_LINES = 4096
 
 
 class Sensitivities:
@@ -27,9 +32,12 @@ class Sensitivities:
         self._versions = versions
         self._programs = programs
         self._cache: LRUCache[tuple[Program, str], Sensitivity] = LRUCache(_CACHED)
+        self._histories: LRUCache[tuple[UUID, str], tuple[int, dict[int, Marks]]] = LRUCache(_CACHED_LINES)
+        """How far each line was read, and its contracts' marks by the last version that had them."""
 
     def forget(self) -> None:
         self._cache.clear()
+        self._histories.clear()
 
     async def of(
         self,
@@ -42,9 +50,14 @@ class Sensitivities:
         """None if nothing is sensitive. `also` counts as if the contract had it."""
         program = (await self._programs.of(session, tenant_id, ref, pins)).program
         marks: dict[str, Marks] = {ref.workflow_id: also} if also else {}
-        for name in {each.ref.workflow_id for each in program.with_callees()}:
-            if today := await self._marked_today(session, tenant_id, main_of(name)):
-                marks[name] = joined(today, marks.get(name, False))
+        for name, version in {each.ref for each in program.with_callees()}:
+            main = main_of(name)
+            if later := joined(
+                await self._marked_today(session, tenant_id, main),
+                await self._marked_after(session, tenant_id, name, version),
+                main != name and await self._marked_after(session, tenant_id, main, 0),
+            ):
+                marks[name] = joined(later, marks.get(name, False))
         if not (marks or program.has_sensitive_fields):
             return None
         if (found := self._cache.get(key := (program, canonical(marks)))) is None:
@@ -81,6 +94,59 @@ class Sensitivities:
             for version, pins in (await session.exec(took_part)).all()
         ]
         return joined(*(each.state for each in found if each))
+
+    async def among_files(self, session: Session, tenant_id: UUID, files: Sequence[FileRow]) -> set[UUID]:
+        """Besides those noted as sensitive when they were used: a field may have been marked since."""
+        unnoted = [file for file in files if not file.is_sensitive]
+        ran = select(RunRow.workflow_id, RunRow.version, cast(RunRow.pins, Text)).where(
+            RunRow.tenant_id == tenant_id
+        )
+
+        async def of(workflow_id: str, version: int, pins: str) -> Sensitivity | None:
+            ref = VersionRef(workflow_id, version)
+            return await self.of(session, tenant_id, ref, Pins.model_validate_json(pins))
+
+        found: set[UUID] = set()
+        for run_id in {file.run_id for file in unnoted if file.run_id}:
+            maker = (await session.exec(ran.where(RunRow.id == run_id))).first()
+            if maker and await of(*maker):
+                found.update(file.file_id for file in unnoted if file.run_id == run_id)
+        if not (wanted := {file.file_id for file in unnoted} - found):
+            return found
+        inputs = func.json_each(readable(col(RunRow.inputs))).table_valued("key", "value")
+        ids = func.regexp_matches(cast(inputs.c.value, Text), FILE_ID.pattern, "gi")
+        given = ids.table_valued("id").render_derived()
+        file_id = cast(func.array_to_string(given.c.id, ""), Uuid)
+        uses = (
+            ran.add_columns(inputs.c.key, file_id)
+            .select_from(RunRow)
+            .join(inputs, true())
+            .join(given, true())
+        )
+        uses = uses.where(
+            col(RunRow.id) > min(wanted),  # ids rise with time
+            cast(col(RunRow.inputs), Text).regexp_match(FILE_ID.pattern, "i"),
+            is_among(file_id, wanted),
+        )
+        for *run, field, used in (await (await session.connection()).execute(uses.distinct())).all():
+            if (sensitivity := await of(*run)) and within(sensitivity.input, [field]):
+                found.add(used)
+        return found
+
+    async def _marked_after(self, session: Session, tenant_id: UUID, line: str, version: int) -> Marks:
+        """By any later version, even if the field has since been renamed or dropped."""
+        seen, known = self._histories.get((tenant_id, line), (0, {}))
+        has_marks = func.strpos(cast(VERSIONS.c.canvas, Text), KEYWORD) > 0
+        contract = case((has_marks, cast(readable(VERSIONS.c.canvas)["contract"], Text))).label("contract")
+        query = select(contract, func.max(VERSIONS.c.version)).filter_by(
+            tenant_id=tenant_id, workflow_id=line
+        )
+        for text, last in await session.exec(query.where(VERSIONS.c.version > seen).group_by(contract)):
+            seen = max(seen, last)
+            if marks := text and marked_in_schemas(load_json(text)):
+                known = {at: each for at, each in known.items() if each != marks or at > last} | {last: marks}
+        self._histories[tenant_id, line] = seen, known
+        return joined(*(marks for last, marks in known.items() if last > version))
 
     async def _marked_today(self, session: Session, tenant_id: UUID, workflow_id: str) -> Marks:
         head = await self._versions.head(session, tenant_id, workflow_id)

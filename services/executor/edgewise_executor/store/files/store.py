@@ -36,7 +36,7 @@ _BY_SUFFIX = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _LONGEST_NAME = 255
-_FILE_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}", re.IGNORECASE)
+FILE_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def as_value(file: File) -> JsonObject:
@@ -51,7 +51,7 @@ def described(tenant_id: UUID) -> SelectOfScalar[FileRow]:
 
 def files_in(text: str) -> set[UUID]:
     """All that may be the id of a file."""
-    return set(map(UUID, _FILE_ID.findall(text)))
+    return set(map(UUID, FILE_ID.findall(text)))
 
 
 def files_among(value: Json, marks: Marks) -> set[UUID]:
