@@ -205,6 +205,13 @@ def test_what_is_copied_into_a_sensitive_field_is_masked_at_its_source(api, view
     assert seen[1][-2]["outputs"]["body"] == {"diagnosis": MASK, "ward": 7}
 
 
+def test_a_copy_is_followed_back_through_a_choice(api, viewer):
+    chosen = end(n=formula('if input.known then input.n else "none"'))
+    made = canvas([START, chosen], input=fields(n="string", known="boolean"), output=fields(n=SECRET))
+    run = api.run(api.create(made), {"n": "900-1", "known": True})
+    assert viewer.ok("GET", f"/runs/{run['id']}")["inputs"] == {"n": MASK, "known": True}
+
+
 def test_waits_forms_callbacks_and_conversations(api, viewer, outside):
     asking = node(
         "ask",

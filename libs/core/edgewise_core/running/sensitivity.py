@@ -29,6 +29,13 @@ _Names: TypeAlias = Mapping[str, Marks]
 _MOST_PASSES = 12
 
 
+def _possible_values(tree: t.Tree) -> Iterable[t.Tree]:
+    """Its parts, without the tests that only choose among them."""
+    if isinstance(tree, t.If):
+        return (*(then for _, then in tree.branches), tree.otherwise)
+    return t.children(tree)
+
+
 class _Marked:
     """Marks by name. They only grow."""
 
@@ -200,8 +207,8 @@ class Sensitivity:
             case t.ObjectOf(fields) | t.Assigning(fields):
                 for name, field in fields:
                     self._declare(field, reader, within(marks, [name]))
-            case t.Typed() | t.Formula() | t.First() | t.ListOf() | t.Apply("node:assign"):
-                for child in t.children(tree):
+            case t.Typed() | t.Formula() | t.First() | t.ListOf() | t.Apply("node:assign") | t.If():
+                for child in _possible_values(tree):
                     self._declare(child, reader, marks)
             case t.Text():
                 for read in reads_in(tree):
