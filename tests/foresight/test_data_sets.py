@@ -175,6 +175,14 @@ def test_what_a_row_leaves_open_is_reported(api):
     assert [row["assumed"] for row in rows_of(api, test)] == [" ".join(assumed)] * 2 + [""]
 
 
+def test_an_expected_value_is_read_as_what_the_workflow_computes(api):
+    done = end(high={"formula": "input.n > 1"}, due={"formula": 'date("2026-03-25")'}, code=value("1.50"))
+    workflow = api.create(canvas([done], input=fields(n="number")))
+    file = b"n,expected high,expected due,expected code\n2,Yes,25/03/2026,1.50\n1,0,,\n1,yes,,"
+    test = api.ok("POST", f"{workflow}/backtests", file)
+    assert test["data_set"]["expected"] == {"rows": 3, "old": 2, "new": 2}
+
+
 def test_a_version_with_no_contract_gets_every_column(api):
     workflow = api.create(canvas([end(pay={"formula": "input.base + input.bonus"})]))
     api.ok("PUT", workflow, canvas([end(pay=path("input.base"))], input=fields(base="number")))

@@ -1,6 +1,7 @@
 """Takes in a data set. All of it is read before any is stored, so a fault in its last row leaves nothing."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from edgewise.formats.rows.columns import REFERENCE, FieldPath, listed, name_key
 from edgewise.formats.rows.reading import DataSet
 from edgewise.models.backtests import BacktestRequest
 from edgewise.models.common import Pins, rfc3339
+from edgewise_core.analysis.sources import Reader, Sources
 from edgewise_core.canvas import ERROR, OK
 from edgewise_core.nodes.sub_workflow import output_of
 from edgewise_core.running.program import Program
@@ -155,4 +157,22 @@ def _outcomes(programs: list[Program]) -> JsonObject:
 
 def _outputs(programs: list[Program]) -> JsonObject:
     outputs = (schemas.properties(output_of(each.flow.canvas)) for each in programs)
-    return {name: field for fields in outputs for name, field in fields.items()}
+    declared = {name: field for fields in outputs for name, field in fields.items()}
+    computed: dict[str, set[tuple[str, str | None]]] = defaultdict(set)
+    for flow in (each.flow for each in programs):
+        sources = Sources(flow)
+        ends = ((step.id, step.node.inputs) for step in flow.steps if step.type.kind == "end")
+        for reader, bound in ((None, flow.canvas.contract.output_bindings), *ends):
+            for name, expression in bound.items():
+                found = sources.type_of(expression, Reader(reader))
+                kinds = (schemas.json_types(found) or {"any"}) - {"null"}
+                computed[name] |= {(kind, found.get("format")) for kind in kinds}
+    return {name: field or _to_read_as(computed[name]) for name, field in declared.items()}
+
+
+def _to_read_as(kinds: set[tuple[str, str | None]]) -> JsonObject:
+    """So that `yes` is expected as true where an output has no declared type, but can only be a boolean."""
+    match list(kinds):
+        case [("boolean" | "string" as kind, form)]:
+            return {"type": kind} | ({"format": form} if form else {})
+    return {}
