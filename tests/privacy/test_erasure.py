@@ -64,7 +64,7 @@ def test_nothing_of_a_person_stays_in_any_table(installation, api, outside, own_
 
     erased = api.ok("DELETE", "/runs", params={"reference": NAME})
 
-    assert erased == {"run_ids": [first["id"], retry["id"]], "files": 2, "conversations": 1}
+    assert erased == {"run_ids": [first["id"], retry["id"]], "files": 2, "conversations": 1, "backtests": 1}
     eventually(lambda: not tables_with(installation, NAME), 20)
     assert not tokens.keys(f"*{first['id']}*")
     left = api.ok("GET", f"/runs/{retry['id']}")

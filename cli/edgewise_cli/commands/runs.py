@@ -284,5 +284,7 @@ def erase(
     def print_erasure(done: Erasure) -> None:
         say(f"Runs erased: {len(done.run_ids):,}.")
         say(f"  Files deleted: {done.files:,}. Conversations forgotten: {done.conversations:,}.", style="dim")
+        if done.backtests:
+            say(f"  Backtests deleted, as their data set had the reference: {done.backtests:,}.", style="dim")
 
     present(with_client(send, as_json=as_json), print_erasure, as_json=as_json)

@@ -168,6 +168,8 @@ class Erasure(Reply):
     """With their retries, and the runs that they retried."""
     files: int
     conversations: int
+    backtests: int = 0
+    """How many backtests were deleted, as their data set had a row with the reference."""
 
 
 class Conversation(OfLine):

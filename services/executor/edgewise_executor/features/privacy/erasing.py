@@ -84,7 +84,7 @@ async def erase_runs(
         data_sets = data_sets.filter_by(workflow_id=workflow_id)
     erasure = await _erase(executor, caller.tenant_id, wanted, with_later_runs=with_later_runs)
     async with executor.database.session() as session:
-        await session.exec(data_sets)
+        erasure.backtests = (await session.exec(data_sets)).rowcount
     return erasure
 
 
