@@ -171,6 +171,40 @@ def test_new_neighbours_that_can_both_match_need_an_order(score):
     assert [rule["id"] for rule in config_of(merged(*three, {place: "theirs"}))["rules"]] == list("abcyx")
 
 
+def rows(**rules):
+    cells = {name.strip("_"): (f"{score}", "-", f"{rate}") for name, (score, rate) in rules.items()}
+    return saved(table_canvas(grid(cells)))
+
+
+def rates(found):
+    return {rule["id"]: (int(rule["when"][0]), int(rule["then"][0])) for rule in config_of(found)["rules"]}
+
+
+def test_new_rules_with_one_id_are_both_kept_and_a_later_merge_tells_them_apart():
+    branch = rows(a=(1, 0), b=(3, 5))
+    main = merged(rows(a=(1, 0)), rows(a=(1, 0), b=(2, 5)), branch)
+    assert rates(merged(branch, main, rows(a=(1, 0), b=(3, 6)))) == {"a": (1, 0), "b": (2, 5), "b_2": (3, 6)}
+
+
+def test_a_rule_that_both_added_is_there_once_or_a_conflict():
+    base, ours = rows(a=(1, 0)), rows(a=(1, 0), b=(2, 5))
+    found = merged(base, ours, rows(a=(1, 0), b=(3, 6), c=(2, 5)))
+    assert sorted(rates(found).values()) == [(1, 0), (2, 5), (3, 6)]
+    assert list(conflicts(base, ours, rows(a=(1, 0), b=(2, 6)))) == ["/nodes/price/config/rules/b"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edit_follows_its_rule_when_the_other_side_renumbers(order):
+    base = rows(_1=(10, 0), _2=(20, 0), _3=(30, 0))
+    both = rows(_1=(5, 0), _2=(10, 0), _3=(20, 0), _4=(30, 0)), rows(_1=(10, 0), _2=(20, 9), _3=(30, 0))
+    assert rates(merged(base, *both[::order])) == {"1": (5, 0), "2": (10, 0), "3": (20, 9), "4": (30, 0)}
+
+
+def test_bands_that_move_up_stay_the_same_rules():
+    three = rows(a=(10, 1), b=(20, 2)), rows(a=(20, 1), b=(30, 2)), rows(a=(10, 1), b=(20, 9))
+    assert rates(merged(*three)) == {"a": (20, 1), "b": (30, 9)}
+
+
 def test_orders_that_contradict_are_a_conflict():
     three = sides(PRICING, [table("move_rule", id="b", before="a")], [table("move_rule", id="c", before="b")])
     assert conflicts(*three) == {"/nodes/price/config/rules": (list("abc"), list("bac"), list("acb"))}

@@ -4,6 +4,7 @@ from functools import partial
 
 from edgewise_core.changes.aligning import best_pairs, likeness
 from edgewise_core.changes.fields import CELLS, is_table, without
+from edgewise_core.changes.merging.rule_keys import Traits, distinct, origins, twins
 from edgewise_core.changes.merging.values import Merger, Place, Three, same
 from edgewise_core.language.tables.index import exclude_each_other
 from edgewise_core.values import Json, JsonObject
@@ -21,6 +22,7 @@ class TableMerger(Merger):
     def _table(self, three: Three, at: Place) -> JsonObject:
         base = _Keyed(three.base, None)
         tables = Three(base, _Keyed(three.ours, base), _Keyed(three.theirs, base))
+        _key_rules(*tables)
         merged = self.fields(three.map(lambda table: without(table, *CELLS, "rules")), at)
         columns = {kind: self._columns(tables, kind, (*at, kind)) for kind in CELLS}
         by_id = tables.map(lambda table: table.rules_under(columns, base))
@@ -29,9 +31,12 @@ class TableMerger(Merger):
             rules = self.in_turn(by_id, rules, (*at, "rules"), _can_both_match)
         self._fill_new_outputs(tables, columns["outputs"], rules, at)
         merged |= {kind: list(columns[kind].values()) for kind in CELLS}
+        ids = _merged_ids(tables.map(lambda table: table.ids), rules)
         merged["rules"] = [
-            rule | {key: [rule[key][name] for name in columns[kind]] for kind, key in CELLS.items()}
-            for rule in rules.values()
+            rule
+            | {"id": ids[rule_key]}
+            | {key: [rule[key][name] for name in columns[kind]] for kind, key in CELLS.items()}
+            for rule_key, rule in rules.items()
         ]
         return {key: merged[key] for key in three.ours | merged if key in merged}
 
@@ -83,17 +88,36 @@ def _can_both_match(one: Json, other: Json) -> bool:
 
 
 class _Keyed:
-    """A table with its rules by id, and its columns and cells by the names that they have in the base."""
+    """A table with its rules, columns and cells by the ids and names that they have in the base."""
 
     def __init__(self, table: JsonObject, base: "_Keyed | None") -> None:
         self.columns: dict[str, JsonObject] = {}
         self.rules: dict[str, JsonObject] = {rule["id"]: dict(rule) for rule in table["rules"]}
+        self.ids = {rule_id: rule_id for rule_id in self.rules}
+        """By key, those that the rules have in this table."""
         for kind, key in CELLS.items():
             former = _former_names(base, table, kind) if base else {}
             names = [former.get(column["name"], column["name"]) for column in table[kind]]
             self.columns[kind] = dict(zip(names, table[kind], strict=True))
             for rule in self.rules.values():
                 rule[key] = dict(zip(names, rule[key], strict=True))
+
+    def rekey(self, keys: dict[str, str]) -> None:
+        self.ids = {key: rule_id for rule_id, key in keys.items()}
+        self.rules = {keys[rule_id]: rule | {"id": keys[rule_id]} for rule_id, rule in self.rules.items()}
+
+    def traits(self, within: "_Keyed") -> dict[str, Traits]:
+        """By the cells that say something, in the columns that `within` has too."""
+
+        def said(rule: JsonObject, kind: str) -> frozenset[tuple[str, str]]:
+            cells = rule[CELLS[kind]].items()
+            return frozenset(
+                each for each in cells if each[0] in within.columns[kind] and each[1] != _BLANK[kind]
+            )
+
+        return {
+            key: Traits(key, said(rule, "inputs"), said(rule, "outputs")) for key, rule in self.rules.items()
+        }
 
     def cells(self, kind: str, name: str) -> dict[str, str]:
         """Those that say something, by rule."""
@@ -111,6 +135,26 @@ class _Keyed:
             rule_id: rule | {key: filled(rule, kind) for kind, key in CELLS.items()}
             for rule_id, rule in self.rules.items()
         }
+
+
+def _key_rules(base: _Keyed, ours: _Keyed, theirs: _Keyed) -> None:
+    """Gives a rule the same key in all three, and different rules different keys."""
+    our_keys, their_keys = (origins(base.traits(side), side.traits(base)) for side in (ours, theirs))
+    our_new, their_new = (
+        {rule_id: rule for rule_id, rule in side.traits(side).items() if rule_id not in known}
+        for side, known in ((ours, our_keys), (theirs, their_keys))
+    )
+    our_keys |= distinct({rule_id: rule_id for rule_id in our_new}, base.rules)
+    their_keys |= {rule_id: our_keys[twin] for rule_id, twin in twins(our_new, their_new).items()}
+    their_keys |= distinct({rule_id: rule_id for rule_id in their_new}, {*base.rules, *our_keys.values()})
+    ours.rekey(our_keys)
+    theirs.rekey(their_keys)
+
+
+def _merged_ids(ids: Three, rules: JsonObject) -> dict[str, str]:
+    """Where two rules would have one id, ours keeps it."""
+    wanted = {key: three.kept if MISSING in (three := ids.at(key)) else three.changed for key in rules}
+    return distinct(dict(sorted(wanted.items(), key=lambda each: ids.ours.get(each[0]) != each[1])))
 
 
 def _former_names(base: _Keyed, table: JsonObject, kind: str) -> dict[str, str]:
