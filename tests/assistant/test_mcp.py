@@ -8,7 +8,7 @@ from mcp.client.streamable_http import streamable_http_client
 from edgewise_gateway.accounts.credentials import digest
 from edgewise_gateway.accounts.delegation import Credential, delegate
 from tests.assistant.support import Built, admission, chain, holder_of, operations
-from tests.canvases import canvas, post
+from tests.canvases import START, canvas, end, fields, post, value
 from tests.installation import EDGEWISE
 
 
@@ -90,6 +90,24 @@ async def test_a_model_makes_real_runs_and_publishes_only_if_allowed(api, outsid
     async with over_http(api, "?allow_runs=true") as client:
         assert [(await client.call_tool(*use)).is_error for use in uses] == [False, False, False, True]
     assert outside.count("/pay") == [3]
+
+
+async def test_a_canary_answers_its_share_of_a_workflows_tool(api, outside):
+    workflow = api.create(canvas([START, end(rate=value(1))], output=fields(rate="number")))
+    api.ok("POST", f"{workflow}/publish", {"version": 1})
+    tool = f"run_{workflow.rpartition('/')[2]}"
+
+    def try_out(document):
+        version = api.ok("PUT", workflow, document)["version"]
+        api.ok("POST", f"{workflow}/publish", {"version": version, "share": 0.999999})
+
+    try_out(canvas([START, end(rate=value("low"))], output=fields(rate="string")))
+    async with over_http(api, "") as client:
+        assert (await client.call_tool(tool, {})).structured_content["output"] == {"rate": "low"}
+        api.ok("POST", f"{workflow}/withdraw")
+        try_out(canvas([post("pay", f"{outside.url}/canary")]))
+        assert '"not_allowed"' in (await client.call_tool(tool, {})).content[0].text
+    assert outside.count("/canary") == [0]
 
 
 async def test_the_local_server_acts_with_an_editors_key_of_its_own(api, tmp_path):

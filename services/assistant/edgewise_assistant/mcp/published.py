@@ -18,17 +18,23 @@ PREFIX = "run_"
 
 async def published_tools(client: Client) -> list[types.Tool]:
     live = [summary async for summary in client.list_workflows() if summary.published_version]
-    return [
-        _as_tool(await client.get_workflow(each.workflow_id, published=True, unseen=True)) for each in live
-    ]
+    return [_as_tool(*await _answering(client, each.workflow_id)) for each in live]
+
+
+async def _answering(client: Client, workflow_id: str) -> list[Workflow]:
+    """The live version, and the canary if there is one."""
+    live = await client.get_workflow(workflow_id, published=True, unseen=True)
+    if not (live.rollout and live.rollout.share):
+        return [live]
+    return [live, await client.get_workflow(workflow_id, version=live.rollout.version, unseen=True)]
 
 
 async def run_published(bench: Bench, name: str, inputs: JsonObject) -> Run:
     workflow_id = name.removeprefix(PREFIX)
-    live = await bench.client.get_workflow(workflow_id, published=True, unseen=True)
-    if not _only_computes(live.canvas):
+    live, *canary = answering = await _answering(bench.client, workflow_id)
+    if not all(_only_computes(each.canvas) for each in answering):
         bench.consent.refuse_runs()
-    return await start_run(bench.client, workflow_id, inputs=inputs, version=live.version)
+    return await start_run(bench.client, workflow_id, inputs=inputs, version=None if canary else live.version)
 
 
 def _only_computes(canvas: Canvas) -> bool:
@@ -39,11 +45,15 @@ def _only_computes(canvas: Canvas) -> bool:
     )
 
 
-def _as_tool(workflow: Workflow) -> types.Tool:
+def _as_tool(workflow: Workflow, *canary: Workflow) -> types.Tool:
     canvas = workflow.canvas
     # With an id of its own, the schema's references still lead into it. An unfinished run has no output.
-    declared = {"$id": f"urn:edgewise:{workflow.workflow_id}:output"} | marked(canvas.contract.output or {})
-    output = {"anyOf": [declared, {"type": "null"}]}
+    declared = (
+        {"$id": f"urn:edgewise:{each.workflow_id}:{each.version}:output"}
+        | marked(each.canvas.contract.output or {})
+        for each in (workflow, *canary)
+    )
+    output = {"anyOf": [*declared, {"type": "null"}]}
     return types.Tool(
         name=PREFIX + workflow.workflow_id,
         title=canvas.name or None,
