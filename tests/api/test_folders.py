@@ -175,6 +175,26 @@ def test_a_rollback_is_not_published_over(api, file):
     assert sync(api, "push", file.parent, publish=True) == {"loan": "conflict"}
 
 
+def test_a_push_neither_promotes_nor_ends_a_trial(api, file):
+    def pushed():
+        state = sync(api, "push", file.parent, publish=True)["loan"]
+        found = api.ok("GET", "/workflows/loan")
+        return state, found["published_version"], found.get("rollout", {}).get("version")
+
+    pushed()
+    edit(file, "0.4", "0.5")
+    sync(api, "push", file.parent)
+    api.ok("POST", "/workflows/loan/publish", {"version": 2, "share": 0.1})
+    assert pushed() == ("unchanged", 1, 2)
+    api.ok("POST", "/workflows/loan/withdraw")
+    assert pushed() == ("conflict", 1, None)
+    api.ok("POST", "/workflows/loan/publish", {"version": 2, "shadow": True})
+    edit(file, "0.5", "0.6")
+    assert pushed() == ("conflict", 1, 2)
+    api.ok("POST", "/workflows/loan/promote")
+    assert pushed() == ("unchanged", 3, None)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -52,9 +52,9 @@ def _report(done: list[Synced], *, as_json: bool) -> None:
 
 
 def _print(done: list[Synced]) -> None:
-    for each in (each for each in done if each.state != "unchanged" or each.is_published):
+    for each in (each for each in done if each.state != "unchanged" or each.is_published or each.detail):
         state = (
-            "published" if each.state == "unchanged" else each.state + " and published" * each.is_published
+            f"{each.state} and published".removeprefix("unchanged and ") if each.is_published else each.state
         )
         version = f", version {each.version}" if each.version else ""
         say(

@@ -249,9 +249,18 @@ class Sync:
             [(each.number, each.version) async for each in self.client.list_publications(told.id)]
         )
         number, live = earlier[-1] if earlier else (0, None)
-        if live != told.version and told.version in dict(earlier).values():
+        rollouts = [each async for each in self.client.list_rollouts(told.id)]
+        if rollouts and not (trial := rollouts[-1]).ended_at:
+            told.detail = f"Version {trial.version} is on trial, so nothing is published until that ends."
+            told.state = told.state if told.version in (live, trial.version) else "conflict"
+        elif live != told.version and told.version in dict(earlier).values():
             told.state = "conflict"
             told.detail = f"Someone went back to version {live}. Use `edgewise publish` to undo that."
+        elif live != told.version and any(each.version == told.version for each in rollouts):
+            told.state = "conflict"
+            told.detail = (
+                "Someone ended its trial without promoting it. Use `edgewise publish` to make it live."
+            )
         elif told.version:
             now = await self.client.publish(
                 told.id, told.version, reason=reason, renew_pins=True, replaces=number
