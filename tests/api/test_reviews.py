@@ -177,3 +177,16 @@ def test_a_shadow_and_a_canary_need_the_approval_too(team):
     author.ok(*publishing(workflow, 2, share=0.1))
     author.ok("PUT", workflow, loan(0.9))
     assert author.ok("POST", f"{workflow}/promote", {})["version"] == 2
+
+
+@pytest.mark.parametrize("ending", [("withdraw", {}), ("publish", {"version": 1})])
+def test_the_approval_of_a_canary_that_was_withdrawn_can_be_taken_back(team, ending):
+    _, author, reviewer = team
+    workflow = guarded(team)
+    author.ok("PUT", workflow, loan(0.3))
+    approve(reviewer, request := ask(author, workflow))
+    author.ok(*publishing(workflow, 2, share=0.1))
+    author.ok("POST", f"{workflow}/{ending[0]}", ending[1])
+    assert [brief(author, request)[each] for each in ("status", "is_approved")] == ["merged", True]
+    reviewer.ok("DELETE", f"{request}/approval")
+    author.refused(409, "approval_required", *publishing(workflow, 2))

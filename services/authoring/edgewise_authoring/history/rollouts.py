@@ -7,6 +7,7 @@ from sqlmodel import col, select
 from edgewise.models.common import Pins
 from edgewise.models.history import Publication, PublishRequest
 from edgewise.models.rollouts import Rollout
+from edgewise_authoring.reviews.progress import note_trial_ended
 from edgewise_authoring.tables import RolloutRow
 from edgewise_authoring.versions.writer import Writer
 from edgewise_platform.refusals import Conflict
@@ -78,4 +79,6 @@ async def end_rollout(writer: Writer, how: str, at: datetime, reason: str | None
     row = await writer.transaction.get_one(RolloutRow, (writer.caller.tenant_id, writer.workflow_id, number))
     row.ended_at, row.ended_by, row.ended_as, row.end_reason = at, writer.caller.user, how, reason
     writer.existing.candidate = None
+    if how in ("withdrawn", "superseded"):
+        await note_trial_ended(writer, row.version)
     return Rollout.model_validate(row)

@@ -6,10 +6,12 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from edgewise.models.common import Pins
 from edgewise_authoring.reviews.subjects import approvals_of, subject_of
-from edgewise_authoring.tables import ChangeRequestRow, PublicationRow
+from edgewise_authoring.tables import ChangeRequestRow
 from edgewise_authoring.versions.writer import Writer
+from edgewise_core.running.program import VersionRef
 from edgewise_core.values.lines import main_of, split_line
 from edgewise_platform.refusals import Conflict
+from edgewise_platform.versions import was_published
 
 
 def _requests(writer: Writer) -> SelectOfScalar[ChangeRequestRow]:
@@ -33,16 +35,23 @@ async def note_branch_deleted(branch: Writer) -> None:
         request.status, request.branch_version = "closed", branch.existing.version
 
 
+async def note_trial_ended(writer: Writer, version: int) -> None:
+    """A canary that was not promoted is under review again, so its approval can be taken back."""
+    transaction, ref = writer.transaction, VersionRef(writer.workflow_id, version)
+    for request in (
+        await transaction.exec(_requests(writer).filter_by(status="published", version=version))
+    ).all():
+        if not await was_published(transaction, request.tenant_id, ref, Pins.model_validate(request.pins)):
+            request.status, request.pins, request.replaced = "merged", None, None
+
+
 async def admit(writer: Writer, version: int, pins: Pins, *, is_shadow: bool) -> None:
     """Call before a version with these pins gets live runs. What was live before needs no approval.
 
     A shadow answers nobody, so it leaves its change request as it is.
     """
     transaction, workflow, row = writer.transaction, writer.existing, ChangeRequestRow
-    published = select(PublicationRow.pins).filter_by(
-        tenant_id=workflow.tenant_id, workflow_id=workflow.workflow_id, version=version
-    )
-    if pins in map(Pins.model_validate, await transaction.exec(published)):
+    if await was_published(transaction, workflow.tenant_id, VersionRef(workflow.workflow_id, version), pins):
         return
     follows_it = and_(col(row.status) == "open", col(row.branch).is_(None), version == workflow.version)  # type: ignore[arg-type]
     about_it = _requests(writer).where(row.status != "closed", or_(col(row.version) == version, follows_it))
