@@ -152,6 +152,7 @@ def test_mistakes_are_refused_and_a_publication_ends_the_trial(api, workflow):
     api.refused(409, "already_live", "POST", there, {"version": 1, "share": 0.5})
     for wrong in ({"share": 0}, {"share": 1}, {"share": 10}, {"share": 0.1, "shadow": True}):
         api.refused(422, "invalid_request", "POST", there, {"version": 2, **wrong})
+    assert "0.1 for 10%" in api.post(there, json={"version": 2, "share": 10}).text
     api.ok("PUT", workflow, loan(0.2))
     for version, ended_as in ((1, "withdrawn"), (3, "superseded")):
         publish(api, workflow, share=0.5)
@@ -187,4 +188,6 @@ def test_the_commands(installation, api, workflow):
     assert "Compared: 2. Changed: 1." in said("rollout")
     assert "until it was withdrawn" in said("withdraw")
     assert "a canary for 10% of the runs" in said("publish", 2, "--share", "0.1")
+    assert "a canary for 10% of the runs" in said("show", "--published")
+    assert "was a shadow, beside version 1" in said("log")
     assert json.loads(said("promote", "--json"))["version"] == 2

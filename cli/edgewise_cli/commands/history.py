@@ -6,6 +6,7 @@ import typer
 
 from edgewise import Client, Refused
 from edgewise.models.history import Change, Diff, Publication, Published
+from edgewise.models.rollouts import Rollout
 from edgewise_cli.commands.rollouts import print_rollout
 from edgewise_cli.commands.support import AsJson, BranchOption, Reason, WorkflowArgument, with_client
 from edgewise_cli.terminal import plain, present, print_diagnostics, print_json, say, when, write
@@ -26,17 +27,20 @@ def log(
 ) -> None:
     """Show who changed what and why, and what was published. Newest first."""
 
-    async def fetch(client: Client) -> tuple[list[Change], list[Publication]]:
+    async def fetch(client: Client) -> tuple[list[Change], list[Publication], list[Rollout]]:
         changes = deque([change async for change in client.list_changes(workflow_id, branch=branch)], last)
         if branch not in (None, MAIN):
-            return list(reversed(changes)), []
-        return list(reversed(changes)), [
-            publication async for publication in client.list_publications(workflow_id)
-        ]
+            return list(reversed(changes)), [], []
+        publications = [each async for each in client.list_publications(workflow_id)]
+        return (
+            list(reversed(changes)),
+            publications,
+            [each async for each in client.list_rollouts(workflow_id)],
+        )
 
-    changes, publications = with_client(fetch, as_json=as_json)
+    changes, publications, rollouts = with_client(fetch, as_json=as_json)
     if as_json:
-        print_json({"changes": changes, "publications": publications[::-1]})
+        print_json({"changes": changes, "publications": publications[::-1], "rollouts": rollouts[::-1]})
         return
     for change in changes:
         is_live = bool(publications) and publications[-1].version == change.version
@@ -50,6 +54,8 @@ def log(
         )
         for line in filter(None, (change.reason, change.summary)):
             say(f"    {line}")
+        for tried in (each for each in rollouts if each.version == change.version):
+            print_rollout(tried, indent=4)
         for done in (each for each in publications if each.version == change.version):
             why = f": {done.reason}" if done.reason else ""
             by = f"by {done.published_by} (publication {done.number})"

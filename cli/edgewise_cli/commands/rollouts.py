@@ -14,10 +14,11 @@ Expected = Annotated[
 ]
 
 
-def print_rollout(tried: Rollout) -> None:
+def print_rollout(tried: Rollout, indent: int = 0) -> None:
     role = "a shadow" if tried.shadow else f"a canary for {100 * tried.share:g}% of the runs"
     until = f" until it was {tried.ended_as} on {when(tried.ended_at)}" if tried.ended_at else ""
     say(
+        " " * indent,
         f"Version {tried.version} of {tried.workflow_id} {'was' if until else 'is'} {role}, ",
         f"beside version {tried.live_version}, from {when(tried.started_at)}{until}.",
     )

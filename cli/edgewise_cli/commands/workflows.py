@@ -6,6 +6,7 @@ import typer
 from edgewise import Client
 from edgewise.calls.workflows import ExportFormat, SheetFormat
 from edgewise.models.workflows import Workflow, WorkflowSummary
+from edgewise_cli.commands.rollouts import print_rollout
 from edgewise_cli.commands.support import (
     AsJson,
     AsOf,
@@ -93,6 +94,8 @@ def _print_workflow(workflow: Workflow) -> None:
         say(f"Archived {when(workflow.archived_at)}", style="yellow")
     reason = f": {info.change_reason}" if info.change_reason else ""
     say(f"Saved {when(info.created_at)} by {info.created_by}{reason}", style="dim")
+    if workflow.rollout:
+        print_rollout(workflow.rollout)
     if canvas.description:
         say(canvas.description)
     if inputs := ports_of(canvas.contract.input):

@@ -3,7 +3,7 @@
 from typing import Self
 from uuid import UUID
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from edgewise.models.common import Body, OfLine, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
@@ -81,6 +81,15 @@ class PublishRequest(Body):
     """Do not make it live, but compare it with the live version on every run. It calls nothing."""
     share: float | None = Field(default=None, gt=0, lt=1)
     """Let it answer only this share of the runs. The same `reference` always gets the same version."""
+
+    @field_validator("share", mode="before")
+    @classmethod
+    def _explain_share(cls, share: object) -> object:
+        if isinstance(share, int | float) and share >= 1:
+            raise ValueError(
+                "A share is below 1, such as 0.1 for 10%. For all the runs, promote or publish it"
+            )
+        return share
 
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
