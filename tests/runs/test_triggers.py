@@ -123,6 +123,7 @@ def test_a_webhook_takes_what_senders_send(installation, api):
     ]:
         assert stranger.ok("POST", hook + query, body, headers=headers)["output"]["got"] == inputs
     stranger.refused(422, "invalid_inputs", "POST", hook, b"count=many", headers=form)
+    stranger.refused(400, "invalid_json", "POST", hook, b'// note\n{"item": "a=b"}', headers=form)
     stranger.refused(400, "invalid_body", "POST", hook, b"item=%E9", headers=form)
     stranger.refused(400, "invalid_body", "POST", hook, gzip.compress(b"{}")[:-9], headers=packed)
     assert stranger.post(hook, content=gzip.compress(bytes(10_000_001)), headers=packed).status_code == 413

@@ -22,7 +22,7 @@ from edgewise_platform.web.routing import parse_body
 
 _MOST_FIELDS = 1000
 _MOST_FILES = 100
-_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:[{\[]|\Z)")
+_AS_A_FORM = re.compile(rb'[^\s"{\[<=\xef][^\r\n"{<=]*+=')
 _TRUTHS = {
     "true": True,
     "on": True,
@@ -74,7 +74,7 @@ def read_delivery(body: bytes, content_type: str, settings: Settings) -> Deliver
         if kind.lower() == b"multipart/form-data":
             return _multipart(body, options.get(b"boundary", b""))
         # `curl -d` says that JSON is a form too.
-        if kind.lower() == b"application/x-www-form-urlencoded" and not _AS_JSON.match(body):
+        if kind.lower() == b"application/x-www-form-urlencoded" and _AS_A_FORM.match(body):
             return Delivery({}, form_fields(body, options.get(b"charset", b"utf-8")), [])
     except ValueError as error:
         raise Unreadable("invalid_body", f"The form cannot be read: {error}.") from None
