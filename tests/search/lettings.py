@@ -1,4 +1,4 @@
-"""A letting agent's workflows. Made 40 days ago; Priya edited 20 days ago, Owen 5 days ago, and both yesterday."""
+"""A letting agent's workflows. Made 40 days ago; Priya edited 20 days ago, Owen 5, and both yesterday."""
 
 from tests.canvases import START, call, canvas, end, fields, node, path, pause
 from tests.search.shop import choice, fork, formula, labelled, llm, request

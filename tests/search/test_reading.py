@@ -261,6 +261,21 @@ def test_a_name_alone_is_searched_for():
     assert read('"Arrears"', LIBRARY).plan.intent == "search"
 
 
+def test_what_workflows_handle_is_not_answered_with_steps_or_changes():
+    for question in (
+        "what data do we send to Slack?",
+        "which tables do we write to in Notion?",
+        "how many tenants moved out last month?",
+    ):
+        assert (question, read(question, LIBRARY).is_exact) == (question, False)
+
+
+def test_a_verb_after_an_object_starts_no_walk():
+    library = Background(NOW, {"rss": [Term("node", "name", "RSS")]})
+    assert read("what reads RSS feeds?", library).plan.intent != "neighbours"
+    assert read("what does RSS feed?", library).plan.intent == "neighbours"
+
+
 def test_a_description_that_ends_like_a_question_is_searched_for():
     found = read("ping our servers and tell me when one goes down", LIBRARY)
     assert (found.plan.intent, found.unread) == ("search", [])

@@ -76,7 +76,7 @@ def selection_in(
         is_of_nodes = (head is not None and head.symbol == "nodes") or "nodes" in _relations(selection)
         plan.asks_for = "edges" if is_of_edges else "entities" if is_of_nodes else None
     unread = [token for token in stream.unread if token.symbol != "comma"]
-    return plan, unread or unanswered(selection, settled, is_of_one_workflow=here is not None)
+    return plan, unread or unanswered(question, selection, settled, is_of_one_workflow=here is not None)
 
 
 def _relations(selection: Selection) -> set[str]:

@@ -134,7 +134,7 @@ symbols:
 
 # A symbol with a value.
 compare:
-  gt: more than, over, above, greater|larger|bigger|longer|higher|slower than, exceed, in excess of, beyond, upwards of, more|greater|bigger|larger|higher|longer as|then|that|of, north of, ">"
+  gt: more than, over, above, greater|larger|bigger|longer|higher|slower than, exceed, in excess of, beyond, upwards of, more|greater|bigger|larger|higher|longer as|then|that|of, north of, grown|grew past|beyond, ">"
   gte: at least, no|not fewer|less than, minimum, minimum of, min, as minimum, ">="
   lt: fewer|less|smaller|shorter|lower|faster than, under, below, less|fewer|smaller|lower|shorter as|then|that|of, short of, "<"
   lte: at most, no|not more than, up to, maximum, maximum of, max, "<="
@@ -169,6 +169,7 @@ change:
   "": changed, edited, touched, altered, modified, updated, tweaked, adjusted, revised, amended, differ, different in|between, saved, worked on, messed with, renamed, raised, lowered,
     bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened,
     fiddled, tinkered, meddled, tampered, monkeyed, reworked, redid, redone, refactored, reconfigured, modificated, tuned, patched, been|be working on, been up to,
+    been editing|changing|modifying|tweaking|updating,
     we|i|someone|somebody switch, used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
   added: added, introduced, inserted, new, created, authored
   removed: removed, stripped, ripped|cut out, scrapped, ditched, killed off, deleted, dropped, got|get rid of, taken|took out

@@ -88,8 +88,8 @@ def _parts_of(name: str, workflow_id: str, said: list[Word]) -> Iterator[range]:
         if end < len(said) and not own.isdisjoint(forms_of(said[end].text)):
             continue
         run, first = range(first, end), end + 1
-        if not run:
-            continue
+        if not run or (said[run.start - 1].text == "many" and said[run.start].text not in whole):
+            continue  # "how many tenants" counts them, whatever Tenant vetting is
         before = [place for place in range(run.start) if said[place].text not in (*ARTICLES, "our", "my")][
             -1:
         ]

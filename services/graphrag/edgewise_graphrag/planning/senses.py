@@ -210,6 +210,13 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
             return word in ("run", "runs") and has_an_object and not is_a_noun
         case "ran" if token.value == "failed" and token.follows("when", "whenever", "on"):
             return any(each.value == "error_handling" for each in before[-1:])
+        case "feature":  # it is said twice in "protected by a password"
+            return token.follows("by", "with", "via", "using") and any(
+                (each.symbol, each.value) == ("feature", token.value) for each in before[-1:]
+            )
+        case "number" if token.value == 1:  # "not once" and "not a single run" count nothing
+            is_denied = [each.symbol for each in before if each.symbol not in EVENTS][-1:] == ["not"]
+            return token.follows("even") or (is_denied and word != "1" and not token.follows("just"))
         case "does" if token.value == "wait":
             return rest[0].symbol == "limit"
         case "ran":

@@ -1,11 +1,12 @@
 """Reads questions about the neighbours of a node, and about the routes between two."""
 
+import re
 from itertools import combinations
 from typing import NamedTuple
 
 from edgewise.models.queries import Direction, Mention, Plan
 from edgewise_graphrag.planning.background import Background
-from edgewise_graphrag.planning.lexicon import Word, walk_class, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, Word, walk_class, words_of
 from edgewise_graphrag.planning.names import names_in, phrases
 from edgewise_graphrag.planning.periods import steps_in
 
@@ -113,6 +114,8 @@ def _walk(parts: list[_Part], depth: int | None) -> Walk | None:
     roles, said = {part.role for part in parts}, {part.text.lower() for part in parts}
     if not is_named and not _is_plainly_a_walk(parts, len(places)):
         return None
+    if len(places) == 1 and _is_an_object(parts):
+        return None
     is_of_the_past = "was" in said and parts[-1].text == "before"  # as in "what was the limit before"
     if len(places) == 1 and not is_of_the_past and (direction := _direction(telling, places[0])):
         is_open = "direct" not in roles and ("all" in roles or "break" in said)
@@ -130,6 +133,12 @@ def _walk(parts: list[_Part], depth: int | None) -> Walk | None:
             is_named,
         )
     return None
+
+
+def _is_an_object(parts: list[_Part]) -> bool:
+    """In "what reads RSS feeds" the name has a verb already, so the word after it is a noun."""
+    roles = " ".join(part.role for part in parts if part.text not in ARTICLES)
+    return re.search(f"(gives|takes) ({_NAME}|{_DESCRIPTION}) (gives|takes)", roles) is not None
 
 
 def _is_plainly_a_walk(parts: list[_Part], mentions: int) -> bool:
