@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from edgewise_core.analysis.completion import complete
+from edgewise_core.canvas import Canvas
 from edgewise_core.changes.merging.canvases import Conflicting, merge
 from edgewise_core.changes.merging.values import OwnValue, ResolutionError
 from edgewise_core.nodes.catalog import Catalog
@@ -203,6 +204,20 @@ def test_an_edit_follows_its_rule_when_the_other_side_renumbers(order):
 def test_bands_that_move_up_stay_the_same_rules():
     three = rows(a=(10, 1), b=(20, 2)), rows(a=(20, 1), b=(30, 2)), rows(a=(10, 1), b=(20, 9))
     assert rates(merged(*three)) == {"a": (20, 1), "b": (30, 9)}
+
+
+def test_a_split_rule_whose_result_the_other_side_changed_is_a_conflict():
+    halves = {"c": ("[650..700)", "-", "0.089"), "d": ("[600..650)", "-", "0.089")}
+    changes = {}, halves, {"c": ("[600..700)", "-", "0.099")}
+    three = [
+        complete(Canvas.model_validate(table_canvas(grid(PRICES | each))), Catalog()) for each in changes
+    ]
+    [place] = conflicts(*three)
+    rules = config_of(merged(*three, {place: "theirs"}))["rules"]
+    assert {rule["when"][0]: rule["then"] for rule in rules[2:]} == {
+        "[650..700)": ["0.099"],
+        "[600..650)": ["0.099"],
+    }
 
 
 def test_orders_that_contradict_are_a_conflict():

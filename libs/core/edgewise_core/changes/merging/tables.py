@@ -29,6 +29,7 @@ class TableMerger(Merger):
         rules = self.keyed(by_id, (*at, "rules"), self._rule, is_ordered=True)
         if merged.get("hit_policy") == "first":
             rules = self.in_turn(by_id, rules, (*at, "rules"), _can_both_match)
+        self._settle_splits(by_id, rules, (*at, "rules"))
         self._fill_new_outputs(tables, columns["outputs"], rules, at)
         merged |= {kind: list(columns[kind].values()) for kind in CELLS}
         ids = _merged_ids(tables.map(lambda table: table.ids), rules)
@@ -69,6 +70,30 @@ class TableMerger(Merger):
             return self.fields(values, at) if at[-1] in CELLS.values() else self.value(values, at)
 
         return self.keyed(three, at, field)
+
+    def _settle_splits(self, three: Three, rules: JsonObject, at: Place) -> None:
+        """One side cut a rule in two, and the other changed its result, perhaps for both halves."""
+        for splitter, other in ((three.ours, three.theirs), (three.theirs, three.ours)):
+            cut = [
+                (rule, other[key]["then"])
+                for key, rule in three.base.items()
+                if key in splitter and key in other
+                if splitter[key]["when"] != rule["when"] and other[key]["then"] != rule["then"]
+            ]
+            for key in (key for key in splitter if cut and key not in three.base and key not in other):
+                half = splitter[key]
+                for whole, changed in cut:
+                    if half["then"] == whole["then"] and _can_both_match(half, whole):
+                        results = (
+                            (half["then"], changed) if splitter is three.ours else (changed, half["then"])
+                        )
+                        side = self.side(
+                            shown := Three(whole["then"], *results),
+                            (*at, key, "then"),
+                            "One side split this rule from another, whose results the other side changed.",
+                        )
+                        rules[key]["then"] = dict(getattr(shown, side))
+                        break
 
     def _fill_new_outputs(self, tables: Three, outputs: JsonObject, rules: JsonObject, at: Place) -> None:
         """Nobody has said what one side's new rule gives in the other side's new column."""
