@@ -313,7 +313,7 @@ def test_a_viewer_cannot_read_the_files_of_sensitive_fields(api, viewer):
     schema = fields(scan={"x-sensitive": True}, other={})
     api.run(api.create(canvas([START, saving], input=schema)), {"scan": given, "other": plain})
     made, *uploaded = viewer.ok("GET", "/files")["items"]
-    assert [file["name"] for file in (made, *uploaded)] == [MASK, "a.txt", MASK]
+    assert [file["name"] for file in (made, *uploaded)] == [MASK] * 3
     for file in (made, given):
         viewer.refused(403, "forbidden", "GET", f"/files/{file['file_id']}/content")
         api.ok("GET", f"/files/{file['file_id']}/content")
@@ -364,6 +364,16 @@ def test_a_run_on_a_branch_is_masked_as_the_branch_says(api, viewer):
     assert (erased["run_ids"], erased["conversations"]) == ([run["id"]], 1)
 
 
+def test_where_fields_are_marked_a_viewer_reads_only_the_files_of_plain_runs(api, viewer):
+    upload = api.post("/files", params={"filename": "ann.txt"}, content="x").json()
+    assert viewer.ok("GET", f"/files/{upload['file_id']}/content") == "x"
+    api.create(canvas([START, end()], input=fields(scan={"x-sensitive": True})))
+    viewer.refused(403, "forbidden", "GET", f"/files/{upload['file_id']}/content")
+    api.run(api.create(canvas([START, node("save", "archive-results", inputs={"results": value({"n": 1})})])))
+    made, _ = viewer.ok("GET", "/files")["items"]
+    assert viewer.ok("GET", f"/files/{made['file_id']}/content") == {"n": 1}
+
+
 def test_a_later_mark_covers_files_and_outlasts_its_field(api, viewer):
     scan, plain = (
         api.post("/files", params={"filename": name}, content="x").json() for name in ("ann.txt", "a.txt")
@@ -376,7 +386,7 @@ def test_a_later_mark_covers_files_and_outlasts_its_field(api, viewer):
         api.ok("PUT", workflow, canvas(nodes, input=schema))
     assert viewer.ok("GET", f"/runs/{run['id']}")["inputs"]["scan"] == MASK
     viewer.refused(403, "forbidden", "GET", f"/files/{scan['file_id']}/content")
-    assert [file["name"] for file in viewer.ok("GET", "/files")["items"]] == [MASK, "a.txt", MASK]
+    assert [file["name"] for file in viewer.ok("GET", "/files")["items"]] == [MASK] * 3
     assert "masked" not in viewer.ok("GET", f"/runs/{api.run(workflow, {'other': 1})['id']}")
 
 

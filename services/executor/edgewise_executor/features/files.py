@@ -13,7 +13,7 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.sensitive import MASK
 from edgewise_executor.features.parts import Executor, Parts
 from edgewise_executor.features.privacy.showing import Screen, Screened
-from edgewise_executor.store.files.store import described, mark_sensitive
+from edgewise_executor.store.files.store import described
 from edgewise_executor.store.files.tables import FileRow
 from edgewise_platform.refusals import Forbidden, Invalid, NotFound
 from edgewise_platform.web.callers import Caller, Editor, Runner, Viewer
@@ -82,7 +82,7 @@ async def get_file(caller: Viewer, file_id: str, executor: Executor, screen: Scr
 @routes.get("/files/{file_id}/content", response_class=Response, responses=_DOWNLOAD)
 async def download_file(caller: Viewer, file_id: str, executor: Executor, screen: Screened) -> Response:
     if screen.masks and (await get_file(caller, file_id, executor, screen)).sha256 == MASK:
-        raise Forbidden("forbidden", "This file is sensitive. Reading it needs the role runner or above.")
+        raise Forbidden("forbidden", "This file may be sensitive. Reading it needs the role runner or above.")
     with _or_not_found():
         return _download(*await executor.files.read(caller.tenant_id, file_id))
 
@@ -118,10 +118,8 @@ async def _found(caller: Caller, file_id: str, executor: Parts) -> FileRow:
 async def _shown(caller: Caller, rows: Sequence[FileRow], executor: Parts, screen: Screen) -> list[File]:
     sensitive = {row.file_id for row in rows if row.is_sensitive}
     if screen.masks:
-        async with executor.database.transaction() as transaction:
-            found = await executor.sensitivities.among_files(transaction, caller.tenant_id, rows)
-            await mark_sensitive(transaction, caller.tenant_id, found)  # it may outlive the run
-        sensitive |= found
+        async with executor.database.session() as session:
+            sensitive |= await executor.sensitivities.among_files(session, caller.tenant_id, rows)
     masks = {"name": MASK, "sha256": MASK}
     return [
         File.model_validate(row).model_copy(update=masks if screen.hides(row.file_id in sensitive) else {})

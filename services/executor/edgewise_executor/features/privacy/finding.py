@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from cachetools import LRUCache
-from sqlalchemy import Text, Uuid, case, cast, func, true
-from sqlmodel import col, select
+from sqlalchemy import Text, case, cast, func
+from sqlmodel import select
 
 from edgewise.models.common import Pins
 from edgewise_core.analysis.sensitive_fields import marked_in_contract, marked_in_schemas
@@ -14,10 +14,9 @@ from edgewise_core.running.program import Program, VersionRef
 from edgewise_core.running.sensitivity import Sensitivity
 from edgewise_core.values import canonical
 from edgewise_core.values.lines import main_of
-from edgewise_core.values.sensitive import KEYWORD, Marks, joined, placed, within
+from edgewise_core.values.sensitive import KEYWORD, Marks, joined, placed
 from edgewise_core.values.wire import load_json
 from edgewise_executor.engine.programs import Programs
-from edgewise_executor.store.files.store import FILE_ID
 from edgewise_executor.store.files.tables import FileRow
 from edgewise_executor.store.runs import RunRow, is_among
 from edgewise_platform.database import Session, readable
@@ -34,6 +33,7 @@ class Sensitivities:
         self._cache: LRUCache[tuple[Program, str], Sensitivity] = LRUCache(_CACHED)
         self._histories: LRUCache[tuple[UUID, str], tuple[int, dict[int, Marks]]] = LRUCache(_CACHED_LINES)
         """How far each line was read, and its contracts' marks by the last version that had them."""
+        self._marking: set[UUID] = set()
 
     def forget(self) -> None:
         self._cache.clear()
@@ -96,42 +96,24 @@ class Sensitivities:
         return joined(*(each.state for each in found if each))
 
     async def among_files(self, session: Session, tenant_id: UUID, files: Sequence[FileRow]) -> set[UUID]:
-        """Besides those noted as sensitive when they were used: a field may have been marked since."""
-        unnoted = [file for file in files if not file.is_sensitive]
-        ran = select(RunRow.workflow_id, RunRow.version, cast(RunRow.pins, Text)).where(
-            RunRow.tenant_id == tenant_id
-        )
+        """Nothing says where an upload will go, so only a file whose run is known can be cleared."""
+        if not (files and await self._marks_anything(session, tenant_id)):
+            return set()
+        makers = select(RunRow.id).where(is_among(RunRow.id, {file.run_id for file in files if file.run_id}))
+        cleared = {
+            run_id
+            for run_id in (await session.exec(makers)).all()
+            if not await self.of_stored(session, tenant_id, run_id)
+        }
+        return {file.file_id for file in files if file.run_id not in cleared}
 
-        async def of(workflow_id: str, version: int, pins: str) -> Sensitivity | None:
-            ref = VersionRef(workflow_id, version)
-            return await self.of(session, tenant_id, ref, Pins.model_validate_json(pins))
-
-        found: set[UUID] = set()
-        for run_id in {file.run_id for file in unnoted if file.run_id}:
-            maker = (await session.exec(ran.where(RunRow.id == run_id))).first()
-            if maker and await of(*maker):
-                found.update(file.file_id for file in unnoted if file.run_id == run_id)
-        if not (wanted := {file.file_id for file in unnoted} - found):
-            return found
-        inputs = func.json_each(readable(col(RunRow.inputs))).table_valued("key", "value")
-        ids = func.regexp_matches(cast(inputs.c.value, Text), FILE_ID.pattern, "gi")
-        given = ids.table_valued("id").render_derived()
-        file_id = cast(func.array_to_string(given.c.id, ""), Uuid)
-        uses = (
-            ran.add_columns(inputs.c.key, file_id)
-            .select_from(RunRow)
-            .join(inputs, true())
-            .join(given, true())
-        )
-        uses = uses.where(
-            col(RunRow.id) > min(wanted),  # ids rise with time
-            cast(col(RunRow.inputs), Text).regexp_match(FILE_ID.pattern, "i"),
-            is_among(file_id, wanted),
-        )
-        for *run, field, used in (await (await session.connection()).execute(uses.distinct())).all():
-            if (sensitivity := await of(*run)) and within(sensitivity.input, [field]):
-                found.add(used)
-        return found
+    async def _marks_anything(self, session: Session, tenant_id: UUID) -> bool:
+        if tenant_id not in self._marking:
+            has_marks = func.strpos(cast(VERSIONS.c.canvas, Text), KEYWORD) > 0
+            query = select(VERSIONS.c.version).filter_by(tenant_id=tenant_id).where(has_marks).limit(1)
+            if (await session.exec(query)).first():
+                self._marking.add(tenant_id)
+        return tenant_id in self._marking
 
     async def _marked_after(self, session: Session, tenant_id: UUID, line: str, version: int) -> Marks:
         """By any later version, even if the field has since been renamed or dropped."""
