@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from edgewise import Client, Refused
-from edgewise.models.history import Change, Diff, Publication, Published
+from edgewise.models.history import Change, Diff, Publication
 from edgewise.models.rollouts import Rollout
 from edgewise_cli.commands.rollouts import print_rollout
 from edgewise_cli.commands.support import AsJson, BranchOption, Reason, WorkflowArgument, with_client
@@ -179,7 +179,7 @@ def publish(  # noqa: PLR0913
 ) -> None:
     """Make a version the one that runs. One that was live before gets back the pins that it had."""
 
-    async def send(client: Client) -> Published:
+    async def send(client: Client) -> Publication:
         try:
             return await client.publish(
                 workflow_id,

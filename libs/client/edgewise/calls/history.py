@@ -6,7 +6,6 @@ from edgewise.models.history import (
     Changelog,
     Diff,
     Publication,
-    Published,
     RelationHistory,
     RelationVersion,
 )
@@ -81,7 +80,7 @@ class HistoryCalls(Transport):
         replaces: int | None = None,
         shadow: bool = False,
         share: float | None = None,
-    ) -> Published:
+    ) -> Publication:
         """`replaces` is the number of the publication that must be the live one, or 0 for none.
 
         With `shadow` or `share` the version goes on trial beside the live one.
@@ -95,7 +94,7 @@ class HistoryCalls(Transport):
             shadow=shadow or None,
             share=share,
         )
-        return await self.call(Published, "POST", route("workflows", workflow_id, "publish"), body)
+        return await self.call(Publication, "POST", route("workflows", workflow_id, "publish"), body)
 
     def list_publications(self, workflow_id: str) -> AsyncIterator[Publication]:
         return self.items(Page[Publication], route("workflows", workflow_id, "publications"))
@@ -111,10 +110,10 @@ class HistoryCalls(Transport):
 
     async def promote(
         self, workflow_id: str, *, version: int | None = None, reason: str | None = None
-    ) -> Published:
+    ) -> Publication:
         """Makes the shadow or the canary live. With `version`, only if that is the one."""
         path = route("workflows", workflow_id, "promote")
-        return await self.call(Published, "POST", path, given(version=version, reason=reason))
+        return await self.call(Publication, "POST", path, given(version=version, reason=reason))
 
     async def withdraw(
         self, workflow_id: str, *, version: int | None = None, reason: str | None = None

@@ -121,13 +121,8 @@ class Publication(Reply):
     reason: str | None
     restored_from: int | None = None
     """For a rollback, the `number` of the publication whose version and pins it brought back."""
-
-
-class Published(Publication):
-    """What is live."""
-
     rollout: Rollout | None = Field(default=None, exclude_if=is_none)
-    """The shadow or the canary beside it."""
+    """In the reply to a publish: the shadow or the canary beside it."""
 
 
 class Publications(Paged):

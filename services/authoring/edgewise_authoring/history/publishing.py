@@ -1,5 +1,5 @@
 from edgewise.models.common import Page, Pins
-from edgewise.models.history import Publication, Publications, Published, PublishRequest
+from edgewise.models.history import Publication, Publications, PublishRequest
 from edgewise.models.rollouts import Rollout, RolloutDecision
 from edgewise_authoring.checks.gate import judge_if_gated, refuse_unless_passed
 from edgewise_authoring.checks.judging import pins_to_publish
@@ -31,7 +31,7 @@ routes = router("history")
 @routes.post("/workflows/{workflow_id}/publish")
 async def publish_version(
     caller: Editor, attempt: Idempotent, workflow_id: str, body: PublishRequest, authoring: Authoring
-) -> Published:
+) -> Publication:
     """Makes a valid version the one that runs, if it passes the workflow's checks.
 
     Its sub-workflows and activities are pinned as they are now, but a version that was live before gets back
@@ -45,7 +45,7 @@ async def publish_version(
 @routes.post("/workflows/{workflow_id}/promote")
 async def promote_rollout(
     caller: Editor, attempt: Idempotent, workflow_id: str, body: RolloutDecision, authoring: Authoring
-) -> Published:
+) -> Publication:
     """Publishes the shadow or the canary, with the pins that it was tried with."""
     async with authoring.database.session() as session:
         tried = on_trial(await authoring.versions.head(session, caller.tenant_id, workflow_id), body.version)
@@ -75,7 +75,7 @@ async def _publish(
     body: PublishRequest,
     *,
     promotes: bool = False,
-) -> Published:
+) -> Publication:
     tenant_id, versions, ref = caller.tenant_id, authoring.versions, VersionRef(workflow_id, body.version)
     judged = await judge_if_gated(authoring, caller, ref, renews_pins=body.renew_pins)
     async with writing(authoring, caller, workflow_id) as writer:
@@ -106,7 +106,7 @@ async def _publish(
                 live = await _record(writer, body, pins, live)
         if writer.existing.candidate and not is_trial:
             await end_rollout(writer, "withdrawn", await next_moment(writer, live), body.reason)
-        published = Published(**vars(live), rollout=rollout)
+        published = live.model_copy(update={"rollout": rollout})
         if attempt:
             await attempt.record(transaction, published)
     return published
