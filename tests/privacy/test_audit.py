@@ -46,7 +46,7 @@ def test_it_says_who_did_what_to_which_version(installation, api):
     assert actions(api, user="analyst") == ["save_workflow", "publish_version", "export_workflow"]
     export, publish, _ = entries(api, about="age")
     assert export["details"] == {"format": "mermaid"}
-    assert publish["details"] == {"workflow_id": "age", "version": 1}
+    assert publish["details"] == {"workflow_id": "age", "version": 1, "number": 1}
     assert (publish["path"], publish["result"]) == ("/workflows/age/publish", "succeeded")
     assert publish["request_id"] == published.headers["x-request-id"]
     assert publish["key_id"] == analyst.ok("GET", "/me")["key_id"]
