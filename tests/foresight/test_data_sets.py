@@ -235,8 +235,8 @@ def test_rows_are_hidden_from_viewers_and_can_be_deleted(installation, api, back
     assert (counts(seen), seen["data_set"]) == (counts(test), None)
     viewer.refused(403, "forbidden", "GET", f"{address}/rows")
     assert [each["id"] for each in viewer.ok("GET", backtests)["items"]] == [test["id"]]
-    api.ok("POST", backtests, b'{"income": 1, "debt": 1, "customer_id": "c-77"}', headers=CSV)
-    assert "c-77" not in str(api.ok("GET", "/audit"))
+    api.ok("POST", backtests, b'{"income": 1, "debt": 1, "customer_id": "kx-77"}', headers=CSV)
+    assert "kx-77" not in str(api.ok("GET", "/audit"))
     api.ok("DELETE", address)
     api.refused(404, "backtest_not_found", "GET", address)
     assert not installation.sql("SELECT 1 FROM executor.backtest_rows WHERE backtest_id = $1", test["id"])
