@@ -6,10 +6,12 @@ import { RouterProvider } from "react-router/dom";
 import { queryClient } from "@/api";
 import { router } from "@/app/routes";
 import { Toasts } from "@/ui";
+import { actOnce } from "@/ui/once";
 
 const root = document.getElementById("root");
 if (!root) throw new Error("The page has no #root.");
 
+actOnce();
 createRoot(root).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>

@@ -32,8 +32,16 @@ def test_long_numbers_are_shown_typed_and_saved_with_every_digit(page, api):
     assert send(api, "GET", f"{workflow}/runs")["items"][0]["inputs"] == {"amount": LONG}
 
 
-def test_a_browser_that_would_round_a_number_says_so(page, api):
-    workflow = create(api, canvas([START, end(fee=value(LONG))]))
-    page.add_init_script("delete JSON.rawJSON")
-    page.goto(f"/console{workflow}")
-    expect(page.get_by_text("This browser would round").first).to_be_visible(timeout=20_000)
+@pytest.mark.parametrize("browser_lacks", ["", "delete JSON.rawJSON"])
+def test_an_edit_leaves_the_numbers_beside_it_as_they_were_written(page, api, browser_lacks):
+    kept = [20.0, 0.0, 1e16, 20, ID, {"x": 3.0}]
+    done = end(fee=value(5.0), kept=value(kept)) | {"label": "Done"}
+    workflow = create(api, canvas([START, done]))
+    page.add_init_script(browser_lacks)
+    editor = Editor(page, api, workflow)
+    editor.open("Done")
+    numbers = editor.inspector.get_by_role("spinbutton")
+    expect(numbers.first).to_have_value("5.0")
+    numbers.first.fill("7.0")
+    saved = editor.save()["nodes"][done["id"]]["inputs"]
+    assert repr((saved["fee"], saved["kept"])) == repr((value(7.0), value(kept)))

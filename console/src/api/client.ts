@@ -1,5 +1,5 @@
 import createClient from "openapi-fetch";
-import { parseJson } from "./json";
+import { parseReply, prepareJson } from "./json";
 import { ApiError } from "./problems";
 import { IDENTITY_KEY, queryClient } from "./cache";
 import type { paths } from "./schema";
@@ -11,16 +11,37 @@ async function withAllDigits(response: Response): Promise<Response> {
   const body = await response.blob();
   const whole = new Response(body.size ? body : null, response);
   whole.headers.set("Content-Length", String(body.size));
-  whole.json = async () => parseJson(await body.text());
+  whole.json = async () => parseReply(await body.text());
   return whole;
 }
 
+/** The idempotency keys of requests that may have arrived though no reply did. Trying again does nothing twice. */
+const unanswered = new Map<string, string>();
+
+async function fetchOnce(request: Request): Promise<Response> {
+  const isUpload =
+    !request.headers.get("Content-Type")?.includes("json") && request.headers.has("Content-Type");
+  if (request.method !== "POST" || isUpload || request.headers.has("Idempotency-Key")) return fetch(request);
+  const print = request.url + (await request.clone().text());
+  const key = unanswered.get(print) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.set(print, key);
+  request.headers.set("Idempotency-Key", key);
+  try {
+    const response = await fetch(request);
+    if (response.status < 500) unanswered.delete(print);
+    return response;
+  } finally {
+    if (request.signal.aborted) unanswered.delete(print);
+  }
+}
+
 async function send(request: Request): Promise<Response> {
+  await prepareJson();
   const token = queryClient.getQueryData<Schemas["Identity"] | null>(IDENTITY_KEY)?.csrf_token;
   if (token && request.method !== "GET") request.headers.set("X-CSRF-Token", token);
   // An open tab follows every version. That must not vouch for a stale file that its user saves elsewhere.
   if (request.method === "GET") request.headers.set("Edgewise-Unseen", "true");
-  const response = await fetch(request).catch((error: unknown) => {
+  const response = await fetchOnce(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : ApiError.unreachable();
   });
   if (response.ok) return withAllDigits(response);

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { parseJson } from "./json";
+import { parseReply } from "./json";
 import { ApiError } from "./problems";
 
 interface ServerEvent<Data> {
@@ -24,7 +24,7 @@ export async function* readEvents<Data>(
         throw error instanceof TypeError ? ApiError.unreachable() : error;
       });
       if (done) return;
-      if (value.data) yield { ...value, data: parseJson(value.data) as Data };
+      if (value.data) yield { ...value, data: parseReply(value.data) as Data };
     }
   } finally {
     reader.cancel().catch(() => undefined); // a stream that broke has been reported above

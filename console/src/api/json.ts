@@ -1,4 +1,4 @@
-/** JSON whose numbers keep every digit. `JSON.stringify` writes what these functions read. */
+/** JSON whose numbers stay as they are written. `JSON.stringify` writes what these functions read. */
 
 declare global {
   interface JSON {
@@ -6,57 +6,78 @@ declare global {
   }
 }
 
-/** A number with more digits than JavaScript holds. It prints them all, and computes as the nearest it has. */
-class LongNumber extends Number {
-  readonly #digits: string;
+/** Await it before anything is read. Browsers from before 2025 cannot see or write a number's text by themselves. */
+export async function prepareJson(): Promise<void> {
+  if (typeof JSON.rawJSON !== "function") await import("./jsonPolyfill");
+}
 
-  constructor(digits: string) {
-    super(digits);
-    this.#digits = digits;
+/** A number that JavaScript would round, or strip of its point. It prints as written, and computes as the nearest. */
+class WrittenNumber extends Number {
+  readonly #text: string;
+
+  constructor(text: string) {
+    super(text);
+    this.#text = text;
   }
 
   override toString() {
-    return this.#digits;
+    return this.#text;
   }
 
   toJSON() {
-    return JSON.rawJSON(this.#digits);
+    return JSON.rawJSON(this.#text);
+  }
+
+  /** By this, React can show it. */
+  *[Symbol.iterator]() {
+    yield this.#text;
   }
 }
 
-const MAY_BE_LONG = /[\d.]{16}|\de[-+]?\d{3}/i;
+const MAY_CHANGE = /[\d.]{16}|\de[-+]?\d+(?![\w"-])|\d\.0+(?!\d)/i;
+
+/** The API's fields that hold users' values. Elsewhere `1.0` is a measure of its own, such as a confidence. */
+const USERS_VALUES =
+  /(^|_)(inputs?|outputs?|values?|schema|state|config|default|details|data|metadata|style|set|old|new|fields|form|snapshot|base|ours|theirs)$/;
 
 const significant = (text: string) => text.replace(/e.*|[-.]/gi, "").replace(/^0+|0+$/g, "");
 
-function numberFrom(text: string): number {
+const isWhole = (text: string) => /^-?\d+$/.test(text);
+
+function isRounded(text: string): boolean {
   const near = Number(text);
-  const isHeld = /^-?\d+$/.test(text)
-    ? Number.isSafeInteger(near)
-    : significant(text) === significant(String(near));
-  return isHeld ? near : (new LongNumber(text) as unknown as number);
+  return isWhole(text) ? !Number.isSafeInteger(near) : significant(text) !== significant(String(near));
 }
 
-/** An earlier browser would round them, and the next save would store that. */
-function refuseLongNumbers(text: string) {
-  for (const [token] of text.matchAll(/"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/gi)) {
-    if (!token.startsWith('"') && typeof numberFrom(token) !== "number") {
-      throw new Error(`This browser would round ${token}. Use a newer one.`);
-    }
-  }
+function numberFrom(text: string): number {
+  const losesPoint = !isWhole(text) && isWhole(String(Number(text)));
+  return losesPoint || isRounded(text) ? (new WrittenNumber(text) as unknown as number) : Number(text);
 }
 
 export function parseJson(text: string): unknown {
-  if (!MAY_BE_LONG.test(text)) return JSON.parse(text);
-  if (typeof JSON.rawJSON !== "function") refuseLongNumbers(text);
+  if (!MAY_CHANGE.test(text)) return JSON.parse(text);
   return JSON.parse(text, (_name, value: unknown, context?: { source?: string }) =>
     typeof value === "number" && context?.source ? numberFrom(context.source) : value,
   );
 }
 
-/** What a number field holds. It allows spellings that JSON does not, such as `.5` and `007`. */
-export function typedNumber(text: string): number | undefined {
-  return text ? numberFrom(text.replace(/^(-?)0*(?=\d)/, "$1").replace(/(?<!\d)\./, "0.")) : undefined;
+function withPlainMeasures(value: unknown): unknown {
+  if (value instanceof WrittenNumber) return isRounded(String(value)) ? value : Number(value);
+  if (typeof value !== "object" || value === null) return value;
+  const fields = value as Record<string, unknown>;
+  for (const name of Object.keys(fields))
+    if (!USERS_VALUES.test(name)) fields[name] = withPlainMeasures(fields[name]);
+  return value;
 }
 
-/** As `typeof`, by which a long number would be an object. */
-export const typeOf = (value: unknown) => (value instanceof LongNumber ? "number" : typeof value);
+/** As `parseJson`, for what the API sends. */
+export const parseReply = (text: string) => withPlainMeasures(parseJson(text));
+
+/** What a number field holds. It allows spellings that JSON does not, such as `.5` and `007`. */
+export function typedNumber(text: string): number | undefined {
+  const spelled = text.replace(/^(-?)0*(?=\d)/, "$1").replace(/(?<!\d)\./, "0.");
+  return text ? numberFrom(spelled.replace(/\.(?!\d)/, "")) : undefined;
+}
+
+/** As `typeof`, by which such a number would be an object. */
+export const typeOf = (value: unknown) => (value instanceof WrittenNumber ? "number" : typeof value);

@@ -1,4 +1,4 @@
-import { parseJson } from "./json";
+import { parseReply } from "./json";
 import type { Schemas } from "./types";
 
 type Problem = Schemas["Problem"];
@@ -21,7 +21,7 @@ export class ApiError extends Error {
 
   static async of(response: Response): Promise<ApiError> {
     if (response.headers.get("content-type")?.includes("problem+json")) {
-      return new ApiError(parseJson(await response.text()) as Problem);
+      return new ApiError(parseReply(await response.text()) as Problem);
     }
     const { status, statusText: title } = response;
     return new ApiError({

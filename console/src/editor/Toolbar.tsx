@@ -46,6 +46,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
             size="small"
             icon={Undo2}
             label="Undo"
+            data-repeats
             disabled={!undo.length}
             onClick={() => session.travel("undo")}
           />
@@ -53,6 +54,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
             size="small"
             icon={Redo2}
             label="Redo"
+            data-repeats
             disabled={!redo.length}
             onClick={() => session.travel("redo")}
           />

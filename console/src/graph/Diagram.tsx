@@ -200,8 +200,20 @@ export function Diagram(props: DiagramProps) {
         >
           {!isFar && <Background gap={24} size={1.5} />}
           <Panel position="bottom-left" className="diagram-controls">
-            <IconButton size="small" icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
-            <IconButton size="small" icon={Plus} label="Zoom in" onClick={() => void flow.zoomIn()} />
+            <IconButton
+              size="small"
+              icon={Minus}
+              label="Zoom out"
+              data-repeats
+              onClick={() => void flow.zoomOut()}
+            />
+            <IconButton
+              size="small"
+              icon={Plus}
+              label="Zoom in"
+              data-repeats
+              onClick={() => void flow.zoomIn()}
+            />
             <IconButton size="small" icon={Maximize} label="Show everything" onClick={camera.fit} />
           </Panel>
           {layout.size >= FEWEST_NODES_FOR_A_MAP && !isPhone && (

@@ -27,7 +27,7 @@ export function JsonView({
 }
 
 function isBranch(value: unknown): value is object {
-  return typeof value === "object" && value !== null && Object.keys(value).length > 0;
+  return typeOf(value) === "object" && value !== null && Object.keys(value as object).length > 0;
 }
 
 function Leaf({ value }: { value: unknown }) {

@@ -16,15 +16,8 @@ export async function isSoleWriter(
   return changes.every(({ written_by }) => written_by === user);
 }
 
-/** Sends batches. The same one twice in a row has the same key, so a lost reply does not make two versions. */
-export function batchSender(workflowId: string) {
-  let last = { print: "", key: "" };
-  return (body: Schemas["EditRequest"]) => {
-    const print = JSON.stringify(body);
-    if (print !== last.print) last = { print, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    const params = { path: { workflow_id: workflowId }, header: { "idempotency-key": last.key } };
-    return data(api.POST("/workflows/{workflow_id}/edits", { params, body }));
-  };
+export function sendEdits(workflow_id: string, body: Schemas["EditRequest"]) {
+  return data(api.POST("/workflows/{workflow_id}/edits", { params: { path: { workflow_id } }, body }));
 }
 
 /** Whether the change may yet be saved as it is, once the person has said how. */

@@ -14,7 +14,7 @@ import { toast } from "@/ui";
 import { createStore } from "@/ui/store";
 import { same } from "../values";
 import type { Change, Operation } from "./change";
-import { batchSender, isSoleWriter, isSurmountable, MOST_OPERATIONS } from "./requests";
+import { isSoleWriter, isSurmountable, MOST_OPERATIONS, sendEdits } from "./requests";
 
 export type Version = Pick<
   Schemas["Workflow"],
@@ -70,7 +70,6 @@ export const draftKey = (of: Selection) => JSON.stringify([of?.kind, of?.id]);
 export class Session {
   readonly state;
   readonly drafts = createStore(new Map<string, Draft>());
-  private readonly send;
   private isSending = false;
 
   constructor(
@@ -78,7 +77,6 @@ export class Session {
     private readonly user: string,
   ) {
     this.state = createStore<State>({ saved, queue: [], undo: [], redo: [], log: [] });
-    this.send = batchSender(saved.workflow_id);
   }
 
   get hasUnsavedWork(): boolean {
@@ -228,7 +226,12 @@ export class Session {
     if (!all.length) return;
     const { label } = change;
     const operations = all.slice(0, MOST_OPERATIONS);
-    const reply = await this.send({ operations, force, base_version: saved.version, change_reason: label });
+    const reply = await sendEdits(saved.workflow_id, {
+      operations,
+      force,
+      base_version: saved.version,
+      change_reason: label,
+    });
     this.note({ label, operations, reply });
     if (!reply.changed) return;
     // Its preview goes in the same breath, or the canvas would for a moment show the change twice.
