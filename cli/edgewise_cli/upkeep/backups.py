@@ -25,6 +25,7 @@ from edgewise_gateway.accounts.credentials import new_token
 from edgewise_gateway.accounts.tenants import add_admin_key
 from edgewise_gateway.audit.writing import record_operator
 from edgewise_platform.migrations import refuse_if_newer
+from edgewise_platform.migrations.requirements import meet_requirements
 from edgewise_platform.settings import Settings, SetupError
 
 PIPE = Path("-")
@@ -121,7 +122,10 @@ async def restore(
                 "There is an installation here already, and a restore never overwrites one. "
                 "Set EDGEWISE_HOME to a new folder, or EDGEWISE_DATABASE_URL to an empty database."
             )
-        for name, secret in _secrets_to_keep(secrets, settings).items():
+        kept = _secrets_to_keep(secrets, settings)
+        async with database.engine.begin() as connection:
+            await meet_requirements(connection)
+        for name, secret in kept.items():
             home.write(name, secret)
         await load_database(database, settings, dump)
         await record_operator(database, "restore_backup", {"without_key": without_key})

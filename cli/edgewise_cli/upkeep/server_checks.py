@@ -14,14 +14,14 @@ from edgewise_platform.database import Database
 from edgewise_platform.events import connect_redis
 from edgewise_platform.llm import Endpoint, ModelError
 from edgewise_platform.migrations import refuse_if_newer, revisions
+from edgewise_platform.migrations.requirements import ITERATIVE_SCANS_SINCE, meet_requirements, release_of
 from edgewise_platform.settings import Settings, SetupError
 
 _SECONDS = 10
 _SERVER = text("""
     SELECT current_setting('server_version') AS version,
-        (SELECT default_version FROM pg_available_extensions WHERE name = 'vector') AS pgvector,
+        (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS pgvector,
         'off' IN (current_setting('fsync'), current_setting('synchronous_commit')) AS may_lose_commits,
-        pg_is_in_recovery() AS is_standby,
         current_setting('max_connections')::int AS most_connections,
         (SELECT count(*) FROM pg_stat_activity WHERE datname IS NOT NULL) AS connections
 """)
@@ -40,14 +40,17 @@ async def check_database(settings: Settings) -> AsyncIterator[Finding]:
 
 
 async def _check_server(database: Database) -> Finding:
-    async with database.engine.connect() as connection:
+    async with database.engine.connect() as connection:  # which rolls back
+        await meet_requirements(connection)
         server = (await connection.execute(_SERVER)).one()
-    if not server.pgvector:
-        return Finding("database", "error", "This PostgreSQL has no pgvector. Install that extension.")
-    if server.is_standby:
-        return Finding("database", "error", "This is a standby. Set EDGEWISE_DATABASE_URL to the primary.")
     if server.may_lose_commits:
         detail = "A crash may lose what was acknowledged. Turn on fsync and synchronous_commit."
+        return Finding("database", "warning", detail)
+    if release_of(server.pgvector) < ITERATIVE_SCANS_SINCE:
+        detail = (
+            f"With pgvector {server.pgvector}, search compares every row, which is slow in a large library. "
+            "Install 0.8 or later, and run: ALTER EXTENSION vector UPDATE;"
+        )
         return Finding("database", "warning", detail)
     in_use = f"{server.connections} of {server.most_connections} connections are in use."
     if server.connections > _CROWDED * server.most_connections:

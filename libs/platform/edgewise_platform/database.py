@@ -1,6 +1,7 @@
 """Connections to PostgreSQL, and the column types that every schema uses."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
@@ -25,6 +26,7 @@ from sqlmodel import Field
 from sqlmodel.ext.asyncio.session import AsyncSession
 
 from edgewise_core.values.wire import dump_text, load_json
+from edgewise_platform.database_url import DatabaseUrl
 from edgewise_platform.fairness.connections import SessionInTurn
 from edgewise_platform.fairness.slots import Slots
 from edgewise_platform.settings import Settings, SetupError
@@ -33,7 +35,6 @@ Session = AsyncSession
 
 _Result = TypeVar("_Result")
 
-_CONNECT_SECONDS = 10
 _OUTAGE_RETRY_SECONDS = 0.5
 # A plan that is made while a table is small must still do once it has grown.
 _PLAN_ONCE = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
@@ -90,10 +91,9 @@ def is_sure_outage(error: BaseException) -> bool:
     return is_outage(error) and (isinstance(error, _CannotConnect) or not isinstance(error, OSError))
 
 
-async def _connect(url: str) -> asyncpg.Connection:
+async def _connect(url: DatabaseUrl) -> asyncpg.Connection:
     try:
-        # asyncpg reads the URL itself, so that libpq's options, such as sslmode, work.
-        return await asyncpg.connect(url.replace("+asyncpg://", "://", 1), timeout=_CONNECT_SECONDS)
+        return await asyncpg.connect(url.for_asyncpg, timeout=url.connect_seconds)
     except OSError as error:
         raise _CannotConnect(str(error) or type(error).__name__) from error
 
@@ -120,7 +120,7 @@ def _refuse_if_closed(connection: AdaptedConnection, *_: object) -> None:
 class DedicatedConnection:
     """For the busiest statements, which come one at a time from a `Batcher`. It skips SQLAlchemy."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: DatabaseUrl) -> None:
         self._url = url
         self._connection: asyncpg.Connection | None = None
 
@@ -147,7 +147,7 @@ class DedicatedConnection:
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        self._url = url = settings.needed("database_url")
+        self._url = url = DatabaseUrl.of(settings)
         self._dedicated: list[DedicatedConnection] = []
         self._pool_size = settings.database_pool_size
         self._turns: Slots | None = None
@@ -179,11 +179,15 @@ class Database:
         try:
             async with self.engine.connect():
                 return
-        except (OSError, ValueError, exc.DBAPIError, asyncpg.PostgresError) as error:
+        except (OSError, ValueError, exc.DBAPIError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
             cause = getattr(error, "orig", None) or error
-            raise SetupError(
-                f"Cannot connect to PostgreSQL ({cause}). Check EDGEWISE_DATABASE_URL."
-            ) from error
+            advice = "Check EDGEWISE_DATABASE_URL."
+            if self._url.verifies_instead_of_binding and isinstance(error.__cause__, ssl.SSLError):
+                advice = (
+                    "With channel_binding=require, Edgewise checks the server's certificate. "
+                    "Add sslrootcert=FILE to EDGEWISE_DATABASE_URL, with the certificate of its authority."
+                )
+            raise SetupError(f"Cannot connect to PostgreSQL ({cause}). {advice}") from error
 
     def _close_dedicated(self, _engine: object) -> None:
         for connection in self._dedicated:

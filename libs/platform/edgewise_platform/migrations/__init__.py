@@ -3,11 +3,12 @@
 import re
 from importlib.resources import files
 
-from sqlalchemy import text
+from sqlalchemy import exc, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.schema import CreateSchema
 
 from edgewise_platform.database import Database
+from edgewise_platform.migrations.requirements import is_denial, meet_requirements
 from edgewise_platform.settings import Settings, SetupError
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtext('edgewise.migrations'))")
@@ -35,13 +36,22 @@ def refuse_if_newer(schema: str, revision: str | None) -> None:
 
 async def migrate(database: Database, schema: str, settings: Settings) -> bool:
     """Whether there was anything to do. Safe to call from several processes at once."""
-    async with database.engine.begin() as connection:
-        await connection.execute(_LOCK)
-        if (stored := await stored_revision(connection, schema)) == revisions(schema)[-1]:
-            return False
-        refuse_if_newer(schema, stored)
-        from edgewise_platform.migrations.upgrading import upgrade  # noqa: PLC0415 - seldom needed
+    try:
+        async with database.engine.begin() as connection:
+            await connection.execute(_LOCK)
+            if (stored := await stored_revision(connection, schema)) == revisions(schema)[-1]:
+                return False
+            refuse_if_newer(schema, stored)
+            await meet_requirements(connection)
+            from edgewise_platform.migrations.upgrading import upgrade  # noqa: PLC0415 - seldom needed
 
-        await connection.execute(CreateSchema(schema, if_not_exists=True))
-        await connection.run_sync(upgrade, schema, settings)
-        return True
+            await connection.execute(CreateSchema(schema, if_not_exists=True))
+            await connection.run_sync(upgrade, schema, settings)
+            return True
+    except exc.DBAPIError as error:
+        if not is_denial(error):
+            raise
+        raise SetupError(
+            f"PostgreSQL refused this user ({error.orig and error.orig.__cause__}). "
+            f"EDGEWISE_DATABASE_URL must name the user who owns the schema {schema}."
+        ) from None

@@ -23,6 +23,7 @@ from edgewise_executor.store.runs import RunRow
 from edgewise_executor.store.signals import POLL_SECONDS, Signals
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database, outlasting_outages
+from edgewise_platform.database_url import DatabaseUrl
 from edgewise_platform.settings import Settings
 from edgewise_platform.telemetry.tracing import Origin
 
@@ -48,7 +49,7 @@ class _Host:
                 "name": queue.APPLICATION,
                 "application_version": queue.APPLICATION_VERSION,
                 "executor_id": self._dispatcher.executor_id,
-                "system_database_url": self._settings.needed("database_url").replace("+asyncpg://", "://", 1),
+                "system_database_url": DatabaseUrl.of(self._settings).for_libpq,
                 "sys_db_pool_size": _CONNECTIONS,
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "WARNING",

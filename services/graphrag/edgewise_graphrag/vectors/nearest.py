@@ -13,6 +13,7 @@ from edgewise_graphrag.sql import Query, Record, pick
 from edgewise_graphrag.tables import INDEXED_DIMENSIONS, Searchable
 from edgewise_graphrag.vectors.encoder import Vectors
 from edgewise_platform.database import Database, Session
+from edgewise_platform.migrations.requirements import ITERATIVE_SCANS_SINCE
 
 _ALWAYS_SCANNED = 3000
 _COST_OF_AN_INDEXED_ROW = 4
@@ -25,6 +26,9 @@ _INDEX_SETTINGS = {
     "enable_sort": "off",  # which leaves the planner only the index, however stale its statistics
     "jit": "off",
 }
+_CAN_SCAN_ITERATIVELY = text(
+    "(SELECT string_to_array(extversion, '.')::int[] FROM pg_extension WHERE extname = 'vector') >= :since"
+).bindparams(since=ITERATIVE_SCANS_SINCE)
 
 
 def distance(table: type[Searchable], vector: Vectors) -> ColumnElement[float]:
@@ -68,6 +72,7 @@ async def by_index(
         settings = (
             func.set_config(name, value, literal(value=True)) for name, value in _INDEX_SETTINGS.items()
         )
-        await connection.execute(pick(*settings))
+        if not (await connection.execute(pick(*settings).where(_CAN_SCAN_ITERATIVELY))).first():
+            return None
         found = (await connection.execute(rows.order_by(_indexed_distance(table, vector)).limit(count))).all()
     return found if len(found) == count else None
