@@ -173,11 +173,11 @@ def test_a_stray_byte_is_named_by_its_line(text):
 
 
 def test_a_letter_far_into_a_text_is_read():
-    assert decode(b"1,2\n" * 60_000 + b"Z\xfcrich")[0].endswith("Zürich")
+    assert decode(b"name,city\n" * 60_000 + b"Z\xfcrich")[0].endswith("Zürich")
 
 
 async def test_an_encoding_that_cannot_be_known_is_asked_for():
-    for unclear in (b"Price \xa35", b"hello \xff world"):
+    for unclear in (b"Price \xa35", b"1;\xe8"):
         with pytest.raises(ExtractionError, match="Name its `encoding`"):
             text_of(unclear)
     for name in ("a.txt", "a.html"):

@@ -237,7 +237,7 @@ def test_a_result_is_read_with_its_column(cells, formulas):
         ("Score,12,24\n700+,1,2\n<700,3,4\n", "B1", "matrix"),
         ("If,Rule 1,Rule 2\nOwner,Y,N\nVerdict,take,stop\n", "C1", "each rule is a row"),
         ("Region,Score,Rate\nNorth,700+,1\nditto,<700,2\n", "A3", "the cell above"),
-        ("City,Rate\nМосква,5\n".encode("cp1251"), "A2", "as UTF-8"),  # noqa: RUF001
+        ("City,Rate\nZ\ufffdrich,5\n", "A2", "as UTF-8"),
         ("Score,score,Rate\n1,2,3\n", "B1", "same name"),
         ("Rule,Score,Rate\na,1,2\na,3,4\n", "A3", "also the id"),
         (">= 700,North,0.059\n< 700,South,0.1\n", "A1", "should name a column"),
@@ -307,10 +307,19 @@ def test_a_matrix_has_a_rule_for_each_result():
     assert "Cell D3 " in refusal(as_csv(rows).replace("0.06", "n/a"))
 
 
-@pytest.mark.parametrize("word", ["Ærø", "£", "São Tomé", "Größe", "d\u2019Açores"])
-def test_a_few_letters_from_windows_are_not_taken_for_another_alphabet(word):
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("São Tomé", "cp1252"), ("Größe", "cp1252"), ("d\u2019Açores", "cp1252"), ("Москва", "cp1251")],
+)
+def test_a_sheet_is_read_in_the_encoding_that_its_letters_show(word, encoding):
     content = f"Place,Rate\n{word},1\n"
-    assert table(content.encode("cp1252")) == table(content)
+    assert table(content.encode(encoding)) == table(content)
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("£", "cp1252"), ("Łódź", "cp1250")])
+def test_letters_that_two_encodings_could_have_meant_are_not_guessed(word, encoding):
+    with pytest.raises(Invalid, match="Save the file as CSV UTF-8"):
+        table(f"Place,Rate\n{word},1\n".encode(encoding))
 
 
 def test_rows_are_never_swallowed_or_shifted():

@@ -1,26 +1,68 @@
-"""The text of a file of rules or rows. Nothing is guessed, since a wrong letter makes a rule miss."""
+"""Bytes to text, for a file that does not come with the name of its encoding."""
 
-import codecs
-import json
-import re
+from edgewise.refusals import Invalid
 
-_WORD = 4
-_START = 1000
-
-
-def _as_windows_saves_it(error: UnicodeError) -> tuple[str, int]:
-    """Western letters beyond ASCII come singly or in pairs, so a word of them is in another alphabet."""
-    assert isinstance(error, UnicodeDecodeError)  # noqa: S101 - it is registered for decoding alone
-    ahead = error.object[error.start : error.start + _WORD]
-    if error.encoding != "utf-8" or (len(ahead) == _WORD and not any(chr(each).isascii() for each in ahead)):
-        return "\ufffd", error.end
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+# What programs save today. Each further candidate would make more texts ambiguous.
+_IN_USE = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"),
+    *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949)),
+    *("gb18030", "big5hkscs", "euc_jis_2004", "iso8859-2", "koi8-r"),
+)
+PROSE, CELLS = 1.2, 1.5
+"""How many times likelier than any other a reading must be. Cells have few words to go by."""
 
 
-codecs.register_error("edgewise.windows", _as_windows_saves_it)
+class NotText(ValueError):
+    pass
+
+
+class Undecodable(ValueError):
+    """It is text, but is damaged or in an encoding that cannot be known."""
+
+
+def read_text(content: bytes, lead: float) -> tuple[str, str]:
+    """The text and its encoding."""
+    import chardet  # noqa: PLC0415 - not needed at start-up
+
+    best, *others = chardet.detect_all(
+        content,
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        prefer_superset=True,
+        include_encodings=_IN_USE,
+    )
+    if not best["encoding"]:
+        raise NotText
+    encoding = "utf-8" if _is_damaged_utf_8(content, best["encoding"]) else best["encoding"].lower()
+    text = decoded(content, encoding)
+    for other in others:
+        is_close = other["confidence"] * lead >= best["confidence"]
+        if is_close and other["encoding"] and content.decode(other["encoding"], "replace") != text:
+            raise Undecodable(f"The text is not UTF-8, and may be {encoding} or {other['encoding'].lower()}")
+    return text, "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
+
+
+def _is_damaged_utf_8(content: bytes, found: str) -> bool:
+    """One stray byte makes the library read each sound letter as two others."""
+    if found.lower().startswith(("utf", "ascii")):
+        return False
+    sound = content.decode(errors="ignore")
+    return len(sound) - len(sound.encode("ascii", "ignore")) >= len(content) - len(sound.encode())
 
 
 def text_of(content: bytes) -> str | None:
-    """From UTF-8, UTF-16 or Windows-1252, with U+FFFD for what is none of these. None if it is binary."""
-    text = content.decode(json.detect_encoding(content), "edgewise.windows")
-    return None if re.search(r"[\x00-\x08]", text[:_START]) else text
+    """Of a file of rules or rows. None if it is binary."""
+    try:
+        return read_text(content, CELLS)[0]
+    except NotText:
+        return None
+    except Undecodable as error:
+        raise Invalid("unreadable_text", f"{error}. Save the file as CSV UTF-8.") from None
+
+
+def decoded(content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Undecodable(f"The text has bytes in line {line:,} that are not {encoding}") from None

@@ -17,9 +17,10 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
+from edgewise.formats.saved_text import NotText, Undecodable
 from edgewise_core.values import NodeFailure, TransientFailure, preview
 from edgewise_platform.egress.rule import EgressRefused, EgressRule, is_address
-from edgewise_platform.extraction.encodings import NotText, Undecodable, decode
+from edgewise_platform.extraction.encodings import decode
 from edgewise_platform.settings import Settings
 
 _MOST_REDIRECTS = 10
@@ -64,7 +65,7 @@ class HttpReply:
 
         named = encoding or (resolve_encoding(self.charset) if self.charset else None)
         try:
-            return decode(self.content, named, is_markup="json" not in self.media_type)[0]
+            return decode(self.content, named or ("utf-8" if self.media_type.endswith("json") else None))[0]
         except NotText:
             raise NodeFailure("binary_reply", "The reply is not text.") from None
         except Undecodable as error:

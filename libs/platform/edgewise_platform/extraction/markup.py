@@ -23,7 +23,7 @@ _GAP = re.compile(f"[ {_PARAGRAPH}{_LINE}]+")
 
 
 def read_html(content: bytes, max_characters: int, named: str | None) -> Extracted:
-    source, encoding = decode(content, named, is_markup=True)
+    source, encoding = decode(content, named)
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.encode(errors="replace"), parser) if source.strip() else None
     if root is None:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from edgewise.formats.saved_text import CELLS, PROSE, NotText, Undecodable
 from edgewise_platform.extraction import encodings
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
 from edgewise_platform.extraction.tables import titled_table
@@ -19,22 +20,22 @@ _ONE_COLUMN_OF_AMOUNTS = re.compile(rf"[^,\r\n]++(?:[\r\n]++(?>{_AMOUNT}|[0-9]+)
 _SAMPLE_ROWS = 50
 
 
-def decode(content: bytes, named: str | None, *, is_markup: bool = False) -> tuple[str, str]:
+def decode(content: bytes, named: str | None, lead: float = PROSE) -> tuple[str, str]:
     try:
-        return encodings.decode(content, named, is_markup=is_markup)
-    except encodings.NotText:
+        return encodings.decode(content, named, lead)
+    except NotText:
         raise unsupported("not text") from None
-    except encodings.Undecodable as error:
+    except Undecodable as error:
         raise ExtractionError("unreadable_text", f"{error}.") from None
 
 
 def read_text(content: bytes, _max_characters: int, named: str | None) -> Extracted:
-    text, encoding = decode(content, named, is_markup=content.startswith(b"<?xml"))
+    text, encoding = decode(content, named)
     return Extracted(text, "text", encoding=encoding)
 
 
 def read_csv(content: bytes, max_characters: int, named: str | None) -> Extracted:
-    text, encoding = decode(content, named)
+    text, encoding = decode(content, named, CELLS)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's way of naming the delimiter
         delimiter, text = stated[1], text[stated.end() :]
