@@ -53,8 +53,11 @@ class Editor:
     def saved(self, label=""):
         """The stored canvas once the last write, which did this, is done. Its nodes are by id."""
         status = self.page.locator(".editor-status")
-        expect(status).to_have_text(re.compile(f"^Saved as v\\d+: {re.escape(label)}"))
+        expect(status).to_have_text(re.compile(f"^(Saved as v\\d+|Layout saved): {re.escape(label)}"))
         canvas = self._api.ok("GET", self.workflow)["canvas"]
+        moved = self._api.ok("GET", f"{self.workflow}/layout")["positions"]
+        for node in (each for each in canvas["nodes"] if each["id"] in moved):
+            node["position"] = moved[node["id"]]
         return canvas | {"nodes": {node["id"]: node for node in canvas["nodes"]}}
 
     def save(self):

@@ -93,7 +93,7 @@ def test_the_picker_groups_unfolds_and_sifts_by_type(editor, page):
     assert first_operand(editor.save()) == {"path": "input.applicant.age"}
 
 
-def test_edits_outlast_a_failed_inventory_a_lost_reply_and_a_conflict(editor, page, api):
+def test_edits_outlast_a_failed_inventory_a_lost_reply_and_a_colleagues_save(editor, page, api):
     page.route("**/contract?*", lambda route: route.fulfill(status=502))
     editor.open("fee")
     expect(editor.inspector).to_contain_text("Choices are unavailable")
@@ -115,10 +115,6 @@ def test_edits_outlast_a_failed_inventory_a_lost_reply_and_a_conflict(editor, pa
         {"operations": [{"op": "update_node", "id": "fee", "set": theirs}]},
     )
     editor.button("Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("It is now at version 3")
-    expect(editor.field("Operator")).to_have_value("add")
-    screenshot(page, "editor-conflict")
-    editor.button("Apply mine on top").click()
     fee = editor.saved("Edited")["nodes"]["fee"]
     assert (fee["label"], fee["config"]) == ("Charge", {"operator": "add", "count_booleans": True})
 

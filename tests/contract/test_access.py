@@ -138,6 +138,8 @@ viewer       nothing GET    /workflows/{workflow_id}/events
 viewer       nothing GET    /workflows/{workflow_id}/export
 editor       nothing POST   /workflows/{workflow_id}/feedback
 editor       own     POST   /workflows/{workflow_id}/import
+viewer       nothing GET    /workflows/{workflow_id}/layout
+editor       nothing PATCH  /workflows/{workflow_id}/layout
 editor       nothing POST   /workflows/{workflow_id}/merge
 viewer       nothing GET    /workflows/{workflow_id}/outline
 editor       nothing POST   /workflows/{workflow_id}/promote

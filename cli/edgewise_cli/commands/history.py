@@ -140,13 +140,14 @@ def restore(
     base: Annotated[
         int | None, typer.Option(min=1, help="Refuse if this is no longer the latest version.")
     ] = None,
+    merge: Annotated[bool, typer.Option("--merge", help="Keep the edits that came after --base.")] = False,
     branch: BranchOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a version that is a copy of an earlier one."""
     saved = with_client(
         lambda client: client.restore(
-            workflow_id, version, base_version=base, change_reason=reason, branch=branch
+            workflow_id, version, base_version=base, change_reason=reason, branch=branch, merge=merge
         ),
         as_json=as_json,
     )

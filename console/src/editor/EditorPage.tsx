@@ -1,16 +1,17 @@
+import { useQuery } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useCallback, useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCan, useIdentity } from "@/api";
 import { useWorkflow } from "@/app/WorkflowLayout";
 import { layOut } from "@/graph/layout";
-import { edgeKey, type Canvas, type Selection } from "@/graph/model";
+import { isOn, type Selection } from "@/graph/model";
 import { useCatalog, useOutline, type Catalog, type Outline } from "@/graph/queries";
 import { shapesOf } from "@/graph/shapes";
 import { Loaded, Loading } from "@/ui";
 import { EditorContext, type Editor } from "./context";
 import "./editor.css";
-import { preview } from "./saving/change";
+import { movesTo, preview } from "./saving/change";
 import { sessionFor, type Session } from "./saving/session";
 import { useLatest } from "./saving/useLatest";
 import { Workbench, type Choice } from "./Workbench";
@@ -22,6 +23,11 @@ export default function EditorPage() {
   useLatest(session, workflow);
   const catalog = useCatalog();
   const outline = useOutline(workflow.workflow_id, session.state.useValue().saved.version);
+  const layout = useQuery({
+    queryKey: ["workflow", workflow.workflow_id, "layout"],
+    queryFn: () => session.loadLayout(),
+  });
+  if (layout.isLoading && !layout.errorUpdateCount) return <Loading />;
   if (outline.isLoading && !outline.errorUpdateCount && !session.state.get().log.length) return <Loading />;
   return (
     <Loaded query={catalog}>
@@ -45,15 +51,15 @@ function Editing({
   outline?: Outline;
   canEdit: boolean;
 }) {
-  const { saved, queue } = session.state.useValue();
+  const { saved, positions, queue } = session.state.useValue();
   const waiting = queue.some((job) => job.change) ? queue : undefined;
   const canvas = useMemo(
     () =>
       (waiting ?? []).reduce(
         (now, { change }) => (change ? preview(now, change.operations(now)) : now),
-        saved.canvas,
+        preview(saved.canvas, movesTo(saved.canvas, positions)),
       ),
-    [saved, waiting],
+    [saved, positions, waiting],
   );
   const layout = useMemo(
     () => layOut(shapesOf(canvas, catalog, outline), canvas.edges ?? []),
@@ -83,9 +89,4 @@ function Editing({
       <Workbench choice={choice} />
     </EditorContext>
   );
-}
-
-function isOn({ nodes, edges }: Canvas, selection: Selection): boolean {
-  if (selection?.kind === "node") return !!nodes?.some((node) => node.id === selection.id);
-  return selection?.kind !== "edge" || !!edges?.some((edge) => edgeKey(edge) === selection.id);
 }

@@ -12,7 +12,7 @@ export interface EditorHandle {
   settled: () => Promise<number | undefined>;
   /** Marks these, fades the rest and brings them into view. Null clears. */
   highlight: (marks: Marks | null) => void;
-  /** After a change made on the person's behalf. It becomes one step to undo. */
+  /** After a change made on the person's behalf. */
   reload: () => Promise<void>;
 }
 

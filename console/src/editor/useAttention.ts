@@ -26,7 +26,7 @@ export function useAttention(choice: { selection: Selection }) {
   const commands = useMemo(
     () => ({
       settled: () => session.settled(),
-      reload: () => session.reload(true),
+      reload: () => session.reload(),
       highlight(marks: Marks | null) {
         setHighlight(marks ?? undefined);
         setReveal([...Object.keys(marks?.nodes ?? {}), ...endsOf(latest(), Object.keys(marks?.edges ?? {}))]);

@@ -20,6 +20,11 @@ export function edgeKey(edge: Pick<CanvasEdge, "id" | "source" | "outcome" | "ta
   return edge.id ?? JSON.stringify([edge.source, edge.outcome ?? null, edge.target]);
 }
 
+export function isOn({ nodes, edges }: Canvas, selection: Selection): boolean {
+  if (selection?.kind === "node") return !!nodes?.some((node) => node.id === selection.id);
+  return selection?.kind !== "edge" || !!edges?.some((edge) => edgeKey(edge) === selection.id);
+}
+
 /** Looks up a name that a person chose, which may well be `constructor`. */
 export function own<Value>(
   record: Record<string, Value> | null | undefined,

@@ -15,7 +15,16 @@ from edgewise_authoring.parts import Parts
 from edgewise_authoring.relations import bulk, history
 from edgewise_authoring.reviews import routes as reviews
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
-from edgewise_authoring.workflows import editing, inventory, lifecycle, outline, reading, saving, validating
+from edgewise_authoring.workflows import (
+    editing,
+    inventory,
+    layout,
+    lifecycle,
+    outline,
+    reading,
+    saving,
+    validating,
+)
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.events import (
@@ -58,6 +67,7 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         editing,
         validating,
         inventory,
+        layout,
         lifecycle,
         changelog,
         publishing,

@@ -51,6 +51,8 @@ class WorkflowRow(_WorkflowPart, table=True):
     require_base_version: bool = False
     require_approval: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     checks: JsonObject | None = json_column(default=None)
+    positions: JsonObject | None = json_column(default=None)
+    """Of the nodes that were moved since the latest version."""
     origin_id: str | None = text_column(default=None)
     """The id that it had in the file that it was imported from."""
     imported_at: datetime | None = time_column(default=None)

@@ -4,7 +4,7 @@ import { absolute, layOut, lineage, overlap, type Layout, type Rect } from "@/gr
 import { edgeKey, titleOf, type Canvas, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
 import { count } from "@/ui";
 import type { Editor } from "../context";
-import type { Change, Operation } from "../saving/change";
+import { movesTo, type Change, type Operation } from "../saving/change";
 
 /** A position within a container, or at the top level. */
 export interface Place extends Point {
@@ -18,11 +18,8 @@ function nameAll(layout: Layout, ids: string[]): string {
 }
 
 function positioning(canvas: Canvas, places: (node: CanvasNode) => Point | undefined): Operation[] {
-  return (canvas.nodes ?? []).flatMap((node) => {
-    const { x, y } = places(node) ?? {};
-    const isThere = x === undefined || (x === node.position?.x && y === node.position?.y);
-    return isThere ? [] : [{ op: "update_node", id: node.id, set: { position: { x, y } } }];
-  });
+  const wanted = (canvas.nodes ?? []).map((node) => [node.id, places(node)]);
+  return movesTo(canvas, Object.fromEntries(wanted));
 }
 
 /** Stores the positions that were only worked out, as they would otherwise shift with the change. */

@@ -1,6 +1,6 @@
 import { useReactFlow } from "@xyflow/react";
 import { absolute, beside, freeSpot, PADDING, type Box, type Layout } from "@/graph/layout";
-import { titleOf, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
+import { isOn, titleOf, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
 import type { NodeType } from "@/graph/queries";
 import { CARD } from "@/graph/shapes";
 import { STARTER, TABLE_TYPE } from "@/tables/grid";
@@ -131,9 +131,11 @@ export function useBoardActions() {
     moveInto: (id: string, parent?: string) => move(new Map([[id, roomIn(layout, parent)]])),
     onConnect: (edge: CanvasEdge) => void apply(connecting(editor, edge)),
 
-    onRemove(nodeIds: string[], edgeIds: string[]) {
-      for (const id of nodeIds) session.setDraft({ kind: "node", id });
-      if (nodeIds.length || edgeIds.length) void apply(removing(editor, nodeIds, edgeIds));
+    /** Unsaved edits go with their node, and not before it. */
+    async onRemove(nodeIds: string[], edgeIds: string[]) {
+      if (!(nodeIds.length + edgeIds.length) || !(await apply(removing(editor, nodeIds, edgeIds)))) return;
+      for (const { of } of session.drafts.get().values())
+        if (!isOn(session.state.get().saved.canvas, of)) session.setDraft(of);
     },
 
     tidy: () => session.edit(tidying(editor)),

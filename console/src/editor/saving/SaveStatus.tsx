@@ -9,14 +9,15 @@ export function SaveStatus() {
   const { queue, obstacle, log } = session.state.useValue();
   const [draft] = session.drafts.useValue().values();
   const [last] = log;
-  const done = last?.reply?.version === saved.version ? `Saved as v${saved.version}: ${last.label}` : "Saved";
   const [icon, words] = obstacle
     ? [CircleAlert, "Not saved"]
     : queue.length
       ? [LoaderCircle, "Saving…"]
       : draft
         ? [PencilLine, "Unsaved edits"]
-        : [CircleCheck, done];
+        : last?.refusal
+          ? [CircleAlert, `Not saved: ${last.label}`]
+          : [CircleCheck, savedInWords(saved.version, last)];
 
   const trigger = (
     <Button variant="ghost" size="small" icon={icon} className="editor-status" title="What was saved">
@@ -36,9 +37,7 @@ export function SaveStatus() {
             </Button>
           </div>
         )}
-        {!log.length && (
-          <p className="muted">Each change is saved as a version. What it did is listed here.</p>
-        )}
+        {!log.length && <p className="muted">What each of your changes did is listed here.</p>}
         {log.map((evidence, index) => (
           <Write key={log.length - index} {...evidence} />
         ))}
@@ -47,13 +46,19 @@ export function SaveStatus() {
   );
 }
 
+function savedInWords(latest: number, last?: Evidence): string {
+  if (!last || (last.reply && last.reply.version !== latest)) return "Saved";
+  if (!last.reply) return `Layout saved: ${last.label}`;
+  return last.reply.changed ? `Saved as v${latest}: ${last.label}` : "Nothing changed";
+}
+
 function Write({ label, operations, reply, refusal }: Evidence) {
   const errors = reply?.diagnostics.filter((found) => found.severity === "error") ?? [];
   const edges = Object.entries(reply?.relation_updates ?? {}).filter(([, list]) => list.length);
   return (
     <article className="small">
       <h3>{label}</h3>
-      {refusal && <p className="field-error">Refused: {refusal}</p>}
+      {refusal && <p className="field-error">Not saved. {refusal}</p>}
       {reply && (
         <p className="muted">
           {reply.changed ? `Version ${reply.version}` : "Nothing changed"},{" "}

@@ -1,17 +1,35 @@
 import type { Schemas } from "@/api";
-import { edgeKey, type Canvas, type CanvasNode } from "@/graph/model";
+import { edgeKey, type Canvas, own, type CanvasNode, type Point } from "@/graph/model";
 
 export type Operation = Schemas["EditRequest"]["operations"][number];
 
 export interface Change {
-  /** What it does, in the past tense. It becomes the version's reason. */
+  /** What it does, in the past tense. It becomes the version's reason. One that only moves nodes makes no version. */
   label: string;
   /** Asked again for each attempt, as someone else may have changed the canvas meanwhile. */
   operations: (canvas: Canvas) => Operation[];
 }
 
+export type Positions = Record<string, Point>;
+
+type Move = Extract<Operation, { op: "update_node" }> & { set: { position: Point } };
+
+export function isMove(operation: Operation): operation is Move {
+  return operation.op === "update_node" && Object.keys(operation.set).join() === "position";
+}
+
+/** For those of the canvas's nodes that are not there yet. */
+export function movesTo({ nodes = [] }: Canvas, positions: Positions): Move[] {
+  return nodes.flatMap(({ id, position: now }) => {
+    const to = own(positions, id);
+    const isThere = !to || (to.x === now?.x && to.y === now.y);
+    return isThere ? [] : [{ op: "update_node" as const, id, set: { position: { x: to.x, y: to.y } } }];
+  });
+}
+
 /** The drawing as it will be once the server has applied the operations. The rest waits for its reply. */
 export function preview(canvas: Canvas, operations: Operation[]): Canvas {
+  if (!operations.length) return canvas;
   const nodes = new Map(canvas.nodes?.map((node) => [node.id, node]));
   const edges = new Map(canvas.edges?.map((edge) => [edgeKey(edge), edge]));
 

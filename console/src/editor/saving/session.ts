@@ -1,7 +1,6 @@
 /** One person's work on one workflow: the changes that are being saved, one after another, and those that can be undone. */
 
 import {
-  messageOf,
   queryClient,
   refreshWorkflow,
   restoreVersion,
@@ -9,12 +8,20 @@ import {
   type ApiError,
   type Schemas,
 } from "@/api";
-import type { Selection } from "@/graph/model";
+import { conflictsIn, type Resolutions } from "@/conflicts/ConflictDialog";
+import { isOn, own, type Selection } from "@/graph/model";
 import { toast } from "@/ui";
 import { createStore } from "@/ui/store";
 import { same } from "../values";
-import type { Change, Operation } from "./change";
-import { isSoleWriter, isSurmountable, MOST_OPERATIONS, sendEdits } from "./requests";
+import { isMove, movesTo, preview, type Change, type Operation, type Positions } from "./change";
+import {
+  fetchLayout,
+  isSurmountable,
+  MOST_OPERATIONS,
+  refusalInWords,
+  sendEdits,
+  sendLayout,
+} from "./requests";
 
 export type Version = Pick<
   Schemas["Workflow"],
@@ -28,6 +35,8 @@ export interface Draft<Value = unknown> {
   value: Value;
   describe(base: Value, value: Value): Change;
   refusal?: string;
+  /** The version that `base` is of, once someone else's has come after it. The server merges from there. */
+  from?: Version;
 }
 
 /** What one write did. */
@@ -38,22 +47,32 @@ export interface Evidence {
   refusal?: string;
 }
 
+/** What the person has said about the obstacles to one change. */
+type Answers = Pick<Schemas["EditRequest"], "force" | "resolutions">;
+
 interface Job {
   /** What the canvas shows meanwhile. */
   change?: Change;
-  run: (force: boolean) => Promise<void>;
-  onRefusal?: (message: string) => void;
+  /** The form that it saves. */
+  of?: Selection;
+  run: (answers: Answers) => Promise<void>;
+  answers?: Answers;
   settle: (isSaved: boolean) => void;
 }
 
+/** A change of this tab's, which can be taken back. */
 interface Step {
   label: string;
-  /** The version to go back, or forward, to. */
-  version: number;
+  /** The version that it made, if it made one. */
+  version?: number;
+  /** What it replaced in the layout. */
+  positions: Schemas["LayoutChange"]["positions"];
 }
 
 interface State {
   saved: Version;
+  /** Of the nodes that were moved since. The next version takes them in. */
+  positions: Positions;
   queue: Job[];
   /** Why the queue stands still. */
   obstacle?: ApiError;
@@ -72,11 +91,13 @@ export class Session {
   readonly drafts = createStore(new Map<string, Draft>());
   private isSending = false;
 
-  constructor(
-    saved: Version,
-    private readonly user: string,
-  ) {
-    this.state = createStore<State>({ saved, queue: [], undo: [], redo: [], log: [] });
+  constructor(saved: Version) {
+    this.state = createStore<State>({ saved, positions: {}, queue: [], undo: [], redo: [], log: [] });
+  }
+
+  /** The version that the change in front was made from, if it is not the saved one. */
+  get waitingBase(): Version | undefined {
+    return this.draftOf(this.state.get().queue[0]?.of)?.from;
   }
 
   get hasUnsavedWork(): boolean {
@@ -86,28 +107,13 @@ export class Session {
   /** Resolves to whether it was saved in the end. */
   edit(change: Change): Promise<boolean> {
     this.saveDrafts();
-    return this.enqueue({ change, run: (force) => this.write(change, force) });
+    return this.enqueue({ change, run: (answers) => this.write(change, answers) });
   }
 
+  /** Takes back one step by a merge, so whatever others have done since stays. */
   travel(direction: "undo" | "redo"): void {
     this.saveDrafts();
-    void this.enqueue({
-      run: async () => {
-        const { saved, [direction]: steps } = this.state.get();
-        const step = steps.at(-1);
-        if (!step) return;
-        const label = `${direction === "undo" ? "Undid" : "Redid"}: ${step.label}`;
-        const reply = await restoreVersion(saved.workflow_id, {
-          version: step.version,
-          base_version: saved.version,
-          change_reason: label,
-        });
-        const back = direction === "undo" ? "redo" : "undo";
-        const wayBack = [...this.state.get()[back], { ...step, version: saved.version }];
-        this.update({ saved: reply, [direction]: steps.slice(0, -1), [back]: wayBack });
-        this.note({ label, reply });
-      },
-    });
+    void this.enqueue({ run: (answers) => this.takeBack(direction, answers) });
   }
 
   setDraft(of: Selection, draft?: Draft): void {
@@ -123,17 +129,16 @@ export class Session {
   }
 
   saveDraft(of: Selection): void {
-    const current = () => this.drafts.get().get(draftKey(of));
-    const amend = (fields: Partial<Draft>, draft = current()) =>
-      this.setDraft(of, draft && { ...draft, ...fields });
     void this.enqueue({
-      run: async (force) => {
-        const draft = current();
-        if (!draft) return;
-        await this.write(draft.describe(draft.base, draft.value), force);
-        amend({ base: draft.value }); // what was typed meanwhile is still to be saved
+      of,
+      run: async (answers) => {
+        const sent = this.draftOf(of);
+        if (!sent) return;
+        await this.write(sent.describe(sent.base, sent.value), answers, sent.from);
+        const now = this.draftOf(of);
+        if (!now || same(now.value, sent.value)) this.setDraft(of);
+        else if (!now.from) this.setDraft(of, { ...now, base: sent.value }); // typed meanwhile
       },
-      onRefusal: (refusal) => amend({ refusal }),
     });
   }
 
@@ -147,40 +152,61 @@ export class Session {
     return undefined;
   }
 
-  /** Takes up a version that was made elsewhere. Undo never reaches across another person's work. */
-  adopt(latest: Version, isAllOwn = false): void {
-    const { saved, undo } = this.state.get();
+  /** Takes up a version that holds edits made elsewhere. */
+  adopt(latest: Version, fields: Partial<State> = {}): void {
+    const { saved } = this.state.get();
     if (latest.version <= saved.version) return;
-    const { written_by: author, change_reason: reason } = latest.version_info;
-    const isOwn = author === this.user && (isAllOwn || latest.version === saved.version + 1);
-    const label = reason || `Version ${latest.version}`;
-    this.update({ saved: latest, undo: isOwn ? [...undo, { label, version: saved.version }] : [], redo: [] });
+    for (const draft of this.drafts.get().values())
+      if (!draft.from && isOn(saved.canvas, draft.of)) this.setDraft(draft.of, { ...draft, from: saved });
+    this.update({ ...fields, saved: latest });
   }
 
-  /** Versions made on the person's request become one step to undo, unless a colleague's is among them. */
-  async reload(isOnRequest = false): Promise<void> {
-    const { workflow_id, version } = this.state.get().saved;
-    const latest = await queryClient.fetchQuery(workflowQuery(workflow_id));
-    const skipsVersions = latest.version > version + 1;
-    this.adopt(latest, isOnRequest && skipsVersions && (await isSoleWriter(this.user, workflow_id, version)));
+  async reload(): Promise<void> {
+    const latest = await queryClient.fetchQuery(workflowQuery(this.state.get().saved.workflow_id));
+    if (!this.state.get().queue.length) this.adopt(latest);
   }
 
-  /** Goes on despite the obstacle: on top of the newer version, with force, or simply once more. */
-  async persist(): Promise<void> {
-    const code = this.state.get().obstacle?.code;
-    if (code === "version_conflict") await this.reload();
+  async loadLayout(): Promise<Positions> {
+    const before = this.state.get().positions;
+    const { positions } = await fetchLayout(this.state.get().saved.workflow_id);
+    if (this.state.get().positions === before && !same(positions, before)) this.update({ positions });
+    return positions;
+  }
+
+  /** Goes on despite the obstacle: with these choices, with force, or simply once more. */
+  async persist(chosen?: Resolutions): Promise<void> {
+    const { obstacle, queue, saved } = this.state.get();
+    const [job] = queue;
+    if (!obstacle || !job) return;
+    if (conflictsIn(obstacle)) {
+      // A choice is between the values that were shown. If there is a newer version, compare again.
+      const { version } = await queryClient.fetchQuery(workflowQuery(saved.workflow_id));
+      const holds = chosen && version === obstacle.problem.current_version;
+      job.answers = { ...job.answers, resolutions: holds ? { ...job.answers?.resolutions, ...chosen } : {} };
+    } else if (obstacle.status === 409) job.answers = { ...job.answers, force: true };
     this.update({ obstacle: undefined });
-    await this.work(code === "in_use");
+    await this.work();
   }
 
-  /** Drops the changes that wait. What was typed into a form stays there. */
+  /** Drops the changes that wait. What was typed into a form stays there, unless it lost a conflict. */
   giveUp(): void {
     const { queue, obstacle } = this.state.get();
+    const isConflict = !!conflictsIn(obstacle);
+    if (isConflict && queue[0]?.of) this.setDraft(queue[0].of);
     this.update({ queue: [], obstacle: undefined });
-    for (const job of queue) {
-      job.onRefusal?.(obstacle?.message ?? "");
-      job.settle(false);
-    }
+    for (const job of queue) this.refuse(job, "You chose not to save it.");
+    if (isConflict) this.reload().catch(toast.error);
+  }
+
+  private draftOf(of?: Selection): Draft | undefined {
+    return of ? this.drafts.get().get(draftKey(of)) : undefined;
+  }
+
+  private refuse(job: Job, refusal: string): void {
+    const draft = this.draftOf(job.of);
+    if (draft) this.setDraft(draft.of, { ...draft, refusal });
+    if (job.change) this.note({ label: job.change.label, refusal });
+    job.settle(false);
   }
 
   private update(fields: Partial<State>): void {
@@ -198,20 +224,18 @@ export class Session {
     });
   }
 
-  private async work(force = false): Promise<void> {
+  private async work(): Promise<void> {
     const { queue, obstacle, saved } = this.state.get();
     const [job] = queue;
     if (!job || obstacle || this.isSending) return;
     this.isSending = true;
     try {
-      await job.run(force);
+      await job.run(job.answers ?? {});
       job.settle(true);
     } catch (error) {
       if (isSurmountable(error)) return this.update({ obstacle: error });
-      toast.error(error);
-      this.note({ label: job.change?.label ?? "A change", refusal: messageOf(error) });
-      job.onRefusal?.(messageOf(error));
-      job.settle(false);
+      toast.error(refusalInWords(error));
+      this.refuse(job, refusalInWords(error));
     } finally {
       this.isSending = false;
     }
@@ -220,26 +244,89 @@ export class Session {
     await this.work();
   }
 
-  private async write(change: Change, force: boolean): Promise<void> {
-    const { saved, undo } = this.state.get();
-    const all = change.operations(saved.canvas);
-    if (!all.length) return;
+  private async write(change: Change, answers: Answers, from = this.state.get().saved): Promise<void> {
     const { label } = change;
-    const operations = all.slice(0, MOST_OPERATIONS);
-    const reply = await sendEdits(saved.workflow_id, {
-      operations,
-      force,
-      base_version: saved.version,
-      change_reason: label,
+    const all = change.operations(preview(from.canvas, movesTo(from.canvas, this.state.get().positions)));
+    if (!all.length) return;
+    const moves = Object.fromEntries(all.filter(isMove).map(({ id, set }) => [id, set.position]));
+    const edits = all.filter((each) => !isMove(each));
+    // Its preview goes in the same breath as it is saved, or the canvas would for a moment show it twice.
+    const done = (step: Step) => ({
+      queue: this.state.get().queue.filter((job) => job.change !== change),
+      undo: [...this.state.get().undo, step],
+      redo: [],
     });
+
+    if (!edits.length) {
+      this.update(done({ label, positions: await this.move(moves) }));
+      return this.note({ label });
+    }
+    const { positions } = this.state.get();
+    const wanted = movesTo(from.canvas, { ...positions, ...moves });
+    const room = Math.max(0, MOST_OPERATIONS - edits.length);
+    const operations = [...wanted.slice(0, room), ...edits];
+    const base_version = from.version;
+    const reply = await sendEdits(from.workflow_id, {
+      operations,
+      base_version,
+      merge: true,
+      change_reason: label,
+      ...answers,
+    });
+    const left = Object.fromEntries(wanted.slice(room).map(({ id, set }) => [id, set.position]));
+    this.receive(
+      reply,
+      reply.changed ? { ...done({ label, version: reply.version, positions }), positions: left } : {},
+    );
     this.note({ label, operations, reply });
-    if (!reply.changed) return;
-    // Its preview goes in the same breath, or the canvas would for a moment show the change twice.
-    const queue = this.state
-      .get()
-      .queue.filter((job) => job.change !== change || all.length > MOST_OPERATIONS);
-    this.update({ saved: reply, queue, undo: [...undo, { label, version: saved.version }], redo: [] });
-    if (all.length > MOST_OPERATIONS) await this.write(change, force); // only a huge canvas's positions are so many
+    if (wanted.length > room) await this.move(left).catch(toast.error); // only a huge canvas has so many
+  }
+
+  private receive(reply: Schemas["Saved"], fields: Partial<State>): void {
+    const isOwn = reply.version === this.state.get().saved.version + (reply.changed ? 1 : 0);
+    if (!isOwn) this.adopt(reply, fields);
+    this.update({ ...fields, saved: reply });
+  }
+
+  /** Gives the positions that these replace. */
+  private async move(positions: Step["positions"]): Promise<Step["positions"]> {
+    const { saved, positions: before } = this.state.get();
+    if (Object.keys(positions).length) this.update(await sendLayout(saved.workflow_id, { positions }));
+    return Object.fromEntries(Object.keys(positions).map((id) => [id, own(before, id) ?? null]));
+  }
+
+  private async takeBack(direction: "undo" | "redo", answers: Answers): Promise<void> {
+    const { saved, [direction]: steps } = this.state.get();
+    const step = steps.at(-1);
+    if (!step) return;
+    const label = `${direction === "undo" ? "Undid" : "Redid"}: ${step.label}`;
+    let reply: Schemas["Saved"] | undefined;
+    if (step.version) {
+      const body = {
+        version: step.version - 1,
+        base_version: step.version,
+        merge: true,
+        change_reason: label,
+      };
+      try {
+        reply = await restoreVersion(saved.workflow_id, { ...body, force: answers.force });
+      } catch (error) {
+        if (!conflictsIn(error)) throw error;
+        this.update({ [direction]: steps.slice(0, -1) });
+        throw new Error(
+          `“${step.label}” stays as it is, because someone else has changed the same thing since.`,
+        );
+      }
+      this.receive(reply, {});
+    }
+    const back = direction === "undo" ? "redo" : "undo";
+    const way = {
+      label: step.label,
+      version: reply?.changed ? reply.version : undefined,
+      positions: await this.move(step.positions),
+    };
+    this.update({ [direction]: steps.slice(0, -1), [back]: [...this.state.get()[back], way] });
+    this.note({ label, reply });
   }
 }
 
@@ -248,7 +335,7 @@ const sessions = new Map<string, Session>();
 /** A session outlives the editor, so that a look at another page loses neither edits nor undo. */
 export function sessionFor(workflow: Version, user: string): Session {
   const key = JSON.stringify([user, workflow.workflow_id]);
-  const session = sessions.get(key) ?? new Session(workflow, user);
+  const session = sessions.get(key) ?? new Session(workflow);
   sessions.set(key, session);
   return session;
 }

@@ -13,6 +13,12 @@ export function useDraft<Value>(
   const draft = session.drafts.useValue().get(draftKey(of)) as Draft<Value> | undefined;
   const value = draft?.value ?? saved;
   const set = (fields: Partial<Value>) =>
-    session.setDraft(of, { of, base: draft?.base ?? saved, value: { ...value, ...fields }, describe });
+    session.setDraft(of, {
+      of,
+      from: draft?.from,
+      base: draft?.base ?? saved,
+      value: { ...value, ...fields },
+      describe,
+    });
   return [value, set] as const;
 }

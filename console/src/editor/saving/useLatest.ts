@@ -4,7 +4,7 @@ import type { Session, Version } from "./session";
 
 const RECONNECT_MS = 3000;
 
-/** Follows other people's versions. With unsaved work it holds back, so that saving it tells of the conflict. */
+/** Follows other people's versions. With unsaved work it holds back, so that nothing shifts under it. */
 export function useLatest(session: Session, workflow: Version): void {
   const isBusy = session.state.useValue().queue.length > 0;
   const hasDrafts = session.drafts.useValue().size > 0;
@@ -37,7 +37,7 @@ async function listen(session: Session, signal: AbortSignal): Promise<void> {
         if (!isKnown) void refreshWorkflow(workflow_id);
       }
     } catch {
-      // Editing goes on without it: a save from an old version is refused in any case.
+      // Editing goes on without it: a save from an old version is merged.
     }
     await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
   }

@@ -63,8 +63,12 @@ class HistoryCalls(Transport):
         base_version: int | None = None,
         change_reason: str | None = None,
         branch: str | None = None,
+        merge: bool = False,
     ) -> Saved:
-        body = given(version=version, base_version=base_version, change_reason=change_reason)
+        """With `merge`, it takes back only what happened up to `base_version`, and keeps later edits."""
+        body = given(
+            version=version, base_version=base_version, change_reason=change_reason, merge=merge or None
+        )
         return await self.call(
             Saved, "POST", route("workflows", workflow_id, "restore"), body, params=given(branch=branch)
         )

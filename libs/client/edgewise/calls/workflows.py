@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, once
 from edgewise.models.common import Page
-from edgewise.models.editing import AuthoringInventory, Edited, Validation
+from edgewise.models.editing import AuthoringInventory, Edited, Layout, Validation
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
@@ -59,6 +59,18 @@ class WorkflowCalls(Transport):
             fields_of(canvas) | options,
             params=given(branch=branch),
         )
+
+    async def get_layout(self, workflow_id: str, *, branch: str | None = None) -> Layout:
+        return await self.call(
+            Layout, "GET", route("workflows", workflow_id, "layout"), params=given(branch=branch)
+        )
+
+    async def move_nodes(
+        self, workflow_id: str, positions: Mapping[str, Json], *, branch: str | None = None
+    ) -> Layout:
+        """Makes no version."""
+        path, body = route("workflows", workflow_id, "layout"), {"positions": dict(positions)}
+        return await self.call(Layout, "PATCH", path, body, params=given(branch=branch))
 
     async def edit_workflow(  # noqa: PLR0913
         self,

@@ -7,7 +7,7 @@ from edgewise.models.examples import REVIEW_NODES
 from edgewise.models.workflows import Authorship, Mergeable, Relation, Saved
 from edgewise_core.analysis.findings import Findings
 from edgewise_core.analysis.inventory import Inventory
-from edgewise_core.canvas import CanvasFields, Contract, Edge
+from edgewise_core.canvas import CanvasFields, Contract, Edge, Position
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.changes.editing.operations import Operation
 
@@ -89,6 +89,18 @@ class WorkflowOptions(Body):
 
     require_base_version: bool
     """Refuse any change that does not say which version it was made from."""
+
+
+class Layout(Reply):
+    positions: dict[str, Position]
+    """By id, of the nodes that were moved since the latest version."""
+
+
+class LayoutChange(Body):
+    model_config = example({"positions": {"start": {"x": 40, "y": 0}}})
+
+    positions: dict[str, Position | None]
+    """Null puts a node back where the latest version has it. Unknown ids are ignored."""
 
 
 class NodeOutline(Reply):

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from edgewise.models.common import Body, OfLine, Paged, Pins, Prose, Reply, Timestamp, VersionNumber, example
 from edgewise.models.examples import TIME
 from edgewise.models.rollouts import Rollout
-from edgewise.models.workflows import Authorship
+from edgewise.models.workflows import Authorship, Mergeable
 from edgewise_core.changes.diff import CanvasDiff
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import Name, is_none
@@ -60,10 +60,12 @@ class Diff(OfLine, CanvasDiff):
     to_version: int
 
 
-class RestoreRequest(Authorship):
+class RestoreRequest(Authorship, Mergeable):
     model_config = example({"version": 1, "change_reason": "The new limit was too strict"})
 
     version: VersionNumber
+    force: bool = False
+    """Save it even if the merge gives it errors."""
 
 
 class PublishRequest(Body):

@@ -13,6 +13,7 @@ from edgewise_authoring.formats.mermaid import MERMAID_CONTENT, draw_diff, merma
 from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import VersionRow
 from edgewise_authoring.versions.info import version_rows
+from edgewise_authoring.versions.merging import check_base_or_merge, merged_in
 from edgewise_authoring.versions.preconditions import IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_core.canvas import Canvas
@@ -130,14 +131,17 @@ async def restore_version(  # noqa: PLR0913
     if_match: IfMatch = None,
     branch: OnBranch = None,
 ) -> Saved:
-    """Adds a version with exactly that version's canvas. Nothing is deleted, and what is published stays."""
+    """Adds a version with exactly that version's canvas. Nothing is deleted, and what is published stays.
+
+    With `merge`, it takes back only what happened between `version` and `base_version`.
+    """
     async with writing(authoring, caller, workflow_id, branch) as writer:
         head = await writer.head()
-        await writer.check_base(base_of(body.base_version, if_match))
-        canvas = await writer.canvas(head.existing(body.version))
-        saved = await writer.save_completed(
-            canvas, body, Cause("restore", details={"restored_from": body.version})
-        )
+        stale = await check_base_or_merge(writer, base_of(body.base_version, if_match), body)
+        wanted = await writer.canvas(head.existing(body.version))
+        canvas = await merged_in(writer, stale, wanted, body, force=body.force) if stale else wanted
+        cause = Cause("restore", details={"restored_from": body.version}) if canvas is wanted else Cause()
+        saved = await writer.save_completed(canvas, body, cause)
         if attempt:
             await attempt.record(writer.transaction, saved)
     set_etag(response, saved.version)

@@ -75,6 +75,19 @@ def _edges_by_id(changes: CanvasDiff, old: Canvas, new: Canvas) -> EdgeChanges:
     return changes.edges if is_whole else edge_changes(old, new)
 
 
+def _still_moved(positions: JsonObject, old: Canvas, new: Canvas, changes: CanvasDiff) -> JsonObject:
+    """A version that places a node has the last word."""
+    new_ids = {each.old_id: each.id for each in changes.nodes.renamed}
+    places = {node.id: (node.position, node.parent) for node in new.nodes}
+    return {
+        node_id: positions[node.id]
+        for node in old.nodes
+        if node.id in positions
+        if places.get(node_id := new_ids.get(node.id, node.id))
+        == (node.position, new_ids.get(node.parent or "", node.parent))
+    }
+
+
 @dataclass
 class Writer:
     """Holds one workflow's lock, inside a transaction."""
@@ -163,6 +176,10 @@ class Writer:
         else:
             if previous and not self._may_undo and cause.change_type != "restore":  # which is to undo
                 await self._refuse_lost_edits(previous, canvas)
+            if previous and self.existing.positions:
+                self.existing.positions = _still_moved(
+                    self.existing.positions, previous, canvas, prepared.changes
+                )
             row = await self._add_version(prepared, prepared.changes, authorship, cause)
             key = (row.tenant_id, row.workflow_id, row.version)
             edges = await asyncio.to_thread(
