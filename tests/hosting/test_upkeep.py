@@ -214,5 +214,5 @@ async def test_doctor_names_each_server_that_it_cannot_reach_and_no_password(tmp
             llm_model="any",
         )
     assert [check for check in found if found[check][0] == "error"] == ["database", "redis", "services"]
-    assert "answers 401" in found["language_model"][1]
+    assert "HTTP 401" in found["language_model"][1]
     assert ("hunter2" in str(found), (tmp_path / "home").exists()) == (False, False)

@@ -67,6 +67,7 @@ def test_retrying_a_run_orders_a_failed_video_anew(model, model_api):
         ("image", [fails(400, code="moderation_blocked")], "model_refused"),
         ("image", [Sends({"data": []})], "model_bad_response"),
         ("image", [Sends({"data": [{"b64_json": "PGh0bWw+"}]})], "not_an_image"),
+        ("video", [fails(404)], "model_not_found"),
         ("video", [job("queued"), job("failed", error={"message": "Blocked"})], "generation_failed"),
     ],
 )

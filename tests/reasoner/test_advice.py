@@ -134,7 +134,7 @@ async def test_a_slow_model_is_given_up_on(model):
         Settings(llm_base_url=model.url, llm_model="scripted", reasoner_model_seconds=0.05)
     )
     try:
-        assert (await adviser.ask(uuid4(), Prompt("{}", frozenset(), 10))).code == "model_timeout"
+        assert (await adviser.ask(uuid4(), Prompt("{}", frozenset()))).code == "model_timeout"
     finally:
         never.set()
         await adviser.aclose()
@@ -182,9 +182,11 @@ def test_a_large_canvas_is_shown_in_part_and_the_ranker_does_the_rest(model, mod
     model.will(edges())
     reply = reason(model_api, nodes)
     body = model.requests[0].body
+    assert body.keys() == {"model", "messages", "stream", "response_format"}
     assert (
-        sum(len(message["content"].encode()) for message in body["messages"]) / 2.5 + body["max_tokens"]
-        < 8200
+        sum(len(message["content"].encode()) for message in body["messages"]) / 2.5
+        + 70 * len(shown(model)["targets"])
+        < 8000
     )
     assert (reply["engine"], len(reply["suggested_edges"]), len(shown(model)["targets"]) > 1) == (
         "llm",

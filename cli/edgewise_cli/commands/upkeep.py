@@ -25,13 +25,17 @@ def _see_through(work: Coroutine[Any, Any, _Result]) -> _Result:
 
 def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    model: Annotated[
+        bool, typer.Option("--model", help="Try each feature of the model instead. This uses a few tokens.")
+    ] = False,
 ) -> None:
     """Check the settings, the servers and this machine, and say what to mend."""
     from edgewise_cli.upkeep.doctor import examine
+    from edgewise_cli.upkeep.model_checks import try_models
 
     async def all_findings() -> list[Finding]:
         try:
-            return [finding async for finding in examine(load_settings())]
+            return [finding async for finding in (try_models if model else examine)(load_settings())]
         except SetupError as error:
             return [Finding("settings", "error", str(error))]
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from edgewise_cli.home import URL, Home
-from edgewise_cli.upkeep import machine_checks, server_checks
+from edgewise_cli.upkeep import machine_checks, model_checks, server_checks
 from edgewise_cli.upkeep.access import with_kept_secrets, with_servers_of_up
 from edgewise_cli.upkeep.findings import Finding
 from edgewise_platform.settings import Settings
@@ -29,6 +29,6 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("services", "warning", detail)
 
     yield machine_checks.check_embedding_model(settings)
-    yield await server_checks.check_language_model(settings)
+    yield await model_checks.check_language_model(settings)
     yield machine_checks.check_git()
     yield await machine_checks.check_bubblewrap(settings)

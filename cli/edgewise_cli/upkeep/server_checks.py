@@ -12,7 +12,6 @@ from edgewise_cli.upkeep.findings import Finding
 from edgewise_cli.upkeep.inspection import stored_revisions, unreadable_secrets
 from edgewise_platform.database import Database
 from edgewise_platform.events import connect_redis
-from edgewise_platform.llm import Endpoint, ModelError
 from edgewise_platform.migrations import refuse_if_newer, revisions
 from edgewise_platform.migrations.requirements import ITERATIVE_SCANS_SINCE, meet_requirements, release_of
 from edgewise_platform.settings import Settings, SetupError
@@ -96,26 +95,6 @@ async def check_services(url: str) -> Finding:
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError) as error:
         return Finding("services", "error", f"No Edgewise answers at {url} ({_cause(error)}).")
     return Finding("services", "ok", f"All are ready at {url}.")
-
-
-async def check_language_model(settings: Settings) -> Finding:
-    """By its server's list of models, which costs no tokens."""
-    try:
-        endpoint = Endpoint.configured(settings)
-        headers = {"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
-        async with httpx.AsyncClient(timeout=_SECONDS, headers=headers) as http:
-            reply = await http.get(f"{endpoint.base_url.rstrip('/')}/models")
-    except ModelError as error:
-        return Finding("language_model", "warning", str(error))
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        detail = f"Cannot reach its server ({_cause(error)}). Check EDGEWISE_LLM_BASE_URL."
-        return Finding("language_model", "warning", detail)
-    if not reply.is_success:
-        detail = (
-            f"Its server answers {reply.status_code}. Check EDGEWISE_LLM_BASE_URL and EDGEWISE_LLM_API_KEY."
-        )
-        return Finding("language_model", "warning", detail)
-    return Finding("language_model", "ok", f"The server of {endpoint.model} answers.")
 
 
 def _cause(error: Exception) -> str:

@@ -9,7 +9,7 @@ from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_graphrag.tables import USAGE
 from edgewise_platform.database import Database
 from edgewise_platform.default_model import DEFAULT, default_model
-from edgewise_platform.llm import ChatOptions, Endpoint, ModelClient, ModelError, system, user
+from edgewise_platform.llm import Endpoint, ModelClient, ModelError, system, user
 from edgewise_platform.llm.pools import Pools
 from edgewise_platform.model_usage import count_call
 from edgewise_platform.settings import Settings
@@ -36,11 +36,11 @@ class LanguageModel:
         check: Callable[[Json], None] | None = None,
     ) -> Json:
         """A value that fits the schema, and for which `check` raises no ValueError. Raises ModelError."""
-        messages, options = [system(instructions), user(material)], ChatOptions(temperature=0)
+        messages = [system(instructions), user(material)]
         try:
             client = await self._client(tenant_id)
             async with asyncio.timeout(_SECONDS):
-                return (await client.structured(messages, schema, options, attempts=2, check=check)).value
+                return (await client.structured(messages, schema, attempts=2, check=check)).value
         except TimeoutError:
             raise ModelError(
                 "model_timeout", f"The model did not answer within {_SECONDS} seconds."

@@ -15,8 +15,10 @@ Protocol: TypeAlias = Literal["openai", "systemone"]
 
 def _check_plain(text: str) -> str:
     url = Url(text)
-    if url.username or url.password or url.query or url.fragment:
-        raise ValueError("Should have no user, password, query or fragment. A key belongs in api_key")
+    if url.username or url.password or url.fragment or any(n != "api-version" for n, _ in url.query_params()):
+        raise ValueError(
+            "Should have no user, password, fragment or query, except api-version. A key belongs in api_key"
+        )
     return text
 
 

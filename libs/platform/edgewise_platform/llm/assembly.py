@@ -1,25 +1,33 @@
 """Builds a reply from the chunks of a stream. A reply that is not streamed is one chunk."""
 
+from collections.abc import Sequence
+
 from edgewise.models.usage import Usage
-from edgewise_core.values import preview
+from edgewise_core.values import JsonObject, preview
 from edgewise_platform.llm.errors import ModelError
-from edgewise_platform.llm.replies import ChatReply, Token, ToolCall
-from edgewise_platform.llm.thinking import ThinkingFilter
-from edgewise_platform.llm.wire import CallPart, Chunk
+from edgewise_platform.llm.messages import message_of
+from edgewise_platform.llm.replies import ChatReply, Token
+from edgewise_platform.llm.thinking import ThinkingFilter, thought_and_answer
+from edgewise_platform.llm.wire import Chunk, Completion
 
 _GIVEN_UP = frozenset({"error", "abort", "aborted", "cancelled", "canceled", "insufficient_system_resource"})
 
 
 class Assembly:
-    def __init__(self) -> None:
+    def __init__(self, *, may_begin_in_thought: bool, stop: Sequence[str]) -> None:
+        """`stop` has the sequences at which the answer ends, if its server was not told of them."""
         self.usage = Usage()
         self.finish_reason = ""
-        self._filter = ThinkingFilter()
+        self.began_in_thought = False
+        self._may_begin_in_thought = may_begin_in_thought
+        self._stop = stop
+        self._filter = ThinkingFilter(begins_in_thought=may_begin_in_thought)
+        self._is_streamed = True
+        self._deltas: list[JsonObject] = []
         self._content: list[str] = []
-        self._answer: list[str] = []
+        self._passed_on: list[str] = []
         self._reasoning: list[str] = []
         self._refusal: list[str] = []
-        self._call_parts: list[CallPart] = []
         self._tokens: list[Token] = []
 
     @property
@@ -27,28 +35,34 @@ class Assembly:
         return "".join(self._content)
 
     def add(self, chunk: Chunk) -> str:
-        """Returns the new text of the answer."""
+        """Returns the text that a listener can be given now."""
         if chunk.usage:
             self.usage = chunk.usage.as_usage()
         if not chunk.choices:
             return ""
         choice, delta = chunk.choices[0], chunk.choices[0].delta
+        self._is_streamed = not isinstance(chunk, Completion)
         self.finish_reason = choice.finish_reason or self.finish_reason
-        self._content.append(delta.content)
-        self._reasoning.append(delta.reasoning)
+        self._deltas.append(choice.as_sent)
         self._refusal.append(delta.refusal)
-        self._call_parts += delta.tool_calls
         self._tokens += (
             Token(token.token, [(each.token, each.logprob) for each in token.top_logprobs])
             for token in choice.logprobs.content
         )
-        self._answer.append(self._filter.feed(delta.content))
-        return self._answer[-1]
+        if thought := delta.thought:
+            if not self._reasoning and not self.raw:  # this server keeps the two apart itself
+                self._filter = ThinkingFilter()
+            self._reasoning.append(thought)
+        self._content.append(text := delta.text)
+        if self._stop or not self._is_streamed:
+            return ""
+        self._passed_on.append(self._filter.feed(text))
+        return self._passed_on[-1]
 
-    def finish(self) -> str:
-        """Returns the last text of the answer."""
-        self._answer.append(self._filter.finish())
-        return self._answer[-1]
+    def rest_of(self, reply: ChatReply) -> str:
+        """What a listener has not been given yet."""
+        given = "".join(self._passed_on)
+        return reply.text[len(given) :] if reply.text.startswith(given) else ""
 
     def reply(self) -> ChatReply:
         if refusal := "".join(self._refusal):
@@ -58,31 +72,27 @@ class Assembly:
         if self.finish_reason.lower() in _GIVEN_UP:
             message = f"The model's reply broke off: its server ended it with {self.finish_reason!r}."
             raise ModelError("model_interrupted", message, raw=self.raw)
+        thought, text = self._thought_and_answer()
+        ends = [end for sequence in self._stop if sequence and (end := text.find(sequence)) >= 0]
         return ChatReply(
-            text="".join(self._answer),
-            reasoning="".join(self._reasoning).strip() or self._filter.reasoning,
+            text=text[: min(ends, default=None)],
+            reasoning="".join(self._reasoning).strip() or thought,
             raw=self.raw,
-            finish_reason=self.finish_reason or "stop",
+            finish_reason="stop" if ends else self.finish_reason or "stop",
             usage=self.usage,
-            tool_calls=_calls(self._call_parts),
+            message=message_of(self._deltas, is_streamed=self._is_streamed),
             tokens=self._tokens,
         )
 
-
-def _calls(parts: list[CallPart]) -> list[ToolCall]:
-    """A part with no index starts a call if it has a name, and otherwise goes on with the last."""
-    calls: list[list[CallPart]] = []
-    by_index: dict[int | None, list[CallPart]] = {}
-    for part in parts:
-        if part.index not in by_index or (part.index is None and part.function.name):
-            calls.append([])
-            by_index[part.index] = calls[-1]
-        by_index[part.index].append(part)
-    return [
-        ToolCall(
-            id=call[0].id or f"call_{number}",
-            name=next((part.function.name for part in call if part.function.name), ""),
-            arguments="".join(part.function.arguments for part in call) or "{}",
-        )
-        for number, call in enumerate(calls)
-    ]
+    def _thought_and_answer(self) -> tuple[str, str]:
+        raw = self.raw
+        if not self._reasoning:
+            if found := thought_and_answer(raw):
+                self.began_in_thought = True
+                return found
+            if self._may_begin_in_thought and self.finish_reason == "length" and "</think>" not in raw:
+                self.began_in_thought = True
+                return raw.strip(), ""
+        whole = ThinkingFilter()
+        text = whole.feed(raw) + whole.finish()
+        return whole.reasoning, text

@@ -7,11 +7,14 @@ from edgewise_core.values import Json, JsonObject, preview
 from edgewise_platform.llm import wire
 from edgewise_platform.llm.answers import Shape, parse_answer
 from edgewise_platform.llm.assembly import Assembly
+from edgewise_platform.llm.concessions import Negotiation
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
+from edgewise_platform.llm.lessons import learn, recall
 from edgewise_platform.llm.loading import load
+from edgewise_platform.llm.messages import replayable
 from edgewise_platform.llm.replies import ChatReply, Embeddings, Structured
-from edgewise_platform.llm.requests import ChatOptions, Message, adapted, assistant, user
+from edgewise_platform.llm.requests import ChatOptions, Message, assistant, user
 
 if TYPE_CHECKING:
     import httpx2
@@ -23,6 +26,7 @@ OnText: TypeAlias = Callable[[str], Awaitable[None]]
 _CHAT = "/chat/completions"
 _DEFAULTS = ChatOptions()
 _EMBEDDING_BATCH = 64
+_BATCH_SIZE, _BEGINS_IN_THOUGHT = "batch size", "begins in thought"
 
 
 class ModelClient:
@@ -34,13 +38,18 @@ class ModelClient:
         *,
         http: "httpx2.AsyncClient | None" = None,
         on_usage: Callable[[Usage], Awaitable[None]] | None = None,
+        on_note: Callable[[str], None] | None = None,
         idempotency_key: str | None = None,
     ) -> None:
-        """`http` stays the caller's to close. `on_usage` hears of every reply, rejected ones too."""
+        """`http` stays the caller's to close. `on_usage` hears of every reply, rejected ones too.
+
+        `on_note` hears of each setting that the server refused, and that a reply was made without.
+        """
         self.endpoint = endpoint
         self._http = http
         self._owns_http = http is None
         self._on_usage = on_usage
+        self._on_note = on_note
         self._idempotency_key = idempotency_key
         self._connection: Connection | None = None
 
@@ -72,18 +81,20 @@ class ModelClient:
     async def chat(
         self, messages: Sequence[Message], options: ChatOptions = _DEFAULTS, *, on_text: OnText | None = None
     ) -> ChatReply:
-        """With `on_text` the reply is streamed: it gets each piece of the answer, and no reasoning."""
-        body = options.fields() | {"model": self.endpoint.model, "messages": list(messages), "stream": False}
-        if on_text:
-            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        """With `on_text` the reply is streamed: it gets each piece of the answer, as far as that is known."""
+        body = options.fields() | {"model": self.endpoint.model, "messages": list(map(replayable, messages))}
+        body |= {"stream": True, "stream_options": {"include_usage": True}} if on_text else {"stream": False}
+        negotiation = Negotiation(self.endpoint, body, options)
         while True:
             try:
-                return await (self._streamed(body, on_text) if on_text else self._whole(body))
+                reply = await self._ask(negotiation.request, options, on_text)
+                break
             except ModelError as error:
-                simpler = adapted(body, error.message) if error.code == "model_bad_request" else None
-                if simpler is None:
-                    raise
-                body = simpler
+                negotiation.give_way(error)
+        for note in negotiation.settle():
+            if self._on_note:
+                self._on_note(note)
+        return reply
 
     async def structured(
         self,
@@ -133,43 +144,53 @@ class ModelClient:
                 correction = [assistant(reply.text or "(nothing)"), user(again)]
 
     async def embed(self, texts: Sequence[str]) -> Embeddings:
-        """A vector for each text, in order."""
-        connection, vectors, usage = await self.connection(), [], Usage()
-        for start in range(0, len(texts), _EMBEDDING_BATCH):
-            batch = list(texts[start : start + _EMBEDDING_BATCH])
-            body = {"model": self.endpoint.model, "input": batch, "encoding_format": "float"}
-            reply = wire.read(wire.Vectors, await connection.post("/embeddings", body))
+        """A vector for each text, in order. A batch that is refused is halved."""
+        connection, vectors, usage = await self.connection(), list[list[float]](), Usage()
+        size = known = recall(self.endpoint, _BATCH_SIZE, _EMBEDDING_BATCH)
+        while batch := list(texts[len(vectors) : len(vectors) + size]):
+            try:
+                sent = await connection.post("/embeddings", {"model": self.endpoint.model, "input": batch})
+            except ModelError as error:
+                is_refusal = error.code == "model_bad_request" or "batch" in error.complaint.lower()
+                if not is_refusal or len(batch) == 1:
+                    raise
+                size = len(batch) // 2
+                continue
+            reply = wire.read(wire.Vectors, sent)
             await self.count(reply.usage.as_usage())
             usage += reply.usage.as_usage()
             if len(reply.data) != len(batch):
                 message = f"The model gave {len(reply.data)} vectors for {len(batch)} texts."
                 raise ModelError("model_bad_response", message)
             vectors += [vector.embedding for vector in sorted(reply.data, key=lambda vector: vector.index)]
+        if size != known:
+            learn(self.endpoint, _BATCH_SIZE, value=size)
         return Embeddings(vectors, usage)
 
-    async def _whole(self, body: JsonObject) -> ChatReply:
-        connection, assembly = await self.connection(), Assembly()
-        assembly.add(wire.read(wire.Completion, await connection.post(_CHAT, body)))
-        assembly.finish()
-        await self.count(assembly.usage)
-        return assembly.reply()
-
-    async def _streamed(self, body: JsonObject, on_text: OnText) -> ChatReply:
-        connection, assembly = await self.connection(), Assembly()
+    async def _ask(self, body: JsonObject, options: ChatOptions, on_text: OnText | None) -> ChatReply:
+        # Text that is passed on cannot be taken back, so until a reply has shown it, the name is a hint.
+        may_think = bool(recall(self.endpoint, _BEGINS_IN_THOUGHT, "think" in self.endpoint.model.lower()))
+        assembly = Assembly(may_begin_in_thought=may_think, stop=() if "stop" in body else options.stop)
+        connection = await self.connection()
 
         async def take(event: Json) -> None:
-            if text := assembly.add(wire.read(wire.Chunk, event)):
+            if (text := assembly.add(wire.read(wire.Chunk, event))) and on_text:
                 await on_text(text)
 
-        whole = await connection.stream(_CHAT, body, take)
-        if whole is not None and (text := assembly.add(wire.read(wire.Completion, whole))):
-            await on_text(text)
+        whole = await (
+            connection.stream(_CHAT, body, take) if body["stream"] else connection.post(_CHAT, body)
+        )
+        if is_whole := whole is not None or not body["stream"]:
+            assembly.add(wire.read(wire.Completion, whole))
         await self.count(assembly.usage)
-        if whole is None and not assembly.finish_reason:
+        if not is_whole and not assembly.finish_reason:
             raise ModelError("model_interrupted", "The model's reply broke off.", raw=assembly.raw)
-        if rest := assembly.finish():
+        reply = assembly.reply()
+        if reply.raw and assembly.began_in_thought != may_think:
+            learn(self.endpoint, _BEGINS_IN_THOUGHT, value=assembly.began_in_thought)
+        if on_text and (rest := assembly.rest_of(reply)):
             await on_text(rest)
-        return assembly.reply()
+        return reply
 
 
 def _unusable(reply: ChatReply, why: str) -> ModelError:

@@ -5,6 +5,8 @@ import hashlib
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from itertools import count
+from urllib.parse import parse_qsl
 
 import httpx2
 import openai
@@ -13,16 +15,11 @@ from edgewise_core.values import Json, JsonObject, canonical, preview
 from edgewise_core.values.wire import dump_json
 from edgewise_platform.llm.endpoint import Endpoint
 from edgewise_platform.llm.errors import ModelError
+from edgewise_platform.llm.faults import error_of, fault_in, quoted, status_in
 from edgewise_platform.llm.http import UnboundedReply
 
-_BY_STATUS = {
-    401: ("model_unauthorized", "did not accept the key"),
-    402: ("model_quota_exceeded", "says that the quota is used up"),
-    403: ("model_unauthorized", "does not allow this call"),
-    404: ("model_not_found", "knows no such model or path"),
-    408: ("model_timeout", "gave up waiting"),
-    429: ("model_rate_limited", "is limiting the rate of calls"),
-}
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 8
+_BAD_GATEWAY = 502
 
 
 class _Sdk(openai.AsyncOpenAI):
@@ -33,6 +30,8 @@ class _Sdk(openai.AsyncOpenAI):
             "Accept": "application/json",
             "Content-Type": "application/json",
             "User-Agent": "edgewise",
+            # Azure's dated API, which its query gives away, reads the key from a header of its own.
+            **({"api-key": self.api_key} if "api-version" in self.default_query else {}),
         }
 
 
@@ -40,8 +39,10 @@ class Connection:
     def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient, idempotency_key: str | None) -> None:
         self._endpoint = endpoint
         self._idempotency_key = idempotency_key
+        base_url, _, query = endpoint.base_url.partition("?")
         self._sdk = _Sdk(
-            base_url=endpoint.base_url,
+            base_url=base_url.rstrip("/").removesuffix("/chat/completions"),
+            default_query=dict(parse_qsl(query)),
             api_key=endpoint.api_key or "none",  # the SDK would otherwise send the host's OPENAI_API_KEY
             max_retries=endpoint.max_retries,
             timeout=http.timeout,
@@ -49,10 +50,11 @@ class Connection:
         )
 
     async def post(self, path: str, body: JsonObject) -> Json:
-        async with self._translated():
-            return await self._sdk.post(
+        return await self._retried(
+            lambda: self._sdk.post(
                 path, cast_to=object, content=dump_json(body), options={"headers": self._headers(body)}
             )
+        )
 
     async def post_form(
         self, path: str, fields: JsonObject, files: Mapping[str, tuple[str, bytes, str]]
@@ -78,31 +80,47 @@ class Connection:
 
         Returns the whole reply of a server that cannot stream, and otherwise None.
         """
+        return await self._retried(lambda: self._stream(path, body, take))
+
+    async def _stream(self, path: str, body: JsonObject, take: Callable[[Json], Awaitable[None]]) -> Json:
+        events = await self._sdk.post(
+            path,
+            cast_to=object,
+            content=dump_json(body),
+            options={"headers": self._headers(body)},
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+        )
+        async with events:
+            media_type = events.response.headers.get("Content-Type", "").lower()
+            if "json" in media_type:
+                return json.loads(await events.response.aread()) or {}
+            has_begun = False
+            try:
+                async for event in events:
+                    has_begun = True
+                    await take(event)
+            except openai.APIError as error:
+                if not has_begun and status_in(error.body):
+                    return {"error": error.body}
+                message = f"The model's reply broke off{quoted(self._endpoint, error.body)}."
+                raise ModelError("model_interrupted", message) from None
+        if not has_begun and "event-stream" not in media_type:
+            message = f"The model's server sent {preview(media_type)}, not a stream. Check its base URL."
+            raise ModelError("model_bad_response", message)
+        return None
+
+    async def _retried(self, send: Callable[[], Awaitable[Json]]) -> Json:
+        """The SDK retries by the status alone, so it misses a failure that comes as a 200."""
         async with self._translated():
-            events = await self._sdk.post(
-                path,
-                cast_to=object,
-                content=dump_json(body),
-                options={"headers": self._headers(body)},
-                stream=True,
-                stream_cls=openai.AsyncStream[object],
-            )
-            async with events:
-                media_type = events.response.headers.get("Content-Type", "").lower()
-                if "json" in media_type:
-                    return json.loads(await events.response.aread()) or {}
-                is_stream = "event-stream" in media_type
-                try:
-                    async for event in events:
-                        is_stream = True  # whatever it is labelled as
-                        await take(event)
-                except openai.APIError as error:
-                    message = f"The model's reply broke off{self._quote(error.body)}."
-                    raise ModelError("model_interrupted", message) from None
-            if not is_stream:
-                message = f"The model's server sent {preview(media_type)}, not a stream. Check its base URL."
-                raise ModelError("model_bad_response", message)
-            return None
+            for retries in count():
+                if not (fault := fault_in(reply := await send())):
+                    break
+                error = error_of(self._endpoint, status_in(fault) or _BAD_GATEWAY, fault)
+                if not error.is_transient or retries == self._endpoint.max_retries:
+                    raise error
+                await asyncio.sleep(min(_FIRST_PAUSE_SECONDS * 2**retries, _LONGEST_PAUSE_SECONDS))
+            return reply
 
     def _headers(self, body: JsonObject) -> dict[str, str]:
         """One step may send several requests, and each needs a key of its own."""
@@ -124,32 +142,10 @@ class Connection:
             cause = type(error.__cause__ or error).__name__
             raise ModelError("model_unavailable", f"{server} cannot be reached ({cause}).") from None
         except openai.APIStatusError as error:
-            code, what = _meaning(error)
-            message = f"{server} {what} (HTTP {error.status_code}){self._quote(error.body)}."
             wait = error.response.headers.get("Retry-After", "")[:9]
-            raise ModelError(code, message, retry_after=float(wait) if wait.isdecimal() else None) from None
+            seconds = float(wait) if wait.isdecimal() else None
+            raise error_of(self._endpoint, error.status_code, error.body, seconds) from None
         except UnboundedReply as error:
             raise ModelError("model_bad_response", f"The model's reply {error}.") from None
         except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             raise ModelError("model_bad_response", f"{server} sent something that is not JSON.") from None
-
-    def _quote(self, body: Json) -> str:
-        said = (body.get("message") or body.get("detail")) if isinstance(body, dict) else body
-        if not said:
-            return ""
-        text = str(said).encode(errors="replace").decode()
-        if self._endpoint.api_key:
-            text = text.replace(self._endpoint.api_key, "[key]")
-        return f": {preview(text, 500)}"
-
-
-def _meaning(error: openai.APIStatusError) -> tuple[str, str]:
-    if error.code == "insufficient_quota":
-        return _BY_STATUS[402]
-    if error.code in ("content_filter", "content_policy_violation", "moderation_blocked"):
-        return "model_refused", "refused the content"
-    if error.response.is_server_error:
-        return "model_unavailable", "failed"
-    if error.response.is_redirect:
-        return "model_bad_response", "redirects elsewhere, which is not followed"
-    return _BY_STATUS.get(error.status_code, ("model_bad_request", "rejected the request"))

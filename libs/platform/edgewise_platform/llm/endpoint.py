@@ -2,7 +2,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from edgewise_platform.llm.errors import ModelError
-from edgewise_platform.settings import Settings
+from edgewise_platform.settings import Settings, SetupError
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,16 @@ class Endpoint:
             raise ModelError("model_not_configured", f"No language model is configured. Set {unset}.")
         key = settings.llm_api_key
         return cls(settings.llm_base_url, model, key.get_secret_value() if key else None)
+
+    @classmethod
+    def for_embeddings(cls, settings: Settings) -> Self:
+        """The chat server's key is never sent to another server."""
+        url, key = settings.remote_embedding_url, settings.remote_embedding_api_key
+        if not url:
+            url, key = settings.llm_base_url, key or settings.llm_api_key
+        if not url or not settings.remote_embedding_model:
+            raise SetupError("EDGEWISE_REMOTE_EMBEDDING_MODEL needs EDGEWISE_REMOTE_EMBEDDING_URL.")
+        return cls(url, settings.remote_embedding_model, key.get_secret_value() if key else None)
 
     def within(self, seconds: float, *, retries: int | None = None) -> Self:
         return replace(

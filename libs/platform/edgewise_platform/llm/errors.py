@@ -13,6 +13,10 @@ class ModelError(NodeFailure):
         self.raw = raw
         """What the model wrote, if it wrote anything."""
         self.retry_after = retry_after
+        self.status: int | None = None
+        """Set if the server turned the request down before any of a reply."""
+        self.complaint = ""
+        """What it then said. Not to be shown, as it may repeat the key."""
 
     @property
     def is_transient(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from edgewise.models.usage import Usage
 from edgewise_core.values import Json
-from edgewise_platform.llm.requests import Message, assistant
+from edgewise_platform.llm.requests import Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +31,17 @@ class ChatReply:
     """The content as it was written, with any <think> block."""
     finish_reason: str
     usage: Usage
-    tool_calls: list[ToolCall]
+    message: Message
+    """As the server sent it, to add to the conversation."""
     tokens: list[Token]
     """Empty unless probabilities were asked for, and the server gives them."""
 
     @property
-    def message(self) -> Message:
-        """To add to the conversation."""
-        calls = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in self.tool_calls
+    def tool_calls(self) -> list[ToolCall]:
+        return [
+            ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
+            for call in self.message.get("tool_calls", ())
         ]
-        return assistant(self.text) | ({"tool_calls": calls} if calls else {})
 
 
 @dataclass(frozen=True, slots=True)

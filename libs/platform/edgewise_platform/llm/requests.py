@@ -51,6 +51,7 @@ class ChatOptions:
     top_logprobs: int | None = None
     """Ask for the probabilities of this many alternatives to each token."""
     response_format: JsonObject | None = None
+    """A server may refuse or ignore it, so the caller also tells the model, and checks the answer."""
     extra: JsonObject = field(default_factory=dict)
     """Further fields of the request, such as `reasoning_effort`."""
 
@@ -78,23 +79,3 @@ class ChatOptions:
             "response_format": self.response_format,
         }
         return self.extra | {name: value for name, value in fields.items() if value is not None}
-
-
-# Not every server knows these, and a call is still right without them: replies are validated here,
-# and whoever reads probabilities or usage allows for their absence.
-_DISPENSABLE = {
-    "response_format": ("response_format",),
-    "json_schema": ("response_format",),
-    "logprobs": ("logprobs", "top_logprobs"),
-    "stream_options": ("stream_options",),
-}
-
-
-def adapted(body: JsonObject, complaint: str) -> JsonObject | None:
-    """The request as a server that rejected it may take it. None if the complaint is about something else."""
-    if "max_tokens" in body and "max_completion_tokens" in complaint:
-        return {"max_completion_tokens" if name == "max_tokens" else name: v for name, v in body.items()}
-    for word, names in _DISPENSABLE.items():
-        if word in complaint and names[0] in body:
-            return {name: value for name, value in body.items() if name not in names}
-    return None

@@ -13,13 +13,16 @@ from pydantic import (
 )
 
 from edgewise.models.usage import Usage
-from edgewise_core.values import Json, as_text
+from edgewise_core.values import Json, JsonObject
 from edgewise_platform.llm.errors import ModelError
 
-# JSON can spell half a surrogate pair, which nothing downstream could store.
-Text: TypeAlias = Annotated[
-    str, AfterValidator(lambda text: text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-]
+
+def storable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which nothing downstream could store."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+Text: TypeAlias = Annotated[str, AfterValidator(storable)]
 _Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -71,21 +74,46 @@ class Counts(Wire):
 
 
 class _Function(Wire):
-    name: Text = ""
-    arguments: Annotated[Json, AfterValidator(as_text)] = ""
+    name: str = ""
 
 
-class CallPart(Wire):
+class _Call(Wire):
     index: int | None = None
-    id: Text = ""
+    id: str = ""
     function: _Function = _Function()
 
 
+class _Part(Wire):
+    type: str = "text"
+    text: Text = ""
+    thinking: "Text | list[_Part]" = ""
+
+
+def _text_of(content: str | list[_Part]) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part.text for part in content if part.type in ("text", "output_text"))
+
+
 class Delta(Wire):
-    content: Text = ""
-    reasoning: Text = Field(default="", validation_alias=AliasChoices("reasoning_content", "reasoning"))
+    content: Text | list[_Part] = ""
+    reasoning_content: Text = ""
+    reasoning: Json = ""
     refusal: Text = ""
-    tool_calls: list[CallPart] = []
+    tool_calls: list[_Call] = []
+
+    @property
+    def text(self) -> str:
+        return _text_of(self.content)
+
+    @property
+    def thought(self) -> str:
+        parts = () if isinstance(self.content, str) else self.content
+        return (
+            self.reasoning_content
+            or (storable(self.reasoning) if isinstance(self.reasoning, str) else "")
+            or "".join(_text_of(p.thinking) or p.text for p in parts if p.type in ("thinking", "reasoning"))
+        )
 
 
 class _Alternative(Wire):
@@ -103,6 +131,7 @@ class _Logprobs(Wire):
 
 class Choice(Wire):
     delta: Delta = Field(default=Delta(), validation_alias=AliasChoices("message", "delta"))
+    as_sent: JsonObject = Field(default={}, validation_alias=AliasChoices("message", "delta"))
     logprobs: _Logprobs = _Logprobs()
     finish_reason: Text = ""
 

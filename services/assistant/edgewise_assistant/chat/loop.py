@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from edgewise import Refused
-from edgewise.models.assistant import ToolUse, Turn, TurnEdit, TurnEvent
+from edgewise.models.assistant import ToolUse, TurnEdit, TurnEvent
 from edgewise.models.workflows import Saved
 from edgewise_assistant.chat import prompt
 from edgewise_assistant.chat.bench import TurnBench
+from edgewise_assistant.chat.store import KeptTurn
 from edgewise_assistant.tools.briefs import brief, summary
 from edgewise_assistant.tools.mistakes import mistake
 from edgewise_assistant.tools.toolbox import TOOLS, find_tool
@@ -16,6 +16,7 @@ from edgewise_core.values import JsonObject, NodeFailure, check_shape
 from edgewise_core.values.wire import load_foreign
 from edgewise_platform import llm
 from edgewise_platform.llm import ChatOptions, ChatReply, Message, ModelClient, ToolCall
+from edgewise_platform.llm.messages import own_fields
 from edgewise_platform.settings import Settings
 
 # No restore could undo a publication.
@@ -31,7 +32,7 @@ class Cancelled(Exception):
 class Loop:
     def __init__(
         self,
-        turn: Turn,
+        turn: KeptTurn,
         bench: TurnBench,
         model: ModelClient,
         settings: Settings,
@@ -47,13 +48,13 @@ class Loop:
         self._hold = hold
         self._asking: asyncio.Task[ChatReply] | None = None
 
-    async def run(self, earlier: list[Turn], workflow_id: str | None) -> None:
+    async def run(self, earlier: list[KeptTurn], workflow_id: str | None) -> None:
         """Raises Cancelled, NodeFailure, or what the client does."""
         messages = prompt.opening(earlier, self._turn, await self._open(workflow_id))
         repairs, checked = 0, list[TurnEdit]()
         for _ in range(self._settings.max_assistant_rounds):
             reply = await self._ask(messages)
-            messages.append(self._replayable(reply))
+            messages.append(reply.message)
             for index, call in enumerate(reply.tool_calls):
                 messages.append(llm.tool_result(call.id, prompt.bounded(await self._use(call, index))))
             if reply.tool_calls:
@@ -93,7 +94,8 @@ class Loop:
         self._emit(TurnEvent(type="progress", text=doing))
 
     async def _ask(self, messages: list[Message]) -> ChatReply:
-        gap = "\n\n" if self._turn.reply else ""
+        before = self._turn.reply
+        gap = "\n\n" if before else ""
 
         async def hear(piece: str) -> None:
             nonlocal gap
@@ -116,8 +118,11 @@ class Loop:
             asking.cancel()
         if asking.cancelled():
             raise Cancelled
-        self._turn.usage += asking.result().usage
-        return asking.result()
+        reply = asking.result()
+        self._turn.usage += reply.usage
+        self._turn.reply = "\n\n".join(filter(None, (before, reply.text)))  # what was heard may be reasoning
+        self._turn.server_fields = own_fields(reply.message)
+        return reply
 
     async def _use(self, call: ToolCall, index: int) -> JsonObject:
         name = call.name[:80]
@@ -156,17 +161,6 @@ class Loop:
         if not isinstance(arguments, dict):
             raise mistake("invalid_arguments", "The arguments must be one JSON object.")
         return arguments
-
-    def _replayable(self, reply: ChatReply) -> Message:
-        """Some servers refuse a conversation that holds their own malformed arguments."""
-
-        def readable(call: ToolCall) -> ToolCall:
-            try:
-                return call if self._arguments(call) else replace(call, arguments="{}")
-            except Refused:
-                return replace(call, arguments="{}")
-
-        return replace(reply, tool_calls=[readable(call) for call in reply.tool_calls]).message
 
     async def _check_work(self) -> Message | None:
         """What to tell the model, if it left a workflow invalid."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from edgewise.models.assistant import Turn
 from edgewise.models.editing import Validation
 from edgewise.transport import given
+from edgewise_assistant.chat.store import KeptTurn
 from edgewise_assistant.tools.briefs import compact
 from edgewise_assistant.tools.toolbox import GUIDE
 from edgewise_core.canvas.diagnostics import errors_in
@@ -33,18 +34,18 @@ def bounded(result: JsonObject) -> str:
     return text if len(text) <= _LONGEST_RESULT else f"{text[:_LONGEST_RESULT]}… (cut off: too long)"
 
 
-def opening(earlier: Sequence[Turn], turn: Turn, workflow: JsonObject | None) -> list[Message]:
+def opening(earlier: Sequence[KeptTurn], turn: Turn, workflow: JsonObject | None) -> list[Message]:
     """Of earlier turns, only the words and what the tools did: their canvases would be out of date."""
     messages = [_asked(turn, earlier[-1] if earlier else None, workflow)]
     room = _LONGEST_HISTORY
     for index, past in reversed(list(enumerate(earlier))):
         if room <= 0:
             break
-        room -= len(past.message) + len(past.reply)
+        room -= len(past.message) + len(past.reply) + len(compact(past.server_fields))
         said = past.reply if past.status == "succeeded" else f"{past.reply} ({past.status})"
         messages[:0] = [
             _asked(past, earlier[index - 1] if index else None),
-            assistant(said.strip() or "Done."),
+            assistant(said.strip() or "Done.") | past.server_fields,
         ]
     return [system(_INSTRUCTIONS), *messages]
 

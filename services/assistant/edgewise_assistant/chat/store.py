@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
+from pydantic import Field
 from sqlalchemy import update
 from sqlmodel import col, select
 
@@ -11,6 +12,7 @@ from edgewise.models.common import Notice
 from edgewise.models.usage import Usage
 from edgewise_assistant.owners import owner_of
 from edgewise_assistant.tables import ChatRow, TurnRow
+from edgewise_core.values import JsonObject
 from edgewise_core.values.wire import as_plain
 from edgewise_platform.database import Database, Session, searchable
 from edgewise_platform.refusals import Conflict, NotFound
@@ -25,6 +27,15 @@ _REMEMBERED_TURNS = 20
 _TITLE_LENGTH = 60
 
 
+class KeptTurn(Turn):
+    server_fields: JsonObject = Field(default_factory=dict, exclude=True)
+    """What the server added to its last message, such as reasoning, and wants back in later turns."""
+
+    def as_record(self) -> JsonObject:
+        record: JsonObject = as_plain(self)
+        return record | {"server_fields": self.server_fields}
+
+
 async def own_chat(session: Session, caller: Caller, chat_id: UUID, *, lock: bool = False) -> ChatRow:
     row = await session.get(ChatRow, chat_id, with_for_update=lock or None)
     if row and (row.tenant_id, row.owner) == (caller.tenant_id, owner_of(caller)):
@@ -33,15 +44,15 @@ async def own_chat(session: Session, caller: Caller, chat_id: UUID, *, lock: boo
     raise NotFound("conversation_not_found", detail)
 
 
-def turn_in(row: TurnRow) -> Turn:
+def turn_in(row: TurnRow) -> KeptTurn:
     """A turn whose process no longer holds it has failed."""
-    turn = Turn.model_validate(row.record)
+    turn = KeptTurn.model_validate(row.record)
     if row.held_until and row.held_until < datetime.now(UTC):
         turn.status, turn.error, turn.finished_at = "failed", INTERRUPTED, row.held_until - _HOLD
     return turn
 
 
-async def last_turns(session: Session, chat_id: UUID, count: int) -> list[Turn]:
+async def last_turns(session: Session, chat_id: UUID, count: int) -> list[KeptTurn]:
     """Oldest first."""
     query = select(TurnRow).filter_by(conversation_id=chat_id).order_by(col(TurnRow.number).desc())
     return [turn_in(row) for row in await session.exec(query.limit(count))][::-1]
@@ -49,7 +60,7 @@ async def last_turns(session: Session, chat_id: UUID, count: int) -> list[Turn]:
 
 async def begin_turn(
     database: Database, caller: Caller, chat_id: UUID, message: MessageRequest
-) -> tuple[ChatRow, list[Turn], Turn]:
+) -> tuple[ChatRow, list[KeptTurn], KeptTurn]:
     """The conversation, its recent turns, and the new one."""
     async with database.transaction() as transaction:
         chat = await own_chat(transaction, caller, chat_id, lock=True)
@@ -57,7 +68,7 @@ async def begin_turn(
         if earlier and earlier[-1].status == "running":
             raise Conflict("turn_in_progress", "The assistant is still answering. Wait for it, or cancel.")
         number = earlier[-1].number + 1 if earlier else 1
-        turn = Turn(
+        turn = KeptTurn(
             number=number, message=message.text, file_id=message.file_id, started_at=datetime.now(UTC)
         )
         chat.title = chat.title or searchable(" ".join(message.text.split())[:_TITLE_LENGTH])
@@ -91,10 +102,10 @@ async def hold(database: Database, chat_id: UUID, turn: Turn) -> bool:
         return (await session.exec(held)).scalar() is False
 
 
-async def finish_turn(database: Database, chat_id: UUID, turn: Turn) -> None:
+async def finish_turn(database: Database, chat_id: UUID, turn: KeptTurn) -> None:
     async with database.transaction() as transaction:
         if chat := await transaction.get(ChatRow, chat_id, with_for_update=True):
             chat.usage = (Usage(**chat.usage) + turn.usage).model_dump()
             chat.workflow_id = turn.edits[-1].workflow_id if turn.edits else chat.workflow_id
             ended = update(TurnRow).filter_by(conversation_id=chat_id, number=turn.number)
-            await transaction.exec(ended.values(record=as_plain(turn), held_until=None))
+            await transaction.exec(ended.values(record=turn.as_record(), held_until=None))

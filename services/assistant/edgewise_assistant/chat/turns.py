@@ -9,11 +9,11 @@ from uuid import UUID
 import structlog
 
 from edgewise import Client, Refused
-from edgewise.models.assistant import Turn, TurnEvent
+from edgewise.models.assistant import TurnEvent
 from edgewise.models.common import Notice
 from edgewise_assistant.chat.bench import TurnBench
 from edgewise_assistant.chat.loop import Cancelled, Loop
-from edgewise_assistant.chat.store import INTERRUPTED, finish_turn, hold
+from edgewise_assistant.chat.store import INTERRUPTED, KeptTurn, finish_turn, hold
 from edgewise_assistant.tables import ChatRow
 from edgewise_core.values import NodeFailure
 from edgewise_platform.background import repeating
@@ -40,8 +40,8 @@ class Turns:
         client: Client,
         model: ModelClient,
         chat: ChatRow,
-        earlier: list[Turn],
-        turn: Turn,
+        earlier: list[KeptTurn],
+        turn: KeptTurn,
         *,
         allow_runs: bool,
     ) -> AsyncIterator[TurnEvent]:
@@ -84,7 +84,7 @@ class Turns:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _finish(self, chat_id: UUID, turn: Turn) -> None:
+    async def _finish(self, chat_id: UUID, turn: KeptTurn) -> None:
         turn.finished_at = datetime.now(UTC)
         try:
             await finish_turn(self._database, chat_id, turn)

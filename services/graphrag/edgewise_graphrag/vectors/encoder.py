@@ -15,7 +15,7 @@ from edgewise.models.queries import ModelStatus
 from edgewise_graphrag.tables import INDEXED_DIMENSIONS
 from edgewise_platform.embedding import Embedder
 from edgewise_platform.llm import Endpoint, ModelClient, ModelError
-from edgewise_platform.settings import Settings, SetupError
+from edgewise_platform.settings import Settings
 
 log = structlog.get_logger()
 
@@ -37,16 +37,10 @@ _UNRELATED = (
 
 
 class RemoteEmbedder:
-    def __init__(self, settings: Settings, name: str) -> None:
-        # The chat server's key is never sent to another server.
-        url, key = settings.remote_embedding_url, settings.remote_embedding_api_key
-        if not url:
-            url, key = settings.llm_base_url, key or settings.llm_api_key
-        if not url:
-            raise SetupError("EDGEWISE_REMOTE_EMBEDDING_MODEL needs EDGEWISE_REMOTE_EMBEDDING_URL.")
-        endpoint = Endpoint(url, name, key.get_secret_value() if key else None)
-        self.client = ModelClient(endpoint.within(_REMOTE_CALL_SECONDS))
-        self.status = ModelStatus(name=name, state="loading")
+    def __init__(self, settings: Settings) -> None:
+        self.client = ModelClient(Endpoint.for_embeddings(settings).within(_REMOTE_CALL_SECONDS))
+        self.status = ModelStatus(name=self.client.endpoint.model, state="loading")
+        self._refused_texts = 0
         self.has_tried = asyncio.Event()
 
     async def load(self) -> None:
@@ -65,13 +59,21 @@ class RemoteEmbedder:
                 return
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return (await self.client.embed(texts)).vectors
+        """The status shows a failure until as many texts pass: a question's says little of a batch's."""
+        try:
+            vectors = (await self.client.embed(texts)).vectors
+        except ModelError as error:
+            self.status.error, self._refused_texts = error.message, len(texts)
+            raise
+        if len(texts) >= self._refused_texts:
+            self.status.error = None
+        return vectors
 
 
 class Encoder:
     def __init__(self, settings: Settings) -> None:
         remote = settings.remote_embedding_model
-        self._model = RemoteEmbedder(settings, remote) if remote else Embedder(settings)
+        self._model = RemoteEmbedder(settings) if remote else Embedder(settings)
         self._chance: float | None = None
         self._words: LRUCache[str, Vectors] = LRUCache(_WORDS_KEPT)
         self.name = self.status.name

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 
 from edgewise.models.common import Notice
 from edgewise_core.values import JsonObject
-from edgewise_platform.llm import ChatOptions, Endpoint, ModelClient, ModelError, system, user
+from edgewise_platform.llm import Endpoint, ModelClient, ModelError, system, user
 from edgewise_platform.settings import Settings
 from edgewise_reasoner.advice.prompt import ANSWER, INSTRUCTIONS, Prompt
 
@@ -43,13 +43,10 @@ class Adviser:
         if (key := _key(tenant_id, prompt)) in self._answers:
             return self._answers[key]
         messages = [system(INSTRUCTIONS), user(prompt.document)]
-        options = ChatOptions(temperature=0, max_tokens=prompt.reply_tokens)
         try:
             async with asyncio.timeout(self._seconds):
                 # One attempt: a second would not fit the context, and the ranker's answer is at hand.
-                answer: JsonObject = (
-                    await self._client.structured(messages, ANSWER, options, attempts=1)
-                ).value
+                answer: JsonObject = (await self._client.structured(messages, ANSWER, attempts=1)).value
         except TimeoutError:
             return set_aside("model_timeout", f"The language model did not answer within {self._seconds:g} s")
         except ModelError as error:

@@ -69,7 +69,6 @@ class Prompt:
     document: str
     targets: frozenset[str]
     """The nodes whose ways in the model is asked to choose."""
-    reply_tokens: int
 
 
 def write_prompt(pool: Pool, chosen: Sequence[Candidate], goal: str, context_tokens: int) -> Prompt | None:
@@ -125,7 +124,7 @@ def write_prompt(pool: Pool, chosen: Sequence[Candidate], goal: str, context_tok
     for step in flow.steps:
         add([step.id], {})
     targets = frozenset(document["targets"])
-    return Prompt(_dumped(document), targets, (len(targets) + 3) * _TOKENS_PER_TARGET) if targets else None
+    return Prompt(_dumped(document), targets) if targets else None
 
 
 def _certainty(options: list[Candidate]) -> float:

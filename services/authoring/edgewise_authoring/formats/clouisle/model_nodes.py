@@ -21,9 +21,9 @@ class Llm(_Asking):
     system_prompt: Text = ""
     user_prompt: Text = ""
     inputs: list[Mapping] = Field(default_factory=list)
-    temperature: float = 0.7
-    max_tokens: int = 2048
-    top_p: float = 1
+    temperature: float | None = None
+    max_tokens: int | None = None
+    top_p: float | None = None
     streaming: bool = False
     response_format: Text = "text"
     json_schema: Json = None

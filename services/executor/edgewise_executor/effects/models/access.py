@@ -84,6 +84,7 @@ class Models:
                 chosen.endpoint,
                 http=await self._pools.get(is_shared=chosen.is_shared),
                 on_usage=partial(self._count, call, chosen),
+                on_note=partial(_note_once, call),
                 idempotency_key=call.idempotency_key,
             )
         except ModelError as error:
@@ -122,6 +123,11 @@ class Models:
         await count_call(
             self._database, USAGE, call.tenant_id, chosen.name, usage, is_shared=chosen.is_shared
         )
+
+
+def _note_once(call: EffectCall, note: str) -> None:
+    if note not in call.notes:
+        call.notes.append(note)
 
 
 def note_raw(call: EffectCall, raw: str) -> None:

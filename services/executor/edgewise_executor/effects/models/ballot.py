@@ -24,7 +24,7 @@ _MOST_ALTERNATIVES = 20
 _MOST_UNSEEN = 0.05
 """The share that options missing from that list may hold, for the rest to count as the probabilities."""
 _BEFORE_ANSWER = re.compile(r'"answer"\s*:\s*"')
-_THOUGHT = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
+_THOUGHT = re.compile(r".*?</think>", re.DOTALL)
 _WORD = re.compile(r"\s*(\w+)")
 
 

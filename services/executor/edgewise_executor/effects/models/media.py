@@ -57,7 +57,8 @@ async def generate(models: Models, pictures: Pictures, files: Files, call: Effec
         if config.mode == "video":
             made = [(await _video(client, call, fields, reference), "video/mp4")]
         else:
-            images = await _images(client, pictures, fields | {"n": config.count}, reference)
+            fields |= {"n": config.count} if config.count > 1 else {}
+            images = await _images(client, pictures, fields, reference)
             made = [(image.content, image.media_type) for image in images]
     saved = [
         await files.save(
@@ -111,9 +112,14 @@ async def _video(
     connection, awaited = await client.connection(), set[str]()
 
     async def order() -> str:
-        job = wire.read(
-            _Job, await connection.post_form("/videos", fields, _upload("input_reference", reference))
-        )
+        try:
+            ordered = await connection.post_form("/videos", fields, _upload("input_reference", reference))
+        except ModelError as error:
+            if error.code != "model_not_found":
+                raise
+            advice = "Name a model on a server that has /videos. OpenAI has ended its own."
+            raise ModelError(error.code, f"{error.message} {advice}") from None
+        job = wire.read(_Job, ordered)
         await client.count(Usage())
         return job.id
 

@@ -74,7 +74,8 @@ class _Dialogue:
         reply = await self._client.chat(self._messages, options, on_text=on_text)
         if not reply.tool_calls:
             checked_text(self._call, reply)
-        return {"message": reply.message, "reasoning": reply.reasoning, "usage": reply.usage.model_dump()}
+        turn = {"message": reply.message, "reasoning": reply.reasoning, "usage": reply.usage.model_dump()}
+        return turn if reply.text == reply.message["content"] else turn | {"text": reply.text}
 
     async def _use(self, number: int, request: JsonObject) -> JsonObject:
         """A failure is told to the model, which may mend its arguments or try another way."""
@@ -125,7 +126,7 @@ def _told(use: JsonObject) -> str:
 def _finished(turns: list[JsonObject], uses: list[JsonObject]) -> Finished:
     return Finished(
         {
-            "response": turns[-1]["message"]["content"],
+            "response": turns[-1].get("text", turns[-1]["message"]["content"]),
             "reasoning": paragraphs(*(turn["reasoning"] for turn in turns)),
             "tool_calls": [
                 {name: use[name] for name in use if name not in ("text", "files")} for use in uses
