@@ -276,3 +276,39 @@ def test_a_run_on_a_branch_is_masked_and_erased_like_any_other(installation, api
     assert [route for route in routes if number in str(viewer.ok("GET", route))] == []
     api.ok("DELETE", "/runs", params={"reference": "r", "workflow_id": run["workflow_id"]})
     assert [route for route in routes if number in api.get(route).text] == []
+
+
+def test_a_bad_name_is_refused_in_words(api):
+    problem = api.refused(422, "invalid_request", "POST", f"{api.create(loan())}/branches", {"name": "a b"})
+    assert "A branch's name starts with a letter or a digit" in problem["detail"]
+    assert "^" not in problem["detail"]
+
+
+def test_suggestions_and_an_edges_history_are_those_of_the_branch(api):
+    workflow = api.create(loan())
+    branch(api, workflow, "longer")
+    edge = {"id": "onward", "source": "ratio", "target": "note"}
+    edit(
+        api, workflow, {"op": "add_node", "node": node("note")}, {"op": "add_edge", "edge": edge}, on="longer"
+    )
+    verdict = {"accepted": [{"source": "ratio", "target": "note"}]}
+    for method, route, body, refusal in (
+        ("POST", "reason", {"version": 2, "use_model": False}, (404, "version_not_found")),
+        ("POST", "feedback", verdict | {"version": 2}, (404, "version_not_found")),
+        ("GET", "relations/onward/versions", None, (404, "edge_not_found")),
+    ):
+        api.ok(method, f"{workflow}/{route}?branch=longer", body)
+        api.refused(*refusal, method, f"{workflow}/{route}", body)
+
+
+def test_dragged_nodes_keep_their_places_on_a_new_branch_and_through_its_merge(api):
+    workflow = api.create(loan())
+    first, second = {"low": {"x": 1, "y": 2}}, {"ratio": {"x": 3, "y": 4}}
+    api.ok("PATCH", f"{workflow}/layout", {"positions": first})
+    branch(api, workflow, "tidy")
+    assert (
+        api.ok("PATCH", f"{workflow}/layout?branch=tidy", {"positions": second})["positions"]
+        == first | second
+    )
+    api.ok("POST", f"{workflow}/merge", {"branch": "tidy"})
+    assert api.ok("GET", f"{workflow}/layout")["positions"] == first | second

@@ -190,3 +190,15 @@ def test_the_approval_of_a_canary_that_was_withdrawn_can_be_taken_back(team, end
     assert [brief(author, request)[each] for each in ("status", "is_approved")] == ["merged", True]
     reviewer.ok("DELETE", f"{request}/approval")
     author.refused(409, "approval_required", *publishing(workflow, 2))
+
+
+def test_a_check_says_what_would_go_live_and_publishing_can_be_held_to_it(team):
+    child = team.author.create(canvas([end()]))
+    child_id = child.rpartition("/")[2]
+    workflow = guarded(team, canvas([call("ask", child_id)]))
+    assert not team.author.ok("POST", f"{workflow}/check", {})["needs_approval"]
+    team.author.ok("PUT", child, {"name": "Second"})
+    report = team.author.ok("POST", f"{workflow}/check", {})
+    assert (report["needs_approval"], report["pins"]["workflows"]) == (True, {child_id: 2})
+    team.author.ok("PUT", child, {"name": "Third"})
+    team.author.refused(409, "pins_changed", *publishing(workflow, 1, pins=report["pins"]))

@@ -243,6 +243,8 @@ def print_outlook(outlook: Outlook, title: str | None = None) -> None:
         say("  It lacks these changes, which are live:")
         print_diff(report.lacks)
     allowed = "It can be published only with --force." if report.lacks else "It can be published."
+    if report.needs_approval:
+        allowed += " It needs an approval first."
     say(allowed if report.passed else "It cannot be published.", style="bold")
 
 

@@ -3,6 +3,7 @@ import { Lock } from "lucide-react";
 import { Navigate, useParams } from "react-router";
 import { useCan } from "@/api";
 import { Empty, Page, TabLinks } from "@/ui";
+import { Audit } from "./Audit";
 import { Keys } from "./Keys";
 import { Models } from "./Models";
 import { Roles } from "./Roles";
@@ -17,6 +18,7 @@ const SECTIONS = [
   { name: "secrets", label: "Secrets", Content: Secrets },
   { name: "scrubs", label: "Scrubs", Content: Scrubs },
   { name: "models", label: "Models", Content: Models },
+  { name: "audit", label: "Audit log", Content: Audit },
 ];
 
 export default function AdminPage() {

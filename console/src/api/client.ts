@@ -1,5 +1,6 @@
 import createClient from "openapi-fetch";
 import { parseReply, prepareJson } from "./json";
+import { LineRequest, withLines } from "./lines";
 import { ApiError } from "./problems";
 import { IDENTITY_KEY, queryClient } from "./cache";
 import type { paths } from "./schema";
@@ -11,7 +12,7 @@ async function withAllDigits(response: Response): Promise<Response> {
   const body = await response.blob();
   const whole = new Response(body.size ? body : null, response);
   whole.headers.set("Content-Length", String(body.size));
-  whole.json = async () => parseReply(await body.text());
+  whole.json = async () => withLines(parseReply(await body.text()));
   return whole;
 }
 
@@ -54,7 +55,7 @@ async function send(request: Request): Promise<Response> {
 }
 
 /** The public API. A refusal is thrown as an `ApiError`. */
-export const api = createClient<paths>({ fetch: send });
+export const api = createClient<paths>({ fetch: send, Request: LineRequest });
 
 /** The body of a reply: `await data(api.GET("/me"))`. */
 export async function data<Body>(call: Promise<{ data?: Body }>): Promise<Body> {

@@ -1,5 +1,6 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { parseReply } from "./json";
+import { withLines } from "./lines";
 import { ApiError } from "./problems";
 
 interface ServerEvent<Data> {
@@ -24,7 +25,7 @@ export async function* readEvents<Data>(
         throw error instanceof TypeError ? ApiError.unreachable() : error;
       });
       if (done) return;
-      if (value.data) yield { ...value, data: parseReply(value.data) as Data };
+      if (value.data) yield { ...value, data: withLines(parseReply(value.data) as Data) };
     }
   } finally {
     reader.cancel().catch(() => undefined); // a stream that broke has been reported above

@@ -4,6 +4,7 @@ import { MessageCircleQuestion, Sparkles } from "lucide-react";
 import type { ComponentType } from "react";
 import { useWorkflow } from "@/app/WorkflowLayout";
 import { AskPanel } from "@/ask/AskPanel";
+import { mainLineOnly } from "@/branches/MainLineOnly";
 import { AssistantPanel } from "@/chat/AssistantPanel";
 import { EdgeHistory } from "@/history/EdgeHistory";
 import { PublishButton } from "@/history/publish/PublishButton";
@@ -16,8 +17,8 @@ function RunAction({ version, settled }: EditorHandle) {
 
 /** Each has a button in the toolbar, and opens beside the canvas. */
 export const panels: EditorPanel[] = [
-  { id: "ask", title: "Ask", icon: MessageCircleQuestion, Panel: AskPanel },
-  { id: "assistant", title: "Assistant", icon: Sparkles, Panel: AssistantPanel },
+  { id: "ask", title: "Ask", icon: MessageCircleQuestion, Panel: mainLineOnly(AskPanel) },
+  { id: "assistant", title: "Assistant", icon: Sparkles, Panel: mainLineOnly(AssistantPanel) },
 ];
 
 /** In the workflow's header. */

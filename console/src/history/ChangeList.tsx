@@ -10,12 +10,14 @@ const TONES = { Added: "success", Removed: "danger", Changed: "warning", Renamed
 
 interface ChangeListProps {
   comparison: Comparison;
+  /** What to say if nothing differs. */
+  ifSame?: string;
   /** Makes each node and edge a button. */
   onSelect?: (selection: Selection) => void;
 }
 
 /** A diff in words. */
-export function ChangeList({ comparison, onSelect }: ChangeListProps) {
+export function ChangeList({ comparison, ifSame, onSelect }: ChangeListProps) {
   const { diff, older, newer, reworded, union } = comparison;
   const title = titlesOf(union);
   const route = ({ source, outcome, target }: Schemas["Edge"]) =>
@@ -87,7 +89,9 @@ export function ChangeList({ comparison, onSelect }: ChangeListProps) {
         <p className="muted">{count(diff.moved.length, "node")} moved on the canvas.</p>
       )}
       {reworded > 0 && <p className="muted">The wording of {count(reworded, "edge")} follows suit.</p>}
-      {!items.length && !diff.moved.length && !reworded && <p className="muted">{diff.summary}</p>}
+      {!items.length && !diff.moved.length && !reworded && (
+        <p className="muted">{(!diff.nodes.order && !diff.edges.order && ifSame) || diff.summary}</p>
+      )}
     </>
   );
 }

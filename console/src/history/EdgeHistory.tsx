@@ -57,7 +57,7 @@ function Entry({ workflowId, entry, earlier }: EntryProps) {
         </Link>
       </p>
       <p className="muted small">
-        {entry.changed_by} · <Time value={entry.changed_at} />
+        {entry.changed_by} · <Time exact value={entry.changed_at} />
       </p>
       {entry.change_reason && <p className="prose">{entry.change_reason}</p>}
       {entry.operation === "UPDATE" && earlier && (

@@ -3,31 +3,36 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowLeft, ChevronLeft, ChevronRight, Undo2 } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
-import { useCan, workflowQuery } from "@/api";
+import { branchOf, useCan, workflowQuery } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
 import { WorkflowGraph, type Selection } from "@/graph";
 import { Button, IconButton, Loaded, Segmented, Select, Sheet, useSettled } from "@/ui";
 import { comparisonQuery, touchedNodes } from "./comparison";
+import { MomentAnswer, MomentPicker, versionAt } from "./Moment";
 import { PublishButton } from "./publish/PublishButton";
 import { changelogQuery, publicationsQuery } from "./queries";
 import { RestoreDialog } from "./RestoreDialog";
 import { Timeline } from "./Timeline";
 import { PartDetails, VersionDetails } from "./VersionDetails";
 
-/** The version on show, and what it is compared with, are in the address so that a link shows the same. */
+/** The version, what it is compared with and the moment are in the address, so that a link shows the same. */
 function useChoice(latest: number) {
   const [params, setParams] = useSearchParams();
   const read = (name: string) => {
     const number = Number(params.get(name));
     return Number.isInteger(number) && number >= 1 && number <= latest ? number : undefined;
   };
-  function choose(name: "version" | "from", number: number | undefined) {
+  function choose(changed: { version?: number; from?: number; at?: string }) {
     const next = new URLSearchParams(params);
-    if (number) next.set(name, String(number));
-    else next.delete(name);
+    for (const [name, value] of Object.entries(changed)) {
+      if (value) next.set(name, String(value));
+      else next.delete(name);
+    }
     setParams(next, { replace: true, flushSync: true });
   }
-  return { version: read("version") ?? latest, from: read("from"), choose };
+  const at = params.get("at") ?? "";
+  const isMoment = !Number.isNaN(Date.parse(at));
+  return { version: read("version"), from: read("from"), at: isMoment ? at : undefined, choose };
 }
 
 export default function HistoryPage() {
@@ -35,21 +40,22 @@ export default function HistoryPage() {
   // Read again with the changelog, so that both know the versions saved since the workflow was opened.
   const workflow = useQuery(workflowQuery(framed.id)).data ?? framed;
   const { id, version: latest, published_version: live } = workflow;
-  const { version, from, choose } = useChoice(latest);
+  const changelog = useQuery(changelogQuery(id));
+  const { version: chosen, from, at, choose } = useChoice(latest);
+  const version = chosen ?? (at ? (versionAt(changelog.data ?? [], at)?.version ?? 1) : latest);
   const [view, setView] = useState<"changes" | "canvas">("changes");
   const [selection, setSelection] = useState<Selection>(null);
   const [reveal, setReveal] = useState<string[]>();
   const [isRestoring, setRestoring] = useState(false);
   const canEdit = useCan("editor") && !workflow.archived_at;
 
-  const changelog = useQuery(changelogQuery(id));
-  const publications = useQuery(publicationsQuery(id)).data ?? [];
+  const publications = useQuery({ ...publicationsQuery(id), enabled: !branchOf(id) }).data ?? [];
   const settled = useSettled(version);
   const comparison = useQuery(comparisonQuery(id, from ?? settled - 1, settled));
   const touched = useMemo(() => comparison.data?.older && touchedNodes(comparison.data), [comparison.data]);
 
   function show(number: number | undefined) {
-    choose("version", number);
+    choose({ version: number });
     setReveal(undefined);
     if (selection?.kind !== "edge") setSelection(null);
   }
@@ -89,7 +95,7 @@ export default function HistoryPage() {
               <Select
                 aria-label="Compare with"
                 value={from ?? ""}
-                onChange={(event) => choose("from", Number(event.target.value))}
+                onChange={(event) => choose({ from: Number(event.target.value) })}
               >
                 <option value="">Against the one before</option>
                 {changes.toReversed().map((each) => (
@@ -99,7 +105,9 @@ export default function HistoryPage() {
                   </option>
                 ))}
               </Select>
+              <MomentPicker at={at} onChange={(next) => choose({ at: next, version: undefined })} />
             </div>
+            {at && <MomentAnswer workflowId={id} at={at} changes={changes} onShow={show} />}
             <div className="fill history-graph" aria-busy={comparison.isFetching}>
               <Loaded query={comparison}>
                 {({ union, newer, marks, to, older }) => (
@@ -153,7 +161,7 @@ export default function HistoryPage() {
             <RestoreDialog
               workflow={workflow}
               version={version}
-              onRestored={() => show(undefined)}
+              onRestored={() => choose({ version: undefined, at: undefined })}
               onClose={() => setRestoring(false)}
             />
           )}

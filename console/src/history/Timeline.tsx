@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import type { Schemas } from "@/api";
 import { Badge, Button, Segmented, Time } from "@/ui";
+import { originOf } from "./wording";
 
 const SHOWN_AT_ONCE = 100;
 
@@ -54,8 +55,9 @@ export function Timeline({ changes, publications, live, chosen, onChoose }: Time
                 )}
               </span>{" "}
               <span className="timeline-summary">{headline(change)}</span>{" "}
-              <span className="muted small truncate">
-                {change.user} · <Time value={change.timestamp} />
+              <span className="muted small truncate">{change.user}</span>{" "}
+              <span className="muted small">
+                <Time exact value={change.timestamp} />
               </span>
             </button>
           </li>
@@ -73,7 +75,7 @@ export function Timeline({ changes, publications, live, chosen, onChoose }: Time
   );
 }
 
-function headline({ reason, restored_from, summary, user }: Schemas["Change"]): string {
+function headline(change: Schemas["Change"]): string {
   // The assistant's reason names its conversation, which says less than what it changed.
-  return (user !== "assistant" && reason) || (restored_from ? `Restored version ${restored_from}` : summary);
+  return (change.user !== "assistant" && change.reason) || (originOf(change) ?? change.summary);
 }

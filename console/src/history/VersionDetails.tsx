@@ -5,7 +5,7 @@ import { ChangeList } from "./ChangeList";
 import type { Comparison } from "./comparison";
 import { EdgeHistory } from "./EdgeHistory";
 import { FieldChanges } from "./FieldChanges";
-import { titlesOf } from "./wording";
+import { originOf, titlesOf } from "./wording";
 
 interface VersionDetailsProps {
   change: Schemas["Change"] | undefined;
@@ -21,9 +21,9 @@ export function VersionDetails({ change, publications, comparison, onSelect }: V
       <div className="stack tight">
         {change.reason && <p className="prose">{change.reason}</p>}
         <p className="muted small">
-          {change.restored_from ? `Restored from version ${change.restored_from}` : "Saved"} by {change.user}
+          {originOf(change) ?? "Saved"} by {change.user}
           {change.written_by !== change.user && ` for ${change.written_by}`} ·{" "}
-          <Time value={change.timestamp} />
+          <Time exact value={change.timestamp} />
         </p>
         {change.query && <p className="muted small">After the question “{change.query}”</p>}
         {change.reasoning && <p className="muted small">{change.reasoning}</p>}
@@ -32,7 +32,7 @@ export function VersionDetails({ change, publications, comparison, onSelect }: V
         .filter(({ version }) => version === change.version)
         .map(({ number, published_by, published_at, reason }) => (
           <Notice key={number} tone="success">
-            Published by {published_by} <Time value={published_at} />
+            Published by {published_by} on <Time exact value={published_at} />
             {reason && <p className="prose muted">{reason}</p>}
           </Notice>
         ))}
@@ -75,6 +75,7 @@ export function PartDetails({ workflowId, comparison, selection }: PartDetailsPr
   const node = union.nodes?.find(isChosen);
   if (!node) return <p className="muted">This node is not in this version.</p>;
   const changes = diff.nodes.modified.find(isChosen)?.changes;
+  const oldId = diff.nodes.renamed?.find(isChosen)?.old_id ?? node.id;
   const { config, inputs, writes, retry, timeout_seconds, join } = node;
   const settings = Object.entries({ ...config, inputs, writes, retry, timeout_seconds, join });
   const given = Object.fromEntries(settings.filter(([, value]) => value != null));
@@ -84,7 +85,9 @@ export function PartDetails({ workflowId, comparison, selection }: PartDetailsPr
         <h3>{title(node.id)}</h3>
         <p className="muted">{node.description || humanize(node.type)}</p>
       </div>
-      {changes && <FieldChanges changes={changes} older={older?.nodes?.find(isChosen)} newer={node} />}
+      {changes && (
+        <FieldChanges changes={changes} older={older?.nodes?.find(({ id }) => id === oldId)} newer={node} />
+      )}
       {Object.keys(given).length > 0 && <JsonView label="Settings" value={given} depth={3} />}
     </>
   );

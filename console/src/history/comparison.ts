@@ -1,5 +1,5 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
-import { queryClient, workflowQuery, type Schemas } from "@/api";
+import { lineOf, mainOf, queryClient, workflowQuery, type Schemas } from "@/api";
 import type { Mark, Marks } from "@/graph";
 import { diffQuery } from "./queries";
 
@@ -19,36 +19,32 @@ export interface Comparison {
 }
 
 export function comparisonQuery(workflowId: string, from: number, to: number) {
-  const canvasAt = async (version: number) =>
-    (await queryClient.ensureQueryData(workflowQuery(workflowId, version))).canvas;
   return queryOptions({
     queryKey: ["comparison", workflowId, from, to],
     staleTime: Infinity,
     placeholderData: keepPreviousData, // the drawing stays up while the next one loads
-    queryFn: async (): Promise<Comparison> => {
-      const [diff, newer, older] = await Promise.all([
-        queryClient.ensureQueryData(diffQuery(workflowId, from, to)),
-        canvasAt(to),
-        from ? canvasAt(from) : undefined,
-      ]);
-      const reworded = diff.reworded?.length ?? 0;
-      const union = {
-        ...newer,
-        nodes: [...(newer.nodes ?? []), ...diff.nodes.removed],
-        edges: [...(newer.edges ?? []), ...diff.edges.removed],
-      };
-      return {
-        from,
-        to,
-        older,
-        newer,
-        diff,
-        reworded,
-        union,
-        marks: { nodes: marksOf(diff.nodes, diff.nodes.renamed), edges: marksOf(diff.edges) },
-      };
-    },
+    queryFn: async () =>
+      compared(workflowId, await queryClient.ensureQueryData(diffQuery(workflowId, from, to))),
   });
+}
+
+/** Fetches the two canvases of a diff, of which either may be a branch's. */
+export async function compared(workflowId: string, diff: Schemas["Diff"]): Promise<Comparison> {
+  const { from_version: from, to_version: to } = diff;
+  const line = lineOf(workflowId, diff.branch);
+  const canvasAt = async (id: string, version: number) =>
+    (await queryClient.ensureQueryData(workflowQuery(id, version))).canvas;
+  const [newer, older] = await Promise.all([
+    canvasAt(line, to),
+    from ? canvasAt(diff.from_branch ? mainOf(line) : line, from) : undefined,
+  ]);
+  const union = {
+    ...newer,
+    nodes: [...(newer.nodes ?? []), ...diff.nodes.removed],
+    edges: [...(newer.edges ?? []), ...diff.edges.removed],
+  };
+  const marks = { nodes: marksOf(diff.nodes, diff.nodes.renamed), edges: marksOf(diff.edges) };
+  return { from, to, older, newer, diff, reworded: diff.reworded?.length ?? 0, union, marks };
 }
 
 function marksOf(

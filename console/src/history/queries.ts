@@ -26,17 +26,34 @@ export function publicationsQuery(workflow_id: string) {
   });
 }
 
+/** Oldest first. */
+export function rolloutsQuery(workflow_id: string) {
+  return queryOptions({
+    queryKey: ["workflow", workflow_id, "rollouts"],
+    queryFn: () =>
+      allPages((cursor) =>
+        api.GET("/workflows/{workflow_id}/rollouts", {
+          params: { path: { workflow_id }, query: { cursor } },
+        }),
+      ),
+  });
+}
+
+/** With no versions, on a branch, it is all that a merge would bring. */
+export async function fetchDiff(workflow_id: string, query?: { from_version: number; to_version: number }) {
+  const diff = await data(
+    api.GET("/workflows/{workflow_id}/diff", { params: { path: { workflow_id }, query } }),
+  );
+  if (typeof diff === "string") throw new Error("The diff came as a drawing, which was not asked for.");
+  return diff;
+}
+
 /** Version 0 is the empty canvas. */
 export function diffQuery(workflow_id: string, from_version: number, to_version: number) {
-  const params = { path: { workflow_id }, query: { from_version, to_version } };
   return queryOptions({
     queryKey: ["diff", workflow_id, from_version, to_version],
     staleTime: Infinity,
-    queryFn: async () => {
-      const diff = await data(api.GET("/workflows/{workflow_id}/diff", { params }));
-      if (typeof diff === "string") throw new Error("The diff came as a drawing, which was not asked for.");
-      return diff;
-    },
+    queryFn: () => fetchDiff(workflow_id, { from_version, to_version }),
   });
 }
 

@@ -10,6 +10,14 @@ export function titlesOf(canvas: Drawing | undefined): (nodeId: string) => strin
   return (nodeId) => labels.get(nodeId) || nodeId;
 }
 
+/** For a version that was copied or merged from another. */
+export function originOf({ type, restored_from, merged_branch, merged_version }: Schemas["Change"]) {
+  if (restored_from) return `Restored version ${restored_from}`;
+  if (type === "branch") return `Started from version ${merged_version} of the main line`;
+  if (type === "merge") return `Merged ${merged_branch === "main" ? "the main line" : merged_branch}`;
+  return undefined;
+}
+
 const SIGNS: Partial<Record<string, string>> = { eq: "=", neq: "≠", lt: "<", lte: "≤", gt: ">", gte: "≥" };
 
 export const operatorInWords = (op: string) => SIGNS[op] ?? op.replaceAll("_", " ");
@@ -20,7 +28,11 @@ export const isComparison = (value: unknown): value is Fields =>
 const isFormula = (value: unknown): value is { formula: string } =>
   isFields(value) && typeof value.formula === "string" && Object.keys(value).length === 1;
 
-const isWhole = (value: unknown) => isComparison(value) || isFormula(value);
+/** What is read as one: a comparison, a formula or a path. */
+const isWhole = (value: unknown) =>
+  isComparison(value) ||
+  isFormula(value) ||
+  (isFields(value) && Object.keys(value).length === 1 && typeof value.path === "string");
 
 /** Any part of a canvas on one line. Conditions and expressions read as a person would write them. */
 export function inWords(value: unknown): string {
@@ -49,6 +61,8 @@ export interface WordedChange {
   place: string;
   before?: string;
   after?: string;
+  /** In place of both, for what only has another place in its order. */
+  moved?: string;
 }
 
 const child = (value: unknown, name: string): unknown =>
@@ -62,77 +76,97 @@ const partsOf = (pointer: string): string[] =>
 
 const UNSAID = new Set(["config", "properties", "when"]);
 
+type FieldChange = Schemas["FieldChange"];
+
+const placeInOrder = (after: unknown) => (after == null ? "first" : `after ${String(after)}`);
+
+/** A cell, a rule or a column. */
+function tablePartInWords(value: unknown): string {
+  if (!isFields(value)) return value === "" ? "(empty)" : String(value ?? "none");
+  return Object.entries(value)
+    .filter(([name, each]) => name !== "id" && name !== "name" && (each !== null || name === "after"))
+    .map(([name, each]) => {
+      if (name === "after") return `comes ${placeInOrder(each)}`;
+      if (!isFields(each)) return `${name} ${tablePartInWords(each)}`;
+      const cells = Object.entries(each).map(([column, cell]) => `${column}: ${tablePartInWords(cell)}`);
+      return `${name} ${cells.join(", ")}`;
+    })
+    .join("\n");
+}
+
 /** Its pointer goes by rule and column, so the values come from the change itself. */
-function tableChangeInWords({
-  pointer,
-  change,
-  rule_id,
-  column,
-  ...values
-}: Schemas["FieldChange"]): WordedChange {
-  const last = pointer.split("/").at(-1) ?? "";
+function tableChangeInWords({ pointer, change, rule_id, column, ...values }: FieldChange): WordedChange {
   const isWhole = isFields(values.old ?? values.new);
-  const setting = isWhole || (rule_id && column) ? undefined : last === "after" ? "comes after" : last;
-  const said = (value: unknown): string =>
-    isFields(value)
-      ? Object.entries(value)
-          .filter(([name, each]) => each !== null && name !== "id")
-          .map(([name, each]) => `${name} ${said(each)}`)
-          .join(", ")
-      : String(value ?? "none");
+  const setting = isWhole || (rule_id && column) ? undefined : pointer.split("/").at(-1);
+  const subject = rule_id ? `Rule ${rule_id}` : "Column";
+  const place = (last?: string) => [subject, column, last].filter(Boolean).join(" › ");
+  if (setting === "after") return { place: place(), moved: `Moved: now comes ${placeInOrder(values.new)}` };
   return {
-    place: [rule_id ? `Rule ${rule_id}` : "Column", column, setting].filter(Boolean).join(" › "),
-    before: change === "added" ? undefined : said(values.old),
-    after: change === "removed" ? undefined : said(values.new),
+    place: place(setting),
+    before: change === "added" ? undefined : tablePartInWords(values.old),
+    after: change === "removed" ? undefined : tablePartInWords(values.new),
   };
 }
 
-/** Names the place of each change. One inside a comparison or a formula is shown as the whole of that. */
-export function changesInWords(
-  changes: Schemas["FieldChange"][],
-  older: unknown,
-  newer: unknown,
-): WordedChange[] {
-  const worded = new Map<string, WordedChange>();
-  for (const change of changes) {
-    if (change.rule_id ?? change.column) {
-      worded.set(change.pointer, tableChangeInWords(change));
-      continue;
+/** The way to a change in the older version, and in the newer. They part where an item has moved. */
+function pathsOf({ pointer, old_pointer, counterpart, change }: FieldChange): [string[], string[]] {
+  const here = partsOf(pointer);
+  if (counterpart == null) return [partsOf(old_pointer ?? pointer), here];
+  const there = [...partsOf(counterpart), ...here.slice(-1)];
+  return change === "added" ? [there, here] : [here, there];
+}
+
+const isJunction = (name: string, value: unknown): value is unknown[] =>
+  Array.isArray(value) && ["all", "any"].includes(name);
+
+/** With a key, which is the same for all changes to one comparison or formula. */
+function changeInWords(change: FieldChange, older: unknown, newer: unknown): [string, WordedChange] {
+  const [oldPath, path] = pathsOf(change);
+  const names: string[] = [];
+  const place = () => [humanize(names[0] ?? path.join(" ")), ...names.slice(1)].join(" › ");
+  const key = `${change.change} ${change.pointer}`;
+  let [before, after] = [older, newer];
+  for (const [depth, name] of path.entries()) {
+    const [oldName = name, isLast] = [oldPath[depth], depth === path.length - 1];
+    if (depth > 0 && isFields(before) && isFields(after) && (isWhole(before) || isWhole(after)))
+      return [path.slice(0, depth).join("/"), replacement(place(), before, after)];
+    const isItem = Array.isArray(after ?? before);
+    [before, after] = [child(before, oldName), child(after, name)];
+    if (isLast && change.change === "added") before = undefined;
+    if (isLast && change.change === "removed") after = undefined;
+    if (isLast && name !== oldName && isJunction(oldName, before) && isJunction(name, after)) {
+      const said = (word: string, parts: unknown[]) => `${word} of: ${parts.map(inWords).join("; ")}`;
+      return [key, { place: place(), before: said(oldName, before), after: said(name, after) }];
     }
-    const walked: string[] = [];
-    const names: string[] = [];
-    let [before, after] = [older, newer];
-    const parts = partsOf(change.pointer);
-    const oldParts = partsOf(change.old_pointer ?? change.pointer);
-    for (const [depth, name] of parts.entries()) {
-      if (isWhole(before) && isWhole(after)) break;
-      if (name !== oldParts[depth] && depth === parts.length - 1 && !Array.isArray(after)) break; // any and all
-      const isItem = Array.isArray(after ?? before);
-      [before, after] = [child(before, oldParts[depth] ?? name), child(after, name)];
-      if (isItem && depth === parts.length - 1) {
-        if (change.change === "added") [before, after] = [undefined, change.new];
-        if (change.change === "removed") [before, after] = [change.old, undefined];
-      }
-      walked.push(name);
-      if (isComparison(after) || (Array.isArray(after) && ["all", "any"].includes(name))) continue; // it speaks for itself
-      if (isItem) names.push(String(child(after ?? before, "outcome") ?? Number(name) + 1));
-      else if (!UNSAID.has(name)) names.push(name);
+    const found = after ?? before;
+    if (isLast && change.change === "moved") {
+      names.push(String(child(found, "outcome") ?? child(found, "name") ?? inWords(found)));
+      const moved = `Moved from place ${Number(oldName) + 1} to place ${Number(name) + 1}`;
+      return [key, { place: place(), moved }];
     }
-    const [first = walked.join(" "), ...rest] = names;
-    const place = [humanize(first), ...rest].join(" › ");
-    if (change.change === "moved" && walked.length === parts.length) {
-      const [from, to] = [oldParts, parts].map((each) => `place ${Number(each.at(-1)) + 1}`);
-      worded.set(`moved ${change.pointer}`, { place, before: from, after: to });
-      continue;
-    }
-    const isLost = change.change === "removed" && walked.length === parts.length;
-    worded.set(`${isLost ? "removed " : ""}${walked.join("/")}`, {
-      place,
-      before: before === undefined ? undefined : inWords(before),
-      after: after === undefined ? undefined : inWords(after),
-    });
+    if (isItem && !isWhole(found)) names.push(String(child(found, "outcome") ?? Number(name) + 1));
+    else if (!isItem && !UNSAID.has(name) && !isJunction(name, found)) names.push(name);
   }
-  return [...worded.values()];
+  return [key, replacement(place(), before, after)];
+}
+
+function replacement(place: string, ...values: [unknown, unknown]): WordedChange {
+  const said = (say: (value: unknown) => string) =>
+    values.map((value) => (value === undefined ? undefined : say(value)));
+  const words = said(inWords);
+  // Two values may read alike, as a path and a formula do.
+  const [before, after] = words[0] === words[1] ? said(JSON.stringify) : words;
+  return { place, before, after };
+}
+
+/** Names the place of each change. One inside a comparison or a formula is shown as the whole of that. */
+export function changesInWords(changes: FieldChange[], older: unknown, newer: unknown): WordedChange[] {
+  const worded = changes.map((change): [string, WordedChange] =>
+    (change.rule_id ?? change.column)
+      ? [change.pointer, tableChangeInWords(change)]
+      : changeInWords(change, older, newer),
+  );
+  return [...new Map(worded).values()];
 }
 
 /** Where two values differ, for those of which the server gives no diff. */

@@ -12,12 +12,12 @@ function fromNow(date: Date): string {
   return Math.abs(days) < 7 ? RELATIVE.format(days, "day") : DAY.format(date);
 }
 
-/** "5 minutes ago", with the exact time as a tooltip. */
-export function Time({ value }: { value: string }) {
+/** "5 minutes ago", with the exact time as a tooltip. Or with `exact`, that time itself. */
+export function Time({ value, exact }: { value: string; exact?: boolean }) {
   const date = new Date(value);
   return (
     <time dateTime={value} title={MOMENT.format(date)}>
-      {fromNow(date)}
+      {exact ? MOMENT.format(date) : fromNow(date)}
     </time>
   );
 }

@@ -116,8 +116,8 @@ export function Gate() {
 interface Judged<Result> {
   /** There is none for a version that is invalid. */
   result: Result | undefined;
-  isPending: boolean;
-  aside: ReactNode;
+  isPending?: boolean;
+  aside?: ReactNode;
 }
 
 const heading = (name: string, verdict: string) => (
@@ -136,7 +136,12 @@ function demandOf(rule: Rule, title: (id: string) => string): string {
   return rule.never_fails ? "No run fails." : `Always: ${inWords(rule.always)}`;
 }
 
-function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleResult"]> & { rule: Rule }) {
+export function RuleFinding({
+  rule,
+  result,
+  isPending,
+  aside,
+}: Judged<Schemas["RuleResult"]> & { rule?: Rule }) {
   const { title } = useSubject();
   const verdicts: Record<string, string> = {
     holds: "holds",
@@ -152,8 +157,12 @@ function RuleFinding({ rule, result, isPending, aside }: Judged<Schemas["RuleRes
       ? undefined
       : "neutral";
   return (
-    <Finding tone={tone} title={heading(rule.name, verdicts[result?.verdict ?? ""] ?? "")} aside={aside}>
-      <p className="muted small">{demandOf(rule, title)}</p>
+    <Finding
+      tone={tone}
+      title={heading((rule ?? result)?.name ?? "", verdicts[result?.verdict ?? ""] ?? "")}
+      aside={aside}
+    >
+      {rule && <p className="muted small">{demandOf(rule, title)}</p>}
       {result?.reason && <p className="small">{result.reason}</p>}
       {result?.verdict === "broken" && <Witness witness={result} />}
       {result?.other_inputs && (

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Sigma } from "lucide-react";
+import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
 import { count } from "@/ui";
 import { Awaited, Card, Finding } from "./Findings";
@@ -12,20 +13,32 @@ export function Proofs() {
   const { workflowId, version, live } = useSubject();
   const proof = useQuery(proofQuery(workflowId, version, live));
   return (
-    <Card icon={Sigma} title="Proofs" about="A solver considers every input that the contract allows.">
+    <ProofCard>
       <Awaited query={proof} doing="Asking the solver…">
-        {(found) => (
-          <>
-            {found.comparison && <Equivalence comparison={found.comparison} />}
-            {found.tables?.map((table) => (
-              <TableFindings key={table.node_id} table={table} />
-            ))}
-            <Failures failures={found.failures ?? []} />
-            <Reach proof={found} />
-          </>
-        )}
+        {(found) => <ProofFindings proof={found} />}
       </Awaited>
+    </ProofCard>
+  );
+}
+
+export function ProofCard({ children }: { children: ReactNode }) {
+  return (
+    <Card icon={Sigma} title="Proofs" about="A solver considers every input that the contract allows.">
+      {children}
     </Card>
+  );
+}
+
+export function ProofFindings({ proof: found }: { proof: Schemas["Proof"] }) {
+  return (
+    <>
+      {found.comparison && <Equivalence comparison={found.comparison} />}
+      {found.tables?.map((table) => (
+        <TableFindings key={table.node_id} table={table} />
+      ))}
+      <Failures failures={found.failures ?? []} />
+      <Reach proof={found} />
+    </>
   );
 }
 

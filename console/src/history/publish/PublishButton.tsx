@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { ClipboardCheck, Rocket } from "lucide-react";
 import { useState } from "react";
-import { useCan } from "@/api";
+import { useNavigate } from "react-router";
+import { branchOf, useCan } from "@/api";
 import { useWorkflow } from "@/app/WorkflowLayout";
 import type { EditorHandle } from "@/editor/handle";
 import { Button } from "@/ui";
@@ -13,25 +14,32 @@ interface PublishButtonProps {
   settled?: EditorHandle["settled"];
 }
 
-/** Whoever may not publish can still see the rules, the cases and the proofs. */
+/** Whoever may not publish can still see the rules, the cases and the proofs. A branch is merged instead. */
 export function PublishButton({ version, settled }: PublishButtonProps) {
   const workflow = useWorkflow();
   const canEdit = useCan("editor");
   // The review stays with the version that it was opened for, whatever is saved meanwhile.
   const [reviewed, setReviewed] = useState<number>();
+  const navigate = useNavigate();
+  const isBranch = !!branchOf(workflow.id);
+  const canPublish = canEdit && !isBranch;
   const open = useMutation({
-    mutationFn: async () => setReviewed(settled ? await settled() : version),
+    async mutationFn() {
+      const saved = settled ? await settled() : version;
+      if (saved && isBranch) await navigate(`/workflows/${workflow.id}/reviews`);
+      else setReviewed(saved);
+    },
   });
   if (workflow.archived_at) return null;
   return (
     <>
       <Button
         variant={canEdit ? "primary" : "secondary"}
-        icon={canEdit ? Rocket : ClipboardCheck}
+        icon={canPublish ? Rocket : ClipboardCheck}
         busy={open.isPending}
         onClick={() => open.mutate()}
       >
-        {canEdit ? "Publish" : "Checks"}
+        {canPublish ? "Publish" : isBranch ? "Review" : "Checks"}
       </Button>
       {reviewed && (
         <Review

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { BookmarkPlus, Play } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import { api, data, messageOf, type Schemas } from "@/api";
+import { api, branchOf, data, mainOf, messageOf, type Schemas } from "@/api";
 import { Button, Notice } from "@/ui";
 import { CaseDialog } from "./CaseDialog";
 import { Values } from "./Findings";
@@ -22,7 +22,7 @@ interface WitnessProps {
 
 /** Inputs that the solver found, which can be tried as a dry run and kept as a case. */
 export function Witness({ witness, compare, asCase }: WitnessProps) {
-  const { workflowId, version, canvas, canEdit, title } = useSubject();
+  const { workflowId, version, live, canvas, canEdit, title } = useSubject();
   const [isKeeping, setKeeping] = useState(false);
   const given = { inputs: witness.inputs ?? {}, stand_ins: witness.stand_ins ?? {} };
   const assumed = Object.entries(given.stand_ins).map(([id, { outcome, outputs }]) => [
@@ -30,16 +30,19 @@ export function Witness({ witness, compare, asCase }: WitnessProps) {
     outputs && Object.keys(outputs).length ? outputs : outcome,
   ]);
 
-  const dryRun = (number?: number) =>
+  const dryRun = (workflow_id: string, number?: number) =>
     data(
       api.POST("/workflows/{workflow_id}/runs", {
-        params: { path: { workflow_id: workflowId } },
+        params: { path: { workflow_id } },
         body: { ...given, version: number, dry_run: true },
       }),
     );
+  // A run of the live version has the pins that it was published with, and not those under review.
+  const canTry = !(compare && live === version && !branchOf(workflowId));
   // With no version, a run gets the live one as it was published.
   const trial = useMutation({
-    mutationFn: () => Promise.allSettled([...(compare ? [dryRun()] : []), dryRun(version)]),
+    mutationFn: () =>
+      Promise.allSettled([...(compare ? [dryRun(mainOf(workflowId))] : []), dryRun(workflowId, version)]),
   });
 
   return (
@@ -61,7 +64,7 @@ export function Witness({ witness, compare, asCase }: WitnessProps) {
           </Notice>
         ),
       )}
-      {canEdit && (
+      {canEdit && canTry && (
         <div className="row wrap">
           <Button size="small" icon={Play} busy={trial.isPending} onClick={() => trial.mutate()}>
             {compare ? "Try on both" : "Try it"}
@@ -91,6 +94,7 @@ function Tried({ run }: { run: Schemas["Run"] }) {
       <p>
         <Link to={`/runs/${run.id}`} target="_blank">
           Version {run.version}
+          {run.branch && ` of ${run.branch}`}
         </Link>
         : <span className="strong">{run.outcome ?? run.status}</span>
       </p>

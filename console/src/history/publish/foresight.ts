@@ -58,7 +58,7 @@ export function proofQuery(workflow_id: string, version: number, compare_to: num
   const body = { version, compare_to };
   return queryOptions({
     ...ONCE,
-    queryKey: ["proof", workflow_id, version, compare_to],
+    queryKey: ["checks", workflow_id, "proof", version, compare_to],
     queryFn: ({ signal }) =>
       data(api.POST("/workflows/{workflow_id}/proofs", { params: { path: { workflow_id } }, body, signal })),
   });
@@ -69,12 +69,18 @@ export function useBacktest(workflow_id: string, version: number) {
   const body = { version, last: BACKTEST_RUNS, wait: false };
   const started = useQuery({
     ...ONCE,
-    queryKey: ["backtest", workflow_id, version],
+    queryKey: ["checks", workflow_id, "backtest", version],
     queryFn: () =>
       data(api.POST("/workflows/{workflow_id}/backtests", { params: { path: { workflow_id } }, body })),
   });
   const backtest_id = started.data?.id;
-  const followed = useQuery({
+  const followed = useQuery(backtestQuery(backtest_id));
+  return backtest_id ? followed : started;
+}
+
+/** Asks again for as long as it is running. */
+export function backtestQuery(backtest_id: string | undefined) {
+  return queryOptions({
     ...ONCE,
     queryKey: ["backtest", backtest_id],
     queryFn: backtest_id
@@ -83,10 +89,9 @@ export function useBacktest(workflow_id: string, version: number) {
     refetchInterval: ({ state }) =>
       state.data?.status === "running" && Math.min(POLL_MILLISECONDS, 100 * state.dataUpdateCount),
   });
-  return backtest_id ? followed : started;
 }
 
-/** The rules and cases, and how each version does on them. */
+/** All that a review has found. */
 export function refreshChecks(workflowId: string): Promise<void> {
   return queryClient.resetQueries({ queryKey: checksQuery(workflowId).queryKey });
 }

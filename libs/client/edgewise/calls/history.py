@@ -1,6 +1,6 @@
 from collections.abc import AsyncIterator
 
-from edgewise.models.common import Page
+from edgewise.models.common import Page, Pins
 from edgewise.models.history import (
     Change,
     Changelog,
@@ -48,9 +48,11 @@ class HistoryCalls(Transport):
         params = given(from_version=from_version, to_version=to_version, format="mermaid", branch=branch)
         return (await self.send("GET", route("workflows", workflow_id, "diff"), params=params)).text
 
-    async def list_relation_versions(self, workflow_id: str, edge_id: str) -> AsyncIterator[RelationVersion]:
+    async def list_relation_versions(
+        self, workflow_id: str, edge_id: str, *, branch: str | None = None
+    ) -> AsyncIterator[RelationVersion]:
         async for page in self.replies(
-            RelationHistory, route("workflows", workflow_id, "relations", edge_id, "versions")
+            RelationHistory, route("workflows", workflow_id, "relations", edge_id, "versions"), branch=branch
         ):
             for version in page.versions:
                 yield version
@@ -82,11 +84,13 @@ class HistoryCalls(Transport):
         renew_pins: bool = False,
         force: bool = False,
         replaces: int | None = None,
+        pins: Pins | None = None,
         shadow: bool = False,
         share: float | None = None,
     ) -> Publication:
         """`replaces` is the number of the publication that must be the live one, or 0 for none.
 
+        `pins` are those of a `check`, if no others may go live.
         With `shadow` or `share` the version goes on trial beside the live one.
         """
         body = given(
@@ -95,6 +99,7 @@ class HistoryCalls(Transport):
             renew_pins=renew_pins,
             force=force,
             replaces=replaces,
+            pins=pins and pins.model_dump(),
             shadow=shadow or None,
             share=share,
         )

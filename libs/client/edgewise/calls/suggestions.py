@@ -25,10 +25,17 @@ class SuggestionCalls(Transport):
         return await self.call(Reasoning, "POST", "/reason", fields_of(canvas) | given(**options))
 
     async def reason_about(
-        self, workflow_id: str, *, version: int | None = None, **options: Unpack[Options]
+        self,
+        workflow_id: str,
+        *,
+        version: int | None = None,
+        branch: str | None = None,
+        **options: Unpack[Options],
     ) -> Reasoning:
         path = route("workflows", workflow_id, "reason")
-        return await self.call(Reasoning, "POST", path, given(version=version, **options))
+        return await self.call(
+            Reasoning, "POST", path, given(version=version, **options), params=given(branch=branch)
+        )
 
     async def give_feedback(
         self,
@@ -37,13 +44,20 @@ class SuggestionCalls(Transport):
         accepted: Iterable[tuple[str, str]] = (),
         rejected: Iterable[tuple[str, str]] = (),
         version: int | None = None,
+        branch: str | None = None,
     ) -> FeedbackRecorded:
         """Each edge is the ids of its source and its target."""
         body = given(version=version) | {
             verdict: [{"source": source, "target": target} for source, target in links]
             for verdict, links in (("accepted", accepted), ("rejected", rejected))
         }
-        return await self.call(FeedbackRecorded, "POST", route("workflows", workflow_id, "feedback"), body)
+        return await self.call(
+            FeedbackRecorded,
+            "POST",
+            route("workflows", workflow_id, "feedback"),
+            body,
+            params=given(branch=branch),
+        )
 
     async def learn(self) -> Learnt:
         """Returns once all that the tenant has saved is learnt."""

@@ -44,8 +44,8 @@ class Change(Reply):
     """For a merge, or the start of a branch: the version of `merged_branch` that it took in."""
 
 
-class VersionEvent(Change):
-    workflow_id: str
+class VersionEvent(OfLine, Change):
+    pass
 
 
 class Changelog(OfLine, Paged):
@@ -79,6 +79,8 @@ class PublishRequest(Body):
     """Publish it even if it lacks changes that are live."""
     replaces: int | None = Field(default=None, ge=0)
     """The `number` of the publication that must be the live one, or 0 if there must be none."""
+    pins: Pins | None = None
+    """The pins that you reviewed, from a check. If it would now get others, the reply is 409."""
     shadow: bool = False
     """Do not make it live, but compare it with the live version on every run. It calls nothing."""
     share: float | None = Field(default=None, gt=0, lt=1)
@@ -147,9 +149,8 @@ class RelationVersion(Reply):
     change_reason: str | None
 
 
-class RelationHistory(Paged):
+class RelationHistory(OfLine, Paged):
     edge_id: str
-    workflow_id: str
     source: str
     target: str
     versions: list[RelationVersion]

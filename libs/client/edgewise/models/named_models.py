@@ -2,14 +2,22 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field
 from pydantic_core import Url
 
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
 from edgewise.models.examples import TIME
+from edgewise_core.values.model import matching
 from edgewise_core.values.urls import WebUrl
 
-ModelName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:@/-]{0,199}$")]
+ModelName: TypeAlias = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9][A-Za-z0-9_.:@/-]{0,199}$",
+        "A model's name starts with a letter or a digit, and has up to 200 letters (a to z), digits "
+        "and any of _ . : @ / -",
+    ),
+]
 Protocol: TypeAlias = Literal["openai", "systemone"]
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from edgewise.models.common import Body, Label, OfLine, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, Label, OfLine, Pins, Reply, Timestamp, VersionNumber, example
 from edgewise.models.history import Diff
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.language import tree as t
@@ -328,6 +328,10 @@ class CheckReport(OfLine):
     diagnostics: list[Diagnostic]
     rules: list[RuleResult]
     cases: list[CaseResult]
+    pins: Pins = Field(default_factory=Pins)
+    """Those that it was checked with, and that publishing would give it now."""
+    needs_approval: bool = False
+    """The review policy demands an approval that it lacks. Not said of a branch."""
     lacks: Diff | None = None
     """The live changes that publishing it would drop. If there are any, publishing takes `force`."""
     callers: list[CallerReport] = Field(default_factory=list)

@@ -8,8 +8,16 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from edgewise.models.common import Body, Prose, Reply, Timestamp, example
 from edgewise.models.examples import TIME
+from edgewise_core.values.model import matching
 
-SecretName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$")]
+SecretName: TypeAlias = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$",
+        "A secret's name has up to 100 letters (a to z), digits, underscores, dots and hyphens, "
+        "and starts with no dot or hyphen",
+    ),
+]
 Host: TypeAlias = Annotated[
     str,
     StringConstraints(

@@ -34,6 +34,8 @@ class FieldChange(Record):
     new: Json = None
     old_pointer: str | None = Field(default=None, exclude_if=is_none)
     """Where it was, if not at `pointer`. What is removed has only its old place, in `pointer`."""
+    counterpart: str | None = Field(default=None, exclude_if=is_none)
+    """For what is added or removed: where the other version has what holds it, if that is elsewhere."""
     rule_id: str | None = Field(default=None, exclude_if=is_none)
     column: str | None = Field(default=None, exclude_if=is_none)
 
@@ -43,9 +45,9 @@ def field_changes(
 ) -> Iterator[FieldChange]:
     was_at = was_at or at
     if old is MISSING:
-        yield FieldChange(pointer=pointer(at), change="added", new=new)
+        yield FieldChange(pointer=pointer(at), change="added", new=new, counterpart=_holder(was_at, at))
     elif new is MISSING:
-        yield FieldChange(pointer=pointer(was_at), change="removed", old=old)
+        yield FieldChange(pointer=pointer(was_at), change="removed", old=old, counterpart=_holder(at, was_at))
     elif is_identical(old, new):
         return
     elif is_table(old) and is_table(new):
@@ -62,6 +64,10 @@ def field_changes(
         yield from _item_changes(old, new, at, was_at)
     else:
         yield _change("modified", old, new, at, was_at)
+
+
+def _holder(there: tuple[Part, ...], here: tuple[Part, ...]) -> str | None:
+    return None if there[:-1] == here[:-1] else pointer(there[:-1])
 
 
 def _change(
@@ -91,10 +97,10 @@ def _item_changes(
     origins = align(old, new)
     unmoved = longest_rising([origins[now] for now in sorted(origins)])
     for was in sorted(set(range(len(old))) - set(origins.values())):
-        yield from field_changes(old[was], MISSING, (*was_at, was))
+        yield from field_changes(old[was], MISSING, (*at, was), (*was_at, was))
     for now, item in enumerate(new):
         if now not in origins:
-            yield from field_changes(MISSING, item, (*at, now))
+            yield from field_changes(MISSING, item, (*at, now), (*was_at, now))
             continue
         places = (*at, now), (*was_at, origins[now])
         if origins[now] not in unmoved:

@@ -6,12 +6,19 @@ kept like any others, and whatever goes by a workflow's id finds none of them.
 
 from typing import Annotated, TypeAlias
 
-from pydantic import StringConstraints
+from edgewise_core.values.model import matching
 
 MAIN = "main"
 SEPARATOR = "@"
 
-BranchName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")]
+BranchName: TypeAlias = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$",
+        "A branch's name starts with a letter or a digit, and has up to 64 letters (a to z), digits, dots, "
+        "underscores and hyphens, as in stricter-limit",
+    ),
+]
 
 
 def line_id(workflow_id: str, branch: str | None) -> str:

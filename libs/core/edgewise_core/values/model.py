@@ -16,6 +16,16 @@ _ONE_LINE = r"^[^\x00-\x1f]+$"
 _LONGEST_NAME = 255
 _MOST_FAULTS = 20
 _WORKFLOW_ID = r"^[A-Za-z0-9_-]{1,64}$"
+_PATTERNS_IN_WORDS = {
+    _ONE_LINE: "Must be on one line, with no control characters",
+    _WORKFLOW_ID: "Must be 1 to 64 letters (a to z), digits, underscores and hyphens",
+}
+
+
+def matching(pattern: str, demand: str) -> StringConstraints:
+    """A text that does not match is refused with `demand`, as few can read a pattern."""
+    _PATTERNS_IN_WORDS[pattern] = demand
+    return StringConstraints(pattern=pattern)
 
 
 def is_name(text: str) -> bool:
@@ -60,4 +70,5 @@ def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]
             for depth, part in enumerate(loc)
             if not (str(part).startswith("<") or loc[max(depth - 2, 0) : depth][:-1] == ("operations",))
         ]
-        yield location, error["msg"].removeprefix("Value error, ")
+        demand = _PATTERNS_IN_WORDS.get(error.get("ctx", {}).get("pattern", ""))
+        yield location, demand or error["msg"].removeprefix("Value error, ")

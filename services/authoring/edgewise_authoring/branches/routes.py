@@ -61,6 +61,7 @@ async def create_branch(
         await branch.save_copy(await main.canvas(version), Authorship(), cause)
         line = branch.existing
         line.archived_at = line.archived_by = None
+        line.positions = main.existing.positions if version == head.latest else None
         row = BranchRow(
             tenant_id=caller.tenant_id,
             workflow_id=workflow_id,
@@ -194,4 +195,8 @@ async def _merge(
         "merged_version": version,
         "resolved": list(request.resolutions),
     }
-    return await into.save_completed(canvas, request, Cause("merge", details=details))
+    saved = await into.save_completed(canvas, request, Cause("merge", details=details))
+    if moved := source.existing.positions:
+        theirs = {node.id: moved[node.id] for node in canvas.nodes if node.id in moved}
+        into.existing.positions = theirs | (into.existing.positions or {})
+    return saved

@@ -47,7 +47,9 @@ async def judge(parts: Parts, caller: Caller, ref: VersionRef, pins: Pins, check
     diagnostics = await asyncio.to_thread(
         lambda: validate_with_callees(Flow(canvas, catalog), parts.settings)
     )
-    report = CheckReport(**ref._asdict(), passed=False, diagnostics=diagnostics, rules=[], cases=[])
+    report = CheckReport(
+        **ref._asdict(), passed=False, pins=pins, diagnostics=diagnostics, rules=[], cases=[]
+    )
     if not errors_in(diagnostics):
         program = await asyncio.to_thread(compile_program, ref, canvas, catalog, None)
         run_code = code_runner(parts.executor, caller, parts.settings.needed("internal_secret"))

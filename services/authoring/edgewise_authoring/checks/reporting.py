@@ -5,6 +5,7 @@ from edgewise_authoring.checks.callers import judge_callers
 from edgewise_authoring.checks.judging import checks_of, judge, pins_to_publish
 from edgewise_authoring.history.lineage import lacking_live_changes
 from edgewise_authoring.parts import Parts
+from edgewise_authoring.reviews.progress import lacks_approval
 from edgewise_authoring.tables import WorkflowRow
 from edgewise_core.canvas.diagnostics import Place, errors_in
 from edgewise_core.running.program import VersionRef
@@ -24,9 +25,13 @@ async def check_report(
         pins = await pins_to_publish(session, versions, tenant_id, head, ref.version)
         barred = await unchecked(session, tenant_id, pins)
         lacking = await lacking_live_changes(session, versions, tenant_id, head, ref.version)
+        unapproved = ref.workflow_id == workflow_id and await lacks_approval(
+            session, versions, workflow, ref.version, pins
+        )
     report = (await judge(parts, caller, ref, pins, checks_of(workflow))).report
     report.diagnostics += [Place().error("checks_not_passed", *explain(callee)) for callee in barred]
     report.passed, report.lacks = report.passed and not barred, lacking
+    report.needs_approval = unapproved
     if not errors_in(report.diagnostics):
         report.callers = await judge_callers(parts, caller, ref)
     return report

@@ -94,6 +94,7 @@ async def _publish(
             pins = await pins_to_publish(
                 transaction, versions, tenant_id, head, body.version, renews=body.renew_pins
             )
+            _refuse_if_unseen(body, pins)
             await versions.compile(transaction, tenant_id, ref, pins, authoring.settings)
             refuse_unless_passed(judged, writer.existing, pins)
             await refuse_unchecked(transaction, tenant_id, pins)
@@ -126,6 +127,12 @@ def _refuse_if_overtaken(body: PublishRequest, live: Publication | None) -> None
         f"This was to replace {expected}, but {now}. Look at that, and publish again.",
         live=live and live.model_dump(mode="json"),
     )
+
+
+def _refuse_if_unseen(body: PublishRequest, pins: Pins) -> None:
+    if body.pins not in (None, pins):
+        detail = "A sub-workflow or an activity has changed since the review. Review it again."
+        raise Conflict("pins_changed", detail, pins=pins.model_dump())
 
 
 async def _refuse_if_behind(writer: Writer, version: int) -> None:

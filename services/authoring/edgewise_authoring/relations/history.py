@@ -15,13 +15,14 @@ from edgewise.models.history import (
     RelationVersion,
     TimelineEntry,
 )
-from edgewise_authoring.parts import Authoring, Parts
+from edgewise_authoring.parts import Authoring
 from edgewise_authoring.tables import RelationChangeRow, VersionRow
 from edgewise_authoring.versions.info import WITHOUT_CANVAS
 from edgewise_core.values import JsonObject, canonical
 from edgewise_core.values.model import is_name
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import NotFound
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.paging import BY_NUMBER, HistoryPaging
 from edgewise_platform.web.routing import router
@@ -37,18 +38,24 @@ class _EdgeKey(NamedTuple):
 
 @routes.get("/workflows/{workflow_id}/relations/{edge_id:path}/versions")
 async def get_relation_versions(
-    caller: Viewer, workflow_id: str, edge_id: str, paging: HistoryPaging, authoring: Authoring
+    caller: Viewer,
+    workflow_id: str,
+    edge_id: str,
+    paging: HistoryPaging,
+    authoring: Authoring,
+    branch: OnBranch = None,
 ) -> RelationHistory:
     """Numbered for this edge alone, oldest first. An edge that was removed keeps its history."""
-    edge = _EdgeKey(caller.tenant_id, workflow_id, edge_id)
     async with authoring.database.session() as session:
-        total = await _count(authoring, session, edge)
+        head = await authoring.versions.head(session, caller.tenant_id, workflow_id, branch)
+        edge = _EdgeKey(caller.tenant_id, head.workflow_id, edge_id)
+        total = await _count(session, edge)
         versions = await _versions(session, edge, (paging.after(BY_NUMBER) or 0) + 1, paging.rows_to_fetch)
         [newest] = await _versions(session, edge, total, 1)
     page = paging.page(versions, lambda version: version.version_num)
     return RelationHistory(
         edge_id=edge_id,
-        workflow_id=workflow_id,
+        workflow_id=head.workflow_id,
         source=newest.snapshot["source"],
         target=newest.snapshot["target"],
         versions=page.items,
@@ -65,7 +72,8 @@ async def diff_relation(
     edge = _EdgeKey(caller.tenant_id, workflow_id, body.edge_id)
     first, last = sorted((body.from_version, body.to_version))
     async with authoring.database.session() as session:
-        if last > (total := await _count(authoring, session, edge)):
+        await authoring.versions.head(session, caller.tenant_id, workflow_id)
+        if last > (total := await _count(session, edge)):
             raise NotFound(
                 "version_not_found", f"The edge {body.edge_id} has versions 1 to {total}, not {last}."
             )
@@ -90,8 +98,7 @@ async def diff_relation(
     )
 
 
-async def _count(parts: Parts, session: Session, edge: _EdgeKey) -> int:
-    await parts.versions.head(session, edge.tenant_id, edge.workflow_id)
+async def _count(session: Session, edge: _EdgeKey) -> int:
     query = select(func.count()).select_from(RelationChangeRow).filter_by(**edge._asdict())
     if is_name(edge.edge_id) and (total := (await session.exec(query)).one()):
         return total

@@ -1,17 +1,20 @@
 """Moves change requests along as their versions are merged and published, and demands an approval."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import and_, or_
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from edgewise.models.common import Pins
 from edgewise_authoring.reviews.subjects import approvals_of, subject_of
-from edgewise_authoring.tables import ChangeRequestRow
+from edgewise_authoring.tables import ChangeRequestRow, WorkflowRow
 from edgewise_authoring.versions.writer import Writer
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values.lines import main_of, split_line
+from edgewise_platform.database import Session
 from edgewise_platform.refusals import Conflict
-from edgewise_platform.versions import was_published
+from edgewise_platform.versions import Versions, was_published
 
 
 def _requests(writer: Writer) -> SelectOfScalar[ChangeRequestRow]:
@@ -45,26 +48,38 @@ async def note_trial_ended(writer: Writer, version: int) -> None:
             request.status, request.pins, request.replaced = "merged", None, None
 
 
+async def _about(session: Session, workflow: WorkflowRow, version: int) -> Sequence[ChangeRequestRow]:
+    row = ChangeRequestRow
+    follows_it = and_(col(row.status) == "open", col(row.branch).is_(None), version == workflow.version)  # type: ignore[arg-type]
+    query = select(row).filter_by(tenant_id=workflow.tenant_id, workflow_id=workflow.workflow_id)
+    query = query.where(row.status != "closed", or_(col(row.version) == version, follows_it))
+    return (await session.exec(query.order_by(col(row.number)))).all()
+
+
+async def lacks_approval(
+    session: Session, versions: Versions, workflow: WorkflowRow, version: int, pins: Pins
+) -> bool:
+    """Whether the policy keeps this version from going live with these pins."""
+    ref = VersionRef(workflow.workflow_id, version)
+    if not workflow.require_approval or await was_published(session, workflow.tenant_id, ref, pins):
+        return False
+    for request in await _about(session, workflow, version):
+        subject = await subject_of(session, versions, request, pins)
+        if any(each.revision == subject.revision for each in await approvals_of(session, request)):
+            return False
+    return True
+
+
 async def admit(writer: Writer, version: int, pins: Pins, *, is_shadow: bool) -> None:
     """Call before a version with these pins gets live runs. What was live before needs no approval.
 
     A shadow answers nobody, so it leaves its change request as it is.
     """
-    transaction, workflow, row = writer.transaction, writer.existing, ChangeRequestRow
+    transaction, workflow, versions = writer.transaction, writer.existing, writer.parts.versions
     if await was_published(transaction, workflow.tenant_id, VersionRef(workflow.workflow_id, version), pins):
         return
-    follows_it = and_(col(row.status) == "open", col(row.branch).is_(None), version == workflow.version)  # type: ignore[arg-type]
-    about_it = _requests(writer).where(row.status != "closed", or_(col(row.version) == version, follows_it))
-    is_approved, requests = False, (await transaction.exec(about_it.order_by(col(row.number)))).all()
-    for request in requests:
-        subject = await subject_of(transaction, writer.parts.versions, request, pins)
-        is_approved |= any(
-            each.revision == subject.revision for each in await approvals_of(transaction, request)
-        )
-        if request.status != "published" and not is_shadow:
-            request.status, request.version, request.pins = "published", version, pins.model_dump()
-            request.replaced = subject.live.number if subject.live else None
-    if workflow.require_approval and not is_approved:
+    requests = await _about(transaction, workflow, version)
+    if await lacks_approval(transaction, versions, workflow, version, pins):
         waiting = [request.number for request in requests]
         remedy = (
             f"Change request {waiting[-1]} has no approval of it as it is now, with its sub-workflows."
@@ -76,3 +91,8 @@ async def admit(writer: Writer, version: int, pins: Pins, *, is_shadow: bool) ->
             f"Someone other than its authors must approve version {version} before it goes live. {remedy}",
             change_requests=waiting,
         )
+    for request in requests:
+        if request.status != "published" and not is_shadow:
+            live = (await subject_of(transaction, versions, request, pins)).live
+            request.status, request.version, request.pins = "published", version, pins.model_dump()
+            request.replaced = live.number if live else None

@@ -28,7 +28,7 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.changes.diff import CanvasDiff, EdgeChanges, diff, edge_changes
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
-from edgewise_core.values.lines import SEPARATOR, line_id, main_of, split_line
+from edgewise_core.values.lines import line_id, main_of, split_line
 from edgewise_core.values.model import is_workflow_id
 from edgewise_core.values.paths import Part, pointer
 from edgewise_core.values.wire import is_identical
@@ -209,9 +209,7 @@ class Writer:
 
     async def announce(self) -> None:
         row = self.existing
-        if SEPARATOR in row.workflow_id:  # nothing follows a branch
-            return
-        event = WorkflowChanged(tenant_id=row.tenant_id, workflow_id=row.workflow_id)
+        event = WorkflowChanged(tenant_id=row.tenant_id, workflow_id=main_of(row.workflow_id))
         await self.parts.outbox.add(self.transaction, WORKFLOWS_STREAM, event)
 
     async def _add_version(

@@ -3,6 +3,7 @@ from edgewise.models.reasoning import Feedback, FeedbackRecorded, Learnt
 from edgewise_core.analysis.graph import Link
 from edgewise_core.canvas import Canvas
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.web.branches import OnBranch
 from edgewise_platform.web.callers import Editor
 from edgewise_platform.web.routing import router
 from edgewise_reasoner.learning.verdicts import record_verdicts
@@ -19,14 +20,14 @@ async def learn(caller: Editor, reasoner: Reasoner) -> Learnt:
 
 @routes.post("/workflows/{workflow_id}/feedback")
 async def give_feedback(
-    caller: Editor, workflow_id: str, body: Feedback, reasoner: Reasoner
+    caller: Editor, workflow_id: str, body: Feedback, reasoner: Reasoner, branch: OnBranch = None
 ) -> FeedbackRecorded:
     """Records accepted and rejected suggestions. A later verdict on an edge replaces the earlier one."""
     tenant_id, versions = caller.tenant_id, reasoner.versions
     async with reasoner.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id)
+        head = await versions.head(session, tenant_id, workflow_id, branch)
         canvas = await versions.canvas(
-            session, tenant_id, workflow_id, head.existing(body.version or head.latest)
+            session, tenant_id, head.workflow_id, head.existing(body.version or head.latest)
         )
         verdicts = _verdicts(body, canvas)
         await record_verdicts(session, caller, workflow_id, canvas, verdicts)
