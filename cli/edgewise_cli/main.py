@@ -5,6 +5,7 @@ import typer
 
 from edgewise_cli.commands import (
     advice,
+    apis,
     assistant,
     audit,
     backtests,
@@ -84,6 +85,7 @@ app.command()(upkeep.backup)
 app.command()(upkeep.restore_backup)
 app.command()(hosting.contracts)
 app.add_typer(advice.app, name="advice")
+app.add_typer(apis.app, name="apis")
 app.add_typer(branches.app, name="branches")
 app.add_typer(reviews.app, name="reviews")
 app.add_typer(runs.app, name="runs")

@@ -43,7 +43,7 @@ _UNDER_A_WORKFLOW = {
     "query": "graphrag",
 }
 _UPLOADS = re.compile(
-    r"/files|/imports(/inspect)?|/catalog/activities|/knowledge-bases/[^/]*/documents"
+    r"/files|/imports(/inspect)?|/catalog/(activities|openapi)|/knowledge-bases/[^/]*/documents"
     r"|/workflows/[^/]*/backtests"
 )
 _SEGMENTS = re.compile(r"/([^/]*)(?:/[^/]*/([^/]*))?")

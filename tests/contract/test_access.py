@@ -40,6 +40,9 @@ editor       own     POST   /catalog/activities
 editor       nothing DELETE /catalog/activities/{name}
 viewer       nothing GET    /catalog/activities/{name}
 editor       own     PUT    /catalog/activities/{name}
+viewer       own     GET    /catalog/openapi
+editor       own     POST   /catalog/openapi
+editor       nothing DELETE /catalog/openapi/{name}
 viewer       own     GET    /catalog/vocabulary
 anyone       -       GET    /downloads/{token}/{name}
 viewer       own     GET    /files
@@ -141,6 +144,7 @@ editor       own     POST   /workflows/{workflow_id}/import
 viewer       nothing GET    /workflows/{workflow_id}/layout
 editor       nothing PATCH  /workflows/{workflow_id}/layout
 editor       nothing POST   /workflows/{workflow_id}/merge
+viewer       nothing GET    /workflows/{workflow_id}/openapi
 viewer       nothing GET    /workflows/{workflow_id}/outline
 editor       nothing POST   /workflows/{workflow_id}/promote
 viewer       nothing POST   /workflows/{workflow_id}/proofs

@@ -54,7 +54,7 @@ _KEPT = frozenset(
     | {"force", "shadow", "share", "dry_run", "changed", "require_base_version", "outcome"}
     | {"require_approval", "revision", "number"}
 )
-_NAMED_BY_THEIR_MAKER = re.compile(r"/(keys|users|tenants|.*/branches)")
+_NAMED_BY_THEIR_MAKER = re.compile(r"/(keys|users|tenants|catalog/openapi|.*/branches)")
 _LONGEST = 255
 
 

@@ -1,14 +1,17 @@
 """Reads a tenant's own activities from authoring's schema. Each version of one never changes."""
 
+import asyncio
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import JSON, Integer, Text, Uuid, any_, bindparam, column, table, tuple_
+from sqlalchemy import JSON, Integer, Text, Uuid, any_, bindparam, cast, column, func, table, tuple_
 from sqlalchemy.dialects.postgresql import ARRAY, distinct_on
 from sqlmodel import select
 
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.tenant_activity import ActivityDeclaration
+from edgewise_core.values.wire import load_model
 from edgewise_platform.database import Session
 
 _ACTIVITIES = table(
@@ -17,6 +20,7 @@ _ACTIVITIES = table(
     column("type", Text),
     column("version", Integer),
     column("declaration", JSON),
+    column("abridged", JSON),
     schema="authoring",
 )
 _NEWEST = (
@@ -26,14 +30,35 @@ _NEWEST = (
     .order_by(_ACTIVITIES.c.type, _ACTIVITIES.c.version.desc())
 )
 _NEWEST_OF_TYPES = _NEWEST.where(_ACTIVITIES.c.type == any_(bindparam("types", type_=ARRAY(Text))))
+_LISTED = _NEWEST.with_only_columns(
+    _ACTIVITIES.c.type,
+    _ACTIVITIES.c.version,
+    cast(func.coalesce(_ACTIVITIES.c.abridged, _ACTIVITIES.c.declaration), Text),
+)
 
 
-async def current_activities(
-    session: Session, tenant_id: UUID, types: Collection[str] | None = None
-) -> dict[str, int]:
-    """The newest version of each that has not been retired: of these types, or of all."""
-    query = _NEWEST if types is None else _NEWEST_OF_TYPES
-    rows = await session.exec(query, params={"tenant_id": tenant_id, "types": list(types or ())})
+class Listed(NamedTuple):
+    version: int
+    type: NodeType
+
+
+async def listed_activities(session: Session, tenant_id: UUID) -> dict[str, Listed]:
+    """The newest version of each that has not been retired. The operations of APIs are abridged."""
+    rows = (await (await session.connection()).execute(_LISTED, {"tenant_id": tenant_id})).all()
+
+    def read() -> dict[str, Listed]:
+        return {
+            name: Listed(version, load_model(ActivityDeclaration, text).as_type(name))
+            for name, version, text in sorted(rows)
+            if text
+        }
+
+    return await asyncio.to_thread(read) if rows else {}
+
+
+async def current_activities(session: Session, tenant_id: UUID, types: Collection[str]) -> dict[str, int]:
+    """The newest version of each of these that has not been retired."""
+    rows = await session.exec(_NEWEST_OF_TYPES, params={"tenant_id": tenant_id, "types": list(types)})
     return {name: version for name, version, is_retired in rows if not is_retired}
 
 

@@ -7,6 +7,7 @@ from starlette.types import ASGIApp
 
 from edgewise_authoring.branches import routes as branches
 from edgewise_authoring.catalog import routes as catalog
+from edgewise_authoring.catalog.openapi import routes as apis
 from edgewise_authoring.checks import routes as checks
 from edgewise_authoring.formats import exporting, importing
 from edgewise_authoring.history import changelog, events, publishing
@@ -20,6 +21,7 @@ from edgewise_authoring.workflows import (
     inventory,
     layout,
     lifecycle,
+    openapi,
     outline,
     reading,
     saving,
@@ -75,6 +77,8 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         history,
         branches,
         reviews,
+        apis,
+        openapi,
     )
     routers = [
         feature.routes for feature in (*features, outline, importing, bulk, exporting, catalog, checks)

@@ -260,5 +260,7 @@ class ActivityRow(SQLModel, table=True):
     version: int = Field(primary_key=True)
     declaration: JsonObject | None = json_column()
     """None if this version retires it."""
+    abridged: JsonObject | None = json_column()
+    """What lists have in the place of the declaration of an API's operation."""
     created_at: datetime = time_column()
     created_by: str = text_column()

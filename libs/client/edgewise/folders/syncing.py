@@ -68,14 +68,16 @@ class Sync:
     client: "Client"
     folder: Folder
     lock: Lock
-    activities: dict[str, _Remote]
+    activities: dict[str, CatalogEntry]
     force: bool
 
     async def pull(self, only: Sequence[str]) -> list[Synced]:
         pending = [Key(WORKFLOW, name) for name in only]
         if not only:
             pending += [Key(WORKFLOW, each.workflow_id) async for each in self.client.list_workflows()][::-1]
-            pending += [*(Key(ACTIVITY, name) for name in self.activities), *self.folder.entries]
+            # Of an API's operations, only those that the workflows need.
+            own = (Key(ACTIVITY, name) for name, each in self.activities.items() if not each.is_abridged)
+            pending += [*own, *self.folder.entries]
         done: dict[Key, Synced | None] = {}
         for key in pending:
             if key in done:
@@ -304,7 +306,9 @@ class Sync:
 
     async def _remote(self, key: Key) -> _Remote | None:
         if key.kind == ACTIVITY:
-            return self.activities.get(key.name)
+            if not (found := self.activities.get(key.name)):
+                return None
+            return _activity(await self.client.get_activity(key.name) if found.is_abridged else found)
         try:
             workflow = await self.client.get_workflow(key.name, unseen=True)
         except Refused as refusal:
@@ -326,7 +330,7 @@ async def syncing(client: "Client", root: Path, *, force: bool) -> AsyncIterator
     if folder.faults:
         raise EdgewiseError("\n".join(f"{file}: {fault}" for file, fault in folder.faults.items()))
     lock = Lock(root, str((await client.get_identity()).customer_id))
-    activities = {each.type: _activity(each) async for each in client.list_node_types() if each.version}
+    activities = {each.type: each async for each in client.list_node_types() if each.version}
     try:
         try:
             yield Sync(client, folder, lock, activities, force)

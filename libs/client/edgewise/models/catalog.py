@@ -1,7 +1,8 @@
 """Node types."""
 
-from edgewise.models.common import Reply, example
+from edgewise.models.common import OfLine, Reply, example
 from edgewise.models.workflows import Loss
+from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.canvas.ports import Port
 from edgewise_core.nodes.tenant_activity import ActivityDeclaration, ActivityEndpoint
 from edgewise_core.values import JsonObject
@@ -37,6 +38,8 @@ class CatalogEntry(Reply):
     """For one of the tenant's own activities."""
     endpoint: ActivityEndpoint | None = None
     """Where such an activity is called."""
+    is_abridged: bool = False
+    """Of an API's operation, the list has only the outer types. `GET /catalog/activities/{name}` has all."""
 
 
 class Comparator(Reply):
@@ -75,3 +78,57 @@ class ActivityRequest(ActivityDeclaration):
 class Registered(Reply):
     items: list[CatalogEntry]
     losses: list[Loss]
+
+
+class NeededSecret(Reply):
+    name: str
+    holds: str
+    """What to store in it, in words."""
+    hosts: list[str]
+    """Where it must be allowed to go."""
+
+
+class Api(Reply):
+    """The operations that came from one OpenAPI document."""
+
+    name: str
+    operations: int
+    servers: list[str]
+    secrets: list[NeededSecret]
+
+
+class OperationChange(Reply):
+    type: str
+    """What a node's `type` says."""
+    name: str
+    method: str
+    path: str
+    change: str
+    """`added`, `changed`, `unchanged` or `removed`."""
+
+
+class Unsupported(Reply):
+    operation: str | None
+    """Its method and path. Null if this is about the whole document."""
+    message: str
+    is_left_out: bool
+    """The operation is no node type for this reason."""
+
+
+class BrokenWorkflow(OfLine):
+    version: int
+    is_published: bool
+    """What is published goes on running with the operations that it pinned."""
+    diagnostics: list[Diagnostic]
+    """The errors that its latest version gains."""
+
+
+class ApiImport(Reply):
+    api: Api
+    title: str
+    version: str
+    """As the document gives it."""
+    dry_run: bool
+    operations: list[OperationChange]
+    unsupported: list[Unsupported]
+    breaks: list[BrokenWorkflow]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from edgewise_core.analysis.certainty import Certainty
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.graph import NodeSet
-from edgewise_core.canvas import ERROR
+from edgewise_core.canvas import ERROR, OK
 from edgewise_core.canvas.context import FAILURE_SCHEMA, context_schema, round_fields
 from edgewise_core.canvas.ports import Ports
 from edgewise_core.language import tree as t
@@ -27,6 +27,7 @@ from edgewise_core.language.expressions import (
 from edgewise_core.language.resolving import resolve
 from edgewise_core.language.schema_types import schema_of, type_from
 from edgewise_core.language.types import ANY, Type
+from edgewise_core.nodes.api_operation import BODY, ERROR_BODY, HAS_MORE
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.containers import Loop
 from edgewise_core.nodes.decision_table import DecisionTable
@@ -234,6 +235,8 @@ class Sources:
             remedy = f"{hint}Its outputs are: {', '.join(names) or 'none'}."
             return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
 
+        if node.type.setbacks and (doubt := self._other_outcome(node, path, reader)):
+            return Source(found.schema, doubt)
         fate, needed = self._fate(node.id, reader), "failed" if wants_error else "succeeded"
         if fate == needed or (fate and not path.parts[1:]):
             return Source(found.schema, _OPTIONAL if found.may_be_absent else None)
@@ -242,6 +245,21 @@ class Sources:
             return Unreadable("never_set", message, "Read something else.")
         doubt = "may succeed" if wants_error else "succeeds on some routes only"
         return Source(found.schema, f"{node.title} {doubt}")
+
+    def _other_outcome(self, node: TypedNode, path: Path, reader: Reader) -> str | None:
+        """An operation has a `body` only if it succeeds, and an `error_body` only if it does not."""
+        flow, output = self._flow, path.tail[0] if path.tail else None
+        if output not in (BODY, HAS_MORE, ERROR_BODY):
+            return None
+        around = [reader.node_id, *flow.containers_around(reader.node_id)] if reader.node_id else []
+        readers = flow.graph.set_of(around) or flow.members[None]
+        for edge in flow.outgoing[node.id]:
+            is_lacking = edge.outcome != ERROR and (edge.outcome in node.type.setbacks) != (
+                output == ERROR_BODY
+            )
+            if is_lacking and flow.graph.onward[edge.target] & readers:
+                return f"{node.title} has no {output} after {edge.outcome or OK}"
+        return None
 
     def _out_of_sight(self, path: Path, reader: Reader) -> Unreadable | None:
         flow, node_id = self._flow, path.head

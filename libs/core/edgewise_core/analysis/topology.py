@@ -118,7 +118,8 @@ class Topology:
 
     def is_refusal(self, node_id: str, outcome: str | None) -> bool:
         """Whether an outcome passes by the edges that name none."""
-        return outcome == ERROR or outcome in self.nodes[node_id].type.refusals
+        node_type = self.nodes[node_id].type
+        return outcome == ERROR or outcome in node_type.refusals or outcome in node_type.setbacks
 
     def is_veto(self, node_id: str, outcome: str) -> bool:
         """Whether an outcome is a rejection or a time-out that no edge names."""

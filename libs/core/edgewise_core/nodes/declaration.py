@@ -139,6 +139,8 @@ class NodeType:
     """None if they depend on the settings."""
     refusals: tuple[str, ...] = ()
     """Outcomes that, like `error`, take only edges that name them, and fail the run if there are none."""
+    setbacks: tuple[str, ...] = ()
+    """Statuses that take only edges that name them. With no such edge, one is a failure like any other."""
     transforms: bool = False
     """Its job is to reshape a value for the next node."""
     reveals_inputs: bool = False

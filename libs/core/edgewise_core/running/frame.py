@@ -166,6 +166,9 @@ class Frame:
         ):
             self.is_vetoed = True
             result = Failed(result.outcome, f"{node.title} ended {result.outcome}, and no edge handles that.")
+        is_setback = isinstance(result, Finished) and result.outcome in node.type.setbacks
+        if is_setback and isinstance(result, Finished) and not self._flow.handles(node.id, result.outcome):
+            result = Failed("http_status", f"{node.title} replied {result.outcome}.")
         if (node.writes or inner_writes) and isinstance(result, Finished):
             result = self._commit(node, result, inner_writes)
         if self.run.observer:

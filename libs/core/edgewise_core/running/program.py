@@ -96,7 +96,8 @@ class Program:
     def _next_ranks(self, node: TypedNode) -> dict[str, list[int]]:
         """A join counts its edges, and must hear of each node before it that is skipped."""
         flow, graph, edges = self.flow, self.flow.graph, self.flow.outgoing[node.id]
-        if node.writes or node.type.refusals or any(flow.incoming[edge.target][1:] for edge in edges):
+        may_refuse = node.type.refusals or node.type.setbacks
+        if node.writes or may_refuse or any(flow.incoming[edge.target][1:] for edge in edges):
             return {}
         if len(edges) > 1 and any(graph.bit(edge.target) & self._before_joins for edge in edges):
             return {}

@@ -6,7 +6,7 @@ from edgewise_core.language.expressions import SecretExpression, parts_of
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.pause import Pause
 from edgewise_core.nodes.sub_workflow import Call
-from edgewise_core.nodes.tenant_activity import TenantActivity
+from edgewise_core.nodes.tenant_activity import TenantActivity, operation_of
 from edgewise_platform.default_model import DEFAULT
 from edgewise_platform.profiles.profile import Profile, settings_in
 
@@ -43,6 +43,8 @@ def describe(node: TypedNode, profile: Profile) -> None:
         profile.add_model(stated.config.get("model", DEFAULT) if stated.ports is None else None)
         if DEFAULT in profile.models:
             profile.add_model((stated.data or {}).get(MODEL_IN_FILE))
+    if operation := operation_of(node.type):
+        profile.does.add("call_http")
     if isinstance(node.config, Pause):
         profile.does |= {"wait", "wait_for_person"}
     if isinstance(node.config, Call):
@@ -51,7 +53,7 @@ def describe(node: TypedNode, profile: Profile) -> None:
     if language := getattr(node.config, "language", None):
         profile.services.add(str(language))
     if "call_http" in profile.does:
-        profile.methods.add(str(getattr(node.config, "method", "GET")))
+        profile.methods.add(str(getattr(operation or node.config, "method", "GET")))
     _note_connections(node, profile)
     _note_safeguards(stated, profile)
 

@@ -1,11 +1,14 @@
 """How an editor should show each node type, so that no client keeps its own list of them."""
 
+from functools import cache
+
 from edgewise.models.catalog import Comparator, Reducer, Vocabulary
 from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.language.reducers import REDUCER_TYPES, REDUCERS
 from edgewise_core.nodes.activities import ACTIVITIES
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
-from edgewise_core.nodes.declaration import NodeType
+from edgewise_core.nodes.declaration import Config, NodeType
+from edgewise_core.nodes.tenant_activity import operation_of
 from edgewise_core.values import JsonObject
 
 # By category, the icon of each type. A type that is not here gets a plain one.
@@ -80,7 +83,7 @@ _HINTS: dict[str, JsonObject] = {
         for name in (
             *("extra", "top_p", "seed", "max_answers", "stop", "stream", "may_end", "cast"),
             *("count_booleans", "trim_blocks", "runtime", "arguments", "follow_redirects", "notify_url"),
-            *("accept_status", "max_tokens", "json_schema", "ignore_case", "on_missing"),
+            *("accept_status", "max_tokens", "json_schema", "ignore_case", "on_missing", "check_reply"),
         )
     },
 }
@@ -101,6 +104,8 @@ VOCABULARY = Vocabulary(
 
 
 def category_and_icon(node_type: NodeType) -> tuple[str, str]:
+    if operation := operation_of(node_type):
+        return operation.api.name, "globe"
     is_built_in = node_type is BUILT_IN_TYPES.get(node_type.name)
     if not is_built_in or node_type in ACTIVITIES:
         return "Activities", "plug"
@@ -112,8 +117,13 @@ def placement(node_type: NodeType) -> str:
 
 
 def form_schema(node_type: NodeType) -> JsonObject:
-    schema = node_type.config.model_json_schema()
+    return _form_schema(node_type.config, node_type.name if node_type.name in BUILT_IN_TYPES else "")
+
+
+@cache
+def _form_schema(config: type[Config], type_name: str) -> JsonObject:
+    schema = config.model_json_schema()
     for part in (schema, *schema.get("$defs", {}).values()):
         for name, setting in part.get("properties", {}).items():
-            setting.update(_HINTS.get(f"{node_type.name}.{name}") or _HINTS.get(name, {}))
+            setting.update(_HINTS.get(f"{type_name}.{name}") or _HINTS.get(name, {}))
     return schema

@@ -13,8 +13,8 @@ from edgewise_authoring.parts import Authoring
 from edgewise_authoring.workflows.usage import Force, refuse_if_used
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_core.nodes.declaration import NodeType
-from edgewise_core.nodes.tenant_activity import ActivityType, TenantActivity
-from edgewise_platform.activities import activity_types, current_activities
+from edgewise_core.nodes.tenant_activity import ActivityType, TenantActivity, operation_of
+from edgewise_platform.activities import activity_types, current_activities, listed_activities
 from edgewise_platform.refusals import NotFound
 from edgewise_platform.versions import types_in
 from edgewise_platform.web.callers import Editor, Viewer
@@ -25,12 +25,16 @@ routes = router("catalog")
 
 @routes.get("/catalog")
 async def list_node_types(caller: Viewer, authoring: Authoring) -> Page[CatalogEntry]:
-    """Every node type, on one page: the built-in ones, then the tenant's activities."""
+    """Every node type, on one page: the built-in ones, then the tenant's activities and operations."""
     async with authoring.database.session() as session:
-        versions = await current_activities(session, caller.tenant_id)
-        own = await activity_types(session, caller.tenant_id, versions)
-    types = {**BUILT_IN_TYPES, **dict(sorted(own.items()))}
-    return Page(items=[_entry(node_type, versions.get(name)) for name, node_type in types.items()])
+        own = await listed_activities(session, caller.tenant_id)
+
+    def entries() -> list[CatalogEntry]:
+        found = {name: _entry(node_type, None) for name, node_type in BUILT_IN_TYPES.items()}
+        found |= {name: _entry(each.type, each.version, is_listed=True) for name, each in own.items()}
+        return list(found.values())
+
+    return Page(items=await asyncio.to_thread(entries))
 
 
 @routes.get("/catalog/vocabulary")
@@ -99,7 +103,7 @@ def _no_such_activity(name: str) -> NotFound:
     )
 
 
-def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
+def _entry(node_type: NodeType, version: int | None, *, is_listed: bool = False) -> CatalogEntry:
     outcomes, file_inputs = node_type.fixed_outcomes, node_type.file_inputs
     category, icon = category_and_icon(node_type)
     return CatalogEntry(
@@ -121,4 +125,5 @@ def _entry(node_type: NodeType, version: int | None) -> CatalogEntry:
         is_effect=node_type.is_effect,
         version=version,
         endpoint=node_type.endpoint if isinstance(node_type, TenantActivity) else None,
+        is_abridged=is_listed and operation_of(node_type) is not None,
     )

@@ -61,3 +61,5 @@ Handlers: TypeAlias = Mapping[str, Handler]
 
 TENANT_ACTIVITY = "*"
 """The key of the handler for all the activities that tenants declare."""
+API_OPERATION = "openapi"
+"""That of the handler for the operations of their OpenAPI documents."""

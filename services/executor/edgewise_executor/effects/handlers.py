@@ -10,7 +10,8 @@ from edgewise_executor.effects.activities.deployment import deployment_check
 from edgewise_executor.effects.activities.notifying import notify_status
 from edgewise_executor.effects.activities.reports import archive_results, report
 from edgewise_executor.effects.activities.tenants import tenant_activity
-from edgewise_executor.effects.call import TENANT_ACTIVITY, Handler, Handlers
+from edgewise_executor.effects.apis.calling import Operations
+from edgewise_executor.effects.call import API_OPERATION, TENANT_ACTIVITY, Handler, Handlers
 from edgewise_executor.effects.code.sandboxes import Sandboxes
 from edgewise_executor.effects.documents.documents import document_extractor, file_to_url
 from edgewise_executor.effects.documents.knowledge import knowledge_retrieval
@@ -73,5 +74,6 @@ async def open_handlers(
             "deployment-check": partial(deployment_check, egress),
             "notify-status": partial(notify_status, egress),
             TENANT_ACTIVITY: partial(tenant_activity, egress),
+            API_OPERATION: Operations(egress, files, settings).handle,
         }
         yield handlers

@@ -1,6 +1,7 @@
 import asyncio
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from hashlib import sha256
 from urllib.parse import urlencode
 
@@ -46,11 +47,16 @@ async def http_request(egress: Egress, files: Files, settings: Settings, call: E
     )
     if not config.accepts(reply.status):
         raise reply.failure(url.host or "")
-    if (text := await _text(reply, config, settings.max_value_bytes)) is None:
-        body: Json = await _saved(files, call, reply)
-    else:
-        body = _parsed(text) if reply.media_type.endswith("json") else text
+    body = await body_of(reply, config, files, settings, call)
     return Finished({"status_code": reply.status, "body": body, "headers": reply.headers})
+
+
+async def body_of(
+    reply: HttpReply, config: HttpRequest, files: Files, settings: Settings, call: EffectCall
+) -> Json:
+    if (text := await _text(reply, config, settings.max_value_bytes)) is None:
+        return await _saved(files, call, reply)
+    return _parsed(text) if reply.media_type.endswith("json") else text
 
 
 def _object(inputs: JsonObject, name: str) -> JsonObject:
@@ -78,7 +84,7 @@ async def _content(files: Files, max_bytes: int, call: EffectCall) -> tuple[str,
             file, content = await files.read(call.tenant_id, body)
             return file.media_type, content
         case "multipart":
-            return await _multipart(files, max_bytes, call)
+            return await multipart(files, max_bytes, call, _object(call.inputs, "body"), {})
         case "form":
             content = urlencode(_pairs(call.inputs, "body")).encode()
         case _:
@@ -86,11 +92,14 @@ async def _content(files: Files, max_bytes: int, call: EffectCall) -> tuple[str,
     return _MEDIA_TYPES[body_format], content
 
 
-async def _multipart(files: Files, max_bytes: int, call: EffectCall) -> tuple[str, bytes]:
+async def multipart(
+    files: Files, max_bytes: int, call: EffectCall, fields: JsonObject, media_types: Mapping[str, str]
+) -> tuple[str, bytes]:
+    """`media_types` are those of the fields that are neither files nor plain text."""
     # Servers refuse a repeated key with another body, so the boundary is the same in every attempt.
     form = aiohttp.MultipartWriter("form-data", boundary=sha256(call.idempotency_key.encode()).hexdigest())
     file_bytes = 0
-    for name, value in _object(call.inputs, "body").items():
+    for name, value in fields.items():
         for item in value if isinstance(value, list) else [value]:
             disposition = f'form-data; name="{name.translate(_ESCAPED_IN_NAMES)}"'
             if isinstance(item, dict) and "file_id" in item:
@@ -101,7 +110,8 @@ async def _multipart(files: Files, max_bytes: int, call: EffectCall) -> tuple[st
                 disposition += f'; filename="{file.name.translate(_ESCAPED_IN_NAMES)}"'
                 form.append(content, {"Content-Disposition": disposition, "Content-Type": file.media_type})
             elif item is not None:
-                form.append(as_text(item), {"Content-Disposition": disposition})
+                stated = {"Content-Type": media_types[name]} if name in media_types else {}
+                form.append(as_text(item), {"Content-Disposition": disposition, **stated})
     return form.content_type, await form.as_bytes()
 
 
@@ -114,6 +124,11 @@ def _headers(inputs: JsonObject) -> dict[str, str]:
     if login := _object(inputs, "basic_auth"):
         pair = ":".join(as_text(login.get(part, "")) for part in ("username", "password"))
         headers["authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
+    return sendable(headers)
+
+
+def sendable(headers: dict[str, str]) -> dict[str, str]:
+    """Their names are in lower case."""
     for name, value in headers.items():
         if not _HEADER_NAME.fullmatch(name) or name in _FRAMING:
             raise NodeFailure("invalid_request", f"A request cannot have a header named {preview(name)}.")

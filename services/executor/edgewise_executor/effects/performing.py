@@ -16,6 +16,7 @@ from opentelemetry.trace import StatusCode
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES, TypedNode
 from edgewise_core.nodes.data.code import CODE
 from edgewise_core.nodes.declaration import Finished
+from edgewise_core.nodes.tenant_activity import operation_of
 from edgewise_core.running.journal import AttemptFailed, PartDone, Settled, Usage, add_usage
 from edgewise_core.running.playback import Progress
 from edgewise_core.running.results import Effect, Failed
@@ -32,7 +33,7 @@ from edgewise_core.values import (
 )
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
-from edgewise_executor.effects.call import TENANT_ACTIVITY, EffectCall, Handler, Handlers
+from edgewise_executor.effects.call import API_OPERATION, TENANT_ACTIVITY, EffectCall, Handler, Handlers
 from edgewise_executor.effects.code.blinding import run_blind
 from edgewise_executor.metrics import EFFECT_SECONDS
 from edgewise_executor.secrets.custody import Custody
@@ -65,7 +66,9 @@ class Attempt:
 
 
 def _handler_name(node: TypedNode) -> str:
-    return node.type.name if node.type is BUILT_IN_TYPES.get(node.type.name) else TENANT_ACTIVITY
+    if node.type is BUILT_IN_TYPES.get(node.type.name):
+        return node.type.name
+    return API_OPERATION if operation_of(node.type) else TENANT_ACTIVITY
 
 
 def handler_for(handlers: Handlers, node: TypedNode) -> Handler:

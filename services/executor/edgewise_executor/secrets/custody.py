@@ -44,6 +44,7 @@ class Custody:
         self._effect = effect
         self._echoed = frozenset(echoed)
         self._watched: set[Opened] = set()
+        self._derived: set[Opened] = set()
         self._values: dict[str, str] = {}
         self._rows: dict[str, SecretRow] = {}
 
@@ -67,6 +68,21 @@ class Custody:
         self._values |= {name: self._store.cipher.open(self._rows[name].sealed) for name in names}
         opened: JsonObject = replacing_handles(inputs, self._values)
         return opened
+
+    async def open_for(self, name: str, addresses: Collection[str]) -> str:
+        """A secret that an API's document sends to all of these. Its first use ties it to them."""
+        value: str = (await self.open({name: SecretHandle(name)}))[name]
+        hosts = sorted({host for address in addresses if (host := host_of(address))})
+        if (row := self._rows[name]).hosts is None:
+            row.hosts = await self._store.tie(self._tenant_id, name, hosts)
+        for host in hosts:
+            await self._permit_host(host, [Opened(name, value)])
+        return value
+
+    def derive(self, name: str, value: str) -> None:
+        """Guards a part of a secret, or a token that was fetched with it, as the secret itself."""
+        if value:
+            self._derived.add(Opened(name, value))
 
     def found_in(self, value: Json) -> list[Opened]:
         return [secret for secret in self._in_hand() if holds(value, secret)]
@@ -113,7 +129,7 @@ class Custody:
         for rows in await self._rows_of(secrets):
             for row in rows:
                 if row.hosts is None and (row.name, host) in set(self._spelled_hosts()):
-                    row.hosts = await self._store.tie(self._tenant_id, row.name, host)
+                    row.hosts = await self._store.tie(self._tenant_id, row.name, [host])
             if not any(is_listed(host, row.hosts or ()) for row in rows):
                 raise _kept_from_host(rows[0], host)
 
@@ -133,7 +149,7 @@ class Custody:
             )
 
     def _opened(self) -> list[Opened]:
-        return [Opened(*item) for item in self._values.items()]
+        return [*(Opened(*item) for item in self._values.items()), *self._derived]
 
     def _in_hand(self) -> frozenset[Opened]:
         return self._echoed.union(self._opened(), self._watched)

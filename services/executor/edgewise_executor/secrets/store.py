@@ -41,12 +41,12 @@ class SecretStore:
 
         return await outlasting_outages(fetch)
 
-    async def tie(self, tenant_id: UUID, name: str, host: str) -> list[str]:
+    async def tie(self, tenant_id: UUID, name: str, hosts: list[str]) -> list[str]:
         """Returns its hosts. Of two first uses at once, only one sets them."""
         tying = (
             update(SecretRow)
             .filter_by(tenant_id=tenant_id, name=name)
-            .values(hosts=func.coalesce(SecretRow.hosts, literal([host], HOSTS)))
+            .values(hosts=func.coalesce(SecretRow.hosts, literal(hosts, HOSTS)))
             .returning(col(SecretRow.hosts))
         )
         async with self._database.session() as session:

@@ -5,7 +5,7 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.marks import INPUTS
 from edgewise_core.changes.editing.operations import SetInput
 from edgewise_core.nodes.catalog import TypedNode
-from edgewise_platform.activities import activity_types, current_activities
+from edgewise_platform.activities import listed_activities
 from edgewise_platform.refusals import Invalid, NotFound
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
@@ -34,14 +34,13 @@ async def suggest_next_nodes(
         known = ", ".join((*step.outcomes[:20], ERROR))
         raise Invalid("invalid_request", f"{step.title} has no such outcome. Use one of: {known}.")
     async with reasoner.database.session() as session:
-        current = await current_activities(session, caller.tenant_id)
-        activities = await activity_types(session, caller.tenant_id, current)
+        listed = await listed_activities(session, caller.tenant_id)
     suggestions = await asyncio.to_thread(
         next_nodes,
         subject.flow,
         step,
         outcome,
-        activities=activities,
+        activities={name: each.type for name, each in listed.items()},
         weights=shipped_weights(),
         habits=subject.choices,
     )

@@ -167,7 +167,10 @@ class Version:
         fails = (
             FALSE if isinstance(node.config, Pause) else unknown(f"failure of {name}", [call], z3.BoolSort())
         )
-        refuses = some(outcomes.get(outcome, FALSE) for outcome in node.type.refusals)
+        setbacks = node.type.setbacks
+        refuses = some(outcomes.get(outcome, FALSE) for outcome in (*node.type.refusals, *setbacks))
+        # One that no edge names is among the ways to fail.
+        self.terms.facts += [no(outcomes[each]) for each in setbacks if not frame.flow.handles(node.id, each)]
         is_typed = fits(self.theory, node.output_schema, outputs)
         self.terms.facts.append(some([refuses, is_typed]))
         self.terms.guess(is_typed)

@@ -54,7 +54,7 @@ def acts(step: TypedNode, profile: Profile) -> bool:
 
 
 def _sends(step: TypedNode, profile: Profile) -> bool:
-    is_unknown = isinstance(step.type, TenantActivity) or step.node.type == "tool"
+    is_unknown = (isinstance(step.type, TenantActivity) and not profile.methods) or step.node.type == "tool"
     return is_unknown or bool(
         profile.methods - _READING_METHODS or profile.does & {"send_message", "send_email"}
     )

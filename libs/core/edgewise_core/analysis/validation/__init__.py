@@ -8,6 +8,7 @@ from edgewise_core.analysis.validation import (
     data,
     joins,
     nodes,
+    operations,
     structure,
     tables,
     tools,
@@ -17,7 +18,19 @@ from edgewise_core.canvas.diagnostics import Diagnostic
 
 RULES = tuple(
     rule
-    for topic in (nodes, calls, tools, containers, structure, joins, contract, data, tables, writes)
+    for topic in (
+        nodes,
+        calls,
+        tools,
+        operations,
+        containers,
+        structure,
+        joins,
+        contract,
+        data,
+        tables,
+        writes,
+    )
     for rule in topic.RULES
 )
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from edgewise_core.nodes.catalog import TypedNode
+from edgewise_core.nodes.tenant_activity import operation_of
 from edgewise_core.values import JsonObject, NodeFailure, as_text, schemas
 from edgewise_executor.effects.call import EffectCall, Handler
 from edgewise_executor.effects.tools.source import ToolResult
@@ -33,6 +34,8 @@ class Activity:
         )
         has_choice = len(self._node.outcomes or ()) > 1
         result = ({"outcome": finished.outcome} if has_choice else {}) | finished.outputs
+        if operation_of(self._node.type):  # a tool has no edges, so any other status has failed it
+            result = {key: value for key, value in finished.outputs.items() if key != "headers"}
         return ToolResult(result, as_text(result["text"] if result.keys() == {"text"} else result))
 
     async def aclose(self) -> None:

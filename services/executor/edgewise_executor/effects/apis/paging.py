@@ -1,0 +1,90 @@
+"""Finds the next page of a list, and joins the pages."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from edgewise_core.nodes.api_operation import Paging
+from edgewise_core.values import Json, JsonObject, NodeFailure, preview
+
+_LINK = re.compile(r"<([^<>]*)>([^<]*)")
+_RELATIONS = re.compile(r'(?i);\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]*))')
+_MORE = ("has_more", "hasMore", "has_next", "hasNext", "hasNextPage", "has_next_page")
+
+
+@dataclass(slots=True)
+class Pages:
+    paging: Paging
+    inputs: JsonObject
+    items: list[Json] = field(default_factory=list)
+    _last: list[Json] = field(default_factory=list)
+    _seen: list[Json] = field(default_factory=list)
+
+    def add(self, body: Json, headers: dict[str, str]) -> str | JsonObject | None:
+        """Returns the address of the next page, or the inputs that ask for it, if there may be one."""
+        paging, items = self.paging, _at(body, self.paging.items)
+        if items is None and (isinstance(body, dict) or body is None):
+            items = []
+        if not isinstance(items, list):
+            raise NodeFailure("invalid_output", f"The reply has {preview(items)} where its list should be.")
+        # A server may give its last page for any later number, and its first for both 0 and 1.
+        is_repeat = paging.kind in ("page", "offset") and bool(items) and items == self._last
+        self._last = items
+        self.items += [] if is_repeat else items
+        if any(_at(body, [*at, name]) is False for name in _MORE for at in ([], paging.next[:-1])):
+            return None
+        following = self._following(body, items, headers.get("link", ""), is_repeat=is_repeat)
+        if following is not None and following in self._seen:
+            raise NodeFailure("invalid_output", "The server names a next page that it has given already.")
+        self._seen.append(following)
+        return following
+
+    def _following(  # noqa: PLR0911 - one for each kind
+        self, body: Json, items: list[Json], links: str, *, is_repeat: bool
+    ) -> str | JsonObject | None:
+        paging, name = self.paging, self.paging.parameter or ""
+        if paging.kind in ("url", "cursor"):
+            found = _at(body, paging.next)
+            if not found:
+                return None
+            return str(found) if paging.kind == "url" else self._asking(name, found)
+        relations = _relations(links)
+        if paging.kind == "link" or relations.keys() & {"next", "prev", "first", "last"}:
+            return relations.get("next")
+        if not items:
+            return None
+        if paging.kind == "last_id":
+            return self._asking(name, _at(items[-1], ["id"]))
+        current = self.inputs.get(name, paging.first)
+        if is_repeat and not (paging.kind == "page" and paging.first is None and current == 1):
+            return None
+        step = 1 if paging.kind == "page" else len(items)
+        return self._asking(name, int(current or 0) + step)
+
+    def _asking(self, name: str, value: Json) -> JsonObject:
+        self.inputs = self.inputs | {name: value}
+        return self.inputs
+
+    def joined(self, last: Json) -> Json:
+        """The last page, with the items of all."""
+        return _with(last, self.paging.items, self.items)
+
+
+def _relations(links: str) -> dict[str, str]:
+    return {
+        relation.lower(): address
+        for address, attributes in _LINK.findall(links)
+        for quoted, bare in _RELATIONS.findall(attributes)
+        for relation in (quoted or bare).split()
+    }
+
+
+def _at(value: Json, keys: Sequence[str]) -> Json:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _with(value: Json, keys: Sequence[str], inner: Json) -> Json:
+    fields = value if isinstance(value, dict) else {}
+    return fields | {keys[0]: _with(fields.get(keys[0]), keys[1:], inner)} if keys else inner
