@@ -290,6 +290,12 @@ def test_the_assistant_hands_back_reasoning_in_this_turn_and_the_next(model, mod
     assert said == ["List them.", "Empty."]
 
 
+@pytest.mark.parametrize("url", ["models/v1", "http://127.0.0.1:x/v1"])
+async def test_doctor_names_a_malformed_url(url):
+    [finding] = [each async for each in try_models(Settings(llm_base_url=url, llm_model="m"))]
+    assert (finding.status, "should be like https://" in finding.detail) == ("error", True)
+
+
 async def test_doctor_says_which_features_work(model):
     def answer(request):
         if "logprobs" in request.body or "temperature" in request.body:

@@ -33,18 +33,23 @@ def doctor(
     from edgewise_cli.upkeep.doctor import examine
     from edgewise_cli.upkeep.model_checks import try_models
 
-    async def all_findings() -> list[Finding]:
-        try:
-            return [finding async for finding in (try_models if model else examine)(load_settings())]
-        except SetupError as error:
-            return [Finding("settings", "error", str(error))]
+    findings: list[Finding] = []
 
-    findings = asyncio.run(all_findings())
+    def report(found: Finding) -> None:
+        findings.append(found)
+        if not as_json:
+            say(plain(f"{found.status:8}", _STYLES[found.status]), f"{found.check:16}", found.detail)
+
+    async def check() -> None:
+        try:
+            async for finding in (try_models if model else examine)(load_settings()):
+                report(finding)
+        except SetupError as error:
+            report(Finding("settings", "error", str(error)))
+
+    asyncio.run(check())
     if as_json:
         print_json(findings)
-    else:
-        for found in findings:
-            say(plain(f"{found.status:8}", _STYLES[found.status]), f"{found.check:16}", found.detail)
     if any(found.status == "error" for found in findings):
         raise typer.Exit(1)
 

@@ -77,7 +77,8 @@ async def _tried(name: str, endpoint: Endpoint, trial: _Trial) -> Finding:
 
 
 def _explained(error: ModelError) -> str:
-    if error.code in ("model_unauthorized", "model_not_found", "model_unavailable"):
+    is_unreachable = error.code == "model_unavailable" and error.status is None
+    if is_unreachable or error.code in ("model_unauthorized", "model_not_found"):
         return f"{error.message} Check its URL, name and key in the settings."
     return error.message
 

@@ -40,8 +40,15 @@ class Connection:
         self._endpoint = endpoint
         self._idempotency_key = idempotency_key
         base_url, _, query = endpoint.base_url.partition("?")
+        try:
+            url = httpx2.URL(base_url.rstrip("/").removesuffix("/chat/completions"))
+        except httpx2.InvalidURL:
+            url = httpx2.URL()
+        if url.scheme not in ("http", "https"):
+            message = f"The URL of the model {endpoint.model!r} should be like https://models.example.com/v1."
+            raise ModelError("model_not_configured", message)
         self._sdk = _Sdk(
-            base_url=base_url.rstrip("/").removesuffix("/chat/completions"),
+            base_url=url,
             default_query=dict(parse_qsl(query)),
             api_key=endpoint.api_key or "none",  # the SDK would otherwise send the host's OPENAI_API_KEY
             max_retries=endpoint.max_retries,
