@@ -324,3 +324,25 @@ def test_the_inventory_of_a_stale_version_is_a_conflict(api):
         api.refused(409, "version_conflict", "GET", f"{workflow}/contract?version=1")["current_version"] == 2
     )
     api.refused(404, "node_not_found", "GET", f"{workflow}/contract?node_id=ghost")
+
+
+def test_no_edit_hands_an_edge_to_another_branch_unasked(api):
+    def config(**tests):
+        return {"branches": [{"outcome": name, "when": {"formula": test}} for name, test in tests.items()]}
+
+    def change(**tests):
+        return op("update_node", id="size", set={"config": config(**tests)})
+
+    size = node("size", "condition", config=config(heavy="input.n > 50", tiny="input.n > 1"))
+    edges = on("size", heavy="freight", tiny="letter")
+    workflow = api.create(canvas([size, end("freight"), end("letter")], edges, input=fields(n="number")))
+    swap = {"operations": [change(tiny="input.n > 50", heavy="input.n > 1")]}
+    problem = api.refused(409, "in_use", "POST", f"{workflow}/edits", swap)
+    assert [found["code"] for found in problem["diagnostics"]] == ["edge_handed_over"] * 2
+
+    rename = op("rename_outcome", node_id="size", outcome="tiny", new_outcome="heavy")
+    takeover = {"operations": [change(tiny="input.n > 1"), rename]}
+    assert "to freight" in api.refused(422, "invalid_edit", "POST", f"{workflow}/edits", takeover)["detail"]
+
+    assert edit(api, workflow, change(heavy="input.n > 80", tiny="input.n > 50"))["changed"]
+    assert edit(api, workflow, change(tiny="input.n > 80", heavy="input.n > 50"), force=True)["changed"]

@@ -23,7 +23,7 @@ class Editor:
 
     def field(self, label):
         return self.inspector.get_by_label(label, exact=True).and_(
-            self.page.locator("input, select, textarea")
+            self.page.locator("input, select, textarea, [role=textbox]")
         )
 
     def open(self, title):

@@ -96,22 +96,18 @@ def test_publishing_shows_the_backtest_and_the_proofs_and_waits_for_the_checks(p
     press(gate, "Add a rule")
     form.get_by_label("Name").fill("Never refuses")
     press(form, "Always true of the result")
-    expect(form.locator('datalist option[value="output.result"]')).to_have_count(1)
-    form.get_by_label("Field", exact=True).fill("output.result")
-    form.get_by_label("Value or field").fill("approve")
+    form.get_by_role("button", name="Left side: Choose").click()
+    page.get_by_role("combobox", name="Search variables").fill("output.result")
+    page.get_by_role("option", name="output.result").click()
+    form.get_by_role("textbox", name="Right side").fill("approve")
     screenshot(page, "publish-rule")
     press(form, "Save the rule")
     expect(gate).to_contain_text("Never refuses is broken")
 
     press(gate, "Add a case")
     form = page.get_by_role("dialog", name="Add a case")
-    for label, text in {
-        "Name": "A third",
-        "Income": "3",
-        "Debt": "1",
-        "Output": '{"result": "approve"}',
-    }.items():
-        form.get_by_label(label, exact=True).fill(text)
+    for label, text in {"Name": "A third", "Income": "3", "Debt": "1", "Result": "approve"}.items():
+        form.get_by_label(label, exact=True).last.fill(text)
     screenshot(page, "publish-case")
     press(form, "Save the case")
     expect(gate).to_contain_text("A third fails")
@@ -122,7 +118,7 @@ def test_publishing_shows_the_backtest_and_the_proofs_and_waits_for_the_checks(p
     press(gate, "Remove Never refuses")
     press(page, "Remove")
     press(gate, "Edit A third")
-    page.get_by_role("dialog", name="Edit the case").get_by_label("Output").fill('{"result": "decline"}')
+    page.get_by_role("dialog", name="Edit the case").get_by_role("textbox", name="Result").fill("decline")
     press(page, "Save the case")
     expect(review).to_contain_text("1 of 1 rule proved. 1 of 1 case passed.")
     review.get_by_label("Reason").fill("Fewer defaults")

@@ -140,6 +140,7 @@ editor       nothing POST   /workflows/{workflow_id}/edits
 viewer       nothing GET    /workflows/{workflow_id}/events
 viewer       nothing GET    /workflows/{workflow_id}/export
 editor       nothing POST   /workflows/{workflow_id}/feedback
+viewer       nothing POST   /workflows/{workflow_id}/formula
 editor       own     POST   /workflows/{workflow_id}/import
 viewer       nothing GET    /workflows/{workflow_id}/layout
 editor       nothing PATCH  /workflows/{workflow_id}/layout

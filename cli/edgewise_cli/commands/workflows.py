@@ -5,7 +5,9 @@ import typer
 
 from edgewise import Client
 from edgewise.calls.workflows import ExportFormat, SheetFormat
+from edgewise.models.formulas import CheckedFormula, FormulaRequest
 from edgewise.models.workflows import Workflow, WorkflowSummary
+from edgewise_cli.commands.assignments import Assignments, typed_values
 from edgewise_cli.commands.rollouts import print_rollout
 from edgewise_cli.commands.support import (
     AsJson,
@@ -150,6 +152,41 @@ def validate(
         line = line_name(workflow_id, result.branch)
         say(f"Version {result.version} of {line} is {'valid' if result.valid else 'not valid'}.")
     if not result.valid:
+        raise typer.Exit(1)
+
+
+def formula(
+    workflow_id: WorkflowArgument,
+    text: Annotated[str, typer.Argument(metavar="FORMULA")],
+    samples: Assignments = None,
+    *,
+    node: Annotated[str | None, typer.Option(help="The node that reads it.")] = None,
+    branch: BranchOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a formula, and give its value for samples such as input.age=40. Exits with 1 on a mistake."""
+
+    async def check(client: Client) -> CheckedFormula:
+        request = FormulaRequest(formula=text, node_id=node)
+        checked = await client.check_formula(workflow_id, request, branch=branch)
+        if checked.mistakes or (checked.reads and not samples):
+            return checked
+        values = typed_values(samples, {"properties": checked.reads})
+        return await client.check_formula(
+            workflow_id, request.model_copy(update={"values": values}), branch=branch
+        )
+
+    def show(checked: CheckedFormula) -> None:
+        for mistake in checked.mistakes:
+            say(f"At character {mistake.character}: {mistake.message} {mistake.remedy}")
+        if not checked.mistakes:
+            say(checked.error.message if checked.error else f"Type: {checked.type}")
+        if checked.has_value:
+            say(f"Value: {plain(checked.value)}")
+
+    result = with_client(check, as_json=as_json)
+    present(result, show, as_json=as_json)
+    if result.mistakes or result.error:
         raise typer.Exit(1)
 
 

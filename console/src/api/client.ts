@@ -1,5 +1,5 @@
 import createClient from "openapi-fetch";
-import { parseReply, prepareJson } from "./json";
+import { parseReply, prepareJson, printBody } from "./json";
 import { LineRequest, withLines } from "./lines";
 import { ApiError } from "./problems";
 import { IDENTITY_KEY, queryClient } from "./cache";
@@ -55,7 +55,7 @@ async function send(request: Request): Promise<Response> {
 }
 
 /** The public API. A refusal is thrown as an `ApiError`. */
-export const api = createClient<paths>({ fetch: send, Request: LineRequest });
+export const api = createClient<paths>({ fetch: send, Request: LineRequest, bodySerializer: printBody });
 
 /** The body of a reply: `await data(api.GET("/me"))`. */
 export async function data<Body>(call: Promise<{ data?: Body }>): Promise<Body> {

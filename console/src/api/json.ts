@@ -80,4 +80,19 @@ export function typedNumber(text: string): number | undefined {
 }
 
 /** As `typeof`, by which such a number would be an object. */
-export const typeOf = (value: unknown) => (value instanceof WrittenNumber ? "number" : typeof value);
+export const typeOf = (value: unknown) => (value instanceof Number ? "number" : typeof value);
+
+const EMPTY_MARK = "\0an empty number";
+
+/** What a form holds where a number is needed and none is typed. No request can carry it. */
+export const NO_NUMBER = Object.assign(new Number(NaN), {
+  toString: () => "",
+  toJSON: () => EMPTY_MARK,
+}) as unknown as number;
+
+export function printBody(body: unknown): string {
+  const text = JSON.stringify(body);
+  if (text.includes(JSON.stringify(EMPTY_MARK)))
+    throw new Error("A number is missing. Type it, or remove its field.");
+  return text;
+}

@@ -1,4 +1,5 @@
 import "./runs.css";
+import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
 import { useCatalog, type Catalog } from "@/graph/queries";
 import { Input, Loaded, SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
@@ -56,10 +57,12 @@ interface InputsFormProps {
   value: Fields;
   onChange: (value: Fields) => void;
   errors?: Record<string, string>;
+  /** Controls of the caller's own, for fields that are no files. */
+  otherFields?: (field: SchemaField) => ReactNode;
 }
 
 /** The fields of a workflow's input contract. */
-export function InputsForm({ canvas, ...form }: InputsFormProps) {
+export function InputsForm({ canvas, otherFields, ...form }: InputsFormProps) {
   return (
     <Loaded query={useCatalog()}>
       {(catalog) => {
@@ -67,7 +70,13 @@ export function InputsForm({ canvas, ...form }: InputsFormProps) {
         return (
           <SchemaForm
             schema={canvas.contract?.input ?? {}}
-            renderField={(field) => (files.has(field.pointer) ? <FileOrText {...field} /> : fileField(field))}
+            renderField={(field) =>
+              files.has(field.pointer) ? (
+                <FileOrText {...field} />
+              ) : (
+                (fileField(field) ?? otherFields?.(field))
+              )
+            }
             {...form}
           />
         );

@@ -20,6 +20,7 @@ EXEMPT = {
         "/query",
         "/reason",
         "/workflows/{workflow_id}/check",
+        "/workflows/{workflow_id}/formula",
         "/workflows/{workflow_id}/proofs",
         "/workflows/{workflow_id}/query",
         "/workflows/{workflow_id}/query/semantic/edges",

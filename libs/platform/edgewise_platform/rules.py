@@ -13,7 +13,7 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.context import FAILURE_SCHEMA
 from edgewise_core.canvas.ports import may_fit, name_type
 from edgewise_core.language import tree as t
-from edgewise_core.language.checking import check
+from edgewise_core.language.checking import Fault, check
 from edgewise_core.language.conditions import COMPARATORS, Comparison, Condition, compare
 from edgewise_core.language.expressions import (
     ArrayExpression,
@@ -87,32 +87,43 @@ def resolved(tree: t.Tree, flow: Flow) -> t.Tree:
 
 
 def _type_at(path: Path, flow: Flow) -> Type:
-    return type_from(_schema(_under_input(path), flow) or {})
+    return type_from(schema_at(path, flow) or {})
 
 
 def _under_input(path: Path) -> Path:
     return Path("input", (path.root, *path.parts))
 
 
+def schema_at(path: Path, flow: Flow) -> JsonObject | None:
+    """Of a path as a rule writes it. None if this version lacks it."""
+    return _schema(_under_input(path), flow)
+
+
 def _formula_misfits(formula: t.Formula, flow: Flow) -> Iterator[str]:
-    for path in _needed(formula):
-        if path != STARTED_AT and _schema(_under_input(path), flow) is None:
-            yield _lacking(_under_input(path))
-    for fault in check(formula, partial(_type_at, flow=flow))[1]:
+    for fault in formula_faults(formula, flow):
         place = f"In {preview(formula.source, 200)}, at character {fault.at + 1}"
-        yield f"{place}: {fault.message} {fault.remedy}"
-    for part in t.parts_in(formula):
+        yield f"{place}: {fault.message} {fault.remedy}" if fault.remedy else fault.message
+
+
+def formula_faults(formula: t.Formula, flow: Flow) -> Iterator[Fault]:
+    """Of a rule's formula that has been resolved."""
+    for read in _needed(formula):
+        if read.path != STARTED_AT and schema_at(read.path, flow) is None:
+            yield Fault("unknown_path", _lacking(_under_input(read.path)), "", read.at)
+    yield from (mistyped := check(formula, partial(_type_at, flow=flow))[1])
+    for part in () if mistyped else t.parts_in(formula):
         match part:
             case t.Apply("=" | "!=" | "(in)", (t.Read(path), sought) | (sought, t.Read(path))):
                 for each in sought.items if isinstance(sought, t.ListOf) else [sought]:
                     if isinstance(each, t.Literal) and not isinstance(each.value, TEMPORAL_TYPES):
-                        yield from _never(_under_input(path), as_json(each.value), flow)
+                        for message in _never(_under_input(path), as_json(each.value), flow):
+                            yield Fault("type_mismatch", message, "", each.at)
 
 
-def _needed(tree: t.Tree) -> Iterator[Path]:
+def _needed(tree: t.Tree) -> Iterator[t.Read]:
     """As with `exists`, `is defined` may well ask for a field that is never given."""
     if isinstance(tree, t.Read):
-        yield tree.path
+        yield tree
     elif not isinstance(tree, t.Exists):
         for child in t.children(tree):
             yield from _needed(child)

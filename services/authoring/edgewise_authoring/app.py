@@ -18,6 +18,7 @@ from edgewise_authoring.reviews import routes as reviews
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
 from edgewise_authoring.workflows import (
     editing,
+    formulas,
     inventory,
     layout,
     lifecycle,
@@ -68,6 +69,7 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         reading,
         editing,
         validating,
+        formulas,
         inventory,
         layout,
         lifecycle,

@@ -30,8 +30,15 @@ export function useShortcuts(
     const target = event.target as Element;
     const withModifier = `mod+${event.shiftKey ? "shift+" : ""}${event.key?.toLowerCase()}`;
     const keys = event.ctrlKey || event.metaKey ? withModifier : event.key;
-    const isTyping = target.matches("input, textarea, select") && LEFT_TO_TEXT_FIELDS.includes(keys);
-    if (isTyping || event.altKey || target.closest("dialog") || document.querySelector(".floating")) return;
+    const isTyping =
+      target.matches("input, textarea, select, .code-editor") && LEFT_TO_TEXT_FIELDS.includes(keys);
+    if (
+      isTyping ||
+      event.altKey ||
+      target.closest("dialog") ||
+      document.querySelector(".floating, [data-completing]")
+    )
+      return;
     const command = commands[keys as keyof typeof SHORTCUTS];
     if (command && command(target) !== false) event.preventDefault();
   });

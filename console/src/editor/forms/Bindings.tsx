@@ -6,7 +6,7 @@ import { Group, RemoveButton, type Editable } from "./controls";
 import { ExpressionField, NamedExpressions } from "./ExpressionField";
 import { blankFor, type Expression } from "./expressions";
 import { PathPicker } from "./PathPicker";
-import { SourceLists, useInventory } from "./sources";
+import { Reading, useInventory } from "./sources";
 import { typeInWords } from "./types";
 
 type Bound = Omit<Editable<Record<string, Expression>>, "label">;
@@ -31,7 +31,6 @@ export function Bindings({
   const unused = targets.filter((target) => !isShown(target));
   return (
     <>
-      {" "}
       {targets.filter(isShown).map(({ name, schema, required, description }) => (
         <Group
           key={name}
@@ -81,12 +80,12 @@ export function Writes({ value, onChange }: Bound) {
     onChange(withEntries(value, [[target, expression]]));
   const isFree = (target: string) => !Object.hasOwn(value, target);
   const add = (
-    <Button variant="ghost" size="small" icon={Plus} className="editor-add editor-tool">
+    <Button variant="ghost" size="small" icon={Plus} className="form-add form-tool">
       Store in the state
     </Button>
   );
   return (
-    <SourceLists value={["state_targets"]}>
+    <Reading lists={["state_targets"]}>
       {Object.entries(value).map(([target, expression], index) => (
         <div key={index} className="editor-entry" data-field={`writes.${target}`}>
           <div className="editor-line">
@@ -98,7 +97,7 @@ export function Writes({ value, onChange }: Bound) {
             <RemoveButton label={target} onClick={() => set(target)} />
           </div>
           <span className="field-notes">gets</span>
-          <SourceLists value={["step_output_sources", "readable_sources"]}>
+          <Reading lists={["step_output_sources", "readable_sources"]} moment="finished">
             {/* A reducer takes other types than its field has: one item for a list, say. */}
             <ExpressionField
               label={`Value for ${target}`}
@@ -106,7 +105,7 @@ export function Writes({ value, onChange }: Bound) {
               wanted={schemaOf(target)?.reducer ? undefined : schemaOf(target)}
               onChange={(next) => set(target, next)}
             />
-          </SourceLists>
+          </Reading>
         </div>
       ))}
       <PathPicker
@@ -114,6 +113,6 @@ export function Writes({ value, onChange }: Bound) {
         trigger={add}
         onPick={(target) => isFree(target) && set(target, blankFor())}
       />
-    </SourceLists>
+    </Reading>
   );
 }

@@ -91,6 +91,7 @@ export function ConditionField({
           {"formula" in value ? (
             <FormulaInput
               label="Formula"
+              isCondition
               value={value.formula}
               onChange={(formula) => onChange({ formula })}
             />

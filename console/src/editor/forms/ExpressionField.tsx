@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, Variable } from "lucide-react";
 import { useRef, type ReactNode } from "react";
-import { parseJson } from "@/api/json";
+import { NO_NUMBER, parseJson } from "@/api/json";
 import { allPages, api } from "@/api";
 import { own } from "@/graph/model";
 import {
@@ -14,11 +14,14 @@ import {
   MenuSeparator,
   TextArea,
   type JsonSchema,
+  type SchemaField,
 } from "@/ui";
+import { isFreeForm } from "@/ui/schema-form/schema";
 import { useEditor } from "../context";
 import { freeName, withEntries, withRenamed } from "../values";
 import {
   AddButton,
+  Group,
   Items,
   NameInput,
   NumberInput,
@@ -43,7 +46,7 @@ import {
 } from "./expressions";
 import { FormulaInput } from "./FormulaInput";
 import { PathPicker } from "./PathPicker";
-import { useSources } from "./sources";
+import { usePlace, useSources } from "./sources";
 
 interface ExpressionProps {
   label: string;
@@ -58,10 +61,16 @@ interface ExpressionProps {
   tools?: ReactNode;
 }
 
+const NOT_IN_RULES: Kind[] = ["secret", "object"];
+
 export function ExpressionField(props: ExpressionProps) {
   const { label, value, onChange, onClear, wanted, isLiteral, tools } = props;
   const kind = value ? kindOf(value, isLiteral) : likelyKind(wanted, isLiteral);
-  const kinds = [...new Set([...kindsFor(wanted, isLiteral), kind])];
+  const { isRule } = usePlace() ?? {};
+  const offered = kindsFor(wanted, isLiteral).filter(
+    (each) => isLiteral || !isRule || !NOT_IN_RULES.includes(each),
+  );
+  const kinds = [...new Set([...offered, kind])];
   const path = value && "path" in value ? value : undefined;
   const hasDefault = path && "default" in path;
   const control = <Control {...props} kind={kind} />;
@@ -108,9 +117,9 @@ export function ExpressionField(props: ExpressionProps) {
           </Menu>
         )}
         {value && onClear && <RemoveButton label={label} onClick={onClear} />}
-        {tools}{" "}
-      </div>{" "}
-      {isComposite && control}{" "}
+        {tools}
+      </div>
+      {isComposite && control}
       {hasDefault && (
         <div className="field editor-nested">
           <span className="field-notes">If it has no value</span>
@@ -147,8 +156,18 @@ export function ValueField({ value, onChange, ...rest }: Editable<unknown> & { w
   );
 }
 
+/** For `SchemaForm`: a field that may hold anything, without typing JSON. */
+export function freeForm({ label, schema, value, onChange, aside }: SchemaField) {
+  return isFreeForm(schema) || schema.anyOf ? (
+    <Group label={label} hint={schema.description} aside={aside}>
+      <ValueField label={label} wanted={schema} value={value} onChange={onChange} />
+    </Group>
+  ) : undefined;
+}
+
 function Control(props: ExpressionProps & { kind: Kind }) {
   const { label, kind, value, onChange, onClear, wanted, isLiteral } = props;
+  const { isRule } = usePlace() ?? {};
   const literal = value && "value" in value ? value.value : undefined;
   const choices =
     kind === "boolean" ? [true, false] : value && "template" in value ? undefined : wanted?.enum;
@@ -186,10 +205,10 @@ function Control(props: ExpressionProps & { kind: Kind }) {
       );
     case "string":
     case "verbatim":
-      return <Text {...props} isLiteral={isLiteral || kind === "verbatim"} />;
+      return <Text {...props} isLiteral={isLiteral || isRule || kind === "verbatim"} />;
     case "number": {
       const change = (number?: number) =>
-        number === undefined && isLiteral && onClear ? onClear() : onChange({ value: number ?? 0 });
+        number === undefined && isLiteral && onClear ? onClear() : onChange({ value: number ?? NO_NUMBER });
       return <NumberInput aria-label={label} value={literal as number | undefined} onChange={change} />;
     }
     case "array":

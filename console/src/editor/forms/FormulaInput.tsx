@@ -1,61 +1,129 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Variable } from "lucide-react";
-import { useId, useRef } from "react";
-import { flushSync } from "react-dom";
-import { IconButton, TextArea } from "@/ui";
-import { useEditor } from "../context";
-import type { Editable } from "./controls";
+import { useRef, useState } from "react";
+import { api, data, messageOf, type Schemas } from "@/api";
+import { useVocabulary } from "@/graph/queries";
+import { IconButton, SchemaForm, useSettled } from "@/ui";
+import { CodeEditor } from "@/ui/code/CodeEditor";
+import type { Fields } from "@/ui/schema-form/schema";
+import { createStore } from "@/ui/store";
+import { Folded, type Editable } from "./controls";
+import { freeForm } from "./ExpressionField";
 import { PathPicker } from "./PathPicker";
-import { useSources } from "./sources";
+import { usePlace, useSources } from "./sources";
+import { typeInWords } from "./types";
 
 /** A diagnostic has this many characters of its formula. */
 const QUOTED = 1000;
-const AROUND = 30;
+const TYPING_PAUSE = 250;
 
-/** Where the saved version's first mistake in this text is, counted as a text area counts. */
-function useMistake(formula: string): number | undefined {
-  const { saved, selection } = useEditor();
-  const nodeId = selection?.kind === "node" ? selection.id : null;
-  const characters = Array.from(formula);
-  const quoted = characters.slice(0, QUOTED).join("");
-  const position = saved.diagnostics.find(
-    (found) => (found.node_id ?? null) === nodeId && found.position?.formula === quoted,
-  )?.position;
-  return position ? characters.slice(0, position.character - 1).join("").length : undefined;
-}
+/** By workflow and path. All the formulas of a workflow share them, until the page is closed. */
+const samples = createStore(new Map<string, Fields>());
 
-export function FormulaInput({ label, value, onChange }: Editable<string>) {
-  const id = useId();
-  const area = useRef<HTMLTextAreaElement>(null);
-  const { entries } = useSources();
-  const mistake = useMistake(value);
+/** The server counts characters from 1, and a browser counts UTF-16 units from 0. */
+const offsetOf = (formula: string, character: number) =>
+  Array.from(formula)
+    .slice(0, character - 1)
+    .join("").length;
 
-  function insert(path: string) {
-    const name = entries?.find((entry) => entry.path === path)?.formula ?? path;
-    const { selectionStart = value.length, selectionEnd = value.length } = area.current ?? {};
-    flushSync(() => onChange(value.slice(0, selectionStart) + name + value.slice(selectionEnd)));
-    area.current?.setSelectionRange(selectionStart + name.length, selectionStart + name.length);
-  }
+export function FormulaInput({
+  label,
+  value,
+  onChange,
+  isCondition,
+}: Editable<string> & { isCondition?: boolean }) {
+  const editor = useRef<{ insert: (text: string) => void }>(null);
+  const { entries = [] } = useSources();
+  const functions = useVocabulary()?.functions ?? [];
+  const {
+    workflowId = "",
+    version,
+    nodeId,
+    moment,
+    isRule,
+    hasOwnNames,
+    diagnostics = [],
+  } = usePlace() ?? {};
+  const values = samples.useValue().get(workflowId);
+
+  // A form may have many formulas, so the server is asked only about those that were entered or are wrong.
+  const [wasEntered, setWasEntered] = useState(false);
+  const quoted = Array.from(value).slice(0, QUOTED).join("");
+  const saved = diagnostics.flatMap(({ node_id, position }) =>
+    (node_id ?? undefined) === nodeId && position?.formula === quoted ? [position] : [],
+  );
+  const [formula, given] = [useSettled(value, TYPING_PAUSE), useSettled(values, TYPING_PAUSE)];
+  const body = {
+    formula,
+    version,
+    node_id: nodeId,
+    moment,
+    is_rule: isRule,
+    is_condition: isCondition,
+    values: given ?? {},
+  };
+  const isAsked = (wasEntered || saved.length > 0) && !hasOwnNames && !!formula.trim();
+  const check = useQuery({
+    queryKey: ["formula", workflowId, body],
+    queryFn: ({ signal }) =>
+      data(
+        api.POST("/workflows/{workflow_id}/formula", {
+          params: { path: { workflow_id: workflowId } },
+          body,
+          signal,
+        }),
+      ),
+    enabled: isAsked,
+    placeholderData: keepPreviousData,
+    retry: false,
+  });
+  const checked = isAsked ? check.data : undefined;
+  const isCurrent = formula === value && given === values && !check.isPlaceholderData;
+  const mistakes = (isCurrent && checked?.mistakes) || saved;
+
+  // While a formula is half typed it reads nothing, and its samples should not come and go.
+  const [reads, setReads] = useState<Schemas["CheckedFormula"]["reads"]>({});
+  if (checked?.reads && !checked.mistakes?.length && checked.reads !== reads) setReads(checked.reads);
+  const paths = Object.keys(reads ?? {});
+  const titled = paths.map((path) => [
+    path,
+    { ...reads?.[path], title: path, description: undefined, default: undefined },
+  ]);
+
+  const names = () => [
+    ...entries.map((entry) => ({
+      label: entry.formula ?? entry.path,
+      detail: typeInWords(entry.schema),
+      info: entry.reason ?? undefined,
+    })),
+    ...functions.map(({ name, signature, wording }) => ({
+      label: name,
+      displayLabel: signature,
+      apply: signature.endsWith("()") ? signature : `${name}(`,
+      info: wording,
+    })),
+  ];
 
   return (
-    <div className="stack tight">
+    <div className="field">
       <div className="editor-text">
-        <TextArea
-          ref={area}
-          className="mono"
-          aria-label={label}
-          aria-invalid={mistake !== undefined}
-          aria-describedby={mistake === undefined ? undefined : id}
-          data-mistake={mistake}
-          placeholder="input.debt / input.income"
-          rows={1}
-          spellCheck={false}
-          autoCapitalize="off"
+        <CodeEditor
+          ref={editor}
+          label={label}
+          language="feel"
+          placeholder="Start typing a name"
           value={value}
-          onChange={(event) => onChange(event.target.value)}
+          onChange={onChange}
+          onFocus={() => setWasEntered(true)}
+          names={names}
+          mistakes={mistakes.map(({ character }) => offsetOf(value, character))}
         />
         <PathPicker
           label={label}
-          onPick={insert}
+          onPick={(path) => {
+            setWasEntered(true);
+            editor.current?.insert(entries.find((entry) => entry.path === path)?.formula ?? path);
+          }}
           trigger={
             <IconButton
               size="small"
@@ -66,23 +134,59 @@ export function FormulaInput({ label, value, onChange }: Editable<string>) {
           }
         />
       </div>
-      {mistake !== undefined && <Mistake id={id} formula={value} at={mistake} />}
+      <div
+        className="field-notes formula-verdict"
+        role="status"
+        aria-label={`Check of ${label}`}
+        aria-busy={isAsked && !isCurrent}
+      >
+        {isAsked && check.error
+          ? `Not checked. ${messageOf(check.error)}`
+          : checked && (
+              <Verdict {...checked} hasSamples={paths.every((path) => given?.[path] !== undefined)} />
+            )}
+      </div>
+      {isAsked && paths.length > 0 && (
+        <Folded title="Try it on a sample">
+          <SchemaForm
+            schema={{ properties: Object.fromEntries(titled) }}
+            value={values ?? {}}
+            onChange={(next) => samples.set(new Map(samples.get()).set(workflowId, next))}
+            renderField={freeForm}
+          />
+        </Folded>
+      )}
     </div>
   );
 }
 
-/** The part of a formula around a mistake, with the word or sign at that place marked. */
-function Mistake({ id, formula, at }: { id: string; formula: string; at: number }) {
-  const word = /^(?:[\p{L}\p{N}_.]+|.)/su.exec(formula.slice(at))?.[0] ?? "";
-  const end = at + word.length;
+function Verdict({
+  type,
+  mistakes = [],
+  has_value,
+  value,
+  error,
+  hasSamples,
+}: Schemas["CheckedFormula"] & { hasSamples: boolean }) {
+  if (mistakes.length)
+    return mistakes.map(({ message, remedy }, index) => (
+      <p key={index} className="field-error">
+        {message} {remedy}
+      </p>
+    ));
   return (
-    <p id={id} className="editor-mistake mono small" data-tone="danger">
-      {at > AROUND && "…"}
-      {formula.slice(Math.max(at - AROUND, 0), at)}
-      <span className="visually-hidden">Mistake here: </span>
-      <mark>{word.trim() || "\u00a0"}</mark>
-      {formula.slice(end, end + AROUND)}
-      {formula.length > end + AROUND && "…"}
-    </p>
+    <>
+      <p>
+        Type: {type}
+        {has_value && (
+          <>
+            . Value: <strong className="mono">{JSON.stringify(value)}</strong>
+          </>
+        )}
+      </p>
+      {error && (hasSamples || error.code !== "missing_value") && (
+        <p className="field-error">{error.message}</p>
+      )}
+    </>
   );
 }

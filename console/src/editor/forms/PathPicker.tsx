@@ -9,6 +9,8 @@ interface PickerProps {
   label: string;
   path?: string;
   wanted?: JsonSchema;
+  /** Offers only paths of these origins. */
+  origins?: string[];
   onPick: (path: string) => void;
 }
 
@@ -46,13 +48,14 @@ export function PathPicker({ trigger, ...props }: PickerProps & { trigger?: Reac
   );
 }
 
-function Browser({ path = "", wanted, onPick }: PickerProps) {
+function Browser({ path = "", wanted, origins, onPick }: PickerProps) {
   const id = useId();
   const { entries, hasFailed } = useSources();
   const [search, setSearch] = useState("");
   const [unfolded, setUnfolded] = useState<string[]>([]);
   const [active, setActive] = useState(0);
-  const { shown, groups, unfit, more } = choicesOf(entries ?? [], wanted, search, unfolded);
+  const offered = entries?.filter(({ origin }) => origins?.includes(origin) ?? true) ?? [];
+  const { shown, groups, unfit, more } = choicesOf(offered, wanted, search, unfolded);
   const idOf = (index: number) => `${id}-${index}`;
   const fold = ({ path }: Choice, isUnfolded: boolean) =>
     setUnfolded([...unfolded.filter((each) => each !== path), ...(isUnfolded ? [path] : [])]);
@@ -192,6 +195,7 @@ function ManualPath({
         className="row"
         onSubmit={(event) => {
           event.preventDefault();
+          event.stopPropagation(); // a dialog around it is a form too
           onPick(typed.trim());
         }}
       >

@@ -14,6 +14,7 @@ export interface Choice extends PathEntry {
 
 const GROUPS = {
   workflow_input: "Workflow input",
+  workflow_output: "Result",
   workflow_state: "State",
   step_output: "Step output",
   runtime_context: "Runtime context",

@@ -1,16 +1,12 @@
 /** The small controls that the inspectors' forms share. */
 
-import { ArrowUp, Plus, X } from "lucide-react";
-import { useId, useState, type ComponentProps, type MouseEvent, type ReactNode } from "react";
-import { flushSync } from "react-dom";
-import { typedNumber } from "@/api/json";
-import { Button, IconButton, Input, Select } from "@/ui";
+import "./forms.css";
+import { useId, useState, type ReactNode } from "react";
+import { Input, Select } from "@/ui";
+import type { Editable } from "@/ui/schema-form/parts";
 
-export interface Editable<Value> {
-  label: string;
-  value: Value;
-  onChange: (value: Value) => void;
-}
+export { NumberInput } from "@/ui/schema-form/NumberInput";
+export { AddButton, Folded, Items, RemoveButton, type Editable } from "@/ui/schema-form/parts";
 
 /** Passes on only a name that is not empty and not taken, and says so of any other. */
 export function NameInput({ label, value, onChange, taken }: Editable<string> & { taken: string[] }) {
@@ -43,27 +39,6 @@ export function NameInput({ label, value, onChange, taken }: Editable<string> & 
         </p>
       )}
     </div>
-  );
-}
-
-export function NumberInput({
-  value,
-  onChange,
-  ...rest
-}: Omit<ComponentProps<"input">, "value" | "onChange"> & Omit<Editable<number | undefined>, "label">) {
-  const [typed, setTyped] = useState<string>();
-  return (
-    <Input
-      type="number"
-      step="any"
-      value={typed ?? String(value ?? "")}
-      onChange={({ target }) => {
-        setTyped(target.value);
-        onChange(typedNumber(target.value));
-      }}
-      onBlur={() => setTyped(undefined)}
-      {...rest}
-    />
   );
 }
 
@@ -121,27 +96,6 @@ export function Suggesting({
   );
 }
 
-/** Hands the focus to the row that it adds, which is the one before it. */
-export function AddButton({ onClick, children }: { onClick: () => void; children: ReactNode }) {
-  function add({ currentTarget: button }: MouseEvent) {
-    flushSync(onClick);
-    const control = button.previousElementSibling?.querySelector<HTMLElement>(".control");
-    control?.focus();
-    if (control instanceof HTMLInputElement) control.select();
-  }
-  return (
-    <Button variant="ghost" size="small" icon={Plus} className="editor-add editor-tool" onClick={add}>
-      {children}
-    </Button>
-  );
-}
-
-export function RemoveButton({ label, onClick }: { label: string; onClick: () => void }) {
-  return (
-    <IconButton size="small" icon={X} className="editor-tool" label={`Remove ${label}`} onClick={onClick} />
-  );
-}
-
 interface GroupProps {
   label: string;
   hint?: ReactNode;
@@ -170,59 +124,5 @@ export function Section({ title, field, children }: { title: string; field?: str
       <h3>{title}</h3>
       {children}
     </section>
-  );
-}
-
-export function Folded({ title, children }: { title: string; children: ReactNode }) {
-  return (
-    <details className="editor-folded">
-      <summary>{title}</summary>
-      <div className="stack">{children}</div>
-    </details>
-  );
-}
-
-interface ItemsProps<Item> extends Editable<Item[]> {
-  /** What a new item starts as. */
-  fresh: () => Item;
-  least?: number;
-  /** `tools` move the item up and remove it. */
-  children: (item: Editable<Item>, tools: ReactNode) => ReactNode;
-}
-
-/** A list whose order matters. `label` names one item. */
-export function Items<Item>({ label, value, onChange, fresh, least = 0, children }: ItemsProps<Item>) {
-  return (
-    <div className="stack tight">
-      {value.map((item, index) => {
-        const name = `${label} ${index + 1}`;
-        const moveUp = () => onChange(value.toSpliced(index, 1).toSpliced(index - 1, 0, item));
-        const tools = (
-          <>
-            {index > 0 && (
-              <IconButton
-                size="small"
-                icon={ArrowUp}
-                className="editor-tool"
-                label={`Move ${name} up`}
-                onClick={moveUp}
-              />
-            )}
-            {value.length > least && (
-              <RemoveButton label={name} onClick={() => onChange(value.toSpliced(index, 1))} />
-            )}
-          </>
-        );
-        return (
-          <div key={index}>
-            {children(
-              { label: name, value: item, onChange: (next) => onChange(value.with(index, next)) },
-              tools,
-            )}
-          </div>
-        );
-      })}
-      <AddButton onClick={() => onChange([...value, fresh()])}>Add {label.toLowerCase()}</AddButton>
-    </div>
   );
 }

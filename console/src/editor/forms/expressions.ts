@@ -13,7 +13,7 @@ import {
   Type,
   Variable,
 } from "lucide-react";
-import { typeOf } from "@/api/json";
+import { NO_NUMBER, typeOf } from "@/api/json";
 import type { Schemas } from "@/api";
 import type { JsonSchema } from "@/ui";
 import { isFields } from "@/ui/schema-form/schema";
@@ -26,7 +26,7 @@ export const KINDS = {
   path: { label: "Variable", icon: Variable, blank: { path: "" } },
   formula: { label: "Formula", icon: SquareFunction, blank: { formula: "" } },
   string: { label: "Text", icon: Type, blank: { value: "" } },
-  number: { label: "Number", icon: Hash, blank: { value: 0 } },
+  number: { label: "Number", icon: Hash, blank: { value: NO_NUMBER } },
   boolean: { label: "Yes or no", icon: ToggleLeft, blank: { value: true } },
   array: { label: "List", icon: List, blank: { array: [] } },
   object: { label: "Object", icon: Braces, blank: { object: {} } },
@@ -85,7 +85,8 @@ export function asFormula(expression?: Expression | null, entries?: PathEntry[])
   if ("path" in expression)
     return entries?.find(({ path }) => path === expression.path)?.formula ?? undefined;
   const literal = "value" in expression ? expression.value : undefined;
-  const isPlain = literal !== "" && ["string", "number", "boolean"].includes(typeOf(literal));
+  const isPlain =
+    literal !== "" && literal !== NO_NUMBER && ["string", "number", "boolean"].includes(typeOf(literal));
   return isPlain ? JSON.stringify(literal) : undefined;
 }
 

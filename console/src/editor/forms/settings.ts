@@ -1,7 +1,7 @@
 /** Reading the schema of a node type's settings. */
 
 import type { JsonSchema } from "@/ui";
-import { isFields, simplify, type Fields } from "@/ui/schema-form/schema";
+import { simplify, type Fields } from "@/ui/schema-form/schema";
 import { freeName } from "../values";
 import { BLANK_CONDITION } from "./ConditionField";
 
@@ -11,11 +11,6 @@ export function partOf(schema: JsonSchema | undefined, root: JsonSchema): JsonSc
   // An option may be written as just its name, but is edited in full.
   const full = part.anyOf?.length === 2 && part.anyOf[0]?.type === "string" ? part.anyOf[1] : undefined;
   return { ...(full?.properties ? full : part), $defs: root.$defs };
-}
-
-export function inFull(value: unknown, schema: JsonSchema): Fields {
-  const [name] = schema.required ?? [];
-  return isFields(value) ? value : typeof value === "string" && name ? { [name]: value } : {};
 }
 
 /** The server's hint, else what the shape tells. */
@@ -44,14 +39,4 @@ export function starterOf(schema: JsonSchema, taken: string[] = []): Fields {
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-/** The outcomes that these settings name, by where they stand. */
-export function outcomesIn(schema: JsonSchema, value: unknown, at = ""): [at: string, outcome: string][] {
-  if (editorOf(schema) === "outcome")
-    return (value ?? schema.default) ? [[at, String(value ?? schema.default)]] : [];
-  if (Array.isArray(value))
-    return value.flatMap((item, index) => outcomesIn(partOf(schema.items, schema), item, `${at}/${index}`));
-  const fields = inFull(value, schema);
-  return Object.entries(schema.properties ?? {}).flatMap(([name, field]) =>
-    outcomesIn(partOf(field, schema), fields[name], `${at}/${name}`),
-  );
-}
+export const namesOutcomes = (item: JsonSchema) => editorOf(item.properties?.outcome ?? {}) === "outcome";

@@ -92,11 +92,9 @@ function focusField(body: HTMLElement, field: string): void {
     ({ dataset }) => field === dataset.field || /^[.[]/.test(field.split(dataset.field ?? "")[1] ?? ""),
   );
   place?.closest("details")?.setAttribute("open", "");
-  const formula = place?.querySelector<HTMLTextAreaElement>("[data-mistake]:enabled");
-  formula?.setSelectionRange(Number(formula.dataset.mistake), Number(formula.dataset.mistake));
   const control =
-    formula ??
-    place?.querySelector<HTMLElement>(".control:enabled") ??
+    place?.querySelector<HTMLElement>("[data-mistake]") ??
+    place?.querySelector<HTMLElement>(".control:not(:disabled)") ??
     place?.querySelector<HTMLElement>("button:enabled");
   (control ?? body).focus({ preventScroll: !control });
 }

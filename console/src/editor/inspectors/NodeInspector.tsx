@@ -3,19 +3,20 @@ import { useState } from "react";
 import { own, titleOf, type CanvasNode } from "@/graph/model";
 import { TypeIcon } from "@/graph/TypeIcon";
 import { isGrid, TABLE_TYPE, type Grid } from "@/tables/grid";
-import { Field, IconButton, Input, Menu, MenuItem, Tabs, TextArea, type JsonSchema } from "@/ui";
+import { Field, IconButton, Input, Menu, MenuItem, Notice, Tabs, TextArea, type JsonSchema } from "@/ui";
 import { SuggestionList } from "../advice/Suggestions";
 import type { Suggestions } from "../advice/useSuggestions";
 import { useBoardActions } from "../board/useBoardActions";
-import { useEditor } from "../context";
+import { useEditor, useTitleOf } from "../context";
 import { Bindings, Writes, type Target } from "../forms/Bindings";
 import { Folded, Group, NumberInput, OneOf, Section } from "../forms/controls";
 import { KINDS } from "../forms/expressions";
-import { SettingsForm } from "../forms/SettingsForm";
+import { NodeSettings } from "../forms/NodeSettings";
 import { useInventory, WithInventory } from "../forms/sources";
 import { TableColumns, TableRules } from "../forms/TableForm";
 import { schemaOfPort, typeInWords } from "../forms/types";
 import { useDraft } from "../saving/useDraft";
+import { branchesIn, orphans } from "./branches";
 import { Connections } from "./Connections";
 import { Form, Frame, type InspectorProps } from "./Frame";
 import { formOf, nodeChange, type NodeForm } from "./nodeChange";
@@ -81,12 +82,13 @@ function Settings({ node }: { node: CanvasNode }) {
   const { catalog, outline, canvas } = useEditor();
   const type = node.ports ? undefined : catalog.get(node.type);
   const schema: JsonSchema = type?.config_schema ?? {};
-  const [form, set] = useDraft({ kind: "node", id: node.id }, formOf(node), (base, value) =>
+  const [form, set, base] = useDraft({ kind: "node", id: node.id }, formOf(node, schema), (base, value) =>
     nodeChange(node.id, schema, base, value),
   );
   const setDetails = (fields: Partial<NodeForm["details"]>) =>
     set({ details: { ...form.details, ...fields } });
   const inventory = useInventory();
+  const nameOf = useTitleOf();
 
   // The inventory knows the ports that depend on settings. Without it, the type's own will do.
   const ports = Object.entries(node.ports?.inputs ?? type?.inputs ?? {}).map(([name, port]) => ({
@@ -106,10 +108,27 @@ function Settings({ node }: { node: CanvasNode }) {
   const areInputsFirst = !schema.required?.length && ports.some((port) => port.required);
   const table = type?.type === TABLE_TYPE &&
     isGrid(form.config) && { grid: form.config, onChange: (config: Grid) => set({ config }) };
+  const edges = canvas.edges?.filter(({ source }) => source === node.id) ?? [];
+  const branches = branchesIn(schema, form.config);
+  const taken = [...branches.map(({ name }) => name), ...edges.map(({ outcome }) => outcome ?? "")];
+  const lost = orphans(branchesIn(schema, base.config), branches, edges);
   const settings = table ? (
     <TableColumns {...table} />
   ) : (
-    <SettingsForm schema={schema} value={form.config} onChange={(config) => set({ config })} />
+    <>
+      <NodeSettings
+        schema={schema}
+        taken={taken}
+        value={form.config}
+        onChange={(config) => set({ config })}
+      />
+      {lost.length > 0 && (
+        <Notice tone="warning">
+          Saving removes the {lost.length > 1 ? "edges" : "edge"} to{" "}
+          {lost.map(({ target }) => nameOf(target)).join(", ")}.
+        </Notice>
+      )}
+    </>
   );
 
   return (

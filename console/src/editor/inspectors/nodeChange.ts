@@ -4,33 +4,33 @@ import type { CanvasNode } from "@/graph/model";
 import { titleOf } from "@/graph/model";
 import { isGrid, renamedOutputs, TABLE_TYPE } from "@/tables/grid";
 import type { JsonSchema } from "@/ui";
-import { editorOf, outcomesIn } from "../forms/settings";
+import { editorOf } from "../forms/settings";
 import type { Change, Operation } from "../saving/change";
 import { differences, same, withEntries, withRenamed } from "../values";
+import { branchesIn, branchOperations, withKeys, withoutKeys } from "./branches";
 
-export function formOf({
-  label,
-  description,
-  join,
-  retry,
-  timeout_seconds,
-  config = {},
-  inputs = {},
-  writes = {},
-}: CanvasNode) {
-  return { details: { label, description, join, retry, timeout_seconds }, config, inputs, writes };
+export function formOf(
+  { label, description, join, retry, timeout_seconds, config = {}, inputs = {}, writes = {} }: CanvasNode,
+  schema: JsonSchema,
+) {
+  return {
+    details: { label, description, join, retry, timeout_seconds },
+    config: withKeys(schema, config),
+    inputs,
+    writes,
+  };
 }
 
 export type NodeForm = ReturnType<typeof formOf>;
 
 /** Only what the person changed is sent, so that another's change to the rest of the node is kept. */
 export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form: NodeForm): Change {
-  const settings = differences(base.config, form.config);
+  const settings = differences(withoutKeys(schema, base.config), withoutKeys(schema, form.config));
   const details = differences<unknown>(base.details, form.details).map(([name, value]) => [
     name,
-    value ?? null,
+    typeof value === "string" ? value.trim() || null : (value ?? null),
   ]);
-  const renamed = renamedOutcomes(schema, base, form);
+  const [before, after] = [branchesIn(schema, base.config), branchesIn(schema, form.config)];
   const named = settings.flatMap(([name, value]) =>
     editorOf(schema.properties?.[name] ?? {}) === "workflow_outcome" && value ? [String(value)] : [],
   );
@@ -41,10 +41,20 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
       const config = withEntries(node?.config, settings);
       const outputs = node?.type === "compute" ? renamedInputs(base, form) : [];
       const inputs = outputs.reduce((all, [from, to]) => withRenamed(all, from, to), base.inputs);
-      const set = Object.fromEntries([...details, ...(settings.length ? [["config", config]] : [])]);
+      const branching = branchOperations(
+        id,
+        before,
+        after,
+        edges.filter(({ source }) => source === id),
+      );
+      const set = Object.fromEntries([
+        ...details,
+        ...(settings.length || branching.length ? [["config", config]] : []),
+      ]);
       const declared = contract?.outcomes ?? [];
       const outcomes = [...new Set([...declared, ...named])];
       const operations: (Operation | false)[] = [
+        ...branching,
         ...outputsRenamed(node, config),
         Object.keys(set).length > 0 && { op: "update_node", id, set },
         outcomes.length > declared.length && { op: "set_outcomes", outcomes },
@@ -66,10 +76,6 @@ export function nodeChange(id: string, schema: JsonSchema, base: NodeForm, form:
           target,
           expression,
         })),
-        ...edges.map((edge): Operation | false => {
-          const outcome = edge.source === id && renamed.get(edge.outcome ?? "");
-          return !!outcome && { op: "update_edge", id: edge.id ?? "", set: { outcome, sourceHandle: null } };
-        }),
       ];
       return operations.filter((each) => each !== false);
     },
@@ -95,15 +101,4 @@ function renamedInputs({ inputs: before }: NodeForm, { inputs: after }: NodeForm
     .map((name, index): [string, string] => [name, names[index] ?? name])
     .filter(([from, to]) => !Object.hasOwn(after, from) && !Object.hasOwn(before, to))
     .filter(([from, to]) => same(before[from], after[to]));
-}
-
-/** A new name that stands where a vanished one stood takes over its edges. */
-function renamedOutcomes(schema: JsonSchema, base: NodeForm, form: NodeForm): Map<string, string> {
-  const [before, after] = [
-    new Map(outcomesIn(schema, base.config)),
-    new Map(outcomesIn(schema, form.config)),
-  ];
-  const [old, now] = [new Set(before.values()), new Set(after.values())];
-  const pairs = [...before].map(([at, name]) => [name, after.get(at) ?? name] as const);
-  return new Map(pairs.filter(([from, to]) => !now.has(from) && !old.has(to)));
 }

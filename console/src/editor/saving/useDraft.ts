@@ -20,5 +20,5 @@ export function useDraft<Value>(
       value: { ...value, ...fields },
       describe,
     });
-  return [value, set] as const;
+  return [value, set, draft?.base ?? saved] as const;
 }

@@ -1,9 +1,13 @@
 import "./publish.css";
 import { useState } from "react";
 import type { Schemas } from "@/api";
+import { Group } from "@/editor/forms/controls";
+import { freeForm } from "@/editor/forms/ExpressionField";
+import { AtPlace } from "@/editor/forms/sources";
 import { InputsForm } from "@/runs/InputsForm";
-import { Checkbox, defaultsOf, Field, FormDialog, Input, JsonInput, Select, toast } from "@/ui";
+import { Checkbox, defaultsOf, Field, FormDialog, Input, Select, toast } from "@/ui";
 import { titlesOf } from "../wording";
+import { SomeFields, StandInFields } from "./CaseFields";
 import { addCaseIfItPasses, changeChecks, replaced } from "./foresight";
 
 type Case = Schemas["Case"];
@@ -66,76 +70,76 @@ export function CaseDialog({ workflowId, canvas, kept, start, passesOn, onClose 
           onChange={(event) => setDraft({ ...draft, name: event.target.value })}
         />
       </Field>
-      <div className="review">
-        <section className="stack" aria-label="Given">
-          <h3>Given</h3>
-          <InputsForm
-            canvas={canvas}
-            value={draft.inputs ?? {}}
-            onChange={(inputs) => setDraft({ ...draft, inputs })}
-          />
-          <Field
-            label="Stand-ins"
-            hint='A case calls nothing. By node id, what a call or a person gives: {"review": {"outcome": "rejected"}}'
-          >
-            <JsonInput
-              value={draft.stand_ins}
-              onChange={(value) => setDraft({ ...draft, stand_ins: value as Case["stand_ins"] })}
+      <AtPlace place={{ workflowId, isRule: true }}>
+        <div className="review">
+          <section className="stack" aria-label="Given">
+            <h3>Given</h3>
+            <InputsForm
+              canvas={canvas}
+              otherFields={freeForm}
+              value={draft.inputs ?? {}}
+              onChange={(inputs) => setDraft({ ...draft, inputs })}
             />
-          </Field>
-        </section>
-        <section className="stack" aria-label="Expect">
-          <h3>Expect</h3>
-          <Field label="The run">
-            <Select
-              value={status}
-              onChange={({ target }) =>
-                expect(
-                  target.value === "failed"
-                    ? { status: "failed", outcome: undefined }
-                    : { status: "succeeded" },
-                )
-              }
-            >
-              <option value="succeeded">Succeeds</option>
-              <option value="failed">Fails</option>
-            </Select>
-          </Field>
-          {status === "succeeded" && (
-            <Field label="Outcome">
+            <StandInFields
+              workflowId={workflowId}
+              title={title}
+              value={draft.stand_ins ?? {}}
+              onChange={(stand_ins) => setDraft({ ...draft, stand_ins })}
+            />
+          </section>
+          <section className="stack" aria-label="Expect">
+            <h3>Expect</h3>
+            <Field label="The run">
               <Select
-                value={outcome ?? ""}
-                onChange={({ target }) => expect({ outcome: target.value || undefined })}
+                value={status}
+                onChange={({ target }) =>
+                  expect(
+                    target.value === "failed"
+                      ? { status: "failed", outcome: undefined }
+                      : { status: "succeeded" },
+                  )
+                }
               >
-                <option value="">Any</option>
-                {[...outcomes].map((name) => (
-                  <option key={name} value={name}>
-                    {name}
-                  </option>
-                ))}
+                <option value="succeeded">Succeeds</option>
+                <option value="failed">Fails</option>
               </Select>
             </Field>
-          )}
-          <Field label="Output" hint='Fields that it must have, as JSON: {"result": "admit"}'>
-            <JsonInput value={output} onChange={(value) => expect({ output: value as typeof output })} />
-          </Field>
-          <fieldset className="case-nodes">
-            <legend className="field-label">Nodes that must run</legend>
-            {[...nodeIds].map((id) => (
-              <Checkbox
-                key={id}
-                label={title(id)}
-                checked={reaches.includes(id)}
-                onChange={({ target }) =>
-                  expect({
-                    reaches: target.checked ? [...reaches, id] : reaches.filter((each) => each !== id),
-                  })
-                }
-              />
-            ))}
-          </fieldset>
-        </section>
-      </div>
+            {status === "succeeded" && (
+              <Field label="Outcome">
+                <Select
+                  value={outcome ?? ""}
+                  onChange={({ target }) => expect({ outcome: target.value || undefined })}
+                >
+                  <option value="">Any</option>
+                  {[...outcomes].map((name) => (
+                    <option key={name} value={name}>
+                      {name}
+                    </option>
+                  ))}
+                </Select>
+              </Field>
+            )}
+            <Group label="Output" hint="Fill in only what it must have.">
+              <SomeFields at={["output"]} value={output} onChange={(fields) => expect({ output: fields })} />
+            </Group>
+            <fieldset className="case-nodes">
+              <legend className="field-label">Nodes that must run</legend>
+              {[...nodeIds].map((id) => (
+                <Checkbox
+                  key={id}
+                  label={title(id)}
+                  checked={reaches.includes(id)}
+                  onChange={({ target }) =>
+                    expect({
+                      reaches: target.checked ? [...reaches, id] : reaches.filter((each) => each !== id),
+                    })
+                  }
+                />
+              ))}
+            </fieldset>
+          </section>
+        </div>
+      </AtPlace>
     </FormDialog>
   );
 }

@@ -1,9 +1,12 @@
 import { useState } from "react";
 import type { Schemas } from "@/api";
-import { Field, FormDialog, Input, Segmented, Select, TextArea, toast } from "@/ui";
+import { BLANK_CONDITION, ConditionField, type Condition } from "@/editor/forms/ConditionField";
+import { Group, Items, type Editable } from "@/editor/forms/controls";
+import { PathPicker } from "@/editor/forms/PathPicker";
+import { AtPlace } from "@/editor/forms/sources";
+import { Field, FormDialog, Input, Segmented, Select, toast } from "@/ui";
 import { useOutline } from "@/graph/queries";
 import { changeChecks, replaced } from "./foresight";
-import { RuleCondition } from "./RuleCondition";
 import { useSubject } from "./subject";
 
 type Rule = Schemas["Rule"];
@@ -17,6 +20,9 @@ const KINDS: { value: Kind; label: string }[] = [
   { value: "never_fails", label: "Never fails" },
 ];
 
+const INPUTS = ["workflow_input"];
+const RESULTS = ["workflow_output", "step_output"];
+
 export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void }) {
   const { workflowId, version } = useSubject();
   const outline = useOutline(workflowId, version).data;
@@ -25,27 +31,23 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
   const [monotonic, setMonotonic] = useState<Schemas["Monotonic"]>(
     kept?.monotonic ?? { input: "", output: "", direction: "never_rises" },
   );
-  const [ignored, setIgnored] = useState(kept?.ignores?.join("\n") ?? "");
+  const [ignored, setIgnored] = useState(kept?.ignores ?? [""]);
   const [guarded, setGuarded] = useState(kept?.node_id ?? "");
   const [requires, setRequires] = useState(kept?.requires ?? { node_id: "", outcome: "" });
-  const [always, setAlways] = useState(kept?.always);
+  const [always, setAlways] = useState((kept?.always ?? BLANK_CONDITION) as Condition);
   const outcomesOf = (nodeId: string) => outline?.nodes[nodeId]?.outcomes ?? [];
 
   async function save() {
     const byKind: Record<Kind, Rule> = {
       requires: { name, node_id: guarded, requires },
-      always: { name, always },
+      always: { name, always: always as Rule["always"] },
       monotonic: { name, monotonic },
-      ignores: {
-        name,
-        ignores: ignored
-          .split("\n")
-          .map((line) => line.trim())
-          .filter(Boolean),
-      },
+      ignores: { name, ignores: ignored },
       never_fails: { name, never_fails: true },
     };
     const rule = byKind[kind];
+    if (/"(path|input|output)":""|"ignores":\[.*""/.test(JSON.stringify(rule)))
+      throw new Error("Choose a variable in each place that asks for one.");
     await changeChecks(workflowId, ({ rules }) => ({ rules: replaced(rules, kept, rule) }));
     toast.success("Publishing now requires this rule");
   }
@@ -69,48 +71,52 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
       <div className="row rule-kinds">
         <Segmented label="Kind of rule" value={kind} onChange={setKind} options={KINDS} />
       </div>
-      {kind === "always" && <RuleCondition value={always} onChange={setAlways} />}
-      {kind === "monotonic" && (
-        <div className="rule-row">
-          <Field label="As this input rises">
-            <Input
-              required
-              placeholder="input.score"
+      <AtPlace place={{ workflowId, isRule: true }}>
+        {kind === "always" && (
+          <Group label="In every run that succeeds">
+            <ConditionField label="Condition" value={always} onChange={setAlways} />
+          </Group>
+        )}
+        {kind === "monotonic" && (
+          <div className="rule-row">
+            <PathChoice
+              label="As this input rises"
+              origins={INPUTS}
               value={monotonic.input}
-              onChange={({ target }) => setMonotonic({ ...monotonic, input: target.value })}
+              onChange={(input) => setMonotonic({ ...monotonic, input })}
             />
-          </Field>
-          <Field label="This output">
-            <Input
-              required
-              placeholder="output.rate"
+            <PathChoice
+              label="This output"
+              origins={RESULTS}
               value={monotonic.output}
-              onChange={({ target }) => setMonotonic({ ...monotonic, output: target.value })}
+              onChange={(output) => setMonotonic({ ...monotonic, output })}
             />
-          </Field>
-          <Field label="Direction">
-            <Select
-              value={monotonic.direction}
-              onChange={({ target }) =>
-                setMonotonic({ ...monotonic, direction: target.value as typeof monotonic.direction })
-              }
-            >
-              <option value="never_rises">Never rises</option>
-              <option value="never_falls">Never falls</option>
-            </Select>
-          </Field>
-        </div>
-      )}
-      {kind === "ignores" && (
-        <Field label="Inputs that make no difference, one on each line">
-          <TextArea
-            required
-            placeholder="input.gender"
-            value={ignored}
-            onChange={({ target }) => setIgnored(target.value)}
-          />
-        </Field>
-      )}
+            <Field label="Direction">
+              <Select
+                value={monotonic.direction}
+                onChange={({ target }) =>
+                  setMonotonic({ ...monotonic, direction: target.value as typeof monotonic.direction })
+                }
+              >
+                <option value="never_rises">Never rises</option>
+                <option value="never_falls">Never falls</option>
+              </Select>
+            </Field>
+          </div>
+        )}
+        {kind === "ignores" && (
+          <Group label="Inputs that make no difference">
+            <Items label="Input" value={ignored} least={1} fresh={() => ""} onChange={setIgnored}>
+              {({ label, value, onChange }, tools) => (
+                <div className="editor-line">
+                  <PathPicker label={label} origins={INPUTS} path={value} onPick={onChange} />
+                  {tools}
+                </div>
+              )}
+            </Items>
+          </Group>
+        )}
+      </AtPlace>
       {kind === "never_fails" && (
         <p className="muted">Every input that the contract allows gets an answer, even if a call fails.</p>
       )}
@@ -138,6 +144,14 @@ export function RuleDialog({ kept, onClose }: { kept?: Rule; onClose: () => void
         </div>
       )}
     </FormDialog>
+  );
+}
+
+function PathChoice({ label, value, onChange, origins }: Editable<string> & { origins: string[] }) {
+  return (
+    <Group label={label}>
+      <PathPicker label={label} origins={origins} path={value} onPick={onChange} />
+    </Group>
   );
 }
 

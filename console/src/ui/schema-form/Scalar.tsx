@@ -1,7 +1,7 @@
-import { useState } from "react";
-import { parseJson, typedNumber, typeOf } from "@/api/json";
+import { parseJson, typeOf } from "@/api/json";
 import { Checkbox, Field, Input, Select, TextArea } from "../Field";
 import { JsonInput } from "../JsonInput";
+import { NumberInput } from "./NumberInput";
 import type { SchemaField } from "./SchemaForm";
 
 const show = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
@@ -35,7 +35,16 @@ function Control(field: SchemaField) {
   const common = { placeholder, "aria-required": required };
   if (schema.enum) return <Choice {...field} options={schema.enum} />;
   if ((schema.type === "number" || schema.type === "integer") && typeOf(value ?? 0) === "number") {
-    return <NumberInput {...field} />;
+    return (
+      <NumberInput
+        {...common}
+        step={schema.type === "integer" ? 1 : "any"}
+        min={schema.minimum}
+        max={schema.maximum}
+        value={(value ?? undefined) as number | undefined}
+        onChange={onChange}
+      />
+    );
   }
   if (schema.type === "string" && typeof (value ?? "") === "string") {
     const text = {
@@ -69,26 +78,5 @@ function Choice({ schema, value, onChange, required, options }: SchemaField & { 
         </option>
       ))}
     </Select>
-  );
-}
-
-function NumberInput({ schema, value, onChange, required }: SchemaField) {
-  // What was typed is kept while it means the value, so that "1.0" can become "1.05".
-  const [typed, setTyped] = useState<{ text: string; means: unknown }>();
-  return (
-    <Input
-      type="number"
-      step={schema.type === "integer" ? 1 : "any"}
-      min={schema.minimum}
-      max={schema.maximum}
-      aria-required={required}
-      placeholder={schema.default == null ? undefined : show(schema.default)}
-      value={typed && typed.means === value ? typed.text : String(value ?? "")}
-      onChange={({ target }) => {
-        const means = typedNumber(target.value);
-        setTyped({ text: target.value, means });
-        onChange(means);
-      }}
-    />
   );
 }

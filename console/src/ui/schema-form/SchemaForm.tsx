@@ -3,8 +3,19 @@ import { createContext, use, useState, type ReactNode } from "react";
 import { Button, IconButton } from "../Button";
 import { Input, Notes } from "../Field";
 import { humanize } from "../format";
+import { Folded, Items } from "./parts";
 import { Scalar } from "./Scalar";
-import { blank, isFields, pointerTo, simplify, withField, type Fields, type JsonSchema } from "./schema";
+import {
+  blank,
+  cleared,
+  isFields,
+  ITEM_KEY,
+  pointerTo,
+  simplify,
+  withField,
+  type Fields,
+  type JsonSchema,
+} from "./schema";
 
 export interface SchemaField {
   schema: JsonSchema;
@@ -16,6 +27,8 @@ export interface SchemaField {
   onChange: (value: unknown) => void;
   required?: boolean;
   error?: string;
+  /** For a property: its name, and the object that has it. */
+  within?: { name: string; schema: JsonSchema; value: Fields };
   /** A button that belongs to the field, such as the one that removes an item. */
   aside?: ReactNode;
 }
@@ -29,7 +42,7 @@ interface SchemaFormProps {
   errors?: Record<string, string>;
   disabled?: boolean;
   /** A control of your own for a field, `null` to leave it out, or `undefined` for the usual one. */
-  renderField?: (field: SchemaField) => ReactNode;
+  renderField?: (field: SchemaField, usual: ReactNode) => ReactNode;
 }
 
 const Form = createContext<Pick<SchemaFormProps, "schema" | "errors" | "renderField">>({ schema: {} });
@@ -50,19 +63,22 @@ export function SchemaForm({ schema, value, onChange, errors, disabled, renderFi
 
 function AnyField(given: SchemaField) {
   const form = use(Form);
-  const schema = simplify(given.schema, form.schema);
+  const simple = simplify(given.schema, form.schema);
+  const schema = { ...simple, description: simple.description?.replaceAll("`", "") };
   const field = { ...given, schema, error: complaint(given, form.errors?.[given.pointer]) };
-  const custom = form.renderField?.(field);
-  if (custom !== undefined) return custom;
+  const usual = <Usual {...field} />;
+  const custom = form.renderField?.(field, usual);
+  return custom === undefined ? usual : custom;
+}
 
-  const { value } = field;
+function Usual(field: SchemaField) {
+  const { errors = {} } = use(Form);
+  const { schema, value } = field;
   if (schema.properties && isFields(value ?? {})) return <Nested {...field} />;
   if (schema.type === "array" && isFields(schema.items) && Array.isArray(value ?? []))
     return <List {...field} />;
   if (isFields(schema.additionalProperties) && isFields(value ?? {})) return <Entries {...field} />;
-  const errorInside = Object.entries(form.errors ?? {}).find(([pointer]) =>
-    pointer.startsWith(`${field.pointer}/`),
-  );
+  const errorInside = Object.entries(errors).find(([pointer]) => pointer.startsWith(`${field.pointer}/`));
   return <Scalar {...field} error={field.error ?? errorInside?.join(": ")} />;
 }
 
@@ -72,7 +88,14 @@ function complaint({ label, value }: SchemaField, error?: string): string | unde
   return error && /^(is|must) /.test(error) ? `${label} ${error}.` : error;
 }
 
-function Group({ label, schema, error, aside, children }: SchemaField & { children: ReactNode }) {
+function Group({
+  label,
+  schema,
+  error,
+  aside,
+  isFlat,
+  children,
+}: SchemaField & { isFlat?: boolean; children: ReactNode }) {
   return (
     <div className="field" role="group" aria-label={label}>
       <div className="field-label">
@@ -80,13 +103,19 @@ function Group({ label, schema, error, aside, children }: SchemaField & { childr
         {aside}
       </div>
       <Notes hint={schema.description} error={error} />
-      <div className="field-group stack">{children}</div>
+      {isFlat ? children : <div className="field-group stack">{children}</div>}
     </div>
   );
 }
 
+const STRAY: JsonSchema = { description: "There is no such field. Clear it." };
+
 function Properties({ schema, pointer, value, onChange }: SchemaField) {
-  return Object.entries(schema.properties ?? {}).map(([name, property]) => {
+  const [properties, fields] = [schema.properties ?? {}, isFields(value) ? value : {}];
+  const strays = Object.keys(schema.additionalProperties === false ? fields : {}).filter(
+    (name) => !Object.hasOwn(properties, name) && name !== ITEM_KEY,
+  );
+  function render([name, property]: [string, JsonSchema]) {
     // Pydantic titles every field with its own name, In Capitals.
     const isOwnTitle = property.title && property.title.toLowerCase() !== humanize(name).toLowerCase();
     return (
@@ -96,11 +125,21 @@ function Properties({ schema, pointer, value, onChange }: SchemaField) {
         pointer={pointerTo(pointer, name)}
         label={(isOwnTitle && property.title) || humanize(name)}
         required={schema.required?.includes(name)}
-        value={isFields(value) && Object.hasOwn(value, name) ? value[name] : undefined}
+        within={{ name, schema, value: fields }}
+        value={Object.hasOwn(fields, name) ? fields[name] : undefined}
         onChange={(next) => onChange(withField(value, name, next))}
       />
     );
-  });
+  }
+  const all = Object.entries(properties);
+  const advanced = all.filter(([, property]) => property["x-advanced"]);
+  return (
+    <>
+      {all.filter((each) => !advanced.includes(each)).map(render)}
+      {strays.map((name) => render([name, STRAY]))}
+      {advanced.length > 0 && <Folded title="More settings">{advanced.map(render)}</Folded>}
+    </>
+  );
 }
 
 /** An optional object stays folded until it is wanted, which also ends a schema that contains itself. */
@@ -120,30 +159,39 @@ function Nested(field: SchemaField) {
   );
 }
 
-function List(field: SchemaField) {
+/** `noun` is what one item is called, and `fresh` gives what a new one starts as. */
+export function List({ noun, fresh, ...field }: SchemaField & { noun?: string; fresh?: () => unknown }) {
   const { schema, pointer, label, onChange } = field;
-  const itemSchema = simplify(schema.items ?? {}, use(Form).schema);
-  const items = (field.value ?? schema.default ?? []) as unknown[];
+  const itemSchema = { ...simplify(schema.items ?? {}, use(Form).schema), description: undefined };
   return (
-    <Group {...field}>
-      {items.map((item, index) => (
-        <AnyField
-          key={index}
-          schema={{ ...itemSchema, description: undefined }}
-          pointer={pointerTo(pointer, index)}
-          label={`${label} ${index + 1}`}
-          value={item}
-          onChange={(next) =>
-            onChange(items.with(index, next ?? (itemSchema.type === "string" ? "" : undefined)))
-          }
-          aside={
-            <Remove label={`${label} ${index + 1}`} onClick={() => onChange(items.toSpliced(index, 1))} />
-          }
-        />
-      ))}
-      <Add label={`Add to ${label}`} onClick={() => onChange([...items, blank(itemSchema)])}>
-        Add
-      </Add>
+    <Group {...field} isFlat={!!noun}>
+      <Items
+        label={noun ?? label}
+        adding={noun ? undefined : `Add to ${label}`}
+        value={(field.value ?? schema.default ?? []) as unknown[]}
+        fresh={fresh ?? (() => blank(itemSchema))}
+        onChange={onChange}
+      >
+        {(each, tools, index) => {
+          const item = {
+            ...each,
+            schema: itemSchema,
+            pointer: pointerTo(pointer, index),
+            onChange: (next: unknown) => each.onChange(next ?? cleared(itemSchema)),
+          };
+          return noun && isFields(each.value) ? (
+            <div className="stack form-card" role="group" aria-label={each.label}>
+              <div className="row">
+                <span className="grow muted small">{each.label}</span>
+                {tools}
+              </div>
+              <Properties {...item} />
+            </div>
+          ) : (
+            <AnyField {...item} aside={<span>{tools}</span>} />
+          );
+        }}
+      </Items>
     </Group>
   );
 }
@@ -168,9 +216,7 @@ function Entries(field: SchemaField) {
           pointer={pointerTo(pointer, name)}
           label={name}
           value={item}
-          onChange={(next) =>
-            onChange({ ...entries, [name]: next ?? (itemSchema.type === "string" ? "" : undefined) })
-          }
+          onChange={(next) => onChange({ ...entries, [name]: next ?? cleared(itemSchema) })}
           aside={<Remove label={name} onClick={() => onChange(withField(entries, name, undefined))} />}
         />
       ))}

@@ -1,4 +1,4 @@
-import { typeOf } from "@/api/json";
+import { NO_NUMBER, typeOf } from "@/api/json";
 
 /** The part of JSON Schema that shapes a form. The server checks all of it. */
 export interface JsonSchema {
@@ -29,6 +29,9 @@ export type Fields = Record<string, unknown>;
 export function isFields(value: unknown): value is Fields {
   return typeOf(value) === "object" && value !== null && !Array.isArray(value);
 }
+
+/** A field by which a caller may follow an item of a list through its edits. No form shows it. */
+export const ITEM_KEY = "\nkey";
 
 const DEEPEST_REFERENCE = 16;
 
@@ -70,8 +73,19 @@ export function defaultsOf(schema: JsonSchema): Fields {
 
 /** What a new item of a list or a map starts as. */
 export function blank(schema: JsonSchema): unknown {
-  const byType: Fields = { object: {}, array: [], boolean: false, number: 0, integer: 0 };
+  const byType: Fields = { object: {}, array: [], boolean: false, number: NO_NUMBER, integer: NO_NUMBER };
   return schema.default ?? schema.enum?.[0] ?? byType[String(schema.type)] ?? "";
+}
+
+/** What an item holds once its control is cleared, as it cannot be left out. */
+export function cleared(schema: JsonSchema): unknown {
+  return ({ string: "", number: NO_NUMBER, integer: NO_NUMBER } as Fields)[String(schema.type)];
+}
+
+/** Whether the schema says too little for a control of its own. */
+export function isFreeForm({ type, anyOf, properties, items, additionalProperties, ...rest }: JsonSchema) {
+  if (type === "object") return !properties && !isFields(additionalProperties);
+  return type === "array" ? !isFields(items) : !type && !anyOf && !properties && !rest.enum;
 }
 
 export function withField(fields: unknown, name: string, value: unknown): Fields {

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, once
 from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Layout, Validation
+from edgewise.models.formulas import CheckedFormula, FormulaRequest
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
@@ -141,6 +142,12 @@ class WorkflowCalls(Transport):
             given(version=version),
             params=given(branch=branch),
         )
+
+    async def check_formula(
+        self, workflow_id: str, request: FormulaRequest, *, branch: str | None = None
+    ) -> CheckedFormula:
+        path = route("workflows", workflow_id, "formula")
+        return await self.call(CheckedFormula, "POST", path, request, params=given(branch=branch))
 
     async def get_inventory(
         self,

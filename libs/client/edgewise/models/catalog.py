@@ -32,7 +32,7 @@ class CatalogEntry(Reply):
     outcomes: list[str] | None
     """Null where they depend on the node's config. Any node may also fail with `error`."""
     config_schema: JsonObject
-    """A setting may have hints for a form: `x-editor`, `x-sources` and `x-advanced`."""
+    """A setting may have hints for a form: `x-editor`, `x-sources`, `x-moment` and `x-advanced`."""
     is_effect: bool
     version: int | None = None
     """For one of the tenant's own activities."""
@@ -57,8 +57,18 @@ class Reducer(Reply):
     """The JSON types of the fields that it suits, if not all."""
 
 
+class Function(Reply):
+    name: str
+    signature: str
+    result: str
+    """The type that it gives."""
+    wording: str
+
+
 class Vocabulary(Reply):
     comparators: list[Comparator]
+    functions: list[Function]
+    """Those that a formula can call."""
     reducers: list[Reducer]
     """The first is the default."""
 

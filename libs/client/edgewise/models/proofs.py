@@ -22,7 +22,7 @@ from edgewise_core.values.paths import NotationError, Path
 
 _CONDITION: TypeAdapter[Condition] = TypeAdapter(Condition)
 _READABLE = ("input", "output", "outcome", "nodes")
-_VOCABULARY = Vocabulary(roots=_READABLE)
+RULE_VOCABULARY = Vocabulary(roots=_READABLE)
 _ONLY_READABLE = "A rule reads paths such as input.age, nodes.price.rate, output.result and outcome"
 _RULES_EXAMPLE = [
     {"name": "Adults only", "node_id": "admit", "requires": {"node_id": "adult", "outcome": "yes"}},
@@ -47,7 +47,7 @@ def tree_of(condition: Condition) -> t.Tree:
 
     def rerooted(part: t.Tree) -> t.Tree:
         if isinstance(part, t.Formula):
-            return replace(part, body=parse_formula(part.source, _VOCABULARY).tree)
+            return replace(part, body=parse_formula(part.source, RULE_VOCABULARY).tree)
         if isinstance(part, t.Read):
             return t.Read(Path(part.path.head, part.path.parts[1:]))
         return t.with_children(part, rerooted)

@@ -1,7 +1,7 @@
 """What an author can choose from: the paths that can be read and written at one place on a canvas."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -41,7 +41,7 @@ class PathEntry(_Record):
     reason: str | None = None
     """Why it is conditional."""
     uses: list[str]
-    """Of `step_input`, `step_output_source`, `state_target` and `workflow_output`."""
+    """Of `step_input`, `step_output_source`, `state_target`, `workflow_output` and `rule`."""
     description: str | None = None
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
@@ -59,6 +59,8 @@ class Inventory(_Record):
     """For the node's inputs and conditions; without a node, for the output bindings."""
     round_sources: list[PathEntry]
     """For a container's `collect` and `until`: what is readable at the end of each round."""
+    rule_sources: list[PathEntry]
+    """Without a node: what a rule about a finished run can read."""
     step_input_targets: list[PathEntry]
     step_output_sources: list[PathEntry]
     """The node's own outputs, which its writes may read."""
@@ -92,6 +94,7 @@ def inventory(flow: Flow, node_id: str | None) -> Inventory:
         round_sources=capped(_readable(flow, sources, Reader(node_id, "round_end"), use))
         if is_container
         else [],
+        rule_sources=[] if node else capped(_for_rules(flow, sources)),
         step_input_targets=_targets(node.ports.inputs if node else {}, "step_input"),
         step_output_sources=capped(_found(own, sources, Reader(node_id, "finished"), "step_output_source")),
         step_outcomes=list(node.outcomes) if node and node.outcomes else None,
@@ -146,6 +149,21 @@ def _readable(flow: Flow, sources: Sources, reader: Reader, use: str) -> Iterato
             yield from _found(
                 _fields(Path.of("nodes", node_id), flow.nodes[node_id].title, failure), sources, reader, use
             )
+
+
+def _for_rules(flow: Flow, sources: Sources) -> Iterator[PathEntry]:
+    outcome = {"type": "string", "enum": flow.canvas.contract.outcomes}
+    groups = {
+        "workflow_input": _fields(Path.of("input"), "", flow.input_schema),
+        "workflow_output": chain(
+            [(Path.of("outcome"), "Outcome", outcome)],
+            _fields(Path.of("output"), "Output", output_of(flow.canvas)),
+        ),
+        "step_output": (field for step in flow.steps_in[None] for field in _outputs(sources.typed(step))),
+    }
+    for origin, fields in groups.items():
+        for path, label, schema in fields:
+            yield _entry(path, label, origin, schema, "rule", required=False)
 
 
 def _outputs(node: TypedNode) -> Iterator[_Field]:

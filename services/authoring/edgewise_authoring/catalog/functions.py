@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
+from edgewise.models.catalog import Function
 from edgewise_authoring.catalog.reference import table
 from edgewise_core.language.operators.table import OPERATORS, Entry, Operator
 
@@ -30,6 +31,19 @@ def function_reference() -> str:
     contents = " · ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in sections)
     blocks = (block for title, rows in sections.items() for block in (f"## {title}", table(_HEADING, rows)))
     return "\n\n".join([_INTRODUCTION, contents, *blocks]) + "\n"
+
+
+def functions() -> list[Function]:
+    """A function with several signatures is listed for each."""
+    rows = [(written.strip("`"), gives, meaning) for written, gives, meaning in _ABOUT_THE_RUN] + [
+        (_written(operator, entry), str(entry.result), entry.wording)
+        for operator, entry in _entries_for_formulas()
+        if operator.is_function
+    ]
+    return [
+        Function(name=written.partition("(")[0], signature=written, result=gives, wording=meaning)
+        for written, gives, meaning in rows
+    ]
 
 
 def _rows_by_module() -> dict[str, list[list[str]]]:

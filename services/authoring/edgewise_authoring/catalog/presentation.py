@@ -3,6 +3,7 @@
 from functools import cache
 
 from edgewise.models.catalog import Comparator, Reducer, Vocabulary
+from edgewise_authoring.catalog.functions import functions
 from edgewise_core.language.conditions import COMPARATORS
 from edgewise_core.language.reducers import REDUCER_TYPES, REDUCERS
 from edgewise_core.nodes.activities import ACTIVITIES
@@ -76,8 +77,8 @@ _HINTS: dict[str, JsonObject] = {
     **{name: {"x-editor": "outcome"} for name in ("outcome", "otherwise", "fallback")},
     "form": {"x-editor": "schema"},
     "llm.json_schema": {"x-editor": "schema", "title": "Shape of the reply"},
-    "collect": {"x-sources": "round_sources"},
-    "until": {"x-sources": "round_sources"},
+    **{name: {"x-sources": "round_sources", "x-moment": "round_end"} for name in ("collect", "until")},
+    "while": {"x-moment": "round_start"},
     **{
         name: {"x-advanced": True}
         for name in (
@@ -100,6 +101,7 @@ VOCABULARY = Vocabulary(
         for op, each in COMPARATORS.items()
     ],
     reducers=[Reducer(name=name, types=REDUCER_TYPES.get(name)) for name in REDUCERS],
+    functions=functions(),
 )
 
 

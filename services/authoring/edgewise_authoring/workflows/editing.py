@@ -16,7 +16,7 @@ from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.validation import validate
 from edgewise_core.canvas import Canvas
 from edgewise_core.changes.editing.batch import Batch, BatchError, apply_batch
-from edgewise_core.changes.editing.consequences import broken_bindings, keeping_order, rebindings
+from edgewise_core.changes.editing.consequences import broken_bindings, handovers, keeping_order, rebindings
 from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values.lines import MAIN
 from edgewise_platform.refusals import Conflict, Invalid
@@ -54,7 +54,7 @@ async def edit_workflow(  # noqa: PLR0913
         refuse_oversized(vars(canvas), authoring.settings)
         catalog = await writer.catalog(canvas)
         completed = await asyncio.to_thread(_complete, canvas, batch, catalog, previous)
-        if batch.has_removals and not body.force:
+        if (batch.has_removals or batch.draft.set_fields) and not body.force:
             await asyncio.to_thread(
                 _refuse_breakage, batch, (previous, await writer.catalog(previous)), (completed, catalog)
             )
@@ -91,7 +91,9 @@ def _complete(canvas: Canvas, batch: Batch, catalog: Catalog, previous: Canvas) 
 
 
 def _refuse_breakage(batch: Batch, before: tuple[Canvas, Catalog], after: tuple[Canvas, Catalog]) -> None:
-    if broken := broken_bindings(Flow(*before), batch.draft, validate(Flow(*after))):
+    if handed := list(handovers(before, batch.draft, after)):
+        raise Conflict("in_use", f"{handed[0].message} {handed[0].remedy} Or pass force.", diagnostics=handed)
+    if batch.has_removals and (broken := broken_bindings(Flow(*before), batch.draft, validate(Flow(*after)))):
         places = list(dict.fromkeys(" ".join(filter(None, (found.node_id, found.field))) for found in broken))
         listed = ", ".join(places[:_MOST_NAMED]) + (" and more" if places[_MOST_NAMED:] else "")
         detail = f"This would break the bindings at {listed}. Change them in the same batch, or pass force."

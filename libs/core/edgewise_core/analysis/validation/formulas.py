@@ -34,12 +34,13 @@ def mistakes(
         yield diagnostic(fault, t.Formula(written.formula, t.NULL), place)
         return
     assert isinstance(formula, t.Formula)  # noqa: S101 - resolving changes only what is inside
-    faults = {
-        *_mistyped(formula, reader, sources),
-        *unreadable(formula, reader, sources),
-    }
-    for fault in sorted(faults, key=lambda fault: (fault.at, fault))[:_MOST_FAULTS]:
-        yield diagnostic(fault, formula, place)
+    yield from (diagnostic(fault, formula, place) for fault in faults_in(formula, reader, sources))
+
+
+def faults_in(formula: t.Formula, reader: Reader, sources: Sources) -> list[Fault]:
+    """The first few, of a formula that has been resolved."""
+    faults = {*_mistyped(formula, reader, sources), *unreadable(formula, reader, sources)}
+    return sorted(faults, key=lambda fault: (fault.at, fault))[:_MOST_FAULTS]
 
 
 def diagnostic(fault: Fault, formula: t.Formula, place: Place) -> Diagnostic:

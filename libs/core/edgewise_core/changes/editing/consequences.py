@@ -1,6 +1,6 @@
 """What a batch does beyond what it says."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from edgewise_core.analysis.flow import Flow
@@ -59,6 +59,46 @@ def broken_bindings(before: Flow, draft: Draft, after: list[Diagnostic]) -> list
         and draft.was_left_alone(current_ids[user.former_id], user.field)
         and (current_ids[user.former_id], user.field) not in listed
     ]
+
+
+def handovers(
+    before: tuple[Canvas, Catalog], draft: Draft, after: tuple[Canvas, Catalog]
+) -> Iterator[Diagnostic]:
+    """Edges that would go to another branch, as branches traded names. Validation sees any other slip."""
+    outcomes = {edge.id: edge.outcome for edge in before[0].edges}
+    unmoved = defaultdict(list)
+    for edge in after[0].edges:
+        if edge.outcome and edge.outcome == outcomes.get(edge.id):
+            unmoved[edge.source].append(edge)
+    earlier = {node.id: node for node in before[0].nodes}
+    for node in after[0].nodes:
+        former_id = draft.former_ids.get(node.id)
+        if former_id and node.id in unmoved and (former_id, "config") in draft.set_fields:
+            was = before[1].resolve(earlier[former_id]).config.explain_outcomes()
+            traded = _traded(was, after[1].resolve(node).config.explain_outcomes())
+            for edge in unmoved[node.id]:
+                if new := traded.get(edge.outcome or ""):
+                    yield Place.of_edge(edge).error(
+                        "edge_handed_over",
+                        f"The branch of {node.title} that leads to {edge.target} is now named {new!r}, "
+                        f"and its edge would go to the one now named {edge.outcome!r}.",
+                        "Use rename_outcome, which takes a branch's edges along.",
+                    )
+
+
+def _traded(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """Given why each outcome is taken: those whose names went round in a ring, with their new names."""
+    names = {reason: name for name, reason in after.items()}
+    moved = {old: names[why] for old, why in before.items() if why in names and after.get(old) != why}
+    traded: dict[str, str] = {}
+    while moved:
+        first, name = moved.popitem()
+        chain = {first: name}
+        while name in moved:
+            chain[name] = moved.pop(name)
+            name = chain[name]
+        traded |= chain if name == first else {}
+    return traded
 
 
 def rebindings(edited: Canvas, completed: Canvas) -> Iterator[Diagnostic]:

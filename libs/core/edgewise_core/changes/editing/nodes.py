@@ -100,6 +100,11 @@ def rename_branch(draft: Draft, node_id: str, old: str, new: str) -> None:
         node["config"] = config
     else:
         raise EditError(f"{node_id} has no branch {old!r} that can be renamed.")
+    if taken := [edge["target"] for edge in edges if edge.get("outcome") == new]:
+        raise EditError(
+            f"The branch would take over the edge that leads from {node_id} to {taken[0]} on {new!r}. "
+            "Remove that edge, or give it another outcome, first."
+        )
 
     _rename_prior_outcome(draft, node_id, old, new)
     for edge in edges:
