@@ -16,7 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.model_fixtures"]
+pytest_plugins = ["tests.docs.building", "tests.model_fixtures"]
 
 ROOT = Path(__file__).parents[1]
 

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from edgewise_cli.commands import (
+    accounts,
     advice,
     apis,
     assistant,
@@ -93,3 +94,5 @@ app.add_typer(runs.app, name="runs")
 app.add_typer(backtests.app, name="backtests")
 app.add_typer(triggers.app, name="triggers")
 app.add_typer(secrets.app, name="secrets")
+app.add_typer(accounts.users, name="users")
+app.add_typer(accounts.keys, name="keys")

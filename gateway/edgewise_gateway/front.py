@@ -16,6 +16,7 @@ from edgewise_gateway.accounts.delegation import delegate
 from edgewise_gateway.audit.recording import Recorder
 from edgewise_gateway.console.serving import asks_for_page, page_for
 from edgewise_gateway.contract import merge_contracts
+from edgewise_gateway.manual.serving import asks_for_manual, manual_page
 from edgewise_gateway.parts import Parts
 from edgewise_gateway.routing import (
     PUBLIC_PATHS,
@@ -33,6 +34,7 @@ from edgewise_platform.web.shortcut import replaying
 
 _FORGEABLE = frozenset({CALLER_HEADER.encode(), SECRET_HEADER.encode()})
 _NOT_FOR_SERVICES = _FORGEABLE | {b"authorization", b"cookie"}
+_PAGES = ((asks_for_page, page_for), (asks_for_manual, manual_page))
 _LOGIN_BODY_BYTES = 16_000
 _PROBE_SECONDS = 5
 
@@ -51,9 +53,10 @@ class Front:
             await self._own(scope, receive, send)
             return
         request = Request(scope, receive)
-        if asks_for_page(scope["method"], scope["path"]):
-            await (await page_for(request))(scope, receive, send)
-            return
+        for asks, page in _PAGES:
+            if asks(scope["method"], scope["path"]):
+                await (await page(request))(scope, receive, send)
+                return
         service = service_for(scope["path"])
         dropped = _NOT_FOR_SERVICES if service else _FORGEABLE
         headers = [header for header in scope["headers"] if header[0] not in dropped]

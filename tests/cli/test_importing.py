@@ -4,7 +4,6 @@ import re
 import pytest
 
 from tests.canvases import canvas, end, loan, node, path
-from tests.conftest import ROOT
 from tests.formats.support import load
 from tests.formats.test_dmn import LIBRARY, USER
 
@@ -47,17 +46,6 @@ def test_a_spreadsheet_comes_back_with_its_changes_shown(edgewise, tmp_path):
     report = edgewise("import", file, "--into", "rates").stdout
     assert "0.091" in report
     assert "0.059" not in report
-
-
-def test_the_first_example_of_the_readme(edgewise):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    sheet, importing, running, rate = re.search(
-        r"(?s)```csv\n(.*?)```.*?edgewise (import .*?)\n.*?edgewise (run .*?) +# (\S+)", readme
-    ).groups()
-    command, file, *options = importing.split()
-    assert (ROOT / file).read_text() == sheet
-    edgewise(command, ROOT / file, *options)
-    assert json.loads(edgewise(*running.split(), "--json").stdout)["output"] == {"Rate": float(rate)}
 
 
 def test_dmn_models_arrive_in_order_run_and_leave(edgewise, tmp_path):

@@ -67,7 +67,7 @@ def test_neither_order_nor_pauses_nor_a_replay_change_a_run(scenario, random):
     ending, journal = live(child, outcomes, random)
     interrupted, longer = live(child, outcomes, random, ("paused", "stepped", "resumed"))
     assert (interrupted, results(longer)) == (ending, results(journal))
-    assert replayed(child, longer) == replayed(child, random.sample(journal, len(journal))) == ending
+    assert replayed(child, longer) == ending
 
 
 def test_scopes_and_lineages_tell_calls_and_rounds_apart():

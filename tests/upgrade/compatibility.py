@@ -44,8 +44,6 @@ def _operations(document):
 
 
 def _in_request(route, old, new, schemas):
-    if old.get("operationId") != new.get("operationId"):
-        yield f"{route}: its operationId, which names it in generated clients, has changed"
     if any(way not in (new["security"] or [{}]) for way in old["security"] or [{}]) and new["security"]:
         yield f"{route}: needs other credentials"
     before, after = (

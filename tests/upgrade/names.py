@@ -1,6 +1,7 @@
 """What users write down, other than what the OpenAPI document lists."""
 
 import inspect
+import re
 
 import typer
 
@@ -9,12 +10,23 @@ from edgewise_assistant.tools.toolbox import TOOLS
 from edgewise_cli.main import app
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
 from edgewise_platform.settings import Settings
+from tests.conftest import ROOT
+
+_FOR_CONTRIBUTORS = ("architecture.md", "releasing.md")
 
 
 def public_names():
     return sorted(
         {*_settings(), *_commands("edgewise", typer.main.get_command(app)), *_calls(), *_tools(), *_nodes()}
     )
+
+
+def documented_names():
+    """Only these are promised."""
+    pages = (page for page in ROOT.glob("docs/**/*.md") if page.name not in _FOR_CONTRIBUTORS)
+    words = {word for page in pages for word in re.findall(r"[\w-]+", page.read_text(encoding="utf-8"))}
+    words |= {f"EDGEWISE_{word.upper()}" for word in words}
+    return [name for name in public_names() if name.split()[-1] in words]
 
 
 def _settings():

@@ -13,7 +13,7 @@ from tests.contract.furnishing import PASSWORD, WORKFLOW, Furnished
 from tests.installation import Installation, eventually
 from tests.model_server import ModelServer
 from tests.outside import Outside
-from tests.upgrade.names import public_names
+from tests.upgrade.names import documented_names
 
 RELEASES = Path(__file__).with_name("releases")
 _SECRETS = {
@@ -89,7 +89,7 @@ def record(folder):
         gate.set()
         assert done.returncode == 0, done.stderr
     (folder / "stored.json").write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
-    (folder / "names.txt").write_text("\n".join([*public_names(), ""]), encoding="utf-8")
+    (folder / "names.txt").write_text("\n".join([*documented_names(), ""]), encoding="utf-8")
     shutil.copyfile(ROOT / "contracts/openapi/gateway.json", folder / "openapi.json")
 
 

@@ -4,6 +4,7 @@ from copy import deepcopy
 import pytest
 
 from tests.api.contract import GATEWAY
+from tests.upgrade.changelog import unannounced
 from tests.upgrade.compatibility import breaking_changes
 
 GONE = object()
@@ -39,7 +40,6 @@ def with_parameter(name, **schema):
 
 BREAKING = {
     "a route goes": (f"{RUNS}|get", GONE, "GET /workflows/{workflow_id}/runs: is gone"),
-    "a route is renamed": (f"{RUNS}|get|operationId", "runs", "operationId"),
     "a public route needs a key": ("paths|/health|get|security", [{"key": []}], "credentials"),
     "a parameter goes": (f"{RUNS}|get|parameters", lambda listed: listed[:-1], "query cursor: is gone"),
     "a required parameter comes": (
@@ -76,6 +76,7 @@ BREAKING = {
 }
 HARMLESS = {
     "words change": (f"{RUNS}|get|description", "Lists them."),
+    "a route is renamed": (f"{RUNS}|get|operationId", "runs"),
     "a route comes": ("paths|/news", {"get": {"responses": {}}}),
     "an optional parameter comes": (f"{RUNS}|get|parameters", plus(EXTRA)),
     "a bound loosens": (f"{RUNS}|get|parameters", with_parameter("limit", maximum=10**6)),
@@ -111,3 +112,15 @@ def test_a_schema_or_a_part_of_a_path_may_get_another_name():
         text.replace("{chat_id}", "{talk_id}").replace('"name": "chat_id"', '"name": "talk_id"')
     )
     assert (renamed != GATEWAY, breaking_changes(GATEWAY, renamed)) == (True, [])
+
+
+def test_a_break_is_excused_only_by_a_later_upgrade_step_that_names_it():
+    changelog = """## Unreleased
+- `Run.path`, `GET /old` and `edgewise run --fast` are gone. **Upgrade:** read `steps`, and send `wait`.
+- `outcome` is gone.
+## 0.1.0
+- `status` is gone. **Upgrade:** do without.
+"""
+    excused = ["Run.path: is gone", "GET /old: is gone", "command edgewise run --fast: is gone"]
+    others = ["Run.outcome: is gone", "Run: status may now be missing", "RunRequest.wait: is gone"]
+    assert unannounced(excused + others, changelog, "0.1.0") == others

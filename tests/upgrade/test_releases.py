@@ -1,12 +1,14 @@
-"""What each release stored still opens, and what it offered still works."""
+"""The two promises of docs/releasing.md, held to each release's record."""
 
 import json
 
 import pytest
 
 from tests.api.contract import GATEWAY
+from tests.conftest import ROOT
 from tests.installation import Installation
 from tests.runs.support import answer
+from tests.upgrade.changelog import unannounced
 from tests.upgrade.compatibility import breaking_changes
 from tests.upgrade.names import public_names
 from tests.upgrade.recording import RELEASES
@@ -49,14 +51,11 @@ def as_known_to(old, new):
     return new
 
 
-def test_its_clients_still_work(release):
-    assert breaking_changes(json.loads((release / "openapi.json").read_bytes()), GATEWAY) == []
-
-
-def test_its_settings_commands_functions_tools_and_node_types_are_still_there(release):
-    assert (
-        set((release / "names.txt").read_text(encoding="utf-8").splitlines()) - set(public_names()) == set()
-    )
+def test_its_programs_keep_working_or_have_an_upgrade_step(release):
+    breaks = breaking_changes(json.loads((release / "openapi.json").read_bytes()), GATEWAY)
+    gone = set((release / "names.txt").read_text(encoding="utf-8").splitlines()) - set(public_names())
+    breaks += [f"{name}: is gone" for name in sorted(gone)]
+    assert unannounced(breaks, (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), release.name) == []
 
 
 def test_everything_reads_as_it_did(api, stored):

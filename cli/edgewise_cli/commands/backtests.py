@@ -17,7 +17,7 @@ from edgewise_cli.commands.support import (
     line_name,
     with_client,
 )
-from edgewise_cli.terminal import err, present, print_json, print_table, say
+from edgewise_cli.terminal import counted, err, present, print_json, print_table, say
 from edgewise_core.values import as_text, preview
 from edgewise_core.values.numbers import exact
 
@@ -154,15 +154,13 @@ def print_backtest(test: Backtest) -> None:
             style="dim",
         )
         return
-    say(
-        f"  Of {test.total:,} {'rows' if test.compare_to else 'recorded runs'},",
-        f" {test.changed:,} would change",
-        f" and {test.undetermined:,} are undetermined.",
-    )
+    print_counts(test.total, "row" if test.compare_to else "recorded run", test.changed, test.undetermined)
     print_shifts(test.shifts)
     for rule in sorted(test.rules, key=lambda rule: -abs(rule.new_fired - rule.old_fired))[:_MOST_RUNS]:
         if rule.new_fired != rule.old_fired:
-            say(f"    {', rule '.join(rule_in_place(rule))}: fired {rule.old_fired:,} → {rule.new_fired:,}")
+            table, _ = rule_in_place(rule)
+            which = f"Rule {rule.rule_id}" if rule.rule_id else "No rule"
+            say(f"    {which} of {table!r} fired: {rule.old_fired:,} before, {rule.new_fired:,} now")
     for run in test.runs[:_MOST_RUNS]:
         change = (
             f": {preview(run.old_output)} → {preview(run.new_output)}" if run.verdict == "changed" else ""
@@ -173,13 +171,16 @@ def print_backtest(test: Backtest) -> None:
         _print_data_set(test.data_set)
 
 
+def print_counts(total: int, noun: str, changed: int, undetermined: int) -> None:
+    unknown = f", and {undetermined:,} cannot be replayed to the end (undetermined)" if undetermined else ""
+    say(f"  Of {counted(total, noun)}, {changed:,} would change{unknown}.")
+
+
 def print_shifts(shifts: list[Shift]) -> None:
     for shift in shifts:
         before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
-        say(
-            f"    {shift.count:,}: ",
-            f"{before} → {after}" if before != after else f"{before}, but not as before",
-        )
+        moved = f"{before} → {after}" if before != after else f"still {before}, with another result"
+        say(f"    {shift.count:,}: {moved}")
 
 
 def _print_data_set(report: DataSetReport) -> None:

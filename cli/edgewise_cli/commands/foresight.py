@@ -1,7 +1,6 @@
 """What a version will do, before it is published."""
 
 import asyncio
-import json
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -9,6 +8,7 @@ import typer
 from rich.text import Text
 
 from edgewise import Client
+from edgewise.formats.documents import read_document
 from edgewise.models.backtests import Backtest
 from edgewise.models.proofs import (
     CheckChange,
@@ -20,6 +20,7 @@ from edgewise.models.proofs import (
     TableAnalysis,
     Witness,
 )
+from edgewise.refusals import Refusal
 from edgewise.transport import route
 from edgewise_cli.commands.backtests import print_backtest, show_progress
 from edgewise_cli.commands.history import print_diff
@@ -34,10 +35,10 @@ from edgewise_cli.commands.support import (
     with_client,
 )
 from edgewise_cli.junit import Suite, as_junit
-from edgewise_cli.terminal import plain, print_diagnostics, print_json, say, when
+from edgewise_cli.terminal import counted, plain, present, print_diagnostics, print_json, say, when
 from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values import Json, preview
-from edgewise_core.values.codec import read_json, write_json
+from edgewise_core.values.codec import write_json
 from edgewise_core.values.model import is_workflow_id
 
 _GOOD = ("holds", "passes", "same")
@@ -164,9 +165,11 @@ def _conclude(suites: list[Suite], junit: Path | None) -> None:
 def checks(
     workflow_id: WorkflowArgument,
     file: Annotated[
-        typer.FileBinaryRead | None, typer.Option("--set", help="Replace them with a JSON file's.")
+        typer.FileBinaryRead | None,
+        typer.Option("--set", help="Replace them with those of a YAML or JSON file."),
     ] = None,
     history: Annotated[bool, typer.Option("--history", help="Show who changed them, newest first.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show or set the rules and test cases that publishing requires."""
     if history and file:
@@ -182,11 +185,19 @@ def checks(
             KeptChecks, "PUT", route("workflows", workflow_id, "checks"), _read(file.read())
         )
 
-    if history:
-        for change in reversed(with_client(changes)):
+    def print_changes(made: list[CheckChange]) -> None:
+        for change in made:
             _print_change(change)
+
+    if history:
+        present(with_client(changes, as_json=as_json)[::-1], print_changes, as_json=as_json)
+        return
+    kept = with_client(send, as_json=as_json)
+    if file and not as_json:
+        rules, cases = counted(len(kept.rules), "rule"), counted(len(kept.cases), "test case")
+        say(f"To be published, {workflow_id} must now pass {rules} and {cases}.")
     else:
-        print_json(with_client(send).model_dump(exclude={"workflow_id"}))
+        print_json(kept.model_dump(exclude={"workflow_id"}))
 
 
 def _print_change(change: CheckChange) -> None:
@@ -205,9 +216,9 @@ def _print_change(change: CheckChange) -> None:
 
 def _read(content: bytes) -> Json:
     try:
-        return read_json(content.decode(json.detect_encoding(content)))
-    except ValueError as error:
-        raise typer.BadParameter(f"The file is not JSON: {error}.", param_hint="--set") from None
+        return read_document(content)
+    except Refusal as refusal:
+        raise typer.BadParameter(refusal.detail, param_hint="--set") from None
 
 
 def _verdict(word: str) -> Text:
@@ -256,7 +267,7 @@ def print_checks(report: CheckReport) -> None:
         say(
             f"  Case {case.name!r}: ",
             _verdict("passes" if case.passed else "fails"),
-            f". {case.reason or ''}",
+            f". {case.reason}" if case.reason else "",
         )
     for caller in report.callers:
         kept = sum(rule.verdict == "holds" for rule in caller.rules)
@@ -267,7 +278,10 @@ def print_checks(report: CheckReport) -> None:
 
 def print_proof(proof: Proof, published: int | None) -> None:
     total = len(proof.examples) + len(proof.unreachable) + len(proof.unknown)
-    say(f"  {len(proof.examples)} of {total} nodes are known to be reachable.")
+    if len(proof.examples) < total:
+        say(f"  {len(proof.examples)} of {total} nodes are known to be reachable.")
+    else:
+        say("  Every node can be reached.")
     if proof.unreachable:
         say("  Can never run: ", plain(", ".join(proof.unreachable), "yellow"))
     for reason in dict.fromkeys(proof.reasons.values()):
@@ -290,7 +304,7 @@ def print_proof(proof: Proof, published: int | None) -> None:
 
 def _print_table(table: TableAnalysis) -> None:
     is_sound = not (table.gaps or table.overlaps or table.never_fire or table.unsettled)
-    say(f"  Table {table.node_id}:", " no gap, no overlap, and every rule can fire." * is_sound)
+    say(f"  Decision table {table.node_id!r}:", " no gap, no overlap, and every rule can fire." * is_sound)
     for gap in table.gaps:
         say(plain("    No rule matches", "yellow"), f" {_case(gap)}")
     for overlap in table.overlaps:

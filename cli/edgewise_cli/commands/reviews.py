@@ -4,7 +4,7 @@ import typer
 
 from edgewise import Client
 from edgewise.models.reviews import ChangeRequest, ChangeRequestSummary, Evidence, ReviewPolicy
-from edgewise_cli.commands.backtests import print_shifts
+from edgewise_cli.commands.backtests import print_counts, print_shifts
 from edgewise_cli.commands.foresight import print_checks, print_proof
 from edgewise_cli.commands.history import print_diff
 from edgewise_cli.commands.support import AsJson, BranchOption, WorkflowArgument, with_client
@@ -104,9 +104,9 @@ def _print_evidence(evidence: Evidence, live: int) -> None:
     if evidence.proof:
         print_proof(evidence.proof, live)
     if (test := evidence.backtest) and test.total:
-        unfinished = "" if test.status == "finished" else f" The backtest {test.id} has not finished."
-        counts = f"{test.changed:,} would change and {test.undetermined:,} are undetermined"
-        say(f"  Of {test.total:,} recorded runs, {counts}.{unfinished}")
+        print_counts(test.total, "recorded run", test.changed, test.undetermined)
+        if test.status != "finished":
+            say(f"  The backtest {test.id} has not finished.")
         print_shifts(test.shifts)
     elif test:
         say("  There are no runs to replay.", style="dim")

@@ -98,13 +98,13 @@ def print_answer(answer: Answer) -> None:
 
 
 def _place(result: Result) -> str:
-    return f"{result.workflow_name} v{result.version}{' (draft)' if result.is_draft else ''}"
+    return f"{result.workflow_name} v{result.version}{' (not live)' if result.is_draft else ''}"
 
 
 def _standing(result: Result, *, is_a_search: bool) -> str:
     if change := result.change:
         values = (
-            f"; {each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields
+            f"\n{each.pointer}: {preview(each.old, 40)} → {preview(each.new, 40)}" for each in change.fields
         )
         said = f"{change.action} in v{change.version} by {change.changed_by}, {when(change.changed_at)}"
         return said + "".join(values)

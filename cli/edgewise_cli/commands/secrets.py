@@ -1,11 +1,10 @@
-import sys
 from typing import Annotated
 
 import typer
 
 from edgewise import Client
 from edgewise.models.secrets import Scrub, Secret
-from edgewise_cli.commands.support import AsJson, with_client
+from edgewise_cli.commands.support import AsJson, read_hidden, with_client
 from edgewise_cli.terminal import present, print_table, say, when
 
 app = typer.Typer(no_args_is_help=True, help="Keep the secrets that workflows use.")
@@ -18,12 +17,6 @@ Hosts = Annotated[
 Code = Annotated[bool | None, typer.Option("--code/--no-code", help="Whether code nodes may be given it.")]
 
 
-def _read_value() -> str:
-    return (
-        str(typer.prompt("Value", hide_input=True)) if sys.stdin.isatty() else sys.stdin.read().rstrip("\r\n")
-    )
-
-
 def _reach(secret: Secret) -> str:
     hosts = ["the host of its first use"] if secret.hosts is None else secret.hosts
     return ", ".join([*hosts, *(["code"] if secret.allow_code else [])]) or "nowhere"
@@ -32,7 +25,7 @@ def _reach(secret: Secret) -> str:
 @app.command("set")
 def set_secret(name: Name, hosts: Hosts = None, code: Code = None) -> None:
     """Store a secret. Its value is asked for, or read from standard input, so no shell history has it."""
-    value = _read_value()
+    value = read_hidden("Value")
     secret = with_client(lambda client: client.set_secret(name, value, hosts=hosts, allow_code=code))
     say(f"Stored {name}. It may go to: {_reach(secret)}.")
 
@@ -86,7 +79,7 @@ def scrub(
     force: Annotated[bool, typer.Option("--force", help="Also from versions that still run.")] = False,
 ) -> None:
     """Take a leaked credential out of all history, for good. It is asked for, or read from standard input."""
-    value = _read_value()
+    value = read_hidden("Value")
     done = with_client(lambda client: client.scrub(value, reason, force=force))
     say(f"Changed: {_changes(done)}. Revoke the credential too, as backups and exports still have it.")
 

@@ -1,6 +1,7 @@
 """What the commands share: settings, a client, and one way of reporting errors."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
@@ -29,6 +30,13 @@ AsOf = Annotated[str | None, typer.Option(help="A date or an RFC 3339 time.")]
 
 def line_name(workflow_id: str, branch: str | None) -> str:
     return f"{workflow_id} on the branch {branch}" if branch else workflow_id
+
+
+def read_hidden(prompt: str) -> str:
+    """From the keyboard or a pipe, as an argument would stay in the shell's history."""
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True))
+    return sys.stdin.read().rstrip("\r\n")
 
 
 def load_settings() -> Settings:

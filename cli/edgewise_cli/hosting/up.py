@@ -147,5 +147,6 @@ async def _console_notice(url: str, gateway: "FastAPI", key: SecretStr) -> str:
 def _greet(url: str, console: str, key_notice: str, home: Home) -> None:
     command = command_name()
     say("\nEdgewise is ready at ", plain(url, "bold cyan"), style="bold")
-    say(f"  Open  {console}\n  Key   {key_notice}\n  API   {url}/docs\n  Logs  {home.folder / 'logs'}")
+    say(f"  Open  {console}\n  Key   {key_notice}")
+    say(f"  Learn {url}/manual/\n  API   {url}/docs\n  Logs  {home.folder / 'logs'}")
     say(f"\nIn another terminal, try:\n  {command} demo\n  {command} --help\n\nCtrl-C stops everything.")

@@ -37,6 +37,9 @@ export function AccountMenu() {
         ]}
       />
       <MenuSeparator />
+      <MenuItem icon={BookOpen} onSelect={() => open("/manual/", "_blank", "noopener")}>
+        Manual
+      </MenuItem>
       <MenuItem icon={BookOpen} onSelect={() => open("/docs", "_blank", "noopener")}>
         API reference
       </MenuItem>

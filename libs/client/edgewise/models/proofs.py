@@ -180,8 +180,6 @@ class _Judgement(Reply):
     started_at: str | None = None
     reason: str | None = None
     """Why it is unknown or vacuous."""
-    ignores_rounding: bool = False
-    """Always false: a proof is about the arithmetic that runs."""
 
 
 class RuleResult(_Judgement):
@@ -229,8 +227,6 @@ class Proof(OfLine):
     examples: list[Example] = Field(default_factory=list)
     """One for each node that is known to be reachable."""
     unreachable: list[str] = Field(default_factory=list)
-    unreachable_ignoring_rounding: list[str] = Field(default_factory=list)
-    """Always empty: a proof is about the arithmetic that runs."""
     unknown: list[str] = Field(default_factory=list)
     reasons: dict[str, str] = Field(default_factory=dict)
     """For each unknown node, why it is unknown."""

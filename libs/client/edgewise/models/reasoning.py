@@ -184,8 +184,4 @@ class FeedbackRecorded(Reply):
 class Learnt(Reply):
     workflows: int
     edges: int
-    is_trained: bool
-    """Always true: the ranker comes trained."""
-    embedding_model: str | None
-    """Always null: the ranker uses none."""
     learnt_at: Timestamp

@@ -30,7 +30,7 @@ Number: TypeAlias = Annotated[Json, PlainValidator(_number), WithJsonSchema({"ty
 
 
 class Extensible(Model):
-    """Keeps unknown keys: the server warns of them, and an older client hands them back."""
+    """Keeps unknown keys, so that a save warns of them and loses nothing."""
 
     model_config = ConfigDict(extra="allow")
 

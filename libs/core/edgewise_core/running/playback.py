@@ -62,8 +62,6 @@ class Playback:
         """Effects that a pause keeps from being begun or tried again, in order."""
         self._awaits_driver = True
         """What is due may not have been begun, as it became due outside a leg."""
-        self._early: dict[StepKey, Finished | Failed] = {}
-        """Results that are not due yet, as when a later release orders the steps differently."""
         self._advance(0 if self.is_paused else None)
 
     @property
@@ -127,8 +125,6 @@ class Playback:
         if key in self.pending:
             self._walk.settle(key, result)
             self._advance(0 if self.is_paused else None)
-        else:
-            self._early[key] = result
 
     def _obey(self, command: Command) -> None:
         match command.kind:
@@ -156,6 +152,4 @@ class Playback:
             for effect in newly_due:
                 if self._stand_ins and self._makes_up(effect.node):
                     self._walk.settle(effect.key, self._stand_ins.result_for(effect))
-                elif effect.key in self._early:
-                    self._walk.settle(effect.key, self._early.pop(effect.key))
             most_steps = most_steps and 0

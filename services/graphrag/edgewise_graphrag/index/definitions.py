@@ -1,6 +1,6 @@
 """What an author decided about a node, an edge or a workflow. Only a change in that is a modification."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from edgewise_core.canvas import Canvas, Edge, Node
 from edgewise_core.canvas.marks import INPUTS, intact_marks
@@ -50,7 +50,11 @@ def shown_changes(old: JsonObject, new: JsonObject) -> list[FieldChange]:
         if change.old_pointer and (change.old, change.new) in (("any", "all"), ("all", "any")):
             return change
         places = change.old_pointer or change.pointer, change.pointer
-        before, after = map(_short, map(_at, masked, places))
+        values: Iterable[Json] = map(_at, masked, places)
+        if change.rule_id or change.column:  # its pointer has names in place of positions
+            name = change.column or ""
+            values = (_masked({name: each})[name] for each in (change.old, change.new))
+        before, after = map(_short, values)
         before = None if change.change == "added" else before
         return change.model_copy(update={"old": before, "new": None if change.change == "removed" else after})
 

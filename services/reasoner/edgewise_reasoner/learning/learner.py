@@ -90,7 +90,7 @@ class Learner:
             history = await fingerprint(session, tenant_id)
             query = select(*_SUMMARY).where(ModelRow.tenant_id == tenant_id, _is_current(history))
             if current := (await session.exec(query)).first():
-                return _summary(*current)
+                return Learnt.model_validate(current)
         async with self._slots:
             row = await self._learnt(tenant_id, history)
         new = insert(ModelRow).values(row.model_dump())
@@ -102,7 +102,7 @@ class Learner:
                     where=col(ModelRow.learnt_at) < row.learnt_at,  # another process may have been quicker
                 )
             )
-        return _summary(row.workflows, row.edges, row.learnt_at)
+        return Learnt(workflows=row.workflows, edges=row.edges, learnt_at=row.learnt_at)
 
     async def _learnt(self, tenant_id: UUID, history: str) -> ModelRow:
         began = datetime.now(UTC)
@@ -117,12 +117,6 @@ class Learner:
             learnt_at=began,
             content=await asyncio.to_thread(memory.dump) if memory else None,
         )
-
-
-def _summary(workflows: int, edges: int, learnt_at: datetime) -> Learnt:
-    return Learnt(
-        workflows=workflows, edges=edges, learnt_at=learnt_at, is_trained=True, embedding_model=None
-    )
 
 
 def _is_current(history: object) -> ColumnElement[bool]:

@@ -1,6 +1,8 @@
-"""Puts the built console into the wheel, and into the sdist, so that installing either needs no Node."""
+"""Puts the built console and manual into the wheel, and the console into the sdist, so neither needs Node."""
 
 import runpy
+import subprocess
+import sys
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,7 +11,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class ConsoleHook(BuildHookInterface):
+class PagesHook(BuildHookInterface):
     @cached_property
     def _console(self) -> SimpleNamespace:
         return SimpleNamespace(**runpy.run_path(str(Path(self.root, "console/build.py"))))
@@ -20,8 +22,11 @@ class ConsoleHook(BuildHookInterface):
         return [each for each in self.metadata.core.dependencies if each.startswith("py-rattler")]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if version != "editable":  # a checkout is served in place, after `make console`
+        if version != "editable":  # a checkout is served in place, after `make pages`
             self._console.build()
-            build_data["artifacts"].append(
-                f"/{self._console.BUILT.relative_to(self._console.CONSOLE.parent).as_posix()}/"
-            )
+            build_data["artifacts"].append("/gateway/edgewise_gateway/console/built/")
+            if self.target_name == "wheel":
+                subprocess.run(
+                    [sys.executable, "-m", "mkdocs", "build", "--quiet"], cwd=self.root, check=True
+                )
+                build_data["artifacts"].append("/gateway/edgewise_gateway/manual/built/")

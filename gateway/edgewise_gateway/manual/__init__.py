@@ -1,0 +1,1 @@
+"""Serves the manual. `make manual` writes its files to `built/`."""
