@@ -18,6 +18,7 @@ from edgewise_cli.commands import (
     history,
     hosting,
     importing,
+    mapping,
     reviews,
     rollouts,
     runs,
@@ -55,6 +56,7 @@ app.command()(hosting.up)
 app.command()(console.console)
 app.command()(demo.demo)
 app.command("import")(importing.import_files)
+app.command("map")(mapping.map_tool)
 app.command("list")(workflows.list_workflows)
 app.command()(workflows.show)
 app.command()(runs.run)

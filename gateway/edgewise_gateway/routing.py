@@ -35,6 +35,7 @@ _UNDER_A_WORKFLOW = {
     "reason": "reasoner",
     "runs": "executor",
     "statistics": "executor",
+    "readiness": "executor",
     "rollout": "executor",
     "triggers": "executor",
     "conversations": "executor",

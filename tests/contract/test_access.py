@@ -137,6 +137,7 @@ runner       nothing DELETE /workflows/{workflow_id}/conversations/{conversation
 viewer       nothing GET    /workflows/{workflow_id}/conversations/{conversation_id}
 viewer       nothing GET    /workflows/{workflow_id}/diff
 editor       nothing POST   /workflows/{workflow_id}/edits
+editor       nothing POST   /workflows/{workflow_id}/mappings
 viewer       nothing GET    /workflows/{workflow_id}/events
 viewer       nothing GET    /workflows/{workflow_id}/export
 editor       nothing POST   /workflows/{workflow_id}/feedback
@@ -170,6 +171,7 @@ viewer       nothing GET    /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs
 runner       nothing POST   /workflows/{workflow_id}/runs/batch
 viewer       nothing GET    /workflows/{workflow_id}/statistics
+viewer       nothing GET    /workflows/{workflow_id}/readiness
 editor       nothing GET    /workflows/{workflow_id}/triggers
 editor       nothing POST   /workflows/{workflow_id}/triggers
 editor       nothing DELETE /workflows/{workflow_id}/triggers/{trigger_id}

@@ -165,7 +165,7 @@ def test_an_import_lists_the_model_that_it_gives_each_node(api):
     ]
 
 
-def test_a_loop_keeps_integers_and_an_answer_has_a_line_for_each_item():
+def test_a_loop_keeps_integers_and_an_answer_has_a_bullet_for_each_item():
     variables = [
         {"label": "n", "var_type": "number", "value": "1"},
         {"label": "all", "var_type": "array[number]", "value": "[]"},
@@ -197,7 +197,7 @@ def test_a_loop_keeps_integers_and_an_answer_has_a_line_for_each_item():
         box("say", "answer", answer="{{#each.output#}}"),
     ]
     assert output(app(nodes, "start loop", "go double", "loop each", "each say")) == {
-        "answer": "0:2\n1:4\n2:8"
+        "answer": "- 0:2\n- 1:4\n- 2:8"
     }
 
 
@@ -355,7 +355,7 @@ def test_a_changed_file_is_a_version_whose_diff_has_only_the_change(api):
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        ({"app": {"mode": "chat"}, "model_config": {}}, "no workflow"),
+        ({"app": {"mode": "chat"}, "model_config": {"model": "gpt"}}, "/model_config/model"),
         (app([start(), start()]), "2 nodes have the id 'start'"),
         (app([start(), box("c", "code", outputs=3)]), "/workflow/graph/nodes/1/data/outputs"),
     ],

@@ -32,6 +32,9 @@ from tests.api import test_lemon, test_n8n
 from tests.conftest import ROOT
 from tests.data.test_clouisle import package
 from tests.formats import test_dmn
+from tests.formats.test_dify import app, start
+from tests.formats.test_dify_apps import agent, chat_app, tool
+from tests.formats.test_untidy_files import TEMPLATE
 from tests.fuzz.effort import tries
 from tests.fuzz.mutants import damaged, mutants, mutated
 
@@ -51,6 +54,17 @@ FILES = {
     file.stem: list(map(json.loads, file.read_bytes().splitlines()))
     for file in sorted(Path(__file__).with_name("files").iterdir())
 }
+FILES["dify"] += [
+    chat_app("agent-chat", agent_mode={"tools": [{"provider_id": "time", "tool_name": "current_time"}]}),
+    app(
+        [
+            start(),
+            agent(mcp_server='{"a": {"url": "https://a.example.com/mcp"}}'),
+            tool("t", "jina.jina_reader", url="u"),
+        ]
+    ),
+]
+FILES["clouisle"] += [TEMPLATE]
 # What the other formats become has settings of nearly every node type.
 FILES["edgewise"] += [
     translate_file(json.dumps(file).encode(), LIMITS)[1].canvas.model_dump()

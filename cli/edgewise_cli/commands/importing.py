@@ -9,12 +9,13 @@ import typer
 from rich.progress import track
 
 from edgewise import Client, Refused
+from edgewise.models.readiness import Readiness
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_cli.commands.history import print_diff
+from edgewise_cli.commands.mapping import print_obstacles
 from edgewise_cli.commands.support import AsJson, BranchOption, with_client
-from edgewise_cli.terminal import err, plain, print_diagnostics, print_json, print_table, say
+from edgewise_cli.terminal import err, plain, print_json, print_table, say
 from edgewise_core.analysis.graph import Graph
-from edgewise_core.canvas.diagnostics import errors_in
 from edgewise_core.values.model import is_workflow_id
 
 _SUFFIXES = (".json", ".yaml", ".yml", ".clouisle", ".dmn", ".csv", ".tsv", ".xlsx")
@@ -26,8 +27,9 @@ _STYLES = {
     "does not run": "dim",
     "refused": "red",
 }
-_UNMAPPED = ("external_node", "unknown_node_type", "unknown_workflow")
-_TO_SUPPLY = ("needs_mapping", "secret_missing", "unknown_import")
+_TO_SUPPLY = ("unknown_import", "unknown_sub_workflow")
+_EXPLAINING = ("external_node", "needs_mapping", "secret_missing")
+_SAID_BY_A_LOSS = ("external_node", "unknown_tool", "secret_not_found")
 _TO_FIX = ("foreign_language", "invalid_logic", "invalid_expression")
 _DOES_NOT_RUN = "does_not_run"
 
@@ -37,6 +39,7 @@ class Upload:
     file: Path
     inspection: Inspection | None = None
     imported: Imported | None = None
+    readiness: Readiness | None = None
     refusal: str | None = None
 
 
@@ -75,7 +78,12 @@ def import_files(  # noqa: PLR0913
     if as_json:
         print_json(
             [
-                {"file": upload.file, "imported": upload.imported, "refusal": upload.refusal}
+                {
+                    "file": upload.file,
+                    "imported": upload.imported,
+                    "readiness": upload.readiness,
+                    "refusal": upload.refusal,
+                }
                 for upload in uploads
             ]
         )
@@ -141,6 +149,9 @@ async def _send(
                 node_id=node_id,
                 **options,
             )
+    for upload in progress(uploads, "Checking"):  # now that all the sub-workflows are there
+        if (done := upload.imported) and not any(loss.code == _DOES_NOT_RUN for loss in done.losses):
+            upload.readiness = await client.readiness(into or done.id, version=done.version, branch=branch)
 
 
 @contextmanager
@@ -173,14 +184,12 @@ def _callees_first(uploads: list[Upload]) -> list[Upload]:
 def _state(upload: Upload) -> str:
     if (imported := upload.imported) is None:
         return "refused"
-    if any(loss.code == _DOES_NOT_RUN for loss in imported.losses):
+    if upload.readiness is None:
         return "does not run"
-    errors = {error.code for error in errors_in(imported.diagnostics)}
-    if errors - set(_UNMAPPED) or (
-        imported.format == "dmn" and any(loss.code in _TO_FIX for loss in imported.losses)
-    ):
+    codes, state = {loss.code for loss in imported.losses}, upload.readiness.state.replace("_", " ")
+    if imported.format == "dmn" and not codes.isdisjoint(_TO_FIX):
         return "needs fixing"
-    return "needs mapping" if errors or any(loss.code in _TO_SUPPLY for loss in imported.losses) else "runs"
+    return "needs mapping" if state == "runs" and not codes.isdisjoint(_TO_SUPPLY) else state
 
 
 def _explain(upload: Upload) -> None:
@@ -188,13 +197,16 @@ def _explain(upload: Upload) -> None:
     if (imported := upload.imported) is None:
         say(plain(upload.file, "bold"), plain(" was refused: ", "red"), upload.refusal)
         return
-    errors = [] if _state(upload) == "does not run" else errors_in(imported.diagnostics)
-    explained = {loss.node_id for loss in imported.losses}
-    errors = [error for error in errors if error.code != "external_node" or error.node_id not in explained]
+    explained = {(imported.id, loss.node_id) for loss in imported.losses if loss.code in _EXPLAINING}
+    obstacles = [
+        each
+        for each in (upload.readiness.obstacles if upload.readiness else ())
+        if each.code not in _SAID_BY_A_LOSS or (each.workflow_id, each.node_id) not in explained
+    ]
     losses = [loss for loss in imported.losses if loss.code != _DOES_NOT_RUN]
-    if errors or losses:
+    if obstacles or losses:
         say(upload.file, style="bold")
-        print_diagnostics(errors)
+        print_obstacles(imported.id, obstacles)
     for loss in losses:
         where = f" at {loss.node_id}" if loss.node_id else ""
         say(plain("loss", "yellow"), plain(f" {loss.code}{where}: ", "dim"), loss.message)
@@ -215,6 +227,8 @@ def _report(uploads: list[Upload]) -> None:
     print_table(["File", "Workflow", "Version", "Format", "State"], rows, whole=["Workflow"])
     if uploads[1:]:
         say(", ".join(f"{state}: {len(some)}" for state, some in by_state.items() if some))
+    if by_state["needs mapping"]:
+        say("`edgewise map WORKFLOW` lists what one lacks, and `edgewise map --help` says how to supply it.")
     imported = (upload.imported for upload in uploads if upload.imported)
     for why in {loss.message for each in imported for loss in each.losses if loss.code == _DOES_NOT_RUN}:
         say(why)

@@ -10,7 +10,7 @@ from yarl import URL
 from edgewise_core.language.scope import SecretHandle
 from edgewise_core.values import Json, JsonObject
 
-_ADDRESS_INPUTS = {"http_request": "url", "notify-status": "url", "clone-repo": "repo"}
+_ADDRESS_INPUTS = {"http_request": "url", "web_page": "url", "notify-status": "url", "clone-repo": "repo"}
 _WHOLE_HOST = re.compile(r"(?i)https?://(?:[^/?#]+[/?#].*|[^/?#]*[a-z0-9])", re.DOTALL)
 
 

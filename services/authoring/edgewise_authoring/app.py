@@ -9,7 +9,7 @@ from edgewise_authoring.branches import routes as branches
 from edgewise_authoring.catalog import routes as catalog
 from edgewise_authoring.catalog.openapi import routes as apis
 from edgewise_authoring.checks import routes as checks
-from edgewise_authoring.formats import exporting, importing
+from edgewise_authoring.formats import exporting, importing, mapping
 from edgewise_authoring.history import changelog, events, publishing
 from edgewise_authoring.history.scrubbing import SCRUBBING
 from edgewise_authoring.parts import Parts
@@ -68,6 +68,7 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         saving,
         reading,
         editing,
+        mapping,
         validating,
         formulas,
         inventory,

@@ -13,7 +13,7 @@ from edgewise_executor.engine.launcher import Launcher
 from edgewise_executor.engine.programs import Programs
 from edgewise_executor.engine.replay import SuspendedWalks
 from edgewise_executor.engine.storing import NewRuns
-from edgewise_executor.features import conversations, files
+from edgewise_executor.features import conversations, files, readiness
 from edgewise_executor.features.background import working
 from edgewise_executor.features.backtests import routes as backtests
 from edgewise_executor.features.callbacks import routes as callbacks
@@ -45,6 +45,7 @@ from edgewise_platform.egress.http import connect_egress
 from edgewise_platform.events import connect_redis
 from edgewise_platform.settings import Settings
 from edgewise_platform.versions import Versions
+from edgewise_platform.web.remote import calls_to
 from edgewise_platform.web.service import build_app
 
 _FEATURES = (
@@ -52,6 +53,7 @@ _FEATURES = (
     batches,
     reading,
     statistics,
+    readiness,
     steps,
     events,
     control,
@@ -109,6 +111,7 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
                 egress=egress,
                 files=stored_files,
                 performer=performer,
+                graphrag=await stack.enter_async_context(calls_to(graphrag)),
             )
             await stack.enter_async_context(working(parts, costs))
             yield parts

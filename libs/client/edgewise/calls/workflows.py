@@ -7,6 +7,7 @@ from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, o
 from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Layout, Validation
 from edgewise.models.formulas import CheckedFormula, FormulaRequest
+from edgewise.models.readiness import Mapped, Readiness
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
@@ -215,6 +216,32 @@ class WorkflowCalls(Transport):
         return await self.call(
             Imported, "POST", "/imports", content, params=params, headers=once(idempotency_key)
         )
+
+    async def readiness(
+        self, workflow_id: str, *, version: int | None = None, branch: str | None = None
+    ) -> Readiness:
+        """What keeps the latest version from running here."""
+        path = route("workflows", workflow_id, "readiness")
+        return await self.call(Readiness, "GET", path, params=given(version=version, branch=branch))
+
+    async def map_tool(  # noqa: PLR0913
+        self,
+        workflow_id: str,
+        name: str,
+        *,
+        activity: str | None = None,
+        mcp_url: str | None = None,
+        mcp_tool: str | None = None,
+        mcp_secret: str | None = None,
+        knowledge_base_ids: Sequence[str] = (),
+        arguments: Mapping[str, str | None] | None = None,
+        branch: str | None = None,
+    ) -> Mapped:
+        """Puts something of yours in the place of an imported tool or data set. `arguments` renames them."""
+        body = given(name=name, activity=activity, mcp_url=mcp_url, mcp_tool=mcp_tool, mcp_secret=mcp_secret)
+        body |= {"knowledge_base_ids": list(knowledge_base_ids), "arguments": dict(arguments or {})}
+        path = route("workflows", workflow_id, "mappings")
+        return await self.call(Mapped, "POST", path, body, params=given(branch=branch))
 
     async def inspect_file(
         self,

@@ -12,8 +12,16 @@ from edgewise_core.values.codec import read_json, write_json
 from edgewise_core.values.numbers import parse_fraction
 from edgewise_core.values.wire import dump_json
 
+CUT_OFF = "it ends too early, so it seems to be cut off"
 _DEEPEST = 200
 """More than a canvas may have, as some formats nest each node inside the one before."""
+_LAST_WORD = re.compile(r"[\w.+\\-]{0,12}\s*")
+_SLIPS = {
+    r"\A```": "it is inside a Markdown code fence; remove the lines of backticks",
+    r"\A/[/*]": "JSON cannot have comments",
+    r"(?m)^\t": "YAML is indented with spaces, and not tabs",
+    ":\u00a0": "a colon is followed by a no-break space; type a plain one",
+}
 _ALIAS_GROWTH = 1_000_000
 """How many characters a YAML file's aliases may add to it."""
 
@@ -28,6 +36,19 @@ def _broken(why: str, line: int | None = None, column: int | None = None) -> Ref
     return Invalid(
         "broken_file", f"The file breaks at line {line}, column {column}: {why}.", line=line, column=column
     )
+
+
+def _cut_off(text: str) -> Refusal:
+    return _broken(CUT_OFF, text.count("\n") + 1, len(text) - text.rfind("\n"))
+
+
+def _slip(text: str, line: int) -> str | None:
+    """What a parser's own words would not tell of a file that was pasted or typed."""
+    around = text.split("\n", line)[max(line - 2, 0) : line]
+    for pattern, why in _SLIPS.items():
+        if re.search(pattern, text.lstrip() if pattern.startswith(r"\A") else "\n".join(around)):
+            return why
+    return None
 
 
 def read_document(content: bytes) -> Json:
@@ -55,6 +76,8 @@ def _decode(content: bytes) -> str:
         if b"\0" in content and encoding.startswith("utf-8"):
             raise _not_a_document("The file is not text.") from None
         before = content[: error.start].decode(encoding, errors="replace")
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise _cut_off(before) from None
         why = "it is not UTF-8 or UTF-16; save it as one of those"
         raise _broken(why, before.count("\n") + 1, len(before) - before.rfind("\n")) from None
     return re.sub(r"\r\n?", "\n", text)
@@ -64,9 +87,16 @@ def _read_json(text: str) -> Json:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats, parse_float=parse_fraction)
     except json.JSONDecodeError as error:
-        raise _broken(
-            error.msg.removesuffix(" at").removesuffix(" starting"), error.lineno, error.colno
-        ) from None
+        if error.msg.startswith("Unterminated") or (
+            error.msg != "Extra data" and _LAST_WORD.fullmatch(text, error.pos)
+        ):
+            raise _cut_off(text) from None
+        why, here = error.msg.removesuffix(" at").removesuffix(" starting"), text[error.pos : error.pos + 1]
+        if here == "/":
+            why = "JSON cannot have comments"
+        elif here in ("}", "]") and text[: error.pos].rstrip().endswith(","):
+            why = "JSON has no comma after the last item"
+        raise _broken(why, error.lineno, error.colno) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
@@ -106,8 +136,10 @@ def _read_yaml(text: str) -> Json:
         _refuse_expansion(text)
         loaded = yaml.load(text, _Loader)  # noqa: S506 - a safe loader
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        raise _broken(str(error.problem), *((mark.line + 1, mark.column + 1) if mark else ())) from None
+        if (mark := error.problem_mark) and mark.index >= len(text.rstrip()):
+            raise _cut_off(text) from None
+        why = (mark and _slip(text, mark.line + 1)) or str(error.problem)
+        raise _broken(why, *((mark.line + 1, mark.column + 1) if mark else ())) from None
     except yaml.YAMLError:
         raise _not_a_document("The file is not text.") from None
     except (AttributeError, LookupError, TypeError):  # PyYAML trusts a tag, as in `!!bool maybe`

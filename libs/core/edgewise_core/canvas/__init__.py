@@ -44,6 +44,8 @@ class Retry(Model):
     max_attempts: int = Field(ge=1, le=100)
     backoff_seconds: float = Field(default=1.0, ge=0)
     """The wait before the second attempt. It doubles for each further one."""
+    any_failure: bool = Field(default=False, exclude_if=lambda is_set: not is_set)
+    """Also try again after a failure that is unlikely to pass, such as a 404 or an exception in code."""
 
 
 class Node(Extensible):

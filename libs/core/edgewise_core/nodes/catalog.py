@@ -22,6 +22,7 @@ from edgewise_core.nodes.declaration import Config, Moment, NodeType, PureConfig
 from edgewise_core.nodes.dmn.decision import DMN_DECISION, DMN_INPUT, DMN_KNOWLEDGE
 from edgewise_core.nodes.dmn.service import DMN_SERVICE
 from edgewise_core.nodes.end import END
+from edgewise_core.nodes.everyday import CLOCK, WEB_PAGE
 from edgewise_core.nodes.http_request import HTTP_REQUEST
 from edgewise_core.nodes.markers import COMMENT, PROCESS, START
 from edgewise_core.nodes.models import MODEL_TYPES, tool_types
@@ -50,6 +51,8 @@ BUILT_IN_TYPES: Mapping[str, NodeType] = {
         EXIT,
         PAUSE,
         HTTP_REQUEST,
+        WEB_PAGE,
+        CLOCK,
         ANSWER,
         END,
         COMMENT,

@@ -13,8 +13,11 @@ class HttpRequest(Config):
         default=["2xx"], min_length=1
     )
     """Statuses such as 404, or classes such as "2xx". Any other fails the node."""
-    body_format: Literal["json", "form", "text", "multipart", "file"] = "json"
-    """As JSON, a URL-encoded form, the text that it is, a form with files, or the content of one file."""
+    body_format: Literal["json", "form", "text", "multipart", "file", "json_text"] = "json"
+    """As JSON, a URL-encoded form, the text that it is, a form with files, or the content of one file.
+
+    `json_text` is for a text that is meant as JSON, as a model writes it. Its slips are repaired.
+    """
     reply_format: Literal["auto", "file"] = "auto"
     """With `file`, even a text becomes a file, byte for byte."""
     encoding: Encoding | None = None

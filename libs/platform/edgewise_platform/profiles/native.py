@@ -22,6 +22,7 @@ _BY_TYPE: dict[str, tuple[Ability, ...]] = {
     "iteration": ("loop",),
     "loop": ("loop",),
     "http_request": ("call_http",),
+    "web_page": ("call_http",),
     "agent": ("act_as_agent", "call_model"),
     "code": ("run_code",),
     "variable_aggregator": ("merge",),

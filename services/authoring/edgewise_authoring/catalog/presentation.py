@@ -50,7 +50,7 @@ _ICONS = {
         "media_generation": "picture",
     },
     "DMN": {"dmn_input": "variable", "dmn_decision": "scales", "dmn_knowledge": "book", "dmn_service": "box"},
-    "Calls": {"http_request": "globe", "tool": "wrench"},
+    "Calls": {"http_request": "globe", "web_page": "document", "clock": "cycle", "tool": "wrench"},
 }
 _LOOKS = {name: (category, icon) for category, icons in _ICONS.items() for name, icon in icons.items()}
 _PLACEMENTS = {"entry": "top", "end": "top", "exit": "container"}

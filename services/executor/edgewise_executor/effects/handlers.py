@@ -15,6 +15,7 @@ from edgewise_executor.effects.call import API_OPERATION, TENANT_ACTIVITY, Handl
 from edgewise_executor.effects.code.sandboxes import Sandboxes
 from edgewise_executor.effects.documents.documents import document_extractor, file_to_url
 from edgewise_executor.effects.documents.knowledge import knowledge_retrieval
+from edgewise_executor.effects.everyday import clock, web_page
 from edgewise_executor.effects.http_request import http_request
 from edgewise_executor.effects.models import choosing, media, transforming, writing
 from edgewise_executor.effects.models.access import Models
@@ -43,6 +44,7 @@ async def open_handlers(
     handlers: dict[str, Handler] = {}
     pictures, toolbox = Pictures(files, egress), Toolbox(partial(handler_for, handlers), egress.rule, files)
     checkouts, scratch = Checkouts(database), Scratch(settings.home / "work")
+    extractor = Extractor()
     async with (
         aclosing(Sandboxes(settings)) as sandboxes,
         aclosing(Models(settings, database, cipher, egress.rule)) as models,
@@ -51,6 +53,8 @@ async def open_handlers(
     ):
         handlers |= {
             "http_request": partial(http_request, egress, files, settings),
+            "web_page": partial(web_page, egress, extractor, settings),
+            "clock": clock,
             "llm": partial(writing.llm, models, pictures),
             "llm-inference": partial(writing.llm_inference, models),
             "llm-transformer": partial(transforming.llm_transformer, models),
@@ -62,7 +66,7 @@ async def open_handlers(
             "tool": partial(tool, toolbox),
             "code": sandboxes.handle,
             "file_to_url": partial(file_to_url, files),
-            "document_extractor": partial(document_extractor, files, Extractor(), settings.max_value_bytes),
+            "document_extractor": partial(document_extractor, files, extractor, settings.max_value_bytes),
             "knowledge_retrieval": partial(
                 knowledge_retrieval, knowledge, settings.needed("internal_secret")
             ),

@@ -14,6 +14,7 @@ from edgewise_core.values.wire import OutOfRange, dump_json, load_foreign
 from edgewise_executor.effects.call import EffectCall
 from edgewise_executor.store.files.store import Files, as_value
 from edgewise_platform.egress.http import Egress, HttpReply, web_url
+from edgewise_platform.loose_json import read_loosely
 from edgewise_platform.settings import Settings
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -85,11 +86,21 @@ async def _content(files: Files, max_bytes: int, call: EffectCall) -> tuple[str,
             return file.media_type, content
         case "multipart":
             return await multipart(files, max_bytes, call, _object(call.inputs, "body"), {})
+        case "json_text":
+            value = await asyncio.to_thread(_repaired, body) if isinstance(body, str) else body
+            return _MEDIA_TYPES["json"], dump_json(value)
         case "form":
             content = urlencode(_pairs(call.inputs, "body")).encode()
         case _:
             content = dump_json(body) if body_format == "json" else as_text(body).encode()
     return _MEDIA_TYPES[body_format], content
+
+
+def _repaired(text: str) -> Json:
+    try:
+        return read_loosely(text)
+    except ValueError:
+        raise NodeFailure("invalid_request", f"The body should be JSON, but is {preview(text)}.") from None
 
 
 async def multipart(

@@ -222,9 +222,13 @@ class _Ledger:
 
 def _delay_before_retry(node: TypedNode, attempt: int, failure: NodeFailure) -> float | None:
     retry = node.node.retry
-    if not retry or attempt >= retry.max_attempts or not isinstance(failure, TransientFailure):
+    if not retry or attempt >= retry.max_attempts:
         return None
-    if (asked := failure.retry_after or 0) > _LONGEST_BACKOFF_SECONDS:
+    if not isinstance(failure, TransientFailure):
+        if not retry.any_failure:
+            return None
+        asked = 0.0
+    elif (asked := failure.retry_after or 0) > _LONGEST_BACKOFF_SECONDS:
         return None
     return max(asked, min(retry.backoff_seconds * 2.0 ** (attempt - 1), _LONGEST_BACKOFF_SECONDS))
 

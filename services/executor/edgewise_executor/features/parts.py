@@ -5,6 +5,7 @@ from uuid import UUID
 from cachetools import TTLCache
 
 from edgewise.models.steps import Step
+from edgewise.transport import Transport
 from edgewise_executor.effects.performing import Performer
 from edgewise_executor.engine.dispatcher import Dispatcher
 from edgewise_executor.engine.launcher import Launcher
@@ -40,6 +41,7 @@ class Parts:
     egress: Egress
     files: Files
     performer: Performer
+    graphrag: Transport
     step_lists: TTLCache[tuple[UUID, int], list[Step]] = field(default_factory=lambda: TTLCache(4, ttl=60))
     """Of the runs that are being paged through, by run and length of journal."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from edgewise.formats.documents import CUT_OFF
 from edgewise.refusals import Invalid
 
 OURS = "urn:edgewise:dmn"
@@ -17,6 +18,12 @@ INTERNAL = f"{OURS}}}internal"
 EXPORTER = "Edgewise"
 _MODEL = re.compile(r"https?://www\.omg\.org/spec/DMN/\d{8}/(?:MODEL/?|dmn(?:11)?\.xsd)")
 _DEEPEST = 100
+_AT_AN_EARLY_END = (
+    expat.errors.XML_ERROR_NO_ELEMENTS,
+    expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+    expat.errors.XML_ERROR_PARTIAL_CHAR,
+    expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +74,8 @@ def read_xml(content: bytes) -> Document:
     try:
         parser.Parse(content.lstrip(b" \t\r\n"), True)  # noqa: FBT003
     except expat.ExpatError as error:
-        raise broken(expat.ErrorString(error.code)) from None
+        why = expat.ErrorString(error.code)
+        raise broken(CUT_OFF if why in _AT_AN_EARLY_END else why) from None
     except (ValueError, LookupError):
         raise broken("its encoding cannot be read; save it as UTF-8") from None
     return Document(builder.close(), first[0], prefixes)

@@ -17,7 +17,7 @@ _SAMPLE = 60
 MOST_LINES = 1_048_576
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _DECLARED = re.compile(r'"?sep=(.)"?[ \t]*(?:\r\n?|\n)')
-_AS_IN_YAML = re.compile(r"\s\s|- [\w{]|#|---|[\w\"'.-]+:(?:$| +[^ ])")
+_AS_IN_YAML = re.compile(r"\s\s|\t?- [\w{]|#|---|[\w\"'.-]+:(?:$| +[^ ])")
 _AS_IN_JSON_OR_XML = re.compile(r"\{|\[(?![A-Za-z][\w ]*])|<[?!A-Za-z]")
 _THE_END = "\uffff"
 # Where another separator is expected, a program starts a cell after a semicolon, a tab or a line break.
@@ -28,12 +28,17 @@ _NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 def read_csv(content: bytes) -> Sheet | None:
     """None if the file is not rows of fields."""
-    if (text := text_of(content)) is None:
-        return None
+    try:
+        if (text := text_of(content)) is None:
+            return None
+    except Invalid:
+        if separator_of(content.decode(errors="ignore")):
+            raise
+        return None  # so that damaged YAML is not told to be saved as CSV
     text, separator = without_declaration(text)
     if not (separator := separator or separator_of(text)):
         return None
-    sheet = Sheet(separator=separator)
+    sheet = Sheet(separator=separator, ends_mid_line=not text.rstrip(" ").endswith(("\n", "\r")))
     for number, fields in numbered_rows(text, separator):
         if number > MOST_LINES:
             raise too_large()

@@ -58,6 +58,11 @@ class Layout:
                     place = f"{column_letters(column)}{header.number}"
                     remedy = f" {AS_A_MATRIX}" if column == corner else hint
                     raise cell.refusal(f"is in a column that has no name in {place}.{remedy}")
+        if self.sheet.ends_mid_line and self.rules:
+            *whole, final = self.rules
+            if final.fields < min(row.fields for row in (header, *whole)):
+                why = f"Row {final.number} has fewer cells than the others, so the file seems to be cut off."
+                raise Invalid("broken_file", f"{why} If it is whole, end it with a line break.")
         # A separator inside a cell shifts the others, which only the count shows if the last was empty.
         last = max(self.header)
         if any(row.fields == header.fields and last not in row.cells for row in self.rules):

@@ -10,8 +10,10 @@ from edgewise.formats.sheets.headings import Heading
 from edgewise.formats.sheets.layout import AS_A_MATRIX, CORNER, Layout
 from edgewise.formats.sheets.notation import TRUTHS, rough_value
 from edgewise.formats.sheets.sheet import Cell, Row, folded
+from edgewise.models.workflows import Loss
 
 _RULE = re.compile(r"(?:rule|r) ?[0-9]+")
+_A_TEST = re.compile(r"[<>≤≥]|\.\.|, |[0-9]\+$|^not\b")
 _ALIKE = 4
 """Neighbours in a row of a matrix are taken to differ by less than this factor."""
 
@@ -54,6 +56,29 @@ def refuse_other_shapes(inputs: Sequence[Heading], output: Heading, rows: Sequen
         raise alike[-1].cell.doubt(
             f"heads what look like results, as {output.cell.name} does. Name the outputs. {AS_A_MATRIX}"
         )
+
+
+def may_be_a_matrix(inputs: Sequence[Heading], output: Heading, rows: Sequence[Row]) -> Loss | None:
+    """Two columns of results with plain names cannot be told from an input and an output."""
+    if not inputs[1:] or len({tuple(_text(row, each) for each in inputs[:-1]) for row in rows}) < len(rows):
+        return None
+    left, right = ([row.cells.get(each.column) for row in rows] for each in (inputs[-1], output))
+    if not (_kinds(left) == _kinds(right) and _kinds(left) in ({"number"}, {"word"})):
+        return None
+    message = (
+        f"{inputs[-1].name} was read as an input, though the columns before it already tell the rules apart. "
+        f"If it holds results, name the outputs. {AS_A_MATRIX}"
+    )
+    return Loss(code="may_be_a_matrix", message=message)
+
+
+def _kinds(cells: Sequence[Cell | None]) -> set[str]:
+    """Of those that hold something. A test, such as `< 5` or a list, is no result."""
+    return {
+        "test" if _A_TEST.search(cell.text) else "word" if _size(cell) is None else "number"
+        for cell in cells
+        if cell and cell.text != "-"
+    }
 
 
 def _text(row: Row, heading: Heading) -> str:

@@ -8,7 +8,7 @@ from edgewise.formats.sheets.bounds import ranges_in
 from edgewise.formats.sheets.columns import ANY, ColumnReader
 from edgewise.formats.sheets.headings import KINDS, SCHEMAS, Heading, headings_of
 from edgewise.formats.sheets.layout import Layout
-from edgewise.formats.sheets.matrix import refuse_other_shapes
+from edgewise.formats.sheets.matrix import may_be_a_matrix, refuse_other_shapes
 from edgewise.formats.sheets.notation import Mark, Notation, marks_in
 from edgewise.formats.sheets.phrases import may_be_a_list
 from edgewise.formats.sheets.rule_ids import rule_ids
@@ -90,6 +90,7 @@ class TableReader:
         inputs = self._with_role("input")
         if inputs and not self._is_surely_an_input(inputs[-1]):
             refuse_other_shapes(inputs, outputs[0], self._rows)
+            self.losses += filter(None, [may_be_a_matrix(inputs, outputs[0], self._rows)])
         self._formulas = {each.name: self._formula(each) for each in inputs}
         read_inputs, read_outputs = list(map(self._input, inputs)), list(map(self._output, outputs))
         columns = [cells for _, cells in (*read_inputs, *read_outputs)]

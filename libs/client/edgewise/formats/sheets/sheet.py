@@ -80,6 +80,8 @@ class Sheet:
     name: str = ""
     separator: str = ""
     """That of a CSV file."""
+    ends_mid_line: bool = False
+    """A CSV file has no line break at its end."""
     rows: dict[int, Row] = field(default_factory=dict)
     """By number, those that are not empty."""
     _filled: int = 0

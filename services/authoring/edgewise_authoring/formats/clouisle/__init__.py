@@ -2,6 +2,9 @@
 
 from edgewise.formats.format import Format
 from edgewise_authoring.formats.clouisle.records import recognises
+from edgewise_authoring.formats.clouisle.templates import is_template
 from edgewise_authoring.formats.clouisle.translation import translate
 
-CLOUISLE = Format("clouisle", recognises, translate, has_own_models=True)
+CLOUISLE = Format(
+    "clouisle", lambda document: recognises(document) or is_template(document), translate, has_own_models=True
+)

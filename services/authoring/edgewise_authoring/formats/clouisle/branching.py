@@ -1,5 +1,7 @@
 """Clouisle converts values as it compares them. Our conditions convert nothing, so it is done beforehand."""
 
+from functools import cached_property
+
 from pydantic import Field
 
 from edgewise_authoring.formats.clouisle.literals import parsed, typed
@@ -40,6 +42,7 @@ _ELSE = "else"
 
 
 class Test(Record):
+    id: Text = ""
     variable: Text = ""
     operator: Text = "equals"
     value: Json = ""
@@ -111,7 +114,8 @@ class Branch(Record):
     type: Text = ""
     is_default: bool = False
     logic: Text = either("logicOperator", "logicalOperator", default="and")
-    conditions: list[Test] = Field(default_factory=list)
+    conditions: list[Test | Text] = Field(default_factory=list)
+    """A text is the id of one of the node's own."""
 
     @property
     def is_else(self) -> bool:
@@ -120,6 +124,21 @@ class Branch(Record):
 
 class Condition(Settings):
     branches: list[Branch] = Field(default_factory=list)
+    conditions: list[Test] = Field(default_factory=list)
+
+    def _holds(self, step: Step, test: Test | str) -> JsonObject:
+        if isinstance(test, Test):
+            return test.translate(step)
+        if named := self._by_id.get(test):
+            return named.translate(step)
+        step.lose(
+            "value_changed", f"No condition has the id {preview(test)}, so it never holds, as in Clouisle."
+        )
+        return _NEVER
+
+    @cached_property
+    def _by_id(self) -> dict[str, Test]:
+        return {each.id: each for each in self.conditions}
 
     @property
     def _tested(self) -> list[Branch]:
@@ -138,7 +157,7 @@ class Condition(Settings):
                 "outcome": branch.id,
                 "when": combined(
                     "any" if branch.logic.lower() == "or" else "all",
-                    [test.translate(step) for test in branch.conditions],
+                    [self._holds(step, test) for test in branch.conditions],
                 ),
             }
             for branch in self._tested

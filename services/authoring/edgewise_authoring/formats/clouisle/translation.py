@@ -13,8 +13,9 @@ from edgewise_authoring.formats.clouisle.kinds import settings_of
 from edgewise_authoring.formats.clouisle.links import edges_of
 from edgewise_authoring.formats.clouisle.literals import schema_of
 from edgewise_authoring.formats.clouisle.names import Names
-from edgewise_authoring.formats.clouisle.records import Box, Resource, definition_in
+from edgewise_authoring.formats.clouisle.records import Box, Resource, definition_in, recognises
 from edgewise_authoring.formats.clouisle.step import Settings, Step, Work
+from edgewise_authoring.formats.clouisle.templates import redrawn
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import Canvas
@@ -25,18 +26,24 @@ from edgewise_core.values.model import is_name
 from edgewise_core.values.paths import Part, Path
 
 _OF_THE_EDITOR = ("schema_version", "viewport")
+_REDRAWN = Loss(
+    code="value_changed",
+    message="This is a template. Its blanks have their defaults, and its end answers with what leads to it.",
+)
 _STACKED_BY = 70
 """How far above a node each one that is put before it is drawn."""
 
 
 def translate(document: JsonObject, limits: Limits) -> Translation:
     refuse_oversized(definition_in(document), limits)
-    translator = _Translator(Resource.model_validate(document))
+    is_sketch = not recognises(document)
+    translator = _Translator(Resource.model_validate(redrawn(document) if is_sketch else document))
     draft, _ = translator.attempt(None)
     refuse_oversized(vars(draft), limits)
     canvas, work = translator.attempt(Flow(draft, Catalog()))
     losses = {loss.model_dump_json(): loss for loss in (*_lost_from(translator.file), *work.losses)}
-    return Translation(canvas, translator.file.id or None, list(losses.values()), work.secrets)
+    listed = [_REDRAWN] * is_sketch + list(losses.values())
+    return Translation(canvas, translator.file.id or None, listed, work.secrets)
 
 
 def _lost_from(file: Resource) -> Iterator[Loss]:

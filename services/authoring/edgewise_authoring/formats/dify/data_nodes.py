@@ -10,7 +10,7 @@ from edgewise.formats.building import given, path_of
 from edgewise_authoring.formats.dify.branching import Clause
 from edgewise_authoring.formats.dify.records import Binding, Record, Selector, Text
 from edgewise_authoring.formats.dify.step import Output, Settings, Step, output_at
-from edgewise_authoring.formats.dify.values import Value, or_null, schema_of, typed
+from edgewise_authoring.formats.dify.values import Value, schema_of, typed, with_nulls
 from edgewise_core.canvas import ERROR
 from edgewise_core.nodes.data.code_checks import doubts_about
 from edgewise_core.values import Json, JsonObject, as_text
@@ -52,7 +52,7 @@ class Code(Settings):
             step.lose("setting_ignored", f"One output is named {ERROR}, so the types of none are checked.")
         else:
             config["outputs"] = {
-                name: or_null(schema_of(each.type)) for name, each in sorted(self.outputs.items())
+                name: with_nulls(schema_of(each.type)) for name, each in sorted(self.outputs.items())
             }
         return {"type": "code", "config": config, "inputs": step.bound(self.variables)}
 

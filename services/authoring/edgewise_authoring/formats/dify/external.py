@@ -1,17 +1,17 @@
 """The nodes that need something which is not in the file.
 
-Each already has the type, inputs and outputs of the node that it will become, so that one edit maps it.
+Each already has the type, inputs and outputs of the node that it will become, so that it can be mapped.
 """
 
+import re
 from collections.abc import Sequence
-from typing import ClassVar
 
 from pydantic import Field
 
 from edgewise.formats.building import given
 from edgewise_authoring.formats.credentials import is_credential
-from edgewise_authoring.formats.dify.model_nodes import Memory
-from edgewise_authoring.formats.dify.records import Selector, Text
+from edgewise_authoring.formats.dify.known_tools import KNOWN_TOOLS, Hosted, Own
+from edgewise_authoring.formats.dify.records import Record, Selector, Text
 from edgewise_authoring.formats.dify.step import OF_THE_EDITOR, Output, Settings, Step, output_at
 from edgewise_authoring.formats.dify.values import Value, schema_of
 from edgewise_core.values import Json, JsonObject, as_text
@@ -46,6 +46,31 @@ def _argument(step: Step, name: str, written: Json) -> Value:
     return Value(safe) if isinstance(written, str) and safe != written else step.value(safe)
 
 
+def arguments_of(step: Step, written: JsonObject) -> dict[str, Value]:
+    """Without those that were left blank."""
+    arguments = {name: _argument(step, name, value) for name, value in sorted(written.items())}
+    return {name: v for name, v in arguments.items() if v.expression not in ({"value": None}, {"value": ""})}
+
+
+class NamesTool(Record):
+    provider_id: Text = ""
+    provider_name: Text = ""
+    provider_type: Text = "builtin"
+    tool_name: Text = ""
+
+    @property
+    def full_name(self) -> str:
+        """A plugin's provider is written as in `langgenius/google/google`."""
+        provider = (self.provider_name or self.provider_id).rpartition("/")[2]
+        return ".".join(
+            "_".join(re.split(r"[\s.]+", part))[:100] for part in (provider or "tool", self.tool_name)
+        )
+
+    @property
+    def known(self) -> Own | Hosted | None:
+        return KNOWN_TOOLS.get(self.full_name) if self.provider_type == "builtin" else None
+
+
 class External(Settings):
     """A type that is not known."""
 
@@ -72,14 +97,15 @@ class External(Settings):
         }
 
 
-class Tool(External):
-    tool_name: Text = ""
+class Tool(NamesTool, External):
     tool_configurations: JsonObject = Field(default_factory=dict)
     tool_parameters: JsonObject = Field(default_factory=dict)
 
     unimportant = ("paramSchemas", "params", "is_team_authorization", "provider_icon")
 
     def locate(self, node_id: str, parts: Sequence[str], reader: Step) -> Output | Value:
+        if self.known:
+            return self.known.locate(node_id, parts, reader)
         if parts == ["json"]:
             return Value(
                 {"array": [reader.read([node_id, "*"]).expression]}, {"type": "array"}, may_be_null=False
@@ -89,64 +115,35 @@ class Tool(External):
         return output_at(node_id, "result", *(() if parts == ["*"] else parts))
 
     def translate(self, step: Step) -> JsonObject:
-        written = sorted((self.tool_configurations | self.tool_parameters).items())
-        arguments = {name: _argument(step, name, value).expression for name, value in written}
-        arguments = {name: each for name, each in arguments.items() if each != {"value": None}}
-        node = {"type": "tool", "config": self.kept(step), "inputs": {"arguments": {"object": arguments}}}
+        arguments = arguments_of(step, self.tool_configurations | self.tool_parameters)
+        if self.known:
+            return self.known.node(step, arguments)
+        node = {
+            "type": "tool",
+            "config": {"activity": self.full_name} | self.kept(step),
+            "inputs": {"arguments": {"object": {name: each.expression for name, each in arguments.items()}}},
+        }
         outputs = {"result": "any", "text": "string", "files": schema_of("array[file]")}
         takes = ", ".join(arguments) or "no arguments"
-        return as_external(
-            step,
-            node,
-            outputs,
-            f"Map the tool {self.tool_name} to an activity or an MCP tool that takes {takes}.",
-        )
+        return as_external(step, node, outputs, f"Map the tool {self.full_name}, which takes {takes}.")
 
 
-class Agent(External):
-    agent_parameters: JsonObject = Field(default_factory=dict)
-    memory: Memory | None = None
-
-    renamed: ClassVar[dict[str, str]] = {
-        "text": "response",
-        "files": "files",
-        "json": "tool_calls",
-        "usage": "usage",
-    }
-
-    def locate(self, node_id: str, parts: Sequence[str], reader: Step) -> Output | Value | None:
-        return Settings.locate(self, node_id, parts, reader)
-
-    def translate(self, step: Step) -> JsonObject:
-        system, prompt = (
-            step.joined([_argument(step, name, self.agent_parameters.get(name))])
-            for name in ("instruction", "query")
-        )
-        history = self.memory.messages(step) if self.memory and step.work.variables.is_chat else None
-        node = {
-            "type": "agent",
-            "config": self.kept(step),
-            "inputs": given(system=system, history=history, prompt=prompt),
-        }
-        outputs = {
-            "response": "string",
-            "files": schema_of("array[file]"),
-            "tool_calls": "array",
-            "usage": "object",
-        }
-        return as_external(step, node, outputs, "Give the agent its tools: activities or MCP servers.")
+class Ranking(Record):
+    top_k: int | None = None
 
 
 class KnowledgeRetrieval(External):
     query_variable_selector: Selector = Field(default_factory=list)
+    dataset_ids: list[Text] = Field(default_factory=list)
+    multiple_retrieval_config: Ranking = Ranking()
 
     def locate(self, node_id: str, parts: Sequence[str], _reader: Step) -> Output:
         return output_at(node_id, "results" if parts[0] == "result" else parts[0])
 
     def translate(self, step: Step) -> JsonObject:
         query = step.joined([step.read(self.query_variable_selector)])
-        node = {"type": "knowledge_retrieval", "config": self.kept(step), "inputs": {"query": query}}
+        config = self.kept(step) | given(top_k=self.multiple_retrieval_config.top_k)
+        node = {"type": "knowledge_retrieval", "config": config, "inputs": {"query": query}}
         outputs = {"results": schema_of("array[object]"), "context": "string"}
-        return as_external(
-            step, node, outputs, "The data sets are not in the file. Name knowledge bases instead."
-        )
+        remedy = f"Its data sets are not in the file. Map {step.id} to knowledge bases."
+        return as_external(step, node, outputs, remedy)

@@ -15,6 +15,7 @@ from edgewise_authoring.formats.dify.variables import Variables
 from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, cast_value
 from edgewise_core.values.paths import Path
 
+_BULLETS = "{% for item in value %}- {{ item }}{% if not loop.last %}\n{% endif %}{% endfor %}"
 _FORM_TYPES = {
     "number": "number",
     "checkbox": "boolean",
@@ -64,6 +65,21 @@ class Start(Settings):
         return {"type": "start"}
 
 
+class Trigger(Settings):
+    """A schedule, a webhook or a plugin's event. What other nodes read of it becomes an input."""
+
+    def unread(self) -> list[str]:
+        return []
+
+    def locate(self, _node_id: str, parts: Sequence[str], reader: Step) -> Output:
+        reader.work.variables.inputs.setdefault(parts[0], {})
+        return Output(Path.of("input", *parts))
+
+    def translate(self, step: Step) -> JsonObject:
+        step.lose("trigger_not_created", "An import sets up no trigger. Add a schedule or a webhook.")
+        return {"type": "start"}
+
+
 class End(Settings):
     outputs: list[Binding] = Field(default_factory=list)
 
@@ -82,18 +98,15 @@ class Answer(Settings):
 
 
 def _as_said(step: Step, value: Value) -> Value:
-    """An answer has a line for each item of a list, and a link for each file."""
-    if value.holds_files or (value.kind == "array" and not value.is_literal):
-        said = step.links(value) if value.holds_files else value.or_else([])
-        lines = (
-            step.aggregated("list", {"array": [said]}, mode="array", flatten=True)
-            if value.may_be_null
-            else said
-        )
-        if value.kind == "array" or value.may_be_null:
-            said = step.aggregated("lines", lines, mode="concat", separator="\n")
-        return Value(said, {"type": "string"}, may_be_null=False, path=Path.parse(said["path"]))
-    return Value.literal("") if value.expression == {"value": []} else value
+    """An answer has a link for each file, and a bullet for each item of any other list."""
+    if not value.holds_files:
+        return step.printed(value, _BULLETS)
+    said = step.links(value)
+    if value.may_be_null:
+        said = step.aggregated("list", {"array": [said]}, mode="array", flatten=True)
+    if value.kind == "array" or value.may_be_null:
+        said = step.aggregated("lines", said, mode="concat", separator="\n")
+    return Value(said, {"type": "string"}, may_be_null=False, path=Path.parse(said["path"]))
 
 
 class Note(Settings):

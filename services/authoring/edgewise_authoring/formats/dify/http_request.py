@@ -1,25 +1,35 @@
 """HTTP requests. Values go into queries and JSON as values, so that none can break a quote."""
 
-import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from edgewise.formats.building import given, path_of
-from edgewise_authoring.formats.credentials import is_credential
-from edgewise_authoring.formats.dify.external import as_external
-from edgewise_authoring.formats.dify.records import Record, Text
-from edgewise_authoring.formats.dify.step import REFERENCE, Output, Settings, Step, output_at
-from edgewise_authoring.formats.dify.values import Value
-from edgewise_core.values import Json, JsonObject, check_shape
-from edgewise_core.values.numbers import parse_fraction
+from pydantic import Field
 
-_TEXT_OR_REFERENCE = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{REFERENCE.pattern}')
-_UNQUOTED = "\0"
+from edgewise.formats.building import given, nowhere, path_of
+from edgewise_authoring.formats.credentials import is_credential
+from edgewise_authoring.formats.dify.records import Record, Selector, Text
+from edgewise_authoring.formats.dify.step import REFERENCE, Output, Settings, Step, output_at
+from edgewise_authoring.formats.dify.values import Value, schema_of
+from edgewise_core.values import Json, JsonObject, check_shape
+from edgewise_platform.loose_json import read_loosely
+
+_TEXT_OR_REFERENCE = re.compile(rf""""(?:[^"\\]|\\.)*+"?|'(?:[^'"\\]|\\.)*+'|{REFERENCE.pattern}""")
+_UNQUOTED = "\ue000"
 """Marks a reference that stood in JSON without quotes."""
 _DEEPEST_BODY = 25
+_HIDDEN = re.compile("\ue001([0-9]+)\ue001")
+"""Stands for a reference while the text around it is repaired, as its braces would be taken for JSON's."""
+_JSON_OR_TEXT = """import json
+
+def main(inputs):
+    try:
+        return {"value": json.loads(inputs["text"])}
+    except (TypeError, ValueError):
+        return {"value": inputs["text"]}
+"""
 
 
 def _pairs(lines: str) -> list[tuple[str, str]]:
@@ -51,6 +61,8 @@ def _fields(step: Step, pairs: Iterable[tuple[str, str]]) -> JsonObject | None:
 
 def _structure(step: Step, written: Json, name: str = "") -> JsonObject:
     if isinstance(written, dict):
+        if any(map(REFERENCE.search, written)):
+            raise ValueError("a name holds a reference")
         return {"object": {key: _structure(step, item, key) for key, item in written.items()}}
     if isinstance(written, list):
         return {"array": [_structure(step, item) for item in written]}
@@ -59,12 +71,37 @@ def _structure(step: Step, written: Json, name: str = "") -> JsonObject:
     if not written.startswith(_UNQUOTED):
         return _text(step, name, written)
     value = step.value(written[1:])
-    if value.kind != "string":
+    if value.kind not in ("string", None) or value.is_lost or "secret" in value.expression:
         return value.expression
-    config = {"method": "json_path", "parameters": [{"name": "value", "type": "any", "json_path": "$"}]}
     return path_of(
-        "nodes", step.put_before("json", "parameter_extractor", config, {"source": value.expression}), "value"
+        "nodes",
+        step.put_before("json", "code", {"source": _JSON_OR_TEXT}, {"text": value.expression}),
+        "value",
     )
+
+
+def _parsed(text: str) -> Json:
+    """Repaired, as Dify does before it sends it. Raises ValueError."""
+    references: list[str] = []
+
+    def hide(found: re.Match[str]) -> str:
+        references.append(found[0])
+        return f"\ue001{len(references) - 1}\ue001"
+
+    def shown(value: Json) -> Json:
+        if isinstance(value, dict):
+            return {shown(key): shown(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(shown, value))
+        return (
+            _HIDDEN.sub(lambda found: references[int(found[1])], value) if isinstance(value, str) else value
+        )
+
+    quoted = _TEXT_OR_REFERENCE.sub(
+        lambda m: f'"{_UNQUOTED}{m[0]}"' if m[1] else m[0], text.replace("\ue001", "")
+    )
+    check_shape(written := read_loosely(REFERENCE.sub(hide, quoted)), _DEEPEST_BODY)
+    return shown(written)
 
 
 class Login(Record):
@@ -82,17 +119,13 @@ class BodyPart(Record):
     key: Text = ""
     type: Text = "text"
     value: Text | None = ""
+    file: Selector = Field(default_factory=list)
 
 
 class Body(Record):
     type: Text = "none"
     data: list[BodyPart] | Text = ""
     """Older files have one text."""
-
-    @property
-    def sends_files(self) -> bool:
-        parts = self.data if isinstance(self.data, list) and self.type == "form-data" else []
-        return self.type == "binary" or any(part.type == "file" for part in parts)
 
     @property
     def text(self) -> str:
@@ -102,28 +135,32 @@ class Body(Record):
 
     def translate(self, step: Step) -> tuple[str, JsonObject | None]:
         """Its format and its expression."""
+        parts = (
+            self.data
+            if isinstance(self.data, list)
+            else [BodyPart(key=k, value=v) for k, v in _pairs(self.data)]
+        )
+        if self.type == "binary":
+            return "file", step.read(parts[0].file).expression if parts else None
         if self.type in ("form-data", "x-www-form-urlencoded"):
-            if self.type == "form-data":
-                step.lose("value_changed", "The form is sent URL-encoded, and not in parts.")
-            pairs = (
-                _pairs(self.data)
-                if isinstance(self.data, str)
-                else [(p.key, p.value or "") for p in self.data if p.key]
-            )
-            return "form", _fields(step, pairs)
-        if self.type == "json" and not REFERENCE.fullmatch(self.text.strip()):
-            quoted = _TEXT_OR_REFERENCE.sub(
-                lambda m: json.dumps(_UNQUOTED + m[0]) if m[1] else m[0], self.text
-            )
-            with suppress(ValueError, RecursionError):
-                check_shape(
-                    written := json.loads(quoted, strict=False, parse_float=parse_fraction), _DEEPEST_BODY
-                )
+            texts = _fields(step, ((p.key, p.value or "") for p in parts if p.key and p.type != "file")) or {}
+            files = {p.key: step.read(p.file).expression for p in parts if p.key and p.type == "file"}
+            fields = texts.get("object", {}) | files
+            return "multipart" if self.type == "form-data" else "form", {"object": fields} if fields else None
+        if self.type == "none" or not self.text.strip():
+            return "text", None
+        return self._json(step) if self.type == "json" else ("text", _text(step, "", self.text))
+
+    def _json(self, step: Step) -> tuple[str, JsonObject]:
+        if alone := REFERENCE.fullmatch(self.text.strip()):
+            return "json_text", step.read(alone[1].split(".")).expression
+        with suppress(ValueError):
+            if isinstance(written := _parsed(self.text), dict | list) or not REFERENCE.search(self.text):
                 return "json", _structure(step, written)
-            step.lose(
-                "value_changed", "The body is not JSON as it stands, so it is sent as text, unrepaired."
-            )
-        return "text", _text(step, "", self.text) if self.type != "none" and self.text else None
+        if REFERENCE.search(self.text):  # its shape comes from the values
+            return "json_text", _text(step, "", self.text)
+        step.lose("unknown_reference", "The body is not JSON, and cannot be repaired. Write it anew.")
+        return "json", {"path": str(nowhere("a JSON body"))}
 
 
 class Timeouts(Record):
@@ -142,10 +179,13 @@ class HttpRequest(Settings):
     timeout: Timeouts | float = Timeouts()
     ssl_verify: bool = True
 
-    def locate(self, node_id: str, parts: Sequence[str], reader: Step) -> Output | Value | None:  # noqa: ARG002
-        if parts[0] == "files":  # a reply is not kept as a file
-            return None
-        return output_at(node_id, *parts, is_printed=parts == ["body"])
+    def locate(self, node_id: str, parts: Sequence[str], _reader: Step) -> Output | Value:
+        if parts[0] != "files":
+            return output_at(node_id, *parts, is_printed=parts == ["body"])
+        # A reply that is binary is a file, which is then the body.
+        files = schema_of("array[file]")
+        file = {name: path_of("nodes", node_id, "body", name) for name in files["items"]["properties"]}
+        return Value({"first": [{"array": [{"object": file}]}, {"value": []}]}, files, may_be_null=False)
 
     def translate(self, step: Step) -> JsonObject:
         if not self.ssl_verify:
@@ -156,21 +196,13 @@ class HttpRequest(Settings):
             self.error_strategy or self.retry_config.retry_enabled
         ):  # only then does a status fail in Dify
             config["accept_status"] = ["2xx", "3xx", "4xx", "5xx"]
-        inputs = (
-            self._address(step) | self._headers(step, is_json=self.body.type == "json") | given(body=body)
-        )
-        node = {
+        inputs = self._address(step) | self._headers(step) | given(body=body)
+        return {
             "type": "http_request",
             "config": config,
             "inputs": inputs,
             "timeout_seconds": self._seconds(),
         }
-        if self.body.sends_files:
-            outputs = {"status_code": "integer", "body": "any", "headers": "object"}
-            return as_external(
-                step, node, outputs, "A request cannot send files. Use an activity of your own."
-            )
-        return node
 
     def _seconds(self) -> float | None:
         limit = self.timeout
@@ -194,15 +226,13 @@ class HttpRequest(Settings):
         query_fields = _fields(step, [*moved, *_pairs(self.params)])
         return given(url=_text(step, "url", url, is_secret=has_password), query=query_fields)
 
-    def _headers(self, step: Step, *, is_json: bool) -> JsonObject:
+    def _headers(self, step: Step) -> JsonObject:
         headers, login, token = [], self.authorization.config, None
         for name, value in _pairs(self.headers):
             if name.lower() == "authorization" and value.lower().startswith("bearer "):
                 token = value.partition(" ")[2].strip()
-            else:
+            elif name.lower() != "content-type" or self.body.type != "form-data":  # it needs our boundary
                 headers.append((name, value))
-        if is_json and not any(name.lower() == "content-type" for name, _ in headers):
-            headers.append(("Content-Type", "application/json"))
         fields = (_fields(step, headers) or {}).get("object", {})
         if self.authorization.type == "api-key" and login.api_key:
             if login.type == "bearer":

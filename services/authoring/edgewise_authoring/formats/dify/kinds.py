@@ -2,6 +2,7 @@
 
 from edgewise.formats.building import validated
 from edgewise_authoring.formats.dify import branching, data_nodes, external, flow_nodes, model_nodes
+from edgewise_authoring.formats.dify.agents import Agent
 from edgewise_authoring.formats.dify.http_request import HttpRequest
 from edgewise_authoring.formats.dify.records import Box
 from edgewise_authoring.formats.dify.step import Settings
@@ -9,6 +10,9 @@ from edgewise_authoring.formats.dify.step import Settings
 _SETTINGS: dict[str, type[Settings]] = {
     "": flow_nodes.Note,
     "start": flow_nodes.Start,
+    "trigger-schedule": flow_nodes.Trigger,
+    "trigger-webhook": flow_nodes.Trigger,
+    "trigger-plugin": flow_nodes.Trigger,
     "end": flow_nodes.End,
     "answer": flow_nodes.Answer,
     "iteration": flow_nodes.Iteration,
@@ -29,11 +33,12 @@ _SETTINGS: dict[str, type[Settings]] = {
     "parameter-extractor": model_nodes.ParameterExtractor,
     "http-request": HttpRequest,
     "tool": external.Tool,
-    "agent": external.Agent,
     "knowledge-retrieval": external.KnowledgeRetrieval,
 }
 
 
 def settings_of(box: Box, index: int) -> Settings:
     at = ("workflow", "graph", "nodes", index, "data")
+    if box.kind == "agent" and (fields := Agent.unwrapped(box.data)):
+        return validated(Agent, fields, at)
     return validated(_SETTINGS.get(box.kind, external.External), box.data, at)

@@ -174,8 +174,7 @@ class Llm(AsksModel):
             found = step.locate(selector) if selector[1:] == ["result"] else None
             if isinstance(found, Output) and found.path == Path.of("nodes", selector[0], "results"):
                 selector = [selector[0], "context"]
-        value = step.read([] if selector == ["histories"] else selector)
-        return Value.literal(None) if value.holds_files else value
+        return step.read_printed([] if selector == ["histories"] else selector)
 
 
 class Category(Record):

@@ -103,5 +103,19 @@ class File(Record):
         return self.app.mode == "advanced-chat"
 
 
+def is_wrapped(document: JsonObject) -> bool:
+    """As Dify's API replies to a request for an export."""
+    return (
+        list(document) == ["data"] and isinstance(text := document["data"], str) and text.startswith("app:")
+    )
+
+
 def recognises(document: JsonObject) -> bool:
-    return isinstance(document.get("app"), dict) and not {"workflow", "model_config"}.isdisjoint(document)
+    """Also one that ends before its workflow starts."""
+    return is_wrapped(document) or (
+        isinstance(app := document.get("app"), dict)
+        and (
+            not {"workflow", "model_config"}.isdisjoint(document)
+            or ("nodes" not in document and not {"icon", "mode", "description"}.isdisjoint(app))
+        )
+    )

@@ -30,6 +30,12 @@ OF_THE_EDITOR = (
 )
 _LONGEST_SELECTOR = 32
 _NULL = Value.literal(None)
+_PRINTING = (
+    "{%% if value is boolean %%}{{ value }}"
+    "{%% elif value is sequence and value is not string and value is not mapping %%}%s"
+    "{%% else %%}{{ json }}{%% endif %%}"
+)
+_LIST_IN_TEXT = "{% if value | reject('string') | list %}{{ value }}{% elif value %}{{ json }}{% endif %}"
 _OF_A_FAILURE = {"error_message": "message", "error_type": "code"}
 _OF_A_FILE = {"mime_type": "media_type", "filename": "name", "related_id": "file_id"}
 _ATTRIBUTES = {
@@ -157,7 +163,7 @@ class Step:
         if value is None:
             self.lose("unknown_reference", f"{'.'.join(selector)} names nothing here. Bind another value.")
             path = nowhere(".".join(selector))
-            return Value({"path": str(path)}, may_be_null=False, path=path)
+            return Value({"path": str(path)}, may_be_null=False, path=path, is_lost=True)
         return value
 
     def locate(self, selector: Sequence[str]) -> Output | Value | None:
@@ -239,10 +245,25 @@ class Step:
         return Value(self.text(written), {"type": "string"}, may_be_null=False)
 
     def text(self, written: str, read: Callable[[list[str]], Value] | None = None) -> JsonObject:
-        """An expression that gives text."""
+        """An expression that gives text. `read` gives what a reference prints."""
+        read = read or self.read_printed
         pieces = enumerate(REFERENCE.split(written))
-        values = [(read or self.read)(p.split(".")) if i % 2 else Value.literal(p) for i, p in pieces if p]
-        return self.joined(values)
+        return self.joined([read(p.split(".")) if i % 2 else Value.literal(p) for i, p in pieces if p])
+
+    def read_printed(self, selector: Sequence[str]) -> Value:
+        value = self.read(selector)
+        return _NULL if value.holds_files else self.printed(value)
+
+    def printed(self, value: Value, of_a_list: str = _LIST_IN_TEXT) -> Value:
+        """As Python prints it, where that is not as JSON. `of_a_list` is the Jinja that prints a list."""
+        if value.expression in ({"value": None}, {"value": []}):
+            return _NULL
+        if value.kind in ("string", "number", "object") or self.moment != "start" or value.is_lost:
+            return value
+        source = _PRINTING % of_a_list
+        inputs = {"value": value.expression, "json": self.joined([value])}
+        path = Path.of("nodes", self.put_before("printed", "template", {"source": source}, inputs), "output")
+        return Value({"path": str(path)}, {"type": "string"}, may_be_null=False, path=path)
 
     def joined(self, values: Iterable[Value]) -> JsonObject:
         values = [value for value in values if value.expression not in ({"value": None}, {"value": ""})]

@@ -4,11 +4,14 @@ from collections import defaultdict
 from itertools import pairwise
 
 from edgewise.formats.building import FreeNames, Losses, given, path_of, refuse_repeated
+from edgewise.formats.documents import read_document
 from edgewise.formats.format import Translation
 from edgewise.intake import refuse_oversized
+from edgewise_authoring.formats.dify.chat_apps import as_workflow
+from edgewise_authoring.formats.dify.completeness import refuse_cut_off
 from edgewise_authoring.formats.dify.kinds import settings_of
 from edgewise_authoring.formats.dify.links import edges_of, parents_in
-from edgewise_authoring.formats.dify.records import Box, File
+from edgewise_authoring.formats.dify.records import Box, File, is_wrapped
 from edgewise_authoring.formats.dify.step import Settings, Step, Work
 from edgewise_authoring.formats.dify.variables import Variables
 from edgewise_core.analysis.flow import Flow
@@ -19,7 +22,6 @@ from edgewise_core.nodes.catalog import Catalog
 from edgewise_core.values import JsonObject
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.model import is_name
-from edgewise_platform.refusals import Invalid
 
 _STACKED_BY = 70
 """How far from a node each one that is added for it is drawn."""
@@ -29,11 +31,12 @@ _MOST_ATTEMPTS = 100
 
 
 def translate(document: JsonObject, limits: Limits) -> Translation:
-    if not isinstance(workflow := document.get("workflow"), dict):
-        raise Invalid(
-            "invalid_file", "This Dify app has no workflow. Only workflows and chat flows can be imported."
-        )
-    refuse_oversized(workflow.get("graph"), limits)
+    if is_wrapped(document):
+        document = read_document(document["data"].encode())
+    refuse_cut_off(document := document if isinstance(document, dict) else {})
+    if not document.get("workflow"):
+        document = as_workflow(document)
+    refuse_oversized(document["workflow"]["graph"], limits)
     file = File.model_validate(document)
     boxes = file.workflow.graph.nodes
     refuse_repeated(box.id for box in boxes)
@@ -80,7 +83,8 @@ class _Translator:
             step.lose("setting_ignored", f"Not kept from {title}: {', '.join(unread)}.")
         if (retry := settings.retry_config).retry_enabled and retry.max_retries > 0:
             attempts = min(retry.max_retries + 1, _MOST_ATTEMPTS)
-            node["retry"] = {"max_attempts": attempts, "backoff_seconds": max(retry.retry_interval, 0) / 1000}
+            pause = max(retry.retry_interval, 0) / 1000
+            node["retry"] = {"max_attempts": attempts, "backoff_seconds": pause, "any_failure": True}
         if set(settings.handles() or ()) - {edge.get("outcome") for edge in self._outgoing[box.id]}:
             node["config"]["may_end"] = True
         after = [self._after_failure(box.id)] if self._goes_on_after_failure(box.id, settings) else []

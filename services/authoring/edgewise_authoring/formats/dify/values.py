@@ -29,6 +29,11 @@ def or_null(schema: JsonObject) -> JsonObject:
     return schema | {"type": [schema["type"], "null"]} if schema else {}
 
 
+def with_nulls(schema: JsonObject) -> JsonObject:
+    """For what may be null, and have items that are."""
+    return or_null(schema | ({"items": or_null(schema["items"])} if "items" in schema else {}))
+
+
 def empty_value(dify_type: str) -> Json:
     return _EMPTY.get(schema_of(dify_type).get("type", ""))
 
@@ -51,6 +56,8 @@ class Value:
     may_be_null: bool = True
     path: Path | None = None
     """Set if the value is the one at this path, or null where there is none."""
+    is_lost: bool = False
+    """Its reference names nothing."""
 
     @classmethod
     def literal(cls, value: Json) -> "Value":

@@ -2,7 +2,15 @@
 
 from typing import Annotated, TypeAlias
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
 
 from edgewise_core.canvas import Number
 from edgewise_core.values import Json, as_text
@@ -10,6 +18,8 @@ from edgewise_core.values.model import Name
 
 # In a file that went through YAML, the label "true" may have become a boolean.
 Text: TypeAlias = Annotated[str, BeforeValidator(lambda v: as_text(v) if isinstance(v, bool) else v)]
+Keyword: TypeAlias = Annotated[str, AfterValidator(lambda word: word.strip().lower())]
+"""One of LEMON's own words, such as the name of a type."""
 
 
 class Record(BaseModel):
@@ -31,8 +41,8 @@ class Range(Record):
 class Variable(Record):
     id: str = ""
     name: str
-    type: str = ""
-    source: str = "input"
+    type: Keyword = ""
+    source: Keyword = "input"
     description: str = ""
     range: Range = Range()
     enum_values: list[Text] = []
@@ -42,34 +52,34 @@ class Variable(Record):
 
 class Output(Record):
     name: str = ""
-    type: str = ""
+    type: Keyword = ""
     description: str = ""
 
 
 class Condition(Record):
     input_id: str = ""
-    comparator: str = ""
+    comparator: Keyword = ""
     value: Json = None
     value2: Json = None
-    operator: str = ""
+    operator: Keyword = ""
     conditions: list["Condition"] = []
 
 
 class Operand(Record):
-    kind: str = ""
+    kind: Keyword = ""
     value: Json = None
     ref: str = ""
 
 
 class Calculation(Record):
     output: Output = Output()
-    operator: str = ""
+    operator: Keyword = ""
     operands: list[Operand] = []
 
 
 class Step(Record):
     id: Name
-    type: Name
+    type: Annotated[Name, AfterValidator(lambda word: word.strip().lower())]
     label: Text = ""
     description: str = ""
     x: Number | None = None
@@ -121,7 +131,7 @@ class File(Drawing, Details):
     """The fields of all three shapes."""
 
     id: str = ""
-    output_type: str = "string"
+    output_type: Keyword = "string"
     variables: list[Variable] = []
     inputs: list[Variable] = []
     outputs: list[Output] = []

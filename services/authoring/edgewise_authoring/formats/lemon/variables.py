@@ -96,7 +96,12 @@ class Variables:
             name = next(spare for n in count(2) if (spare := f"{variable.name} ({n})") not in self._required)
             message = f"Two inputs are named {variable.name!r}, so {variable.id!r} is now {name!r}."
             self._losses.append(Loss(code="input_renamed", message=message))
-        self._required[name] = _schema(variable)
+        self._required[name] = schema = _schema(variable)
+        if "type" not in schema and variable.type not in ("", "json"):
+            message = (
+                f"The input {name!r} has the type {variable.type!r}, which is unknown. It takes any value."
+            )
+            self._losses.append(Loss(code="unknown_type", message=message))
         for key in filter(None, (variable.id, variable.name)):
             self._setters[key] = _Setters(name, variable)
 

@@ -61,6 +61,17 @@ class CPythonSandbox:
         self._slots = Slots(workers)
         self._program = program
 
+    async def hindrance(self) -> str | None:
+        """Why no code can run in it on this machine, which only trying shows."""
+        job = Job(
+            "def main(_): pass", {}, by_keyword=False, seconds=10, memory_bytes=1 << 28, output_bytes=100
+        )
+        try:
+            await self.run(job)
+        except NodeFailure as failure:
+            return failure.message
+        return None
+
     async def run(self, job: Job) -> Report:
         if sys.platform != "linux" or platform.machine() not in MACHINES:
             raise _unavailable(f"this executor runs on {sys.platform} {platform.machine()}")

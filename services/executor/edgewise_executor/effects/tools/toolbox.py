@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from edgewise_core.nodes.api_operation import BODY
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.nodes.models.tool import ToolSource, ToolUse
-from edgewise_core.values import Json
+from edgewise_core.nodes.tenant_activity import operation_of
+from edgewise_core.values import Json, as_text
 from edgewise_executor.effects.call import EffectCall, Handler
 from edgewise_executor.effects.tools.activity import Activity
 from edgewise_executor.effects.tools.source import Source
@@ -39,4 +41,6 @@ async def tool(toolbox: Toolbox, call: EffectCall) -> Finished:
         used = await source.use(
             call, config.tool or config.activity or "", call.inputs.get("arguments") or {}
         )
+    if config.activity and operation_of(call.flow.catalog.resolve(config.as_node(call.node.id)).type):
+        used = replace(used, text=as_text(used.result[BODY]))
     return Finished(asdict(used))
