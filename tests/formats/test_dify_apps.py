@@ -10,6 +10,8 @@ from edgewise.refusals import Invalid
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.values.limits import Limits
+from edgewise_platform.profiles import profiles_in
+from tests.core.support import flow
 from tests.formats.test_dify import app, bound, box, end, output, start, translated, upload
 from tests.model_server import Says
 from tests.outside import Reply
@@ -155,6 +157,8 @@ def test_a_hosted_tool_is_a_request_that_lacks_only_its_key():
     assert output(document, service, url="u") == {"text": "# Hi"}
     assert sent == [{"url": "u", "formats": ["markdown", "html"], "onlyMainContent": True}]
     assert [loss.code for loss in translated(document).losses] == ["secret_missing"]
+    profile = profiles_in(flow(translated(document).canvas.model_dump()))["read"]
+    assert ("firecrawl" in profile.services, "call_http" in profile.does) == (True, False)
 
 
 def test_a_mapping_that_would_lose_a_value_is_refused(api, outside):

@@ -15,6 +15,7 @@ from edgewise_authoring.formats.dify.records import Record, Selector, Text
 from edgewise_authoring.formats.dify.step import OF_THE_EDITOR, Output, Settings, Step, output_at
 from edgewise_authoring.formats.dify.values import Value, schema_of
 from edgewise_core.values import Json, JsonObject, as_text
+from edgewise_platform.profiles.dify import TOOL_IN_FILE
 
 
 def as_external(step: Step, node: JsonObject, outputs: JsonObject, remedy: str) -> JsonObject:
@@ -117,7 +118,7 @@ class Tool(NamesTool, External):
     def translate(self, step: Step) -> JsonObject:
         arguments = arguments_of(step, self.tool_configurations | self.tool_parameters)
         if self.known:
-            return self.known.node(step, arguments)
+            return self.known.node(step, arguments) | {"data": {TOOL_IN_FILE: self.full_name}}
         node = {
             "type": "tool",
             "config": {"activity": self.full_name} | self.kept(step),
