@@ -6,10 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.api.test_branches import branch, edit, label, nodes_of
-from tests.canvases import loan
+from tests.canvases import below, loan, path
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import press
 from tests.console.editing import Editor
+from tests.core.tables import grid, table_canvas
 
 pytestmark = pytest.mark.slow
 
@@ -166,3 +167,67 @@ def test_a_conflict_is_settled_side_by_side_in_either_direction(page, api, opene
     assert limits == ((0.5, 0.5) if action == "Merge" else (0.3, 0.5))
     [state] = api.ok("GET", f"{workflow}/branches")["items"]
     assert not state["is_behind"]
+
+
+def test_edits_that_break_only_together_are_named_before_they_are_merged(page, api):
+    workflow = api.create(loan())
+    branch(api, workflow, "reads")
+    reading = {
+        "op": "set_input",
+        "node_id": "approve",
+        "name": "debt",
+        "expression": path("nodes.ratio.result"),
+    }
+    edit(api, workflow, reading, on="reads")
+    edit(
+        api,
+        workflow,
+        {"op": "update_node", "id": "ratio", "set": {"type": "process", "config": {}, "inputs": {}}},
+        {"op": "update_node", "id": "low", "set": {"config": below("low", "input.debt", 5)["config"]}},
+    )
+    page.goto(f".{workflow}@reads/reviews")
+    press(page, "Merge")
+    press(page.get_by_role("dialog"), "Merge")
+    expect(page.get_by_role("dialog")).to_contain_text("together they have errors")
+    assert api.ok("GET", workflow)["version"] == 2
+    submit(page, "Merge with these errors")
+    assert api.ok("GET", workflow)["version"] == 3
+
+
+def keys(page, role, name, key="Enter"):
+    """Tabs to a control, so that it fails for one which a keyboard cannot reach."""
+    control = page.get_by_role(role, name=name, exact=True).last
+    expect(control).to_be_enabled()
+    for _ in range(60):
+        if control.evaluate("element => element === document.activeElement"):
+            return page.keyboard.press(key)
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab does not reach {name}")
+
+
+def test_a_spreadsheet_goes_into_a_branch_and_on_to_live_by_keyboard(page, api):
+    workflow = api.create(table_canvas(grid()))
+    branch(api, workflow, "rates")
+    page.goto(f".{workflow}@rates/history")
+    keys(page, "button", "Branch: rates")
+    page.get_by_role("menuitem", name="Export this branch").press("Enter")
+    keys(page, "button", "CSV")
+    with page.expect_download() as download:
+        keys(page, "button", "Download")
+    sheet = download.value.path().read_bytes().replace(b"0.089", b"0.095")
+    keys(page, "button", "Branch: rates")
+    page.get_by_role("menuitem", name="Import into this branch").press("Enter")
+    page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
+    keys(page, "button", "Import")
+    expect(page.get_by_role("list", name="Changes")).to_contain_text("Rule c › rate")
+    assert api.ok("GET", workflow)["version"] == 1
+
+    keys(page, "button", "Review")
+    expect(page.get_by_role("region", name="What changes").locator("ins")).to_contain_text("0.095")
+    keys(page, "button", "Merge")
+    keys(page, "textbox", "Reason")
+    expect(page.get_by_role("button", name="Version 2 Merged rates")).to_be_visible()
+    keys(page, "button", "Publish")
+    keys(page, "button", "Publish version 2")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert api.run(workflow, {"score": 650, "months": 6})["output"] == {"rate": 0.095}
