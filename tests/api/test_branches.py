@@ -143,6 +143,9 @@ def test_a_branch_catches_up_and_then_merges_cleanly(api):
     assert (listed["is_behind"], listed["has_changes"]) == (False, False)
     api.ok("DELETE", f"{workflow}/branches/b")
     api.refused(404, "branch_not_found", "GET", f"{workflow}?branch=b")
+    kept = api.ok("GET", f"{workflow}?branch=b&at_version={updated['version']}")
+    assert kept["canvas"] == updated["canvas"]
+    assert kept["archived_at"]
 
 
 def test_edits_that_only_break_together_are_refused(api):

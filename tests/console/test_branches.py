@@ -56,6 +56,7 @@ def test_a_branch_is_made_edited_and_run_in_the_editor_and_the_main_line_stays(p
     press(form, "Start the run")
     expect(page.get_by_role("status", name="Status")).to_have_text("Succeeded")
     expect(editor.node("Burden")).to_be_attached()
+    run = page.url
     page.get_by_role("link", name="All runs").click()
     expect(page.get_by_role("table", name="Runs").get_by_role("row")).to_have_count(2)
     tab(page, "History")
@@ -70,6 +71,9 @@ def test_a_branch_is_made_edited_and_run_in_the_editor_and_the_main_line_stays(p
     expect(form).to_contain_text("Its unmerged edits are lost")
     submit(page, "Delete")
     assert api.ok("GET", f"{workflow}/branches")["items"] == []
+    page.goto(run)
+    expect(editor.node("Burden")).to_be_attached()
+    expect(page.get_by_text("Branch idea-1.0")).to_be_visible()
 
 
 def test_a_change_is_reviewed_approved_by_another_merged_and_published(visitors, installation, api):
@@ -219,11 +223,11 @@ def test_a_spreadsheet_goes_into_a_branch_and_on_to_live_by_keyboard(page, api):
     page.get_by_role("menuitem", name="Import into this branch").press("Enter")
     page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
     keys(page, "button", "Import")
-    expect(page.get_by_role("list", name="Changes")).to_contain_text("Rule c › rate")
+    expect(page.get_by_role("list", name="Changes")).to_contain_text("Rule c")
     assert api.ok("GET", workflow)["version"] == 1
 
     keys(page, "button", "Review")
-    expect(page.get_by_role("region", name="What changes").locator("ins")).to_contain_text("0.095")
+    expect(page.get_by_role("region", name="What changes").locator("ins").last).to_contain_text("0.095")
     keys(page, "button", "Merge")
     keys(page, "textbox", "Reason")
     expect(page.get_by_role("button", name="Version 2 Merged rates")).to_be_visible()

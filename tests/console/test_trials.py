@@ -91,3 +91,12 @@ def test_a_data_set_is_charted_with_every_figure_in_text(page, api):
     page.get_by_role("button", name=re.compile("^Delete Version 2")).click()
     submit(page, "Delete")
     assert api.ok("GET", f"{workflow}/backtests")["items"] == []
+
+
+def test_the_moves_of_an_output_are_counted_past_the_first_page(page, api):
+    workflow = api.create(loan())
+    api.ok("PUT", workflow, loan(0.3))
+    rows = [{"income": 100, "debt": 35}] * 1100 + [{"income": 100, "debt": 5}]
+    backtest = api.ok("POST", f"{workflow}/backtests", {"compare_to": 1, "inputs": rows})
+    page.goto(f".{workflow}/data-sets?backtest={backtest['id']}")
+    expect(figures(page, "Outputs that moved")).to_have_text(["result: approve → decline", "1,100"])

@@ -7,6 +7,10 @@ export interface ChartRow {
   note?: string;
 }
 
+export const MOST_BARS = 20;
+
+export const bar = (size = 0) => ({ size, text: size.toLocaleString("en") });
+
 interface ChartProps {
   label: string;
   heading: string;

@@ -7,15 +7,15 @@ import { Card, Finding } from "@/history/publish/Findings";
 import { differences, titlesOf } from "@/history/wording";
 import { percentOf } from "@/rollouts/wording";
 import { Badge, Button, count, Notice, Table } from "@/ui";
-import { Chart, type ChartRow } from "./Chart";
+import { bar, Chart, MOST_BARS, type ChartRow } from "./Chart";
 import { Move, Shifts, Verdicts } from "./Moves";
+import { OutputMoves } from "./OutputMoves";
 
 type Backtest = Schemas["Backtest"];
 type Report = Schemas["DataSetReport"];
 type Row = Schemas["RowResult"];
 type Title = (nodeId: string) => string;
 
-const MOST_BARS = 20;
 const ROWS_AT_ONCE = 25;
 
 export function versionsOf({ version, compare_to, branch }: Schemas["BacktestSummary"]) {
@@ -27,7 +27,6 @@ export function versionsOf({ version, compare_to, branch }: Schemas["BacktestSum
   };
 }
 
-const bar = (size = 0) => ({ size, text: size.toLocaleString("en") });
 const signed = (number: number, options?: Intl.NumberFormatOptions) =>
   number.toLocaleString("en", { signDisplay: "exceptZero", ...options });
 const counted = (name: string, was = 0, now = 0): ChartRow => ({
@@ -50,27 +49,10 @@ function summed([name, { old: was = 0, new: now = 0 }]: [string, Schemas["Total"
   };
 }
 
-/** How often an output that is a word or a switch went from one value to another. */
-function outputMoves(rows: Row[]): ChartRow[] {
-  const tally = new Map<string, number>();
-  for (const { verdict, old_output, new_output } of rows) {
-    for (const [output, was] of Object.entries(verdict === "changed" ? (old_output ?? {}) : {})) {
-      const now = new_output?.[output];
-      if (was === now || ![was, now].every((each) => ["string", "boolean"].includes(typeof each))) continue;
-      const name = `${output}: ${String(was)} → ${String(now)}`;
-      tally.set(name, (tally.get(name) ?? 0) + 1);
-    }
-  }
-  return [...tally]
-    .toSorted(([, one], [, other]) => other - one)
-    .map(([name, rows]) => ({ name, bars: [bar(rows)] }));
-}
-
 export function DataSetReport({ backtest }: { backtest: Backtest }) {
   const { id, status, total, replayed, changed, data_set: report } = backtest;
   const title = titlesOf(useQuery(workflowQuery(backtest.workflow_id, backtest.version)).data?.canvas);
   const { series, title: heading } = versionsOf(backtest);
-  const moves = outputMoves(report?.rows ?? []);
   const rules = backtest.rules
     .map(({ calls = [], node_id, rule_id, old_fired, new_fired }) => ({
       ...counted([...calls, title(node_id), rule_id ?? "no rule"].join(" › "), old_fired, new_fired),
@@ -114,18 +96,7 @@ export function DataSetReport({ backtest }: { backtest: Backtest }) {
             )}
             <Verdicts counts={backtest} pending={total - replayed} />
             <Shifts shifts={backtest.shifts} unit="row" />
-            {moves.length > 0 && (
-              <Chart
-                label="Outputs that moved"
-                heading={moves.length > MOST_BARS ? `The ${MOST_BARS} commonest moves` : "Output"}
-                series={[
-                  backtest.next_cursor
-                    ? `Of the first ${count(report?.rows.length ?? 0, "row")} listed`
-                    : "Rows",
-                ]}
-                rows={moves.slice(0, MOST_BARS)}
-              />
-            )}
+            {report && status === "finished" && changed > 0 && <OutputMoves backtest={backtest} />}
           </Card>
           {report?.breakdowns.map((breakdown) => (
             <Breakdown key={breakdown.column} {...breakdown} />
@@ -158,8 +129,10 @@ export function DataSetReport({ backtest }: { backtest: Backtest }) {
 }
 
 /** What the results rest on. */
-function Reading({ report: { columns, unfilled, assumed } }: { report: Report }) {
-  const unused = Object.keys(columns).filter((name) => columns[name] === null);
+function Reading({ report: { columns, unfilled, assumed, breakdowns } }: { report: Report }) {
+  const unused = Object.keys(columns).filter(
+    (name) => columns[name] === null && !breakdowns.some(({ column }) => column === name),
+  );
   const notes = [
     unfilled.length > 0 && `No column gives the inputs ${unfilled.join(", ")}.`,
     unused.length > 0 && `These columns give no input: ${unused.join(", ")}.`,

@@ -44,11 +44,9 @@ function RequestView({ request }: { request: Request }) {
   const comparison = useQuery({
     queryKey: ["comparison", id, live, version, diff.branch],
     staleTime: Infinity,
-    queryFn: () =>
-      compared(id, diff).catch((error: unknown) => {
-        throw status === "closed" ? new Error(`${diff.summary} The branch is gone, so this is all.`) : error;
-      }),
+    queryFn: () => compared(id, diff),
   });
+  const where = `version ${version} of ${diff.branch ?? "the main line"}`;
   const canvas = comparison.data?.newer ?? {};
   const subject = {
     workflowId: lineOf(id, diff.branch),
@@ -67,9 +65,11 @@ function RequestView({ request }: { request: Request }) {
           </h2>
           <p className="muted">
             {request.created_by} asked on <Time exact value={request.created_at} />. It is{" "}
-            <Link to={`${pathOf(id, diff.branch)}/history?version=${version}`}>
-              version {version} of {diff.branch ?? "the main line"}
-            </Link>
+            {status === "closed" ? (
+              where
+            ) : (
+              <Link to={`${pathOf(id, diff.branch)}/history?version=${version}`}>{where}</Link>
+            )}
             {branch && !diff.branch && `, merged from ${branch}`}.
           </p>
         </div>

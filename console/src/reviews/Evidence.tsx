@@ -26,7 +26,18 @@ export function Evidence({ id, request }: { id: string; request: Schemas["Change
       <Awaited query={evidence} doing={doing}>
         {(all) => {
           const found = all[name];
-          return found ? show(found) : <Finding tone="neutral" title={all.missing?.[name]} />;
+          return found ? (
+            show(found)
+          ) : (
+            <Finding
+              tone="neutral"
+              title={
+                request.status === "closed" && !all.check
+                  ? "The request was closed before this was gathered"
+                  : all.missing?.[name]
+              }
+            />
+          );
         }}
       </Awaited>
     );

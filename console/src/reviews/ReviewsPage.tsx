@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { GitBranch, GitPullRequest, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
-import { api, branchOf, refreshWorkflow, useCan, type Schemas } from "@/api";
+import { api, branchOf, lineOf, queryClient, refreshWorkflow, useCan, type Schemas } from "@/api";
 import { useWorkflow } from "@/app/WorkflowLayout";
 import { NewBranchDialog } from "@/branches/BranchMenu";
 import { BranchPage } from "@/branches/BranchPage";
@@ -133,6 +133,7 @@ function Branches({ id, canEdit }: ListProps) {
     await api
       .DELETE("/workflows/{workflow_id}/branches/{branch}", { params })
       .finally(() => refreshWorkflow(id));
+    queryClient.removeQueries({ queryKey: ["workflow", lineOf(id, name)] });
   }
   return (
     <>

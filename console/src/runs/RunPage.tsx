@@ -51,6 +51,7 @@ function RunView({ run }: { run: Run }) {
             <span role="status" aria-label="Status">
               <StatusBadge status={run.status} />
             </span>
+            {run.branch && <Badge tone="accent">Branch {run.branch}</Badge>}
             {run.dry_run && <Badge>Dry run</Badge>}
             {run.numbers === "binary" && <Badge>Binary numbers</Badge>}
           </div>

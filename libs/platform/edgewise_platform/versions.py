@@ -211,13 +211,21 @@ class Versions:
         )
 
     async def head(
-        self, session: Session, tenant_id: UUID, workflow_id: str, branch: str | None = None
+        self,
+        session: Session,
+        tenant_id: UUID,
+        workflow_id: str,
+        branch: str | None = None,
+        *,
+        or_deleted: bool = False,
     ) -> Head:
+        """Runs and change requests outlast their branch, so its versions can be read with `or_deleted`."""
         if not (head := await self.find_head(session, tenant_id, workflow_id)):
             raise no_such_workflow(workflow_id)
         if (line := line_id(workflow_id, branch)) == workflow_id:
             return head
-        return head.of_branch(line, await self._head(session, tenant_id, line))
+        stored = await self._head(session, tenant_id, line)
+        return stored if or_deleted and stored and stored.archived_at else head.of_branch(line, stored)
 
     async def read(self, session: Session, tenant_id: UUID, workflow_id: str, version: int) -> Stored:
         """The version must exist: see `Head.existing`."""

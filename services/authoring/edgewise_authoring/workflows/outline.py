@@ -32,7 +32,7 @@ async def get_outline(
     """Each node's outcomes and what it does in words, and the findings on how the nodes are connected."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id, branch)
+        head = await versions.head(session, tenant_id, workflow_id, branch, or_deleted=bool(version))
         workflow_id = head.workflow_id
         number = head.existing(version or head.latest)
         canvas = await versions.canvas(session, tenant_id, workflow_id, number)

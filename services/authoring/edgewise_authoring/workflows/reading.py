@@ -87,7 +87,7 @@ async def get_workflow(  # noqa: PLR0913
     """The latest version, or an earlier one."""
     tenant_id, versions = caller.tenant_id, authoring.versions
     async with authoring.database.session() as session:
-        head = await versions.head(session, tenant_id, workflow_id, branch)
+        head = await versions.head(session, tenant_id, workflow_id, branch, or_deleted=bool(at_version))
         line = head.workflow_id
         if published and line != workflow_id:
             raise Invalid(
