@@ -41,6 +41,14 @@ def test_each_input_goes_where_the_document_says(api, outside):
     assert sum(map(len, outside.calls.values())) == 1
 
 
+def test_null_leaves_a_field_out_unless_it_may_be_null(api, outside):
+    thing = {"properties": {"name": TEXT, "due": TEXT | {"nullable": True}}}
+    load(api, document(outside.url, method="post", requestBody=gives(thing)))
+    step = node("call", "bureau.call", inputs={"body": path("input.thing")})
+    api.run(api.create(canvas([START, step], input=fields(thing={}))), {"thing": {"name": None, "due": None}})
+    assert outside.calls["/things"][0].json == {"due": None}
+
+
 def test_forms_and_files(api, outside):
     def sending(media_type, schema, body, **more):
         content = {media_type: {"schema": schema, **more}}
@@ -212,6 +220,12 @@ def _linked(items, address):
             gives(LIST),
             [Reply(body=each) for each in ([1, 2], [1, 2], [3], [])],
             ["", "page=1", "page=2", "page=3"],
+        ),
+        (
+            parameter("page", schema=WHOLE),
+            gives(LIST),
+            [_linked([1, 2], "?page=2"), Reply(body=[3])],
+            ["", "page=2"],
         ),
         (
             parameter("offset", schema=WHOLE),

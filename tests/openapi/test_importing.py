@@ -124,6 +124,13 @@ def test_settings_outlast_a_document_and_lists_are_abridged(api):
     assert (whole["is_abridged"], whole["outputs"]["body"]["type"]) == (False, fields(points="integer"))
 
 
+def test_a_key_is_not_taken_for_the_name_of_a_secret(api):
+    content = json.dumps(document(SERVER)).encode()
+    refusal = api.refused(422, "invalid_request", "POST", f"{ROUTE}&secret=q7Zp2Lx9Vb4Nw8Rk3Tm6Yc1H", content)
+    assert "q7Zp" not in str(refusal)
+    api.ok("POST", f"{ROUTE}&secret=GITHUB_TOKEN_2026", content)
+
+
 def test_an_activity_is_not_overwritten(api):
     api.ok("PUT", "/catalog/activities/bureau.call", {})
     api.refused(409, "name_taken", "POST", ROUTE, json.dumps(document(SERVER)).encode())

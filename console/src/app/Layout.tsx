@@ -1,5 +1,5 @@
 import "./app.css";
-import { Inbox, LibraryBig, MessageCircleQuestion, Settings, Sparkles } from "lucide-react";
+import { Globe, Inbox, LibraryBig, MessageCircleQuestion, Settings, Sparkles } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link, NavLink, Outlet, useLocation } from "react-router";
 import { useCan } from "@/api";
@@ -37,6 +37,7 @@ function TopBar() {
     { to: "/ask", label: "Ask", icon: MessageCircleQuestion },
     { to: "/assistant", label: "Assistant", icon: Sparkles },
     { to: "/inbox", label: "Inbox", icon: Inbox },
+    { to: "/apis", label: "APIs", icon: Globe },
     ...(useCan("admin") ? [{ to: "/admin", label: "Admin", icon: Settings }] : []),
   ];
   return (

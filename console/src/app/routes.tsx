@@ -27,6 +27,7 @@ const pages = [
   { path: "inbox", ...page(() => import("@/runs/InboxPage")) },
   { path: "ask", ...page(() => import("@/ask/AskPage")) },
   { path: "assistant", ...page(() => import("@/chat/AssistantPage")) },
+  { path: "apis", ...page(() => import("@/apis/ApisPage")) },
   { path: "admin/:section?", ...page(() => import("@/admin/AdminPage")) },
   { path: "*", Component: NotFound },
 ];

@@ -9,6 +9,9 @@ import { mayBeIn, useBoardActions } from "./useBoardActions";
 
 export const DRAGGED_TYPE = "application/x-edgewise-node-type";
 
+/** In one category. An imported API may have a thousand. */
+const MOST_LISTED = 30;
+
 export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (type: NodeType) => void }) {
   const { catalog, layout, select } = useEditor();
   const board = useBoardActions();
@@ -52,7 +55,7 @@ export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (ty
       {[...groupBy(types, (type) => type.category)].map(([category, members]) => (
         <section key={category} className="editor-list">
           <h3>{category}</h3>
-          {members.map((type) => (
+          {members.slice(0, MOST_LISTED).map((type) => (
             <button
               key={type.type}
               type="button"
@@ -66,6 +69,9 @@ export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (ty
               <span className="truncate">{type.name}</span>
             </button>
           ))}
+          {members.length > MOST_LISTED && (
+            <p className="muted small">Search to find {members.length - MOST_LISTED} more.</p>
+          )}
         </section>
       ))}
       {!types.length && <p className="muted">No node type matches.</p>}

@@ -1,5 +1,7 @@
 """The tools that make, find, read and publish workflows."""
 
+from collections import Counter
+
 from pydantic import Field
 
 from edgewise.models.catalog import CatalogEntry
@@ -19,6 +21,8 @@ from edgewise_core.language.checking import did_you_mean
 from edgewise_core.values.model import Name
 
 _LONGEST_SEARCH = 255
+
+_MOST_OPERATIONS = 30
 
 
 class Details(Body):
@@ -48,6 +52,8 @@ class Search(Body):
 
 class Browsing(Body):
     types: list[str] | None = None
+    search: Name | None = None
+    """Words to find among the operations of imported APIs."""
 
 
 class NodeKind(Reply):
@@ -113,14 +119,42 @@ async def browse_catalog(bench: Bench, given: Browsing) -> Page[CatalogEntry] | 
     """Lists the node types. With `types`, gives the ports, outcomes and config schema of those."""
     catalog = {entry.type: entry async for entry in bench.client.list_node_types()}
     if not given.types:
-        return Page[NodeKind](items=[NodeKind.model_validate(entry) for entry in catalog.values()])
+        return Page[NodeKind](items=_kinds(list(catalog.values()), given.search))
     for name in given.types:
         if name not in catalog:
             hint = did_you_mean(name, catalog)
             raise mistake(
                 "unknown_type", f"There is no type {name!r}. {hint}Leave out types to list them all."
             )
-    return Page[CatalogEntry](items=[catalog[name] for name in given.types])
+    asked = [catalog[name] for name in given.types]
+    return Page[CatalogEntry](
+        items=[await bench.client.get_activity(each.type) if each.is_abridged else each for each in asked]
+    )
+
+
+def _kinds(entries: list[CatalogEntry], search: str | None) -> list[NodeKind]:
+    """A large API would fill a model's context, so its operations must be searched for."""
+    if search:
+        words = search.casefold().split()
+        hits = {
+            each.type: sum(word in f"{each.type} {each.name}".casefold() for word in words)
+            for each in entries
+        }
+        best = sorted(entries, key=lambda each: (-hits[each.type], len(each.type)))[:_MOST_OPERATIONS]
+        return [NodeKind.model_validate(each) for each in best if hits[each.type]]
+    sizes = Counter(each.category for each in entries if each.is_abridged)
+    large = {name: size for name, size in sizes.items() if size > _MOST_OPERATIONS}
+    return [
+        *(
+            NodeKind.model_validate(each)
+            for each in entries
+            if not (each.is_abridged and each.category in large)
+        ),
+        *(
+            NodeKind(type=f"{name}.*", description=f"An API of {size} operations. Find them with search.")
+            for name, size in large.items()
+        ),
+    ]
 
 
 async def suggest_edges(bench: Bench, given: Suggesting) -> Reasoning:

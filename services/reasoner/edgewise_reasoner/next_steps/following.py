@@ -9,8 +9,10 @@ from edgewise_core.canvas import ERROR
 from edgewise_core.canvas.ports import fits
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES, TypedNode
 from edgewise_core.nodes.declaration import NodeType
+from edgewise_core.nodes.tenant_activity import operation_of
 from edgewise_core.values import schemas
 from edgewise_reasoner.next_steps.choices import Habit, Option, Weights, chances
+from edgewise_reasoner.next_steps.operations import suited_operations
 
 _MOST_LISTED = 5
 _DEEP = 4
@@ -91,13 +93,21 @@ def next_nodes(
     weights: Weights,
     habits: Counter[Habit],
 ) -> list[NextNode]:
-    types = {**BUILT_IN_TYPES, **activities}
+    operations = {name: each for name, each in activities.items() if operation_of(each)}
+    suited = suited_operations(flow, after, operations) if outcome != ERROR else {}
+    # The rest of a large API would only thin out every other chance.
+    usual = [name for name in operations if habits[_habit(after, outcome, name)]]
+    types = {**BUILT_IN_TYPES, **{name: each for name, each in activities.items() if name not in operations}}
+    fed = {name: port for name in types if outcome != ERROR and (port := _fed_input(after, types[name]))}
+    types |= {name: operations[name] for name in (*suited, *usual)}
     options = type_options(flow, after, outcome, types)
-    fed = {name: port for name in options if outcome != ERROR and (port := _fed_input(after, types[name]))}
-    ranked = chances(options, weights.following, habits, fed).items()
+    named = [name for name in (*fed, *suited) if name in options]
+    ranked = chances(options, weights.following, habits, named).items()
     public = weights.successions.get(kind_of(after), {}) if outcome != ERROR else {}
 
     def reason(name: str) -> str:
+        if name in suited:
+            return suited[name]
         if name in fed:
             return f"It needs {fed[name]}, which {after.title} gives."
         if own := habits[options[name].habit]:

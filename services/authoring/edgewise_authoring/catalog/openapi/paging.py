@@ -67,7 +67,7 @@ def paging_of(  # noqa: PLR0911 - one for each kind
         return Paging(kind="last_id", items=items, parameter=query["startingafter"][0])
     if page or offset:
         stated = inputs[[*page, *offset][0]].json_schema
-        first = stated.get("default")
+        first = stated.get("default", 1 if page and stated.get("minimum") == 1 else None)
         kind = {"kind": "page" if page else "offset", "first": first if type(first) is int else None}
         return Paging.model_validate(kind | {"items": items, "parameter": picker})
     return None

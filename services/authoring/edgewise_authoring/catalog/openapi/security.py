@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from edgewise.models.secrets import SecretName
 from edgewise_authoring.catalog.openapi.document import Document, Unusable, fields, listed
+from edgewise_authoring.pasted.recognising import credentials_in
 from edgewise_core.nodes.api_operation import ApiSettings, Credential
 from edgewise_core.values import Json, JsonObject, preview
 from edgewise_platform.refusals import Invalid
@@ -25,6 +26,20 @@ def _undeclared(name: str) -> JsonObject | None:
     return {"type": "http", "scheme": name} if name in ("bearer", "basic") else None
 
 
+def _is_a_name(secret: str) -> bool:
+    try:
+        return not credentials_in(_SECRET_NAME.validate_python(secret), "api_key")
+    except ValidationError:
+        return False
+
+
+def _token_address(server: str, stated: str) -> str:
+    try:
+        return urljoin(f"{server}/", stated)
+    except ValueError:
+        raise Unusable(f"Its tokenUrl {preview(stated)} is no address") from None
+
+
 class Security:
     def __init__(self, document: Document, settings: ApiSettings) -> None:
         self._document = document
@@ -37,10 +52,8 @@ class Security:
     def _assignment(self, text: str) -> tuple[str, str]:
         scheme, _, secret = text.rpartition("=")
         declared = ", ".join(list(self._schemes)[:20]) or "none"
-        try:
-            _SECRET_NAME.validate_python(secret)
-        except ValidationError:
-            raise Invalid("invalid_request", "secret: Give the name of a secret, not its value.") from None
+        if not _is_a_name(secret):
+            raise Invalid("invalid_request", "secret: Give the name of a secret, not its value.")
         if not scheme and len(self._schemes) > 1:
             raise Invalid("invalid_request", f"secret: Write SCHEME={secret}, with one of: {declared}.")
         scheme = scheme or next(iter(self._schemes), "bearer")
@@ -91,7 +104,7 @@ class Security:
             return Credential(
                 kind="client_credentials",
                 secret=secret,
-                token_url=urljoin(f"{server}/", str(url)),
+                token_url=_token_address(server, str(url)),
                 scopes=list(map(str, listed(scopes))),
             )
         if kind in ("oauth2", "openIdConnect") and (needs_consent or name in self._given):

@@ -19,6 +19,7 @@ class Pages:
     items: list[Json] = field(default_factory=list)
     _last: list[Json] = field(default_factory=list)
     _seen: list[Json] = field(default_factory=list)
+    _has_links: bool = False
 
     def add(self, body: Json, headers: dict[str, str]) -> str | JsonObject | None:
         """Returns the address of the next page, or the inputs that ask for it, if there may be one."""
@@ -49,7 +50,8 @@ class Pages:
                 return None
             return str(found) if paging.kind == "url" else self._asking(name, found)
         relations = _relations(links)
-        if paging.kind == "link" or relations.keys() & {"next", "prev", "first", "last"}:
+        self._has_links |= bool(relations.keys() & {"next", "prev", "first", "last"})
+        if paging.kind == "link" or self._has_links:
             return relations.get("next")
         if not items:
             return None

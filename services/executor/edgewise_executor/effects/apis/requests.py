@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from edgewise_core.nodes.api_operation import BODY, Operation, Parameter, RequestBody
-from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview
+from edgewise_core.values import Json, JsonObject, NodeFailure, as_text, preview, schemas
 from edgewise_core.values.schemas import Checker, summarise
 from edgewise_core.values.wire import dump_json, dump_text
 from edgewise_executor.effects.apis import styles
@@ -26,7 +26,7 @@ def checked_inputs(call: EffectCall) -> JsonObject:
     """Without the optional ones that are null."""
     ports = call.node.ports.inputs
     given = {
-        name: value
+        name: _without_nulls(value, ports[name].json_schema)
         for name, value in call.inputs.items()
         if name in ports and (value is not None or ports[name].required)
     }
@@ -37,6 +37,20 @@ def checked_inputs(call: EffectCall) -> JsonObject:
     if violations := Checker(schema).violations(given):
         raise NodeFailure("invalid_request", f"Nothing was sent, as {summarise(violations)}.")
     return given
+
+
+def _without_nulls(value: Json, schema: JsonObject) -> Json:
+    """Null leaves a field out, unless the document allows null there."""
+    if isinstance(value, list):
+        return [_without_nulls(item, schemas.items(schema)) for item in value]
+    if not isinstance(value, dict):
+        return value
+    known = schemas.properties(schema)
+    return {
+        name: _without_nulls(item, known.get(name, {}))
+        for name, item in value.items()
+        if item is not None or "null" in (schemas.json_types(known.get(name, {})) or {"null"})
+    }
 
 
 def request_for(server: str, operation: Operation, inputs: JsonObject) -> Request:
