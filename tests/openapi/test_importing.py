@@ -80,6 +80,14 @@ def test_what_cannot_be_sent_is_listed_and_no_reference_is_fetched(api, outside)
     assert outside.calls == {}
 
 
+@pytest.mark.parametrize(("picker", "following"), [("after", "last_id"), ("page", "next_page")])
+def test_a_cursor_is_known_by_its_usual_names(picker, following):
+    reply = fields(data="array", has_more="boolean", **{following: "string"})
+    described = document(SERVER, parameters=[parameter(picker)], responses={"200": gives(reply)})
+    paging = read(described).declarations["bureau.call"].endpoint.operation.paging
+    assert (paging.kind, paging.parameter, paging.next) == ("cursor", picker, [following])
+
+
 def test_names_do_not_depend_on_order():
     paths = {f"/{name}": {"get": {"operationId": "repos/get"}} for name in "ab"}
     forward, backward = (

@@ -10,6 +10,7 @@ from edgewise_core.values import JsonObject, schemas
 _CURSORS = (
     *("cursor", "pagetoken", "nexttoken", "nextpagetoken", "continuationtoken", "paginationtoken"),
     *("startcursor", "pagecursor", "nextcursor", "continue", "marker", "after", "startingafter", "pageafter"),
+    "afterid",
 )
 _NEXT_CURSORS = (
     *("nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "nextmarker", "endcursor"),
@@ -54,12 +55,15 @@ def paging_of(  # noqa: PLR0911 - one for each kind
         return Paging(kind="link", items=items, parameter=picker)
     if cursor and (following := _named(_NEXT_CURSORS, texts)):
         return Paging(kind="cursor", items=items, next=following, parameter=cursor[0])
+    if cursor and "lastid" in texts and ("has_more",) in beside:
+        return Paging(kind="cursor", items=items, next=texts["lastid"], parameter=cursor[0])
+    following = texts.get("nextpage")
+    if following and "page" in query.keys() - numbers.keys() and not _is_address(beside[tuple(following)]):
+        return Paging(kind="cursor", items=items, next=following, parameter=query["page"][0])
     # A plain `next` may be either, and so must say that it is an address or stand among links.
     bare = texts.get("next", [])
     is_address = bare and (
-        _plain(bare[0]) == "links"
-        or "previous" in texts
-        or re.search(r"(?i)\b(ur[li]|link)\b", beside[tuple(bare)].get("description", ""))
+        _plain(bare[0]) == "links" or "previous" in texts or _is_address(beside[tuple(bare)])
     )
     if following := _named(_NEXT_ADDRESSES, texts) or (bare if is_address else []):
         return Paging(kind="url", items=items, next=following, parameter=picker)
@@ -71,6 +75,10 @@ def paging_of(  # noqa: PLR0911 - one for each kind
         kind = {"kind": "page" if page else "offset", "first": first if type(first) is int else None}
         return Paging.model_validate(kind | {"items": items, "parameter": picker})
     return None
+
+
+def _is_address(field: JsonObject) -> bool:
+    return re.search(r"(?i)\b(ur[li]|link)\b", field.get("description", "")) is not None
 
 
 def _list_in(reply: JsonObject) -> list[str] | None:

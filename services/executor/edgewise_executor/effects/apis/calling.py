@@ -35,6 +35,7 @@ from edgewise_platform.egress.http import Egress, HttpReply, web_url
 from edgewise_platform.settings import Settings
 
 _AS_IT_IS, _AS_FILE = HttpRequest(), HttpRequest(reply_format="file")
+_BACKWARD_CURSORS = ("before_id", "ending_before")
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +132,7 @@ class Operations:
     ) -> tuple[HttpReply, JsonObject]:
         effect, most_bytes = call.effect, self._settings.max_value_bytes
         # Whoever picks a page wants that one, and an agent can ask for the next.
-        wants_one = paging.parameter in call.inputs or isinstance(
+        wants_one = call.inputs.keys() & {paging.parameter, *_BACKWARD_CURSORS} or isinstance(
             effect.flow.nodes[effect.node.id].config, Agency
         )
         wanted = effect.config(PagedCall).max_pages or (1 if wants_one else None)
