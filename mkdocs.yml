@@ -32,6 +32,7 @@ nav:
           - agents.md
           - knowledge.md
           - calls.md
+          - openapi.md
           - activities.md
           - files.md
       - Testing and publishing:

@@ -57,7 +57,7 @@ def paging_of(  # noqa: PLR0911 - one for each kind
         return Paging(kind="cursor", items=items, next=following, parameter=cursor[0])
     if cursor and "lastid" in texts and ("has_more",) in beside:
         return Paging(kind="cursor", items=items, next=texts["lastid"], parameter=cursor[0])
-    following = texts.get("nextpage")
+    following = texts.get("nextpage", [])
     if following and "page" in query.keys() - numbers.keys() and not _is_address(beside[tuple(following)]):
         return Paging(kind="cursor", items=items, next=following, parameter=query["page"][0])
     # A plain `next` may be either, and so must say that it is an address or stand among links.
