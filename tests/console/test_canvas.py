@@ -141,7 +141,7 @@ def test_containers_the_keyboard_layout_and_undo(page, api):
     assert (canvas["nodes"]["step"]["parent"], canvas["edges"]) == ("each", [])
 
     editor.drag(editor.node("start").locator(".source"), page.locator(".react-flow__attribution"))
-    expect(page.get_by_text("After start")).to_be_visible()
+    expect(page.get_by_text("After start", exact=True)).to_be_visible()
     editor.button("End").click()
     assert routes(editor.saved("Added End")) == {("start", None, "end")}
     expect(editor.button("Exit")).to_have_count(0)

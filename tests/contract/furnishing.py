@@ -34,7 +34,7 @@ _ASKING_A_GUARDIAN = {
 
 _VERSIONS = re.compile(r"(\w+_)?version|compare_to")
 _NOT_STORED = re.compile(
-    r"/(health|ready|audit|tools|catalog(/vocabulary)?|(index|assistant)/status|downloads/.*|.*/(events|openapi|outline|layout|contract|rows|bindings|next-nodes|review))"
+    r"/(health|ready|audit|tools|catalog(/vocabulary)?|(index|assistant)/status|downloads/.*|.*/(events|openapi|outline|layout|lineage|contract|rows|bindings|next-nodes|review))"
 )
 
 

@@ -145,6 +145,7 @@ viewer       nothing POST   /workflows/{workflow_id}/formula
 editor       own     POST   /workflows/{workflow_id}/import
 viewer       nothing GET    /workflows/{workflow_id}/layout
 editor       nothing PATCH  /workflows/{workflow_id}/layout
+viewer       nothing GET    /workflows/{workflow_id}/lineage
 editor       nothing POST   /workflows/{workflow_id}/merge
 viewer       nothing GET    /workflows/{workflow_id}/openapi
 viewer       nothing GET    /workflows/{workflow_id}/outline

@@ -23,12 +23,13 @@ async function fetchOnce(request: Request): Promise<Response> {
   const isUpload =
     !request.headers.get("Content-Type")?.includes("json") && request.headers.has("Content-Type");
   if (request.method !== "POST" || isUpload || request.headers.has("Idempotency-Key")) return fetch(request);
-  const print = request.url + (await request.clone().text());
+  const body = await request.arrayBuffer();
+  const print = request.url + new TextDecoder().decode(body);
   const key = unanswered.get(print) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unanswered.set(print, key);
   request.headers.set("Idempotency-Key", key);
   try {
-    const response = await fetch(request);
+    const response = await fetch(request, { body });
     if (response.status < 500) unanswered.delete(print);
     return response;
   } finally {

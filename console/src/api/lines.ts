@@ -12,8 +12,8 @@ export const branchOf = (line: string): string | undefined => line.split(SEPARAT
 export const lineOf = (workflowId: string, branch?: string | null) =>
   branch ? `${mainOf(workflowId)}${SEPARATOR}${branch}` : mainOf(workflowId);
 
-/** A branch is held to the rules and cases of its workflow. Any other route without branches refuses one. */
-const SHARED = /^\/checks(\/|$)/;
+/** A branch is held to the rules, cases and dismissals of its workflow. Any other route without branches refuses one. */
+const SHARED = /^\/(checks|reason\/dismissals)(\/|$)/;
 
 function addressed(address: string): URL {
   const url = new URL(address, location.origin);

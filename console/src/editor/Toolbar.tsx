@@ -1,4 +1,14 @@
-import { LayoutGrid, ListChecks, Plus, Redo2, Search, Sparkles, Undo2, WandSparkles } from "lucide-react";
+import {
+  LayoutGrid,
+  ListChecks,
+  Plus,
+  Redo2,
+  Route,
+  Search,
+  Sparkles,
+  Undo2,
+  WandSparkles,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge, Button, IconButton, Menu, MenuItem, useIsPhone } from "@/ui";
 import type { Finding } from "./advice/findings";
@@ -11,6 +21,7 @@ export const DRAWERS = {
   palette: "Add a node",
   finder: "Find",
   checklist: "Checklist",
+  lineage: "Follow a field",
   suggestions: "Suggested edges",
 };
 export type Drawer = keyof typeof DRAWERS;
@@ -63,6 +74,7 @@ export function Toolbar({ findings, drawer, onDrawer, onTidy, children }: Toolba
         <Badge>Read only</Badge>
       )}
       <IconButton size="small" icon={Search} label="Find" {...opening("finder")} />
+      <IconButton size="small" icon={Route} label="Follow a field" {...opening("lineage")} />
       <Button size="small" variant="ghost" icon={ListChecks} {...opening("checklist")}>
         <span className="editor-word">Checklist</span>{" "}
         {findings.length > 0 && <Badge tone={tone}>{findings.length}</Badge>}

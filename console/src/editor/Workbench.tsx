@@ -6,6 +6,8 @@ import type { NodeType } from "@/graph/queries";
 import { Button, Sheet, useIsPhone } from "@/ui";
 import { Checklist } from "./advice/Checklist";
 import { findingsOf } from "./advice/findings";
+import { Lineage } from "./advice/Lineage";
+import { Review } from "./advice/Review";
 import { SuggestionList } from "./advice/Suggestions";
 import { useSuggestions } from "./advice/useSuggestions";
 import { Board } from "./board/Board";
@@ -14,6 +16,7 @@ import { Finder } from "./board/Finder";
 import { Palette } from "./board/Palette";
 import { useShortcuts } from "./board/shortcuts";
 import { useBoardActions } from "./board/useBoardActions";
+import { useClipboard } from "./board/useClipboard";
 import { useEditor } from "./context";
 import { actions, panels } from "./extensions";
 import type { Focus } from "./inspectors/Frame";
@@ -57,7 +60,8 @@ export function Workbench({ choice }: { choice: Choice }) {
     setDrawer({ name, since: choice });
   }
   useEffect(() => {
-    if (drawer.since && !isPhone) root.current?.querySelector<HTMLElement>(".editor-drawer input")?.focus();
+    if (drawer.since && !isPhone)
+      root.current?.querySelector<HTMLElement>(".editor-drawer :is(input, select)")?.focus();
   }, [drawer, isPhone]);
 
   function openPanel(id?: string) {
@@ -66,9 +70,9 @@ export function Workbench({ choice }: { choice: Choice }) {
     if (isPhone) setDrawer({});
   }
 
-  function add(type: NodeType, at?: Point) {
-    const id = board.add(type, at, looseEnd);
-    if (id && !looseEnd && type.kind !== "note") suggestions.ask(id);
+  function add(type: NodeType, at?: Point, end = looseEnd) {
+    const id = board.add(type, at, end);
+    if (id && !end && type.kind !== "note") suggestions.ask(id);
   }
 
   function closeInspector() {
@@ -79,6 +83,7 @@ export function Workbench({ choice }: { choice: Choice }) {
     select(null);
   }
 
+  useClipboard();
   useShortcuts({
     Enter: (target) => target.matches(".diagram .selected") && !!selection && select(selection, ""),
     Escape: (target) => (target.closest(".editor-drawer") ? openDrawer() : closeInspector()),
@@ -125,9 +130,16 @@ export function Workbench({ choice }: { choice: Choice }) {
             title={DRAWERS[drawerName]}
             onClose={() => openDrawer()}
           >
-            {drawerName === "palette" && <Palette after={looseEnd?.from} onAdd={add} />}
+            {drawerName === "palette" && (
+              <Palette
+                after={looseEnd?.from}
+                onAdd={(type, from) => add(type, undefined, looseEnd ?? (from && { from }))}
+              />
+            )}
             {drawerName === "finder" && <Finder />}
             {drawerName === "checklist" && <Checklist findings={findings} />}
+            {drawerName === "checklist" && <Review />}
+            {drawerName === "lineage" && <Lineage {...handle} />}
             {drawerName === "suggestions" && <SuggestionList suggestions={suggestions} />}
           </Sheet>
         )}

@@ -29,7 +29,12 @@ export function useAttention(choice: { selection: Selection }) {
       reload: () => session.reload(),
       highlight(marks: Marks | null) {
         setHighlight(marks ?? undefined);
-        setReveal([...Object.keys(marks?.nodes ?? {}), ...endsOf(latest(), Object.keys(marks?.edges ?? {}))]);
+        const parts = Object.keys(marks?.contract ?? {}).map((id) => ({ kind: "contract", id }) as Selection);
+        setReveal([
+          ...parts,
+          ...Object.keys(marks?.nodes ?? {}),
+          ...endsOf(latest(), Object.keys(marks?.edges ?? {})),
+        ]);
       },
     }),
     [session, latest],

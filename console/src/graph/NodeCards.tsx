@@ -2,9 +2,9 @@ import { Handle, Position, type NodeProps } from "@xyflow/react";
 import { Database, FlagTriangleRight, LogIn, LogOut } from "lucide-react";
 import { memo } from "react";
 import { Badge } from "@/ui";
-import { elementId, rowMiddle, WAY_OUT, type ProjectionElement, type StepElement } from "./elements";
+import { elementId, WAY_OUT, type ProjectionElement, type StepElement } from "./elements";
 import { TONES, type Mark } from "./marks";
-import { CARD } from "./shapes";
+import { CARD, linesFor } from "./shapes";
 import { TypeIcon } from "./TypeIcon";
 
 export const PROJECTION_ICONS = {
@@ -15,7 +15,7 @@ export const PROJECTION_ICONS = {
 };
 
 export function marked(mark?: Mark) {
-  return { "data-mark": mark?.tone, "data-tone": mark && TONES[mark.tone].colour };
+  return { "data-mark": mark?.tone, "data-tone": mark && (mark.colour ?? TONES[mark.tone].colour) };
 }
 
 function MarkBadge({ mark }: { mark?: Mark }) {
@@ -43,21 +43,26 @@ const Step = memo(function Step({
           </p>
           {face.kind !== "note" &&
             (face.summary || face.typeName.toLowerCase() !== face.title.toLowerCase()) && (
-              <p className="card-summary truncate" title={face.summary}>
+              <p className="card-summary" title={face.summary}>
                 {face.summary || face.typeName}
               </p>
             )}
         </div>
       </div>
       {face.kind === "note" && <p className="card-note">{face.summary}</p>}
-      {face.rows.map(({ outcome, reason }, index) => (
-        <div key={outcome} className="card-row" title={reason}>
+      {face.rows.map(({ outcome, reason, rule, top, height }) => (
+        <div key={outcome} className="card-row" title={rule ?? reason} style={{ height }}>
           <span className="truncate">{outcome}</span>
+          {rule && (
+            <span className="card-rule" style={{ WebkitLineClamp: linesFor(rule) }}>
+              {rule}
+            </span>
+          )}
           <Handle
             type="source"
             id={elementId(outcome)}
             position={Position.Right}
-            {...handle(rowMiddle(index))}
+            {...handle(top + CARD.row / 2)}
           />
         </div>
       ))}

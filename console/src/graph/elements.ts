@@ -52,10 +52,6 @@ export function wayOutOf(
   };
 }
 
-export function rowMiddle(index: number): number {
-  return CARD.header + (index + 0.5) * CARD.row;
-}
-
 function handlesOf({ face, width }: Box): NodeHandle[] {
   const at = (x: number, y: number) => ({
     x: x - HANDLE / 2,
@@ -74,7 +70,7 @@ function handlesOf({ face, width }: Box): NodeHandle[] {
       ? [{ type: "target" as const, position: Position.Left, ...at(0, CARD.header / 2) }]
       : []),
     ...(face.hasWayOut ? [source(WAY_OUT, CARD.header / 2)] : []),
-    ...face.rows.map(({ outcome }, index) => source(elementId(outcome), rowMiddle(index))),
+    ...face.rows.map(({ outcome, top }) => source(elementId(outcome), top + CARD.row / 2)),
   ];
 }
 
@@ -134,7 +130,7 @@ export function edgeElements(
     const [from, to] = [absolute(layout, source.id), absolute(layout, target.id)];
     const start = {
       x: from.x + from.width,
-      y: from.y + (row ? rowMiddle(source.face.rows.indexOf(row)) : CARD.header / 2),
+      y: from.y + (row ? row.top + CARD.row / 2 : CARD.header / 2),
     };
     const lane = laneFor(start, { x: to.x, y: to.y + CARD.header / 2 }, neighbours.get(source.parent) ?? []);
     const route = `${source.face.title} to ${target.face.title}`;

@@ -22,12 +22,16 @@ export interface Mark {
   tone: Tone;
   /** A short badge, in place of the tone's word. */
   note?: string;
+  /** In place of the tone's. */
+  colour?: Colour;
 }
 
 /** By id. */
 export interface Marks {
   nodes?: Record<string, Mark>;
   edges?: Record<string, Mark>;
+  /** By part. Only the editor draws these. */
+  contract?: Record<string, Mark>;
 }
 
 export function wordsFor(mark: Mark): string {

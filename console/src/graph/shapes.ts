@@ -3,9 +3,13 @@
 import { groupBy, own, titleOf, type Canvas, type CanvasEdge, type CanvasNode, type Point } from "./model";
 import type { Catalog, Outline } from "./queries";
 
-export const CARD = { width: 224, header: 56, row: 26 };
+export const CARD = { width: 224, header: 56, row: 26, line: 15 };
 const NOTE_HEIGHT = 120;
 const ROWS_PADDING = 6;
+const LETTERS_IN_A_LINE = 29;
+const MOST_LINES = 3;
+
+export const linesFor = (rule = "") => Math.min(MOST_LINES, Math.ceil(rule.length / LETTERS_IN_A_LINE));
 
 export interface Face {
   title: string;
@@ -15,7 +19,7 @@ export interface Face {
   icon?: string;
   hue?: number;
   /** The outcomes that have a row and a handle of their own. */
-  rows: { outcome: string; reason?: string }[];
+  rows: { outcome: string; reason?: string; rule?: string; top: number; height: number }[];
   hasWayIn: boolean;
   /** For edges that any success takes. */
   hasWayOut: boolean;
@@ -44,20 +48,25 @@ export function shapesOf(canvas: Canvas, catalog?: Catalog, outline?: Outline): 
     const waysOut = leaving.get(node.id) ?? [];
     const rows = rowsOf(outcomes, waysOut);
     const leadsOn = !["end", "exit", "note"].includes(kind) && outcomes.length < 2;
+    let bottom = CARD.header;
     const face: Face = {
       title: kind === "note" && type ? node.label || type.name : titleOf(node),
       typeName: type?.name ?? node.type,
       summary:
-        node.description || known?.summary || (kind === "end" && outcomes[0] ? `Ends as ${outcomes[0]}` : ""),
+        node.description || known?.caption || (kind === "end" && outcomes[0] ? `Ends as ${outcomes[0]}` : ""),
       kind,
       icon: type?.icon,
       hue: type?.hue,
-      rows: rows.map((outcome) => ({ outcome, reason: own(known?.outcome_reasons, outcome) })),
+      rows: rows.map((outcome) => {
+        const rule = own(known?.outcome_captions, outcome);
+        const [top, height] = [bottom, CARD.row + linesFor(rule) * CARD.line];
+        bottom += height;
+        return { outcome, reason: own(known?.outcome_reasons, outcome), rule, top, height };
+      }),
       hasWayIn: !["entry", "note"].includes(kind) || targets.has(node.id),
       hasWayOut: leadsOn || waysOut.some((edge) => !edge.outcome || !rows.includes(edge.outcome)),
     };
-    const height =
-      kind === "note" ? NOTE_HEIGHT : CARD.header + (rows.length && rows.length * CARD.row + ROWS_PADDING);
+    const height = kind === "note" ? NOTE_HEIGHT : bottom + (rows.length && ROWS_PADDING);
     return { id: node.id, parent: parents.get(node.id), position: node.position ?? undefined, height, face };
   });
 }

@@ -58,13 +58,23 @@ export function useCamera(
     return () => cancelAnimationFrame(frame);
   }, [reveal]);
 
-  // Only the window's width counts: a sheet or a phone's keyboard must not move the drawing about.
+  /** A sheet has taken some of the room. What was selected and in view must not end up behind it. */
+  const makeRoom = useEffectEvent((formerWidth: number) => {
+    const rects = revealed();
+    if (!rects.length) return;
+    const [rect, now] = [boundsOf(rects), flow.getViewport()];
+    const right = now.x + (rect.x + rect.width) * now.zoom;
+    if (screen().width < right && right <= formerWidth) glide(revealing(rect, now, screen()));
+  });
+
+  // Only a new width of the window starts the view afresh: a phone's keyboard must not move the drawing about.
   const reopen = useEffectEvent(open);
   useEffect(() => {
-    let width = innerWidth;
+    let [width, room] = [innerWidth, 0];
     const observer = new ResizeObserver(() => {
       if (width !== innerWidth) setTimeout(() => reopen(), RELAYOUT_MS);
-      width = innerWidth;
+      else makeRoom(room);
+      [width, room] = [innerWidth, frame.current?.clientWidth ?? 0];
     });
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();

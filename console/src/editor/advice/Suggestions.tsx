@@ -3,6 +3,7 @@ import { messageOf } from "@/api";
 import { edgeKey } from "@/graph/model";
 import { Button, IconButton, Notice } from "@/ui";
 import { useTitleOf } from "../context";
+import { percent, toneOf } from "./Confidence";
 import type { Offer, Suggestions } from "./useSuggestions";
 
 function useRoute() {
@@ -22,9 +23,9 @@ export function SuggestionButtons({
   isBrief?: boolean;
 }) {
   const route = useRoute()(offer);
-  const confidence = `${Math.round(offer.confidence * 100)}%`;
+  const confidence = percent(offer.confidence);
   return (
-    <div className="editor-verdict" title={offer.relation_label}>
+    <div className="editor-verdict" data-tone={toneOf(offer.confidence)} title={offer.relation_label}>
       <span className="strong">{isBrief ? confidence : `${confidence}, ${offer.band}`}</span>
       <IconButton
         size="small"
@@ -64,12 +65,13 @@ export function SuggestionList({ suggestions }: { suggestions: Suggestions }) {
         </Button>
       )}
       {offers.map((offer) => (
-        <article key={edgeKey(offer)} className="editor-offer" title={offer.reason}>
+        <article key={edgeKey(offer)} className="editor-offer" data-tone={toneOf(offer.confidence)}>
           <div className="row wrap">
             <span className="strong grow">{routeOf(offer)}</span>
             <SuggestionButtons offer={offer} suggestions={suggestions} />
           </div>
           <p>{offer.relation_label}</p>
+          <p className="small editor-why">{offer.reason}</p>
         </article>
       ))}
     </section>

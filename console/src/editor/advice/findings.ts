@@ -6,6 +6,7 @@ import { edgeKey, groupBy, type ContractPart, type Selection } from "@/graph/mod
 import type { Outline } from "@/graph/queries";
 import { count } from "@/ui";
 import type { Version } from "../saving/session";
+import { toneOf } from "./Confidence";
 
 export interface Finding {
   at: Selection;
@@ -42,8 +43,6 @@ export function findingsOf({ canvas, diagnostics }: Version, outline?: Outline):
     )
     .map((found): Finding => ({
       ...found,
-      // The server's remedy sends a programmer to the catalog.
-      remedy: found.code === "invalid_config" ? "Correct it under Settings." : found.remedy,
       at: placeOf(found),
       field: found.field ?? undefined,
       isError: found.severity === "error",
@@ -69,10 +68,7 @@ function markFor(findings: Finding[]): Mark | undefined {
   return errors.length ? { tone: "invalid", note: count(errors.length, "error") } : undefined;
 }
 
-export function marksOf(
-  findings: Finding[],
-  offers: Schemas["Suggestion"][],
-): Marks & { contract: Record<string, Mark> } {
+export function marksOf(findings: Finding[], offers: Schemas["Suggestion"][]): Marks {
   function marks(kind: string): Record<string, Mark> {
     const byId = groupBy(
       findings.filter(({ at }) => at?.kind === kind),
@@ -83,7 +79,7 @@ export function marksOf(
     );
   }
   const suggested = Object.fromEntries(
-    offers.map((offer) => [edgeKey(offer), { tone: "suggested" as const }]),
+    offers.map((offer) => [edgeKey(offer), { tone: "suggested" as const, colour: toneOf(offer.confidence) }]),
   );
   return { nodes: marks("node"), edges: { ...marks("edge"), ...suggested }, contract: marks("contract") };
 }

@@ -42,8 +42,8 @@ export function Board({
 
   const marks = useMemo(() => marksOf(findings, offers), [findings, offers]);
   const projections = useMemo(
-    () => projectionsOf(canvas).map((part) => ({ ...part, mark: marks.contract[part.id] })),
-    [canvas, marks],
+    () => projectionsOf(canvas).map((part) => ({ ...part, mark: (highlight ?? marks).contract?.[part.id] })),
+    [canvas, highlight, marks],
   );
   const edges = useMemo(() => {
     const suggested = offers.map(({ source, outcome, target }) => ({ source, outcome, target }));

@@ -3,7 +3,8 @@ import { groupBy } from "@/graph/model";
 import type { NodeType } from "@/graph/queries";
 import { TypeIcon } from "@/graph/TypeIcon";
 import { Button, SearchInput } from "@/ui";
-import { useEditor, useTitleOf } from "../context";
+import { NextNodes } from "../advice/NextNodes";
+import { useEditor, useTitleOf, type Editor } from "../context";
 import type { LooseEnd } from "./changes";
 import { mayBeIn, useBoardActions } from "./useBoardActions";
 
@@ -12,8 +13,29 @@ export const DRAGGED_TYPE = "application/x-edgewise-node-type";
 /** In one category. An imported API may have a thousand. */
 const MOST_LISTED = 30;
 
-export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (type: NodeType) => void }) {
-  const { catalog, layout, select } = useEditor();
+/** The selected node's first way out that leads nowhere yet. */
+function openEndOf({ selection, layout, canvas }: Editor): LooseEnd["from"] | undefined {
+  const box = selection?.kind === "node" ? layout.get(selection.id) : undefined;
+  if (!box || box.face.kind === "container") return undefined;
+  const taken = (canvas.edges ?? [])
+    .filter(({ source }) => source === box.id)
+    .map(({ outcome }) => outcome ?? undefined);
+  const ways = [...(box.face.hasWayOut ? [undefined] : []), ...box.face.rows.map(({ outcome }) => outcome)];
+  return ways
+    .filter((outcome) => !taken.includes(outcome))
+    .map((outcome) => ({ source: box.id, outcome }))[0];
+}
+
+export function Palette({
+  after,
+  onAdd,
+}: {
+  after?: LooseEnd["from"];
+  onAdd: (type: NodeType, from?: LooseEnd["from"]) => void;
+}) {
+  const editor = useEditor();
+  const { catalog, layout, select } = editor;
+  const next = after ?? openEndOf(editor);
   const board = useBoardActions();
   const container = after ? layout.get(after.source)?.parent : board.container;
   const titleOf = useTitleOf();
@@ -52,6 +74,7 @@ export function Palette({ after, onAdd }: { after?: LooseEnd["from"]; onAdd: (ty
           </Button>
         </div>
       )}
+      {next && !search && <NextNodes after={next} onAdd={(type) => onAdd(type, next)} />}
       {[...groupBy(types, (type) => type.category)].map(([category, members]) => (
         <section key={category} className="editor-list">
           <h3>{category}</h3>

@@ -45,7 +45,7 @@ export function keepingPlaces({ layout, canvas: shown }: Editor, change: Change)
 /** An edge that waits for a new node to end at. */
 export interface LooseEnd {
   from: Pick<CanvasEdge, "source" | "outcome">;
-  at: Point;
+  at?: Point;
 }
 
 export function adding(node: CanvasNode, from?: LooseEnd["from"]): Change {

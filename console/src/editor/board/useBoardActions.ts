@@ -1,6 +1,6 @@
 import { useReactFlow } from "@xyflow/react";
 import { absolute, beside, freeSpot, PADDING, type Box, type Layout } from "@/graph/layout";
-import { isOn, titleOf, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
+import { isOn, titleOf, type Canvas, type CanvasEdge, type CanvasNode, type Point } from "@/graph/model";
 import type { NodeType } from "@/graph/queries";
 import { CARD } from "@/graph/shapes";
 import { STARTER, TABLE_TYPE } from "@/tables/grid";
@@ -20,6 +20,7 @@ import {
   type LooseEnd,
   type Place,
 } from "./changes";
+import { clipOf, lackingFields, pasting, type Clip } from "./copies";
 
 const NEW_CARD = { width: CARD.width, height: CARD.header };
 
@@ -69,6 +70,13 @@ export function useBoardActions() {
     return id;
   }
 
+  function place(verb: string, clip: (canvas: Canvas) => Clip, wish: Place) {
+    const { change, firstId } = pasting(editor, verb, clip, wish);
+    const isSaved = apply(change);
+    if (firstId) select({ kind: "node", id: firstId }, "");
+    return isSaved;
+  }
+
   function placeFor(at?: Point, end?: LooseEnd): Place {
     if (at) {
       const { x, y } = flow.screenToFlowPosition(at);
@@ -76,6 +84,7 @@ export function useBoardActions() {
     }
     if (!end) return roomIn(layout, containerAt(selected), selected);
     const parent = layout.get(end.from.source)?.parent;
+    if (!end.at) return roomIn(layout, parent, layout.get(end.from.source));
     const origin = absolute(layout, parent);
     return {
       parent,
@@ -111,11 +120,18 @@ export function useBoardActions() {
     },
 
     duplicate(id: string) {
-      const [node, box] = [nodeOf(id), layout.get(id)];
-      if (!node || !box) return;
-      const { sorts_as, ...fields } = node;
-      const others = [...layout.values()].filter((each) => each.parent === box.parent);
-      insert({ ...fields, label: titleOf(node) }, { parent: box.parent, ...freeSpot(box, others) });
+      const box = layout.get(id);
+      if (box) void place("Duplicated", (now) => clipOf(editor, now, [id]), box);
+    },
+
+    /** Beside the selection, or else after the others. */
+    paste(clip: Clip) {
+      const wish = roomIn(layout, selected?.parent, selected);
+      if (!clip.nodes.every((node) => node.parent || isAllowed(node.type, wish))) return;
+      const added = lackingFields(clip, canvas).map(({ scope, name }) => `the ${scope} ${name}`);
+      void place("Pasted", () => clip, wish).then(
+        (isSaved) => isSaved && added.length && toast.success(`Pasting also added ${added.join(", ")}`),
+      );
     },
 
     onMove(positions: Map<string, Point>) {

@@ -4,6 +4,7 @@ import { own, titleOf, type CanvasNode } from "@/graph/model";
 import { TypeIcon } from "@/graph/TypeIcon";
 import { isGrid, TABLE_TYPE, type Grid } from "@/tables/grid";
 import { Field, IconButton, Input, Menu, MenuItem, Notice, Tabs, TextArea, type JsonSchema } from "@/ui";
+import { LikelySources } from "../advice/LikelySources";
 import { SuggestionList } from "../advice/Suggestions";
 import type { Suggestions } from "../advice/useSuggestions";
 import { useBoardActions } from "../board/useBoardActions";
@@ -157,6 +158,7 @@ function Settings({ node }: { node: CanvasNode }) {
           />
         </Section>
       )}
+      <LikelySources node={node} />
       {areInputsFirst && hasSettings && (
         <Section title="Settings" field="config">
           {settings}

@@ -40,6 +40,15 @@ export function preview(canvas: Canvas, operations: Operation[]): Canvas {
 
   for (const each of operations) {
     if (each.op === "add_node" && each.node.id) nodes.set(each.node.id, each.node as CanvasNode);
+    if (each.op === "add_copies") {
+      const idOf = (id: string) => own(each.new_ids, id) ?? id;
+      for (const node of each.nodes)
+        nodes.set(idOf(node.id), {
+          ...node,
+          id: idOf(node.id),
+          parent: node.parent ? idOf(node.parent) : each.parent,
+        });
+    }
     if (each.op === "update_node" && nodes.has(each.id))
       nodes.set(each.id, { ...nodes.get(each.id), ...each.set } as CanvasNode);
     if (each.op === "remove_node") remove(each.id);

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, once
 from edgewise.models.common import Page
-from edgewise.models.editing import AuthoringInventory, Edited, Layout, Validation
+from edgewise.models.editing import AuthoringInventory, Edited, Layout, Lineage, Validation
 from edgewise.models.formulas import CheckedFormula, FormulaRequest
 from edgewise.models.readiness import Mapped, Readiness
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
@@ -61,6 +61,17 @@ class WorkflowCalls(Transport):
             fields_of(canvas) | options,
             params=given(branch=branch),
         )
+
+    async def get_lineage(
+        self,
+        workflow_id: str,
+        field: str | None = None,
+        *,
+        version: int | None = None,
+        branch: str | None = None,
+    ) -> Lineage:
+        params = given(field=field, version=version, branch=branch)
+        return await self.call(Lineage, "GET", route("workflows", workflow_id, "lineage"), params=params)
 
     async def get_layout(self, workflow_id: str, *, branch: str | None = None) -> Layout:
         return await self.call(

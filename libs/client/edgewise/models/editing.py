@@ -103,6 +103,21 @@ class LayoutChange(Body):
     """Null puts a node back where the latest version has it. Unknown ids are ignored."""
 
 
+class Reach(Reply):
+    fields: list[str]
+    """Paths."""
+    nodes: list[str]
+    """Ids."""
+
+
+class Lineage(OfLine):
+    version: int
+    fields: list[str]
+    """All that can be followed."""
+    comes_from: Reach
+    goes_to: Reach
+
+
 class NodeOutline(Reply):
     kind: str
     """Its type's in the catalog, or `external` or `unknown`."""
@@ -111,6 +126,10 @@ class NodeOutline(Reply):
     """Null if they are not known, as when its settings are invalid."""
     outcome_reasons: dict[str, str]
     """When each outcome is taken, in words, where its settings say."""
+    caption: str
+    """Its rule in short, with the names that its author gave in place of paths."""
+    outcome_captions: dict[str, str]
+    """The same for each outcome that has a test of its own."""
     is_effect: bool
     reads: list[str]
     """The paths that its inputs and settings read. Of the state, whole fields."""

@@ -89,7 +89,8 @@ class Comparison(Written):
     @model_validator(mode="after")
     def _check_right_side(self) -> Self:
         if COMPARATORS[self.op].takes_right == (self.right is None):
-            raise ValueError(f"{self.op} {'needs a' if self.right is None else 'takes no'} right side")
+            verb = "needs a" if self.right is None else "takes no"
+            raise ValueError(f"{COMPARATORS[self.op].wording!r} {verb} right side")
         match self.op, self.right:
             case "matches", ValueExpression(value=str(pattern)):
                 try:

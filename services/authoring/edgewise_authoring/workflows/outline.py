@@ -7,6 +7,7 @@ from contextlib import suppress
 from edgewise.models.common import VersionNumber
 from edgewise.models.editing import NodeOutline, Outline
 from edgewise_authoring.parts import Authoring
+from edgewise_core.analysis.captions import captions
 from edgewise_core.analysis.findings import findings
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.analysis.inventory import rule_paths
@@ -41,7 +42,7 @@ async def get_outline(
     def outline() -> Outline:
         flow = Flow(canvas, catalog)
         sources = Sources(flow)
-        nodes = {node_id: _outline_of(node, sources) for node_id, node in flow.nodes.items()}
+        nodes = {node_id: _outline_of(flow, node, sources) for node_id, node in flow.nodes.items()}
         paths, is_cut = rule_paths(flow)
         return Outline(
             **vars(findings(flow)),
@@ -66,14 +67,17 @@ def _paths_read(node: TypedNode, sources: Sources) -> Iterator[Path]:
         yield from (read.path for read in reads_in(sources.resolved(table, Reader(node.id))))
 
 
-def _outline_of(node: TypedNode, sources: Sources) -> NodeOutline:
+def _outline_of(flow: Flow, node: TypedNode, sources: Sources) -> NodeOutline:
     paths = _paths_read(node, sources)
     whole_fields = (Path.of("state", path.head) if path.root == "state" else path for path in paths)
+    caption, outcome_captions = captions(flow, node)
     return NodeOutline(
         kind=node.type.kind,
         summary=node.summary,
         outcomes=None if node.outcomes is None else list(node.outcomes),
         outcome_reasons=dict(node.config.explain_outcomes()),
+        caption=caption,
+        outcome_captions=outcome_captions,
         is_effect=node.is_effect,
         reads=list(dict.fromkeys(map(str, whole_fields))),
     )

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from edgewise_core.analysis import lineage
 from edgewise_core.analysis.compatibility import incompatibilities
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas, Edge, Wording
 from edgewise_core.nodes.catalog import Catalog, TypedNode
 from edgewise_core.values import Json, JsonObject, canonical
-from edgewise_graphrag.index import lineage
 from edgewise_graphrag.index.definitions import definition_of
 from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
 from edgewise_graphrag.index.terms import Trait, traits

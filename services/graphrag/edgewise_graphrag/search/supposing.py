@@ -14,6 +14,7 @@ from itertools import islice, product
 from edgewise.models.common import Notice
 from edgewise.models.queries import Plan, Supposition
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.lineage import fields_of
 from edgewise_core.analysis.sources import Sources
 from edgewise_core.canvas import ERROR, Edge
 from edgewise_core.language.scope import REVISION
@@ -25,7 +26,6 @@ from edgewise_core.values import Json, NodeFailure
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, NotationError, Path, follow
-from edgewise_graphrag.index.lineage import fields_of
 from edgewise_graphrag.search import ranges
 from edgewise_graphrag.search.candidates import facts_at
 from edgewise_graphrag.search.scope import Hit, Ref, Scope

@@ -29,8 +29,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from edgewise.models.selections import Has, SetName
+from edgewise_core.analysis.lineage import INTO, NODE, OUT_OF
 from edgewise_core.canvas import ERROR
-from edgewise_graphrag.index.lineage import INTO, NODE, OUT_OF
 from edgewise_graphrag.selecting.sets import FACTS, Sets, id_of
 from edgewise_graphrag.sql import Query, pick
 from edgewise_platform.database import readable

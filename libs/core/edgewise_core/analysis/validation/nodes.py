@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from edgewise_core.analysis.bindings import Binder, Tie, unbound_inputs
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.setting_faults import in_words
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.nodes.catalog import BUILT_IN_TYPES
@@ -26,7 +27,7 @@ def types(flow: Flow) -> Iterator[Diagnostic]:
             yield Place(node.id, "type").error(
                 "unknown_node_type",
                 f"The catalog has no node type {name!r}.",
-                f"{hints[name]}Choose one from GET /catalog, or give the node its own ports.",
+                f"{hints[name]}Choose a type from the catalog, or give the node its own ports.",
             )
 
 
@@ -35,20 +36,17 @@ def settings(flow: Flow) -> Iterator[Diagnostic]:
         yield from node.config.findings(node.node)
         for location, message in node.config_faults:
             field = ".".join(["config", *map(str, location)])
-            yield Place(node.id, field).error(
-                "invalid_config",
-                f"The {field} of {node.title!r} is not valid: {message}.",
-                f"GET /catalog has the settings of {node.type.name}.",
-            )
+            fault = in_words(node.title, node.node.config, location, message)
+            yield Place(node.id, field).error("invalid_config", *fault)
 
 
 def attempts(flow: Flow) -> Iterator[Diagnostic]:
     for step in (step for step in flow.steps if not step.is_effect):
-        for field in ("retry", "timeout_seconds"):
+        for field, name in (("retry", "retry"), ("timeout_seconds", "time limit")):
             if getattr(step.node, field):
                 yield Place(step.id, field).warning(
                     "setting_ignored",
-                    f"{step.title} makes no call of its own, so its {field} does nothing.",
+                    f"{step.title} makes no call of its own, so its {name} does nothing.",
                     "Set it on the nodes that make the calls.",
                 )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from edgewise_core.analysis.flow import Flow
+from edgewise_core.analysis.validation.setting_faults import in_words
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
 from edgewise_core.language.checking import did_you_mean
 from edgewise_core.language.expressions import (
@@ -30,12 +31,13 @@ def _activity(flow: Flow, step: TypedNode, source: ToolSource, place: Place) -> 
     name = called.type.name
     if called.type.kind == "unknown":
         hint = did_you_mean(name, [*BUILT_IN_TYPES, *flow.catalog.activities])
-        yield place.error("unknown_tool", f"The catalog has no {name!r}.", f"{hint}See GET /catalog.")
+        yield place.error(
+            "unknown_tool", f"The catalog has no {name!r}.", f"{hint}Choose a type from the catalog."
+        )
     elif called.config_faults:
         for location, message in called.config_faults:
-            setting = ".".join(["settings", *map(str, location)])
-            text = f"The {setting} of the tool {name} is not valid: {message}."
-            yield place.error("invalid_config", text, f"GET /catalog has the settings of {name}.")
+            fault = in_words(f"the tool {name}", called.node.config, location, message)
+            yield place.error("invalid_config", *fault)
     elif not called.is_effect or isinstance(called.config, Pause | UsesTools):
         yield place.error("unknown_tool", f"A {name} cannot be a tool.", "Put it on the canvas as a node.")
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import count
 from typing import assert_never, get_args
 
 from edgewise_core.canvas import Canvas, Edge, Node
@@ -10,6 +11,8 @@ from edgewise_core.changes.editing import nodes, variables
 from edgewise_core.changes.editing import operations as op
 from edgewise_core.changes.editing.draft import Draft, EditError
 from edgewise_core.changes.editing.tables import TableDraft
+from edgewise_core.changes.fields import without
+from edgewise_core.changes.renames import with_nodes_renamed
 
 _REMOVALS = (
     op.RemoveNode,
@@ -77,6 +80,8 @@ def _apply(batch: Batch, operation: op.Operation, index: int, version: int | str
     match operation:
         case op.AddNode():
             _add_node(batch, operation, version)
+        case op.AddCopies():
+            _add_copies(draft, operation)
         case op.UpdateNode(id=node_id, set=changes):
             draft.nodes[node_id] = nodes.updated(Node, draft.node(node_id), changes)
             for name in changes:
@@ -137,6 +142,19 @@ def _add_node(batch: Batch, operation: op.AddNode, version: int | str) -> None:
     node_id = node.id or temp_id or _new_id(batch.draft, node.type, version)
     batch.draft.add_node(nodes.checked(Node, node.model_dump() | {"id": node_id}))
     batch.unnamed += [temp_id] if temp_id else []
+
+
+def _add_copies(draft: Draft, operation: op.AddCopies) -> None:
+    parts = operation.model_dump(include={"nodes", "edges"})
+    copies = with_nodes_renamed({**parts, "contract": {}}, operation.new_ids)
+    for node in copies["nodes"]:
+        draft.add_node(nodes.checked(Node, {"parent": operation.parent} | node))
+    free_keys = (
+        key for key in count(-1 - len(draft.edges), -1) if key not in draft.edges
+    )  # no operation's index
+    for edge, key in zip(copies["edges"], free_keys, strict=False):
+        draft.put_edge(key, without(edge, "id"))
+        nodes.refuse_loose_ends(draft, edge)
 
 
 def _add_edge(draft: Draft, operation: op.AddEdge, index: int) -> None:

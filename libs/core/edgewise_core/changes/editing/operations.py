@@ -27,6 +27,18 @@ class AddNode(Model):
     """For a node without an id: what the rest of the batch calls it, in paths too."""
 
 
+class AddCopies(Model):
+    """Adds nodes and the edges between them, taken from any canvas."""
+
+    op: Literal["add_copies"]
+    nodes: list[Node]
+    edges: list[Edge] = Field(default_factory=list)
+    new_ids: dict[Name, Name] = Field(default_factory=dict)
+    """By the id that a node had. Every reference within the copies follows."""
+    parent: Name | None = None
+    """The container for those that have none."""
+
+
 class UpdateNode(Model):
     op: Literal["update_node"]
     id: Name
@@ -263,6 +275,7 @@ TableOperation: TypeAlias = (
 )
 Operation: TypeAlias = Annotated[
     AddNode
+    | AddCopies
     | UpdateNode
     | RenameNode
     | RenameOutput

@@ -31,6 +31,14 @@ class DataFlow(NamedTuple):
     callee: str | None = None
 
 
+class Store(NamedTuple):
+    """A node puts what it reads into the state or the output."""
+
+    node_id: str
+    sources: set[str]
+    targets: set[str]
+
+
 def fields_of(flow: Flow) -> dict[Path, JsonObject]:
     roots = {"input": flow.input_schema, "state": flow.state_schema, "output": flow.output_schema}
     declared = (each for root, schema in roots.items() for each in _inside(Path.of(root), schema))
@@ -97,6 +105,16 @@ def flows_in(flow: Flow, fields: Collection[Path]) -> Iterator[DataFlow]:
         yield from _through_a_call(node, places)
     for name, expression in flow.canvas.contract.output_bindings.items():
         yield from _joined(places.read_by(expression), places.at([Path.of("output", name)]))
+
+
+def stores_in(flow: Flow, fields: Collection[Path]) -> Iterator[Store]:
+    """`flows_in` leads past these nodes, since one field that they store does not depend on another."""
+    places = _Places(fields)
+    for node in flow.steps:
+        outputs = node.node.inputs.items() if node.type.kind == "end" else ()
+        given = ((Path.of("output", name), expression) for name, expression in outputs)
+        for path, expression in (*given, *(write[1:] for write in node.writes)):
+            yield Store(node.id, places.read_by(expression), places.at([path]))
 
 
 def _through_a_call(node: TypedNode, places: _Places) -> Iterator[DataFlow]:
