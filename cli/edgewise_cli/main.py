@@ -18,6 +18,7 @@ from edgewise_cli.commands import (
     history,
     hosting,
     importing,
+    library,
     mapping,
     reviews,
     rollouts,
@@ -77,7 +78,10 @@ app.command()(rollouts.withdraw)
 app.command()(workflows.export)
 app.command()(folders.pull)
 app.command()(folders.push)
+app.command()(library.duplicate)
+app.command()(library.losses)
 app.command()(workflows.archive)
+app.command()(library.delete)
 app.command()(audit.audit)
 app.command()(search.reindex)
 app.command()(assistant.chat)

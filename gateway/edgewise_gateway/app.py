@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from edgewise_gateway import scrubs
+from edgewise_gateway import deletions, scrubs
 from edgewise_gateway.accounts import keys, links, logins, tenants, users
 from edgewise_gateway.accounts.authentication import Authenticator
 from edgewise_gateway.audit import routes as audit
@@ -26,7 +26,7 @@ def create_app(settings: Settings) -> FastAPI:
         await tenants.install(database, settings.api_key.get_secret_value() if settings.api_key else None)
         yield Parts(database, Authenticator(database), login_attempts=Throttle(per_second=1 / 60, burst=5))
 
-    routers = [each.routes for each in (tenants, keys, users, logins, links, scrubs, audit)]
+    routers = [each.routes for each in (tenants, keys, users, logins, links, scrubs, deletions, audit)]
     return build_app("gateway", "Accounts.", settings, routers, start, idempotency_keys=IDEMPOTENCY_KEYS)
 
 

@@ -31,6 +31,7 @@ _BY_FIRST_SEGMENT = {
     "assistant": "assistant",
 }
 _UNDER_A_WORKFLOW = {
+    "deletion": None,
     "feedback": "reasoner",
     "reason": "reasoner",
     "runs": "executor",

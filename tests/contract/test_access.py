@@ -73,6 +73,7 @@ viewer       own     POST   /login/links
 viewer       own     POST   /logout
 viewer       own     POST   /mcp
 viewer       own     GET    /me
+viewer       own     POST   /me/password
 viewer       own     GET    /models
 admin        nothing DELETE /models/{name}
 viewer       nothing GET    /models/{name}
@@ -135,7 +136,10 @@ viewer       nothing GET    /workflows/{workflow_id}/checks/history
 viewer       nothing GET    /workflows/{workflow_id}/contract
 runner       nothing DELETE /workflows/{workflow_id}/conversations/{conversation_id}
 viewer       nothing GET    /workflows/{workflow_id}/conversations/{conversation_id}
+admin        nothing GET    /workflows/{workflow_id}/deletion
+admin        nothing POST   /workflows/{workflow_id}/deletion
 viewer       nothing GET    /workflows/{workflow_id}/diff
+editor       nothing POST   /workflows/{workflow_id}/duplicate
 editor       nothing POST   /workflows/{workflow_id}/edits
 editor       nothing POST   /workflows/{workflow_id}/mappings
 viewer       nothing GET    /workflows/{workflow_id}/events
@@ -143,6 +147,7 @@ viewer       nothing GET    /workflows/{workflow_id}/export
 editor       nothing POST   /workflows/{workflow_id}/feedback
 viewer       nothing POST   /workflows/{workflow_id}/formula
 editor       own     POST   /workflows/{workflow_id}/import
+viewer       nothing GET    /workflows/{workflow_id}/imports
 viewer       nothing GET    /workflows/{workflow_id}/layout
 editor       nothing PATCH  /workflows/{workflow_id}/layout
 viewer       nothing GET    /workflows/{workflow_id}/lineage

@@ -89,7 +89,8 @@ def test_a_route_keeps_to_the_contract(tenants, method, path):
             case.path_parameters["name"] = "unknown"  # the next test knows which tenant may use each
         if path == "/trials" and isinstance(case.body, dict) and isinstance(case.body.get("node"), dict):
             case.body["node"]["type"] = "calculation"  # a trial really makes its node's call
-        tenant.send(case, with_ids=with_ids)
+        is_for_good = method == "post" and path.endswith("/deletion")  # later tests need the workflow
+        tenant.send(case, with_ids=with_ids and not is_for_good)
 
     check()
 

@@ -119,7 +119,7 @@ function Outcome({ file, imported, refusal }: Upload) {
   );
 }
 
-function Losses({ losses, canvas }: { losses: Schemas["Loss"][]; canvas: Schemas["Canvas"] }) {
+export function Losses({ losses, canvas }: { losses: Schemas["Loss"][]; canvas: Schemas["Canvas"] }) {
   const labels = new Map(canvas.nodes?.map((node) => [node.id, node.label]));
   function nodeOf({ node_id, message }: Schemas["Loss"]) {
     const name = node_id && (labels.get(node_id) || node_id);

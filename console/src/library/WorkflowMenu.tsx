@@ -1,11 +1,35 @@
-import { Archive, ArchiveRestore, Copy, Download, Ellipsis, FileUp, Pencil } from "lucide-react";
+import {
+  Archive,
+  ArchiveRestore,
+  Copy,
+  CopyPlus,
+  FileWarning,
+  Trash2,
+  Download,
+  Ellipsis,
+  FileUp,
+  Pencil,
+} from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, ApiError, refreshWorkflow, type Schemas, useCan } from "@/api";
-import { Confirm, copyText, IconButton, Menu, MenuItem, MenuSeparator, toast } from "@/ui";
+import { api, ApiError, data, refreshWorkflow, type Schemas, useCan } from "@/api";
+import {
+  Confirm,
+  copyText,
+  Field,
+  FormDialog,
+  IconButton,
+  Input,
+  Menu,
+  MenuItem,
+  MenuSeparator,
+  toast,
+} from "@/ui";
+import { DeleteDialog } from "./DeleteDialog";
 import { DetailsDialog, type Details } from "./DetailsDialog";
 import { ExportDialog } from "./ExportDialog";
 import { ImportDialog } from "./ImportDialog";
+import { LossesDialog } from "./LossesDialog";
 import { refreshLibrary } from "./queries";
 
 interface WorkflowMenuProps {
@@ -18,7 +42,9 @@ interface WorkflowMenuProps {
 /** What can be done to a workflow as a whole, in the library and in its header. */
 export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuProps) {
   const canEdit = useCan("editor");
-  const [dialog, setDialog] = useState<"details" | "export" | "import">();
+  const [dialog, setDialog] = useState<"details" | "export" | "import" | "duplicate" | "losses" | "delete">();
+  const isAdmin = useCan("admin");
+  const [copyName, setCopyName] = useState<string>();
   const navigate = useNavigate();
   const [callers, setCallers] = useState<string[]>();
   const close = () => setDialog(undefined);
@@ -46,6 +72,13 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
       .PUT("/workflows/{workflow_id}", { params, body: { ...changed, base_version: version } })
       .finally(refresh);
   }
+  async function duplicate() {
+    const copy = await data(
+      api.POST("/workflows/{workflow_id}/duplicate", { params, body: { name: copyName } }),
+    );
+    await refreshLibrary();
+    await navigate(`/workflows/${copy.id}`);
+  }
   function reportImport({ changed, version: made, losses }: Schemas["Imported"]) {
     const show = { label: "See the changes", run: () => void navigate(`/workflows/${id}/history`) };
     const what = changed ? `Imported as version ${made}.` : "The file changes nothing.";
@@ -65,6 +98,14 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
             Import a version…
           </MenuItem>
         )}
+        <MenuItem icon={FileWarning} onSelect={() => setDialog("losses")}>
+          Import losses…
+        </MenuItem>
+        {canEdit && (
+          <MenuItem icon={CopyPlus} onSelect={() => setDialog("duplicate")}>
+            Duplicate…
+          </MenuItem>
+        )}
         <MenuItem icon={Download} onSelect={() => setDialog("export")}>
           Export…
         </MenuItem>
@@ -82,7 +123,28 @@ export function WorkflowMenu({ id, version, details, isArchived }: WorkflowMenuP
             </MenuItem>
           </>
         )}
+        {isAdmin && (
+          <MenuItem icon={Trash2} danger onSelect={() => setDialog("delete")}>
+            Delete for good…
+          </MenuItem>
+        )}
       </Menu>
+      {dialog === "duplicate" && (
+        <FormDialog title={`Duplicate ${name}`} action="Duplicate" onSubmit={duplicate} onClose={close}>
+          <Field
+            label="Name"
+            hint="The copy has the latest version, the rules and the cases. It is not published."
+          >
+            <Input
+              required
+              value={copyName ?? `${name} (copy)`}
+              onChange={({ target }) => setCopyName(target.value)}
+            />
+          </Field>
+        </FormDialog>
+      )}
+      {dialog === "losses" && <LossesDialog id={id} name={name} onClose={close} />}
+      {dialog === "delete" && <DeleteDialog id={id} name={name} onClose={close} />}
       {dialog === "details" && (
         <DetailsDialog
           title="Name and tags"

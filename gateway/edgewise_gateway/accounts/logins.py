@@ -7,15 +7,23 @@ from uuid import UUID
 from fastapi import Request, Response
 from sqlmodel import col, delete, select
 
-from edgewise.models.accounts import Identity, Login, LoginRequest, User
+from edgewise.models.accounts import Identity, Login, LoginRequest, PasswordChange, User
+from edgewise.models.common import FieldError
 from edgewise_gateway.accounts.authentication import LOGIN_COOKIE
-from edgewise_gateway.accounts.credentials import csrf_token, digest, new_token, password_matches
+from edgewise_gateway.accounts.credentials import (
+    csrf_token,
+    digest,
+    hash_password,
+    new_token,
+    password_matches,
+)
 from edgewise_gateway.accounts.links import spend_link
+from edgewise_gateway.accounts.users import find_user
 from edgewise_gateway.audit.writing import Entry
 from edgewise_gateway.parts import Gateway, Parts
 from edgewise_gateway.tables import KeyRow, LoginRow, TenantRow, UserRow
 from edgewise_platform.database import Session
-from edgewise_platform.refusals import Forbidden, TooFast, Unauthenticated
+from edgewise_platform.refusals import Forbidden, Invalid, TooFast, Unauthenticated
 from edgewise_platform.web.callers import Viewer
 from edgewise_platform.web.routing import router
 
@@ -113,3 +121,23 @@ async def get_identity(caller: Viewer, request: Request, response: Response) -> 
     return Identity(
         customer_id=caller.tenant_id, csrf_token=cookie and csrf_token(cookie), **caller.model_dump()
     )
+
+
+@routes.post("/me/password", status_code=204)
+async def change_password(caller: Viewer, body: PasswordChange, request: Request, gateway: Gateway) -> None:
+    """Your own. It ends your other logins."""
+    if caller.user_id is None:
+        raise Invalid("invalid_request", "This key belongs to no user, so there is no password to change.")
+    attempts = caller.tenant_id, caller.user
+    if not gateway.login_attempts.allows(attempts):
+        raise TooFast("too_many_attempts", "Too many wrong passwords for this name. Wait a minute.")
+    async with gateway.database.transaction() as transaction:
+        user = await find_user(transaction, caller, caller.user_id)
+        if not await password_matches(body.password, user.password_hash):
+            error = FieldError(pointer="/password", detail="This is not your present password")
+            raise Invalid.fields("invalid_request", [error])
+        user.password_hash = await hash_password(body.new_password)
+        others = col(LoginRow.digest) != digest(request.cookies.get(LOGIN_COOKIE, ""))
+        await transaction.exec(delete(LoginRow).filter_by(user_id=user.id).where(others))
+    gateway.login_attempts.reset(attempts)
+    gateway.authenticator.forget()

@@ -40,7 +40,8 @@ _TELLING = 8
 """So many characters of a credential give it away, where a summary has cut it short."""
 _JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"(?P<is_key>\s*+:)?')
 _NAMES_SOMETHING = ("_id", "_by", "pins")
-_FINISHED_SCRUBS = text("SELECT count(finished_at) FROM gateway.scrubs")
+_RECORDS = {"gateway.scrubs": "finished_at", "authoring.deletions": "deleted_at"}
+"""Of all that changes a stored version."""
 
 
 class Scrubber:
@@ -154,15 +155,17 @@ class Scrubbing:
         return routes
 
     def following(self, database: Database, parts: object, seconds: float) -> Callable[[], Awaitable[None]]:
-        """A step to repeat, by which the service's other processes learn of a scrub."""
+        """A step to repeat, by which the service's other processes learn of a scrub or a deletion."""
         known = 0
 
         async def follow() -> None:
             nonlocal known
             await asyncio.sleep(seconds)
             async with database.connection() as connection:
-                exists = await connection.scalar(text("SELECT to_regclass('gateway.scrubs') IS NOT NULL"))
-                count = await connection.scalar(_FINISHED_SCRUBS) if exists else 0
+                count = 0
+                for table, done in _RECORDS.items():
+                    if await connection.scalar(select(func.to_regclass(table).is_not(None))):
+                        count += await connection.scalar(text(f"SELECT count({done}) FROM {table}"))  # noqa: S608
             if count != known:
                 known = count
                 self.forget(parts)

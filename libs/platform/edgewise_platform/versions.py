@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -83,6 +84,7 @@ PUBLICATIONS = table(
     column("pins", JSON),
     schema="authoring",
 )
+DELETIONS = table("deletions", column("tenant_id", Uuid), column("workflow_id", Text), schema="authoring")
 
 _OF_HEAD = ("version", "published_version", "published_pins", "archived_at", "candidate")
 _HEAD = select(*(_LINES.c[name] for name in _OF_HEAD)).where(
@@ -145,6 +147,13 @@ class Stored(NamedTuple):
     canvas: Canvas
     created_at: datetime
     json_bytes: int
+
+
+class Deleted(Conflict):
+    def __init__(
+        self, workflow_id: str, remedy: str = "What called it can no longer run or be replayed."
+    ) -> None:
+        super().__init__("workflow_deleted", f"{main_of(workflow_id)} was deleted for good. {remedy}")
 
 
 def archived(workflow_id: str) -> Conflict:
@@ -238,7 +247,9 @@ class Versions:
             VERSIONS.c.workflow_id == workflow_id,
             VERSIONS.c.version == version,
         )
-        text, created_at = (await session.exec(query)).one()
+        if (row := (await session.exec(query)).first()) is None:
+            raise Deleted(workflow_id)
+        text, created_at = row
         _note_size(len(text))
         parse = partial(load_model, Canvas)
         canvas = parse(text) if len(text) < _PARSED_INLINE_BYTES else await asyncio.to_thread(parse, text)
@@ -347,11 +358,12 @@ class Versions:
         )
 
     async def _pinned_catalog(self, session: Session, tenant_id: UUID, pins: Pins) -> Catalog:
+        canvases = {}
+        for name, version in pins.workflows.items():
+            with suppress(Deleted):  # validation reports it
+                canvases[name] = await self.canvas(session, tenant_id, name, version)
         return Catalog(
-            {
-                name: await self.canvas(session, tenant_id, name, version)
-                for name, version in pins.workflows.items()
-            },
+            canvases,
             await activity_types(session, tenant_id, pins.activities),
             pins.workflows,
             {name: await self._pinned_catalog(session, tenant_id, own) for name, own in pins.within.items()},
@@ -363,6 +375,8 @@ class Versions:
         """Given limits, refuses a version that is invalid, or that calls one that is."""
         canvas = await self.canvas(session, tenant_id, *ref)
         catalog = await self.catalog(session, tenant_id, canvas, ref.workflow_id, pins)
+        if gone := pins.workflows.keys() - catalog.workflows.keys():
+            raise Deleted(min(gone))
         was_live = limits is not None and await was_published(session, tenant_id, ref, pins)
         try:
             return await asyncio.to_thread(

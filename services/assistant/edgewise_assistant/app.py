@@ -9,6 +9,7 @@ from edgewise_assistant import status
 from edgewise_assistant.chat import routes as chat
 from edgewise_assistant.chat.erasing import Eraser
 from edgewise_assistant.chat.turns import Turns
+from edgewise_assistant.deleting import DELETING
 from edgewise_assistant.drafts import routes as drafts
 from edgewise_assistant.language_models import LanguageModels
 from edgewise_assistant.mcp import routes as mcp
@@ -41,6 +42,7 @@ def create_app(settings: Settings, gateway: ASGIApp) -> FastAPI:
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
         scrubbing=SCRUBBING,
+        deleting=DELETING,
     )
 
     @app.exception_handler(Refused)

@@ -17,6 +17,7 @@ from edgewise_authoring.relations import bulk, history
 from edgewise_authoring.reviews import routes as reviews
 from edgewise_authoring.tables import IDEMPOTENCY_KEYS, OUTBOX
 from edgewise_authoring.workflows import (
+    duplicating,
     editing,
     formulas,
     inventory,
@@ -29,6 +30,7 @@ from edgewise_authoring.workflows import (
     saving,
     validating,
 )
+from edgewise_authoring.workflows.deleting import DELETING
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
 from edgewise_platform.events import (
@@ -71,6 +73,7 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         editing,
         mapping,
         validating,
+        duplicating,
         formulas,
         inventory,
         layout,
@@ -97,4 +100,5 @@ def create_app(settings: Settings, reasoner: ASGIApp, executor: ASGIApp) -> Fast
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
         scrubbing=SCRUBBING,
+        deleting=DELETING,
     )

@@ -62,8 +62,16 @@ class WorkflowRow(_WorkflowPart, table=True):
     archived_by: str | None = text_column(default=None)
 
 
+class DeletionRow(_WorkflowPart, table=True):
+    """Keeps an id from being used again, as pins and caches would take the newcomer for the one deleted."""
+
+    __tablename__ = "deletions"
+
+    deleted_at: datetime = time_column()
+
+
 class VersionRow(_WorkflowPart, table=True):
-    """Never deleted, and changed only by a scrub."""
+    """Deleted only with its workflow, and changed only by a scrub."""
 
     __tablename__ = "versions"
     __table_args__ = (

@@ -21,6 +21,7 @@ from edgewise_executor.features.models import routes as models
 from edgewise_executor.features.models import usage
 from edgewise_executor.features.parts import Parts
 from edgewise_executor.features.privacy import erasing
+from edgewise_executor.features.privacy.deleting import DELETING
 from edgewise_executor.features.privacy.finding import Sensitivities
 from edgewise_executor.features.rollouts import routes as rollouts
 from edgewise_executor.features.runs import batches, control, reading, retrying, starting, statistics
@@ -126,5 +127,6 @@ def create_app(settings: Settings, graphrag: ASGIApp) -> FastAPI:
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
         scrubbing=SCRUBBING,
+        deleting=DELETING,
         busiest=starting.start_run,
     )

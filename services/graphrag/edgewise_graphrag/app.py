@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from fastapi import FastAPI
 
 from edgewise_graphrag.index import routes as index
+from edgewise_graphrag.index.deleting import DELETING
 from edgewise_graphrag.index.indexer import Indexer
 from edgewise_graphrag.index.scrubbing import SCRUBBING
 from edgewise_graphrag.index.writing import IndexWriter
@@ -63,4 +64,5 @@ def create_app(settings: Settings) -> FastAPI:
         start,
         idempotency_keys=IDEMPOTENCY_KEYS,
         scrubbing=SCRUBBING,
+        deleting=DELETING,
     )

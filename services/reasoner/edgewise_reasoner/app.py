@@ -15,6 +15,7 @@ from edgewise_platform.web.service import build_app
 from edgewise_reasoner.advice.adviser import Adviser
 from edgewise_reasoner.habits import Peers
 from edgewise_reasoner.learning import routes as learning
+from edgewise_reasoner.learning.deleting import DELETING
 from edgewise_reasoner.learning.learner import Learner
 from edgewise_reasoner.learning.models import Models
 from edgewise_reasoner.learning.scrubbing import SCRUBBING
@@ -46,4 +47,5 @@ def create_app(settings: Settings, executor: ASGIApp) -> FastAPI:
         [suggestions.routes, learning.routes, review.routes, next_steps.routes, proofs.routes],
         start,
         scrubbing=SCRUBBING,
+        deleting=DELETING,
     )

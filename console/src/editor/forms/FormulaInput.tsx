@@ -87,7 +87,12 @@ export function FormulaInput({
   const paths = Object.keys(reads ?? {});
   const titled = paths.map((path) => [
     path,
-    { ...reads?.[path], title: path, description: undefined, default: undefined },
+    {
+      ...reads?.[path],
+      title: entries.find((entry) => entry.path === path)?.label,
+      description: undefined,
+      default: undefined,
+    },
   ]);
 
   const names = () => [

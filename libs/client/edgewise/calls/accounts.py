@@ -10,6 +10,10 @@ class AccountCalls(Transport):
     async def get_identity(self) -> Identity:
         return await self.call(Identity, "GET", "/me")
 
+    async def change_password(self, password: str, new_password: str) -> None:
+        """That of the user whose key this is."""
+        await self.send("POST", "/me/password", {"password": password, "new_password": new_password})
+
     async def create_login_link(self) -> LoginLink:
         return await self.call(LoginLink, "POST", "/login/links")
 

@@ -7,6 +7,7 @@ from edgewise.calls.arguments import CanvasLike, Resolutions, When, fields_of, o
 from edgewise.models.common import Page
 from edgewise.models.editing import AuthoringInventory, Edited, Layout, Lineage, Validation
 from edgewise.models.formulas import CheckedFormula, FormulaRequest
+from edgewise.models.library import Deletion, PastImport
 from edgewise.models.readiness import Mapped, Readiness
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
@@ -204,6 +205,21 @@ class WorkflowCalls(Transport):
         return await self.call(
             WorkflowSummary, "DELETE", route("workflows", workflow_id), params={"force": force}
         )
+
+    async def duplicate(self, workflow_id: str, name: str | None = None) -> Saved:
+        return await self.call(Saved, "POST", route("workflows", workflow_id, "duplicate"), given(name=name))
+
+    async def preview_deletion(self, workflow_id: str) -> Deletion:
+        return await self.call(Deletion, "GET", route("workflows", workflow_id, "deletion"))
+
+    async def delete_for_good(self, workflow_id: str, *, force: bool = False) -> Deletion:
+        """It cannot be undone. Without `force`, it is refused if other workflows call this one."""
+        return await self.call(
+            Deletion, "POST", route("workflows", workflow_id, "deletion"), {"force": force}
+        )
+
+    def list_imports(self, workflow_id: str) -> AsyncIterator[PastImport]:
+        return self.items(Page[PastImport], route("workflows", workflow_id, "imports"))
 
     async def unarchive(self, workflow_id: str) -> WorkflowSummary:
         return await self.call(WorkflowSummary, "POST", route("workflows", workflow_id, "unarchive"))

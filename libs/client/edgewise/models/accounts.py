@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, Strict, StringConstraints, model_validator
 
-from edgewise.models.common import Body, Label, Reply, Timestamp, example
+from edgewise.models.common import Body, Label, Reply, Timestamp, Title, example
 from edgewise.models.examples import CUSTOMER_ID
 
 Role: TypeAlias = Literal["viewer", "runner", "editor", "admin"]
@@ -16,7 +16,7 @@ Id: TypeAlias = Annotated[UUID, Strict(strict=False)]
 class TenantRequest(Body):
     model_config = example({"name": "Lending"})
 
-    name: Label
+    name: Title
 
 
 class Tenant(Reply):
@@ -33,7 +33,7 @@ class CreatedTenant(Tenant):
 class KeyRequest(Body):
     model_config = example({"name": "billing-service", "role": "runner"})
 
-    name: Label
+    name: Title
     role: Role
     user_id: Id | None = None
     """The key then acts as this user, with no more than their role, and ends with them."""
@@ -59,7 +59,7 @@ class CreatedKey(Key):
 class UserRequest(Body):
     model_config = example({"name": "analyst", "password": "a long pass phrase", "role": "editor"})
 
-    name: Label
+    name: Title
     password: Password
     role: Role
 
@@ -69,6 +69,13 @@ class UserChange(Body):
 
     password: Password | None = None
     role: Role | None = None
+
+
+class PasswordChange(Body):
+    model_config = example({"password": "a long pass phrase", "new_password": "another long pass phrase"})
+
+    password: str = Field(max_length=1000)
+    new_password: Password
 
 
 class User(Reply):

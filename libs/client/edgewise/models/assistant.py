@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, RootModel, StringConstraints
 
-from edgewise.models.common import Body, Label, Notice, Prose, Reply, Timestamp, VersionNumber, example
+from edgewise.models.common import Body, Notice, Prose, Reply, Timestamp, Title, VersionNumber, example
 from edgewise.models.usage import Usage
 from edgewise_core.canvas import Canvas
 from edgewise_core.canvas.diagnostics import Diagnostic
@@ -44,7 +44,7 @@ class AssistantStatus(Reply):
 class ChatRequest(Body):
     model_config = example({"title": "Loan rules"})
 
-    title: Label | None = None
+    title: Title | None = None
     """By default, how the first message begins."""
     workflow_id: WorkflowId | None = None
     """The workflow to talk about."""
@@ -133,7 +133,7 @@ class DraftFeedback(Body):
 class DraftAcceptance(Body):
     model_config = example({"name": "Admission"})
 
-    name: Label | None = None
+    name: Title | None = None
     workflow_id: WorkflowId | None = None
     """Make it the next version of this workflow, instead of a new one."""
     base_version: VersionNumber | None = None

@@ -20,7 +20,7 @@ from pydantic import (
 from edgewise_core.canvas.diagnostics import Diagnostic
 from edgewise_core.values import Json
 from edgewise_core.values.lines import SEPARATOR, split_line
-from edgewise_core.values.model import is_empty, is_none
+from edgewise_core.values.model import is_empty, is_none, trimmed
 from edgewise_core.values.wire import FOR_JSON, dump_text
 
 _Item = TypeVar("_Item")
@@ -105,6 +105,8 @@ VersionNumber: TypeAlias = Annotated[int, Field(ge=1, lt=2**31)]
 Label: TypeAlias = Annotated[
     str, StringConstraints(min_length=1, max_length=255), AfterValidator(_refuse_nul)
 ]
+Title: TypeAlias = Annotated[Label, AfterValidator(trimmed)]
+"""A name that a person gives something."""
 Prose: TypeAlias = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_refuse_nul)]
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from edgewise.models.common import Body, Label, Notice, Prose, Reply, Timestamp, example
+from edgewise.models.common import Body, Notice, Prose, Reply, Timestamp, Title, example
 from edgewise_core.values.model import WorkflowId
 
 SearchMode: TypeAlias = Literal["hybrid", "vector", "fulltext"]
@@ -16,7 +16,7 @@ class KnowledgeBaseRequest(Body):
 
     id: WorkflowId | None = None
     """Up to 64 letters, digits, `_` and `-`. Made up if left out."""
-    name: Label
+    name: Title
     description: Prose = ""
     chunk_size: int = Field(default=800, ge=100, le=8000)
     """The most characters in a passage."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from edgewise.models.backtests import Shift
-from edgewise.models.common import Body, Label, Pins, Prose, Reply, Timestamp, example
+from edgewise.models.common import Body, Label, Pins, Prose, Reply, Timestamp, Title, example
 from edgewise.models.history import Diff
 from edgewise.models.proofs import CheckReport, Proof
 from edgewise_core.values.lines import BranchName
@@ -28,7 +28,7 @@ class ReviewPolicy(Reply):
 class NewChangeRequest(Body):
     model_config = example({"title": "Lower the limit to 0.3"})
 
-    title: Label
+    title: Title
     description: Prose = ""
     branch: BranchName | None = None
     """By default, it is about the latest version of the main line."""

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
@@ -72,3 +73,10 @@ def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]
         ]
         demand = _PATTERNS_IN_WORDS.get(error.get("ctx", {}).get("pattern", ""))
         yield location, demand or error["msg"].removeprefix("Value error, ")
+
+
+def trimmed(name: str) -> str:
+    """Without the spaces around it. Raises ValueError if it has characters, and none of them shows."""
+    if name and all(each.isspace() or unicodedata.category(each) in ("Cc", "Cf") for each in name):
+        raise ValueError("Should not be blank")
+    return name.strip()

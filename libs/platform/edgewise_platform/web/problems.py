@@ -62,7 +62,8 @@ def reply_with(problem: Problem) -> Response:
 
 def reply_to(error: Exception) -> Response:
     if isinstance(error, Refusal):
-        return _problem(_STATUSES[type(error)], error.code, error.detail, **error.members)
+        status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+        return _problem(status, error.code, error.detail, **error.members)
     if is_outage(error):
         log.warning("database_unavailable", error=repr(error))
         return _problem(503, "database_unavailable", "The database cannot be reached. Try again shortly.")

@@ -14,6 +14,7 @@ from edgewise.models.common import Health
 from edgewise_core.values import JsonObject
 from edgewise_platform.background import repeating
 from edgewise_platform.database import Database
+from edgewise_platform.deleting import Deleting
 from edgewise_platform.migrations import migrate
 from edgewise_platform.scrubbing import Scrubbing
 from edgewise_platform.settings import Settings
@@ -90,6 +91,7 @@ def build_app(  # noqa: PLR0913
     has_schema: bool = True,
     idempotency_keys: Table | None = None,
     scrubbing: Scrubbing | None = None,
+    deleting: Deleting | None = None,
     busiest: Callable[..., object] | None = None,
 ) -> FastAPI:
     """Nothing connects until the app's lifespan runs, so its contract can be read without any server."""
@@ -128,6 +130,7 @@ def build_app(  # noqa: PLR0913
     install_problem_handlers(app)
     # Not `include_router`, which builds each route again, and matches it twice on every request.
     common = [health, auditing.routes, *([scrubbing.routes()] if scrubbing else [])]
+    common += [deleting.routes(scrubbing.forget)] if deleting and scrubbing else []
     app.router.routes += [route for each in (*routers, *common) for route in each.routes]
     for route in app.router.routes:
         if isinstance(route, APIRoute) and route.endpoint is busiest:

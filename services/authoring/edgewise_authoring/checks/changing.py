@@ -17,6 +17,7 @@ from edgewise_authoring.history.publications import live_at
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.tables import CheckChangeRow, WorkflowRow
 from edgewise_authoring.versions.writer import Writer, writing
+from edgewise_authoring.workflows.naming import trimmed_at
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.running.program import VersionRef
 from edgewise_core.values import equal
@@ -49,6 +50,7 @@ async def replace_checks(
             raise _outdated(f"The checks are at version {version}, not {base_version}.")
         kept = checks_of(await session.get_one(WorkflowRow, (caller.tenant_id, workflow_id)))
         live = await live_at(session, caller.tenant_id, workflow_id, None)
+    _trim_new_names(wanted, kept)
     added, removed = await asyncio.to_thread(lambda: (_without(wanted, kept), _without(kept, wanted)))
     await _refuse_misfits(parts, caller.tenant_id, head, wanted, added.rules)
     if live and _names(removed) and not caller.has_role("admin"):
@@ -62,6 +64,22 @@ async def replace_checks(
         if _names(added) or _names(removed):
             await _record(writer, version := version + 1, added, removed)
     return version
+
+
+async def copy_checks(original: WorkflowRow, writer: Writer) -> None:
+    """To a workflow that is being made."""
+    if original.checks:
+        writer.existing.checks = original.checks
+        await _record(writer, 1, checks_of(original), Checks())
+
+
+def _trim_new_names(wanted: Checks, kept: Checks) -> None:
+    known = set(_names(kept))
+    lists: dict[str, Sequence[Rule | Case]] = {"rules": wanted.rules, "cases": wanted.cases}
+    for kind, checks in lists.items():
+        for index, check in enumerate(checks):
+            if check.name not in known:
+                check.name = trimmed_at(f"/{kind}/{index}/name", check.name)
 
 
 def _outdated(why: str) -> Conflict:

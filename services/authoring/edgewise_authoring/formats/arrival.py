@@ -67,6 +67,8 @@ class Arrival:
                     is_copy = not writer.row.archived_at and await writer.previous() == self.canvas
                     original = candidate if is_copy else None
                     continue
+                if not self.workflow_id and await writer.was_deleted():
+                    continue
                 imported = await self._write(writer)
                 if origin_id and is_name(origin_id) and writer.workflow_id == candidate:
                     await _remember_origin(
@@ -95,8 +97,9 @@ class Arrival:
         if history and not writer.row:
             saved = await replay(writer, history, relinked, _relinked)
         else:
-            saved = await writer.save(relinked, authorship, Cause("import"))
             losses += [_HISTORY_NOT_KEPT] if history[1:] else []
+            report = {"format": self.file_format.name, "losses": [loss.model_dump() for loss in losses]}
+            saved = await writer.save(relinked, authorship, Cause("import", details=report))
         services = {name: _service_id(writer.workflow_id, name) for name in self.translation.services}
         for name, canvas in self.translation.services.items():
             other = await writer.beside(services[name])

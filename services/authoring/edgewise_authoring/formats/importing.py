@@ -3,16 +3,21 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response
+from pydantic import TypeAdapter
+from sqlmodel import col
 
 from edgewise.formats.format import without_version
 from edgewise.formats.sheets.importing import SheetFormat, SheetOptions
-from edgewise.models.common import Label
+from edgewise.models.common import Label, Page, VersionNumber
+from edgewise.models.library import PastImport
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival, last_imported
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
 from edgewise_authoring.formats.models import with_our_models
 from edgewise_authoring.formats.translating import translate_file
 from edgewise_authoring.parts import Authoring
+from edgewise_authoring.tables import VersionRow
+from edgewise_authoring.versions.info import version_rows
 from edgewise_authoring.versions.preconditions import IfMatch, set_etag
 from edgewise_core.canvas import Canvas
 from edgewise_core.nodes.sub_workflow import callees
@@ -20,11 +25,14 @@ from edgewise_core.values.model import Name, WorkflowId
 from edgewise_platform.default_model import model_names
 from edgewise_platform.refusals import Invalid
 from edgewise_platform.web.branches import OnBranch
-from edgewise_platform.web.callers import Editor
+from edgewise_platform.web.callers import Editor, Viewer
 from edgewise_platform.web.idempotency import Idempotent
+from edgewise_platform.web.paging import Paging
 from edgewise_platform.web.routing import FILE_BODY, router
 
 routes = router("imports")
+
+_BY_VERSION: TypeAdapter[int] = TypeAdapter(VersionNumber)
 
 
 async def _sheet_options(
@@ -105,8 +113,8 @@ async def import_file(  # noqa: PLR0913
         translation = with_our_models(translation, ours)
     translation, secrets = await asyncio.to_thread(with_secrets_named, authoring, caller, translation)
     canvas = translation.canvas
-    if not canvas.name and default_name:
-        canvas = canvas.model_copy(update={"name": default_name})
+    if (name := canvas.name.strip() or (default_name or "").strip()) != canvas.name:
+        canvas = canvas.model_copy(update={"name": name})
     made_from = options.earlier if isinstance(file_format, SheetFormat) else None
     arrival = Arrival(
         authoring, caller, file_format, translation, canvas, workflow_id, if_match, made_from, branch
@@ -134,4 +142,21 @@ async def inspect_file(
         name=canvas.name,
         origin_id=translation.origin_id,
         calls=sorted({*map(without_version, callees(canvas)), *translation.imports}),
+    )
+
+
+@routes.get("/workflows/{workflow_id}/imports")
+async def list_imports(
+    caller: Viewer, workflow_id: str, paging: Paging, authoring: Authoring
+) -> Page[PastImport]:
+    """The versions that came from files, newest first, each with what did not carry over."""
+    query = version_rows(caller.tenant_id, workflow_id).filter_by(change_type="import")
+    query = query.where(col(VersionRow.details)["format"].as_string().is_not(None))
+    if after := paging.after(_BY_VERSION):
+        query = query.where(VersionRow.version < after)
+    async with authoring.database.session() as session:
+        await authoring.versions.head(session, caller.tenant_id, workflow_id)
+        rows = await session.exec(query.order_by(col(VersionRow.version).desc()).limit(paging.rows_to_fetch))
+    return paging.page(
+        [PastImport.model_validate(vars(row) | row.details) for row in rows], lambda last: last.version
     )

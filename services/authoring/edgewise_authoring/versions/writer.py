@@ -15,7 +15,7 @@ from edgewise.models.workflows import Authorship, RelationUpdates, Saved
 from edgewise_authoring.parts import Parts
 from edgewise_authoring.pasted.refusing import check_credentials
 from edgewise_authoring.relations.changes import record_changes, relation_updates
-from edgewise_authoring.tables import VersionRow, WorkflowRow
+from edgewise_authoring.tables import DeletionRow, VersionRow, WorkflowRow
 from edgewise_authoring.versions.info import read_version_info, version_info, version_rows
 from edgewise_authoring.versions.lost_edits import Values, authored, lost_places, others_turns
 from edgewise_authoring.versions.preconditions import Base
@@ -35,7 +35,7 @@ from edgewise_core.values.wire import is_identical
 from edgewise_platform.database import Session, searchable
 from edgewise_platform.events import WORKFLOWS_STREAM, WorkflowChanged
 from edgewise_platform.refusals import Conflict, PreconditionRequired
-from edgewise_platform.versions import Head, archived, no_such_workflow
+from edgewise_platform.versions import Deleted, Head, archived, no_such_workflow
 from edgewise_platform.web.callers import Caller
 
 
@@ -109,6 +109,10 @@ class Writer:
         if self.row is None:
             raise no_such_workflow(self.workflow_id)
         return self.row
+
+    async def was_deleted(self) -> bool:
+        key = self.caller.tenant_id, self.workflow_id
+        return self.row is None and await self.transaction.get(DeletionRow, key) is not None
 
     async def beside(self, workflow_id: str) -> "Writer":
         """For another workflow, which is written in the same transaction."""
@@ -215,6 +219,8 @@ class Writer:
     async def _add_version(
         self, prepared: _Prepared, changes: CanvasDiff, authorship: Authorship, cause: Cause
     ) -> VersionRow:
+        if await self.was_deleted():
+            raise Deleted(self.workflow_id, "Its id cannot be used again, so choose another.")
         now = cause.made_at or await self.now(after=self.row.updated_at if self.row else None)
         self._written = canvas = prepared.canvas
         owner: JsonObject = {"tenant_id": self.caller.tenant_id, "workflow_id": self.workflow_id}

@@ -13,6 +13,7 @@ from edgewise_authoring.versions.merging import check_base_or_merge, merged_in
 from edgewise_authoring.versions.preconditions import Base, IfMatch, base_of, set_etag
 from edgewise_authoring.versions.writer import Cause, writing
 from edgewise_authoring.workflows.auto_reason import REASONER_DOWN, AutoReason, ask_reasoner
+from edgewise_authoring.workflows.naming import trimmed_at
 from edgewise_core.analysis.completion import complete
 from edgewise_core.canvas import CanvasFields
 from edgewise_core.values.model import WorkflowId
@@ -89,7 +90,10 @@ async def _save(
     async with writing(parts, caller, workflow_id, branch) as writer:
         merging = body if isinstance(body, Mergeable) else Mergeable()
         stale = await check_base_or_merge(writer, base, merging)
-        canvas = assemble(body, stale or await writer.previous())
+        earlier = stale or await writer.previous()
+        canvas = assemble(body, earlier)
+        if not earlier or canvas.name != earlier.name:
+            canvas = canvas.model_copy(update={"name": trimmed_at("/name", canvas.name)})
         if stale:
             canvas = await asyncio.to_thread(complete, canvas, await writer.catalog(canvas), stale)
             canvas = await merged_in(writer, stale, canvas, merging, force=False)

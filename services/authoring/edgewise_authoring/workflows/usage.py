@@ -19,13 +19,13 @@ Force = Annotated[bool, Query(description="Do it even if workflows still use it"
 _MOST_NAMED = 5
 
 
-async def refuse_if_used(
+async def users_of(
     session: Session,
     versions: Versions,
     tenant_id: UUID,
     name: str,
     names_in: Callable[[Canvas], Collection[str]],
-) -> None:
+) -> list[str]:
     """A workflow uses it if `names_in` finds it in its latest version, its live one or the one on trial."""
     tried = col(WorkflowRow.candidate)["version"].as_integer()
     mentioning = (
@@ -38,14 +38,23 @@ async def refuse_if_used(
         )
         .where(func.strpos(cast(VersionRow.canvas, Text), f'"{name}"') > 0)
     )
-    callers = sorted(
+    return sorted(
         {
             workflow_id
             for workflow_id, version in (await session.exec(mentioning)).all()
             if name in names_in(await versions.canvas(session, tenant_id, workflow_id, version))
         }
     )
-    if callers:
+
+
+async def refuse_if_used(
+    session: Session,
+    versions: Versions,
+    tenant_id: UUID,
+    name: str,
+    names_in: Callable[[Canvas], Collection[str]],
+) -> None:
+    if callers := await users_of(session, versions, tenant_id, name, names_in):
         listed = ", ".join(callers[:_MOST_NAMED]) + (" and more" if callers[_MOST_NAMED:] else "")
         detail = (
             f"{name} is used by {listed}. What is published would go on working, but nothing else "

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Text, and_, any_, func, literal
+from sqlalchemy import ColumnElement, LargeBinary, SQLColumnExpression, Text, and_, any_, func, literal
 from sqlalchemy.dialects.postgresql import ARRAY, Insert, array, insert
 from sqlmodel import col, delete, select, update
 
@@ -15,10 +16,11 @@ from edgewise_core.values.yielding import giving_way
 from edgewise_graphrag.index.definitions import changed_settings, definitions_in
 from edgewise_graphrag.index.facts import Fact, digest, facts_of
 from edgewise_graphrag.index.terms import keys_of
-from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow, FactRow, TermRow, TextRow
+from edgewise_graphrag.tables import INDEX_FORMAT, METADATA, CursorRow, FactRow, TermRow, TextRow
 from edgewise_graphrag.vectors.encoder import Encoder
 from edgewise_graphrag.vectors.filling import embed_missing
 from edgewise_platform.database import Database, Session
+from edgewise_platform.deleting import delete_rows
 from edgewise_platform.slicing import in_slices
 from edgewise_platform.versions import Stored, Versions
 
@@ -82,10 +84,10 @@ class IndexWriter:
         """Applies each version that is still to be applied, one to a transaction. Returns the newest."""
         while True:
             async with self.database.transaction() as transaction:
+                await transaction.exec(select(func.pg_advisory_xact_lock_shared(_lock_of(tenant_id))))
                 head = await self.versions.find_head(transaction, tenant_id, workflow_id)
                 if head is None:
                     return 0
-                await transaction.exec(select(func.pg_advisory_xact_lock_shared(_lock_of(tenant_id))))
                 fresh = CursorRow(tenant_id=tenant_id, workflow_id=workflow_id).model_dump()
                 await transaction.exec(insert(CursorRow).values(fresh).on_conflict_do_nothing())
                 cursor = await transaction.get_one(CursorRow, (tenant_id, workflow_id), with_for_update=True)
@@ -149,6 +151,26 @@ async def _empty(transaction: Session, tenant_id: UUID) -> None:
     texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).order_by(col(TextRow.digest))
     await transaction.exec(select(func.count()).select_from(texts.with_for_update().subquery()))
     await transaction.exec(delete(TextRow).filter_by(tenant_id=tenant_id))
+
+
+async def remove_workflow(transaction: Session, tenant_id: UUID, workflow_id: str) -> None:
+    """With the texts and the terms that no other workflow has."""
+    await transaction.exec(select(func.pg_advisory_xact_lock(_lock_of(tenant_id))))
+    await delete_rows(transaction, METADATA, tenant_id, workflow_id)
+
+    def unused(own: SQLColumnExpression[Any], lists: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+        used = select(func.unnest(lists).label("each")).where(FactRow.tenant_id == tenant_id).subquery()
+        return ~select(used.c.each).where(used.c.each == own).exists()
+
+    trait = func.concat(TermRow.attribute, ":", TermRow.value)
+    await transaction.exec(
+        delete(TermRow).filter_by(tenant_id=tenant_id).where(unused(trait, col(FactRow.traits)))
+    )
+    digests = array([col(FactRow.text_digest), col(FactRow.heading_digest)])
+    texts = select(TextRow.digest).filter_by(tenant_id=tenant_id).where(unused(col(TextRow.digest), digests))
+    locked = list(await transaction.exec(texts.order_by(col(TextRow.digest)).with_for_update(of=TextRow)))
+    gone = col(TextRow.digest) == any_(literal(locked, ARRAY(LargeBinary)))
+    await transaction.exec(delete(TextRow).filter_by(tenant_id=tenant_id).where(gone))
 
 
 def _is_among(names: set[str]) -> ColumnElement[bool]:

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from edgewise_core.canvas import Edge, Node
 from edgewise_core.language.expressions import Expression
 from edgewise_core.language.tables.grid import Rule
 from edgewise_core.language.tree import Aggregation, HitPolicy
 from edgewise_core.values import JsonObject
-from edgewise_core.values.model import Model, Name, is_empty
+from edgewise_core.values.model import Model, Name, is_empty, trimmed
 
 VariableScope: TypeAlias = Literal["input", "state", "output"]
 Side: TypeAlias = Literal["inputs", "outputs"]
@@ -169,7 +169,7 @@ class SetDetails(Model):
     """A field that is left out is kept."""
 
     op: Literal["set_details"]
-    name: str = ""
+    name: Annotated[str, AfterValidator(trimmed)] = ""
     description: str = ""
     domain: str = ""
     tags: list[str] = Field(default_factory=list)

@@ -28,6 +28,7 @@ from edgewise_executor.store.firings import as_counted
 from edgewise_executor.store.runs import JournalRow, RunRow
 from edgewise_executor.store.setups import setup_of
 from edgewise_platform.database import Session
+from edgewise_platform.versions import DELETIONS
 
 _BATCH = 250
 _RUNS: Any = RunRow.__table__  # type: ignore[attr-defined]
@@ -43,6 +44,11 @@ CAN_BE_REPLAYED = (
     col(RunRow.status).in_(["succeeded", "failed"]),
     ~col(RunRow.is_dry),
     col(RunRow.erased_at).is_(None),
+    ~DELETIONS.select()  # one of its sub-workflows is gone
+    .where(DELETIONS.c.tenant_id == RunRow.tenant_id)
+    .where(col(RunRow.pins)["workflows"].op("->")(DELETIONS.c.workflow_id).is_not(None))
+    .correlate_except(DELETIONS)
+    .exists(),
     # Another run made these fail, which no replay of them can show.
     ~func.coalesce(cast(RunRow.error, Text), "").regexp_match(f'"code": ?"{CONFLICT}"'),
 )

@@ -21,6 +21,7 @@ from edgewise_platform.background import repeating
 from edgewise_platform.cipher import Cipher
 from edgewise_platform.database import Database, is_sure_outage, outlasting_outages, searchable
 from edgewise_platform.egress.http import Egress, web_url
+from edgewise_platform.versions import Deleted
 
 _RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 3600, 3 * 3600, 8 * 3600, 12 * 3600)
 _TIMEOUT_SECONDS = 15
@@ -77,6 +78,8 @@ class Deliverer:
             changes |= {"delivered_at": datetime.now(UTC), "last_error": None}
         except NoResultFound:  # retention has deleted the run
             return
+        except Deleted as gone:  # with a sub-workflow went the knowledge of what to mask
+            changes["last_error"] = str(gone)
         except NodeFailure as failure:
             changes["last_error"] = searchable(failure.message)
             if failure.code != "egress_refused" and callback.attempts < len(_RETRY_SECONDS):

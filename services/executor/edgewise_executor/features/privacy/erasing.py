@@ -58,7 +58,7 @@ async def erase_run(
     """With its retries, its files and its conversation's state. One that has not ended is cancelled."""
     async with executor.database.session() as session:
         run = await find_run(session, caller.tenant_id, run_id)
-    return await _erase(executor, caller.tenant_id, col(RunRow.id) == run.id, with_later_runs=with_later_runs)
+    return await erase(executor, caller.tenant_id, col(RunRow.id) == run.id, with_later_runs=with_later_runs)
 
 
 @routes.delete("/runs")
@@ -82,13 +82,13 @@ async def erase_runs(
             await executor.versions.head(session, caller.tenant_id, workflow_id)
         wanted &= func.split_part(RunRow.workflow_id, SEPARATOR, 1) == workflow_id
         data_sets = data_sets.filter_by(workflow_id=workflow_id)
-    erasure = await _erase(executor, caller.tenant_id, wanted, with_later_runs=with_later_runs)
+    erasure = await erase(executor, caller.tenant_id, wanted, with_later_runs=with_later_runs)
     async with executor.database.session() as session:
         erasure.backtests = (await session.exec(data_sets)).rowcount
     return erasure
 
 
-async def _erase(
+async def erase(
     executor: Parts, tenant_id: UUID, wanted: ColumnElement[bool], *, with_later_runs: bool
 ) -> Erasure:
     async with executor.database.transaction() as transaction:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from cachetools import LRUCache
@@ -20,7 +21,7 @@ from edgewise_executor.engine.programs import Programs
 from edgewise_executor.store.files.tables import FileRow
 from edgewise_executor.store.runs import RunRow, is_among
 from edgewise_platform.database import Session, readable
-from edgewise_platform.versions import VERSIONS, Versions
+from edgewise_platform.versions import VERSIONS, Deleted, Versions
 
 _CACHED = 64
 _CACHED_LINES = 4096
@@ -87,12 +88,15 @@ class Sensitivities:
         took_part = took_part.filter_by(
             tenant_id=tenant_id, workflow_id=workflow_id, conversation_id=conversation_id
         )
-        found = [
-            await self.of(
-                session, tenant_id, VersionRef(workflow_id, version), Pins.model_validate_json(pins)
-            )
-            for version, pins in (await session.exec(took_part)).all()
-        ]
+        try:
+            found = [
+                await self.of(
+                    session, tenant_id, VersionRef(workflow_id, version), Pins.model_validate_json(pins)
+                )
+                for version, pins in (await session.exec(took_part)).all()
+            ]
+        except Deleted:  # a sub-workflow is gone, so any field may have been marked
+            return True
         return joined(*(each.state for each in found if each))
 
     async def among_files(self, session: Session, tenant_id: UUID, files: Sequence[FileRow]) -> set[UUID]:
@@ -100,11 +104,10 @@ class Sensitivities:
         if not (files and await self._marks_anything(session, tenant_id)):
             return set()
         makers = select(RunRow.id).where(is_among(RunRow.id, {file.run_id for file in files if file.run_id}))
-        cleared = {
-            run_id
-            for run_id in (await session.exec(makers)).all()
-            if not await self.of_stored(session, tenant_id, run_id)
-        }
+        cleared = set()
+        for run_id in (await session.exec(makers)).all():
+            with suppress(Deleted):
+                cleared |= set() if await self.of_stored(session, tenant_id, run_id) else {run_id}
         return {file.file_id for file in files if file.run_id not in cleared}
 
     async def _marks_anything(self, session: Session, tenant_id: UUID) -> bool:

@@ -27,6 +27,13 @@ def masked_run(run: Run, sensitivity: Sensitivity) -> Run:
     )
 
 
+def wholly_masked(run: Run) -> Run:
+    """One that has ended."""
+    values = {name: masked_fields(getattr(run, name), marks=True) for name in ("inputs", "output")}
+    error = run.error and run.error.model_copy(update={"message": MASK})
+    return run.model_copy(update=values | {"error": error, "masked": True})
+
+
 def masked_wait(wait: Wait, sensitivity: Sensitivity) -> Wait:
     marks = sensitivity.inside(wait.calls).inputs_of(wait.node_id)
     prompt = MASK if within(marks, ["prompt"]) else wait.prompt

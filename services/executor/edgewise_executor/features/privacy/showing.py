@@ -17,8 +17,9 @@ from edgewise_core.values import JsonObject
 from edgewise_core.values.lines import line_id
 from edgewise_core.values.sensitive import MASK, Marks, by_field, joined, masked_fields
 from edgewise_executor.features.parts import Executor, Parts
-from edgewise_executor.features.privacy.masking import masked_run, masked_wait
+from edgewise_executor.features.privacy.masking import masked_run, masked_wait, wholly_masked
 from edgewise_executor.store.runs import RunRow, is_among
+from edgewise_platform.versions import Deleted
 from edgewise_platform.web.auditing import SENSITIVE_HEADER, SHOWN
 from edgewise_platform.web.callers import Caller, caller_of
 
@@ -48,7 +49,10 @@ class Screen:
         return sensitivity if self.hides(sensitivity) else None
 
     async def run(self, run: Run) -> Run:
-        hidden = await self.to_hide(run)
+        try:
+            hidden = await self.to_hide(run)
+        except Deleted:  # a sub-workflow is gone, so any field may have been marked
+            return wholly_masked(run) if self.hides(run) else run
         return masked_run(run, hidden) if hidden else run
 
     async def waits(self, waits: Sequence[Wait]) -> list[Wait]:
