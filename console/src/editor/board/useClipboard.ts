@@ -7,7 +7,7 @@ import { clipOf, readClip } from "./copies";
 import { useBoardActions } from "./useBoardActions";
 
 const KINDS = ["copy", "cut", "paste"] as const;
-const HAS_ITS_OWN = "input, textarea, select, [contenteditable], [role=grid], dialog";
+const HAS_ITS_OWN = "input, textarea, select, .code-editor, [role=grid], dialog";
 
 /** Copies, cuts and pastes nodes, wherever the keys would do nothing else. */
 export function useClipboard(): void {
