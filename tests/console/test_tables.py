@@ -45,7 +45,7 @@ def test_a_table_is_edited_as_a_grid_and_a_run_shows_the_rule_that_fired(page, a
         if step.get_attribute("aria-expanded") == "false":
             step.click()
         data = page.get_by_role("group", name="Data of price")
-        expect(data).to_contain_text(words)
+        expect(page.get_by_role("list", name="What price did")).to_contain_text(words)
         expect(data.get_by_role("region", name=label).get_by_role("row").last).to_contain_text("0.09")
     screenshot(page, "table-run")
     page.goto(f".{workflow}/runs")

@@ -1,6 +1,22 @@
 import pytest
 
-from tests.canvases import START, call, canvas, each_of, end, fields, inside, loan, node, path, post, value
+from tests.assistant.support import holder_of
+from tests.canvases import (
+    START,
+    call,
+    canvas,
+    chain,
+    each_of,
+    end,
+    fields,
+    inside,
+    loan,
+    node,
+    path,
+    post,
+    state,
+    value,
+)
 
 APPLICANT = {
     "credit_score": 700,
@@ -113,3 +129,30 @@ def test_no_part_of_a_secret_is_shown(api, outside):
     step = api.steps(run)[2]
     assert step["compared"][-1]["values"][0]["withheld"] == "unknown"
     assert "zq81" not in str(step).lower()
+
+
+def test_a_step_lists_its_writes_and_a_viewer_gets_masks(installation, api):
+    person = fields(ssn={"type": "string", "x-sensitive": True}, town="string")
+    keep = node("keep", writes={"state.who": path("input.who"), "state.file.ssn": path("input.who.ssn")})
+    count = inside("each", node("count", writes={"state.total": path("context.item")}))
+    held = state(who={"type": "object"}, file={"type": "object"}, total={"type": "number", "reducer": "add"})
+    nodes, edges = [START, keep, each_of("each", value([2, 3])), *count], chain("start", "keep", "each")
+    workflow = api.create(canvas(nodes, edges, input=fields(who=person), state=held))
+    run = api.run(workflow, {"who": {"ssn": "900-12", "town": "Ely"}})
+
+    for reader, ssn in ((api, "900-12"), (holder_of(installation, api, "viewer"), "[masked]")):
+        assert [tuple(each.values()) for step in reader.steps(run) for each in step.get("writes", ())] == [
+            ("state.file.ssn", "replace", ssn),
+            ("state.who", "replace", {"ssn": ssn, "town": "Ely"}),
+            ("state.total", "add", 2),
+            ("state.total", "add", 3),
+        ]
+    assert "900-12" not in str(api.events(run))
+
+
+def test_a_write_does_not_show_a_secret(api, outside):
+    api.ok("PUT", "/secrets/token", {"value": "Zq81-made-up-token"})
+    body, writes = {"object": {"token": {"secret": "token"}}}, {"state.got": path("nodes.fetch.body.got")}
+    fetch = post("fetch", f"{outside.url}/echo", body, writes=writes)
+    run = api.run(api.create(canvas([START, fetch, end()], state=state(got={"type": "object"}))))
+    assert api.steps(run)[1]["writes"][0]["value"] == {"token": "[redacted]"}

@@ -70,6 +70,11 @@ def _result_of(step: Step) -> str:
     marks[f"became null: {step.nulled[0]}" if step.nulled else ""] = bool(step.nulled)
     said = step.error.message if step.error else preview(step.outputs, 80) if step.outputs else step.outcome
     because = [f"({'; '.join(test.text for test in step.compared)})"] if step.compared else []
+    because += (
+        f"({each.target} {'=' if each.reducer == 'replace' else each.reducer} {preview(each.value)})"
+        for each in step.writes
+        if f"writes.{each.target}" not in step.omitted
+    )
     return " ".join([*(f"({mark})" for mark, applies in marks.items() if applies), said or "", *because])
 
 

@@ -3,9 +3,12 @@ import { Ban, Pause, Play, RotateCw, StepForward, type LucideIcon } from "lucide
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, data, queryClient, useCan, workflowQuery, type Schemas } from "@/api";
-import { Button, Confirm, toast } from "@/ui";
+import { Button, Confirm, toast, useSettled } from "@/ui";
 import { RunButton } from "./RunButton";
 import { runQuery } from "./useRun";
+
+/** Buttons that have just taken the place of others wait this long, as a press may be meant for those. */
+const NOTICE_MILLISECONDS = 700;
 
 export function Controls({ run }: { run: Schemas["Run"] }) {
   const mayControl = useCan("runner");
@@ -15,6 +18,9 @@ export function Controls({ run }: { run: Schemas["Run"] }) {
   const params = { path: { run_id: run.id } };
   const body = { wait: false };
   const refresh = () => queryClient.invalidateQueries({ queryKey: runQuery(run.id).queryKey });
+
+  const stage = run.finished_at ? "ended" : run.status === "paused" ? "paused" : "going";
+  const isNew = useSettled(stage, NOTICE_MILLISECONDS) !== stage;
 
   const commands = {
     pause: () => api.POST("/runs/{run_id}/pause", { params }),
@@ -34,7 +40,7 @@ export function Controls({ run }: { run: Schemas["Run"] }) {
       icon={icon}
       variant={variant}
       busy={command.isPending && command.variables === name}
-      onClick={() => command.mutate(name)}
+      {...(isNew ? { "aria-disabled": true } : { onClick: () => command.mutate(name) })}
     >
       {label}
     </Button>

@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { api, data, useCan, workflowQuery, type Schemas } from "@/api";
 import { Button, Empty, Loaded, Page, Segmented } from "@/ui";
 import { nameOfRun } from "./status";
-import { WaitCard } from "./WaitCard";
+import { WaitList } from "./WaitList";
 
 const PAGE = 25;
 const REFRESH_MILLISECONDS = 5000;
@@ -20,6 +20,7 @@ export default function InboxPage() {
       data(api.GET("/waits", { params: { query: { mine: whose === "mine", cursor, limit: PAGE } } })),
     getNextPageParam: (page) => page.next_cursor,
     refetchInterval: REFRESH_MILLISECONDS,
+    gcTime: 0, // or an earlier visit's cards would stay
   });
   const filter = mayAnswer && (
     <Segmented
@@ -35,26 +36,24 @@ export default function InboxPage() {
   return (
     <Page title="Inbox" description="Approvals and forms that runs are waiting for." actions={filter}>
       <Loaded query={waits}>
-        {({ pages }) =>
-          pages[0]?.items.length ? (
-            <div className="run-inbox">
-              {pages
-                .flatMap(({ items }) => items)
-                .map((wait) => (
-                  <WaitCard key={wait.id} wait={wait} source={<Source wait={wait} />} />
-                ))}
-            </div>
-          ) : (
-            <div className="card">
-              <Empty
-                icon={Inbox}
-                title={whose === "mine" ? "Nothing is waiting for you" : "Nothing is waiting"}
-              >
-                When a run needs an approval or a form, it appears here.
-              </Empty>
-            </div>
-          )
-        }
+        {({ pages }) => (
+          <WaitList
+            key={whose}
+            mayClear
+            waits={pages.flatMap(({ items }) => items)}
+            source={(wait) => <Source wait={wait} />}
+            empty={
+              <div className="card">
+                <Empty
+                  icon={Inbox}
+                  title={whose === "mine" ? "Nothing is waiting for you" : "Nothing is waiting"}
+                >
+                  When a run needs an approval or a form, it appears here.
+                </Empty>
+              </div>
+            }
+          />
+        )}
       </Loaded>
       {waits.hasNextPage && (
         <div>

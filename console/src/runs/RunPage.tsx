@@ -14,7 +14,7 @@ import { bySite, type Progress } from "./progress";
 import { lasted, nameOfRun, StatusBadge } from "./status";
 import { Steps, type Focus } from "./Steps";
 import { useProgress, useRun } from "./useRun";
-import { WaitCard } from "./WaitCard";
+import { WaitList } from "./WaitList";
 
 type Run = Schemas["Run"];
 
@@ -65,14 +65,12 @@ function RunView({ run }: { run: Run }) {
       <div className="split">
         <RunGraph progress={progress} focus={focus} onFocus={setFocus} />
         <Sheet title="Details" className="sheet-in-flow run-sheet">
+          <WaitList waits={run.waiting} />
           {error && (
             <Notice tone="warning" title="This view may be behind">
               {error.message}
             </Notice>
           )}
-          {run.waiting.map((wait) => (
-            <WaitCard key={wait.id} wait={wait} />
-          ))}
           <Result run={run} progress={progress} />
           <div className="stack tight">
             <p className="run-label">Steps</p>

@@ -130,6 +130,7 @@ export default function RunsPage() {
       <Loaded query={runs}>
         {({ pages }) => (
           <Table
+            key={JSON.stringify([status, reference, runs.isPlaceholderData])}
             label="Runs"
             columns={COLUMNS}
             rows={pages.flatMap(({ items }) => items)}

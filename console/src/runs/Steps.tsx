@@ -6,6 +6,7 @@ import { Badge, Button, count, Loaded, Notice } from "@/ui";
 import { Data } from "./Data";
 import { frameCalledBy, useFrameWorkflow, type Frame } from "./frames";
 import { siteKey, stepKey, type Step } from "./progress";
+import { Reasons, reasonsOf } from "./Reasons";
 import { duration, StatusIcon } from "./status";
 
 const STEPS_AT_ONCE = 200;
@@ -132,6 +133,7 @@ function StepItem({ step, frame, nodes }: Where & { step: Step }) {
           <span className="muted small run-step-time">{step.seconds ? duration(step.seconds) : ""}</span>
           <ChevronRight className="run-step-arrow" />
         </button>
+        <Reasons step={step} title={title} />
         {streamed && <p className="prose run-streamed">{streamed}</p>}
         {isOpen && <StepData step={step} title={title} config={node?.config} />}
       </div>
@@ -168,7 +170,13 @@ function StepData({ step, title, config }: { step: Step; title: string; config: 
     ...notes,
     ...(step.nulled ?? []).map((error) => `Became null: ${error}`),
   ].filter(Boolean);
-  const hasData = Object.keys({ ...step.inputs, ...step.outputs }).length > 0;
+  const hasData = Object.keys({ ...step.inputs, ...step.outputs }).length + reasonsOf(step).length > 0;
+  const compared = (step.compared ?? [])
+    .flatMap(({ values }) => values)
+    .flatMap(({ name, value, withheld }) => (name ? [[name, withheld ? `[${withheld}]` : value]] : []));
+  const written = (step.writes ?? [])
+    .filter(({ target }) => !step.omitted?.includes(`writes.${target}`))
+    .map(({ target, value }) => [target, value]);
   return (
     <div className="stack tight run-step-data" role="group" aria-label={`Data of ${title}`}>
       {error && (
@@ -182,6 +190,8 @@ function StepData({ step, title, config }: { step: Step; title: string; config: 
       ))}
       <Data label="Inputs" value={step.inputs} />
       <Data label="Outputs" value={step.outputs} />
+      <Data label="Compared values" value={Object.fromEntries(compared)} />
+      <Data label="Written to the state" value={Object.fromEntries(written)} />
       {!hasData && !facts.length && !error && <p className="muted small">It has no inputs or outputs.</p>}
     </div>
   );

@@ -6,20 +6,21 @@ import { RuleGrid } from "./RuleGrid";
 
 const MOST_SHOWN = 50;
 
+export function firedInWords({ fired, nearest }: Schemas["TableUse"]): string {
+  const causes = nearest?.failed.map(({ column, cell }) => `${column} is not ${cell}`).join(", and ");
+  const more = fired.length > MOST_SHOWN ? ` and ${fired.length - MOST_SHOWN} more` : "";
+  return fired.length
+    ? `${fired.length > 1 ? "Rules" : "Rule"} ${fired.slice(0, MOST_SHOWN).join(", ")}${more} fired.`
+    : `No rule fired.${nearest ? ` The nearest is ${nearest.rule_id}, but ${causes}.` : ""}`;
+}
+
 /** The rules that fired in a step, or the nearest, with the cells that failed marked. */
 export function FiredRules({ use, config }: { use: Schemas["TableUse"]; config: unknown }) {
   const { fired, nearest } = use;
   const ids = new Set(nearest ? [nearest.rule_id] : fired.slice(0, MOST_SHOWN));
   const failed = nearest?.failed ?? [];
-  const causes = failed.map(({ column, cell }) => `${column} is not ${cell}`).join(", and ");
-  const more = fired.length > MOST_SHOWN ? ` and ${fired.length - MOST_SHOWN} more` : "";
   return (
     <>
-      <p className="small prose">
-        {fired.length
-          ? `${fired.length > 1 ? "Rules" : "Rule"} ${[...ids].join(", ")}${more} fired.`
-          : `No rule fired.${nearest ? ` The nearest is ${nearest.rule_id}, but ${causes}.` : ""}`}
-      </p>
       {ids.size > 0 && isGrid(config) && (
         <RuleGrid
           label={nearest ? "The nearest rule" : "The rules that fired"}

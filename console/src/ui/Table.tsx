@@ -1,4 +1,5 @@
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
+import { useIsInUse, useSteadyRows } from "./steady";
 
 export interface Column<Row> {
   header: string;
@@ -17,12 +18,22 @@ interface TableProps<Row> {
   empty?: ReactNode;
 }
 
+/** No row moves while the pointer or the focus is in it. Give it a new `key` to show another list at once. */
 export function Table<Row>({ label, columns, rows, rowKey, empty }: TableProps<Row>) {
-  if (!rows.length && empty) return <div className="card">{empty}</div>;
+  const [element, setElement] = useState<HTMLElement | null>(null);
+  const [steady, catchUp] = useSteadyRows(rows, rowKey, useIsInUse(element));
+  const shown = steady.filter(({ isLate }) => !isLate);
+  const hasActions = columns.some(({ actions }) => actions);
+  if (!shown.length && empty) return <div className="card">{empty}</div>;
   const classOf = (column: Column<Row>) =>
     column.actions ? "table-actions" : column.secondary ? "not-on-phone" : undefined;
   return (
-    <div className="table">
+    <div ref={setElement} className="table">
+      {shown.length < steady.length && (
+        <button type="button" className="table-news" onClick={catchUp}>
+          Show {steady.length - shown.length} new
+        </button>
+      )}
       <table aria-label={label}>
         <thead>
           <tr>
@@ -34,8 +45,8 @@ export function Table<Row>({ label, columns, rows, rowKey, empty }: TableProps<R
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
-            <tr key={rowKey(row)}>
+          {shown.map(({ key, row, isGone }) => (
+            <tr key={key} data-gone={(isGone && hasActions) || undefined}>
               {columns.map((column) => (
                 <td key={column.header} className={classOf(column)}>
                   {column.cell(row)}

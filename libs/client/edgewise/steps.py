@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from edgewise.models.common import Notice
-from edgewise.models.steps import UntimedStep
+from edgewise.models.steps import StateWrite, UntimedStep
 from edgewise.models.tables import FailedCell, NearestRule, TableUse
 from edgewise_core.canvas import ERROR
 from edgewise_core.language.kinds import Value, as_json, quoted
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Excused, Finished
+from edgewise_core.running.explaining import Written
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import Json, JsonObject, NodeFailure
@@ -38,6 +39,14 @@ def table_uses(
             nearest=_nearest(each),
         )
         for each in firings[:_MOST_TABLE_USES]
+    ]
+
+
+def state_writes(writes: list[Written], shown: Callable[[JsonObject], JsonObject] = dict) -> list[StateWrite]:
+    """`shown` is given each value under its target. One that it leaves out is null."""
+    return [
+        StateWrite(target=str(target), reducer=reducer, value=shown({str(target): new}).get(str(target)))
+        for target, reducer, new in writes
     ]
 
 

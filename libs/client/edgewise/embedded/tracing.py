@@ -2,11 +2,11 @@ from collections.abc import Sequence
 
 from edgewise.comparisons import comparisons
 from edgewise.models.steps import UntimedStep
-from edgewise.steps import describe_step, note_result, table_uses
+from edgewise.steps import describe_step, note_result, state_writes, table_uses
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.explaining import Examiner, Test
+from edgewise_core.running.explaining import Examiner, Test, Written
 from edgewise_core.running.results import Failed, StepKey
 from edgewise_core.running.setup import Setup
 from edgewise_core.values import JsonObject
@@ -31,6 +31,9 @@ class Tracer(Examiner):
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
         self.steps[key].tables = table_uses(firings)
+
+    def wrote(self, key: StepKey, writes: list[Written]) -> None:
+        self.steps[key].writes = state_writes(writes)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if step := self.steps.get(key):  # unless the step limit stopped it before it began

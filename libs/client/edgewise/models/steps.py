@@ -8,8 +8,16 @@ from edgewise.models.common import Notice, Reply, Timestamp
 from edgewise.models.conditions import Compared
 from edgewise.models.runs import Place, Run, Wait
 from edgewise.models.tables import TableUse
-from edgewise_core.values import JsonObject
+from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import is_empty, is_none
+
+
+class StateWrite(Reply):
+    target: str
+    """Such as `state.total`."""
+    reducer: str
+    """How the value was combined with what was there: `replace`, or the field's reducer, such as `add`."""
+    value: Json
 
 
 class UntimedStep(Place):
@@ -28,6 +36,8 @@ class UntimedStep(Place):
     """For a condition, the tests that it made, in order: the last 100 at most."""
     tables: list[TableUse] = Field(default_factory=list, exclude_if=is_empty)
     """For each of the first 20 times that it used a decision table, which rules fired."""
+    writes: list[StateWrite] = Field(default_factory=list, exclude_if=is_empty)
+    """What it wrote to the state, in order."""
     nulled: list[str] = Field(default_factory=list, exclude_if=is_empty)
     """In a DMN model: each of the first 100 errors that became null."""
 

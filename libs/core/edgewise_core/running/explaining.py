@@ -16,7 +16,7 @@ from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.running.blinding import Blinder, Seen
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import StepKey
-from edgewise_core.values import MissingValue, NodeFailure, schemas
+from edgewise_core.values import Json, MissingValue, NodeFailure, schemas
 from edgewise_core.values.meter import Meter
 from edgewise_core.values.paths import MISSING, Path
 
@@ -50,6 +50,12 @@ class Test(NamedTuple):
     """The larger formula."""
 
 
+class Written(NamedTuple):
+    target: Path
+    reducer: str
+    value: Json
+
+
 @dataclass(frozen=True, slots=True)
 class _Leaf:
     operator: str
@@ -66,7 +72,7 @@ class _Junction:
 
 
 class Examiner:
-    """An observer that also wants to know what each condition compared."""
+    """An observer that also wants to know what each condition compared, and what each node wrote."""
 
     def __init__(self) -> None:
         self._plans: dict[tuple[Program, str], list[tuple[str, _Junction | _Leaf]]] = {}
@@ -74,6 +80,9 @@ class Examiner:
     def compared(self, key: StepKey, tests: list[Test]) -> None:
         """Just after the step has begun: its tests in the order in which they are made."""
         raise NotImplementedError
+
+    def wrote(self, key: StepKey, writes: list[Written]) -> None:
+        """Just before the step ends: its own writes to the state, without those of its rounds."""
 
     def examine(
         self,

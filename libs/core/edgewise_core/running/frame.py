@@ -13,7 +13,7 @@ from edgewise_core.nodes.condition import Choice
 from edgewise_core.nodes.declaration import Finished
 from edgewise_core.running.blinding import Blinder, Masks
 from edgewise_core.running.compiled import CompiledNode
-from edgewise_core.running.explaining import Examiner
+from edgewise_core.running.explaining import Examiner, Written
 from edgewise_core.running.needs import unneeded_nodes
 from edgewise_core.running.program import Program, Step
 from edgewise_core.running.results import Failed, Observer, Succeeded
@@ -232,6 +232,9 @@ class Frame:
             self.state.write(node.id, [*inner_writes, *own], () if inner_writes else compiled.extended)
         except NodeFailure as failure:
             return Failed(failure.code, failure.message)
+        if own and isinstance(self.run.observer, Examiner):
+            writes = [Written(target, self.state.reducer_at(target), new) for target, new in own]
+            self.run.observer.wrote(self.site.key(node.id), writes)
         return result
 
     def _settle_edges(self, node_id: str, outcome: str) -> None:

@@ -90,6 +90,10 @@ class State:
             for write in self._writes[writer]
         ]
 
+    def reducer_at(self, target: Path) -> str:
+        """A write to a path inside a field replaces that part."""
+        return REPLACE if target.parts[1:] else self._reducer(target.head)
+
     def _check(self, fields: dict[str, FieldValue]) -> None:
         checker = self._program.state_checker.as_of(self._revision)
         # A schema may tie fields together, and then it judges none of them by parts.

@@ -9,7 +9,7 @@ from edgewise.intake import refuse_large_values
 from edgewise.models.common import Notice, rfc3339
 from edgewise.models.reasoning import DryRun, DryRunOptions
 from edgewise.models.steps import UntimedStep
-from edgewise.steps import describe_step, note_result, table_uses
+from edgewise.steps import describe_step, note_result, state_writes, table_uses
 from edgewise_core.analysis.completion import complete
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas.context import RunContext
@@ -19,7 +19,7 @@ from edgewise_core.language.scope import REVISION
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.explaining import Examiner, Test
+from edgewise_core.running.explaining import Examiner, Test, Written
 from edgewise_core.running.program import Program, VersionRef, compile_program
 from edgewise_core.running.results import Failed, StepKey, Succeeded
 from edgewise_core.running.setup import Setup
@@ -110,6 +110,10 @@ class _Trace(Examiner):
         if (step := self.steps.get(key)) and self._bytes <= _MOST_BYTES:
             step.tables = table_uses(firings)
             self._bytes += sum(len(dump_json(use)) for use in step.tables)
+
+    def wrote(self, key: StepKey, writes: list[Written]) -> None:
+        if (step := self.steps.get(key)) and self._bytes <= _MOST_BYTES:
+            step.writes = state_writes(writes, lambda values: self._shown(values) or {})
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if step := self.steps.get(key):

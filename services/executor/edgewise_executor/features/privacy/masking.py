@@ -4,7 +4,7 @@ from edgewise.comparisons import worded
 from edgewise.models.common import Notice
 from edgewise.models.conditions import Compared
 from edgewise.models.runs import Run, Wait
-from edgewise.models.steps import RunEvent, Step
+from edgewise.models.steps import RunEvent, StateWrite, Step
 from edgewise.models.tables import TableUse
 from edgewise_core.nodes.answer import ANSWER_FIELD
 from edgewise_core.running.sensitivity import Sensitivity
@@ -55,6 +55,7 @@ def masked_step(step: Step, sensitivity: Sensitivity) -> Step:
             "nulled": [MASK for _ in step.nulled],
             "compared": [_masked_test(test, own, node_id) for test in step.compared],
             "tables": [_masked_use(use, own.columns_of(node_id)) for use in step.tables],
+            "writes": [_masked_write(write, own.state) for write in step.writes],
         }
     )
 
@@ -69,6 +70,11 @@ def _masked_test(test: Compared, sensitivity: Sensitivity, node_id: str) -> Comp
     return (
         test if values == test.values else worded(test.model_copy(update={"values": values, "holds": None}))
     )
+
+
+def _masked_write(write: StateWrite, state: Marks) -> StateWrite:
+    marks = within(state, Path.parse(write.target).parts)
+    return write.model_copy(update={"value": masked(write.value, marks)})
 
 
 def _masked_use(use: TableUse, columns: Marks) -> TableUse:

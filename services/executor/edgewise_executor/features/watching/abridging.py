@@ -36,6 +36,9 @@ class Abridger:
         self._computing.remove(key)
         return self._abridged("outputs", outputs)
 
+    def writes(self, key: StepKey, values: JsonObject) -> tuple[JsonObject, list[str]]:
+        return self._abridged("writes", values) if key.rounds else (values, [])
+
     def _abridged(self, side: str, values: JsonObject) -> tuple[JsonObject, list[str]]:
         long = {name: items for name, value in values.items() if (items := _items(value)) > _LONG}
         self._room -= sum(long.values())

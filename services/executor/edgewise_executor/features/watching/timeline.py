@@ -9,11 +9,11 @@ from uuid import UUID
 from edgewise.comparisons import comparisons
 from edgewise.models.common import Notice
 from edgewise.models.steps import Step
-from edgewise.steps import describe_step, note_result, table_uses
+from edgewise.steps import describe_step, note_result, state_writes, table_uses
 from edgewise_core.language.tables.firing import Firing
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.nodes.declaration import Finished
-from edgewise_core.running.explaining import Examiner, Test
+from edgewise_core.running.explaining import Examiner, Test, Written
 from edgewise_core.running.journal import AttemptFailed, Command, Entry, Settled, Waiting, Work, add_usage
 from edgewise_core.running.program import Program
 from edgewise_core.running.results import Failed, StepKey
@@ -85,6 +85,16 @@ class Timeline(Examiner):
 
     def consulted(self, key: StepKey, firings: Sequence[Firing]) -> None:
         self.steps[key].tables = table_uses(firings, self._echoes.redactor.outputs)
+
+    def wrote(self, key: StepKey, writes: list[Written]) -> None:
+        step = self.steps[key]
+
+        def shown(values: JsonObject) -> JsonObject:
+            values, omitted = self._abridger.writes(key, values)
+            step.omitted = step.omitted + omitted
+            return self._echoes.redactor.outputs(values)
+
+        step.writes = state_writes(writes, shown)
 
     def ended(self, key: StepKey, result: Finished | Failed | None) -> None:
         if (step := self.steps.get(key)) is None:  # the step limit stopped it before it began
