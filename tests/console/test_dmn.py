@@ -21,7 +21,11 @@ def test_a_model_is_dropped_edited_run_and_downloaded(page, api):
 
     editor = Editor(page, api, workflow)
     editor.open("Band")
-    editor.field("Name of output 1").fill("band")
+    editor.inspector.get_by_role("button", name="Edit 2 rules").click()
+    page.get_by_role("columnheader", name="then").dblclick()
+    page.get_by_role("dialog", name="The column").get_by_label("Name").fill("band")
+    editor.button("Done").click()
+    page.get_by_role("dialog", name="Rules of").get_by_role("button", name="Close", exact=True).click()
     assert editor.save()["nodes"]["Band"]["config"]["dmn"]["name"] == "Band"
     editor.open("Later")
     editor.field("Logic").fill("Ask(Age + 20)")

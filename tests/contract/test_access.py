@@ -54,6 +54,7 @@ runner       nothing POST   /files/{file_id}/links
 anyone       -       GET    /health
 anyone       -       POST   /hooks/{token}
 editor       own     POST   /imports
+editor       own     POST   /imports/cells
 editor       own     POST   /imports/inspect
 admin        own     POST   /index/rebuild
 viewer       own     GET    /index/status

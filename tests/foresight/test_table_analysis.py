@@ -140,3 +140,36 @@ def test_a_table_in_a_container_is_analysed():
     found = analysis(canvas(nodes, chain("start", "each", "done"), input=fields(scores=scores)))
     assert findings(found) == (0, [["a", "b"]], ["c"])
     assert 5 in found.overlaps[0].inputs["scores"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "tests", "missing"),
+    [
+        (["score", "months"], [(">= 700", "<= 36"), (">= 700", "> 36"), ("[600..700)", "-")], ["< 600", "-"]),
+        (
+            ["score", "months"],
+            [(">= 700", "<= 36"), (">= 700", "> 48"), ("< 700", "-")],
+            [">= 700", "(36..48]"],
+        ),
+        (["score"], [("< 5",), ("> 5",)], ["5"]),
+        (["region"], [('"North", "South"',), ('"East"',)], ['not("East", "North", "South")']),
+        (["region"], [('not("North", "South")',), ('"South"',)], ['"North"']),
+        (["born"], [('<= @"2000-01-01"',), ("null",)], ['> @"2000-01-01"']),
+    ],
+)
+def test_a_gap_has_the_tests_of_the_missing_rule(columns, tests, missing):
+    rules = {f"r{at}": (*cells, "1") for at, cells in enumerate(tests)}
+    assert [gap.when for gap in analysis(table_canvas(grid(rules, columns))).gaps] == [missing]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_missing_rules_fill_a_table_and_overlap_nothing(seed):
+    boxes = product(["< 2", "2", "(2..7)", ">= 7"], ['"a"', '"b", "c"', 'not("a", "b", "c")'])
+    rules = {f"r{at}": (*cells, "1") for at, cells in enumerate(Random(seed).sample(list(boxes), 5))}
+    for _ in range(6):
+        found = analysis(table_canvas(grid(rules, ["score", "region"])))
+        assert findings(found)[1:] == ([], [])
+        if not found.gaps:
+            break
+        rules |= {str(gap.when): (*gap.when, "1") for gap in found.gaps}
+    assert not found.gaps

@@ -307,6 +307,7 @@ def _print_table(table: TableAnalysis) -> None:
     say(f"  Decision table {table.node_id!r}:", " no gap, no overlap, and every rule can fire." * is_sound)
     for gap in table.gaps:
         say(plain("    No rule matches", "yellow"), f" {_case(gap)}")
+        say(f"      The missing rule tests: {' | '.join(gap.when)}", style="dim")
     for overlap in table.overlaps:
         say(plain(f"    Rules {' and '.join(overlap.rules)} overlap", "yellow"), f" for {_case(overlap)}")
     if table.never_fire:

@@ -48,6 +48,7 @@ export function ImportReport({ uploads, onChange, onClose }: ImportReportProps) 
             {isDone && isSpreadsheet(upload.file) && (
               <div className="row">
                 <p className="muted small grow">{upload.imported && tableIn(upload.imported.canvas)}</p>
+                {upload.imported && <RulesLink {...upload.imported} />}
                 <Button size="small" onClick={() => setAgain(upload)}>
                   Outputs and hit policy…
                 </Button>
@@ -57,6 +58,15 @@ export function ImportReport({ uploads, onChange, onClose }: ImportReportProps) 
         ))}
       </ul>
     </Dialog>
+  );
+}
+
+function RulesLink({ id, canvas }: Schemas["Imported"]) {
+  const node = canvas.nodes?.find(({ type }) => type === "decision_table")?.id ?? "";
+  return (
+    <ButtonLink size="small" to={`/workflows/${id}?node=${encodeURIComponent(node)}&rules`}>
+      Open the rules
+    </ButtonLink>
   );
 }
 

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useState, type ComponentProps } from "react";
 import { useNavigate } from "react-router";
-import { api, ApiError, data, useCan, workflowQuery, type Schemas } from "@/api";
+import { api, ApiError, data, queryClient, useCan, workflowQuery, type Schemas } from "@/api";
 import type { EditorHandle } from "@/editor/handle";
 import { Button, Checkbox, defaultsOf, Field, FormDialog, Input, Loaded, Select } from "@/ui";
 import type { Fields } from "@/ui/schema-form/schema";
@@ -29,7 +29,16 @@ interface RunButtonProps extends RunChoices, ComponentProps<typeof Button> {
 export function RunButton({ workflow, version, like, settled, children = "Run", ...look }: RunButtonProps) {
   const mayRun = useCan(workflow.published_version ? "runner" : "editor") && !workflow.archived_at;
   const [isOpen, setOpen] = useState(false);
-  const open = useMutation({ mutationFn: async () => setOpen(!settled || !!(await settled())) });
+  const open = useMutation({
+    async mutationFn() {
+      const latest = settled ? await settled() : workflow.version;
+      if (!latest) return;
+      // The dialog gives the focus to its first field, which should be the first input.
+      const offered = version ?? workflow.published_version ?? latest;
+      await queryClient.prefetchQuery({ ...workflowQuery(workflow.id, offered), staleTime: Infinity });
+      setOpen(true);
+    },
+  });
   if (!mayRun) return null;
   return (
     <>

@@ -5,6 +5,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "@/api";
 import { HeaderActions, useWorkflow } from "@/app/WorkflowLayout";
+import { statisticsQuery } from "@/tables/queries";
 import { RuleCounts } from "@/tables/RuleCounts";
 import {
   Badge,
@@ -74,13 +75,9 @@ export default function RunsPage() {
   });
 
   const statistics = useQuery({
-    queryKey: ["runs", workflow.id, "statistics"],
+    ...statisticsQuery(workflow.id),
     // It reads every run, so it is asked only where there can be rules.
     enabled: !!workflow.canvas.nodes?.some(({ type }) => /^(decision_table|sub_workflow|dmn)/.test(type)),
-    queryFn: () =>
-      data(
-        api.GET("/workflows/{workflow_id}/statistics", { params: { path: { workflow_id: workflow.id } } }),
-      ),
   });
 
   const empty =

@@ -1,7 +1,8 @@
 import { ChevronRight } from "lucide-react";
-import { createContext, use, useEffect, useRef, useState, type ReactNode } from "react";
+import { createContext, Fragment, use, useEffect, useRef, useState, type ReactNode } from "react";
 import type { Schemas } from "@/api";
 import { FiredRules } from "@/tables/FiredRules";
+import { isGrid } from "@/tables/grid";
 import { Badge, Button, count, Loaded, Notice } from "@/ui";
 import { Data } from "./Data";
 import { frameCalledBy, useFrameWorkflow, type Frame } from "./frames";
@@ -186,7 +187,10 @@ function StepData({ step, title, config }: { step: Step; title: string; config: 
       )}
       {facts.length > 0 && <p className="muted small prose">{facts.join(" ")}</p>}
       {step.tables?.map((use, index) => (
-        <FiredRules key={index} use={use} config={config} />
+        <Fragment key={index}>
+          {isGrid(config) && <FiredRules use={use} grid={config} title={title} />}
+          <Data label="Tested values" value={use.inputs} />
+        </Fragment>
       ))}
       <Data label="Inputs" value={step.inputs} />
       <Data label="Outputs" value={step.outputs} />

@@ -34,10 +34,16 @@ export const STARTER: Grid = { inputs: [], outputs: [{ name: "result" }], rules:
 
 const isTexts = (value: unknown) => Array.isArray(value) && value.every((each) => typeof each === "string");
 
+/** A table is never changed in place, so each is looked through once. */
+const sound = new WeakSet<object>();
+
 /** Settings are saved even if they are malformed, so they may be anything. */
 export function isGrid(config: unknown): config is Grid {
   if (!isFields(config)) return false;
-  const { inputs, outputs, rules } = config;
+  return sound.has(config) || (hasShape(config) && !!sound.add(config));
+}
+
+function hasShape({ inputs, outputs, rules }: Record<string, unknown>): boolean {
   if (!Array.isArray(inputs) || !Array.isArray(outputs) || !Array.isArray(rules)) return false;
   const fits = (cells: unknown, columns: unknown[]) =>
     isTexts(cells) && (cells as string[]).length === columns.length;
@@ -59,7 +65,9 @@ export function isGrid(config: unknown): config is Grid {
 
 /** Its id is random, so that it is never that of a rule which was removed, and keeps that rule's history. */
 export function newRule({ inputs, outputs }: Grid): Rule {
-  const id = (crypto.getRandomValues(new Uint32Array(1))[0] ?? 0).toString(36);
+  const id = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => (byte % 36).toString(36)).join(
+    "",
+  );
   return { id, when: inputs.map(() => "-"), then: outputs.map(() => "") };
 }
 
@@ -75,8 +83,11 @@ function withColumns(
   return { ...grid, [side]: change(grid[side], column), rules };
 }
 
-export const movedBack = <Item>(items: Item[], at: number) =>
-  items.toSpliced(at, 1).toSpliced(at - 1, 0, ...items.slice(at, at + 1));
+/** Moves `count` items, from `at` on, by some places. */
+export function moved<Item>(items: Item[], at: number, by: number, count = 1): Item[] {
+  const rest = items.toSpliced(at, count);
+  return [...rest.slice(0, at + by), ...items.slice(at, at + count), ...rest.slice(at + by)];
+}
 
 export const withColumnAdded = (grid: Grid, side: Side, column: Column) =>
   withColumns(grid, side, (items, fresh) => [...items, fresh], column);
@@ -84,14 +95,44 @@ export const withColumnAdded = (grid: Grid, side: Side, column: Column) =>
 export const withColumnRemoved = (grid: Grid, side: Side, at: number) =>
   withColumns(grid, side, (items) => items.toSpliced(at, 1));
 
-export const withColumnMovedBack = (grid: Grid, side: Side, at: number) =>
-  withColumns(grid, side, (items) => movedBack(items, at));
+export const withColumnMoved = (grid: Grid, side: Side, at: number, by: number) =>
+  withColumns(grid, side, (items) => moved(items, at, by));
 
-/** The old and new names of outputs: a new name that stands where a vanished one stood. */
+/** All the names that a column has had here. Neither its place nor its name says which column it is. */
+const namesOf = new WeakMap<Column, Set<string>>();
+
+export function withColumnChanged(grid: Grid, side: Side, at: number, column: Column): Grid {
+  const before = grid[side][at] ?? column;
+  const names = (namesOf.get(before) ?? new Set([before.name])).add(column.name);
+  namesOf.set(before, names).set(column, names);
+  return { ...grid, [side]: grid[side].with(at, column) };
+}
+
+/** The old and new names of outputs. */
 export function renamedOutputs(before: Grid, after: Grid): [string, string][] {
-  const [old, now] = [before, after].map(({ outputs }) => outputs.map(({ name }) => name));
-  return (old ?? []).flatMap((name, at): [string, string][] => {
-    const next = now?.[at];
-    return next && !now.includes(name) && !old?.includes(next) ? [[name, next]] : [];
+  const left = new Set(before.outputs.map(({ name }) => name));
+  const unknown = after.outputs.filter((column) => !left.has(column.name));
+  for (const column of after.outputs) if (!namesOf.has(column)) left.delete(column.name);
+  return unknown.flatMap((column): [string, string][] => {
+    const old = [...(namesOf.get(column) ?? [])].find((name) => left.delete(name));
+    return old ? [[old, column.name]] : [];
   });
+}
+
+/** The same for two tables that differ only in how their settings are spelt. */
+export function contentOf({ hit_policy = "unique", aggregation, inputs, outputs, rules }: Grid): string {
+  const columns = [...inputs, ...outputs].map((each) => [
+    each.name,
+    each.formula,
+    each.default,
+    each.allowed,
+    each.note || "",
+  ]);
+  const cells = rules.map(({ id, when, then, note }) => [id, when, then, note || ""]);
+  return JSON.stringify([hit_policy, aggregation, columns, cells]);
+}
+
+export function sizeProblem(rules: number, columns: number): string | undefined {
+  const fits = rules <= 20_000 && columns <= 100 && rules * columns <= 200_000;
+  return fits ? undefined : "A table may have 20,000 rules, 100 columns and 200,000 cells.";
 }

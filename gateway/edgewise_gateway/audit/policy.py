@@ -15,6 +15,7 @@ EXEMPT = {
         "/hooks/{token}",
     ),
     "it changes nothing": (
+        "/imports/cells",
         "/imports/inspect",
         "/knowledge-bases/{knowledge_base_id}/search",
         "/query",

@@ -14,9 +14,9 @@ import { Folded, Group, NumberInput, OneOf, Section } from "../forms/controls";
 import { KINDS } from "../forms/expressions";
 import { NodeSettings } from "../forms/NodeSettings";
 import { useInventory, WithInventory } from "../forms/sources";
-import { TableColumns, TableRules } from "../forms/TableForm";
 import { schemaOfPort, typeInWords } from "../forms/types";
 import { useDraft } from "../saving/useDraft";
+import { TableRules } from "../tables/TableRules";
 import { branchesIn, orphans } from "./branches";
 import { Connections } from "./Connections";
 import { Form, Frame, type InspectorProps } from "./Frame";
@@ -113,9 +113,7 @@ function Settings({ node }: { node: CanvasNode }) {
   const branches = branchesIn(schema, form.config);
   const taken = [...branches.map(({ name }) => name), ...edges.map(({ outcome }) => outcome ?? "")];
   const lost = orphans(branchesIn(schema, base.config), branches, edges);
-  const settings = table ? (
-    <TableColumns {...table} />
-  ) : (
+  const settings = (
     <>
       <NodeSettings
         schema={schema}
@@ -141,7 +139,7 @@ function Settings({ node }: { node: CanvasNode }) {
           onChange={({ target }) => setDetails({ label: target.value || undefined })}
         />
       </Field>
-      {!areInputsFirst && hasSettings && (
+      {!areInputsFirst && hasSettings && !table && (
         <div className="stack" data-field="config">
           {settings}
         </div>

@@ -9,6 +9,7 @@ from edgewise.models.editing import AuthoringInventory, Edited, Layout, Lineage,
 from edgewise.models.formulas import CheckedFormula, FormulaRequest
 from edgewise.models.library import Deletion, PastImport
 from edgewise.models.readiness import Mapped, Readiness
+from edgewise.models.tables import SheetCells, TableCells
 from edgewise.models.workflows import Imported, Inspection, Saved, Workflow, WorkflowSummary
 from edgewise.transport import UNSEEN, Transport, given, route
 from edgewise_core.changes.editing.operations import Operation
@@ -269,6 +270,9 @@ class WorkflowCalls(Transport):
         body |= {"knowledge_base_ids": list(knowledge_base_ids), "arguments": dict(arguments or {})}
         path = route("workflows", workflow_id, "mappings")
         return await self.call(Mapped, "POST", path, body, params=given(branch=branch))
+
+    async def read_sheet_cells(self, cells: SheetCells) -> TableCells:
+        return await self.call(TableCells, "POST", "/imports/cells", cells.model_dump())
 
     async def inspect_file(
         self,

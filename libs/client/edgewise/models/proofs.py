@@ -196,6 +196,11 @@ class Equivalence(_Judgement):
     """`same`, `different` or `unknown`."""
 
 
+class Gap(Witness):
+    when: list[str]
+    """The tests of a rule that would fill the gap around these inputs."""
+
+
 class Overlap(Witness):
     rules: list[str]
     """The ids of two rules that both match."""
@@ -213,7 +218,7 @@ class TableAnalysis(Reply):
     """An empty list is a proof that there are none, unless `unsettled` names that list."""
 
     node_id: str
-    gaps: list[Witness] = Field(default_factory=list)
+    gaps: list[Gap] = Field(default_factory=list)
     """Inputs for which no rule matches, so that the table has no answer."""
     overlaps: list[Overlap] = Field(default_factory=list)
     """Those that the hit policy forbids: all under `unique`, and those that disagree under `any`."""

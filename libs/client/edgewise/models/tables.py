@@ -1,9 +1,13 @@
-"""Which rules of decision tables fired."""
+"""The cells of decision tables, and which of their rules fired."""
+
+from typing import Literal
 
 from pydantic import Field
 
-from edgewise.models.common import Reply
+from edgewise.models.common import Body, Reply, example
+from edgewise_core.language.tables.grid import MOST_COLUMNS, MOST_RULES
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import Name
 
 
 class FailedCell(Reply):
@@ -48,3 +52,26 @@ class RunStatistics(Reply):
     """How many have each status. Dry runs do not count."""
     rules: list[RuleCount]
     """How often each fired in the runs that have ended. The version's own come first, in their order."""
+
+
+class SheetColumn(Body):
+    name: Name
+    side: Literal["inputs", "outputs"]
+    cells: list[str] = Field(max_length=MOST_RULES)
+    holds_text: bool = False
+    """Then `12` is a text too."""
+
+
+class SheetCells(Body):
+    model_config = example({"columns": [{"name": "Score", "side": "inputs", "cells": ["700+", "600-699"]}]})
+
+    columns: list[SheetColumn] = Field(max_length=MOST_COLUMNS)
+    formulas: dict[str, str] = Field(default_factory=dict, max_length=MOST_COLUMNS)
+    """Those of the table's input columns, by the names that a cell may use for them."""
+    decimal_mark: Literal[".", ","] | None = None
+    """By default, what the cells leave no doubt about."""
+
+
+class TableCells(Reply):
+    columns: list[list[str]]
+    """Each cell as a table's `when` or `then` has it."""

@@ -8,8 +8,10 @@ from sqlmodel import col
 
 from edgewise.formats.format import without_version
 from edgewise.formats.sheets.importing import SheetFormat, SheetOptions
+from edgewise.formats.sheets.pasting import read_cells
 from edgewise.models.common import Label, Page, VersionNumber
 from edgewise.models.library import PastImport
+from edgewise.models.tables import SheetCells, TableCells
 from edgewise.models.workflows import Imported, Inspection
 from edgewise_authoring.formats.arrival import Arrival, last_imported
 from edgewise_authoring.formats.credentials import storing, with_secrets_named
@@ -126,6 +128,12 @@ async def import_file(  # noqa: PLR0913
     response.status_code = 201 if is_new else 200
     set_etag(response, imported.version)
     return imported
+
+
+@routes.post("/imports/cells")
+async def read_sheet_cells(_caller: Editor, body: SheetCells) -> TableCells:
+    """Reads cells as an import does, for pasting into a decision table. Nothing is stored."""
+    return await asyncio.to_thread(read_cells, body)
 
 
 @routes.post("/imports/inspect", openapi_extra=FILE_BODY)

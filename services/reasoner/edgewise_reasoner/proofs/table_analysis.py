@@ -6,7 +6,7 @@ from functools import partial, reduce
 from operator import or_
 from typing import NamedTuple
 
-from edgewise.models.proofs import Overlap, TableAnalysis, Unsettled, Witness
+from edgewise.models.proofs import Gap, Overlap, TableAnalysis, Unsettled, Witness
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.language import tree as t
 from edgewise_core.language.kinds import kind_of
@@ -18,6 +18,7 @@ from edgewise_core.running.results import Failed
 from edgewise_reasoner.proofs import reasons
 from edgewise_reasoner.proofs.job import not_analysed, tables_in
 from edgewise_reasoner.proofs.prover import Finding, Model, Prover, Question
+from edgewise_reasoner.proofs.table_gaps import MissingRules
 from edgewise_reasoner.proofs.table_layout import Layout
 from edgewise_reasoner.proofs.table_terms import UpToTable
 from edgewise_reasoner.proofs.table_trials import Composer
@@ -157,6 +158,7 @@ class _Analysis:
     def _find_gaps(self) -> None:
         layout = self._layout
         known: list[list[_Side]] = []
+        missing = MissingRules(layout)
 
         def is_on(table: UpToTable, side: _Side) -> Term:
             cells = (rules & side.missed for rules in layout.columns[side.at].rules_with.values())
@@ -179,8 +181,9 @@ class _Analysis:
         while (found := self._settle(goal, is_new, [self._composer.inputs_for(0, layout.all)])).witness:
             if len(known) == MOST_GAPS:
                 return self._leave("gaps", f"There are more than the {MOST_GAPS} that are listed.")
-            self._found.gaps.append(found.witness)
-            gap = self._sides(next(each[0] for each in self._run(found.witness) if is_new(*each)))
+            firing = next(each[0] for each in self._run(found.witness) if is_new(*each))
+            self._found.gaps.append(Gap(when=missing.around(firing.values), **vars(found.witness)))
+            gap = self._sides(firing)
             if _missed(gap) != layout.all:
                 return self._leave("gaps", "There may be others, as cells depend on more than their column.")
             for side in list(gap):  # without the columns that play no part in it

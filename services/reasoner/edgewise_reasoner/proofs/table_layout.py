@@ -14,7 +14,17 @@ from edgewise_core.language.kinds import Value, identity
 from edgewise_core.language.scope import Given
 from edgewise_core.language.tables.expansion import otherwise, rank_of
 from edgewise_core.language.tables.firing import Firing
-from edgewise_core.language.tables.index import ColumnIndex, Flips, Rules, flips_of, members, passing_values
+from edgewise_core.language.tables.index import (
+    ColumnIndex,
+    Cut,
+    Flips,
+    Rules,
+    constant_of,
+    flips_of,
+    members,
+    passing_values,
+    place_of,
+)
 from edgewise_core.nodes.catalog import TypedNode
 from edgewise_core.running.compiled import NodeTrees
 from edgewise_core.running.rehearsal import Rehearsal
@@ -39,11 +49,11 @@ class _Column:
         self._stretches = cache(self._along)
         self.meeting = cache(self._meeting)
 
-    def _along(self, scale: Hashable) -> tuple[dict[object, int], list[Rules], Rules]:
+    def _along(self, scale: Hashable) -> tuple[dict[Cut, int], list[Rules], Rules]:
         """The stretch that starts at each cut, the rules that pass in each, and those of other scales."""
         own: dict[str, Flips] = {source: each for source, each in self._flips.items() if each.scale == scale}
         cuts = sorted({cut for each in own.values() for cut in each.cuts})
-        starts: dict[object, int] = {cut: at for at, cut in enumerate(cuts, 1)}
+        starts = {cut: at for at, cut in enumerate(cuts, 1)}
         flipped = [0] * (len(cuts) + 1)
         for source, each in own.items():
             for at in (*[0] * each.starts_true, *map(starts.__getitem__, each.cuts)):
@@ -62,6 +72,19 @@ class _Column:
         for start, end in zip(ends[::2], ends[1::2], strict=False):
             found = reduce(or_, passing[start:end], found)
         return found
+
+    def stretches(self, scale: Hashable, value: Value) -> tuple[list[Cut], list[Rules]]:
+        """The cuts on the value's scale, and the rules that may pass before, between and after them."""
+        starts, passing, others = self._stretches(scale)
+        known, passed = self.index.look_up(value)
+        others &= passed | ~known
+        return list(starts), [rules | others for rules in passing]
+
+    @cached_property
+    def constants(self) -> dict[tuple[Hashable, object], Value]:
+        """Those that the cells name, by their scale and their place on it."""
+        values = (constant_of(part) for cell in self.cells.values() for part in t.parts_in(cell.body))
+        return {place: value for value in values if value is not None and (place := place_of(value))}
 
     @cached_property
     def samples(self) -> list[Value]:

@@ -40,11 +40,11 @@ _LETTERS = {name[0]: name for name in get_args(t.HitPolicy)} | {
     "c>": "collect_max",
     "c#": "collect_count",
 }
-_OTHERWISE = frozenset(
+OTHERWISE = frozenset(
     {"otherwise", "else", "all other", "all others", "any other", "anything else", "everything else"}
 )
 _TOTALS = frozenset({"total", "totals", "sum", "grand total"})
-RESERVED = _OTHERWISE | _TOTALS
+RESERVED = OTHERWISE | _TOTALS
 """Words that say something of their row."""
 LOCAL_TIME = re.compile(r'@"(?:[0-9-]+T)?[0-9]{2}:[0-9:.]+"')
 _MOST_LOSSES = 20
@@ -168,7 +168,7 @@ class TableReader:
                 raise tests[0].doubt(
                     "looks like a row of totals. Delete it, or put the word in quotation marks."
                 )
-            others = [cell for cell in tests if cell.text.lower() in _OTHERWISE]
+            others = [cell for cell in tests if cell.text.lower() in OTHERWISE]
             if not others:
                 rules.append(row)
             elif others == tests and default is None:

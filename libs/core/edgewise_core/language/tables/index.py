@@ -23,18 +23,18 @@ from edgewise_core.values import NodeFailure
 from edgewise_core.values.times import Date, Undefined
 
 Rules: TypeAlias = int
-_Cut: TypeAlias = tuple[Any, int]
+Cut: TypeAlias = tuple[Any, int]
 """A place in the order, and whether the cut is just before it or just after it."""
 
-_BEFORE, _AFTER = 0, 1
+BEFORE, _AFTER = 0, 1
 _SIGNS = {
-    ">=": (False, (_BEFORE,)),
+    ">=": (False, (BEFORE,)),
     ">": (False, (_AFTER,)),
-    "<": (True, (_BEFORE,)),
+    "<": (True, (BEFORE,)),
     "<=": (True, (_AFTER,)),
-    "=": (False, (_BEFORE, _AFTER)),
-    "(in)": (False, (_BEFORE, _AFTER)),
-    "!=": (True, (_BEFORE, _AFTER)),
+    "=": (False, (BEFORE, _AFTER)),
+    "(in)": (False, (BEFORE, _AFTER)),
+    "!=": (True, (BEFORE, _AFTER)),
 }
 """Whether it holds for the lowest values, and where it flips."""
 _OF_A_TEXT = ("date", "time", "date and time", "duration")
@@ -47,7 +47,7 @@ class Flips(NamedTuple):
     scale: Hashable
     """None if the cell gives the same for all values but null."""
     starts_true: bool
-    cuts: list[_Cut]
+    cuts: list[Cut]
 
 
 def members(rules: Rules) -> Iterator[int]:
@@ -64,7 +64,7 @@ def _set_of(rules: Iterable[int], count: int) -> Rules:
     return int.from_bytes(bits, "little")
 
 
-def _place(value: Value) -> tuple[Hashable, Any] | None:
+def place_of(value: Value) -> tuple[Hashable, Any] | None:
     if isinstance(value, bool):
         return "boolean", value
     try:
@@ -73,7 +73,7 @@ def _place(value: Value) -> tuple[Hashable, Any] | None:
         return None
 
 
-def _constant(tree: Tree) -> Value:
+def constant_of(tree: Tree) -> Value:
     """Null unless it is one."""
     match tree:
         case t.Literal(value):
@@ -89,7 +89,7 @@ def flips_of(test: Tree) -> Flips | None:
     match test:
         case t.Apply(sign, (t.Name(name), bound)) if sign in _SIGNS and name == SUBJECT:
             starts_true, sides = _SIGNS[sign]
-            if (found := _place(_constant(bound))) and (sides[1:] or found[0] != "boolean"):
+            if (found := place_of(constant_of(bound))) and (sides[1:] or found[0] != "boolean"):
                 return Flips(found[0], starts_true, [(found[1], side) for side in sides])
         case t.Apply("=" | "!=" as sign, (t.First((t.Name(name), t.NULL)), t.NULL)) if name == SUBJECT:
             return Flips(None, sign == "!=", [])
@@ -132,10 +132,10 @@ def exclude_each_other(one: str, other: str) -> bool:
 def passing_values(test: Tree) -> Iterator[Value]:
     """Some that are sure to pass a test, taken from its constants and from next to them."""
     if flips := flips_of(test):
-        for value in (near for part in t.parts_in(test) for near in _around(_constant(part))):
-            found = _place(value)
+        for value in (near for part in t.parts_in(test) for near in _around(constant_of(part))):
+            found = place_of(value)
             if found and found[0] == flips.scale:
-                has_flipped = bisect_right(flips.cuts, (found[1], _BEFORE)) % 2 == 1
+                has_flipped = bisect_right(flips.cuts, (found[1], BEFORE)) % 2 == 1
                 yield from [value] * (flips.starts_true != has_flipped)
 
 
@@ -174,7 +174,7 @@ class _Scale:
         return passed
 
     def passed(self, place: Value) -> Rules:
-        end, ends = bisect_right(self._cuts, (place, _BEFORE)), self._ends
+        end, ends = bisect_right(self._cuts, (place, BEFORE)), self._ends
         if ends[at := bisect_left(ends, end)] == end:
             return self._snapshots[at]
         if ends[at] - end < end - ends[at - 1]:  # from the nearer one, as a second flip undoes the first
@@ -184,7 +184,7 @@ class _Scale:
     def neighbours(self, place: Value, among: Rules) -> Iterator[tuple[Decimal, int]]:
         if type(place) not in (int, Decimal) or not self._cuts:
             return
-        middle, span = bisect_right(self._cuts, (place, _BEFORE)), self._cuts[-1][0] - self._cuts[0][0]
+        middle, span = bisect_right(self._cuts, (place, BEFORE)), self._cuts[-1][0] - self._cuts[0][0]
         for way in (range(middle - 1, -1, -1), range(middle, len(self._cuts))):
             for at in islice(way, _FARTHEST_LOOK):
                 if among >> self._flipped[at] & 1:
@@ -211,13 +211,13 @@ class ColumnIndex:
         if value is None:
             return self._open, self._open
         known, passed = self._on_any_scale
-        if (found := _place(value)) and (scale := self._scales.get(found[0])):
+        if (found := place_of(value)) and (scale := self._scales.get(found[0])):
             return known | scale.known, passed | scale.passed(found[1])
         return known, passed
 
     def neighbours(self, value: Value, among: Rules) -> list[tuple[Decimal, int]]:
         """The rules with the closest bound on each side, and how far that is as a share of all the bounds."""
-        if (found := _place(value)) and (scale := self._scales.get(found[0])):
+        if (found := place_of(value)) and (scale := self._scales.get(found[0])):
             with suppress(ArithmeticError):  # too far to measure
                 return list(scale.neighbours(found[1], among))
         return []
