@@ -39,10 +39,12 @@ _DATED = {
     "authoring.versions": ("created_at",),
     "authoring.publications": ("published_at",),
     "executor.runs": ("started_at", "finished_at"),
+    "graphrag.facts": ("valid_from", "valid_until"),
 }
 
 
-def let_days_pass(installation, tenant_id, days):
+def let_days_pass(installation, api, tenant_id, days):
+    api.await_index()
     for table, columns in _DATED.items():
         earlier = ", ".join(f"{name} = {name} - interval '{days} days'" for name in columns)
         installation.sql(f"UPDATE {table} SET {earlier} WHERE tenant_id = $1", tenant_id)
@@ -67,8 +69,7 @@ def build(installation, name, corpus=None):
     else:
         module = import_module(f"tests.search.{name}")
         users = (installation.new_user(api, each, "admin") for each in module.PEOPLE)
-        module.build(api, *users, partial(let_days_pass, installation, made["customer_id"]))
-        api.ok("POST", "/index/rebuild")  # so that the facts have the earlier dates
+        module.build(api, *users, partial(let_days_pass, installation, api, made["customer_id"]))
     api.await_index()
     return api
 

@@ -71,7 +71,6 @@ def test_what_cannot_be_answered_exactly_has_a_warning(library):
         "who owns Checkout?": "ranked_by_meaning",
         "receipts for buyers": "ranked_by_meaning",
         "which workflows can be started from outside?": "ranked_by_meaning",
-        "which workflows use the same model as Checkout?": "ranked_by_meaning",
         "what happens in Bulk discount when quantity is under 200?": "undecided",
         "what happens in Restocking if stock is above 10 and minimum is above 20?": "undecided",
     }.items():

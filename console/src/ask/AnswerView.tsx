@@ -2,6 +2,7 @@ import { Box, MoveRight, Route, SearchX, Variable, Workflow, type LucideIcon } f
 import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
 import { Badge, Button, count, Empty, humanize, Notice, Time } from "@/ui";
+import { Conditions } from "./Conditions";
 import { routesOf, type Result } from "./highlights";
 
 export type Choice = Result | Schemas["Route"];
@@ -10,7 +11,7 @@ interface AnswerViewProps {
   answer: Schemas["Answer"];
   chosen: Choice | undefined;
   onChoose: (choice: Choice) => void;
-  /** Asks again, with a plan that was offered. */
+  /** Asks again, with a plan that was offered or corrected. */
   onPlan: (plan: Schemas["Alternative"]["plan"]) => void;
   /** Where a result is, if that needs saying. */
   place?: (result: Result) => ReactNode;
@@ -20,6 +21,8 @@ interface AnswerViewProps {
 
 export function AnswerView({ answer, chosen, onChoose, onPlan, place, title = String }: AnswerViewProps) {
   const { results, warnings = [], unread = [], alternatives = [], tally = [], total_count } = answer;
+  const { conditions = [], plan } = answer;
+  const isShare = plan.select?.top?.by.figure?.endsWith("_rate");
   const routes = routesOf(answer);
   // An answer that no model wrote only repeats the results' own words.
   const written = answer.answer?.written_by === "model" ? answer.answer : undefined;
@@ -27,6 +30,9 @@ export function AnswerView({ answer, chosen, onChoose, onPlan, place, title = St
     <>
       {answer.reading && answer.plan.intent !== "search" && (
         <p className="muted small">Read as: {answer.reading}</p>
+      )}
+      {conditions.length > 0 && (
+        <Conditions key={answer.query} plan={answer.plan} conditions={conditions} onPlan={onPlan} />
       )}
       {warnings.map(({ message }) => (
         <Notice key={message} tone="warning">
@@ -88,7 +94,7 @@ export function AnswerView({ answer, chosen, onChoose, onPlan, place, title = St
               isChosen={result === chosen}
               onClick={() => onChoose(result)}
             >
-              <Summary result={result} />
+              <Summary result={result} isShare={isShare} />
               {place?.(result)}
             </Item>
           ))}
@@ -163,22 +169,45 @@ function Item({ icon: Icon, number, isChosen, onClick, children }: ItemProps) {
   );
 }
 
-function Summary({ result }: { result: Result }) {
+const percent = (share: number) =>
+  share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 2 });
+
+function Summary({ result, isShare }: { result: Result; isShare?: boolean }) {
   const [name, about] =
     "source_name" in result
       ? [`${result.source_name} → ${result.target_name}`, result.relation_label]
       : [result.name, result.description || ("type" in result ? humanize(result.type) : "")];
   const { change, figure } = result;
-  const { publication, run } = result.kind === "workflow" ? result : {};
+  const { publication, run, rollout } = result.kind === "workflow" ? result : {};
+  const { rules = [], outputs } = result.kind === "node" ? result : {};
   return (
     <>
       <span className="strong">{name}</span> <span className="muted small">{about}</span>{" "}
-      {figure != null && <Badge>{figure.toLocaleString()}</Badge>}{" "}
-      {result.is_draft && result.kind === "workflow" && <Badge>Draft</Badge>}{" "}
+      <span>
+        {figure != null && <Badge>{isShare ? percent(figure) : figure.toLocaleString()}</Badge>}{" "}
+        {!(change || run || publication) &&
+          (result.is_draft ? <Badge>Draft</Badge> : <Badge tone="success">Live</Badge>)}
+      </span>
+      {Object.entries(outputs ?? {}).map(([output, value]) => (
+        <span key={output} className="strong">
+          {output}: {typeof value === "string" ? value : JSON.stringify(value)}
+        </span>
+      ))}
+      {rules.map(({ id, text }) => (
+        <span key={id} className="small">
+          Rule {id}: {text}
+        </span>
+      ))}
       {publication && (
         <span className="small">
           Version {result.version}, published by {publication.published_by} ·{" "}
           <Time value={publication.published_at} />
+        </span>
+      )}
+      {rollout && (
+        <span className="small">
+          Version {rollout.version} is on trial as a{" "}
+          {rollout.share ? `canary, and answers ${percent(rollout.share)} of the runs` : "shadow"}
         </span>
       )}
       {run && (

@@ -31,7 +31,12 @@ export default function AskPage() {
     queryKey: ["ask", query, plan, top_k],
     placeholderData: keepPreviousData,
     queryFn: query
-      ? () => data(api.POST("/query", { body: { query, plan, planner: "auto", answer: true, top_k } }))
+      ? () =>
+          data(
+            api.POST("/query", {
+              body: { query, plan, planner: "auto", answer: true, include_reasoning: true, top_k },
+            }),
+          )
       : skipToken,
   });
   const [choice, setChoice] = useState<Choice>();
@@ -55,7 +60,11 @@ export default function AskPage() {
           asked={query}
           busy={asking.isFetching}
           examples={EXAMPLES}
-          onAsk={(q) => (q === query ? asking.refetch() : setParams({ q }))}
+          onAsk={(q) => {
+            setPicked(undefined);
+            if (q !== query) setParams({ q });
+            else if (!plan) void asking.refetch();
+          }}
         />
         {query && (
           <Loaded query={asking}>
@@ -89,8 +98,14 @@ export default function AskPage() {
 }
 
 function Place({ result }: { result: Result }) {
-  const place = `${result.workflow_name}${result.is_draft ? " · draft" : ""}`;
-  return result.kind !== "workflow" && <span className="small ask-place">{place}</span>;
+  return result.kind !== "workflow" && <span className="small ask-place">{result.workflow_name}</span>;
+}
+
+/** In the editor or, for an earlier version, in the history. Either selects the node or the edge. */
+function addressOf({ workflow_id, version, kind, id }: Result, isLatest: boolean): string {
+  const params = new URLSearchParams(isLatest ? {} : { version: String(version) });
+  if (kind === "node" || kind === "edge") params.set(kind, id);
+  return `/workflows/${workflow_id}${isLatest ? "" : "/history"}?${params}`;
 }
 
 function Preview({ chosen, shown }: { chosen: Result; shown: Result[] }) {
@@ -105,10 +120,7 @@ function Preview({ chosen, shown }: { chosen: Result; shown: Result[] }) {
           <>
             <div className="toolbar">
               <h2 className="grow truncate">{canvas.name || id}</h2>
-              <ButtonLink
-                size="small"
-                to={`/workflows/${id}${version === latest_version ? "" : `/history?version=${version}`}`}
-              >
+              <ButtonLink size="small" to={addressOf(chosen, version === latest_version)}>
                 {version === latest_version ? "Open" : `Open version ${version}`}
               </ButtonLink>
             </div>

@@ -31,6 +31,7 @@ async function ask(workflow_id: string, asked: Asked): Promise<Schemas["Answer"]
   if (intent === "search") return post({ answer: true });
   return post({
     answer: true,
+    include_reasoning: true,
     top_k: MOST_OF_A_STRUCTURE,
     find_paths: intent === "path",
     max_path_depth: 20,

@@ -1,11 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, LoaderCircle, Undo2, X } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { Link } from "react-router";
 import { ApiError, messageOf, restoreVersion, useCan, type Schemas } from "@/api";
 import { Badge, Button, count, humanize, Notice } from "@/ui";
 import { DraftCard } from "./DraftCard";
 import { Picture } from "./Picture";
 import type { Turn } from "./useConversation";
+
+const Markdown = lazy(() => import("./Markdown"));
 
 /** Up to this many uses of tools are listed without being asked for. */
 const FEW_TOOLS = 4;
@@ -53,10 +56,12 @@ export function TurnView({ turn, doing, workflowId, onEdited }: TurnViewProps) {
         </details>
       )}
       {turn.reply && (
-        <p className="prose">
+        <div className="stack tight chat-reply">
           <span className="visually-hidden">Assistant: </span>
-          {turn.reply}
-        </p>
+          <Suspense fallback={<p>{turn.reply}</p>}>
+            <Markdown text={turn.reply} />
+          </Suspense>
+        </div>
       )}
       {isRunning && (
         <p className="row muted small">

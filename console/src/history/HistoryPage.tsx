@@ -44,8 +44,12 @@ export default function HistoryPage() {
   const { version: chosen, from, at, choose } = useChoice(latest);
   const version = chosen ?? (at ? (versionAt(changelog.data ?? [], at)?.version ?? 1) : latest);
   const [view, setView] = useState<"changes" | "canvas">("changes");
-  const [selection, setSelection] = useState<Selection>(null);
-  const [reveal, setReveal] = useState<string[]>();
+  const [link] = useSearchParams();
+  const linked = (["node", "edge"] as const).find((each) => link.has(each));
+  const [selection, setSelection] = useState<Selection>(
+    linked ? { kind: linked, id: link.get(linked) ?? "" } : null,
+  );
+  const [reveal, setReveal] = useState(selection?.kind === "node" ? [selection.id] : undefined);
   const [isRestoring, setRestoring] = useState(false);
   const canEdit = useCan("editor") && !workflow.archived_at;
 

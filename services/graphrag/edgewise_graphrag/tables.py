@@ -16,7 +16,7 @@ METADATA = schema_metadata("graphrag")
 IDEMPOTENCY_KEYS = idempotency_table(METADATA)
 USAGE = usage_table(METADATA)
 
-INDEX_FORMAT = 3
+INDEX_FORMAT = 4
 """Raise it when facts are to be stored or worded in another way. Every index is then rebuilt."""
 
 INDEXED_DIMENSIONS = 384

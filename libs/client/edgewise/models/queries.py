@@ -22,6 +22,7 @@ from edgewise.models.examples import REVIEW_RELATION, TIME
 from edgewise.models.selections import Instant, Operator, Selection
 from edgewise_core.canvas import RelationType, Wording
 from edgewise_core.changes.fields import FieldChange
+from edgewise_core.values import JsonObject
 from edgewise_core.values.model import Name
 
 SearchType: TypeAlias = Literal["edges", "entities", "workflows", "all"]
@@ -141,7 +142,7 @@ class Question(Body):
     exact: bool = False
     """Compare the question with every fact, even where the vector index would be used."""
     include_reasoning: bool = False
-    """Say with each result why it matched."""
+    """Say with each result why it matched, and list the plan's `conditions`."""
     answer: bool = False
     """Also answer in a few sentences that cite the results."""
 
@@ -188,6 +189,16 @@ class FactChange(Reply):
 class FactPublication(Reply):
     published_at: Timestamp
     published_by: str
+
+
+class FactRollout(Reply):
+    """A version on trial beside the live one."""
+
+    version: int
+    share: float
+    """Of the runs, which it answers. A shadow has 0."""
+    started_at: Timestamp
+    started_by: str
 
 
 class FactRun(Reply):
@@ -262,7 +273,12 @@ class NodeResult(_Result):
     type: str
     description: str
     rules: list[FoundRule] = Field(default_factory=list)
-    """Of a decision table: up to five that have the most of the question's words."""
+    """Of a decision table: up to five that have the most of the question's words.
+
+    For `what_if`, up to 20 that can fire.
+    """
+    outputs: JsonObject | None = None
+    """For `what_if`: what a decision table gives, if that is certain."""
 
 
 class WorkflowResult(_Result):
@@ -271,6 +287,8 @@ class WorkflowResult(_Result):
     description: str
     publication: FactPublication | None = None
     """Set if publications were asked for."""
+    rollout: FactRollout | None = None
+    """The canary or shadow that was under way at the time that was asked about."""
     run: FactRun | None = None
     """Set if runs were asked for."""
 
@@ -298,6 +316,23 @@ class Alternative(Reply):
 
     reading: str
     plan: Plan
+
+
+class ConditionValue(Reply):
+    path: list[str | int]
+    """The keys and indexes that lead to it in the plan."""
+    label: str
+    kind: Literal["text", "number", "time"] = "text"
+    choices: dict[str, str] = Field(default_factory=dict)
+    """If it can only be one of a few values: each of them, with its words."""
+
+
+class Condition(Reply):
+    """A part of the plan. To correct the plan, remove the part or change a value, and send the plan back."""
+
+    reading: str
+    path: list[str | int]
+    values: list[ConditionValue]
 
 
 class Route(Reply):
@@ -342,6 +377,8 @@ class Answer(Paged):
     plan: Plan
     reading: str = ""
     """The plan in words."""
+    conditions: list[Condition] = Field(default_factory=list)
+    """With `include_reasoning`."""
     unread: list[str] = Field(default_factory=list)
     """The words that kept the question from being understood. There are then no results."""
     alternatives: list[Alternative] = Field(default_factory=list)

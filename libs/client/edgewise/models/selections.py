@@ -1,7 +1,7 @@
 """The algebra of exact questions: a set, a condition on its members, and perhaps the top few."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
@@ -12,7 +12,7 @@ SetName: TypeAlias = Literal["workflows", "nodes", "edges", "fields", "changes",
 Attribute: TypeAlias = Literal[
     "workflow", "id", "name", "tag", "state", "trigger", "type", "does", "service", "model", "host",
     "scheme", "method", "secret", "feature", "relation_type", "outcome", "role", "action", "part",
-    "setting", "author", "status", "timeout", "attempts",
+    "setting", "author", "status", "timeout", "attempts", "rollout",
 ]  # fmt: skip
 Relation: TypeAlias = Literal[
     "workflow", "nodes", "edges", "fields", "changes", "publications", "runs", "failures", "callers",
@@ -20,7 +20,15 @@ Relation: TypeAlias = Literal[
     "to_fields", "from_nodes", "to_nodes",
 ]  # fmt: skip
 Figure: TypeAlias = Literal[
-    "count", "tokens", "seconds", "mean_seconds", "failure_rate", "time", "timeout", "attempts"
+    "count",
+    "tokens",
+    "seconds",
+    "mean_seconds",
+    "failure_rate",
+    "success_rate",
+    "time",
+    "timeout",
+    "attempts",
 ]
 Operator: TypeAlias = Literal["eq", "ne", "lt", "lte", "gt", "gte"]
 Ability: TypeAlias = Literal[
@@ -37,7 +45,7 @@ Feature: TypeAlias = Literal[
 Instant: TypeAlias = Annotated[Moment, AS_RFC3339]
 
 ATTRIBUTES: Mapping[SetName, tuple[Attribute, ...]] = {
-    "workflows": ("workflow", "name", "tag", "state", "trigger"),
+    "workflows": ("workflow", "name", "tag", "state", "trigger", "rollout"),
     "nodes": (
         *("workflow", "id", "name", "type", "does", "service", "model"),
         *("host", "scheme", "method", "secret", "feature", "timeout", "attempts", "trigger"),
@@ -88,7 +96,11 @@ RELATIONS: Mapping[SetName, Mapping[Relation, SetName]] = {
 EVENTS: tuple[SetName, ...] = ("changes", "publications", "runs")
 LIMITS = ("timeout", "attempts")
 """The attributes of a node that are figures too."""
-_OF_RUNS = ("tokens", "seconds", "mean_seconds", "failure_rate")
+RATES = {"failure_rate": "failed", "success_rate": "succeeded"}
+"""Each is the share of the runs that have ended which have this status."""
+SharedAttribute: TypeAlias = Literal["model", "host", "secret", "service"]
+SHARED: tuple[SharedAttribute, ...] = get_args(SharedAttribute)
+_OF_RUNS = ("tokens", "seconds", "mean_seconds", *RATES)
 _MOST_CONDITIONS = 60
 _MOST_STEPS = 50
 
@@ -146,6 +158,17 @@ class Has(Body):
     """For `earlier` and `later`: by a route with no such node in between."""
 
 
+class Same(Body):
+    """A node has a value of this attribute that another node has too, which meets `where`."""
+
+    same: SharedAttribute
+    where: "Criterion | None" = Field(default=None, exclude_if=is_none)
+    elsewhere: bool = False
+    """The other node must be in another workflow."""
+    differs: bool = False
+    """Instead, it has a value that no such node has."""
+
+
 class Measure(Body):
     figure: Figure = "count"
     of: Has | None = Field(default=None, exclude_if=is_none)
@@ -161,7 +184,7 @@ class Compare(Body):
 
 
 _TAGS = {"since": "during", "until": "during"} | dict.fromkeys(("first", "last", "newest"), "versions")
-_TAGS |= {key: key for key in ("all", "any", "none", "attribute", "like", "has", "measure")}
+_TAGS |= {key: key for key in ("all", "any", "none", "attribute", "like", "has", "same", "measure")}
 
 
 def _tag(value: object) -> str | None:
@@ -178,6 +201,7 @@ Criterion: TypeAlias = Annotated[
     | Annotated[During, Tag("during")]
     | Annotated[InVersions, Tag("versions")]
     | Annotated[Has, Tag("has")]
+    | Annotated[Same, Tag("same")]
     | Annotated[Compare, Tag("measure")],
     Discriminator(
         _tag,
@@ -230,7 +254,7 @@ def _parts(name: SetName, part: Criterion | Measure | None) -> Iterator[tuple[Se
         case Has() if part.has in RELATIONS[name]:
             yield from _parts(RELATIONS[name][part.has], part.where)
             yield from _parts("nodes", part.avoiding)
-        case Compare(measure=inner) | Measure(of=inner):
+        case Compare(measure=inner) | Measure(of=inner) | Same(where=inner):
             yield from _parts(name, inner)
 
 
@@ -246,6 +270,8 @@ def _fault(name: SetName, part: Criterion | Measure) -> str | None:  # noqa: PLR
             return "Only earlier, later, callers and callees take within"
         case Like() if name != "nodes":
             return f"Only nodes can be like something, not {name}"
+        case Same() if name != "nodes":
+            return f"Only nodes can have the same {part.same}, not {name}"
         case During() | InVersions() if name not in EVENTS:
             return f"Only changes, publications and runs have a time and a version, not {name}"
         case Compare() if part.measure.figure == "time":
@@ -290,5 +316,5 @@ def is_(attribute: Attribute, *values: str) -> Is:
     return Is(attribute=attribute, one_of=list(values))
 
 
-for _model in (AllMet, AnyMet, NoneMet, Has, Measure, Compare):
+for _model in (AllMet, AnyMet, NoneMet, Has, Same, Measure, Compare):
     _model.model_rebuild()

@@ -124,8 +124,12 @@ def _cell_words(cell: str) -> str:
     return " ".join(_CELL_WORD.findall(in_words(without_credentials(cell[:_READ_OF_A_CELL]))))
 
 
+def shows_its_cells(table: DecisionTable, rules: list[Rule]) -> bool:
+    return not (_may_hold_credentials(table) or any(map(_names_a_credential, rules)))
+
+
 def rule_in_words(table: DecisionTable, rule: Rule) -> str:
-    said = "" if _may_hold_credentials(table) or _names_a_credential(rule) else table.in_words(rule)
+    said = table.in_words(rule) if shows_its_cells(table, [rule]) else ""
     return redacted(f"{said} {rule.note}".strip()[:_READ_OF_A_SETTING])[:_LONGEST_TEXT]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,9 +12,17 @@ from edgewise_core.analysis.compatibility import incompatibilities
 from edgewise_core.analysis.flow import Flow
 from edgewise_core.canvas import Canvas, Edge, Wording
 from edgewise_core.nodes.catalog import Catalog, TypedNode
+from edgewise_core.nodes.decision_table import DecisionTable
 from edgewise_core.values import Json, JsonObject, canonical
 from edgewise_graphrag.index.definitions import definition_of
-from edgewise_graphrag.index.describing import Description, describe, sentences, title_of, type_in_words
+from edgewise_graphrag.index.describing import (
+    Description,
+    describe,
+    sentences,
+    shows_its_cells,
+    title_of,
+    type_in_words,
+)
 from edgewise_graphrag.index.terms import Trait, traits
 from edgewise_graphrag.words import in_words, name_key
 from edgewise_platform.database import searchable
@@ -104,7 +113,13 @@ def _order_of_containers(flow: Flow) -> Iterator[Fact]:
 def _lineage_facts(flow: Flow) -> Iterator[Fact]:
     fields = lineage.fields_of(flow)
     forks = [node for node in flow.steps if len(node.outcomes or ()) > 1]
-    deciding = {read.path for node in forks for _, read in node.reads}
+    tables = [(node, node.config) for node in flow.steps if isinstance(node.config, DecisionTable)]
+    deciding = {read.path for node in (*forks, *(node for node, _ in tables)) for _, read in node.reads}
+    in_cells = defaultdict[str, list[str]](list)
+    for table in (each for _, each in tables if shows_its_cells(each, [])):
+        for at, column in enumerate(table.inputs):
+            cells = dict.fromkeys(cell for rule in table.rules for cell in rule.when[at : at + 1])
+            in_cells[column.formula.strip()] += re.findall(r'"([^"]{1,80})"', " ".join(cells))
     conditions = " ".join(reason for node in forks for reason in node.outcome_reasons.values())
     for path, schema in fields.items():
         name, description = redacted_json([str(path.parts[-1]), str(schema.get("description", ""))])
@@ -112,7 +127,7 @@ def _lineage_facts(flow: Flow) -> Iterator[Fact]:
         compared = re.findall(
             rf"{re.escape(str(path))} (?:!?=|is|equals) [\"']([^\"']{{1,80}})[\"']", conditions
         )
-        listed = schema["enum"] if isinstance(schema.get("enum"), list) else compared
+        listed = schema["enum"] if isinstance(schema.get("enum"), list) else compared + in_cells[str(path)]
         allowed = [] if is_secret_name(name) else listed
         as_an_input = {
             "is_number": any(kind in str(schema.get("type")) for kind in ("number", "integer")),

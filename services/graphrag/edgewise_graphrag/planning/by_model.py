@@ -1,31 +1,21 @@
 """Has the language model write the plan. It is checked as a caller's would be, and its names must exist."""
 
-from typing import get_args
-
 from pydantic import ValidationError
 from sqlmodel import col
 
 from edgewise.models.common import rfc3339
 from edgewise.models.queries import Plan
-from edgewise.models.selections import ATTRIBUTES, RELATIONS, Ability, Feature, Is
+from edgewise.models.selections import ATTRIBUTES, RELATIONS, Is
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.wire import dump_json
 from edgewise_graphrag.planning.background import Background
 from edgewise_graphrag.planning.reading import Reading
 from edgewise_graphrag.search.scope import Scope
+from edgewise_graphrag.selecting.correcting import CHOICES, STATES
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import TermRow
 
-_VALUES = {
-    "does": get_args(Ability),
-    "feature": get_args(Feature),
-    "state": ("live", "ahead", "unpublished", "published", "replaced"),
-    "trigger": ("webhook", "schedule"),
-    "role": ("input", "state", "output"),
-    "action": ("added", "modified", "removed"),
-    "part": ("workflow", "node", "edge"),
-    "status": ("queued", "running", "waiting", "paused", "succeeded", "failed", "cancelled"),
-}
+_VALUES = {**CHOICES, "state": sorted({each for states in STATES.values() for each in states})}
 _LISTED = ("service", "model", "type")
 _MOST_LISTED = 400
 _INSTRUCTIONS = f"""\
@@ -51,10 +41,12 @@ CONDITION is one of:
 - {{"like": WORDS}}: a node that is described and not named
 - {{"has": RELATION, "where": CONDITION, "within": STEPS, "avoiding": CONDITION}}: only "has" is needed.
   "X after Y with no Z between" is X that has earlier Y, avoiding Z.
+- {{"same": model, host, secret or service, "where": CONDITION, "elsewhere": true}}: a node has the
+  same one as another node that meets "where", which with "elsewhere" is in another workflow.
 - {{"measure": MEASURE, "op": OP, "value": NUMBER}}, where OP is eq, ne, lt, lte, gt or gte
 - {{"since": TIME, "until": TIME}} and {{"first": VERSION, "last": VERSION}}:
   of changes, publications and runs
-MEASURE is {{"figure": count, tokens, seconds, mean_seconds, failure_rate or time,
+MEASURE is {{"figure": count, tokens, seconds, mean_seconds, failure_rate, success_rate or time,
   "of": {{"has": RELATION, "where": CONDITION}}}},
   or a node's own {{"figure": timeout (in seconds) or attempts}}.
 

@@ -77,8 +77,14 @@ class Event:
         if values := sorted({token.value for token in self.of("change", "changes", "ran", "runs")} - {""}):
             is_open = self.kind == "changes" and any(not token.value for token in self.of("change"))
             yield is_("action" if self.kind == "changes" else "status", *values, *["modified"] * is_open)
+        if all(token.text.lower().startswith("renam") for token in self.of("change")) and self.of("change"):
+            yield is_("setting", "label", "name")
         if authors := self.of("author"):
             yield is_("author", *(token.value for token in authors))
+
+    @property
+    def is_a_creation(self) -> bool:
+        return any(token.text.lower().startswith(("creat", "author")) for token in self.of("change"))
 
     def figure(self) -> str:
         named = [_FIGURES.get(token.symbol, token.value) for token in self.of("figure", *_FIGURES)]
@@ -134,9 +140,11 @@ def happened(
     if relation not in RELATIONS[subject]:
         stream.unread += event.tokens
         return None
-    is_made = any(
-        token.text.lower() in ("created", "new", "added", "authored") for token in event.of("change")
-    )
+    is_made = event.is_a_creation or any(each.text.lower() in ("new", "added") for each in event.of("change"))
+    if event.figure() != "count" and event.of(
+        "number"
+    ):  # "a cost of 1500" is a value, and no count of tokens
+        stream.unread += event.of("number")
     if node:
         filters += [is_("part", "node"), Has(has="nodes", where=node)]
     elif event.of("newest") or (subject == "workflows" and is_made):

@@ -8,6 +8,8 @@ from pydantic import ValidationError
 
 from edgewise.models.queries import Plan
 from edgewise.models.selections import (
+    EVENTS,
+    RATES,
     AllMet,
     Criterion,
     Has,
@@ -28,12 +30,14 @@ from edgewise_graphrag.planning.lexicon import THRESHOLDS
 from edgewise_graphrag.planning.lineage import is_of_lineage, lineage
 from edgewise_graphrag.planning.node_phrases import LAST
 from edgewise_graphrag.planning.senses import in_context, without_the_count
+from edgewise_graphrag.planning.sharing import sharing
 from edgewise_graphrag.planning.simple_phrases import FIRST, denied
 from edgewise_graphrag.planning.soundness import unanswered
 from edgewise_graphrag.planning.stream import Stream, Token
 from edgewise_graphrag.planning.workflow_clauses import TRIGGERS, workflow_named
 
 _OF_EVERY_ONE = re.compile(r"\W*(?:are|is|do|does|have|has|did|were) (?:all|every|each)\b", re.IGNORECASE)
+_HOW_OFTEN = re.compile("often|times|frequently", re.IGNORECASE)
 _OF_A_RUN = {"runs", "ran", "before", "goes", "finally", "branches", "send"}
 _A_FEW = 5
 _MOST_RANKED = 1000
@@ -55,12 +59,18 @@ def selection_in(
         )
         return Plan(select=Selection(of="nodes")) if is_of_its_steps else None, []
     stream = Stream(settled, is_of_one_workflow=here is not None)
-    is_counted = bool(stream.extract("how_many", "when"))
+    counting = stream.extract("how_many", "when")
+    is_counted = bool(counting)
+    each = _each_workflow(stream)
     is_indirect, head = stream.extract("indirectly"), subjects.head_of(stream)
     try:
         found = _selection(stream, head, here, is_counted=is_counted)
         found = _through_calls(found, here) if is_indirect else found
         found = _as_meant(question, found, stream)
+        if each:
+            found = _for_each_workflow(found, stream, each)
+        elif any(_HOW_OFTEN.search(token.text) for token in counting):
+            found = _with_its_runs_counted(found, stream)
         if stream.top and count:
             stream.top.count = min(max(int(count.value), 1), _MOST_RANKED)
         elif count:
@@ -77,6 +87,36 @@ def selection_in(
         plan.asks_for = "edges" if is_of_edges else "entities" if is_of_nodes else None
     unread = [token for token in stream.unread if token.symbol != "comma"]
     return plan, unread or unanswered(question, selection, settled, is_of_one_workflow=here is not None)
+
+
+def _each_workflow(stream: Stream) -> Token | None:
+    """Takes the end of "failed runs per workflow"."""
+    *_, last, end = stream.tokens[0], *stream.tokens
+    is_of_events = any(token.symbol in ("runs", "changes") for token in stream.tokens[:2])
+    if not (is_of_events and last.symbol == "workflows" and last.follows("per", "each", "by")):
+        return None
+    stream.tokens = [*stream.tokens[:-2], end]
+    return last
+
+
+def _for_each_workflow(found: Selection, stream: Stream, each: Token) -> Selection:
+    if found.of not in EVENTS or found.tally:
+        stream.unread.append(each)
+        return found
+    counted = Has.model_validate({"has": found.of, "where": found.where})
+    stream.rank_by(Top(by=Measure(of=counted), count=None), each)
+    return Selection(of="workflows")
+
+
+def _with_its_runs_counted(found: Selection, stream: Stream) -> Selection:
+    """To ask how often a step failed is to ask for a number, and not whether it did."""
+    parts = found.where.all if isinstance(found.where, AllMet) else [found.where]
+    runs = [part for part in parts if isinstance(part, Has) and part.has in ("runs", "failures")]
+    if stream.top or len(runs) != 1:
+        return found
+    rest = all_of(*(part for part in parts if part not in runs))
+    stream.top = Top(by=Measure(of=runs[0]), order="least" if rest else "most", count=None)
+    return found.model_copy(update={"where": rest})
 
 
 def _relations(selection: Selection) -> set[str]:
@@ -133,12 +173,20 @@ def _selection(
     stream: Stream, head: Token | None, here: KnownWorkflow | None, *, is_counted: bool
 ) -> Selection:
     kind = head.symbol if head else ""
+    if found := sharing(stream, here) or _of_rollouts(stream) or _of_all_runs(stream, here):
+        return found
     if is_of_lineage(stream, kind):
         named = stream.extract("workflow")
         return lineage(stream, head, workflow_named(named[0]) if named else here and is_("workflow", here.id))
     if (
         found := _impact(stream, here)
         or (here and (_of_this_workflow(stream, here) or _of_its_course(stream, is_counted=is_counted)))
+        or (
+            is_counted
+            and stream.has("runs")
+            and stream.has("node")
+            and _of_its_course(stream, is_counted=True)
+        )
         or _of_thresholds(stream, here)
     ):
         return found
@@ -153,6 +201,28 @@ def _selection(
     if kind in ("edges", "branches") or (stream.has("mismatch") and not head):
         return subjects.edges(stream, head)
     return (kind != "workflows" and _nodes(stream, head)) or subjects.workflows(stream)
+
+
+def _of_rollouts(stream: Stream) -> Selection | None:
+    """A workflow's result tells the version and the share of its canary, whichever is asked."""
+    if not stream.has("rollout"):
+        return None
+    stream.extract("versions", "share")
+    stream.tokens = [
+        each for each in stream.tokens if each.text.lower() not in ("running", "active", "traffic")
+    ]
+    return subjects.workflows(stream)
+
+
+def _of_all_runs(stream: Stream, here: KnownWorkflow | None) -> Selection | None:
+    """A rate that is asked of no workflow in particular is that of all runs together."""
+    symbols = {token.symbol for token in stream.tokens}
+    if here or symbols - {"time", "author", "end"} != {"figure"}:
+        return None
+    if not all(token.value in RATES for token in stream.tokens if token.symbol == "figure"):
+        return None
+    stream.extract("figure")
+    return subjects.happenings(stream, "runs", None).model_copy(update={"tally": "status"})
 
 
 def _events_asked_for(stream: Stream, head: Token | None, *, is_counted: bool) -> SetName | None:

@@ -76,6 +76,7 @@ symbols:
     through|via|including|counting|and|or its|their subworkflow|subflow|callees|dependencies, through|via|including|counting|and|or its|their sub workflow|flow, including|counting what it|they call
   why: why, how come, what made|makes|caused|causes|cause, what is|s causing|making, reason, root cause, cause of
   share: percentage, percent, share of, fraction, proportion
+  same: same, in common, overlapping
   only: only, solely, exclusively, purely, nothing but
   if: if, suppose, supposing, in case
 
@@ -170,7 +171,7 @@ change:
     bumped, bumped up, increased, decreased, reduced, switched, swapped, rewrote, rewritten, reworded, tightened, loosened,
     fiddled, tinkered, meddled, tampered, monkeyed, reworked, redid, redone, refactored, reconfigured, modificated, tuned, patched, been|be working on, been up to,
     been editing|changing|modifying|tweaking|updating,
-    we|i|someone|somebody switch, used to, used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
+    we|i|someone|somebody switch, used to, use|used to be, formerly, originally, old|previous|former|original|earlier|prior value, shortened, lengthened, extended, moved
   added: added, introduced, inserted, new, created, authored
   removed: removed, stripped, ripped|cut out, scrapped, ditched, killed off, deleted, dropped, got|get rid of, taken|took out
 changes:
@@ -196,7 +197,12 @@ unused:
 figure:
   tokens: token, cost, costs, how much
   mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average, average|mean|avg|typical runtime|duration|latency, average|mean|avg|typical run|execution time, execution time
-  failure_rate: failure|error|fail rate, flaky, flakiest, unreliable, error|failure prone
+  failure_rate: failure|error|fail rate, flaky, flakiest, unreliable, error|failure prone, rate of failure|error, failure|error|fail ratio
+  success_rate: success|pass|completion rate|ratio, rate of success, how reliable|stable|reliably, reliability
+rollout:
+  "": rollout, on trial, being trialled|trialed|tried, being rolled out, rollout in progress, rollout under way, rollout underway
+  canary: canary, canaries, canary release|version|rollout|deployment
+  shadow: shadow version|mode|rollout|deployment, as shadow, in shadow, shadows, have|has shadow
 attribute:
   model: model, llms, language|ai models
   host: host, hostname, domain, url, address, addresses, server, site
@@ -250,6 +256,10 @@ means:
   followed by approval: reviewed|checked|approved|verified|seen|vetted by human|person|someone|anyone|humans|people
   most ran: most used|popular|use|usage|traffic, used most, most often|frequently used|run|executed
   least ran: least used|use|usage, used least, least often|frequently used|run|executed
+  highest success rate: most reliable|stable
+  ran and never failed: always succeed|pass|work
+  failed and never succeeded: always fail
+  when was created: how old is
   most failed: least reliable|stable, most troublesome|problematic|fragile|unstable
   published: publish|publication|release|deployment|deploy history|log, deployments, deploys
   and live: vs|versus live|published|production|prod

@@ -10,8 +10,9 @@ from edgewise_graphrag.planning.asides import OPENERS, restatements
 from edgewise_graphrag.planning.background import Background, KnownWorkflow
 from edgewise_graphrag.planning.bounds import view_of
 from edgewise_graphrag.planning.grammar import selection_in
-from edgewise_graphrag.planning.lexicon import CALLING, EXCEPTING, words, words_of
+from edgewise_graphrag.planning.lexicon import ARTICLES, CALLING, EXCEPTING, words, words_of
 from edgewise_graphrag.planning.names import phrases
+from edgewise_graphrag.planning.sharing import marks_of_sharing
 from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.planning.subjects import HEADS
 from edgewise_graphrag.planning.suppositions import supposed_in
@@ -23,7 +24,7 @@ _LOGIC = words("not quantity number after before time version author how_many to
 _LOGIC += words("most biggest slowest costliest busiest")
 """A search by meaning cannot apply these."""
 _RECORDS = words("change changes ran runs live published unpublished versions callers unused figure")
-_RECORDS += words("latest finally beforehand runs author tag")
+_RECORDS += words("latest finally beforehand runs author tag rollout same share")
 _FACTS = words("thing does scheme method feature no_feature change changes ran live published workflow")
 _ASKS = re.compile(
     rf"\W*(?:{OPENERS})\b|.*(?:\?|\b(?:list of|everything|anything) (?:that|which|with|using|all|every))",
@@ -40,8 +41,6 @@ _FOR_A_PLACE = re.compile(r"\bwhere\b|\b(?:which|what) (?:step|node|edge|part)\b
 _ARTICLE = re.compile(r"\ban?\b")
 _BEFORE_A_NAME = re.compile(r"\b(?:(?:in|of|for|within|to) )?(?:the )?(?:workflow )?[\"'“]?$", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"^(?:'s)? ?(?:workflow\b|flow\b)?")
-_ONLY_A_NAME = ({"node", "end"}, {"quoted", "end"})
-"""That is something to search for."""
 _MOST_MENTIONS = 10
 _MOST_STRANGE = 2
 """With more unknown words, a question may be a description."""
@@ -75,6 +74,8 @@ class Reading:
 def read(question: str, background: Background) -> Reading:
     """The first way to put the question that is read to its last word, or else what is wrong with it."""
     tokens = tokens_of(question, background)
+    if not background.here and _is_only_a_name(tokens):
+        return Reading(_finished(Plan(), {}))
     if supposed := supposed_in(question, tokens, background):
         return Reading(*supposed)
     whole = _placed(question, tokens, background)
@@ -84,6 +85,12 @@ def read(question: str, background: Background) -> Reading:
             return reading
         whole = reading if reading.unread and _ASKS.match(question) else whole
     return whole
+
+
+def _is_only_a_name(tokens: list[Token]) -> bool:
+    """Nothing is asked of it, so it is searched for."""
+    is_a_name = len(tokens) == 2 and tokens[0].symbol in ("workflow", "node", "quoted")  # noqa: PLR2004
+    return is_a_name and (tokens[0].lead | tokens[1].lead) <= set(ARTICLES)
 
 
 def _placed(question: str, tokens: list[Token], background: Background) -> Reading:
@@ -106,7 +113,7 @@ def _placed(question: str, tokens: list[Token], background: Background) -> Readi
 def _place_among(tokens: list[Token]) -> Token | None:
     """The one workflow that the question is put to, as in "which branch of Refunds was never taken"."""
     named = [token for token in tokens if token.symbol == "workflow"]
-    if len(named) != 1 or len(named[0].value) != 1 or named == tokens[:-1]:
+    if len(named) != 1 or len(named[0].value) != 1 or marks_of_sharing(tokens):
         return None
     name, following = named[0], tokens[tokens.index(named[0]) + 1]
     if tokens[tokens.index(name) - 1].text.lower().startswith(EXCEPTING):
@@ -134,7 +141,7 @@ def _read(question: str, tokens: list[Token], background: Background) -> Reading
         _ASKS.match(question)
         or (tokens[0].symbol in HEADS and not walk)
         or symbols & {"workflows", "changes", "runs", "not", "quantity"}
-        or (not background.here and len(tokens) <= _MOST_IN_A_NOTE and symbols not in _ONLY_A_NAME)
+        or (not background.here and len(tokens) <= _MOST_IN_A_NOTE)
     )
     if asks and (tokens[0].symbol == "if" or tokens[0].value == "failed" or not tokens[0].follows("happens")):
         exact, unread = selection_in(question, tokens, background.here)

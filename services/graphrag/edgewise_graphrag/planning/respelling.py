@@ -75,8 +75,6 @@ def with_full_name(question: str, workflows: Mapping[str, str]) -> str:
     if len(best) != 1 or '"' in best[0][2]:
         return question
     length, first, name = best[0]
-    if length == len(said):  # nothing is asked of it, so the words are searched for
-        return question
     return f'{question[: said[first].start]}"{name}"{question[said[first + length - 1].end :]}'
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from edgewise_graphrag.planning.lexicon import EXCEPTING, THRESHOLDS, words
 from edgewise_graphrag.planning.quantities import LIMITS
+from edgewise_graphrag.planning.rates import with_rates
 from edgewise_graphrag.planning.simple_phrases import denied
 from edgewise_graphrag.planning.stream import Token
 from edgewise_graphrag.planning.tagging import EVENTS
@@ -31,7 +32,7 @@ def in_context(question: str, tokens: list[Token]) -> list[Token]:
             )
         else:
             settled += _senses(token, settled, rest, is_past=is_past)
-    settled = list(_with_denials(_with_opposites(settled)))
+    settled = list(_with_denials(_with_opposites(with_rates(settled))))
     if [token.symbol for token in settled[:2]] == ["unused", "inputs"]:
         settled[:2] = settled[1::-1]
     commas = [place for place, token in enumerate(settled) if token.symbol == "comma"]
@@ -96,6 +97,20 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             "touch"
         ):  # as in "what did Ada do"
             return [token, replace(token, symbol="change", value="", lead=frozenset())]
+        case "beforehand" if word == "first" and _is_of_the_first_event(token, before, rest):
+            return [replace(token, symbol="latest", value="least")]
+        case "who" if rest[0].follows("made", "built", "set") and rest[0].symbol in (
+            "workflow",
+            "node",
+            "end",
+        ):
+            return [token, replace(token, symbol="change", value="added", text="created")]
+        case "when" if symbols.isdisjoint(EVENTS) and any(
+            each.symbol in ("feature", "setting") and each.follows("get") for each in rest
+        ):
+            return [token, replace(token, symbol="change", value="")]
+        case "not" if word in ("nobody", "no one") and rest[0].symbol == "end" and rest[0].follows("uses"):
+            return [token, replace(token, symbol="ran", value="")]
         case "different" if rest[0].symbol in ("version", "time"):
             return [replace(token, symbol="change")]
         case "before" if rest[0].symbol == "end" and any(
@@ -157,10 +172,6 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             and token.follows("do", "are", "have")
         ):
             return [replace(token, symbol="does", value="call_http", lead=frozenset()), token]
-        case "share" if any(each.value == "failed" for each in rest):
-            return [replace(token, symbol="figure", value="failure_rate")]
-        case "ran" if token.value == "failed" and any(each.value == "failure_rate" for each in before):
-            return []
         case "most" if (
             " " in word
             and rest[0].symbol in ("end", "branches")
@@ -184,6 +195,12 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
     return [token]
 
 
+def _is_of_the_first_event(token: Token, before: list[Token], rest: list[Token]) -> bool:
+    """As in "when was it first published", and not in "without first updating a sheet"."""
+    is_asked = token.follows("the") or any(each.symbol in ("who", "when") for each in before)
+    return is_asked and rest[0].symbol in EVENTS
+
+
 def _asks_for_its_value(token: Token, before: list[Token], rest: list[Token]) -> bool:
     """As in "what is the timeout of Verify", and not in "what has a timeout"."""
     symbols = {each.symbol for each in (*before, *rest)}
@@ -201,8 +218,6 @@ def _is_idle(token: Token, before: list[Token], rest: list[Token], *, is_past: b
     has_an_object = rest[0].symbol in _OBJECTS
     has_an_object |= rest[0].symbol in _AMOUNTS and rest[1].symbol in ("does", "thing", "feature")
     match token.symbol:
-        case "runs" if any(each.value == "failure_rate" for each in before):
-            return True
         case "runs":
             is_a_noun = token.follows("of", "the") or any(
                 each.symbol in ("how_many", "ran", "number") for each in before[-1:]

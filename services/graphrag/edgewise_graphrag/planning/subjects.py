@@ -1,6 +1,7 @@
 """Finds what a question asks for, and reads the rest as conditions on that."""
 
 from edgewise.models.selections import (
+    Attribute,
     Compare,
     Criterion,
     Has,
@@ -252,6 +253,9 @@ def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
     """Changes, publications or runs themselves."""
     own = [symbol for symbol, kind in KINDS.items() if kind == name]
     event = Event(name, stream.extract(*own, "author", "version", "unpublished", "latest", "times"))
+    order_said = [token.symbol for token in event.tokens]
+    if order_said == ["latest", "runs", "ran"] and not event.tokens[-1].follows("that", "which", "to"):
+        event.tokens.pop()  # "did the last run fail" asks for that run, and not for the last to fail
     if event.of("unpublished"):  # as in "the difference between the live version and the draft"
         stream.extract("live")
     is_live = name == "publications" and stream.extract("live")
@@ -286,9 +290,15 @@ def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
             filters.append(found)
         elif stream.place == place and not stream.take("and", "between", "edges"):
             stream.pass_over()
-    return Selection(
-        of=name, where=all_of(*filters), tally="author" if who and (most or name == "runs") else None
-    )
+    is_of_parts = head is not None and head.symbol in ("nodes", "edges", "branches")
+    if event.is_a_creation and not (is_of_parts or any(isinstance(each, Has) for each in filters)):
+        filters.append(is_("part", "workflow"))
+    tally: Attribute | None = None
+    if who and (most or name == "runs" or (name == "changes" and not stream.top)):
+        tally = "author"
+    elif len({token.value for token in event.of("ran", "runs") if token.value and not token.is_denied}) > 1:
+        tally = "status"
+    return Selection(of=name, where=all_of(*filters), tally=tally)
 
 
 def _of_an_event(stream: Stream, name: SetName) -> Criterion | None:

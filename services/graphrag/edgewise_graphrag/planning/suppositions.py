@@ -21,7 +21,8 @@ from edgewise_graphrag.words import WORD, in_words
 
 SUPPOSING = re.compile(
     r"\b(?:if|when|suppos\w+|say|assum\w+|imagine|given|happens?|outcome|result|would|will|go|goes|ends? up"
-    r"|gets?|branch|path|route|way|decides?|decision|how much)\b|\d.*\b(?:do (?:we|they|i)|kg)\b|=|->",
+    r"|gets?|branch|path|route|way|decides?|decision|how much)\b|\d.*\b(?:do (?:we|they|i)|kg)\b|=|->"
+    r"|\b(?:give|return|yield)s? (?:for|with)\b",
     re.IGNORECASE,
 )
 _PLAINLY = re.compile(r"\b(?:happens?|what if|suppos\w+)\b", re.IGNORECASE)
@@ -57,7 +58,10 @@ def supposed_in(question: str, tokens: list[Token], background: Background) -> t
     views = [token for token in tokens if token.symbol in ("version", "time")]
     if not (named or background.here or SUPPOSING.search(question)) or _asks_otherwise(question, tokens):
         return None
-    pieces = list(_pieces(question, [*named, *views]))
+    steps = [
+        token for token in tokens if token.symbol == "node" and token.follows("does") and " " in token.text
+    ]
+    pieces = list(_pieces(question, [*named, *views, *steps]))
     inputs = defaultdict[str, list[Input]](list)
     for each in background.inputs:
         inputs[each.workflow_id] += [each] if ids == {None} or each.workflow_id in ids else []

@@ -29,6 +29,7 @@ _SMALLER = re.compile("mini|nano|lite")
 _AS_A_FIELD = re.compile(r" as (?:an? |their |its )?(?:in|out)put", re.IGNORECASE)
 _SECRET = re.compile(r"\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b")
 _NUMBER = re.compile(r"[\d,]{1,15}(?:\.\d{1,9})?")
+_PERCENT = re.compile(r" ?(?:%|per ?cent\b)", re.IGNORECASE)
 _OF_A_FIELD = ("fields", "inputs", "outputs")
 _OF_LINEAGE = ("goes", "origin", "before", "depends", "affected", "read", "send", *_OF_A_FIELD)
 _LONGEST_VALUE = 255
@@ -58,6 +59,9 @@ def _spelt_out(tokens: list[Token]) -> Iterator[Token]:
         if token.symbol == "duration":
             yield replace(token, symbol="number")
             yield replace(token, symbol="figure", value="mean_seconds", text="seconds")
+        elif token.symbol == "percentage":
+            yield replace(token, symbol="number")
+            yield replace(token, symbol="share", value="", text="%")
         elif token.symbol == "means":
             plain = _Tagger(token.value, Background(datetime.min.replace(tzinfo=UTC))).tokens()
             for each in plain:
@@ -205,6 +209,9 @@ class _Tagger:
 
     def _tag_amounts(self) -> None:
         for start, end, value, seconds in amounts_in(self.question):
+            if percent := _PERCENT.match(self.question, end):
+                self._put(self._within(start, percent.end()), "percentage", float(value / 100))
+                continue
             run = self._within(start, seconds[1] if seconds else end)
             if (seconds or run[1:] or self._symbols(run) == {"unknown"}) and not {
                 "thing",
@@ -214,7 +221,7 @@ class _Tagger:
 
     def _tag_times(self) -> None:
         here = self.background.here
-        for period in periods_in(self.question, self.background.now):
+        for period in periods_in(self.question.replace("been up to", "been doing"), self.background.now):
             self._put(self._within(*period.span), "time", period)
         for versions in versions_in(self.question, here.latest_version if here else 2**30):
             run = self._within(*versions.span)

@@ -179,6 +179,8 @@ class Clauses:
         stream = self._stream
         if stream.take("live"):
             return is_("state", "live", "ahead")
+        if token := stream.take("rollout"):
+            return is_("rollout", *filter(None, [token.value]))
         if token := stream.take("unpublished"):
             if stream.take("unpublished"):  # as in "the draft is ahead of production"
                 return is_("state", "ahead")

@@ -36,11 +36,14 @@ from edgewise_graphrag.search.results import origins_of, results_of
 from edgewise_graphrag.search.scope import NodeRef, Page, Scope
 from edgewise_graphrag.search.summary import answer_in_words
 from edgewise_graphrag.search.walking import links_in, way_between
+from edgewise_graphrag.selecting.correcting import conditions_of
 from edgewise_graphrag.selecting.shorthand import selection_of
 from edgewise_graphrag.selecting.wording import in_words
+from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import INDEX_FORMAT, CursorRow
 from edgewise_platform.database import Session
 from edgewise_platform.refusals import Invalid
+from edgewise_platform.rollouts import ROLLOUTS
 from edgewise_platform.web.callers import Caller
 
 _MOST_ENDS = 10
@@ -175,6 +178,9 @@ async def _answer(scope: Scope, reading: Reading, search_type: SearchType, curso
         search_type=search_type,
         plan=plan,
         reading="" if reading.unread else in_words(plan, selection, names),
+        conditions=list(conditions_of(plan, names))
+        if question.include_reasoning and not reading.unread
+        else [],
         unread=reading.unread,
         alternatives=[Alternative(reading=in_words(each, each.select, names), plan=each) for each in others],
         results=results,
@@ -185,10 +191,23 @@ async def _answer(scope: Scope, reading: Reading, search_type: SearchType, curso
         ranking_profile=question.ranking_profile,
         execution_time_ms=0,
     )
+    if plan.live:
+        await _note_canaries(scope)
     answer.answer = await answer_in_words(scope, answer, selection) if question.answer else None
     warnings = [*scope.warnings, *_doubts(reading, list(scope.guessed))]
     answer.warnings = list({warning.message: warning for warning in warnings}.values())
     return answer
+
+
+async def _note_canaries(scope: Scope) -> None:
+    """They answer real runs, and a plan that looks at the published versions does not see them."""
+    query = pick(ROLLOUTS.c.workflow_id).where(
+        scope.is_on_trial, scope.owns(ROLLOUTS.c), ROLLOUTS.c.share > 0
+    )
+    origins = await origins_of(scope, [workflow_id for (workflow_id,) in await scope.fetch(query)])
+    if names := ", ".join(sorted(each.name for each in origins.values()))[:500]:
+        message = f"This is about the published versions. A canary also answers some runs of {names}."
+        scope.warnings.append(Notice(code="canary_left_out", message=message))
 
 
 def _alternatives(reading: Reading) -> list[Plan]:

@@ -44,7 +44,7 @@ async def _walked(scope: Scope, plan: Plan, search_type: SearchType) -> list[Hit
     if not all(linked):
         return []
     if plan.intent == "what_if":
-        hits = await what_if(scope, plan, kind)
+        hits = await what_if(scope, plan, kind, with_tables=search_type != "edges")
     elif plan.intent == "path":
         hits = await walking.path(scope, plan, linked[0], linked[1], kind)
     else:

@@ -1,13 +1,14 @@
 """The few values that stand for a whole range of an input, at the nodes that only compare it with numbers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import pairwise
 
 from edgewise.models.queries import Supposition
 from edgewise.models.selections import Operator
 from edgewise_core.language import tree as t
+from edgewise_core.language.feel.parser import SUBJECT
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.numbers import UNROUNDED, as_json_number, exact, is_number
 from edgewise_core.values.paths import Path
@@ -33,11 +34,36 @@ def thresholds(trees: Iterable[t.Tree], field: str) -> set[Decimal] | None:
                 numbers := _compared(left, right, field) or _compared(right, left, field)
             ):
                 found.update(numbers)
+            case t.Table():
+                pending += _in_a_table(tree, field)
             case t.Read(path) if holds(path, field):
                 return None
             case _:
                 pending += t.children(tree)
     return found
+
+
+def path_tested(column: t.Column) -> Path | None:
+    """What an input column of a table tests, if it computes nothing."""
+    body = column.value and column.value.body
+    return body.path if isinstance(body, t.Read) else None
+
+
+def _in_a_table(table: t.Table, field: str) -> Iterator[t.Tree]:
+    """Its parts, with the field in the place of `?` in the columns that test the field."""
+
+    def filled(tree: t.Tree, path: Path) -> t.Tree:
+        if isinstance(tree, t.Name) and tree.name == SUBJECT:
+            return t.Read(path)
+        return t.with_children(tree, lambda child: filled(child, path))
+
+    for at, column in enumerate(table.inputs):
+        cells = {row.when[at].source: row.when[at] for row in table.rows}.values()
+        if (path := path_tested(column)) and str(path) == field:
+            yield from (filled(each, path) for each in (*cells, *filter(None, [column.allowed])))
+        else:
+            yield from (column, *cells)
+    yield from (*table.outputs, *(cell for row in table.rows if row.reads_paths for cell in row.then))
 
 
 def holds(path: Path, field: str) -> bool:

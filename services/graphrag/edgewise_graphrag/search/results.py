@@ -9,12 +9,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import tuple_
 from sqlmodel import col
 
-from edgewise.models.queries import Result
+from edgewise.models.queries import FactRollout, Result, WorkflowResult
 from edgewise_graphrag.index.definitions import definitions_in, shown_changes
 from edgewise_graphrag.search.rules import add_rules
 from edgewise_graphrag.search.scope import REF, Hit, Ref, Scope
 from edgewise_graphrag.sql import pick
 from edgewise_graphrag.tables import FactRow
+from edgewise_platform.rollouts import ROLLOUTS
 
 _RESULT: TypeAdapter[Result] = TypeAdapter(Result)
 
@@ -59,7 +60,18 @@ async def results_of(scope: Scope, hits: list[Hit]) -> list[Result]:
         }
         results.append(_RESULT.validate_python(rows[hit.ref].detail | found | dict(hit.extra)))
     await add_rules(scope, results)
+    await _add_rollouts(scope, results)
     return results
+
+
+async def _add_rollouts(scope: Scope, results: list[Result]) -> None:
+    wholes = [each for each in results if isinstance(each, WorkflowResult) and not (each.change or each.run)]
+    query = pick(ROLLOUTS.c.workflow_id, ROLLOUTS.c.live_version, *ROLLOUTS.c[*FactRollout.model_fields])
+    query = query.where(scope.is_on_trial, ROLLOUTS.c.workflow_id.in_({each.id for each in wholes}))
+    trials = {row.workflow_id: row for row in await scope.fetch(query)} if wholes else {}
+    for each in wholes:
+        if (row := trials.get(each.id)) and (not each.publication or each.version == row.live_version):
+            each.rollout = FactRollout.model_validate(row, from_attributes=True)
 
 
 async def origins_of(scope: Scope, workflow_ids: Collection[str]) -> dict[str, Origin]:

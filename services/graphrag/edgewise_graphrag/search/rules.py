@@ -21,6 +21,7 @@ _MOST_RULES = 5
 async def add_rules(scope: Scope, results: list[Result]) -> None:
     """They are read from the versions, so that the index need not hold a fact for each."""
     nodes = (each for each in results if isinstance(each, NodeResult) and not each.change)
+    nodes = (each for each in nodes if "rules" not in each.model_fields_set)
     for result in [each for each in nodes if each.type == DECISION_TABLE.name][:_MOST_TABLES]:
         async with scope.parts.database.session() as session:
             asked = await lexemes(session, clauses_of(in_words(scope.question.query)).whole)

@@ -15,6 +15,7 @@ from edgewise.models.queries import FactChange, Question, Tally
 from edgewise_graphrag.parts import Parts
 from edgewise_graphrag.sql import Query, Record, fetch
 from edgewise_graphrag.tables import FactRow
+from edgewise_platform.rollouts import ROLLOUTS
 from edgewise_platform.versions import PUBLICATIONS, VERSIONS, WORKFLOWS
 
 NodeRef: TypeAlias = tuple[str, str]
@@ -117,6 +118,14 @@ class Scope:
             case((workflow_id == self.workflow_id, literal(self.version)), else_=then)
             if self.workflow_id
             else then
+        )
+
+    @property
+    def is_on_trial(self) -> ColumnElement[bool]:
+        """Whether a row of `ROLLOUTS` is under way."""
+        has_not_ended = or_(ROLLOUTS.c.ended_at.is_(None), ROLLOUTS.c.ended_at > self.moment)
+        return and_(
+            ROLLOUTS.c.tenant_id == self.tenant_id, ROLLOUTS.c.started_at <= self.moment, has_not_ended
         )
 
     @property

@@ -1,6 +1,7 @@
 """Answers in a few sentences. Each cites results, and nothing else can be cited."""
 
 import re
+from textwrap import shorten
 
 from edgewise.models.common import Notice
 from edgewise.models.queries import (
@@ -12,12 +13,12 @@ from edgewise.models.queries import (
     WorkflowResult,
     WrittenAnswer,
 )
-from edgewise.models.selections import EVENTS, Selection
+from edgewise.models.selections import EVENTS, Is, Selection
 from edgewise_core.changes.fields import FieldChange
 from edgewise_core.values import JsonObject
 from edgewise_core.values.wire import dump_json
 from edgewise_graphrag.search.scope import Scope
-from edgewise_graphrag.selecting.wording import suppositions, unit_of
+from edgewise_graphrag.selecting.wording import figure_in_words, suppositions, unit_of
 from edgewise_platform.llm import ModelError
 from edgewise_platform.redaction import redacted
 
@@ -52,10 +53,13 @@ async def answer_in_words(scope: Scope, answer: Answer, selection: Selection | N
     good = [
         each for each in results if each.similarity_score >= _NEARLY_AS_GOOD * results[0].similarity_score
     ]
-    good = [] if answer.tally else good
+    good = [] if answer.tally and not (selection and selection.of == "changes") else good
     sentences = [(_told(each, selection, scope), [place]) for place, each in enumerate(good[:_MOST_TOLD])]
     if len(good) > _MOST_TOLD:
         sentences.append((f"There are {answer.total_count - len(sentences):,} more.", []))
+        if selection and (selection.of == "publications" or _is_of_what_is_live(selection)):
+            trials = [place for place, each in enumerate(good) if place >= _MOST_TOLD and _trial(each)]
+            sentences += ((_told(good[place], selection, scope), [place]) for place in trials[:_MOST_TOLD])
     return _written([(lead, []), *sentences] if lead else sentences, results, "wording")
 
 
@@ -70,7 +74,11 @@ def _lead(answer: Answer, selection: Selection | None) -> str:  # noqa: PLR0911
     if selection is None:
         return ""
     if answer.tally:
-        listed = ", ".join(f"{each.value} ({each.count:,})" for each in answer.tally[: 2 * _MOST_TOLD])
+        is_of_shares, in_all = selection.tally == "status", sum(each.count for each in answer.tally)
+        listed = ", ".join(
+            f"{each.value} ({each.count:,}{f', {100 * each.count / in_all:.3g}%' * is_of_shares})"
+            for each in answer.tally[: 2 * _MOST_TOLD]
+        )
         return listed + (f", and {rest} more." if (rest := len(answer.tally[2 * _MOST_TOLD :])) else ".")
     if not answer.results:
         if selection.top:
@@ -101,19 +109,34 @@ def _told(result: Result, selection: Selection | None, scope: Scope) -> str:
         return f"{change.changed_by} {did} {what}{where} {when}{': ' if values else ''}{values}."
     if isinstance(result, WorkflowResult) and (made := result.publication):
         by = f"by {made.published_by} on {made.published_at:%Y-%m-%d}"
-        return f"Version {result.version} of {workflow}, published {by}."
+        return f"Version {result.version} of {workflow}, published {by}.{_trial(result)}"
     if isinstance(result, WorkflowResult) and (run := result.run):
         what = f"{workflow}: a run of {run.started_at:%Y-%m-%d %H:%M} UTC by {run.started_by}, {run.status}"
-    elif isinstance(result, NodeResult) and result.rules:
-        what += f" ({' '.join(f'Rule {each.id}: {each.text}' for each in result.rules)[:_LONGEST_FACT]})"
+    elif isinstance(result, NodeResult) and (result.rules or result.outputs):
+        given = (f"{name} {dump_json(each).decode()}" for name, each in (result.outputs or {}).items())
+        what += f" gives {', '.join(given)[:_LONGEST_FACT]}" if result.outputs else ""
+        rules = " ".join(f"Rule {each.id}: {each.text}" for each in result.rules)
+        what += f" ({shorten(rules, _LONGEST_FACT, placeholder=' …') or 'no rule matches'})"
     elif not isinstance(result, EdgeResult) and result.description and selection is None:
         what += f" ({result.description.rstrip('.')[:_LONGEST_FACT]})"
     figure = (
-        f" ({unit_of(selection.top.by)}: {result.figure:,g})"
+        f" ({unit_of(selection.top.by)}: {figure_in_words(selection.top.by, result.figure)})"
         if selection and selection.top and result.figure is not None
         else ""
     )
-    return f"{what}{where}{figure}."
+    return f"{what}{where}{figure}.{_trial(result) if _is_of_what_is_live(selection) else ''}"
+
+
+def _is_of_what_is_live(selection: Selection | None) -> bool:
+    parts = selection.parts() if selection else ()
+    return any(isinstance(part, Is) and part.attribute in ("state", "rollout") for _, part in parts)
+
+
+def _trial(result: Result) -> str:
+    if not (isinstance(result, WorkflowResult) and (trial := result.rollout)):
+        return ""
+    role = f"a canary, and answers {100 * trial.share:g}% of the runs" if trial.share else "a shadow"
+    return f" Version {trial.version} is on trial as {role}."
 
 
 def _named(result: Result) -> str:

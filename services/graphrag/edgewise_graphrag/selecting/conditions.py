@@ -25,6 +25,7 @@ from sqlalchemy.orm import class_mapper
 
 from edgewise.models.selections import (
     LIMITS,
+    RATES,
     RELATIONS,
     AllMet,
     AnyMet,
@@ -39,6 +40,7 @@ from edgewise.models.selections import (
     Measure,
     NoneMet,
     Operator,
+    Same,
     SetName,
 )
 from edgewise_graphrag.search.scope import NodeRef
@@ -47,6 +49,7 @@ from edgewise_graphrag.selecting.sets import KINDS, Sets, has_any
 from edgewise_graphrag.sql import Query, pick
 from edgewise_graphrag.tables import TermRow
 from edgewise_platform.default_model import MODELS
+from edgewise_platform.rollouts import ROLLOUTS
 from edgewise_platform.run_records import TRIGGERS
 
 OPERATORS: Mapping[Operator, Callable[[Any, Any], Any]] = {
@@ -73,7 +76,7 @@ class Compiler:
         rows = self.sets.rows(name, ever=ever)
         return pick(rows).where(self.holds(name, rows, where)).subquery() if where else rows
 
-    def holds(self, name: SetName, rows: Subquery, criterion: Criterion) -> ColumnElement[bool]:  # noqa: PLR0911
+    def holds(self, name: SetName, rows: Subquery, criterion: Criterion) -> ColumnElement[bool]:  # noqa: C901, PLR0911
         match criterion:
             case AllMet():
                 return and_(true(), *(self.holds(name, rows, each) for each in criterion.all))
@@ -94,6 +97,8 @@ class Compiler:
                 return self._in_versions(rows, criterion)
             case Has():
                 return self._has(name, rows, criterion)
+            case Same():
+                return among(rows.c.id, pick(self.shared(criterion).c.id))
             case Compare():
                 return self._compares(name, rows, criterion)
         assert_never(criterion)
@@ -111,8 +116,30 @@ class Compiler:
                 TRIGGERS.c.workflow_id == rows.c.workflow_id,
                 TRIGGERS.c.created_at <= scope.moment,
             )
+        if attribute == "rollout":
+            kind = case((ROLLOUTS.c.share > 0, "canary"), else_="shadow").label("value")
+            own = ROLLOUTS.c.workflow_id == rows.c.workflow_id
+            return pick(rows.c.id, kind).where(self.sets.scope.is_on_trial, own)
         value = func.unnest(rows.c.changed) if attribute == "setting" else self._column(name, rows, attribute)
         return pick(rows.c.id, value.label("value"))
+
+    def shared(self, same: Same) -> Subquery:
+        """The `id` of each node that meets the condition, with each `value` by which it does."""
+
+        def values(where: Criterion | None) -> Subquery:
+            found = self.values("nodes", self.members("nodes", where), same.same).subquery()
+            place = func.split_part(found.c.id, "/", 1) if same.elsewhere else found.c.id
+            names = func.count().over(partition_by=found.c.id)
+            rows = pick(found, place.label("place"), names.label("names")).subquery()
+            # An import puts "default" beside the file's own model, which is the one that tells them apart.
+            return pick(rows).where((rows.c.value != "default") | (rows.c.names == 1)).subquery()
+
+        own, others = values(None), values(same.where)
+        ends = func.min(others.c.place).label("first"), func.max(others.c.place).label("last")
+        held = pick(others.c.value, *ends).group_by(others.c.value).subquery()
+        is_shared = or_(held.c.first != own.c.place, held.c.last != own.c.place).self_group()
+        query = pick(own.c.id, own.c.value).select_from(own).outerjoin(held, held.c.value == own.c.value)
+        return query.where(is_shared.is_not(true()) if same.differs else is_shared).subquery()
 
     def own_figure(self, name: SetName, rows: Subquery, measure: Measure) -> ColumnElement[Any] | None:
         """None unless the row itself has it."""
@@ -127,8 +154,8 @@ class Compiler:
             )
             figure = pick(cast(func.substr(each.c.trait, len(start) + 1), Float))
             return figure.where(func.starts_with(each.c.trait, start)).correlate(rows).scalar_subquery()
-        if measure.figure == "failure_rate":
-            return case((rows.c.status == "failed", 1), else_=0)
+        if measure.figure in RATES:
+            return _ended_as(rows, RATES[measure.figure])
         return rows.c[measure.figure.removeprefix("mean_")]
 
     def figures(self, name: SetName, measure: Measure) -> Subquery:
@@ -152,8 +179,8 @@ class Compiler:
                 figure = func.max(rows.c.time)
             case "mean_seconds":
                 figure = func.avg(rows.c.seconds)
-            case "failure_rate":
-                figure = func.avg(case((rows.c.status == "failed", 1), else_=0))
+            case "failure_rate" | "success_rate":
+                figure = func.avg(_ended_as(rows, RATES[measure.figure]))
             case _:
                 figure = func.coalesce(func.sum(rows.c[measure.figure]), 0)
         return pick(rows.c.subject, figure.label("figure")).group_by(rows.c.subject).subquery()
@@ -218,9 +245,9 @@ class Compiler:
         if attribute == "setting":
             each = func.unnest(rows.c.changed).table_valued("word").render_derived()
             return pick(each.c.word).where(_matches(each.c.word, criterion)).correlate(rows).exists()
-        if attribute == "trigger":
-            triggers = self.values(name, self.sets.rows(name), attribute).subquery()
-            return among(rows.c.id, pick(triggers.c.id).where(_matches(triggers.c.value, criterion)))
+        if attribute in ("trigger", "rollout"):
+            had = self.values(name, self.sets.rows(name), attribute).subquery()
+            return among(rows.c.id, pick(had.c.id).where(_matches(had.c.value, criterion)))
         column = self._column(name, rows, attribute)
         if attribute in _IDS and criterion.one_of:
             return column == any_(literal(criterion.one_of, ARRAY(Text)))
@@ -235,6 +262,11 @@ class Compiler:
         if name == "changes":
             return case((rows.c.version <= live, "published"), else_="unpublished")
         return case((live.is_(None), "unpublished"), (live == latest, "live"), else_="ahead")
+
+
+def _ended_as(runs: Subquery, status: str) -> ColumnElement[int]:
+    """1 or 0, and null for a run that has not ended."""
+    return case((runs.c.status == status, 1), (runs.c.status.in_(("succeeded", "failed", "cancelled")), 0))
 
 
 def _is_of_versions(criterion: Criterion | None) -> bool:
@@ -257,7 +289,7 @@ def _is_common(criterion: Criterion | None) -> bool:
 
 
 def _is_a_trait(name: SetName, attribute: Attribute) -> bool:
-    return name in KINDS and attribute not in (*_IDS, "state", "trigger", "relation_type")
+    return name in KINDS and attribute not in (*_IDS, "state", "trigger", "rollout", "relation_type")
 
 
 def _matches(folded: ColumnElement[Any], criterion: Is) -> ColumnElement[bool]:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Subquery, func, null, true
 from sqlalchemy.exc import DBAPIError
 
 from edgewise.models.queries import FactChange, FactPublication, FactRun, Mention, Tally
-from edgewise.models.selections import EVENTS, Has, Like, Selection, SetName, is_
+from edgewise.models.selections import EVENTS, RATES, AllMet, Has, Like, Same, Selection, SetName, is_
 from edgewise_graphrag.search.linking import link, link_kind, note_unknown
 from edgewise_graphrag.search.scope import Hit, NodeRef, Page, Ref, Scope
 from edgewise_graphrag.selecting.conditions import ADDED_UP, Compiler
@@ -29,9 +29,10 @@ async def evaluate(
     """With `by_workflow`, each workflow that has a member stands for its members."""
     followed = {(name, part.has) for name, part in selection.parts() if isinstance(part, Has)}
     relations = {relation for _, relation in followed}
+    compares = any(isinstance(part, Same) for _, part in selection.parts())
     sets = Sets(
         scope,
-        with_others=not relations.isdisjoint(CROSSING),
+        with_others=compares or not relations.isdisjoint(CROSSING),
         top_level_only=not followed.isdisjoint({("nodes", "runs"), ("edges", "runs"), ("nodes", "failures")}),
     )
     compiler = Compiler(sets, await _linked(scope, selection))
@@ -40,7 +41,7 @@ async def evaluate(
         part == Has(has="callers", where=is_("workflow", scope.workflow_id or "-"))
         for _, part in selection.parts()
     )
-    if scope.workflow_id and selection.of != "workflows" and not leads_out:
+    if scope.workflow_id and selection.of != "workflows" and not (leads_out or compares):
         members = pick(members).where(members.c.workflow_id == scope.workflow_id).subquery()
     queries = [
         _page(compiler, selection, members, by_workflow=by_workflow)
@@ -49,6 +50,10 @@ async def evaluate(
     ]
     if selection.tally:
         values = compiler.values(selection.of, members, selection.tally).subquery()
+        for part in selection.where.all if isinstance(selection.where, AllMet) else [selection.where]:
+            if isinstance(part, Same) and part.same == selection.tally:  # a node may have others too
+                shared = compiler.shared(part)
+                values = pick(values).intersect(pick(shared)).subquery()
         count = func.count(values.c.id.distinct())
         counted = pick(values.c.value, count).where(values.c.value.is_not(None)).group_by(values.c.value)
         queries.append(counted.order_by(count.desc(), values.c.value).limit(_MOST_TALLIED))
@@ -107,7 +112,8 @@ def _ranked(compiler: Compiler, selection: Selection, members: Subquery) -> Subq
         shown = shown.select_from(members).outerjoin(figures, figures.c.subject == members.c.id)
         figure = func.coalesce(figures.c.figure, 0) if top.by.figure in ADDED_UP else figures.c.figure
     # What never failed did not fail most.
-    has_one = figure > 0 if top.order == "most" and top.by.figure != "time" else figure.is_not(None)
+    keeps_zero = top.order == "least" or top.by.figure == "time" or (top.by.figure in RATES and not top.count)
+    has_one = figure.is_not(None) if keeps_zero else figure > 0
     place = func.rank().over(order_by=figure.desc() if top.order == "most" else figure)
     rows = shown.add_columns(figure.label("figure"), place.label("place")).where(has_one).subquery()
     return pick(rows).where(rows.c.place <= top.count if top.count else true()).subquery()

@@ -20,7 +20,6 @@ from sqlalchemy import (
     false,
     func,
     literal,
-    null,
     or_,
     true,
     union,
@@ -229,7 +228,7 @@ def _path_of(runs: FromClause) -> ColumnElement[Any]:
 
 def _nodes_that_ran(runs: Subquery) -> Subquery:
     visits = pick(runs, func.unnest(_path_of(runs).concat(runs.c.failed_at)).label("node")).subquery()
-    status = case((visits.c.failed_at == visits.c.node, visits.c.status), else_=null()).label("status")
+    status = case((visits.c.failed_at == visits.c.node, visits.c.status), else_="succeeded").label("status")
     subject = id_of(visits.c.workflow_id, visits.c.node).label("subject")
     return pick(subject, visits.c.id, visits.c.time, status).distinct().subquery()
 

@@ -6,6 +6,7 @@ from typing import assert_never
 
 from edgewise.models.queries import Mention, Plan, Supposition
 from edgewise.models.selections import (
+    RATES,
     RELATIONS,
     AllMet,
     AnyMet,
@@ -18,12 +19,13 @@ from edgewise.models.selections import (
     Like,
     Measure,
     NoneMet,
+    Same,
     Selection,
     SetName,
 )
 
 _MOST_VALUES = 6
-_OPERATORS = {
+OPERATORS: dict[str, str] = {
     "eq": "exactly",
     "ne": "other than",
     "lt": "less than",
@@ -66,6 +68,8 @@ _PHRASES = {
     ("state", "unpublished"): "are not published",
     ("state", "published"): "are published",
     ("state", "replaced"): "are no longer live",
+    ("rollout", "canary"): "have a canary",
+    ("rollout", "shadow"): "have a shadow",
     **{("does", name): words for name, words in _ABILITIES.items()},
 }
 _VERBS = {
@@ -103,7 +107,8 @@ _FIGURES = {
     "tokens": "tokens",
     "seconds": "seconds",
     "mean_seconds": "mean seconds",
-    "failure_rate": "share of failures",
+    "failure_rate": "failure rate",
+    "success_rate": "success rate",
     "time": "time",
     "timeout": "seconds as a time limit",
     "attempts": "attempts",
@@ -113,7 +118,7 @@ _FIGURES = {
 def in_words(plan: Plan, selection: Selection | None, names: Mapping[str, str]) -> str:
     """`names` has the workflows' names by their ids."""
     if selection:
-        said = _Speaker(names).selection(selection)
+        said = Speaker(names).selection(selection)
     elif plan.intent == "neighbours":
         how_far = {1: "directly ", None: ""}.get(plan.depth, f"up to {plan.depth} steps ")
         side = {"downstream": "after", "upstream": "before", "both": "before or after"}[plan.direction]
@@ -139,7 +144,7 @@ def in_words(plan: Plan, selection: Selection | None, names: Mapping[str, str]) 
 
 def suppositions(supposed: list[Supposition]) -> str:
     def told(each: Supposition) -> str:
-        relation = "" if each.op == "eq" else f"{_OPERATORS[each.op]} "
+        relation = "" if each.op == "eq" else f"{OPERATORS[each.op]} "
         value = str(each.value).lower() if isinstance(each.value, bool) else each.value
         return f"{each.field.removeprefix('input.')} is {relation}{value}"
 
@@ -156,6 +161,14 @@ def unit_of(measure: Measure) -> str:
     )
 
 
+def figure_in_words(measure: Measure, figure: float) -> str:
+    return f"{round(100 * figure, 2):g}%" if measure.figure in RATES else f"{figure:,.15g}"
+
+
+def value_in_words(attribute: str, value: str) -> str:
+    return _PHRASES.get((attribute, value), value.replace("_", " "))
+
+
 def _mention(mention: Mention) -> str:
     return f"“{mention.text or ', '.join(mention.node_ids)}”"
 
@@ -165,7 +178,7 @@ def _moment(moment: datetime) -> str:
     return f"{rounded:%Y-%m-%d %H:%M} UTC"
 
 
-class _Speaker:
+class Speaker:
     def __init__(self, names: Mapping[str, str]) -> None:
         self._names = names
 
@@ -181,9 +194,9 @@ class _Speaker:
     def _members(self, name: SetName, where: Criterion | None) -> str:
         if name == "workflows" and isinstance(where, Is) and where.attribute == "workflow" and where.one_of:
             return self._values(where)
-        return f"{name} that {self._predicate(name, where)}" if where else name
+        return f"{name} that {self.predicate(name, where)}" if where else name
 
-    def _predicate(self, name: SetName, criterion: Criterion) -> str:  # noqa: PLR0911
+    def predicate(self, name: SetName, criterion: Criterion) -> str:  # noqa: C901, PLR0911
         match criterion:
             case AllMet():
                 return " and ".join(self._operand(name, each) for each in criterion.all) or "exist"
@@ -204,13 +217,19 @@ class _Speaker:
                 return _versions(criterion)
             case Has():
                 return self._has(name, criterion)
+            case Same(same=attribute):
+                others = self._inner("nodes", criterion.where) if criterion.where else "others"
+                place = " of another workflow" if criterion.elsewhere and not criterion.where else ""
+                if criterion.differs:
+                    return f"have a {attribute} that {others}{place} do not have"
+                return f"have the same {attribute} as {others}{place}"
             case Compare(measure=measure):
-                amount = f"{_OPERATORS[criterion.op]} {criterion.value:g}"
+                amount = f"{OPERATORS[criterion.op]} {figure_in_words(measure, criterion.value)}"
                 return f"have {amount} {self._measure(name, measure).removeprefix('number of ')}"
         assert_never(criterion)
 
     def _operand(self, name: SetName, criterion: Criterion) -> str:
-        said = self._predicate(name, criterion)
+        said = self.predicate(name, criterion)
         is_a_choice = isinstance(criterion, Is) and criterion.attribute == "does" and " or " in said
         return f"({said})" if isinstance(criterion, AllMet | AnyMet) or is_a_choice else said
 
@@ -252,8 +271,8 @@ class _Speaker:
             return "are published"
         if (attribute, values) == ("does", ["send_message", "send_email"]):
             return "send a message"
-        if attribute in ("does", "feature", "state") and not criterion.contains:
-            return " or ".join(_PHRASES.get((attribute, value), value.replace("_", " ")) for value in values)
+        if attribute in ("does", "feature", "state", "rollout") and not criterion.contains:
+            return " or ".join(value_in_words(attribute, value) for value in values)
         verb = "are" if (name, attribute) == ("workflows", "workflow") else _VERBS.get(attribute)
         return f"{verb or 'have the ' + attribute.replace('_', ' ')} {self._values(criterion)}"
 
