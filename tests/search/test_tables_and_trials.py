@@ -95,6 +95,8 @@ ANSWERS = {
     "steps with the same model as Draft letter": "screening.summary",
     "which workflows did Tom create?": "arrears listing",
     "which workflows always succeed?": "arrears repair",
+    "which workflow is the flakiest?": "deposit",
+    "where do the runs of Deposit return fail?": "deposit.pay",
     "what got renamed?": "repair.done",
     "which workflows share a secret?": "arrears deposit screening",
 }

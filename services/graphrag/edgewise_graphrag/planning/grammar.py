@@ -209,7 +209,7 @@ def _of_rollouts(stream: Stream) -> Selection | None:
         return None
     stream.extract("versions", "share")
     stream.tokens = [
-        each for each in stream.tokens if each.text.lower() not in ("running", "active", "traffic")
+        each for each in stream.tokens if each.text.lower() not in ("running", "going", "active", "traffic")
     ]
     return subjects.workflows(stream)
 

@@ -72,7 +72,7 @@ symbols:
     no longer, fail to, nobody, no one, minus, sans, in absence of, absent, besides, barring, save for, with exception of, leave out,
     ignore, devoid, never once, not once
   indirectly: >-
-    indirectly, directly or|and indirectly, transitively, through|via|including|counting subworkflow|subflow, through|via|including|counting sub workflow|flow,
+    indirectly, directly or|and indirectly, directly or not|otherwise, transitively, through|via|including|counting subworkflow|subflow, through|via|including|counting sub workflow|flow,
     through|via|including|counting|and|or its|their subworkflow|subflow|callees|dependencies, through|via|including|counting|and|or its|their sub workflow|flow, including|counting what it|they call
   why: why, how come, what made|makes|caused|causes|cause, what is|s causing|making, reason, root cause, cause of
   share: percentage, percent, share of, fraction, proportion
@@ -197,7 +197,7 @@ unused:
 figure:
   tokens: token, cost, costs, how much
   mean_seconds: how long, duration, latency, runtime, run time, second, secs, average time|duration, on average, average|mean|avg|typical runtime|duration|latency, average|mean|avg|typical run|execution time, execution time
-  failure_rate: failure|error|fail rate, flaky, flakiest, unreliable, error|failure prone, rate of failure|error, failure|error|fail ratio
+  failure_rate: failure|error|fail rate, flaky, unreliable, error|failure prone, rate of failure|error, failure|error|fail ratio
   success_rate: success|pass|completion rate|ratio, rate of success, how reliable|stable|reliably, reliability
 rollout:
   "": rollout, on trial, being trialled|trialed|tried, being rolled out, rollout in progress, rollout under way, rollout underway
@@ -256,6 +256,7 @@ means:
   followed by approval: reviewed|checked|approved|verified|seen|vetted by human|person|someone|anyone|humans|people
   most ran: most used|popular|use|usage|traffic, used most, most often|frequently used|run|executed
   least ran: least used|use|usage, used least, least often|frequently used|run|executed
+  highest failure rate: flakiest, most flaky
   highest success rate: most reliable|stable
   ran and never failed: always succeed|pass|work
   failed and never succeeded: always fail

@@ -190,6 +190,10 @@ def _senses(token: Token, before: list[Token], rest: list[Token], *, is_past: bo
             return [token, replace(token, symbol="callers")]
         case "why" if any(each.value == "failed" for each in rest):
             return [replace(token, symbol="nodes", text="steps")]
+        case "runs" if token.follows("where") and not before and rest[0].value == "failed":
+            return [replace(token, symbol="nodes", text="steps")]
+        case "but" if rest[0].symbol == "unpublished" and [each.symbol for each in before] == ["change"]:
+            return []
         case "ran" if token.value == "failed" and token.follows("where") and not before:
             return [Token("nodes", token.start, token.start, text="steps", lead=token.lead), token]
     return [token]

@@ -303,7 +303,7 @@ class _Linker:
             start -= 1
         is_denied = self._is(start - 1, "not")
         if is_denied or any(
-            piece.text in ("is", "are", "a", "has", "have", "with") for piece in self.pieces[start:end]
+            piece.text in ("is", "are", "a", "an", "has", "have", "with") for piece in self.pieces[start:end]
         ):
             self._suppose(target, not is_denied, range(start - is_denied, end))
 

@@ -239,7 +239,9 @@ class _Tagger:
             before = self.words[run.start - 1].text if run.start else ""
             after = self.words[run.stop].text if run.stop < len(self.words) else ""
             acts = before in ("by", "did", "has", "had") or after == "s" or self._is_before(run, *EVENTS)
-            is_a_person = self._typed(run).istitle() and self._symbols(run) == {"unknown"}
+            is_a_person = (self._typed(run).istitle() or before == "did") and self._symbols(run) == {
+                "unknown"
+            }
             is_a_person |= is_of_events and (acts or "not" in self._symbols(range(run.start - 1, run.start)))
             if (
                 is_a_person

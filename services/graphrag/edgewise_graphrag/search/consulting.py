@@ -14,7 +14,7 @@ class PartialChoice:
         self._passed_over = passed_over
 
     def possible(self, scope: Scope) -> set[str]:
-        found = set()
+        found = set[str]()
         for test, outcome in self._branches:
             try:
                 if test(scope, {}) is True:
