@@ -114,7 +114,7 @@ function meant({ kind }: About, old: unknown, text: string): unknown {
 const INPUTS = { text: "text", number: "number", time: "datetime-local" };
 
 function Value({ name, about, value }: { name: string; about: About; value: string }) {
-  const choices = Object.entries(about.choices);
+  const choices = Object.entries(about.choices ?? {});
   return (
     <Field label={about.label}>
       {choices.length > 0 ? (
@@ -126,7 +126,7 @@ function Value({ name, about, value }: { name: string; about: About; value: stri
           ))}
         </Select>
       ) : (
-        <Input name={name} type={INPUTS[about.kind]} step="any" required defaultValue={value} />
+        <Input name={name} type={INPUTS[about.kind ?? "text"]} step="any" required defaultValue={value} />
       )}
     </Field>
   );
