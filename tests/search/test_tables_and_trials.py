@@ -128,7 +128,7 @@ def test_shared_values_are_listed(library):
 
 
 def test_a_condition_says_where_its_values_are(library):
-    body = {"query": "workflows with more than 6 steps that use BANK_TOKEN", "include_reasoning": True}
+    body = {"query": "which workflows have more than 6 steps and use BANK_TOKEN", "include_reasoning": True}
     answer = library.ok("POST", "/query", body)
     size = answer["conditions"][0]
     assert (size["reading"], size["values"][1]["path"]) == (

@@ -291,10 +291,11 @@ def happenings(stream: Stream, name: SetName, head: Token | None) -> Selection:
         elif stream.place == place and not stream.take("and", "between", "edges"):
             stream.pass_over()
     is_of_parts = head is not None and head.symbol in ("nodes", "edges", "branches")
-    if event.is_a_creation and not (is_of_parts or any(isinstance(each, Has) for each in filters)):
+    is_of_parts |= any(isinstance(each, Has) for each in filters)
+    if event.is_a_creation and not is_of_parts:
         filters.append(is_("part", "workflow"))
     tally: Attribute | None = None
-    if who and (most or name == "runs" or (name == "changes" and not stream.top)):
+    if who and (most or name == "runs" or (name == "changes" and not (stream.top or is_of_parts))):
         tally = "author"
     elif len({token.value for token in event.of("ran", "runs") if token.value and not token.is_denied}) > 1:
         tally = "status"
