@@ -98,6 +98,7 @@ contracts: install ## Write contracts/openapi/ and the generated pages of docs/ 
 	$(BIN)/python -m edgewise_authoring.catalog.reference >docs/node-reference.md
 	$(BIN)/python -m edgewise_authoring.catalog.functions >docs/function-reference.md
 	$(BIN)/python -m edgewise_cli.reference >docs/command-reference.md
+	$(BIN)/python -m edgewise_cli.settings_reference >docs/settings-reference.md
 
 release: contracts ## Record this version's data, contract and names, which every later one is tested against
 	$(BIN)/python -m tests.upgrade.recording

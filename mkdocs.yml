@@ -63,6 +63,7 @@ nav:
           - command-reference.md
       - Operations:
           - operating.md
+          - settings-reference.md
           - deployment.md
           - monitoring.md
           - privacy.md

@@ -7,6 +7,7 @@ import pytest
 from starlette.requests import Request
 
 from edgewise_cli.reference import command_reference
+from edgewise_cli.settings_reference import settings_reference
 from edgewise_gateway.manual.serving import manual_page
 from edgewise_platform.refusals import NotFound
 from tests.conftest import ROOT
@@ -63,3 +64,10 @@ def test_a_broken_link_or_a_page_outside_the_navigation_fails_the_build(tmp_path
 def test_the_committed_command_reference_is_what_the_commands_say():
     page = (ROOT / "docs/command-reference.md").read_text(encoding="utf-8")
     assert page == command_reference(), "run `make contracts`"
+
+
+def test_the_committed_settings_reference_describes_every_setting():
+    page = (ROOT / "docs/settings-reference.md").read_text(encoding="utf-8")
+    assert page == settings_reference(), "run `make contracts`"
+    assert "|  |\n" not in page, "give each setting a docstring"
+    assert "| `EDGEWISE_MAX_NODES` | 5,000 | The nodes of one canvas. |" in page
