@@ -132,6 +132,37 @@ def test_retention_deletes_only_runs_that_ended_long_ago(cluster, api):
     assert [api.get(f"/runs/{aged_id}").status_code for aged_id in aged.values()] == [404, 200, 200]
 
 
+def test_a_reference_erases_the_files_of_runs_that_retention_has_deleted(cluster, api):
+    def files():
+        return {file["file_id"] for file in api.ok("GET", "/files")["items"]}
+
+    def erased(reference, **params):
+        return api.ok("DELETE", "/runs", params={"reference": reference, **params})["files"]
+
+    own, shared, in_use = (api.post("/files?filename=a.txt", content="a").json()["file_id"] for _ in range(3))
+    saving = node("file", "archive-results", inputs={"results": {"object": {"name": value("Ann")}}})
+    archiving, plain = api.create(canvas([saving])), api.create(canvas([end()]))
+    old = [
+        api.ok("POST", f"{workflow}/runs", {"inputs": {"files": given}, "reference": reference})["id"]
+        for workflow, reference, given in ((archiving, "ann", [own, shared, in_use]), (plain, "bo", [shared]))
+    ]
+    api.ok("POST", f"{plain}/runs", {"inputs": {"file": in_use}, "reference": "cy"})
+    # An id begins with its time, and other tables hold it.
+    cluster.sql("DELETE FROM executor.journal WHERE run_id = ANY($1::uuid[])", old)
+    cluster.sql(
+        "WITH made AS (UPDATE executor.files SET run_id = ('0000' || substr(run_id::text, 5))::uuid"
+        " WHERE run_id = ANY($1::uuid[]))"
+        " UPDATE executor.runs SET id = ('0000' || substr(id::text, 5))::uuid,"
+        " finished_at = now() - interval '25 hours' WHERE id = ANY($1::uuid[])",
+        old,
+    )
+    eventually(lambda: all(api.get(f"/runs/0000{run_id[4:]}").status_code == 404 for run_id in old))
+    assert (len(files()), erased("ann", workflow_id=plain.rpartition("/")[2])) == (4, 0)
+    assert (erased("ann"), files()) == (2, {shared, in_use})
+    assert (erased("bo"), files()) == (1, {in_use})
+    assert not cluster.sql("SELECT 1 FROM executor.file_references")
+
+
 def test_a_run_and_its_followers_outlive_the_emptying_and_the_death_of_redis(cluster, api, outside):
     run, gate = held_in_the_middle(api, outside)
     following = api.events(run)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from edgewise import Client
-from edgewise_core.canvas import Canvas
+from edgewise.models.workflows import Workflow
 from edgewise_core.values import Json, JsonObject, schemas
 from edgewise_core.values.codec import read_json
 from edgewise_core.values.wire import load_json
@@ -37,17 +37,17 @@ async def typed_inputs(
     if not assignments:
         return {}
     return typed_values(
-        assignments, (await canvas_to_run(client, workflow_id, version, branch)).contract.input
+        assignments, (await workflow_to_run(client, workflow_id, version, branch)).canvas.contract.input
     )
 
 
-async def canvas_to_run(
+async def workflow_to_run(
     client: Client, workflow_id: str, version: int | None, branch: str | None = None
-) -> Canvas:
+) -> Workflow:
     workflow = await client.get_workflow(workflow_id, version=version, unseen=True, branch=branch)
     if not version and workflow.published_version not in (None, workflow.version):
         workflow = await client.get_workflow(workflow_id, version=workflow.published_version, unseen=True)
-    return workflow.canvas
+    return workflow
 
 
 def column_fields(columns: list[str] | None) -> dict[str, str]:

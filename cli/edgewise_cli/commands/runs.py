@@ -15,11 +15,11 @@ from edgewise_cli.commands.assignments import (
     Assignments,
     ColumnOption,
     SheetOption,
-    canvas_to_run,
     column_fields,
     read_inputs,
     typed_inputs,
     typed_values,
+    workflow_to_run,
 )
 from edgewise_cli.commands.run_reports import (
     name_of,
@@ -71,7 +71,10 @@ def run(  # noqa: PLR0913
     """
 
     async def start_many(client: Client, content: bytes) -> None:
-        canvas = await canvas_to_run(client, workflow_id, version, branch)
+        workflow = await workflow_to_run(client, workflow_id, version, branch)
+        # Naming the version keeps a publication from changing it half way, but would pass a canary by.
+        has_canary = workflow.rollout is not None and not workflow.rollout.shadow
+        canvas = workflow.canvas
         for_all = typed_values(assignments, contract := canvas.contract.input)
         if contract and for_all:  # they need no column
             contract = contract | {
@@ -82,7 +85,7 @@ def run(  # noqa: PLR0913
             client.run_batch,
             workflow_id,
             outputs=outputs or None,
-            version=version,
+            version=version if has_canary else workflow.version,
             branch=branch,
             dry_run=dry_run,
         )

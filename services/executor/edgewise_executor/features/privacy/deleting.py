@@ -5,8 +5,9 @@ from sqlmodel import col, select
 
 from edgewise.models.library import Deletion
 from edgewise_executor.features.parts import Parts
-from edgewise_executor.features.privacy.erasing import erase
+from edgewise_executor.features.privacy.erasing import delete_files_left, erase
 from edgewise_executor.features.triggers.tables import TriggerRow
+from edgewise_executor.store.files.tables import FileReferenceRow
 from edgewise_executor.store.runs import RunRow, is_among
 from edgewise_executor.store.schema import METADATA
 from edgewise_platform.deleting import Deleting, delete_rows, is_line_of
@@ -46,6 +47,8 @@ async def _delete(executor: Parts, caller: Caller, workflow_id: str) -> None:
                 break
         await erase(executor, caller.tenant_id, is_among(RunRow.id, run_ids), with_later_runs=True)
     async with executor.database.transaction() as transaction:
+        its = is_line_of(col(FileReferenceRow.workflow_id), workflow_id)
+        await delete_files_left(transaction, caller.tenant_id, its)
         await delete_rows(transaction, METADATA, caller.tenant_id, workflow_id, but=["runs"])
 
 

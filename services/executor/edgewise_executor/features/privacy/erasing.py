@@ -1,6 +1,7 @@
 """Erases runs. What stays is that each existed, its version and its outcome."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated
@@ -23,7 +24,7 @@ from edgewise_executor.features.triggers.tables import TriggerRow
 from edgewise_executor.store import journal
 from edgewise_executor.store.conversations import ConversationRow
 from edgewise_executor.store.files.store import files_in
-from edgewise_executor.store.files.tables import FileRow
+from edgewise_executor.store.files.tables import FileReferenceRow, FileRow
 from edgewise_executor.store.records import ERASED, find_run
 from edgewise_executor.store.runs import JournalRow, RunRow, is_among
 from edgewise_executor.store.schema import METADATA
@@ -72,19 +73,21 @@ async def erase_runs(
 ) -> Erasure:
     """All that have the reference: in one workflow, or by default in any.
 
-    Backtests of data sets that have a row with it are deleted too.
+    Backtests of data sets that have a row with it are deleted too, and the files of its expired runs.
     """
     holding = select(DataRow.number).filter_by(backtest_id=BacktestRow.id, reference=reference).exists()
     data_sets = delete(BacktestRow).filter_by(tenant_id=caller.tenant_id).where(holding)
-    wanted = col(RunRow.reference) == reference
+    wanted, left = col(RunRow.reference) == reference, col(FileReferenceRow.reference) == reference
     if workflow_id:
         async with executor.database.session() as session:
             await executor.versions.head(session, caller.tenant_id, workflow_id)
         wanted &= func.split_part(RunRow.workflow_id, SEPARATOR, 1) == workflow_id
+        left &= func.split_part(FileReferenceRow.workflow_id, SEPARATOR, 1) == workflow_id
         data_sets = data_sets.filter_by(workflow_id=workflow_id)
     erasure = await erase(executor, caller.tenant_id, wanted, with_later_runs=with_later_runs)
-    async with executor.database.session() as session:
-        erasure.backtests = (await session.exec(data_sets)).rowcount
+    async with executor.database.transaction() as transaction:
+        erasure.files += await delete_files_left(transaction, caller.tenant_id, left)
+        erasure.backtests = (await transaction.exec(data_sets)).rowcount
     return erasure
 
 
@@ -160,17 +163,40 @@ def _mentions(column: object, text: str) -> ColumnElement[bool]:
     return func.strpos(cast(column, Text), text) > 0
 
 
-async def _delete_files(transaction: Session, tenant_id: UUID, run_ids: Collection[UUID]) -> int:
-    """Those that the runs made, and those that were uploaded for them and for nothing else."""
-    given: set[UUID] = set()
+async def files_given(transaction: Session, run_ids: Collection[UUID]) -> dict[UUID, set[UUID]]:
+    """By what may be a file's id, the runs that have it in their inputs or in an answer."""
+    given: dict[UUID, set[UUID]] = defaultdict(set)
     for query in (
-        select(cast(RunRow.inputs, Text)).where(is_among(RunRow.id, run_ids)),
-        select(cast(JournalRow.entry, Text)).where(
+        select(RunRow.id, cast(RunRow.inputs, Text)).where(is_among(RunRow.id, run_ids)),
+        select(JournalRow.run_id, cast(JournalRow.entry, Text)).where(
             is_among(JournalRow.run_id, run_ids), _mentions(JournalRow.entry, '"answered_by"')
         ),
     ):
-        async for text in await transaction.stream_scalars(query):
-            given |= files_in(text)
+        async for run_id, text in await transaction.stream(query):
+            for file_id in files_in(text):
+                given[file_id].add(run_id)
+    return given
+
+
+async def delete_files_left(transaction: Session, tenant_id: UUID, wanted: ColumnElement[bool]) -> int:
+    """Those of runs that retention has deleted. An upload stays while anything else has it."""
+    forget = delete(FileReferenceRow).filter_by(tenant_id=tenant_id).where(wanted)
+    left = set((await transaction.exec(forget.returning(col(FileReferenceRow.file_id)))).scalars())
+    others = select(FileReferenceRow.file_id).filter_by(tenant_id=tenant_id, file_id=FileRow.file_id)
+    files = select(FileRow.file_id, FileRow.run_id).filter_by(tenant_id=tenant_id)
+    files = files.where(is_among(FileRow.file_id, left), ~others.exists())
+    unshared = [
+        file_id
+        for file_id, maker in (await transaction.exec(files)).all()
+        if maker or not await _is_shared(transaction, tenant_id, file_id, ())
+    ]
+    theirs = delete(FileRow).filter_by(tenant_id=tenant_id).where(is_among(FileRow.file_id, unshared))
+    return (await transaction.exec(theirs)).rowcount
+
+
+async def _delete_files(transaction: Session, tenant_id: UUID, run_ids: Collection[UUID]) -> int:
+    """Those that the runs made, and those that were uploaded for them and for nothing else."""
+    given = await files_given(transaction, run_ids)
     uploads = select(FileRow.file_id).filter_by(tenant_id=tenant_id, run_id=None)
     unshared = [
         file_id

@@ -1,7 +1,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint, text
+from sqlalchemy import BigInteger, ForeignKeyConstraint, Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from edgewise_executor.store.schema import Row
@@ -30,3 +30,22 @@ class FileRow(Row, table=True):
     is_sensitive: bool | None = None
     """A run with sensitive fields made it, or was given it in one."""
     content: bytes
+
+
+class FileReferenceRow(Row, table=True):
+    """A run that retention has deleted made the file or was given it. Its reference still erases the file."""
+
+    __tablename__ = "file_references"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["tenant_id", "file_id"],
+            ["executor.files.tenant_id", "executor.files.file_id"],
+            ondelete="CASCADE",
+        ),
+        Index("file_references_by_reference", "tenant_id", "reference"),
+    )
+
+    tenant_id: UUID = Field(primary_key=True)
+    file_id: UUID = Field(primary_key=True)
+    workflow_id: str = text_column(primary_key=True)
+    reference: str = text_column(primary_key=True)
