@@ -38,7 +38,7 @@ def test_a_document_is_previewed_imported_updated_and_removed(page, api):
     api.ok("PUT", "/workflows/loan", calling("nodes.call.body.points"))
     page.get_by_role("button", name="Update bureau").click()
     preview(page, document(SERVER, responses={"200": gives(fields(score="integer"))}, callbacks={"a": {}}))
-    expect(dialog.get_by_role("alert")).to_contain_text("loan: call gives nothing at nodes.call.body.points")
+    expect(dialog.get_by_role("alert")).to_contain_text("loan: call has no output body.points")
     expect(dialog).to_contain_text("Its callbacks are not imported")
     assert_accessible(page)
     screenshot(page, "api-breaks")

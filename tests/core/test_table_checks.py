@@ -24,7 +24,7 @@ def test_a_sound_table_has_no_findings():
         ((">= 1e99999", "-", "1"), "invalid_expression", "when.0", 4, "too large"),
         (("North", "-", "1"), "unknown_name", "when.0", 1, "Nothing is called 'North'"),
         (("? + 1", "-", "1"), "type_mismatch", "when.0", 3, "True or false is needed"),
-        (("> input.limit", "-", "1"), "unknown_path", "when.0", 3, "input.limit is not declared"),
+        (("> input.limit", "-", "1"), "unknown_path", "when.0", 3, "has no input limit"),
         (("-", "-", "1 + input.region"), "type_mismatch", "then.0", 3, "column 'rate'"),
     ],
 )

@@ -42,7 +42,7 @@ from tests.language.support import faults, formula, giving
         ("for i in [1..5] return i", 10, "without brackets"),
         ("[1..5]", 1, "JSON cannot hold"),
         ("{a: 1, a: 2}", 1, "has a name twice"),
-        ("nodes.nobody.result", 1, "names no node"),
+        ("nodes.nobody.result", 1, "There is no node 'nobody'"),
         ("state", 1, "needs a name"),
         ("input.amount < (5", 18, "')' should come here, but the formula ends."),
         ("input.amount == 5", 14, "Write =."),

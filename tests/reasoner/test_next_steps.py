@@ -22,7 +22,7 @@ def test_the_next_node_follows_public_workflows_and_then_the_tenants_own(install
         api.create(canvas([START, llm(), pause("ask")]))
     assert next(iter(next_types(api, workflow, "write").items())) == (
         "pause",
-        "It follows llm in 4 of your other workflows.",
+        "It follows a node of type “Language model” in 4 of your other workflows.",
     )
 
 

@@ -51,7 +51,7 @@ def print_run(run: Run) -> None:
         _print_wait(wait)
     if run.path:
         say(f"  path: {' → '.join(run.path)}", style="dim")
-    kind = "dry run, with stand-ins for its effects," if run.dry_run else "run"
+    kind = "dry run, with stand-ins for its calls," if run.dry_run else "run"
     say(f"  {kind} {run.id} of version {run.version}", style="dim")
     if run.erased_at:
         say(f"  erased on {when(run.erased_at)}", style="dim")

@@ -60,7 +60,9 @@ def run(  # noqa: PLR0913
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Show each step, until the run ends.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Use stand-ins for effects.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Call nothing and ask nobody: use stand-ins.")
+    ] = False,
     step: Annotated[bool, typer.Option("--step", help="Start paused.")] = False,
     branch: BranchOption = None,
     as_json: AsJson = False,

@@ -55,7 +55,7 @@ def _examine(
         suggestion = "Make it the last step, or mark the edge as a dependency if only the order matters"
         return Incompatibility(edge, "no_outputs", reason, suggestion, gives, needs)
     reason = f"{target.title} needs {needs}, and nothing before it gives a value of that type"
-    suggestion = "Bind the input, or add a transformer that produces it"
+    suggestion = "Give the input a value, or add a transformer that produces it"
     return Incompatibility(edge, "type_mismatch", reason, suggestion, gives, needs)
 
 
@@ -76,7 +76,7 @@ def _oddity(edge: Edge, source: TypedNode, target: TypedNode) -> Incompatibility
         return Incompatibility(edge, kind, reason, suggestion, gives, needs)
 
     if clash := next(_clashes(source, target), None):
-        return found("semantic", clash, "Bind the input to another value, or convert it with a transformer")
+        return found("semantic", clash, "Give the input another value, or convert it with a transformer")
     if edge.outcome or source.id in target.feeds:
         return None
     if name := wanted_back(edge, source, target):

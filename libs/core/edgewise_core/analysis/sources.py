@@ -37,6 +37,7 @@ from edgewise_core.values.paths import MISSING, NotationError, Part, Path, follo
 
 OWN_RESULT = "A node cannot read its own results. Read this one in a later node."
 _OPTIONAL = "it is optional"
+_NOUNS = {"input": "input", "state": "state field"}
 
 
 class Reader(NamedTuple):
@@ -119,6 +120,20 @@ class Sources:
         node = self._flow.nodes[reader.node_id] if reader.node_id else None
         return node.node.inputs.keys() if node and node.config.passes_on_inputs() else ()
 
+    def in_words(self, path: Path) -> str:
+        """As the subject of a sentence."""
+        if path.root == "nodes" and (node := self._flow.nodes.get(path.head)):
+            return (
+                f"The output {_dotted(path.tail)} of {node.title}"
+                if path.tail
+                else f"The output of {node.title}"
+            )
+        return (
+            f"The {_NOUNS[path.root]} {_dotted(path.parts)}"
+            if path.root in _NOUNS and path.parts
+            else str(path)
+        )
+
     def find(self, path: Path, reader: Reader) -> Source | Unreadable:
         if path.root == "input":
             return _within(self._flow.input_schema, path, "Declare it in the contract's input.")
@@ -197,8 +212,8 @@ class Sources:
             return Source(found.schema, _OPTIONAL if is_optional else None)
         if self._certainty.state_writers.get(name, 0) & self._possible_writers(reader):
             return Source(found.schema, "it is written on some routes only")
-        remedy = "Write it earlier, or give it a default."
-        return Unreadable("never_set", f"Nothing writes {path} before it is read.", remedy)
+        remedy = "Set it in an earlier node, or give it a default."
+        return Unreadable("never_set", f"{self.in_words(path)} is read before any node sets it.", remedy)
 
     def _is_written(self, field: str, reader: Reader) -> bool:
         node_id, moment = reader
@@ -233,7 +248,7 @@ class Sources:
             names = schemas.property_names(node.output_schema)
             hint = "" if path.parts[1] in names else did_you_mean(str(path.parts[1]), names)
             remedy = f"{hint}Its outputs are: {', '.join(names) or 'none'}."
-            return Unreadable("unknown_path", f"{node.title} gives nothing at {path}.", remedy)
+            return Unreadable("unknown_path", f"{node.title} has no output {_dotted(path.tail)}.", remedy)
 
         if node.type.setbacks and (doubt := self._other_outcome(node, path, reader)):
             return Source(found.schema, doubt)
@@ -241,8 +256,11 @@ class Sources:
         if fate == needed or (fate and not path.parts[1:]):
             return Source(found.schema, _OPTIONAL if found.may_be_absent else None)
         if fate:
-            message = f"{path} is read, but by then {node.title} has always {fate}."
-            return Unreadable("never_set", message, "Read something else.")
+            message = f"{self.in_words(path)} has no value here, as {node.title} has always {fate} by then."
+            edge = "the error edge" if wants_error else "an ordinary edge"
+            return Unreadable(
+                "never_set", message, f"Read it after {edge} of {node.title}, or use another value."
+            )
         doubt = "may succeed" if wants_error else "succeeds on some routes only"
         return Source(found.schema, f"{node.title} {doubt}")
 
@@ -265,17 +283,21 @@ class Sources:
         flow, node_id = self._flow, path.head
         if node_id not in flow.nodes:
             remedy = f"{did_you_mean(node_id, flow.nodes)}Read from a node of this canvas."
-            return Unreadable("unknown_path", f"{path} names no node.", remedy)
+            return Unreadable(
+                "unknown_path", f"There is no node {node_id!r}, so {path} cannot be read.", remedy
+            )
         title, level = flow.nodes[node_id].title, flow.level_of[node_id]
         if level and level not in self._rounds_around(reader):
-            message = f"{path} is read, but {title} is inside {flow.nodes[level].title}."
-            return Unreadable("not_an_ancestor", message, "Collect it into that container's results.")
+            message = f"{self.in_words(path)} cannot be read outside {flow.nodes[level].title}."
+            remedy = f"Have {flow.nodes[level].title} collect it, and read its results."
+            return Unreadable("not_an_ancestor", message, remedy)
         if not self.readable_nodes(reader) & flow.graph.bit(node_id):
-            message = f"{path} is read, but {title} does not run before this node."
+            message = f"{self.in_words(path)} is not there yet, as {title} does not run before this node."
             remedy = OWN_RESULT if node_id == reader.node_id else f"Add an edge from {title}."
             return Unreadable("not_an_ancestor", message, remedy)
         if node_id not in flow.reachable and (reader.node_id is None or reader.node_id in flow.reachable):
-            return Unreadable("never_set", f"{path} is read, but {title} never runs.", f"Connect {title}.")
+            message = f"{self.in_words(path)} has no value, as {title} never runs."
+            return Unreadable("never_set", message, f"Add an edge that leads to {title}.")
         return None
 
     def _fate(self, node_id: str, reader: Reader) -> Literal["succeeded", "failed"] | None:
@@ -299,6 +321,10 @@ def _has_computed_types(node: TypedNode) -> bool:
     return node.config.passes_on_inputs() or (isinstance(node.config, DecisionTable) and not node.config.dmn)
 
 
+def _dotted(parts: Iterable[Part]) -> str:
+    return ".".join(map(str, parts))
+
+
 def _type_within(schema: JsonObject, parts: Iterable[Part]) -> Type:
     found = schemas.look_up(schema, tuple(parts))
     return type_from(found.schema) if found else ANY
@@ -309,5 +335,9 @@ def _within(schema: JsonObject, path: Path, remedy: str) -> Source | Unreadable:
     if found is None:
         fields = schemas.property_names(schema)
         hint = "" if path.head in fields else did_you_mean(path.head, fields)
-        return Unreadable("unknown_path", f"{path} is not declared.", hint + remedy)
+        noun = _NOUNS.get(path.root)
+        message = (
+            f"The workflow has no {noun} {_dotted(path.parts)}." if noun else f"There is no {path} here."
+        )
+        return Unreadable("unknown_path", message, hint + remedy)
     return Source(found.schema, _OPTIONAL if found.may_be_absent else None)

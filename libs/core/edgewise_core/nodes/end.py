@@ -22,7 +22,9 @@ class End(PureConfig):
     def findings(self, node: Node) -> Iterator[Diagnostic]:
         for name in sorted(self.cast.keys() - node.inputs.keys()):
             yield Place(node.id, "config.cast").error(
-                "invalid_config", f"There is no input {name!r} to cast.", "Bind it, or remove the cast."
+                "invalid_config",
+                f"There is no input {name!r} to cast.",
+                "Add that input, or remove the cast.",
             )
 
     @classmethod

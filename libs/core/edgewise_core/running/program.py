@@ -161,7 +161,7 @@ class Program:
             if stand_ins[node.id].outcome not in (None, *outcomes):
                 faults[node.id] = f"Its outcomes are: {', '.join(outcomes)}"
         for node_id in stand_ins.keys() - {node.id for node in effects}:
-            faults[node_id] = "No effect that can run has this id"
+            faults[node_id] = "No node with this id makes a call or asks a person, so it takes no stand-in"
         return [Violation([node_id], fault) for node_id, fault in faults.items() if fault]
 
     def reachable_nodes(self) -> Iterator[TypedNode]:

@@ -9,17 +9,7 @@ from edgewise_core.canvas import Number
 from edgewise_core.nodes.calculation import CALCULATIONS
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.model import Name, WorkflowId, one_of
-
-TEXT_COMPARATORS = {
-    "str_eq": "eq",
-    "str_neq": "neq",
-    "str_contains": "contains",
-    "str_starts_with": "starts_with",
-    "str_ends_with": "ends_with",
-    "enum_eq": "eq",
-    "enum_neq": "neq",
-}
-RANGE_COMPARATORS = {"within_range": "between", "date_between": "date_between"}
+from edgewise_platform.comparators import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 RESULT = "result"
 """The output of a flowchart."""

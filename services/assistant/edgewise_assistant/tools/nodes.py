@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 
 from edgewise_assistant.tools.flowchart import (
-    RANGE_COMPARATORS,
     RESULT,
-    TEXT_COMPARATORS,
     UNARY_COMPARATORS,
     Condition,
     NodeFields,
@@ -17,6 +15,7 @@ from edgewise_assistant.tools.variables import Variables, schema_for
 from edgewise_core.canvas import Contract
 from edgewise_core.values import JsonObject, schemas, type_name
 from edgewise_core.values.paths import Path
+from edgewise_platform.comparators import RANGE_COMPARATORS, TEXT_COMPARATORS
 
 TRUE, FALSE = "true", "false"
 

@@ -67,7 +67,7 @@ async def merged_in(
             new = [found for found in errors if found.code in more_of]
             detail = (
                 f"Merged, the two sides have an error that neither has alone: {new[0].message} "
-                "Mend one side first, or pass force to save the result as a draft."
+                "Fix one side first, or pass force to save the result as a draft."
             )
             raise Conflict("merge_breaks", detail, diagnostics=new, **members)
     return canvas

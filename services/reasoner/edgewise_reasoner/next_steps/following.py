@@ -111,18 +111,22 @@ def next_nodes(
         if name in fed:
             return f"It needs {fed[name]}, which {after.title} gives."
         if own := habits[options[name].habit]:
-            return f"It follows {after.node.type} in {own} of your other workflows."
+            return f"It follows {_in_words(after.type)} in {own} of your other workflows."
         if "sibling" in options[name].traits or "repeated" in options[name].traits:
-            return f"It already follows {after.node.type} on this canvas."
+            return f"It already follows {_in_words(after.type)} on this canvas."
         if name in public:
             share = f"{public[name]} of the {sum(public.values())} steps"
-            return f"In public workflows it is {share} after {kind_of(after)}."
+            return f"In public workflows it is {share} after {_in_words(BUILT_IN_TYPES[kind_of(after)])}."
         return "It is a common step on canvases like this one."
 
     return [
         NextNode(type=name, confidence=round(chance, 3), reason=reason(name))
         for name, chance in sorted(ranked, key=lambda each: -each[1])[:_MOST_LISTED]
     ]
+
+
+def _in_words(node_type: NodeType) -> str:
+    return f"a node of type “{node_type.title}”"
 
 
 def _fed_input(after: TypedNode, node_type: NodeType) -> str | None:

@@ -62,7 +62,7 @@ class Repairs:
             if self._flow.level_of[step.id] is None:
                 yield self._error_route(step)
         yield (
-            f"Try {step.title} up to {_ATTEMPTS} times when its failure may pass.{warning}",
+            f"Try {step.title} up to {_ATTEMPTS} times if the failure looks temporary.{warning}",
             [{"op": "update_node", "id": step.id, "set": {"retry": {"max_attempts": _ATTEMPTS}}}],
         )
 

@@ -32,7 +32,10 @@ _BY_GRADE = {
     Grade.FIELD: (0.85, "The {what} of {source} has the name and type of the {name} of {target}."),
     Grade.ASSEMBLED: (0.8, "The {what} of {source} make up the {name} of {target}."),
     Grade.TYPED: (0.55, "The {what} of {source} has a type that fits the {name} of {target}."),
-    Grade.UNTYPED: (0.3, "Nothing says that the {what} of {source} does not fit the {name} of {target}."),
+    Grade.UNTYPED: (
+        0.3,
+        "The {what} of {source} may fit the {name} of {target}, but a type is not declared.",
+    ),
 }
 _FROM_START = 0.75
 _FROM_TRANSFORMER = 0.75

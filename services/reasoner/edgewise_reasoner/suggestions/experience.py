@@ -68,7 +68,7 @@ class Experience:
         pair = self._pair(link)
         said = [reason for name, (least, reason) in _REASONS.items() if self._known[name][pair] >= least]
         if self._known["rightward"][pair] > 0 and self._known["right, place among sources"][pair] == 0:
-            said.append("It is drawn next in line.")
+            said.append("They are next to each other on the canvas.")
         if self._joined[pair] > 0:
             share, met = min(self._joined[pair] / self._met[pair], 1), int(self._met[pair])
             said.append(f"Saved workflows join {share:.0%} of such pairs of types (seen in {met}).")

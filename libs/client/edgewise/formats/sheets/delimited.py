@@ -78,7 +78,9 @@ def numbered_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def cells_in(number: int, fields: list[str]) -> Iterator[Cell]:
     for column, field in enumerate(fields, 1):
         if text := field.strip():
-            fault = "has a damaged letter. Mend it, and save the file as UTF-8." if "\ufffd" in text else ""
+            fault = (
+                "has a damaged letter. Correct it, and save the file as UTF-8." if "\ufffd" in text else ""
+            )
             yield Cell(number, column, _DEFUSED.sub(r"\1", text) if "'" in text else text, None, fault)
 
 

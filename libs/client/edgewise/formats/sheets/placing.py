@@ -33,7 +33,7 @@ def table_on(canvas: Canvas, node_id: str | None) -> tuple[Node, Grid] | None:
     try:
         return (chosen[0], Grid.model_validate(chosen[0].config)) if chosen else None
     except ValidationError as error:
-        detail = f"The table {chosen[0].id} is malformed: {error.errors()[0]['msg']}. Mend it first."
+        detail = f"The table {chosen[0].id} is malformed: {error.errors()[0]['msg']}. Fix it first."
         raise Invalid("invalid_table", detail) from None
 
 

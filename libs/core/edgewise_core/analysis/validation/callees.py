@@ -70,7 +70,7 @@ def validate_with_callees(flow: Flow, limits: Limits, *, was_published: bool = F
 
     further_down = [
         Place(node.id, "config.workflow_id").error(
-            "invalid_sub_workflow", f"{node.title} cannot run, as {fault}", "Mend that workflow first."
+            "invalid_sub_workflow", f"{node.title} cannot run, as {fault}", "Fix that workflow first."
         )
         for node in flow.canvas.nodes
         if (name := callee_of(node) or "") in flow.catalog.workflows

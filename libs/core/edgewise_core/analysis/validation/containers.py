@@ -26,12 +26,18 @@ def contents(flow: Flow) -> Iterator[Diagnostic]:
     for step in flow.steps:
         place, kind, is_inside = Place(step.id), step.type.kind, flow.level_of[step.id] is not None
         if kind == "container" and step.id not in flow.steps_in:
-            yield place.error("empty_container", f"{step.title} holds no step.", "Make it the parent of one.")
+            yield place.error(
+                "empty_container", f"{step.title} is empty.", "Put a node inside it, or remove it."
+            )
         elif kind in ("entry", "end") and is_inside:
             remedy = "A round starts and ends by itself; to stop early, use an exit."
             yield place.error("misplaced_node", f"{step.title} cannot be inside a container.", remedy)
         elif kind == "exit" and not is_inside:
-            yield place.error("misplaced_node", f"{step.title} has no container to exit.", "Use an end.")
+            yield place.error(
+                "misplaced_node",
+                f"{step.title} is an exit, but is not inside a loop or an iteration.",
+                "Move it into one, or use an end node.",
+            )
 
 
 def borders(flow: Flow) -> Iterator[Diagnostic]:
@@ -41,7 +47,7 @@ def borders(flow: Flow) -> Iterator[Diagnostic]:
             yield Place.of_edge(edge).error(
                 "edge_crosses_container",
                 f"{source} and {target} are not in the same container.",
-                "Connect the container itself; the nodes in it can read its ancestors.",
+                "Connect the container itself. The nodes inside it can read every node that runs before it.",
             )
 
 

@@ -58,7 +58,9 @@ def outcomes(flow: Flow) -> Iterator[Diagnostic]:
             )
     if flow.steps and not ends and OK not in declared:
         yield Place(field="contract.outcomes").error(
-            "undeclared_outcome", f"With no end node every run ends {OK!r}.", "List it, or add end nodes."
+            "undeclared_outcome",
+            f"There is no end node, so every run has the outcome {OK!r}, which the contract does not list.",
+            "Add it to the contract's outcomes, or add end nodes.",
         )
 
 

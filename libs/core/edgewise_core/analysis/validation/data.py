@@ -19,6 +19,7 @@ from edgewise_core.language.expressions import (
     describe,
     formulas_in,
     parts_of,
+    plain_path,
     reads_in,
 )
 from edgewise_core.language.feel.lowering import STARTED_AT
@@ -54,8 +55,8 @@ def _secrets(expression: Expression, place: Place) -> Iterator[Diagnostic]:
     if any(isinstance(part, SecretExpression) for part in parts_of(expression)):
         yield place.error(
             "misplaced_secret",
-            "A secret may be used only in the inputs of an effect that shows them to no person or model.",
-            "Move it there.",
+            "A secret cannot be used here, where a person or a model could see it.",
+            "Put it in an input of the node that sends it, such as the headers of an HTTP request.",
         )
 
 
@@ -77,8 +78,12 @@ def _reads(expression: Expression, place: Place, reader: Reader, sources: Source
             if not (has_fallback and found.code == "never_set"):
                 yield place.error(found.code, found.message, found.remedy)
         elif found.doubt and not has_fallback:
-            message = f"{path} may have no value here: {found.doubt}."
-            remedy = f"Use get or else({path}, …)." if written else "Give the path a default, or use first."
+            message = f"{sources.in_words(path)} may have no value here: {found.doubt}."
+            remedy = (
+                f"Use get or else({path}, …)."
+                if written
+                else "Give it a default, or use first to fall back on another value."
+            )
             yield place.warning("may_be_missing", message, remedy)
 
 
@@ -132,13 +137,17 @@ def _mismatches(
         return
     given = sources.type_of(expression, reader)
     if not may_fit(given, wanted):
-        message = f"{describe(expression)[:200]} is {name_type(given)}, where {name_type(wanted)} is needed."
-        yield place.error("type_mismatch", message, "Bind a value of that type.")
+        path = plain_path(expression) if given else None  # one that has a type is well formed
+        subject = (sources.in_words(path) if path else describe(expression))[:200]
+        message = f"{subject} is of type {name_type(given)}, where {name_type(wanted)} is needed."
+        yield place.error("type_mismatch", message, "Choose a value of that type, or convert this one.")
         return
     inner: list[tuple[Expression, JsonObject]] = []
     match expression:
         case ValueExpression(value=literal) if fault := _literal_fault(literal, wanted):
-            yield place.error("type_mismatch", f"The literal does not suit its place: {fault}.", "Change it.")
+            yield place.error(
+                "type_mismatch", f"This value is not allowed here: {fault}.", "Change the value."
+            )
         case ArrayExpression(array=items):
             inner = [(item, schemas.items(wanted)) for item in items]
         case FirstExpression(first=items):

@@ -29,7 +29,9 @@ def unstated_joins(flow: Flow) -> Iterator[Diagnostic]:
         apart = reduce(or_, behind) & ~reduce(and_, behind)
         if any(certainty.beside[approval] & apart for approval in graph.members(apart)):
             yield place.error(
-                "join_not_stated", f"Concurrent approvals meet at {step.title}.", _STATE_THE_JOIN
+                "join_not_stated",
+                f"Several approvals lead to {step.title}, and it does not say whether it needs them all.",
+                _STATE_THE_JOIN,
             )
         elif edge := _bypassed(flow, certainty, step):
             message = (
@@ -62,7 +64,7 @@ def impossible_joins(flow: Flow) -> Iterator[Diagnostic]:
         ):
             yield Place(step.id, "join").warning(
                 "join_never_met",
-                f"{step.title} needs all its edges, but some are on branches that exclude each other.",
+                f"{step.title} waits for all its edges, but some are on branches that never both run.",
                 'Set its join to "any", or merge those branches first.',
             )
 

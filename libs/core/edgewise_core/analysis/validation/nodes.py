@@ -18,7 +18,7 @@ def types(flow: Flow) -> Iterator[Diagnostic]:
         if node.type.kind == "external":
             yield Place(node.id, "ports").error(
                 "external_node",
-                f"{node.title} brings its own ports, so it describes a step but cannot run it.",
+                f"{node.title} only describes a step, with inputs and outputs of its own, so it cannot run.",
                 "Give it a type from the catalog, and remove its ports.",
             )
         elif node.type.kind == "unknown":
@@ -59,11 +59,13 @@ def inputs(flow: Flow) -> Iterator[Diagnostic]:
             if isinstance(tie := binder.bind(step.id, name, port), Tie):
                 rivals = " or ".join(flow.nodes[node_id].title for node_id in tie.node_ids[:5])
                 message = f"The {name} of {step.title} could come from {rivals}."
-                yield place.error("ambiguous_input", message, "Bind it to one of them.")
+                yield place.error("ambiguous_input", message, "Choose one of them as its source.")
             else:
                 message = f"{step.title} needs {name} ({port.type_name})."
                 yield place.error(
-                    "unbound_input", message, "Bind it, or connect a node with an output of that name."
+                    "unbound_input",
+                    message,
+                    "Give that input a value, or connect a node that has an output of that name.",
                 )
         for name in step.node.inputs:
             if name not in step.ports.inputs and not (

@@ -43,8 +43,8 @@ def racing_writes(flow: Flow) -> Iterator[Diagnostic]:
                     if builds_on or not _has_one_value(flow, container, target, flag):
                         yield place.error(
                             _CODE,
-                            f"Each round of {flow.nodes[container].title} replaces {target}, "
-                            "and sees no other's.",
+                            f"The rounds of {flow.nodes[container].title} run independently and each "
+                            f"replaces {target}, so all values but one are lost.",
                             'Set its mode to "sequential", or give the field a reducer.',
                         )
                     break

@@ -38,7 +38,9 @@ def _mistakes(node_id: str, config: DecisionTable, sources: Sources) -> Iterator
     for path, cell in reversed(unguarded.items()):
         found, place = sources.find(path, reader), Place(node_id, f"config.{cell.field}")
         if isinstance(found, Source) and found.doubt:
-            message = f"In {cell.formula.place}: {path} may have no value here: {found.doubt}."
+            message = (
+                f"In {cell.formula.place}: {sources.in_words(path)} may have no value here: {found.doubt}."
+            )
             yield place.warning("may_be_missing", message, f"Use get or else({path}, …).")
         elif not isinstance(found, Source) and found.code == "never_set":
             yield place.error(found.code, f"In {cell.formula.place}: {found.message}", found.remedy)

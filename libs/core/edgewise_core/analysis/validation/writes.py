@@ -27,7 +27,9 @@ def write_targets(flow: Flow) -> Iterator[Diagnostic]:
             if path.head not in fields or schemas.look_up(flow.state_schema, path.parts) is None:
                 hint = "" if path.head in fields else did_you_mean(path.head, fields)
                 yield place.error(
-                    "unknown_path", f"{target} is not declared.", f"{hint}Declare it in the state."
+                    "unknown_path",
+                    f"{node.title} writes {target}, which the state does not have.",
+                    f"{hint}Declare it in the state.",
                 )
 
 
@@ -69,7 +71,7 @@ def outputs(flow: Flow) -> Iterator[Diagnostic]:
     needed = sorted(schemas.required(flow.output_schema) - flow.canvas.contract.output_bindings.keys())
     if any(step.type.kind == "answer" for step in flow.steps):
         needed = [name for name in needed if name != ANSWER_FIELD]
-    remedy = "Bind it in an end node or in output_bindings."
+    remedy = "Give it a value in an end node, or in the contract's output_bindings."
     for name in (name for name in needed if name not in givers):
         yield Place(field="contract.output").error(
             "missing_output", f"Nothing gives the output {name!r}.", remedy

@@ -51,7 +51,7 @@ def broken_bindings(before: Flow, draft: Draft, after: list[Diagnostic]) -> list
     listed = {(found.node_id, found.field) for found in broken}
     return broken + [
         Place(current_ids[user.former_id], user.field).error(
-            "unknown_path", f"{variable} is removed.", "Bind another."
+            "unknown_path", f"{variable} is removed.", "Choose another value."
         )
         for variable, users in draft.orphans.items()
         for user in users
@@ -110,7 +110,7 @@ def rebindings(edited: Canvas, completed: Canvas) -> Iterator[Diagnostic]:
                 now, then = describe(new)[:200], describe(old)[:200]
                 message = f"The {name} of {node.title} now comes from {now}, no longer from {then}."
                 yield Place(node.id, f"inputs.{name}").warning(
-                    "rebound", message, "Bind it if you want another."
+                    "rebound", message, "If that is wrong, choose its source yourself."
                 )
 
 

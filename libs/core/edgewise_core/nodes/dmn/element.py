@@ -67,7 +67,7 @@ class Element(Model):
         found = unbound(value, logic, {*node.inputs, *own})
         for name in (*found.sure, *found.called)[:_MOST_MISTAKES]:
             message = f"{self.name} reads {name!r}, which is none of its inputs, and gets null."
-            yield place.warning("unknown_name", message, "Bind an input of that name, or correct the name.")
+            yield place.warning("unknown_name", message, "Add an input of that name, or correct the name.")
 
     @property
     def _stoppage(self) -> str:

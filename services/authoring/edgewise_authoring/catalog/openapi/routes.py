@@ -127,7 +127,7 @@ def _refuse_breaking(breaks: list[BrokenWorkflow], *, force: bool) -> None:
         named = ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
         detail = (
             f"This would break {named}, so nothing was changed. {breaks[0].diagnostics[0].message} "
-            "What is published would go on working. To go ahead and mend the drafts afterwards, pass force."
+            "What is published would go on working. To go ahead and fix the drafts afterwards, pass force."
         )
         raise Conflict("would_break", detail, breaks=breaks)
 

@@ -113,7 +113,7 @@ class Step:
         found = sources.find(path, reader) if path and sources else None
         # A node that only lacks an edge to the reader stays named, so that validation asks for that edge.
         if path is None or (isinstance(found, Unreadable) and found.code != "not_an_ancestor"):
-            self.lose("unknown_reference", f"{{{{{reference}}}}} names nothing here. Bind another value.")
+            self.lose("unknown_reference", f"{{{{{reference}}}}} names nothing here. Choose another value.")
             return Value({"path": str(nowhere(reference))}, may_be_null=False, path=nowhere(reference))
         if reference in ("sys.timestamp", "sys_timestamp"):
             self.lose(

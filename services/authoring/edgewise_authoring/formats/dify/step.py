@@ -161,7 +161,7 @@ class Step:
         found = self.locate(selector)
         value = self._value_at(found, selector) if isinstance(found, Output) else found
         if value is None:
-            self.lose("unknown_reference", f"{'.'.join(selector)} names nothing here. Bind another value.")
+            self.lose("unknown_reference", f"{'.'.join(selector)} names nothing here. Choose another value.")
             path = nowhere(".".join(selector))
             return Value({"path": str(path)}, may_be_null=False, path=path, is_lost=True)
         return value

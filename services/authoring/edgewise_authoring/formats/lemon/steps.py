@@ -14,17 +14,8 @@ from edgewise_authoring.formats.lemon.records import Condition, Operand, Step
 from edgewise_authoring.formats.lemon.variables import NUMBER_TYPES, RESULT, Variables
 from edgewise_core.language.templates import FORMAT_SPEC, Piece, Placeholder, write_template
 from edgewise_core.values import Json, JsonObject, NodeFailure, cast_value
+from edgewise_platform.comparators import RANGE_COMPARATORS, TEXT_COMPARATORS
 
-TEXT_COMPARATORS = {
-    "str_eq": "eq",
-    "str_neq": "neq",
-    "str_contains": "contains",
-    "str_starts_with": "starts_with",
-    "str_ends_with": "ends_with",
-    "enum_eq": "eq",
-    "enum_neq": "neq",
-}
-RANGE_COMPARATORS = {"within_range": "between", "date_between": "date_between"}
 _CASTS = {"number": "number", "int": "number", "float": "number", "bool": "boolean", "json": "json"}
 
 _PYTHON_FIELD = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
