@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.canvases import START, canvas, fields
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.editing import Editor
+from tests.console.test_library import choose
 from tests.openapi.support import calling, document, gives, load
 
 pytestmark = pytest.mark.slow
@@ -63,3 +64,27 @@ def test_the_palette_shows_few_of_a_large_api_and_finds_any(page, api):
     editor.button("Get thing 987").click()
     expect(editor.inspector).to_be_visible()
     screenshot(page, "api-node")
+
+
+def test_a_token_address_is_given_and_a_workflows_own_document_is_exported(page, api):
+    flows = {"clientCredentials": {"tokenUrl": "/token"}}
+    root = {
+        "security": [{"o": []}],
+        "components": {"securitySchemes": {"o": {"type": "oauth2", "flows": flows}}},
+    }
+    page.goto("apis")
+    page.get_by_role("button", name="Import an API").click()
+    page.get_by_label("Name", exact=True).fill("bureau")
+    page.get_by_label("Token address").fill("https://login.example/token")
+    preview(page, document(SERVER, root=root))
+    expect(page.get_by_role("dialog")).to_contain_text("login.example")
+
+    api.ok("PUT", "/workflows/loan", canvas([START]) | {"name": "Loan"})
+    api.ok("POST", "/workflows/loan/publish", {"version": 1})
+    page.goto("")
+    choose(page, "Loan", "Export")
+    page.get_by_text("OpenAPI", exact=True).click()
+    screenshot(page, "export-openapi")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert "/workflows/loan/runs" in json.loads(download.value.path().read_bytes())["paths"]

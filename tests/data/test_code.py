@@ -259,8 +259,22 @@ async def test_javascript_refuses_the_locales_and_time_zones_that_it_lacks():
             "new Date(0).toLocaleDateString('en-CA')",
             "new Date(0).toLocaleTimeString(undefined, {timeZone: 'Europe/Berlin'})",
             "(1234.5).toLocaleString('de-DE')",
+            "new Float64Array([0.5]).toLocaleString('de')",
             "'i'.toLocaleUpperCase('tr')",
             "'a10'.localeCompare('a9', undefined, {numeric: true})",
         ):
             assert "takes no locale" in await outcome(running, code("javascript", f"return {call}")), call
-        assert await outcome(running, code("javascript", "return 'a'.localeCompare('b')")) == {"result": -1}
+        assert "(line 2)" in await outcome(running, code("javascript", "return (1).toLocaleString('de')"))
+
+
+async def test_javascript_with_no_locale_sorts_and_groups_as_node_does():
+    words = ["_a", "1", "a", "A", "a b", "ab", "b", "e", "é", "Éa", "eb", "Łódź", "m", "Z"]
+    async with sandboxes() as running:
+        for source, result in [
+            (f"{words[::-1]}.sort((a, b) => a.localeCompare(b))", words),
+            (
+                "[-1234567.8912, 0.12345, 1000n].map((n) => n.toLocaleString())",
+                ["-1,234,567.891", "0.123", "1,000"],
+            ),
+        ]:
+            assert await outcome(running, code("javascript", f"return {source}")) == {"result": result}

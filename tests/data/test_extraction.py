@@ -1,10 +1,12 @@
 import io
 import sys
 import zipfile
+from datetime import timedelta
 
 import docx
 import openpyxl
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 
 from edgewise_platform.extraction.documents import ExtractionError, format_of
 from edgewise_platform.extraction.encodings import decode
@@ -59,6 +61,7 @@ def test_other_encodings_are_detected(text, encoding):
         "name;fee\r\n;\r\nZoë;1,50\r\n",
         "name\tfee\nZoë\t1,50",
         'name, fee\rZoë, "1,50"',
+        '```csv\nname,fee\nZoë,"1,50"\n```\n',
         "sep=;\nname;fee\nZoë;1,50",
     ],
 )
@@ -136,6 +139,10 @@ MERGED = "| a | b | c |\n| --- | --- | --- |\n| x | x | 1 |\n| y | 2 | 3 |\n| y 
         ),
         ("<ol start=4><li>a<li hidden>b<li>c<li value=9>d</ol>", "4. a\n5. c\n9. d"),
         ('<p>Fee: <b style="color: red; DISPLAY: none">10</b>20', "Fee: 20"),
+        ("<ol type=a start=2><li>x</ol><ol type=I start=4><li>y</ol>", "b. x\n\nIV. y"),
+        ("Fee: <s>20 </s>10<del><p>a<p>b</del>", "Fee: ~~20~~ 10\n\n~~a~~\n\n~~b~~"),
+        ("<p style='color:transparent;background-clip:text;margin-left:-999em;padding-left:999em'>a", "a"),
+        ("<p style='font:400 1rem/0 a;color:rgb(0,0,0);height:10px;overflow:hidden'>a", "a"),
         ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
     ],
 )
@@ -239,6 +246,13 @@ def test_a_docx_keeps_clause_numbers_links_and_powers():
         "<p style='max-height:0;overflow:hidden'>no",
         "<pre><span hidden>no</span></pre>",
         "<table><tbody hidden><tr><td>no</table>",
+        "<p style='font:0/0 a'>no",
+        "<p style='font-size:1px'>no",
+        "<p style='color:rgba(9, 9, 9, 0)'>no <b>no</b>",
+        "<p style='transform:scale(0)'>no",
+        "<p style='position:absolute;clip:rect(0, 0, 0, 0)'>no",
+        "<p style='height:1px;overflow-y:hidden'>no",
+        "<p style='margin-left:-9999px'>no",
         "<dialog>no</dialog>",
     ],
 )
@@ -251,3 +265,40 @@ def test_hidden_html_stays_out(hidden):
 def test_a_documents_notes_headers_and_footers_are_read():
     parts = ["Draft", "The rate is 5%[^2]", "[^2]: In the first year.", "Valid until May"]
     assert text_of(word_with_notes()).split("\n\n") == parts
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ('<?xml version="1.0" encoding="ISO-8859-15"?><a>5 €</a>', "iso8859-15"),
+        ('<meta charset="Shift_JIS">①髙橋', "cp932"),
+        ('<meta charset="iso-2022-jp">こんにちは', "iso-2022-jp"),
+        ("<meta charset=windows-1252>Zoë", "utf-8"),
+    ],
+)
+def test_a_page_is_read_in_the_encoding_that_it_declares(text, encoding):
+    assert decode(text.encode(encoding))[0] == text
+
+
+def test_a_docx_shows_what_is_struck_through_and_follows_its_styles():
+    document, written = docx.Document(), io.BytesIO()
+    document.styles.add_style("Aside", WD_STYLE_TYPE.PARAGRAPH).font.hidden = True
+    document.styles.add_style("Power", WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    document.add_paragraph("Offer less. ", "Aside").add_run("Fees").font.hidden = False
+    paragraph = document.add_paragraph("Pay ")
+    paragraph.add_run("20 ").font.strike = True
+    paragraph.add_run("10")
+    paragraph.add_run("3", "Power")
+    document.save(written)
+    assert text_of(written.getvalue()) == "Fees\n\nPay ~~20~~ 10³"
+
+
+def test_a_column_of_polish_towns_is_read():
+    assert text_of("Łódź\nKraków\nGdańsk\n".encode("cp1250"), "a.csv").startswith("| Łódź |")
+
+
+def test_a_duration_in_a_workbook_reads_as_it_is_shown():
+    book, written = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["took", timedelta(hours=30, minutes=5)])
+    book.save(written)
+    assert "| took | 30:05:00 |" in text_of(written.getvalue())

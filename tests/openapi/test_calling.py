@@ -271,3 +271,20 @@ def test_a_published_workflow_keeps_its_operations(api, outside):
     assert [result_of(api.run(workflow)), result_of(run(api, "nodes.call.body.path"))] == ["/old", "/new"]
     api.ok("DELETE", "/catalog/openapi/bureau?force=true")
     assert result_of(api.run(workflow)) == "/old"
+
+
+def test_counted_pages_end_only_where_the_list_does(api, outside):
+    reply = gives(fields(data={"type": "array"}))
+    load(api, document(outside.url, parameters=[parameter("page", schema=WHOLE)], responses={"200": reply}))
+    workflow = api.create(calling("nodes.call.body.data"))
+
+    def after_the_first(*replies):
+        outside.script("/things", Reply(body={"data": [{"id": 1, "at": 1}], "message": "ok"}), *replies)
+        return api.run(workflow)
+
+    again, second = Reply(body={"data": [{"id": 1, "at": 2}]}), Reply(body={"data": [{"id": 2}]})
+    assert [each["id"] for each in result_of(after_the_first(again, second, Reply(404)))] == [1, 2]
+    assert len(result_of(after_the_first(Reply(body={"message": "ok"})))) == 1
+    for complaint in ({"ok": False}, {"error": {"code": 7}}, {"message": "Slow down"}):
+        assert after_the_first(Reply(body=complaint))["error"]["code"] == "invalid_output"
+    assert after_the_first(second, _linked({"data": [3]}, "http://[x"))["error"]["code"] == "invalid_url"

@@ -173,3 +173,13 @@ def test_a_new_document_shows_what_it_would_break(api):
     assert not api.ok("POST", "/workflows/points/validate", {})["valid"]
     renamed = load(api, document(SERVER, operationId="other"), dry_run=True)
     assert [each["change"] for each in renamed["operations"]] == ["removed", "added"]
+
+
+def test_a_wrong_name_or_an_empty_file_is_refused_in_plain_words(api):
+    empty = api.refused(422, "unknown_format", "POST", "/catalog/openapi?name=bureau", b"")
+    assert empty["detail"] == "The file is empty."
+    for method, address, body, words in [
+        ("POST", "/catalog/openapi?name=my.api", b"{}", "An API's name has"),
+        ("PUT", "/secrets/KEY", {"value": "k", "hosts": ["https://bureau.example"]}, "Give a host such as"),
+    ]:
+        assert words in api.refused(422, "invalid_request", method, address, body)["detail"]

@@ -201,13 +201,17 @@ def test_a_run_gives_up_its_leg_until_a_distant_retry(installation, api, outside
         (b"%PDF-1.4 all in ASCII", "text/html; charset=utf-8", {}),
         (b"\x89PNG" + bytes(5_000_000), "image/png", {}),
         (b"\xe2\x28\xa1", "application/x-thing", {}),
+        (b"\xd0\xcf\x11\xe0", "application/vnd.ms-excel; charset=utf-8", {}),
         (bytes(range(256)), "text/plain", {}),
         (b"a;b\xff", "text/csv", {"reply_format": "file"}),
     ],
-    ids=["mislabelled", "large", "unknown", "bytes", "asked for"],
+    ids=["mislabelled", "large", "unknown", "with a charset", "bytes", "asked for"],
 )
 def test_a_binary_reply_is_a_file_byte_for_byte(api, outside, content, kind, config):
-    named = {"Content-Type": kind, "Content-Disposition": "attachment; filename*=UTF-8''..%2FZo%C3%AB.bin"}
+    named = {
+        "Content-Type": kind,
+        "Content-Disposition": "attachment; filename=Zoe.bin; filename*=UTF-8''..%2FZo%C3%AB.bin",
+    }
     outside.script("/x", Reply(body=content, headers=named))
     file = fetch(api, f"{outside.url}/x", config=config)["output"]["reply"]["body"]
     assert (file["name"], api.get(f"/files/{file['file_id']}/content").content) == ("Zoë.bin", content)
@@ -241,3 +245,30 @@ def test_files_are_uploaded_alone_or_in_a_form(api, outside):
         for part in email.message_from_bytes(head + sent.content, policy=email.policy.HTTP).iter_parts()
     ]
     assert parts == [("a%0D%0Ab", None, "é".encode()), *[("scans", "Zoë %221%22.pdf", content)] * 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"), [("application/x-amz-json-1.1", {"a": 1}), ("application/x-ndjson", '{"a": 1}')]
+)
+def test_the_media_type_alone_says_whether_a_reply_is_parsed(api, outside, kind, body):
+    outside.script("/x", Reply(body={"a": 1}, headers={"Content-Type": kind}))
+    assert fetch(api, f"{outside.url}/x")["output"]["reply"]["body"] == body
+
+
+def test_a_content_type_that_is_set_by_hand_keeps_the_forms_boundary(api, outside):
+    inputs = {"headers": value({"Content-Type": "multipart/form-data; boundary=copied"})}
+    run_of(
+        api,
+        [
+            post(
+                "call",
+                f"{outside.url}/x",
+                value({"a": 1}),
+                config={"body_format": "multipart"},
+                inputs=inputs,
+            )
+        ],
+    )
+    [sent] = outside.calls["/x"]
+    boundary = sent.content.split()[0][2:].decode()
+    assert sent.headers["content-type"] == f"multipart/form-data; boundary={boundary}"

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from edgewise_executor.features.triggers.schedules import next_time
-from tests.canvases import canvas, end, fields, loan, node, path
+from tests.canvases import START, canvas, end, fields, loan, node, path
 from tests.installation import eventually
 
 
@@ -184,3 +184,14 @@ def test_a_signed_webhook_runs_each_true_delivery_once(installation, api):
 def test_a_schedule_may_be_a_nickname():
     noon = datetime(2026, 7, 1, 12, tzinfo=UTC)
     assert next_time("@daily", "Europe/Berlin", noon) == datetime(2026, 7, 1, 22, tzinfo=UTC)
+
+
+def test_a_form_may_nest_its_fields_with_brackets(api):
+    lines = {"type": "array", "items": fields(sum="number")}
+    contract = fields(to=fields(zip="string", floor="integer"), lines=lines, gift="boolean")
+    workflow = api.create(canvas([START, end(given=path("input"))], input=contract))
+    hook = api.ok("POST", f"{workflow}/triggers", {"kind": "webhook", "wait": True})["path"]
+    form = b"to[zip]=01067&to[floor]=2&lines[10][sum]=3&lines[2][sum]=1.5&gift=0&gift=1"
+    reply = api.ok("POST", hook, form, headers={"Content-Type": "application/x-www-form-urlencoded"})
+    given = {"to": {"zip": "01067", "floor": 2}, "lines": [{"sum": 1.5}, {"sum": 3}], "gift": True}
+    assert reply["output"]["given"] == given

@@ -112,3 +112,4 @@ def test_the_index_moves_to_a_model_on_a_server(tmp_path, model):
         reply = api.ok("POST", f"{workflow}/query", question)
         assert (reply["results"][0]["id"], reply["plan"]["matched_by"]) == ("scan", "words")
         assert reply["warnings"][0]["code"] == "embedding_model_unavailable"
+        assert api.ok("GET", "/index/status")["embedding_model"]["state"] == "failing"

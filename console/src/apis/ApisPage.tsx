@@ -30,7 +30,7 @@ export default function ApisPage() {
   return (
     <Page
       title="APIs"
-      description="Import an OpenAPI document, and each of its operations becomes a node type in the palette."
+      description="Import an OpenAPI document, and each of its operations becomes a node type in the palette. A published workflow's own document is under Export, in its menu."
       actions={
         canEdit && (
           <Button variant="primary" icon={Upload} onClick={() => setImporting({})}>

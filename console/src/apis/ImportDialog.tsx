@@ -9,12 +9,13 @@ import { Report } from "./Report";
 export function ImportDialog({ known, onClose }: { known?: string; onClose: () => void }) {
   const formId = useId();
   const [file, setFile] = useState<File>();
-  const [form, setForm] = useState({ name: known ?? "", server: "", secrets: "" });
+  const [form, setForm] = useState({ name: known ?? "", server: "", secrets: "", tokenUrl: "" });
   function send(document: File, options: { dry_run?: boolean; force?: boolean }) {
     const query = {
       name: form.name,
       server: form.server.trim() || undefined,
       secret: form.secrets.trim() ? form.secrets.trim().split(/[\s,]+/) : undefined,
+      token_url: form.tokenUrl.trim() || undefined,
       ...options,
     };
     return data(api.POST("/catalog/openapi", { params: { query }, ...asFile(document) }));
@@ -75,6 +76,12 @@ export function ImportDialog({ known, onClose }: { known?: string; onClose: () =
               hint="Optional: the name of a stored secret, never its value. For several, write SCHEME=NAME for each."
             >
               <Input autoComplete="off" {...bound("secrets")} />
+            </Field>
+            <Field
+              label="Token address"
+              hint="Optional, for OAuth: where to fetch tokens, if not where the document says."
+            >
+              <Input type="url" {...bound("tokenUrl")} />
             </Field>
           </div>
         </div>

@@ -1,10 +1,11 @@
 import { useState } from "react";
-import { api, data } from "@/api";
+import { api, branchOf, data } from "@/api";
 import type { operations } from "@/api/schema";
 import { Checkbox, FormDialog, Segmented } from "@/ui";
 import { useTableChoice } from "./TableChoice";
 
-type Format = NonNullable<NonNullable<operations["export_workflow"]["parameters"]["query"]>["format"]>;
+type Format =
+  NonNullable<NonNullable<operations["export_workflow"]["parameters"]["query"]>["format"]> | "openapi";
 
 const FORMATS: Record<Format, { label: string; suffix: string; about: string }> = {
   json: {
@@ -23,6 +24,11 @@ const FORMATS: Record<Format, { label: string; suffix: string; about: string }> 
     suffix: "bundle.json",
     about: "The workflow with its sub-workflows and checks, for edgewise.load in your own process.",
   },
+  openapi: {
+    label: "OpenAPI",
+    suffix: "openapi.json",
+    about: "How to run the published version, with its types. A generator can make a client from it.",
+  },
   mermaid: { label: "Mermaid", suffix: "mmd", about: "A flowchart for documents." },
   dmn: { label: "DMN", suffix: "dmn", about: "A decision model, for a workflow of tables and formulas." },
   csv: { label: "CSV", suffix: "csv", about: "The decision table. Edit it, and import it as a version." },
@@ -34,13 +40,19 @@ export function ExportDialog({ id, name, onClose }: { id: string; name: string; 
   const [history, setHistory] = useState(false);
   const table = useTableChoice(id);
   const isSheet = (each: string) => each === "csv" || each === "xlsx";
-  const offered = Object.entries(FORMATS).filter(([each]) => table.nodeId || !isSheet(each));
+  const offered = Object.entries(FORMATS).filter(([each]) =>
+    each === "openapi" ? !branchOf(id) : table.nodeId || !isSheet(each),
+  );
 
-  async function download() {
+  function fetchFile() {
+    const path = { workflow_id: id };
+    if (format === "openapi")
+      return data(api.GET("/workflows/{workflow_id}/openapi", { params: { path }, parseAs: "blob" }));
     const query = { format, history: history && format === "json", node_id: table.nodeId };
-    const params = { path: { workflow_id: id }, query };
-    const file = await data(api.GET("/workflows/{workflow_id}/export", { params, parseAs: "blob" }));
-    const href = URL.createObjectURL(file);
+    return data(api.GET("/workflows/{workflow_id}/export", { params: { path, query }, parseAs: "blob" }));
+  }
+  async function download() {
+    const href = URL.createObjectURL(await fetchFile());
     Object.assign(document.createElement("a"), { href, download: `${id}.${FORMATS[format].suffix}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }

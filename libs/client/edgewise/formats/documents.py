@@ -27,7 +27,7 @@ _ALIAS_GROWTH = 1_000_000
 
 
 def _not_a_document(why: str) -> Refusal:
-    return Invalid("unknown_format", f"{why} Send a JSON, YAML, CSV or XLSX file.")
+    return Invalid("unknown_format", why)
 
 
 def _broken(why: str, line: int | None = None, column: int | None = None) -> Refusal:
@@ -68,7 +68,7 @@ def read_document(content: bytes) -> Json:
 
 def _decode(content: bytes) -> str:
     if content.startswith(b"PK\x03\x04"):
-        raise _not_a_document("The file is a ZIP archive.")
+        raise _not_a_document("The file is a ZIP archive. Unpack it first.")
     encoding = json.detect_encoding(content)
     try:
         text = content.decode(encoding)

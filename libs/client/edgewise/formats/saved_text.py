@@ -1,5 +1,7 @@
 """Bytes to text, for a file that does not come with the name of its encoding."""
 
+import re
+
 from edgewise.refusals import Invalid
 
 # What programs save today. Each further candidate would make more texts ambiguous.
@@ -8,6 +10,7 @@ _IN_USE = (
     *(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949)),
     *("gb18030", "big5hkscs", "euc_jis_2004", "iso8859-2", "koi8-r"),
 )
+_NEVER_TYPED = re.compile("[\x80-\x9f]")
 PROSE, CELLS = 1.2, 1.5
 """How many times likelier than any other a reading must be. Cells have few words to go by."""
 
@@ -37,8 +40,11 @@ def read_text(content: bytes, lead: float) -> tuple[str, str]:
     text = decoded(content, encoding)
     for other in others:
         is_close = other["confidence"] * lead >= best["confidence"]
-        if is_close and other["encoding"] and content.decode(other["encoding"], "replace") != text:
-            raise Undecodable(f"The text is not UTF-8, and may be {encoding} or {other['encoding'].lower()}")
+        rival = content.decode(other["encoding"], "replace") if is_close and other["encoding"] else text
+        if rival != text and not _NEVER_TYPED.search(rival):
+            raise Undecodable(
+                f"The text is not UTF-8, and may be {encoding} or {str(other['encoding']).lower()}"
+            )
     return text, "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
 
 
@@ -53,11 +59,17 @@ def _is_damaged_utf_8(content: bytes, found: str) -> bool:
 def text_of(content: bytes) -> str | None:
     """Of a file of rules or rows. None if it is binary."""
     try:
-        return read_text(content, CELLS)[0]
+        return unfenced(read_text(content, CELLS)[0])
     except NotText:
         return None
     except Undecodable as error:
         raise Invalid("unreadable_text", f"{error}. Save the file as CSV UTF-8.") from None
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown code fence of a table that was pasted from a chat. Lines keep their numbers."""
+    opening = re.match(r"```[A-Za-z]*(?=[\r\n])", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def decoded(content: bytes, encoding: str) -> str:

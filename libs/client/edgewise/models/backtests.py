@@ -3,7 +3,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
 from edgewise.models.common import Body, Label, OfLine, Paged, Pins, Reply, VersionNumber, example
 from edgewise.models.runs import Place
@@ -11,9 +11,10 @@ from edgewise.models.tables import RuleShift
 from edgewise_core.canvas import Number
 from edgewise_core.values import Json, JsonObject
 from edgewise_core.values.lines import BranchName
+from edgewise_core.values.model import matching
 
 _By = Annotated[list[Label], Field(max_length=5)]
-_Renaming = Annotated[str, StringConstraints(max_length=255, pattern=r"^[^\x00]+=[^=\x00]+$")]
+_Renaming = Annotated[str, matching(r"^[^\x00]+=[^=\x00]+$", "Write it as COLUMN=FIELD", 255)]
 
 
 class BacktestRequest(Body):

@@ -19,6 +19,9 @@ ModelName: TypeAlias = Annotated[
     ),
 ]
 Protocol: TypeAlias = Literal["openai", "systemone"]
+_Key = Annotated[
+    str, matching(r"^[!-~]+$", "A key has no spaces, line breaks or letters outside ASCII", 8000)
+]
 
 
 def _check_plain(text: str) -> str:
@@ -40,7 +43,7 @@ class ModelSettings(Body):
     """The part before `/chat/completions`."""
     model: Label | None = None
     """What the server calls it. By default, its name here."""
-    api_key: str | None = Field(default=None, pattern=r"^[!-~]+$", max_length=8000, repr=False)
+    api_key: _Key | None = Field(default=None, repr=False)
     """Stored encrypted, and never given back."""
     protocol: Protocol = "openai"
     """`systemone` is the decision API, which only `decision` nodes can use."""

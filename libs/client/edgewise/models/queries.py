@@ -403,7 +403,7 @@ class IndexFailure(Reply):
 class ModelStatus(Reply):
     name: str
     state: str
-    """`loading`, `ready` or `unavailable`."""
+    """`loading`, `ready`, `unavailable`, or `failing` if a remote one worked before but does not now."""
     error: str | None = None
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Annotated, TypeAlias
 from uuid import UUID
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from edgewise.models.common import Body, Prose, Reply, Timestamp, example
 from edgewise.models.examples import TIME
@@ -20,8 +20,10 @@ SecretName: TypeAlias = Annotated[
 ]
 Host: TypeAlias = Annotated[
     str,
-    StringConstraints(
-        pattern=r"^(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*)(:[1-9][0-9]{0,4})?$", max_length=260
+    matching(
+        r"^(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*)(:[1-9][0-9]{0,4})?$",
+        "Give a host such as bureau.example or bureau.example:8443, with no https://, path or *",
+        260,
     ),
     AfterValidator(str.lower),
 ]

@@ -8,9 +8,16 @@ from pydantic import Field, model_validator
 from edgewise.models.common import Body, Label, Reply, Timestamp, example
 from edgewise.models.secrets import SecretName
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import matching
 from edgewise_core.values.urls import WebUrl
 
-HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+HeaderName = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z0-9_-]{1,100}$",
+        "A header's name has up to 100 letters (a to z), digits, hyphens and underscores",
+    ),
+]
 
 
 class Signature(Body):

@@ -2,13 +2,19 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from edgewise_core.nodes.declaration import Config
-from edgewise_core.values.model import Model, Name, is_empty, is_none
+from edgewise_core.values.model import Model, Name, is_empty, is_none, matching
 from edgewise_core.values.urls import WebUrl
 
-ApiName: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
+ApiName: TypeAlias = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z][A-Za-z0-9_-]{0,39}$",
+        "An API's name has up to 40 letters (a to z), digits, underscores and hyphens, a letter first",
+    ),
+]
 Method: TypeAlias = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 Location: TypeAlias = Literal["path", "query", "header", "cookie"]
 Style: TypeAlias = Literal[
@@ -74,7 +80,7 @@ class ApiSettings(Model):
 class Operation(Model):
     api: ApiSettings
     method: Method
-    path: Annotated[str, StringConstraints(pattern=r"^/", max_length=2000)]
+    path: Annotated[str, matching(r"^/", "Must start with a slash", 2000)]
     parameters: dict[str, Parameter] = Field(default_factory=dict, exclude_if=is_empty)
     """By input."""
     body: RequestBody | None = Field(default=None, exclude_if=is_none)

@@ -3,17 +3,23 @@
 from dataclasses import dataclass
 from typing import Annotated, Self, TypeAlias
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from edgewise_core.canvas import ERROR, OK
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.api_operation import BODY, Operation, OperationCall, PagedCall
 from edgewise_core.nodes.declaration import Config, NodeType
-from edgewise_core.values.model import Model, Name, is_none
+from edgewise_core.values.model import Model, Name, is_none, matching
 from edgewise_core.values.schemas import Checker, SchemaError, json_types
 from edgewise_core.values.urls import WebUrl
 
-ActivityType: TypeAlias = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,99}$")]
+ActivityType: TypeAlias = Annotated[
+    str,
+    matching(
+        r"^[A-Za-z][A-Za-z0-9_.-]{0,99}$",
+        "A type has up to 100 letters (a to z), digits, underscores, dots and hyphens, a letter first",
+    ),
+]
 
 OUTCOME_FIELD = "outcome"
 """Where the reply of an activity with several outcomes names one."""
@@ -25,9 +31,15 @@ class ActivityEndpoint(Model):
     """Gets the inputs as a JSON object in a POST, and replies with an object of the outputs."""
     secret: Name | None = Field(default=None, exclude_if=is_none)
     """The name of a stored secret, which is sent as a bearer token."""
-    secret_header: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9-]{1,100}$")] | None = Field(
-        default=None, exclude_if=is_none
-    )
+    secret_header: (
+        Annotated[
+            str,
+            matching(
+                r"^[A-Za-z0-9-]{1,100}$", "A header's name has up to 100 letters (a to z), digits and hyphens"
+            ),
+        ]
+        | None
+    ) = Field(default=None, exclude_if=is_none)
     """A header to send the secret in instead, as it is."""
     operation: Operation | None = Field(default=None, exclude_if=is_none)
     """Makes it an operation of an OpenAPI document, whose server is `url`."""

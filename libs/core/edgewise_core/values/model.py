@@ -23,10 +23,10 @@ _PATTERNS_IN_WORDS = {
 }
 
 
-def matching(pattern: str, demand: str) -> StringConstraints:
+def matching(pattern: str, demand: str, max_length: int | None = None) -> StringConstraints:
     """A text that does not match is refused with `demand`, as few can read a pattern."""
     _PATTERNS_IN_WORDS[pattern] = demand
-    return StringConstraints(pattern=pattern)
+    return StringConstraints(pattern=pattern, max_length=max_length)
 
 
 def is_name(text: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.message import Message
-from email.utils import parsedate_to_datetime
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
@@ -29,7 +29,10 @@ _LONGEST_HEADER_BYTES = 64_000
 _KEEP_ALIVE_SECONDS = 1.5
 """Shorter than servers keep theirs, so that a POST is not sent on a connection that is closing."""
 _SAFE_ELSEWHERE = frozenset({"accept", "content-type", "content-length", "idempotency-key", "user-agent"})
-_TEXTUAL = re.compile(r"text/.*|.*[/+.-](?:(?:nd)?jsonl?|xml|yaml|csv|javascript|graphql|urlencoded)")
+_JSON = re.compile(r".*[/+.-]json(?:-[0-9.]+|-rpc)?")
+_TEXTUAL = re.compile(
+    rf"{_JSON.pattern}|text/.*|.*[/+.-](?:ndjson|jsonl|xml|yaml|csv|javascript|graphql|urlencoded)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,10 @@ class HttpReply:
         return _TEXTUAL.fullmatch(self.media_type) is not None
 
     @property
+    def says_it_is_json(self) -> bool:
+        return _JSON.fullmatch(self.media_type) is not None
+
+    @property
     def excerpt(self) -> str:
         """For a message."""
         try:
@@ -65,7 +72,7 @@ class HttpReply:
 
         named = encoding or (resolve_encoding(self.charset) if self.charset else None)
         try:
-            return decode(self.content, named or ("utf-8" if self.media_type.endswith("json") else None))[0]
+            return decode(self.content, named or ("utf-8" if "json" in self.media_type else None))[0]
         except NotText:
             raise NodeFailure("binary_reply", "The reply is not text.") from None
         except Undecodable as error:
@@ -228,7 +235,9 @@ async def _read(response: aiohttp.ClientResponse, max_bytes: int) -> HttpReply:
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
     disposition = Message()
     disposition["content-disposition"] = headers.get("content-disposition", "")
-    name = disposition.get_filename() or response.url.name
+    # `filename*` comes last here. Beside it, `filename` is only a spelling in ASCII.
+    names = [each for key, each in disposition.get_params([], "content-disposition") if key == "filename"]
+    name = (collapse_rfc2231_value(names[-1]).strip() if names else "") or response.url.name
     return HttpReply(response.status, headers, bytes(content), response.content_type, response.charset, name)
 
 

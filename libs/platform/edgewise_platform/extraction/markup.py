@@ -7,8 +7,9 @@ from itertools import groupby
 from lxml import etree, html
 
 from edgewise_platform.extraction.documents import Extracted, too_long
+from edgewise_platform.extraction.numerals import written
 from edgewise_platform.extraction.plain import decode
-from edgewise_platform.extraction.scripts import scripted
+from edgewise_platform.extraction.scripts import scripted, struck
 from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 from edgewise_platform.extraction.visibility import drop_hidden
 
@@ -20,6 +21,8 @@ _LINES = frozenset({"br", "caption", "dd", "div", "dt", "figcaption", "option", 
 # These stand in for layout until white space has been collapsed. The parser never gives them.
 _PARAGRAPH, _LINE, _SPACE = "\ud800", "\ud801", "\ud802"
 _GAP = re.compile(f"[ {_PARAGRAPH}{_LINE}]+")
+_BREAKS = re.compile(f"([{_PARAGRAPH}{_LINE}]+)")
+_NUMBER_FORMS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
 def read_html(content: bytes, max_characters: int, named: str | None) -> Extracted:
@@ -65,6 +68,8 @@ def _text_of(element: html.HtmlElement, max_characters: int, marker: str = "-") 
         return f"{_PARAGRAPH}{'#' * int(tag[1])} {_GAP.sub(' ', inner)}{_PARAGRAPH}"
     if tag in ("sup", "sub"):
         return scripted(inner, is_raised=tag == "sup")
+    if tag in ("del", "s", "strike"):
+        inner = "".join(each if _GAP.fullmatch(each) else struck(each) for each in _BREAKS.split(inner))
     if tag == "li":
         return f"{_LINE}{marker} {inner.strip().strip(_PARAGRAPH + _LINE)}{_LINE}"
     around = _PARAGRAPH if tag in _PARAGRAPHS else _LINE if tag in _LINES else ""
@@ -77,7 +82,7 @@ def _numbered(ordered: html.HtmlElement) -> Iterator[tuple[html.HtmlElement, str
     number = _integer(ordered, "start", first)
     for item in items:
         number = _integer(item, "value", number)
-        yield item, f"{number}."
+        yield item, f"{written(number, _NUMBER_FORMS.get(ordered.get('type'), ''))}."
         number += step
 
 

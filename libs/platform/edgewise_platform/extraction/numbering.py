@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from docx.oxml.ns import qn
 from lxml.etree import _Element as Element
 
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+from edgewise_platform.extraction.numerals import written
+
 _LONGEST_CHAIN = 20
-_LAST_IN_LETTERS = 4000
 
 
 def setting(element: Element | None, *path: str) -> str | None:
@@ -62,7 +61,7 @@ class Numbering:
 
         def part(match: re.Match[str]) -> str:
             at, is_legal = int(match[1]) - 1, setting(level, "w:isLgl") in ("", "1", "true")
-            return _written(counts.get(at, first(at)), "" if is_legal else _form(levels.get(at)))
+            return written(counts.get(at, first(at)), "" if is_legal else _form(levels.get(at)))
 
         if _form(level) == "bullet":
             return "-"
@@ -96,17 +95,3 @@ class Numbering:
 
 def _form(level: Element | None) -> str:
     return setting(level, "w:numFmt") or "decimal"
-
-
-def _written(number: int, form: str) -> str:
-    if not (form.endswith(("Letter", "Roman")) and 0 < number < _LAST_IN_LETTERS):
-        return "" if form == "none" else str(number).zfill(2 if form == "decimalZero" else 1)
-    text = ""
-    if form.endswith("Letter"):
-        rounds, letter = divmod(number - 1, 26)
-        text = chr(ord("a") + letter) * (rounds + 1)
-    else:
-        for sign, size in _ROMAN.items():
-            times, number = divmod(number, size)
-            text += sign * times
-    return text.upper() if form.startswith("upper") else text

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from edgewise.formats.saved_text import CELLS, PROSE, NotText, Undecodable
+from edgewise.formats.saved_text import CELLS, PROSE, NotText, Undecodable, unfenced
 from edgewise_platform.extraction import encodings
 from edgewise_platform.extraction.documents import Extracted, ExtractionError, unsupported
 from edgewise_platform.extraction.tables import titled_table
@@ -36,6 +36,7 @@ def read_text(content: bytes, _max_characters: int, named: str | None) -> Extrac
 
 def read_csv(content: bytes, max_characters: int, named: str | None) -> Extracted:
     text, encoding = decode(content, named, CELLS)
+    text = unfenced(text)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if stated := re.match(r"sep=(.)\r?\n", text):  # Excel's way of naming the delimiter
         delimiter, text = stated[1], text[stated.end() :]

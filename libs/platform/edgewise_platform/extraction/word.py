@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from copy import copy
+from functools import cache
 from itertools import groupby
 
 import docx
@@ -15,7 +17,7 @@ from lxml.etree import _Element as Element
 
 from edgewise_platform.extraction.documents import Extracted, unsupported
 from edgewise_platform.extraction.numbering import Numbering, setting
-from edgewise_platform.extraction.scripts import scripted
+from edgewise_platform.extraction.scripts import scripted, struck
 from edgewise_platform.extraction.tables import Cell, markdown_table, unmerged
 
 _PARAGRAPH, _TABLE, _TEXT = qn("w:p"), qn("w:tbl"), qn("w:t")
@@ -30,6 +32,7 @@ _MATH_TEXT, _RAISED, _LOWERED, _FRACTION, _ROOT, _BRACKETS = (
 _PIECES = (_TEXT, _PARAGRAPH, _LINK, _SIMPLE_FIELD, _FIELD_MARK, *_CHARACTERS, *_NOTE_MARKS)
 _MATH = (_MATH_TEXT, _RAISED, _LOWERED, _FRACTION, _ROOT, _BRACKETS)
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s\\][^"]*?)(?:"|\s*$)')
+_MEANINGFUL = frozenset(map(qn, ("w:vanish", "w:strike", "w:dstrike", "w:vertAlign")))
 _ON = ("", "1", "true", "on")
 _LABEL, _SHOWN = "label", "shown"
 """Attributes of our own, for what is known only from other parts of the file."""
@@ -41,11 +44,13 @@ def read_docx(content: bytes, max_characters: int, _encoding: str | None) -> Ext
             raise unsupported("a ZIP archive or a presentation")
     document = docx.Document(io.BytesIO(content))
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+    by_id = {style.style_id: style.element for style in document.styles}
 
     definitions = next((root for root, _ in _parts(document, "numbering")), None)
     numbering = Numbering(definitions, document.styles.element)
 
     def read(parent: Element, part: Part) -> str:
+        _apply_styles(parent, by_id)
         _annotate(parent, part, numbering)
         blocks = [
             _table(block, max_characters) if block.tag == _TABLE else _paragraph(block, styles)
@@ -88,6 +93,26 @@ def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
             yield from _outermost(child, *tags)
 
 
+def _apply_styles(parent: Element, styles: dict[str, Element]) -> None:
+    """Gives each run what its own style, or else its paragraph's, says of how it reads."""
+
+    @cache
+    def stated(name: str | None) -> list[Element]:
+        found, seen = [], set()
+        while name in styles and name not in seen:
+            seen.add(name)
+            found += [each for each in styles[name].findall(f"{qn('w:rPr')}/*") if each.tag in _MEANINGFUL]
+            name = setting(styles[name], "w:basedOn")
+        return found
+
+    for run in list(parent.iter(_RUN)):
+        paragraph = next(run.iterancestors(_PARAGRAPH), None)
+        for each in stated(setting(run, "w:rPr", "w:rStyle")) + stated(
+            setting(paragraph, "w:pPr", "w:pStyle")
+        ):
+            run.get_or_add_rPr().append(copy(each))  # the first of a kind counts
+
+
 def _annotate(parent: Element, part: Part, numbering: Numbering) -> None:
     fields: list[str] = []  # the instructions of those that are open
     for each in _outermost(parent, _PARAGRAPH, _LINK, _SIMPLE_FIELD):
@@ -111,18 +136,21 @@ def _annotate(parent: Element, part: Part, numbering: Numbering) -> None:
 
 
 def _text(element: Element) -> str:
-    def position(piece: Element) -> str | None:
-        return setting(piece.getparent(), "w:rPr", "w:vertAlign") if piece.tag == _TEXT else None
+    def look(piece: Element) -> tuple[str | None, bool]:
+        if piece.tag != _TEXT:
+            return None, False
+        run = piece.getparent()
+        is_struck = any(setting(run, "w:rPr", line) in _ON for line in ("w:strike", "w:dstrike"))
+        return setting(run, "w:rPr", "w:vertAlign"), is_struck
 
-    def joined(where: str | None, pieces: Iterator[Element]) -> str:
+    def joined(where: str | None, pieces: Iterator[Element], *, is_struck: bool) -> str:
         text = "".join(map(_piece, pieces))
-        return (
-            scripted(text, is_raised=where == "superscript")
-            if where in ("superscript", "subscript")
-            else text
-        )
+        if where in ("superscript", "subscript"):
+            text = scripted(text, is_raised=where == "superscript")
+        return struck(text) if is_struck else text
 
-    return "".join(joined(*group) for group in groupby(_outermost(element, *_PIECES, *_MATH), position))
+    groups = groupby(_outermost(element, *_PIECES, *_MATH), look)
+    return "".join(joined(where, pieces, is_struck=is_struck) for (where, is_struck), pieces in groups)
 
 
 def _piece(part: Element) -> str:

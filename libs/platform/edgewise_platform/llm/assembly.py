@@ -1,5 +1,6 @@
 """Builds a reply from the chunks of a stream. A reply that is not streamed is one chunk."""
 
+import re
 from collections.abc import Sequence
 
 from edgewise.models.usage import Usage
@@ -10,7 +11,12 @@ from edgewise_platform.llm.replies import ChatReply, Token
 from edgewise_platform.llm.thinking import ThinkingFilter, thought_and_answer
 from edgewise_platform.llm.wire import Chunk, Completion
 
-_GIVEN_UP = frozenset({"error", "abort", "aborted", "cancelled", "canceled", "insufficient_system_resource"})
+# Servers have words of their own for a reply that is not whole.
+_GIVEN_UP = re.compile(r"(?i)error|abort|cancel|insufficient_|malformed|timeout")
+_FILTERED = re.compile(
+    r"(?i)content_filter|safety|sensitive|recitation|prohibited|blocklist|guardrail|refusal"
+)
+_AT_A_LIMIT = re.compile(r"(?i)length|max_\w*tokens|context_window")
 
 
 class Assembly:
@@ -42,7 +48,8 @@ class Assembly:
             return ""
         choice, delta = chunk.choices[0], chunk.choices[0].delta
         self._is_streamed = not isinstance(chunk, Completion)
-        self.finish_reason = choice.finish_reason or self.finish_reason
+        if ending := choice.finish_reason:
+            self.finish_reason = "length" if _AT_A_LIMIT.search(ending) else ending
         self._deltas.append(choice.as_sent)
         self._refusal.append(delta.refusal)
         self._tokens += (
@@ -67,9 +74,9 @@ class Assembly:
     def reply(self) -> ChatReply:
         if refusal := "".join(self._refusal):
             raise ModelError("model_refused", f"The model refused: {preview(refusal, 300)}", raw=refusal)
-        if self.finish_reason == "content_filter":
+        if _FILTERED.search(self.finish_reason):
             raise ModelError("model_refused", "The server's content filter stopped the reply.", raw=self.raw)
-        if self.finish_reason.lower() in _GIVEN_UP:
+        if _GIVEN_UP.search(self.finish_reason):
             message = f"The model's reply broke off: its server ended it with {self.finish_reason!r}."
             raise ModelError("model_interrupted", message, raw=self.raw)
         thought, text = self._thought_and_answer()

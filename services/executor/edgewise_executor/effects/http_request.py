@@ -19,6 +19,7 @@ from edgewise_platform.settings import Settings
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_BOUNDARY = re.compile(r"(?i);\s*boundary=[^;]*")
 _FRAMING = ("content-length", "transfer-encoding", "connection", "upgrade")
 _MEDIA_TYPES = {
     "json": "application/json",
@@ -33,13 +34,16 @@ _ESCAPED_IN_NAMES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})  # as 
 async def http_request(egress: Egress, files: Files, settings: Settings, call: EffectCall) -> Finished:
     config, inputs = call.config(HttpRequest), call.inputs
     url = web_url(inputs["url"]).extend_query(_pairs(inputs, "query"))
-    headers, content = {"idempotency-key": call.idempotency_key}, None
+    headers, content = {"idempotency-key": call.idempotency_key} | _headers(inputs), None
     if "body" in inputs:
-        headers["content-type"], content = await _content(files, settings.max_upload_bytes, call)
+        media_type, content = await _content(files, settings.max_upload_bytes, call)
+        stated = headers.setdefault("content-type", media_type)
+        if config.body_format == "multipart":  # only Edgewise knows the boundary
+            headers["content-type"] = f"{_BOUNDARY.sub('', stated)};{media_type.partition(';')[2]}"
     reply = await egress.request(
         config.method,
         url,
-        headers=headers | _headers(inputs),
+        headers=headers,
         content=content,
         follow_redirects=config.follow_redirects,
         max_bytes=settings.max_upload_bytes if config.reply_format == "file" else None,
@@ -57,7 +61,7 @@ async def body_of(
 ) -> Json:
     if (text := await _text(reply, config, settings.max_value_bytes)) is None:
         return await _saved(files, call, reply)
-    return _parsed(text) if reply.media_type.endswith("json") else text
+    return _parsed(text) if reply.says_it_is_json else text
 
 
 def _object(inputs: JsonObject, name: str) -> JsonObject:
@@ -165,7 +169,8 @@ async def _text(reply: HttpReply, config: HttpRequest, max_bytes: int) -> str | 
     except UnicodeError:
         return None
     except NodeFailure as failure:
-        if failure.code == "binary_reply":
+        # Some servers add a charset to every type.
+        if failure.code == "binary_reply" or not (reply.says_it_is_text or config.encoding):
             return None
         raise
 

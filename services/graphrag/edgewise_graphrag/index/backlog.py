@@ -89,11 +89,14 @@ async def status(session: Session, tenant_id: UUID, encoder: Encoder) -> IndexSt
     failing = (
         select(CursorRow).filter_by(tenant_id=tenant_id).where(CursorRow.failures >= _REPORTED_AFTER_FAILURES)
     )
+    model = encoder.status
+    if model.state == "ready" and model.error:
+        model = model.model_copy(update={"state": "failing"})
     return IndexStatus(
         pending=await pending(session, tenant_id, encoder),
         failing=[
             IndexFailure(workflow_id=row.workflow_id, attempts=row.failures, error=row.error or "")
             for row in await session.exec(failing)
         ],
-        embedding_model=encoder.status,
+        embedding_model=model,
     )

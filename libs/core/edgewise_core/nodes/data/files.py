@@ -7,6 +7,7 @@ from pydantic import Field
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import Config, NodeType
 from edgewise_core.values import JsonObject
+from edgewise_core.values.model import matching
 
 DEFAULT_LINK_SECONDS = 3600
 LONGEST_LINK_SECONDS = 30 * 24 * 3600
@@ -15,7 +16,9 @@ _FILES: JsonObject = {"type": ["object", "string", "array"], "items": {"type": [
 _TEXTS: JsonObject = {"type": "array", "items": {"type": "string"}}
 
 
-Encoding = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,39}$")]
+Encoding = Annotated[
+    str, matching(r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,39}$", "Must name an encoding, such as windows-1250")
+]
 
 
 class Extracting(Config):

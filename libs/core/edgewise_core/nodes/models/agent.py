@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from edgewise_core.canvas import Node
 from edgewise_core.canvas.diagnostics import Diagnostic, Place
@@ -18,14 +18,20 @@ from edgewise_core.nodes.models.common import (
     refuse_repeats,
 )
 from edgewise_core.nodes.models.tool import TOOL, ToolSource, UsesTools
-from edgewise_core.values.model import Name
+from edgewise_core.values.model import Name, matching
 
 _HIDDEN_INPUTS = ("fixed_arguments", "mcp_auth")
 _RECORDS = {"type": "array", "items": {"type": "object"}}
 
 
 class AgentTool(ToolSource):
-    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+    name: Annotated[
+        str,
+        matching(
+            r"^[A-Za-z0-9_-]{1,64}$",
+            "A tool's name has up to 64 letters (a to z), digits, underscores and hyphens",
+        ),
+    ]
     """What the model calls the activity. An MCP server's tools keep their own names."""
     description: str = ""
     """Tells the model what the activity is for. By default, the catalog's description."""

@@ -1,17 +1,25 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from edgewise_core.canvas.ports import Port, Ports
 from edgewise_core.nodes.declaration import NodeType
 from edgewise_core.nodes.models.common import UsesModel
-from edgewise_core.values.model import Name
+from edgewise_core.values.model import Name, matching
 
 
 class Generation(UsesModel):
     mode: Literal["image", "video"] = "image"
     """What to make."""
-    size: Annotated[str, StringConstraints(pattern=r"^(auto|[0-9]{1,5}x[0-9]{1,5})$")] | None = None
+    size: (
+        Annotated[
+            str,
+            matching(
+                r"^(auto|[0-9]{1,5}x[0-9]{1,5})$", "Must be auto, or a width and a height such as 1024x768"
+            ),
+        ]
+        | None
+    ) = None
     """Width and height, as in `1024x1024`."""
     count: int = Field(default=1, ge=1, le=10)
     """How many images."""

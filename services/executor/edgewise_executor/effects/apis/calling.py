@@ -107,11 +107,7 @@ class Operations:
         body = await body_of(
             reply, _AS_FILE if is_file else _AS_IT_IS, self._files, self._settings, call.effect
         )
-        if (
-            isinstance(body, str)
-            and "json" in (call.operation.accept or "")
-            and "json" not in reply.media_type
-        ):
+        if isinstance(body, str) and "json" in (call.operation.accept or "") and not reply.says_it_is_json:
             with suppress(ValueError):
                 return load_foreign(body)  # many servers label JSON as text
         return body
@@ -149,7 +145,11 @@ class Operations:
                 request = _linked(request, following)
             else:
                 request = request_for(call.server, call.operation, following)
-            if not (reply := await self._send(call, request)).is_success:
+            later = await self._send(call, request)
+            if pages.are_ended_by(later.status):
+                following = None
+                break
+            if not (reply := later).is_success:
                 raise reply.failure(f"For page {count + 1}, {effect.node.type.name}")
             body, count, size = await self._body(call, reply), count + 1, size + len(reply.content)
         return reply, {BODY: pages.joined(body), HAS_MORE: following is not None}
@@ -163,7 +163,9 @@ def _url_of(request: Request) -> URL:
 def _linked(before: Request, link: str) -> Request:
     """The next page gets the credentials and headers of the first, so it must be on the same server."""
     current = _url_of(before)
-    url = web_url(urljoin(str(current), link))
+    with suppress(ValueError):  # web_url then names it
+        link = urljoin(str(current), link)
+    url = web_url(link)
     if (url.scheme, url.host, url.port) != (current.scheme, current.host, current.port):
         raise NodeFailure("bad_redirect", f"The next page is on another server, {url.origin()}.")
     address, _, query = str(url).partition("?")

@@ -20,12 +20,35 @@ _PRELUDE = """
   const refuseLocales = (type, name, from = 0, plain = type.prototype[name]) =>
     Object.defineProperty(type.prototype, name, { writable: true, configurable: true, value(...given) {
       if (given.slice(from).every((each) => each === undefined)) return plain.apply(this, given);
-      throw new RangeError(`${name} takes no locale, timeZone or other option here; use a formula or Python`);
+      const why = `${name} takes no locale, timeZone or other option here; use a formula or Python`;
+      const error = new RangeError(why);
+      error.stack = error.stack.replace(/.*\\n/, "");  // the line to report is the caller's
+      throw error;
     } });
-  for (const type of [Date, Number, Array, BigInt]) refuseLocales(type, "toLocaleString");
+  for (const type of [Date, Array, Object.getPrototypeOf(Int8Array)]) refuseLocales(type, "toLocaleString");
+  // With no locale, Node and browsers group digits and sort as a dictionary does. So must the same code here.
+  for (const type of [Number, BigInt]) refuseLocales(type, "toLocaleString", 0, function () {
+    const digits = type === Number ? String(Number(this.toFixed(3))) : String(this);
+    return digits.replace(/\\d+/, (whole) => whole.replace(/\\B(?=(\\d{3})+$)/g, ","));
+  });
   for (const part of ["Date", "Time"]) refuseLocales(Date, `toLocale${part}String`);
   for (const part of ["Upper", "Lower"]) refuseLocales(String, `toLocale${part}Case`);
-  refuseLocales(String, "localeCompare", 1);
+  const signs = "\\t\\n\\r _-,;:!?.'\\"()[]{}@*/\\\\&#%`^+<=>|~$";
+  const bases = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", й: "и\\uffff" };
+  const ranked = (sign) => String.fromCharCode(signs.indexOf(sign) + 1);
+  const levels = [
+    (text) => text.toLowerCase().replace(/[ßæœøłđй]/g, (letter) => bases[letter]).normalize("NFD")
+      .replace(/[\\u0300-\\u036f]/g, "").replace(/[^0-9a-z\\x7f-\\uffff]/g, ranked),
+    (text) => text.toLowerCase().normalize("NFD").replace(/[\\u0300-\\u036f]/g, "\\uffff$&"),
+    (text) => text.normalize().replace(/./gs, (each) => (each === each.toLowerCase() ? "0" : "1")),
+  ];
+  refuseLocales(String, "localeCompare", 1, function (other) {
+    for (const level of levels) {
+      const [mine, theirs] = [level(String(this)), level(String(other))];
+      if (mine !== theirs) return mine < theirs ? -1 : 1;
+    }
+    return 0;
+  });
   const longDecimal = (digits) => Object.freeze(Object.create({
     toString: () => digits,
     toJSON: () => rawJSON(digits),

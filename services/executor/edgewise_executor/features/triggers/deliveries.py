@@ -23,6 +23,7 @@ from edgewise_platform.web.routing import parse_body
 _MOST_FIELDS = 1000
 _MOST_FILES = 100
 _AS_A_FORM = re.compile(rb'[^\s"{\[<=\xef][^\r\n"{<=]*+=')
+_BRACKETED = re.compile(r"([^\[]+)\[([^\[\]]+)](\[.*|)")
 _TRUTHS = {
     "true": True,
     "on": True,
@@ -130,20 +131,37 @@ def _multipart(body: bytes, boundary: bytes) -> Delivery:
 
 def typed(fields: list[tuple[str, Json]], declared: dict[str, JsonObject]) -> JsonObject:
     """A form has only texts. One that does not fit its input stays text, for the contract to refuse."""
-    by_name = defaultdict(list)
+    by_name, within = defaultdict(list), defaultdict(list)
     for name, value in fields:
-        by_name[name if name in declared else name.removesuffix("[]")].append(value)
-    inputs: JsonObject = {}
+        inner = None if name in declared else _BRACKETED.fullmatch(name)
+        if inner and _kinds(declared.get(inner[1], {})) & {"object", "array"}:
+            within[inner[1]].append((inner[2] + inner[3], value))
+        else:
+            by_name[name if name in declared else name.removesuffix("[]")].append(value)
+    inputs = {name: _nested(parts, declared[name]) for name, parts in within.items()}
     for name, given in by_name.items():
         schema = declared.get(name, {})
         kinds = _kinds(schema)
         values = [value for value in given if value != "" or not kinds or "string" in kinds]
         read = [_as_declared(value, schema) for value in values]
-        if len(read) == 1 and (isinstance(read[0], list) or "array" not in kinds or "string" in kinds):
+        if kinds == {"boolean"} and read == [False, True]:  # a hidden field, and the checkbox after it
+            inputs[name] = True
+        elif len(read) == 1 and (isinstance(read[0], list) or "array" not in kinds or "string" in kinds):
             inputs[name] = read[0]
         elif values:
             inputs[name] = [_as_declared(value, schemas.items(schema)) for value in values]
     return inputs
+
+
+def _nested(fields: list[tuple[str, Json]], schema: JsonObject) -> Json:
+    """From `address[town]` or `lines[0][sum]`, as PHP, Rails and jQuery write them."""
+    keys = {name.partition("[")[0] for name, _ in fields}
+    if "array" not in _kinds(schema) or not all(key.isdecimal() for key in keys):
+        return typed(fields, schemas.properties(schema))
+    items = typed(fields, dict.fromkeys(keys, schemas.items(schema)))
+    if items.keys() - keys:  # they have fields, where the contract says nothing of any
+        return items
+    return [items[key] for key in sorted(items, key=lambda key: (len(key), key))]
 
 
 def _kinds(schema: JsonObject) -> set[str]:

@@ -159,7 +159,7 @@ def _parameters(query: bytes, declared: dict[str, JsonObject] | None) -> list[tu
         given = form_fields(query)
     except ValueError as error:
         raise Unreadable("invalid_request", f"The query cannot be read: {error}.") from None
-    return [each for each in given if declared is None or each[0].removesuffix("[]") in declared]
+    return [each for each in given if declared is None or declared.keys() & {each[0], each[0].split("[")[0]}]
 
 
 async def _delete(executor: Parts, file_ids: list[UUID]) -> None:
