@@ -14,7 +14,7 @@ def test_the_demo_can_be_taken_twice(edgewise):
         "Clone outputs path → Scan requires path",
         "version 2 (auto_reasoned)",
         "Approved at 500.00 a month.",
-        "3: approved → referred",
+        "3 runs: approved → referred",
     ):
         assert expected in first
         assert expected in second

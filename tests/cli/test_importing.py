@@ -55,3 +55,13 @@ def test_dmn_models_arrive_in_order_run_and_leave(edgewise, tmp_path):
     ran = edgewise("run", user["workflow_id"], "N=3", "Base=1", "--output", "Sum", "--json").stdout
     assert (user["losses"], json.loads(ran)["output"]) == ([], {"Sum": 8})
     assert 'name="lib.Fact"' in edgewise("export", user["workflow_id"], "-f", "dmn").stdout
+
+
+def test_a_first_sheet_is_explained_and_its_outputs_can_be_corrected(edgewise, tmp_path):
+    (file := tmp_path / "a.csv").write_text("Score,Decision,Max LTV\n740+,Approve,90%\n<680,Decline,0%\n")
+    report = edgewise("import", file, "--into", "a").stdout
+    assert "Inputs: Score, Decision. Outputs: Max LTV." in report
+    assert "--outputs 'Decision,Max LTV'" in report
+    edgewise("import", file, "--into", "a", "--outputs", "Decision,Max LTV")
+    assert "Approve" in edgewise("run", "a", "Score=750").stdout
+    assert "never_fails" in edgewise("check", "a").stdout

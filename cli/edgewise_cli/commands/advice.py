@@ -9,7 +9,9 @@ from edgewise_cli.terminal import present, print_table, say
 
 app = typer.Typer(no_args_is_help=True, help="Have a canvas reviewed, and ask what to add next.")
 
-FindingArgument = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id.")]
+_WORTH_SHOWING = 0.05
+
+FindingArgument = Annotated[str, typer.Argument(metavar="FINDING", help="A finding's id, from a review.")]
 NodeArgument = Annotated[str, typer.Argument(metavar="NODE", help="A node's id.")]
 
 
@@ -35,7 +37,10 @@ def repair(workflow_id: WorkflowArgument, finding_id: FindingArgument, branch: B
         reply = await client.review_canvas(workflow_id, branch=branch)
         remedy = next((found.repair for found in reply.findings if found.id == finding_id), None)
         if remedy is None:
-            raise EdgewiseError(f"The review of {workflow_id} lists no repair for {finding_id}.")
+            known = ", ".join(found.id for found in reply.findings if found.repair) or "none"
+            raise EdgewiseError(
+                f"The review of {workflow_id} lists no repair for {finding_id}. Findings with one: {known}."
+            )
         edited = await client.edit_workflow(
             workflow_id,
             remedy.operations,
@@ -43,7 +48,7 @@ def repair(workflow_id: WorkflowArgument, finding_id: FindingArgument, branch: B
             change_reason=f"Repair {finding_id}",
             branch=branch,
         )
-        return f"Saved version {edited.version}. {remedy.description}"
+        return f"Saved version {edited.version}, with this repair: {remedy.description}"
 
     say(with_client(apply))
 
@@ -98,6 +103,11 @@ def _print_review(reply: CanvasReview) -> None:
         say("The review found nothing.")
     if reply.more:
         say(f"There are {reply.more:,} more.")
+    if reply.findings:
+        say(
+            "`edgewise advice repair` and `dismiss` take the workflow and the id above a finding.",
+            style="dim",
+        )
     if reply.dismissed:
         say(f"Dismissed: {', '.join(reply.dismissed)}")
 
@@ -115,6 +125,7 @@ def _print_bindings(reply: SuggestedBindings) -> None:
         (name, f"{each.confidence:.2f}", each.formula, each.reason)
         for name, sources in (*reply.inputs.items(), ("(a formula)", reply.fields))
         for each in sources
+        if each is sources[0] or each.confidence >= _WORTH_SHOWING
     ]
     if rows:
         print_table(["For", "Confidence", "Read", "Why"], rows, whole=["For", "Read"])

@@ -179,8 +179,10 @@ def print_counts(total: int, noun: str, changed: int, undetermined: int) -> None
 def print_shifts(shifts: list[Shift]) -> None:
     for shift in shifts:
         before, after = shift.old_outcome or shift.old_status, shift.new_outcome or shift.new_status
-        moved = f"{before} → {after}" if before != after else f"still {before}, with another result"
-        say(f"    {shift.count:,}: {moved}")
+        moved = (
+            f"{before} → {after}" if before != after else f"the same outcome ({before}), with another result"
+        )
+        say(f"    {counted(shift.count, 'run')}: {moved}")
 
 
 def _print_data_set(report: DataSetReport) -> None:

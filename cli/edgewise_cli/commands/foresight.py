@@ -253,6 +253,8 @@ def print_outlook(outlook: Outlook, title: str | None = None) -> None:
     if report.lacks:
         say("  It lacks these changes, which are live:")
         print_diff(report.lacks)
+    if report.passed and outlook.proof and outlook.proof.failures:
+        say("  Some runs would fail. To forbid that, add a rule with never_fails: true (`edgewise checks`).")
     allowed = "It can be published only with --force." if report.lacks else "It can be published."
     if report.needs_approval:
         allowed += " It needs an approval first."

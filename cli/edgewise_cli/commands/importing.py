@@ -1,3 +1,4 @@
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -89,21 +90,32 @@ def import_files(  # noqa: PLR0913
         )
     else:
         _report(uploads)
-        if (
-            (done := uploads[0].imported)
-            and done.changed
-            and done.version > 1
-            and done.format in ("csv", "xlsx")
-        ):
-            print_diff(
-                with_client(
-                    lambda client: client.diff(done.id, done.version - 1, done.version, branch=branch)
+        if (done := uploads[0].imported) and done.changed and done.format in ("csv", "xlsx"):
+            if done.version > 1:
+                print_diff(
+                    with_client(
+                        lambda client: client.diff(done.id, done.version - 1, done.version, branch=branch)
+                    )
                 )
-            )
+            elif not uploads[1:]:
+                _print_columns(done, are_named=bool(outputs))
         if not into and any(map(_is_second_copy, uploads)):
             say("A file whose id was taken became a new workflow. To make a version instead, use --into.")
     if any(upload.refusal for upload in uploads):
         raise typer.Exit(1)
+
+
+def _print_columns(imported: Imported, *, are_named: bool) -> None:
+    """A sheet seldom says where its results begin, so its author should see how it was read."""
+    table = next(node.config for node in imported.canvas.nodes if node.type == "decision_table")
+    inputs, outputs = ([column["name"] for column in table[side]] for side in ("inputs", "outputs"))
+    say(f"Inputs: {', '.join(inputs) or 'none'}. Outputs: {', '.join(outputs)}.")
+    if inputs[1:] and not outputs[1:] and not are_named:
+        option = shlex.quote(f"{inputs[-1]},{outputs[0]}")
+        say(
+            f"If there are more outputs, import it again and name them all, as in --outputs {option}",
+            style="dim",
+        )
 
 
 def _is_second_copy(upload: Upload) -> bool:

@@ -16,10 +16,11 @@ from edgewise_core.running.stand_ins import StandIn
 from edgewise_core.values import Json, JsonObject, NodeFailure
 from edgewise_core.values.limits import Limits
 from edgewise_core.values.meter import Meter
-from edgewise_core.values.schemas import Violation, summarise
+from edgewise_core.values.schemas import Violation, json_types, properties, summarise
 
 _Part = TypeVar("_Part", Node, Edge)
 _MOST_WARNINGS = 100
+_MOST_HINTS = 5
 # The passing state of an editor, which React Flow keeps on its nodes, edges and canvas.
 _EDITOR_STATE = frozenset(
     {
@@ -109,4 +110,16 @@ def check_inputs(program: Program, inputs: JsonObject, limits: Limits) -> None:
     refuse_large_values(inputs, limits)
     if violations := program.input_violations(inputs):
         detail = f"The inputs break the workflow's contract: {summarise(violations)}."
-        raise Invalid("invalid_inputs", detail, errors=pointing_at(violations, "inputs"))
+        hints = dict.fromkeys(_hints(program.flow.canvas.contract.input, inputs, violations))
+        raise Invalid("invalid_inputs", " ".join([detail, *hints]), errors=pointing_at(violations, "inputs"))
+
+
+def _hints(contract: Json, inputs: JsonObject, violations: list[Violation]) -> Iterator[str]:
+    """For a misspelt name, and for a number that is written as in a spreadsheet."""
+    fields = properties(contract)
+    for name in (str(at[0]) for at, _ in violations[:_MOST_HINTS] if len(at) == 1 and at[0] in fields):
+        if name not in inputs:
+            if did_you_mean(name, (each for each in inputs if each not in fields)):
+                yield f"Check the spelling of {name[:64]!r}, capitals included."
+        elif isinstance(inputs[name], str) and json_types(fields[name]) in ({"number"}, {"integer"}):
+            yield "Write a number plainly, such as 300000, or 0.4 for 40%."

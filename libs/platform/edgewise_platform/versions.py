@@ -165,7 +165,8 @@ def archived(workflow_id: str) -> Conflict:
 
 def no_such_workflow(workflow_id: str) -> NotFound:
     return NotFound(
-        "workflow_not_found", f"There is no workflow {workflow_id[:80]!r}. GET /workflows lists them."
+        "workflow_not_found",
+        f"There is no workflow {workflow_id[:80]!r}. `edgewise list` or GET /workflows lists them.",
     )
 
 

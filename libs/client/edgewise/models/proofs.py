@@ -70,8 +70,9 @@ def _field_at(text: str, *roots: str) -> Path:
         root, *parts = Path.parse(f"input.{text}").parts
         if root in roots and parts and (root != "input" or all(isinstance(part, str) for part in parts)):
             return Path(str(root), tuple(parts))
+    like = text if text.isidentifier() and text not in roots else "amount"
     raise ValueError(
-        f"{preview(text)} is not the path of a field of {' or '.join(roots)}, such as {roots[0]}.amount"
+        f"{preview(text)} is not the path of a field of {' or '.join(roots)}, such as {roots[0]}.{like[:64]}"
     )
 
 

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from edgewise_core.values.paths import Part
 
+UNKNOWN_FIELD = "There is no such field here. Check its spelling, and what it belongs under"
 _ONE_LINE = r"^[^\x00-\x1f]+$"
 _LONGEST_NAME = 255
 _MOST_FAULTS = 20
@@ -72,6 +73,8 @@ def faults(errors: Collection[ErrorDetails]) -> Iterator[tuple[list[Part], str]]
             if not (str(part).startswith("<") or loc[max(depth - 2, 0) : depth][:-1] == ("operations",))
         ]
         demand = _PATTERNS_IN_WORDS.get(error.get("ctx", {}).get("pattern", ""))
+        if error["type"] == "extra_forbidden":
+            demand = UNKNOWN_FIELD
         yield location, demand or error["msg"].removeprefix("Value error, ")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edgewise_core.values import Json
+from edgewise_core.values.model import UNKNOWN_FIELD
 from edgewise_core.values.paths import Part
 
 _SIDES = {"left": "left side", "right": "right side", "op": "comparison", "when": "condition"}
@@ -12,7 +13,7 @@ _UNSAID = {"all", "any", "not", "value", "path", "formula", "template"}
 _REWORDED = {
     r"Field required": "is missing",
     r"(String|List|Dictionary) should have at least 1 .*": "is empty",
-    r"Extra inputs are not permitted": "is not one of its settings",
+    UNKNOWN_FIELD: "is not one of its settings",
     r"String should match pattern .*": "has characters that it cannot have",
     r"Input should be (a valid dictionary|an object).*": "should be a group of named values",
     r"Input should be a valid string": "should be text",
