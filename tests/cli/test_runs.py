@@ -1,9 +1,11 @@
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.canvases import canvas, end, fields, path, pause, post
+from tests.installation import eventually
 from tests.outside import Reply
 
 pytestmark = pytest.mark.slow
@@ -60,3 +62,26 @@ def test_a_file_of_rows_makes_a_run_of_each(edgewise, api, tmp_path):
     ]
     assert "Of 52 rows: 51 succeeded, 1 refused." in done.stderr
     assert api.ok("GET", f"/runs/{first['run_id']}")["reference"] == "a"
+
+
+def test_all_rows_run_one_version_unless_a_canary_has_its_share(edgewise, api, outside, tmp_path):
+    def versions(done):
+        return [item["version"] for item in json.loads(done.stdout)["items"]]
+
+    calling = post("call", f"{outside.url}/call", path("input.n"))
+    api.ok("PUT", "/workflows/steady", canvas([calling, end()], input=fields(n="number")))
+    api.ok("POST", "/workflows/steady/publish", {"version": 1})
+    api.ok("PUT", "/workflows/steady", canvas([end()], input=fields(n="number")))
+    (file := tmp_path / "rows.csv").write_text("\n".join(["n", *map(str, range(21))]))
+    gate = outside.hold("/call")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(edgewise, "run", "steady", "--inputs", file, "--json")
+        eventually(lambda: outside.count("/call") != [0])
+        api.ok("POST", "/workflows/steady/publish", {"version": 2})
+        gate.set()
+    assert versions(running.result()) == [1] * 21
+
+    api.ok("PUT", "/workflows/steady", canvas([end(n=path("input.n"))], input=fields(n="number")))
+    api.ok("POST", "/workflows/steady/publish", {"version": 3, "share": 0.5})
+    file.write_text("\n".join(["reference,n", *(f"case-{n},{n}" for n in range(40))]))
+    assert set(versions(edgewise("run", "steady", "--inputs", file, "--json"))) == {2, 3}
