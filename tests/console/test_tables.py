@@ -108,6 +108,10 @@ def test_cells_are_pasted_from_a_spreadsheet_and_copied_to_one(page, api):
     for text, cause in (("1\t2\t3\t4\t5", "It has 5 columns"), ("1\tWest\t1,000", "Cell C1 ('1,000')")):
         sheet.paste(text)
         expect(sheet.remarks).to_contain_text(f"Nothing was pasted. {cause}")
+    sheet.type("12,24\t")
+    expect(sheet.remarks).to_contain_text("“12,24” was not entered under score")
+    sheet.keys("ArrowLeft")
+    expect(sheet.active).to_have_text("1")
 
     rows = [
         "Score\tRegion\tRate\tNote",

@@ -19,19 +19,10 @@ import { readPasted, readTyped } from "./reading";
 
 type Step = [Grid, Range];
 
-/** A typed cell that can be read in two ways, or not at all. */
-export interface Doubt {
-  ruleId: string;
-  slot: Slot;
-  cell: string;
-  text: string;
-}
-
 interface State {
   range: Range;
   undo: Step[];
   redo: Step[];
-  doubts: Doubt[];
   /** Why the last change was not made. */
   refusal?: string;
 }
@@ -47,7 +38,7 @@ export class Desk {
     private grid: Grid,
     row = 0,
   ) {
-    this.state = createStore<State>({ range: only(row, 0), undo: [], redo: [], doubts: [] });
+    this.state = createStore<State>({ range: only(row, 0), undo: [], redo: [] });
   }
 
   /** Undo never takes back a change that was made elsewhere. */
@@ -100,13 +91,10 @@ export class Desk {
       readTyped(before, slot, text).then(
         (read) => read !== text && this.respell(rule.id, slot, text, read),
         (error) => {
-          const doubt = {
-            ruleId: rule.id,
-            slot,
-            cell: text,
-            text: messageOf(error).replace(/^Cell A1 .*?['"]\) /s, "It "),
-          };
-          this.update({ doubts: [...this.state.get().doubts, doubt] });
+          // It could be saved as a formula with a meaning that its author never had.
+          this.respell(rule.id, slot, text, cellOf(rule, slot));
+          const cause = messageOf(error).replace(/^Cell A1 .*?['"]\) /s, "It ");
+          this.update({ refusal: `“${text}” was not entered under ${slot.name}. ${cause}` });
         },
       ),
     );

@@ -52,8 +52,8 @@ export function TableRules(props: Props) {
 function TableDialog({ nodeId, title, grid, onChange, onClose }: Props & { onClose: () => void }) {
   const { session, selection, canEdit, saved } = useEditor();
   const desk = useDesk(grid, onChange);
-  const { doubts, range } = desk.state.useValue();
-  const findings = useFindings(nodeId, grid, doubts);
+  const { range } = desk.state.useValue();
+  const findings = useFindings(nodeId, grid);
   const [opened, setOpened] = useState<{ side: Side; index?: number }>();
   const draft = session.drafts.useValue().get(draftKey(selection));
   const { queue, obstacle } = session.state.useValue();

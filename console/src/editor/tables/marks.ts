@@ -1,8 +1,7 @@
 /** What the server found in one state of a table, placed on the table as it is now. */
 
 import type { Schemas } from "@/api";
-import { cellOf, columnAt, HEADER, slotsOf, type Mark } from "@/tables/cells";
-import type { Doubt } from "@/tables/desk";
+import { cellOf, columnAt, HEADER, slotsOf, type Mark, type Slot } from "@/tables/cells";
 import type { Grid, Side } from "@/tables/grid";
 import { same } from "../values";
 
@@ -15,17 +14,16 @@ function rowFinder({ rules }: Grid) {
 }
 
 /** A mark follows its cell when that moves, and goes when it changes. Others are of the whole table. */
-export function mistakesIn(grid: Grid, checked: Grid, diagnostics: Schemas["Diagnostic"][], doubts: Doubt[]) {
+export function mistakesIn(grid: Grid, checked: Grid, diagnostics: Schemas["Diagnostic"][]) {
   const [rowOf, slots, before] = [rowFinder(grid), slotsOf(grid), slotsOf(checked)];
   const marks: Mark[] = [];
   const general: string[] = [];
-  const now = (was?: Doubt["slot"]) =>
-    slots.findIndex(({ side, name }) => side === was?.side && name === was.name);
+  const now = (was?: Slot) => slots.findIndex(({ side, name }) => side === was?.side && name === was.name);
   const look = (isError: boolean) =>
     isError
       ? ({ tone: "danger", kind: "Mistakes" } as const)
       : ({ tone: "warning", kind: "Warnings" } as const);
-  function markCell({ ruleId, slot, cell, text }: Doubt, isError: boolean) {
+  function markCell(ruleId: string, slot: Slot, cell: string, text: string, isError: boolean) {
     const [row, column] = [rowOf(ruleId), now(slot)];
     const [rule, current] = [grid.rules[row], slots[column]];
     const isMarked = marks.some((mark) => mark.row === row && mark.column === column);
@@ -33,7 +31,6 @@ export function mistakesIn(grid: Grid, checked: Grid, diagnostics: Schemas["Diag
       marks.push({ row, column, text, ...look(isError) });
   }
 
-  for (const doubt of doubts) markCell(doubt, true);
   for (const { field, message, remedy, severity } of diagnostics) {
     const text = `${message.replace(/^.*?, at character (\d+): /s, "At character $1: ")} ${remedy}`;
     const [, row, key, index] = IN_A_CELL.exec(field ?? "") ?? [];
@@ -45,10 +42,7 @@ export function mistakesIn(grid: Grid, checked: Grid, diagnostics: Schemas["Diag
       ];
     if (rule && slot) {
       const cell = cellOf(rule, slot);
-      markCell(
-        { ruleId: rule.id, slot, cell, text: cell ? text : "It needs a result." },
-        severity === "error",
-      );
+      markCell(rule.id, slot, cell, cell ? text : "It needs a result.", severity === "error");
     } else if (now(slot) >= 0)
       marks.push({ row: HEADER, column: now(slot), text, ...look(severity === "error") });
     else if (field?.startsWith("config")) general.push(text);

@@ -1,7 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { api, data, messageOf } from "@/api";
-import type { Doubt } from "@/tables/desk";
 import { isGrid, type Grid } from "@/tables/grid";
 import { statisticsQuery } from "@/tables/queries";
 import { Button, useSettled } from "@/ui";
@@ -19,7 +18,7 @@ let lastNumber = 0;
 const numberOf = (grid: Grid) => numbers.get(grid) ?? numbers.set(grid, ++lastNumber).get(grid);
 
 /** A table's mistakes as it is typed, its gaps and overlaps as it was saved, and how often its rules have fired. */
-export function useFindings(nodeId: string, grid: Grid, doubts: Doubt[]) {
+export function useFindings(nodeId: string, grid: Grid) {
   const { saved, canEdit } = useEditor();
   const { workflow_id, version, canvas, diagnostics } = saved;
   const params = { path: { workflow_id } };
@@ -44,8 +43,8 @@ export function useFindings(nodeId: string, grid: Grid, doubts: Doubt[]) {
   const live = isSmall && grid !== stored ? check.data : undefined;
   const mistakes = useMemo(() => {
     const own = (live?.diagnostics ?? diagnostics).filter(({ node_id }) => node_id === nodeId);
-    return mistakesIn(grid, live?.of ?? stored, own, doubts);
-  }, [grid, live, stored, diagnostics, nodeId, doubts]);
+    return mistakesIn(grid, live?.of ?? stored, own);
+  }, [grid, live, stored, diagnostics, nodeId]);
 
   const [asked, setAsked] = useState<number>();
   const hasErrors = diagnostics.some(({ severity }) => severity === "error");
