@@ -75,8 +75,12 @@ class Engine:
 
     async def examine(self, canvas: Canvas, tally: Tally) -> None:
         truth = {(edge.source, edge.target) for edge in canvas.edges}
+        routes = {edge.route for edge in canvas.edges}
 
         def claim(said: Suggestion) -> Claim:
+            """An edge that names an outcome is right only if its author drew it from that one."""
+            if said.outcome:
+                return Claim(said.confidence, (said.source, said.outcome, said.target) in routes)
             return Claim(said.confidence, (said.source, said.target) in truth)
 
         tally.workflows += 1
