@@ -15,8 +15,8 @@ pytestmark = pytest.mark.slow
 # Playwright cannot cut a reply that has begun.
 BREAKABLE_STREAMS = """
 const plainFetch = fetch;
-window.fetch = async (request) => {
-    const reply = await plainFetch(request);
+window.fetch = async (request, options) => {
+    const reply = await plainFetch(request, options);
     if (!request.url.endsWith("/messages")) return reply;
     const start = (stream) => { window.breakStream = () => stream.error(new TypeError("network error")); };
     return new Response(reply.body.pipeThrough(new TransformStream({ start })), reply);

@@ -10,6 +10,7 @@ from tests.canvases import below, loan, path
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.drawing import press
 from tests.console.editing import Editor
+from tests.console.keyboard import Keyboard
 from tests.core.tables import grid, table_canvas
 
 pytestmark = pytest.mark.slow
@@ -198,40 +199,30 @@ def test_edits_that_break_only_together_are_named_before_they_are_merged(page, a
     assert api.ok("GET", workflow)["version"] == 3
 
 
-def keys(page, role, name, key="Enter"):
-    """Tabs to a control, so that it fails for one which a keyboard cannot reach."""
-    control = page.get_by_role(role, name=name, exact=True).last
-    expect(control).to_be_enabled()
-    for _ in range(60):
-        if control.evaluate("element => element === document.activeElement"):
-            return page.keyboard.press(key)
-        page.keyboard.press("Tab")
-    raise AssertionError(f"Tab does not reach {name}")
-
-
 def test_a_spreadsheet_goes_into_a_branch_and_on_to_live_by_keyboard(page, api):
     workflow = api.create(table_canvas(grid()))
     branch(api, workflow, "rates")
     page.goto(f".{workflow}@rates/history")
-    keys(page, "button", "Branch: rates")
+    keyboard = Keyboard(page)
+    keyboard.press("Branch: rates")
     page.get_by_role("menuitem", name="Export this branch").press("Enter")
-    keys(page, "button", "CSV")
+    keyboard.press("CSV")
     with page.expect_download() as download:
-        keys(page, "button", "Download")
+        keyboard.press("Download")
     sheet = download.value.path().read_bytes().replace(b"0.089", b"0.095")
-    keys(page, "button", "Branch: rates")
+    keyboard.press("Branch: rates")
     page.get_by_role("menuitem", name="Import into this branch").press("Enter")
     page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
-    keys(page, "button", "Import")
+    keyboard.press("Import")
     expect(page.get_by_role("list", name="Changes")).to_contain_text("Rule c")
     assert api.ok("GET", workflow)["version"] == 1
 
-    keys(page, "button", "Review")
+    keyboard.press("Review")
     expect(page.get_by_role("region", name="What changes").locator("ins").last).to_contain_text("0.095")
-    keys(page, "button", "Merge")
-    keys(page, "textbox", "Reason")
+    keyboard.press("Merge")
+    keyboard.press("Reason", "textbox")
     expect(page.get_by_role("button", name="Version 2 Merged rates")).to_be_visible()
-    keys(page, "button", "Publish")
-    keys(page, "button", "Publish version 2")
+    keyboard.press("Publish")
+    keyboard.press("Publish version 2")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert api.run(workflow, {"score": 650, "months": 6})["output"] == {"rate": 0.095}

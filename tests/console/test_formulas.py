@@ -22,10 +22,11 @@ def test_a_compute_node_is_written_with_the_picker_and_its_mistake_is_pointed_at
     screenshot(page, "editor-formula")
     assert_accessible(page)
 
-    editor.field("ratio").fill("input.born.year / 8")
+    editor.field("ratio").press("Control+a")
+    page.keyboard.insert_text("input.born.year / 8")
     expect(editor.inspector.locator(".cm-mistake")).to_have_count(0)
     editor.save()
-    expect(editor.node("Compute")).to_contain_text("ratio = input.born.year / 8")
+    expect(editor.node("Compute")).to_contain_text("ratio = born.year / 8")
     editor.inspector.get_by_role("tab", name="Try it").click()
     editor.field("born").fill("1980-02-29")
     editor.button("Try this node").click()

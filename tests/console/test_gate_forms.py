@@ -4,37 +4,17 @@ from playwright.sync_api import expect
 
 from tests.canvases import START, chain, end, fields, node, on, path, value
 from tests.console.browsing import assert_accessible, screenshot
+from tests.console.keyboard import Keyboard
 
 
-def reach(page, target):
-    expect(target).to_be_visible()
-    for _ in range(80):
-        if target.evaluate("element => element.matches(':focus')"):
-            return
-        page.keyboard.press("Tab")
-    raise AssertionError(f"Tab does not reach {target}")
-
-
-def test_rules_and_a_case_are_written_by_keyboard(page, api):  # noqa: PLR0915
+def test_rules_and_a_case_are_written_by_keyboard(page, api):
     nodes = [START, node("review", "pause"), end("pay", paid=path("input.amount")), end("no", paid=value(0))]
     edges = chain("start", "review") + on("review", approved="pay", rejected="no", timed_out="no")
     contract = {"input": fields(amount="number", notes="object"), "output": fields(paid="number")}
     workflow = api.create({"contract": contract, "nodes": nodes, "edges": edges})
     page.goto(f".{workflow}/history")
-
-    def press(name, *, exact=True):
-        reach(page, page.get_by_role("button", name=name, exact=exact).last)
-        page.keyboard.press("Enter")
-
-    def type_in(name, text, role="textbox"):
-        reach(page, page.get_by_role(role, name=name, exact=True))
-        page.keyboard.type(text)
-
-    def pick(name, search):
-        press(name, exact=False)
-        page.keyboard.type(search)
-        expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(1)
-        page.keyboard.press("Enter")
+    keyboard = Keyboard(page)
+    press, type_in, pick = keyboard.press, keyboard.type_in, keyboard.pick
 
     def save(noun):
         screenshot(page, f"gate-{noun}")
@@ -56,7 +36,7 @@ def test_rules_and_a_case_are_written_by_keyboard(page, api):  # noqa: PLR0915
 
     press("Add a rule")
     type_in("Name", "More for more")
-    press("Monotonic")
+    press("Moves one way")
     press("Save the rule")
     expect(page.get_by_text("Choose a variable in each place")).to_be_visible()
     pick("As this input rises", "amount")

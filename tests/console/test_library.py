@@ -139,6 +139,6 @@ def test_a_viewer_on_a_phone_is_offered_no_change(visitors, api):
     page = visitors.open(api.ok("POST", "/keys", {"name": "reader", "role": "viewer"})["api_key"], **PHONE)
     page.goto("")
     page.get_by_role("button", name="Actions for Loan").tap()
-    expect(page.get_by_role("menuitem")).to_have_text(["Export…", "Copy ID"])
+    expect(page.get_by_role("menuitem")).to_have_text(["Import losses…", "Export…", "Copy ID"])
     expect(page.get_by_role("button", name="Import").or_(page.get_by_text("New workflow"))).to_have_count(0)
     assert page.locator(".page").evaluate("page => page.scrollWidth") == PHONE["viewport"]["width"]

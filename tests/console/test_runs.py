@@ -22,6 +22,7 @@ from tests.canvases import (
 )
 from tests.console.browsing import PHONE, assert_accessible, screenshot
 from tests.console.drawing import expect_marked, press
+from tests.console.keyboard import Keyboard
 from tests.model_server import Says
 
 pytestmark = pytest.mark.slow
@@ -53,6 +54,7 @@ def test_a_form_starts_a_run_whose_path_and_nested_steps_are_shown(page, api):
     for number, debt in enumerate(("10", "90"), 1):
         press(form, "Add to Debts")
         form.get_by_label(f"Debts {number}", exact=True).fill(debt)
+    expect(form).not_to_contain_text("is required")
     screenshot(page, "run-form")
     press(form, "Start the run")
 
@@ -73,6 +75,30 @@ def test_a_form_starts_a_run_whose_path_and_nested_steps_are_shown(page, api):
     screenshot(page, "runs")
     page.get_by_label("Status").select_option("failed")
     expect(page.get_by_text("No run matches")).to_be_visible()
+
+
+def test_objects_with_no_schema_are_entered_without_json_in_a_run_and_in_its_approval(page, api):
+    review = node("review", "pause", config={"form": fields(terms="object")})
+    nodes = [START, review, end(who=path("input.who"), terms=path("nodes.review.terms")), end("refused")]
+    edges = chain("start", "review") + on("review", approved="done", rejected="refused")
+    workflow = api.create(canvas(nodes, edges, input=fields(who="object")))
+    page.goto(f".{workflow}/runs")
+    keyboard = Keyboard(page)
+    keyboard.press("Start the first run")
+    for group, action, name, text in (
+        ("Who", "Start the run", "name", "Ada"),
+        ("Terms", "Approve", "by", "{"),
+    ):
+        keyboard.press(action)
+        expect(page.get_by_role("group", name=group).first).to_contain_text("is required")
+        keyboard.press("Add field")
+        page.keyboard.type(name)
+        keyboard.type_in(name, text)
+        screenshot(page, f"free-form-{name}")
+        keyboard.press(action)
+    expect(status(page)).to_have_text("Succeeded")
+    (run,) = api.ok("GET", f"{workflow}/runs")["items"]
+    assert run["output"] == {"who": {"name": "Ada"}, "terms": {"by": "{"}}
 
 
 def test_a_run_is_stepped_resumed_paused_cancelled_and_retried(page, api, outside):

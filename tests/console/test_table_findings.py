@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.drawing import press
+from tests.console.keyboard import Keyboard
 from tests.core.tables import PRICES, grid, table_canvas
 
 pytestmark = pytest.mark.slow
@@ -19,9 +20,9 @@ def test_a_review_shows_a_tables_faults_and_both_runs_of_a_broken_rule(page, api
     press(gate, "Add a rule")
     form = page.get_by_role("dialog", name="Add a rule")
     form.get_by_label("Name").fill("Cheaper")
-    press(form, "Monotonic")
-    form.get_by_label("As this input rises").fill("input.score")
-    form.get_by_label("This output").fill("output.rate")
+    press(form, "Moves one way")
+    Keyboard(page).pick("As this input rises", "score")
+    Keyboard(page).pick("This output", "output.rate")
     press(form, "Save the rule")
     expect(gate).to_contain_text("Cheaper is broken", timeout=60_000)
     expect(gate.get_by_role("list", name="Inputs")).to_have_count(2)

@@ -56,15 +56,6 @@ def cells(table):
     return [(*rule["when"], *rule["then"]) for rule in table["rules"]]
 
 
-def tab_to(page, target):
-    expect(target).to_be_visible()
-    for _ in range(60):
-        if target.evaluate("element => element === document.activeElement"):
-            return
-        page.keyboard.press("Tab")
-    pytest.fail(f"Tab does not reach {target}")
-
-
 def test_cells_rules_and_columns_are_changed_by_keyboard(page, api):
     sheet = Sheet(page, api, api.create(table_canvas(grid()))).open()
     sheet.type("720+\tup to 24\t5.5%\n")
@@ -162,46 +153,6 @@ def test_the_mouse_edits_too_and_undo_spares_a_colleagues_change(page, api):
     api.ok("POST", f"{workflow}/edits", {"operations": [change]})
     expect(cell(name="0.077")).to_be_visible()
     expect(page.get_by_role("dialog").get_by_role("button", name="Undo")).to_be_disabled()
-
-
-def test_a_spreadsheet_is_imported_mended_and_run_by_keyboard(page, api):
-    with page.expect_file_chooser(timeout=90_000) as choosing:
-        page.goto("./")
-        tab_to(page, page.get_by_role("button", name="Import", exact=True))
-        page.keyboard.press("Enter")
-    content = b"Score,Region,Rate\n700+,North,5.9%\n700+,not North,6.9%\n600 to 700,,8.9%\n"
-    choosing.value.set_files({"name": "rates.csv", "mimeType": "text/csv", "buffer": content})
-    tab_to(page, page.get_by_role("link", name="Open the rules"))
-    page.keyboard.press("Enter")
-    (workflow,) = api.ok("GET", "/workflows")["items"]
-    sheet = Sheet(page, api, f"/workflows/{workflow['workflow_id']}")
-    expect(sheet.findings).to_contain_text("Gaps 1", timeout=60_000)
-    expect(sheet.grid).to_be_focused()
-    expect(sheet.findings).to_contain_text("Overlapping 3")
-    sheet.keys("F8 F8")
-    expect(sheet.remarks).to_contain_text("also matches if Score is 700")
-    screenshot(page, "table-findings")
-    assert_accessible(page)
-    sheet.type("600 to <700\n")
-    sheet.keys("F8")
-    expect(sheet.remarks).to_contain_text("No rule matches if Score is")
-    sheet.keys("Enter")
-    sheet.type("14.9%\n")
-    assert cells(sheet.save())[2:] == [("[600..700)", "-", "0.089"), ("< 600", "-", "0.149")]
-    expect(sheet.findings).to_have_text("No gap, no overlap, and every rule can fire.", timeout=60_000)
-
-    sheet.keys("Escape")
-    close = page.get_by_role("dialog").get_by_role("button", name="Close")
-    sheet.keys("Shift+Tab")
-    expect(close).to_be_focused()
-    sheet.keys("Enter")
-    tab_to(page, page.get_by_role("button", name="Run", exact=True))
-    sheet.keys("Enter")
-    expect(page.get_by_role("dialog").get_by_label("Score")).to_be_focused()
-    sheet.type("550\tWest")
-    tab_to(page, page.get_by_role("button", name="Start the run"))
-    sheet.keys("Enter")
-    expect(page.get_by_role("group", name="Output", exact=True)).to_contain_text("0.149")
 
 
 def test_a_run_shows_the_rule_that_fired_and_the_grid_counts_it(page, visitors, installation, api):

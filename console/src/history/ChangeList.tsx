@@ -86,9 +86,9 @@ export function ChangeList({ comparison, ifSame, onSelect }: ChangeListProps) {
         </ul>
       )}
       {diff.moved.length > 0 && (
-        <p className="muted">{count(diff.moved.length, "node")} moved on the canvas.</p>
+        <p className="muted small">{count(diff.moved.length, "node")} moved on the canvas.</p>
       )}
-      {reworded > 0 && <p className="muted">The wording of {count(reworded, "edge")} follows suit.</p>}
+      {reworded > 0 && <p className="muted small">This also rewords {count(reworded, "edge")}.</p>}
       {!items.length && !diff.moved.length && !reworded && (
         <p className="muted">{(!diff.nodes.order && !diff.edges.order && ifSame) || diff.summary}</p>
       )}

@@ -5,7 +5,7 @@ import { ChangeList } from "./ChangeList";
 import type { Comparison } from "./comparison";
 import { EdgeHistory } from "./EdgeHistory";
 import { FieldChanges } from "./FieldChanges";
-import { originOf, titlesOf } from "./wording";
+import { expressionInWords, originOf, titlesOf } from "./wording";
 
 interface VersionDetailsProps {
   change: Schemas["Change"] | undefined;
@@ -88,7 +88,9 @@ export function PartDetails({ workflowId, comparison, selection }: PartDetailsPr
       {changes && (
         <FieldChanges changes={changes} older={older?.nodes?.find(({ id }) => id === oldId)} newer={node} />
       )}
-      {Object.keys(given).length > 0 && <JsonView label="Settings" value={given} depth={3} />}
+      {Object.keys(given).length > 0 && (
+        <JsonView label="Settings" value={given} depth={3} say={expressionInWords} />
+      )}
     </>
   );
 }

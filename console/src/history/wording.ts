@@ -38,6 +38,8 @@ const isWhole = (value: unknown) =>
 export function inWords(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inWords).join(", ")}]`;
   if (!isFields(value)) return JSON.stringify(value ?? null);
+  if (Object.keys(value).length === 2 && typeof value.outcome === "string" && isFields(value.when))
+    return `${value.outcome} if ${inWords(value.when)}`;
   if (isComparison(value)) {
     const right = value.right ? ` ${asPart(value.right)}` : "";
     const note = value.ignore_case ? " (ignoring case)" : "";
@@ -52,6 +54,13 @@ export function inWords(value: unknown): string {
     return `(${inner.map(asPart).join(kind === "all" ? " and " : " or ")})`;
   }
   return `{${entries.map(([name, each]) => `${name}: ${inWords(each)}`).join(", ")}}`;
+}
+
+/** A condition or an expression in words, and nothing for any other part of a canvas. */
+export function expressionInWords(value: unknown): string | undefined {
+  const [kind = "", other] = isFields(value) ? Object.keys(value) : [];
+  const isOne = !other && ["value", "template", "not", "all", "any"].includes(kind);
+  return isOne || isWhole(value) ? inWords(value) : undefined;
 }
 
 /** Beside other operators, a formula needs brackets to be read rightly. */

@@ -1,6 +1,6 @@
 import "./runs.css";
-import type { ReactNode } from "react";
 import type { Schemas } from "@/api";
+import { freeForm } from "@/editor/forms/ExpressionField";
 import { useCatalog, type Catalog } from "@/graph/queries";
 import { Input, Loaded, SchemaForm, type JsonSchema, type SchemaField } from "@/ui";
 import { pointerTo, type Fields } from "@/ui/schema-form/schema";
@@ -31,8 +31,9 @@ function readAsFiles(canvas: Schemas["Canvas"], catalog: Catalog): Set<string> {
   return new Set(read.map((name) => pointerTo("", name)));
 }
 
-export function fileField(field: SchemaField) {
-  return describesFile(field.schema) ? <FileField {...field} /> : undefined;
+/** For `SchemaForm`: files are uploaded, and a value with no schema is built without JSON. */
+export function runField(field: SchemaField) {
+  return describesFile(field.schema) ? <FileField {...field} /> : freeForm(field);
 }
 
 /** Text that goes to a port for files may as well be the address of a picture. */
@@ -57,12 +58,10 @@ interface InputsFormProps {
   value: Fields;
   onChange: (value: Fields) => void;
   errors?: Record<string, string>;
-  /** Controls of the caller's own, for fields that are no files. */
-  otherFields?: (field: SchemaField) => ReactNode;
 }
 
 /** The fields of a workflow's input contract. */
-export function InputsForm({ canvas, otherFields, ...form }: InputsFormProps) {
+export function InputsForm({ canvas, ...form }: InputsFormProps) {
   return (
     <Loaded query={useCatalog()}>
       {(catalog) => {
@@ -70,13 +69,7 @@ export function InputsForm({ canvas, otherFields, ...form }: InputsFormProps) {
         return (
           <SchemaForm
             schema={canvas.contract?.input ?? {}}
-            renderField={(field) =>
-              files.has(field.pointer) ? (
-                <FileOrText {...field} />
-              ) : (
-                (fileField(field) ?? otherFields?.(field))
-              )
-            }
+            renderField={(field) => (files.has(field.pointer) ? <FileOrText {...field} /> : runField(field))}
             {...form}
           />
         );

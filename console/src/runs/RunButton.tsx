@@ -94,8 +94,9 @@ function RunDialog({ workflow, version: offered, like, onClose }: RunChoices & {
       );
       await navigate(`/runs/${run.id}`);
     } catch (error) {
-      setErrors(error instanceof ApiError ? error.fieldErrors("/inputs") : undefined);
-      throw error;
+      const marked = error instanceof ApiError ? error.fieldErrors("/inputs") : {};
+      setErrors(marked);
+      throw Object.keys(marked).length ? new Error("It did not start. Check the inputs above.") : error;
     }
   }
 

@@ -3,7 +3,7 @@ import { Check, X } from "lucide-react";
 import { useRef, useState, type FormEvent, type ReactNode } from "react";
 import { api, ApiError, data, messageOf, queryClient, useCan, useIdentity, type Schemas } from "@/api";
 import { Button, defaultsOf, humanize, JsonView, Notice, SchemaForm, Time } from "@/ui";
-import { fileField } from "./InputsForm";
+import { runField } from "./InputsForm";
 import { runQuery } from "./useRun";
 
 const LOOKS: Partial<Record<string, { label: string; icon: typeof Check }>> = {
@@ -125,7 +125,7 @@ function AnswerForm({ wait, isGone }: WaitCardProps) {
               if (answer.isError) answer.reset();
             }}
             errors={errors}
-            renderField={fileField}
+            renderField={runField}
           />
         </fieldset>
       )}

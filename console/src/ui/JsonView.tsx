@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { createContext, use, useState } from "react";
 import { typeOf } from "@/api/json";
 import { Button } from "./Button";
 import { CopyButton } from "./CopyButton";
@@ -6,20 +6,29 @@ import { count } from "./format";
 
 const ENTRIES_AT_ONCE = 100;
 
+/** The words for a part that reads better as one line, if it does. */
+type Say = (part: unknown) => string | undefined;
+
+const Saying = createContext<Say | undefined>(undefined);
+
 /** Any value as a tree, with `depth` levels unfolded. */
 export function JsonView({
   value,
   depth = 2,
   label = "JSON",
+  say,
 }: {
   value: unknown;
   depth?: number;
   label?: string;
+  say?: Say;
 }) {
   return (
     <div className="json" role="group" aria-label={label}>
       <div className="json-tree">
-        {isBranch(value) ? <Entries value={value} depth={depth - 1} /> : <Leaf value={value} />}
+        <Saying value={say}>
+          {isBranch(value) ? <Entries value={value} depth={depth - 1} /> : <Leaf value={value} />}
+        </Saying>
       </div>
       <CopyButton label={`Copy ${label}`} text={() => JSON.stringify(value, null, 2)} />
     </div>
@@ -41,14 +50,15 @@ function Leaf({ value }: { value: unknown }) {
 function Entries({ value, depth }: { value: object; depth: number }) {
   const [shown, setShown] = useState(ENTRIES_AT_ONCE);
   const entries = Object.entries(value);
+  const say = use(Saying);
   return (
     <>
       {entries.slice(0, shown).map(([name, item]) =>
-        isBranch(item) ? (
+        isBranch(item) && !say?.(item) ? (
           <Branch key={name} name={name} value={item} depth={depth} />
         ) : (
           <div key={name}>
-            <span className="muted">{name}:</span> <Leaf value={item} />
+            <span className="muted">{name}:</span> {say?.(item) ?? <Leaf value={item} />}
           </div>
         ),
       )}

@@ -57,7 +57,7 @@ export function Lineage({ canvas, highlight }: EditorHandle) {
   const failure = all.error ?? error;
   return (
     <div className="stack editor-inset">
-      <Field label="Field" hint="All that a node reads counts as being in all that it gives.">
+      <Field label="Field" hint="A node is taken to pass on all that it reads.">
         <Select value={field} onChange={({ target }) => setChosen(target.value)}>
           <option value="">{all.data && !fields.length ? "This workflow has no fields" : "Choose…"}</option>
           {[...groupBy(fields, partOf)].map(([part, paths]) => (

@@ -16,6 +16,7 @@ import {
   type JsonSchema,
   type SchemaField,
 } from "@/ui";
+import { Notes } from "@/ui/Field";
 import { isFreeForm } from "@/ui/schema-form/schema";
 import { useEditor } from "../context";
 import { freeName, withEntries, withRenamed } from "../values";
@@ -157,10 +158,12 @@ export function ValueField({ value, onChange, ...rest }: Editable<unknown> & { w
 }
 
 /** For `SchemaForm`: a field that may hold anything, without typing JSON. */
-export function freeForm({ label, schema, value, onChange, aside }: SchemaField) {
+export function freeForm({ label, schema, value, onChange, aside, required, error }: SchemaField) {
+  const lack = required && <span className="field-required">Required</span>;
   return isFreeForm(schema) || schema.anyOf ? (
-    <Group label={label} hint={schema.description} aside={aside}>
+    <Group label={label} hint={schema.description} aside={aside ?? lack}>
       <ValueField label={label} wanted={schema} value={value} onChange={onChange} />
+      <Notes error={error} />
     </Group>
   ) : undefined;
 }

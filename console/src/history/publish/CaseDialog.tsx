@@ -2,7 +2,6 @@ import "./publish.css";
 import { useState } from "react";
 import type { Schemas } from "@/api";
 import { Group } from "@/editor/forms/controls";
-import { freeForm } from "@/editor/forms/ExpressionField";
 import { AtPlace } from "@/editor/forms/sources";
 import { InputsForm } from "@/runs/InputsForm";
 import { Checkbox, defaultsOf, Field, FormDialog, Input, Select, toast } from "@/ui";
@@ -76,7 +75,6 @@ export function CaseDialog({ workflowId, canvas, kept, start, passesOn, onClose 
             <h3>Given</h3>
             <InputsForm
               canvas={canvas}
-              otherFields={freeForm}
               value={draft.inputs ?? {}}
               onChange={(inputs) => setDraft({ ...draft, inputs })}
             />

@@ -15,7 +15,7 @@ type Kind = Exclude<keyof Rule, "name" | "node_id">;
 const KINDS: { value: Kind; label: string }[] = [
   { value: "requires", label: "One step needs another" },
   { value: "always", label: "Always true of the result" },
-  { value: "monotonic", label: "Monotonic" },
+  { value: "monotonic", label: "Moves one way" },
   { value: "ignores", label: "Ignores" },
   { value: "never_fails", label: "Never fails" },
 ];

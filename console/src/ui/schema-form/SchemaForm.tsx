@@ -1,5 +1,5 @@
 import { Plus, Trash2 } from "lucide-react";
-import { createContext, use, useState, type ReactNode } from "react";
+import { createContext, createElement, use, useState, type ComponentType, type ReactNode } from "react";
 import { Button, IconButton } from "../Button";
 import { Input, Notes } from "../Field";
 import { humanize } from "../format";
@@ -54,8 +54,14 @@ export function SchemaForm({ schema, value, onChange, errors, disabled, renderFi
   return (
     <Form value={{ schema, errors, renderField }}>
       <fieldset className="stack" disabled={disabled} role="presentation">
-        {root.schema.properties ? <Properties {...root} /> : <Scalar {...root} schema={{ type: "object" }} />}
-        <Notes error={errors?.[""]} />
+        {root.schema.properties ? (
+          <>
+            <Properties {...root} />
+            <Notes error={errors?.[""]} />
+          </>
+        ) : (
+          <AnyField {...root} schema={{ type: "object" }} />
+        )}
       </fieldset>
     </Form>
   );
@@ -65,21 +71,20 @@ function AnyField(given: SchemaField) {
   const form = use(Form);
   const simple = simplify(given.schema, form.schema);
   const schema = { ...simple, description: simple.description?.replaceAll("`", "") };
-  const field = { ...given, schema, error: complaint(given, form.errors?.[given.pointer]) };
-  const usual = <Usual {...field} />;
+  const parts = partsOf(schema, given.value);
+  const inside = Object.entries(form.errors ?? {}).find(([at]) => at.startsWith(`${given.pointer}/`));
+  const error = complaint(given, form.errors?.[given.pointer]) ?? (parts ? undefined : inside?.join(": "));
+  const field = { ...given, schema, error };
+  const usual = createElement(parts ?? Scalar, field);
   const custom = form.renderField?.(field, usual);
   return custom === undefined ? usual : custom;
 }
 
-function Usual(field: SchemaField) {
-  const { errors = {} } = use(Form);
-  const { schema, value } = field;
-  if (schema.properties && isFields(value ?? {})) return <Nested {...field} />;
-  if (schema.type === "array" && isFields(schema.items) && Array.isArray(value ?? []))
-    return <List {...field} />;
-  if (isFields(schema.additionalProperties) && isFields(value ?? {})) return <Entries {...field} />;
-  const errorInside = Object.entries(errors).find(([pointer]) => pointer.startsWith(`${field.pointer}/`));
-  return <Scalar {...field} error={field.error ?? errorInside?.join(": ")} />;
+/** What lays out a value whose parts have fields, and errors, of their own. */
+function partsOf(schema: JsonSchema, value: unknown): ComponentType<SchemaField> | undefined {
+  if (schema.properties && isFields(value ?? {})) return Nested;
+  if (schema.type === "array" && isFields(schema.items) && Array.isArray(value ?? [])) return List;
+  return isFields(schema.additionalProperties) && isFields(value ?? {}) ? Entries : undefined;
 }
 
 /** The server's words as a sentence. That a value is missing no longer holds once there is one. */

@@ -93,7 +93,7 @@ def ways_out(flow: Flow) -> Iterator[Diagnostic]:
                 yield Place(step.id).error(
                     "missing_branch",
                     f"{step.title} has no edge for its outcome {outcome!r}.",
-                    "Add one, or set may_end if the route may stop here.",
+                    "Add one, or turn on May end (may_end) if the route may stop here.",
                 )
         if has_end and (loose := _unplanned_stop(flow, certainty, step, named[step.id])):
             message = f"After {loose!r} the route stops at {step.title}, and reaches no end node."
