@@ -9,7 +9,13 @@ export class ApiError extends Error {
   readonly code: string;
 
   constructor(readonly problem: Problem) {
-    super(problem.detail);
+    // A program finds a field by its pointer, and a person by its name.
+    super(
+      problem.detail.replace(
+        /^\/([a-z])([a-z]*): /,
+        (_, first: string, rest: string) => `${first.toUpperCase()}${rest}: `,
+      ),
+    );
     this.status = problem.status;
     this.code = problem.code;
   }
