@@ -309,14 +309,20 @@ def test_a_matrix_has_a_rule_for_each_result():
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("São Tomé", "cp1252"), ("Größe", "cp1252"), ("d\u2019Açores", "cp1252"), ("Москва", "cp1251")],
+    [
+        ("São Tomé", "cp1252"),
+        ("Größe", "cp1252"),
+        ("d\u2019Açores", "cp1252"),
+        ("Москва", "cp1251"),
+        ("Łódź", "cp1250"),
+    ],
 )
 def test_a_sheet_is_read_in_the_encoding_that_its_letters_show(word, encoding):
     content = f"Place,Rate\n{word},1\n"
     assert table(content.encode(encoding)) == table(content)
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("£", "cp1252"), ("Łódź", "cp1250")])
+@pytest.mark.parametrize(("word", "encoding"), [("£", "cp1252")])
 def test_letters_that_two_encodings_could_have_meant_are_not_guessed(word, encoding):
     with pytest.raises(Invalid, match="Save the file as CSV UTF-8"):
         table(f"Place,Rate\n{word},1\n".encode(encoding))

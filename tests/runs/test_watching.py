@@ -42,7 +42,7 @@ def test_late_rounds_do_not_each_repeat_a_growing_list(api):
     run = api.run(api.create(canvas(nodes, chain("each", "done"), state=state(seen={"default": []}))))
     _, *rounds, _, done = [e["step"] for e in api.events(run) if e["type"] == "step_finished"]
     assert rounds[499]["outputs"] == {"seen": items[:501]}
-    assert (rounds[-1]["outputs"], rounds[-1]["omitted"]) == ({}, ["outputs.seen"])
+    assert (rounds[-1]["outputs"], rounds[-1]["omitted"][-1]) == ({}, "outputs.seen")
     assert sum(len(step["outputs"].get("seen", ())) for step in rounds) < 210_000
     assert done["inputs"] == run["output"] == {"n": items}
 

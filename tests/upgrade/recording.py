@@ -16,7 +16,7 @@ from tests.outside import Outside
 from tests.upgrade.names import documented_names
 
 RELEASES = Path(__file__).with_name("releases")
-_SECRETS = {
+SECRETS = {
     "encryption_key": "made up for the recorded releases",
     "internal_secret": "made up for them as well",
     "metrics_token": "made up like the others",
@@ -79,7 +79,7 @@ def record(folder):
         tempfile.TemporaryDirectory() as scratch,
         ModelServer() as model,
         Outside() as own,
-        Installation(Path(scratch), llm_base_url=model.url, llm_model="scripted", **_SECRETS) as installation,
+        Installation(Path(scratch), llm_base_url=model.url, llm_model="scripted", **SECRETS) as installation,
     ):
         stored = _fill(installation, model, own.url)
         gate = own.hold("/held")

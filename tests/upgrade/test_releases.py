@@ -11,7 +11,7 @@ from tests.runs.support import answer
 from tests.upgrade.changelog import unannounced
 from tests.upgrade.compatibility import breaking_changes
 from tests.upgrade.names import public_names
-from tests.upgrade.recording import RELEASES
+from tests.upgrade.recording import RELEASES, SECRETS
 
 
 @pytest.fixture(scope="module", params=sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
@@ -31,7 +31,8 @@ def upgraded(release, tmp_path_factory):
     It may call nothing on loopback, as the ports that were recorded may be another's by now.
     """
     restored = Installation(tmp_path_factory.mktemp("release"), egress_allow=None)
-    done = restored.command("restore-backup", release / "backup.tar")
+    (key_file := restored.folder / "key").write_text(SECRETS["encryption_key"])
+    done = restored.command("restore-backup", release / "backup.tar", "--key-file", key_file)
     assert done.returncode == 0, done.stderr
     with restored:
         yield restored

@@ -331,7 +331,6 @@ class CheckReport(OfLine):
     rules: list[RuleResult]
     cases: list[CaseResult]
     pins: Pins = Field(default_factory=Pins)
-    """Those that it was checked with, and that publishing would give it now."""
     needs_approval: bool = False
     """The review policy demands an approval that it lacks. Not said of a branch."""
     lacks: Diff | None = None

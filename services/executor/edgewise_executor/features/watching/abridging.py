@@ -20,6 +20,7 @@ class Abridger:
 
     def __init__(self) -> None:
         self._room = _MOST_ITEMS
+        self._room_for_writes = _MOST_ITEMS
         self._computing: set[StepKey] = set()
 
     def inputs(
@@ -41,8 +42,11 @@ class Abridger:
 
     def _abridged(self, side: str, values: JsonObject) -> tuple[JsonObject, list[str]]:
         long = {name: items for name, value in values.items() if (items := _items(value)) > _LONG}
-        self._room -= sum(long.values())
-        if self._room >= 0 or not long:
+        if side == "writes":  # they repeat the outputs, and must not crowd those out
+            room = self._room_for_writes = self._room_for_writes - sum(long.values())
+        else:
+            room = self._room = self._room - sum(long.values())
+        if room >= 0 or not long:
             return values, []
         shown = {name: value for name, value in values.items() if name not in long}
         return shown, [f"{side}.{name}" for name in long]
