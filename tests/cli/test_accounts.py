@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_a_key_acts_as_its_user_until_it_is_revoked(edgewise, installation):
     edgewise("users", "create", "analyst", "--role", "editor", stdin="a long pass phrase\n")

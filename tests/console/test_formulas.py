@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.canvases import START, below, chain, end, fields, node, on, value
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.editing import Editor
+
+pytestmark = pytest.mark.slow
 
 INPUT = fields(**{"debt": "number", "take-home pay": "number", "born": {"type": "string", "format": "date"}})
 

@@ -1,10 +1,13 @@
 """Rules and cases are written with the keyboard alone, and no JSON."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.canvases import START, chain, end, fields, node, on, path, value
 from tests.console.browsing import assert_accessible, screenshot
 from tests.console.keyboard import Keyboard
+
+pytestmark = pytest.mark.slow
 
 
 def test_rules_and_a_case_are_written_by_keyboard(page, api):

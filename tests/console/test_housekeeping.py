@@ -1,9 +1,12 @@
 """Copying and deleting workflows, reading an import's losses later, and changing a password."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.canvases import call, canvas, end, loan
 from tests.console.browsing import assert_accessible, screenshot
+
+pytestmark = pytest.mark.slow
 
 
 def choose(page, menu, item):
