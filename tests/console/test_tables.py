@@ -100,7 +100,7 @@ def test_cells_are_pasted_from_a_spreadsheet_and_copied_to_one(page, api):
         sheet.paste(text)
         expect(sheet.remarks).to_contain_text(f"Nothing was pasted. {cause}")
     sheet.type("12,24\t")
-    expect(sheet.remarks).to_contain_text("“12,24” was not entered under score")
+    expect(sheet.remarks).to_contain_text("“12,24” was not entered under Score")
     sheet.keys("ArrowLeft")
     expect(sheet.active).to_have_text("1")
 
