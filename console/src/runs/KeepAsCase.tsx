@@ -14,7 +14,7 @@ export function KeepAsCase({ run, progress }: { run: Schemas["Run"]; progress: P
   const workflow = useQuery(workflowQuery(run.workflow_id, run.version)).data;
   const catalog = useCatalog().data;
   const [isOpen, setOpen] = useState(false);
-  if (!canEdit || !workflow || workflow.archived_at || !catalog) return null;
+  if (!canEdit || !workflow || workflow.archived_at || !catalog || !progress.isWhole) return null;
 
   // A case runs its code, so that it notices when the code breaks.
   const effects = [...progress.steps.values()].filter(

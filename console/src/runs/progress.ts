@@ -17,6 +17,8 @@ export interface Progress {
   tokens: Map<string, string>;
   /** By `stepKey`, the text of each `answer` node. */
   answers: Map<string, string>;
+  /** The run has ended, and all its steps are here. */
+  isWhole?: boolean;
 }
 
 export const NO_PROGRESS: Progress = { steps: new Map(), tokens: new Map(), answers: new Map() };
@@ -37,7 +39,7 @@ export function advanced(progress: Progress, events: Schemas["RunEvent"][]): Pro
       texts.set(key, firstCharacters(texts.get(key) ?? "", offset ?? 0) + (text ?? ""));
     }
   }
-  return { steps, tokens, answers };
+  return { steps, tokens, answers, isWhole: progress.isWhole || events.at(-1)?.type === "run_finished" };
 }
 
 /** The server counts code points, where a string's own length counts an emoji twice. */
